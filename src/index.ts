@@ -22,6 +22,6 @@ export {
 } from './library/sync.js';
 export type { BenchResult } from './measure/result.js';
 export type { Summary } from './measure/tally.js';
-export type { KubeObject } from './object.js';
+export type { KubeObject } from './api/object.js';
 export type { DeleteSummary } from './sync/delete.js';
 export type { Progress } from './sync/writer.js';

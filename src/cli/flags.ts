@@ -1,5 +1,5 @@
+import { dnsLabel, labelValue } from '../api/names.js';
 import { commaList, concurrencyNumber, duration, oneOf, positiveNumber, truth } from '../config/scalars.js';
-import { dnsLabel, labelValue } from '../config/names.js';
 import { InputError } from '../errors.js';
 import { parseShard } from '../fleet/shard.js';
 import { type Extras, type Flag, many, one } from './command.js';

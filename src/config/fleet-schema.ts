@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { parseRange } from '../api/addresses.js';
+import { annotationKey, dnsLabel, labelKey, labelValue } from '../api/names.js';
+import { parseQuantity } from '../api/quantity.js';
 import { LIMITS } from '../limits.js';
-import { parseRange } from './addresses.js';
 import { kubeletSchema } from './kubelet-schema.js';
-import { annotationKey, dnsLabel, labelKey, labelValue } from './names.js';
-import { parseQuantity } from './quantity.js';
 import { checkedBy, type Parser, truth, wholeNumber } from './scalars.js';
 import { oneOrMore, scalar, text, textMap } from './schema.js';
 import { TAINT_EFFECTS, taintSchema } from './taint.js';

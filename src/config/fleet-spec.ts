@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
+import { deepMerge, type Fields, omit } from '../api/object.js';
 import { InputError, locate, Problems } from '../errors.js';
-import { deepMerge, type Fields, omit } from '../object.js';
 import type { SourceDocument } from './document.js';
 import {
   API_VERSION,

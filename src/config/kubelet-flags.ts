@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { labelKey, labelValue } from '../api/names.js';
+import { type Fields, itemsOf, mapValues, type TextMap } from '../api/object.js';
 import { at, InputError } from '../errors.js';
-import { type Fields, itemsOf, mapValues, type TextMap } from '../object.js';
 import { inlineDocument, type Path, type SourceDocument } from './document.js';
 import { type KubeletConfiguration, kubeletSchema, nearMiss } from './kubelet-schema.js';
-import { labelKey, labelValue } from './names.js';
 import { commaList, keyAndValue, type Parser } from './scalars.js';
 import { text, validate } from './schema.js';
 import { parseTaint, taintSchema } from './taint.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { parseQuantity } from '../api/quantity.js';
 import { InputError } from '../errors.js';
 import { nearest, quote } from '../wording.js';
-import { parseQuantity } from './quantity.js';
 import { checkedBy, oneOf, percentage, truth, wholeNumber } from './scalars.js';
 import { scalar, textMap } from './schema.js';
 import { taintSchema } from './taint.js';

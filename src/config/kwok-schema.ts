@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { ipAddress, parseRange } from '../api/addresses.js';
+import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
 import { quote } from '../wording.js';
-import { ipAddress, parseRange } from './addresses.js';
 import { checkedBy, commaList, oneOf, truth, wholeNumber } from './scalars.js';
 import { scalar, text } from './schema.js';
-import { parseSelector } from './selector.js';
 
 export const selectorText = checkedBy(parseSelector);
 export const rangeList = checkedBy(commaList(parseRange));

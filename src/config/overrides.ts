@@ -1,5 +1,5 @@
+import { deepMerge, type Fields, filterEntries, omit, type TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
-import { deepMerge, type Fields, filterEntries, omit, type TextMap } from '../object.js';
 import { quote } from '../wording.js';
 import { apportion } from './apportion.js';
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from './fleet-spec.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Taint } from '../object.js';
-import { labelKey, labelValue } from './names.js';
+import { labelKey, labelValue } from '../api/names.js';
+import type { Taint } from '../api/object.js';
 import { keyAndValue, oneOf } from './scalars.js';
 import { scalar } from './schema.js';
 

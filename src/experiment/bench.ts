@@ -1,6 +1,6 @@
 import { cpus, totalmem } from 'node:os';
+import { dnsLabel } from '../api/names.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
-import { dnsLabel } from '../config/names.js';
 import { applyOverrides } from '../config/overrides.js';
 import { at, ClusterError, InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, sizeOf } from '../fleet/fleet.js';

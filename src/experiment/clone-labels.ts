@@ -1,3 +1,4 @@
+import { filterEntries, mapValues, type Taint, type TextMap } from '../api/object.js';
 import {
   EXCLUSION_LABELS,
   FLEET_LABEL,
@@ -8,7 +9,6 @@ import {
   REGION_LABEL,
   ZONE_LABEL,
 } from '../fleet/marks.js';
-import { filterEntries, mapValues, type Taint, type TextMap } from '../object.js';
 import type { SourceNode } from './node-source.js';
 
 /** The labels by which the usual installers name a pool. */

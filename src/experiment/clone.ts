@@ -1,9 +1,9 @@
+import { type Fields, filterEntries, groupBy, omit, type TextMap } from '../api/object.js';
+import { quantityAsNumber } from '../api/quantity.js';
 import { API_VERSION } from '../config/fleet-schema.js';
-import { quantityAsNumber } from '../config/quantity.js';
 import { InputError } from '../errors.js';
 import { isFakeNode, REGION_LABEL, ZONE_LABEL } from '../fleet/marks.js';
 import { regionOf } from '../fleet/node-group.js';
-import { type Fields, filterEntries, groupBy, omit, type TextMap } from '../object.js';
 import { plural } from '../wording.js';
 import { definingLabels, isControlPlane, lastingTaints, poolOf, portableLabels } from './clone-labels.js';
 import type { SourceNode } from './node-source.js';

@@ -1,12 +1,12 @@
+import type { Fields, TextMap } from '../api/object.js';
+import { LEASE_NAMESPACE } from '../api/resource.js';
 import { type FleetSpec, type GroupSpec, toDocument } from '../config/fleet-spec.js';
 import { type Config, simulationDocuments } from '../config/load.js';
 import { readText } from '../config/read.js';
 import { InputError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { serialize } from '../fleet/serialize.js';
-import { LEASE_NAMESPACE } from '../kube/resource.js';
 import { MiB } from '../limits.js';
-import type { Fields, TextMap } from '../object.js';
 import { packageFile } from '../package-files.js';
 import { compileTemplate } from '../template/template.js';
 import { type Deployable, permissionsFor, type Rule } from './permissions.js';

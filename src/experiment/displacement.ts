@@ -1,12 +1,12 @@
+import { conditionOf, isFinished, isReady } from '../api/conditions.js';
+import { groupBy } from '../api/object.js';
+import { type LivePod, PODS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { pause } from '../kube/client.js';
-import { conditionOf, isFinished, isReady } from '../kube/conditions.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
-import { type LivePod, PODS } from '../kube/resource.js';
 import { Latencies, round } from '../measure/latency.js';
 import { describeShortfall, type Summary } from '../measure/tally.js';
-import { groupBy } from '../object.js';
 
 /** What the failure of some nodes did to their pods. */
 export interface Displacement {

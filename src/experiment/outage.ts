@@ -1,3 +1,5 @@
+import type { Fields } from '../api/object.js';
+import { type LiveNode, NODES } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
 import { fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
 import { hasStatus } from '../kube/api-error.js';
@@ -5,9 +7,7 @@ import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { list, slimMetadata } from '../kube/list.js';
 import { get, patch } from '../kube/operations.js';
-import { type LiveNode, NODES } from '../kube/resource.js';
 import type { Summary } from '../measure/tally.js';
-import type { Fields } from '../object.js';
 import { seededFraction } from '../random.js';
 import { healthyStatus } from '../simulate/node-player.js';
 import { failedUntil, failurePatch, recoveryPatch } from '../simulate/node-step.js';

@@ -1,9 +1,9 @@
+import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { fleetSelector } from '../fleet/marks.js';
 import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
-import { type LiveNode, type LivePod, NODES, PODS } from '../kube/resource.js';
 import { nodeObstacle } from '../sync/wait.js';
 
 export interface ReadinessWatch {

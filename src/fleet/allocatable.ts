@@ -1,7 +1,7 @@
+import { mapValues, type TextMap } from '../api/object.js';
+import { formatQuantity, parseQuantity, UNIT } from '../api/quantity.js';
 import { countCpus, type KubeletConfiguration } from '../config/kubelet-schema.js';
-import { formatQuantity, parseQuantity, UNIT } from '../config/quantity.js';
 import { InputError } from '../errors.js';
-import { mapValues, type TextMap } from '../object.js';
 
 export interface Resources {
   capacity: TextMap;

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Fields, KubeObject } from '../object.js';
+import type { Fields, KubeObject } from '../api/object.js';
 import { recordOwned } from './owned.js';
 
 /** What lets `apply` judge an object from a metadata-only list. */

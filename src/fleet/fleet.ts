@@ -1,6 +1,6 @@
+import type { KubeObject } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
 import { Problems } from '../errors.js';
-import type { KubeObject } from '../object.js';
 import type { Group } from './group.js';
 import { checkNetworks } from './network.js';
 import { nodeGroup } from './node-group.js';

@@ -1,6 +1,14 @@
-import { annotationKey, dnsLabel, labelKey, labelValue, objectName } from '../config/names.js';
+import { annotationKey, dnsLabel, labelKey, labelValue, objectName } from '../api/names.js';
+import {
+  type Fields,
+  fieldsOf,
+  isFields,
+  itemsOf,
+  type Metadata,
+  omit,
+  type TextMap,
+} from '../api/object.js';
 import { at, InputError } from '../errors.js';
-import { type Fields, fieldsOf, isFields, itemsOf, type Metadata, omit, type TextMap } from '../object.js';
 import { HASH_ANNOTATION, OWNED_ANNOTATION } from './marks.js';
 import type { Draft } from './stamp.js';
 

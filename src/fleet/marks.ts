@@ -1,4 +1,4 @@
-import type { Metadata, Taint } from '../object.js';
+import type { Metadata, Taint } from '../api/object.js';
 
 // These names are stored in users' clusters, so they never change.
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';

@@ -7,7 +7,7 @@ import {
   parseRange,
   type Range,
   subnetCount,
-} from '../config/addresses.js';
+} from '../api/addresses.js';
 import { type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
 import type { Problems } from '../errors.js';
 import { formatCount } from '../wording.js';

@@ -1,7 +1,7 @@
+import { type Fields, fieldsOf, mapValues, omit, type TextMap } from '../api/object.js';
+import { parseQuantity } from '../api/quantity.js';
 import { type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
-import { parseQuantity } from '../config/quantity.js';
 import { at, InputError } from '../errors.js';
-import { type Fields, fieldsOf, mapValues, omit, type TextMap } from '../object.js';
 import { reportResources, type Resources } from './allocatable.js';
 
 export interface ResourcePlan extends Resources {

@@ -1,6 +1,6 @@
+import type { KubeObject } from '../api/object.js';
 import type { FleetSpec, ObjectGroupSpec } from '../config/fleet-spec.js';
 import { InputError } from '../errors.js';
-import type { KubeObject } from '../object.js';
 import { createRenderer, type Group, type Warn } from './group.js';
 import { isPrerequisite } from './prerequisites.js';
 import { stamp } from './stamp.js';

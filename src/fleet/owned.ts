@@ -1,4 +1,3 @@
-import { ClusterError } from '../errors.js';
 import {
   type Fields,
   fieldsOf,
@@ -8,7 +7,8 @@ import {
   parseFields,
   type Taint,
   taintId,
-} from '../object.js';
+} from '../api/object.js';
+import { ClusterError } from '../errors.js';
 import { OWNED_ANNOTATION } from './marks.js';
 
 /** The keys of a map. A key that holds a map stands as `{ key: its keys }`. */

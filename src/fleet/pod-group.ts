@@ -1,7 +1,15 @@
+import {
+  deepMerge,
+  type Fields,
+  fieldsOf,
+  filterEntries,
+  itemsOf,
+  omit,
+  type TextMap,
+} from '../api/object.js';
+import { parseQuantity } from '../api/quantity.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
-import { parseQuantity } from '../config/quantity.js';
 import { InputError } from '../errors.js';
-import { deepMerge, type Fields, fieldsOf, filterEntries, itemsOf, omit, type TextMap } from '../object.js';
 import { didYouMean } from '../wording.js';
 import { createRenderer, type Group, memberName, type Warn } from './group.js';
 import { GROUP_LABEL } from './marks.js';

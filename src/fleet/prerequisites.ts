@@ -1,4 +1,4 @@
-import { type KubeObject, keyOf } from '../object.js';
+import { type KubeObject, keyOf } from '../api/object.js';
 
 /** What a fleet needs but does not own: it is created if absent, and never updated. */
 export function isPrerequisite({ apiVersion, kind, metadata }: KubeObject): boolean {

@@ -1,6 +1,6 @@
+import { mapValues, type TextMap } from '../api/object.js';
 import { readDocuments } from '../config/document.js';
 import { InputError } from '../errors.js';
-import { mapValues, type TextMap } from '../object.js';
 import { packageFile } from '../package-files.js';
 import { didYouMean, quote } from '../wording.js';
 

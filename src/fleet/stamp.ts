@@ -1,6 +1,6 @@
+import { fieldsOf, itemsOf, type KubeObject, type Taint, taintId, type TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
-import { fieldsOf, itemsOf, type KubeObject, type Taint, taintId, type TextMap } from '../object.js';
 import { digestOf } from './digest.js';
 import {
   EXCLUSION_LABELS,

@@ -1,5 +1,5 @@
+import { keyOf } from '../api/object.js';
 import { InputError, locate } from '../errors.js';
-import { keyOf } from '../object.js';
 import type { Group } from './group.js';
 import { checkMetadata } from './manifest.js';
 

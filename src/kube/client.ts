@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from './api-error.js';
 import type { Connection, Outcome } from './connection.js';
-import { backoffMs, isSilence, neverConnected } from './retry.js';
 import { type Reply, jsonOf } from './reply.js';
+import { backoffMs, isSilence, neverConnected } from './retry.js';
 import type { Request } from './transport.js';
 
 /** How one caller's requests are paced, counted and stopped. */

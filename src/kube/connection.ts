@@ -2,8 +2,8 @@ import { ClusterError, codeOf, InputError } from '../errors.js';
 import { type ApiError, errorFromNetwork, errorFromReply, fatal, missingPermission } from './api-error.js';
 import { type Credential, Credentials } from './credentials.js';
 import { loadTarget, serverName, type Target, type TargetOptions } from './kubeconfig.js';
-import { isSilence, judge, neverConnected, PATIENCE_MS } from './retry.js';
 import type { Reply } from './reply.js';
+import { isSilence, judge, neverConnected, PATIENCE_MS } from './retry.js';
 import { type Request, Transport } from './transport.js';
 
 export interface ConnectionOptions extends TargetOptions {

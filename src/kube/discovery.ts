@@ -1,6 +1,6 @@
+import { apiPath, type Resource, resourceId } from '../api/resource.js';
 import { ApiError, unless } from './api-error.js';
 import { type Client, fetchJson } from './client.js';
-import { apiPath, type Resource, resourceId } from './resource.js';
 
 export type ServedResource = Resource & { verbs: string[] };
 

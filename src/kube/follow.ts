@@ -1,11 +1,11 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
+import { keyOf } from '../api/object.js';
+import type { Resource } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
-import { keyOf } from '../object.js';
 import { ApiError, hasStatus } from './api-error.js';
 import { type Client, pause, send } from './client.js';
 import { type HasMetadata, list, type Query, queryPath } from './list.js';
-import type { Resource } from './resource.js';
 
 export interface Follower<T extends HasMetadata, Kept> {
   /** Takes what is worth keeping from an object. Nothing means that the object is of no interest. */

@@ -1,6 +1,6 @@
+import { collectionPath, type LiveMetadata, type Resource } from '../api/resource.js';
 import { hasStatus } from './api-error.js';
 import { type Client, fetchJson } from './client.js';
-import { collectionPath, type LiveMetadata, type Resource } from './resource.js';
 
 export interface Query {
   namespace?: string;

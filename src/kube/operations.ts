@@ -1,7 +1,7 @@
-import type { KubeObject, Metadata } from '../object.js';
+import type { KubeObject, Metadata } from '../api/object.js';
+import { collectionPath, type Live, type LiveMetadata, objectPath, type Resource } from '../api/resource.js';
 import { unless } from './api-error.js';
 import { type Client, fetchJson, send } from './client.js';
-import { collectionPath, type Live, type LiveMetadata, objectPath, type Resource } from './resource.js';
 import type { Reply } from './reply.js';
 
 type Name = Pick<Metadata, 'name' | 'namespace'>;

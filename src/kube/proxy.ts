@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { overlap, parseRange } from '../config/addresses.js';
+import { overlap, parseRange } from '../api/addresses.js';
 import { InputError } from '../errors.js';
 import type { Target } from './kubeconfig.js';
 

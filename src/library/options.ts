@@ -1,4 +1,4 @@
-import { dnsLabel } from '../config/names.js';
+import { dnsLabel } from '../api/names.js';
 import { concurrencyNumber, type Parser, positiveNumber, wholeNumber } from '../config/scalars.js';
 import { at } from '../errors.js';
 import { Connection } from '../kube/connection.js';

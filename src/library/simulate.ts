@@ -1,6 +1,6 @@
+import { dnsLabel } from '../api/names.js';
 import { localClusterAt } from '../cluster/state.js';
 import { loadConfig } from '../config/load.js';
-import { dnsLabel } from '../config/names.js';
 import { parseShard } from '../fleet/shard.js';
 import { runSimulator } from '../simulate/simulator.js';
 import { checked, type ClusterOptions, connected } from './options.js';

@@ -1,4 +1,4 @@
-import { dnsLabel } from '../config/names.js';
+import { dnsLabel } from '../api/names.js';
 import { at, ClusterError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';

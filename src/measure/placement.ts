@@ -1,6 +1,6 @@
 import type { V1Container } from '@kubernetes/client-node';
-import { quantityAsNumber } from '../config/quantity.js';
-import type { LivePod } from '../kube/resource.js';
+import { quantityAsNumber } from '../api/quantity.js';
+import type { LivePod } from '../api/resource.js';
 import { round } from './latency.js';
 
 export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;

@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { fieldsOf } from '../api/object.js';
 import { inlineDocument } from '../config/document.js';
 import { readText } from '../config/read.js';
 import { validate } from '../config/schema.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { fieldsOf } from '../object.js';
 import { Latencies } from './latency.js';
 
 export const RESULT_FORMAT = 'fake-nodes/bench';

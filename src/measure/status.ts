@@ -1,3 +1,6 @@
+import { isFinished, isReady, pendingReason } from '../api/conditions.js';
+import { groupBy, keyOf } from '../api/object.js';
+import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
 import {
   FAILED_ANNOTATION,
   fleetOf,
@@ -7,10 +10,7 @@ import {
   ZONE_LABEL,
 } from '../fleet/marks.js';
 import type { Client } from '../kube/client.js';
-import { isFinished, isReady, pendingReason } from '../kube/conditions.js';
 import { list } from '../kube/list.js';
-import { type LiveNode, type LivePod, NODES, PODS } from '../kube/resource.js';
-import { groupBy, keyOf } from '../object.js';
 import {
   type Amounts,
   amountsOf,

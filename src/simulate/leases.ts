@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
+import { LEASE_NAMESPACE, LEASES, type LiveMetadata, objectPath } from '../api/resource.js';
 import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import { type Client, pause, send } from '../kube/client.js';
 import { post } from '../kube/operations.js';
-import { LEASE_NAMESPACE, LEASES, type LiveMetadata, objectPath } from '../kube/resource.js';
 import { seededFraction } from '../random.js';
 
 export const DEFAULT_LEASE_SECONDS = 40;

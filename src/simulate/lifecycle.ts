@@ -1,9 +1,9 @@
+import { keyOf } from '../api/object.js';
+import type { LivePod } from '../api/resource.js';
+import { parseSelector } from '../api/selector.js';
 import { type Lifecycle, parseShare, parseSpan } from '../config/lifecycle-schema.js';
 import { duration } from '../config/scalars.js';
-import { parseSelector } from '../config/selector.js';
 import { InputError } from '../errors.js';
-import type { LivePod } from '../kube/resource.js';
-import { keyOf } from '../object.js';
 import { seededFraction } from '../random.js';
 
 export interface Exit {

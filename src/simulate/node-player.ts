@@ -1,10 +1,10 @@
+import { type LiveNode, NODES } from '../api/resource.js';
 import { emptyFleet } from '../config/fleet-spec.js';
 import { buildFleet } from '../fleet/fleet.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { slimMetadata } from '../kube/list.js';
 import { patch } from '../kube/operations.js';
-import { type LiveNode, NODES } from '../kube/resource.js';
 import type { Activity } from './activity.js';
 import type { Leases } from './leases.js';
 import { failedUntil, nextNodeStep, type NodeDefaults, type NodeStatus } from './node-step.js';

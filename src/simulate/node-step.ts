@@ -1,8 +1,8 @@
 import type { V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
+import { isReady, NOT_READY_TAINT, timestamp, UNREACHABLE_TAINT } from '../api/conditions.js';
+import type { Fields } from '../api/object.js';
+import type { LiveNode, Wire } from '../api/resource.js';
 import { FAILED_ANNOTATION } from '../fleet/marks.js';
-import { isReady, NOT_READY_TAINT, timestamp, UNREACHABLE_TAINT } from '../kube/conditions.js';
-import type { LiveNode, Wire } from '../kube/resource.js';
-import type { Fields } from '../object.js';
 
 export type NodeStatus = Wire<V1NodeStatus>;
 type Condition = Wire<V1NodeCondition>;

@@ -1,4 +1,4 @@
-import { formatRange, hostCount, nthHost, parseRange, type Range } from '../config/addresses.js';
+import { formatRange, hostCount, nthHost, parseRange, type Range } from '../api/addresses.js';
 import { InputError } from '../errors.js';
 import type { Shard } from '../fleet/shard.js';
 import { seededFraction } from '../random.js';

@@ -1,12 +1,12 @@
 import type { V1Container } from '@kubernetes/client-node';
-import { parseRange, type Range } from '../config/addresses.js';
+import { parseRange, type Range } from '../api/addresses.js';
+import { isReady } from '../api/conditions.js';
+import { keyOf } from '../api/object.js';
+import { type LiveNode, type LivePod, PODS, type Wire } from '../api/resource.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import { isReady } from '../kube/conditions.js';
 import { slimMetadata } from '../kube/list.js';
 import { patch, remove } from '../kube/operations.js';
-import { type LiveNode, type LivePod, PODS, type Wire } from '../kube/resource.js';
-import { keyOf } from '../object.js';
 import { plural } from '../wording.js';
 import type { Activity } from './activity.js';
 import { annotationProblem, type Course, restartsOf } from './lifecycle.js';

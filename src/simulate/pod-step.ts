@@ -1,5 +1,5 @@
-import { conditionOf, isFinished, isReady } from '../kube/conditions.js';
-import type { LivePod } from '../kube/resource.js';
+import { conditionOf, isFinished, isReady } from '../api/conditions.js';
+import type { LivePod } from '../api/resource.js';
 import { type Course, restartsOf, SUCCESS } from './lifecycle.js';
 import { gatesAreOpen, type Stage } from './pod-status.js';
 

@@ -1,9 +1,9 @@
 import type { V1Lease } from '@kubernetes/client-node';
+import { LEASE_NAMESPACE, LEASES, type Wire } from '../api/resource.js';
 import { ApiError } from '../kube/api-error.js';
 import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { get } from '../kube/operations.js';
-import { LEASE_NAMESPACE, LEASES, type Wire } from '../kube/resource.js';
 
 /** Whether something renews this node's lease, be it `run` or kwok. Nothing, if that cannot be told. */
 export async function isKeptAlive(

@@ -1,5 +1,7 @@
+import type { Metadata } from '../api/object.js';
+import type { LiveNode, LivePod } from '../api/resource.js';
+import { parseSelector } from '../api/selector.js';
 import type { KwokOptions } from '../config/kwok-schema.js';
-import { parseSelector } from '../config/selector.js';
 import {
   FAKE_TAINT,
   FLEET_LABEL,
@@ -10,8 +12,6 @@ import {
   MANAGED_BY,
 } from '../fleet/marks.js';
 import { inShard, type Shard } from '../fleet/shard.js';
-import type { LiveNode, LivePod } from '../kube/resource.js';
-import type { Metadata } from '../object.js';
 
 export interface ScopeOptions {
   kwok: KwokOptions;

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Server } from 'node:http';
+import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
 import type { Lifecycle } from '../config/lifecycle-schema.js';
 import { InputError } from '../errors.js';
 import { fleetSelector } from '../fleet/marks.js';
@@ -7,7 +8,6 @@ import { ApiError } from '../kube/api-error.js';
 import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
-import { type LiveNode, type LivePod, NODES, PODS } from '../kube/resource.js';
 import { Activity } from './activity.js';
 import { DEFAULT_LEASE_SECONDS, Leases } from './leases.js';
 import { compileLifecycle } from './lifecycle.js';

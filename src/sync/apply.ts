@@ -1,12 +1,12 @@
+import { keyOf, type KubeObject } from '../api/object.js';
+import { type LiveMetadata, PODS, resourceId } from '../api/resource.js';
 import { type BuiltFleet, namespacesOf } from '../fleet/fleet.js';
 import { GROUP_LABEL } from '../fleet/marks.js';
 import { inShard } from '../fleet/shard.js';
 import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { listPage } from '../kube/list.js';
-import { type LiveMetadata, PODS, resourceId } from '../kube/resource.js';
 import type { Result, Summary } from '../measure/tally.js';
-import { keyOf, type KubeObject } from '../object.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
 import { createObject } from './create-object.js';

@@ -1,5 +1,3 @@
-import { HASH_ANNOTATION } from '../fleet/marks.js';
-import { readOwned, withRemovals } from '../fleet/owned.js';
 import {
   type Fields,
   fieldsOf,
@@ -9,7 +7,9 @@ import {
   type Taint,
   taintId,
   type TextMap,
-} from '../object.js';
+} from '../api/object.js';
+import { HASH_ANNOTATION } from '../fleet/marks.js';
+import { readOwned, withRemovals } from '../fleet/owned.js';
 
 /** Whether the live object already is what the config wants, judged by metadata alone. */
 export function isCurrent(live: Metadata, desired: Metadata): boolean {

@@ -1,10 +1,10 @@
+import type { KubeObject, Metadata } from '../api/object.js';
+import type { Live, Resource } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { fleetOf, isMember } from '../fleet/marks.js';
 import { ApiError } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import { get, post } from '../kube/operations.js';
-import type { Live, Resource } from '../kube/resource.js';
-import type { KubeObject, Metadata } from '../object.js';
 
 /** How long to wait for a predecessor of the same name to finish terminating. */
 const TERMINATION_WAIT_MS = 10_000;

@@ -1,8 +1,8 @@
+import { keyOf } from '../api/object.js';
+import { type LiveMetadata, NODES } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
-import { type LiveMetadata, NODES } from '../kube/resource.js';
 import type { Result, Summary } from '../measure/tally.js';
-import { keyOf } from '../object.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
 import { createObject } from './create-object.js';

@@ -1,9 +1,9 @@
+import { fieldsOf } from '../api/object.js';
+import type { LiveMetadata, Resource } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { ApiError } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { remove } from '../kube/operations.js';
-import type { LiveMetadata, Resource } from '../kube/resource.js';
-import { fieldsOf } from '../object.js';
 import { lookAfter } from './create-object.js';
 
 export interface Removal {

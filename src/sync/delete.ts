@@ -1,9 +1,9 @@
+import { type LivePod, PODS } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
 import { inShard, type Shard } from '../fleet/shard.js';
 import { unless } from '../kube/api-error.js';
 import type { Connection } from '../kube/connection.js';
 import { list } from '../kube/list.js';
-import { type LivePod, PODS } from '../kube/resource.js';
 import type { Summary } from '../measure/tally.js';
 import { plural } from '../wording.js';
 import { describeUnlisted, takeInventory } from './inventory.js';

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
+import { keyOf } from '../api/object.js';
+import { type LiveMetadata, type LivePod, PODS, type Resource, resourceId } from '../api/resource.js';
 import { fleetSelector, isMember } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { discoverAll } from '../kube/discovery.js';
 import { type HasMetadata, list, type Picker, type Query, slimMetadata } from '../kube/list.js';
-import { type LiveMetadata, type LivePod, PODS, type Resource, resourceId } from '../kube/resource.js';
-import { keyOf } from '../object.js';
 
 /** A fleet's live objects of one kind, by namespace and name. */
 export interface Holding {

@@ -1,3 +1,5 @@
+import type { KubeObject } from '../api/object.js';
+import { type LiveMetadata, NODES, type Resource, resourceId } from '../api/resource.js';
 import {
   type BuiltFleet,
   indexesOf,
@@ -9,8 +11,6 @@ import {
 import { isMember } from '../fleet/marks.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
 import { listMetadata } from '../kube/list.js';
-import { type LiveMetadata, NODES, type Resource, resourceId } from '../kube/resource.js';
-import type { KubeObject } from '../object.js';
 import { ensurePrerequisites, resolveResource } from './prerequisites.js';
 import { type Confirm, guardRealNodes } from './real-nodes.js';
 import type { Writer } from './writer.js';

@@ -1,10 +1,4 @@
-import { ClusterError, InputError } from '../errors.js';
-import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
-import { hasStatus, unless } from '../kube/api-error.js';
-import { type Client, pause } from '../kube/client.js';
-import { discoverVersion } from '../kube/discovery.js';
-import { listMetadata } from '../kube/list.js';
-import { get, post } from '../kube/operations.js';
+import { fieldsOf, itemsOf, type KubeObject } from '../api/object.js';
 import {
   CRDS,
   type LiveMetadata,
@@ -13,8 +7,14 @@ import {
   PODS,
   type Resource,
   SERVICE_ACCOUNTS,
-} from '../kube/resource.js';
-import { fieldsOf, itemsOf, type KubeObject } from '../object.js';
+} from '../api/resource.js';
+import { ClusterError, InputError } from '../errors.js';
+import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
+import { hasStatus, unless } from '../kube/api-error.js';
+import { type Client, pause } from '../kube/client.js';
+import { discoverVersion } from '../kube/discovery.js';
+import { listMetadata } from '../kube/list.js';
+import { get, post } from '../kube/operations.js';
 import { didYouMean } from '../wording.js';
 import { deleteObject } from './delete-object.js';
 import { takeInventory } from './inventory.js';

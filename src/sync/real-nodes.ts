@@ -1,12 +1,12 @@
 import type { V1DaemonSet, V1Toleration } from '@kubernetes/client-node';
+import { fieldsOf, keyOf, type KubeObject, type Taint } from '../api/object.js';
+import { DAEMON_SETS, type LiveMetadata } from '../api/resource.js';
 import { InputError } from '../errors.js';
 import { isFakeNode } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import { serverName } from '../kube/kubeconfig.js';
 import { list } from '../kube/list.js';
 import { isLoopback } from '../kube/proxy.js';
-import { DAEMON_SETS, type LiveMetadata } from '../kube/resource.js';
-import { fieldsOf, keyOf, type KubeObject, type Taint } from '../object.js';
 import { plural } from '../wording.js';
 import type { Writer } from './writer.js';
 

@@ -1,7 +1,4 @@
-import { fleetOf, fleetSelector, isFakeNode, isMember } from '../fleet/marks.js';
-import { unless } from '../kube/api-error.js';
-import { type Client, pause } from '../kube/client.js';
-import { listMetadata } from '../kube/list.js';
+import { keyOf } from '../api/object.js';
 import {
   LEASE_NAMESPACE,
   LEASES,
@@ -10,8 +7,11 @@ import {
   PODS,
   type Resource,
   resourceId,
-} from '../kube/resource.js';
-import { keyOf } from '../object.js';
+} from '../api/resource.js';
+import { fleetOf, fleetSelector, isFakeNode, isMember } from '../fleet/marks.js';
+import { unless } from '../kube/api-error.js';
+import { type Client, pause } from '../kube/client.js';
+import { listMetadata } from '../kube/list.js';
 import { deleteObject, type Removal } from './delete-object.js';
 import { type Holding, listBindings, listMembers } from './inventory.js';
 import type { Task, Writer } from './writer.js';

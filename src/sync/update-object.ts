@@ -1,10 +1,10 @@
+import { fieldsOf, type KubeObject } from '../api/object.js';
+import type { Live, LiveMetadata } from '../api/resource.js';
 import { isMember } from '../fleet/marks.js';
 import { ApiError } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { get, patch } from '../kube/operations.js';
-import type { Live, LiveMetadata } from '../kube/resource.js';
 import { jsonOf } from '../kube/reply.js';
-import { fieldsOf, type KubeObject } from '../object.js';
 import { bodyChanged, isCurrent, planUpdate } from './changes.js';
 import { createObject, lookAfter, notOurs } from './create-object.js';
 import { deleteObject, keepsChanging, MAX_CONFLICTS, type Removal } from './delete-object.js';

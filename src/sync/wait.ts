@@ -1,21 +1,21 @@
-import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
-import { fleetSelector, GROUP_LABEL } from '../fleet/marks.js';
-import { unless } from '../kube/api-error.js';
-import { type Client, pause } from '../kube/client.js';
 import {
   conditionOf,
   isReady,
   NOT_READY_TAINT,
   pendingReason,
   UNREACHABLE_TAINT,
-} from '../kube/conditions.js';
+} from '../api/conditions.js';
+import { groupBy } from '../api/object.js';
+import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
+import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
+import { fleetSelector, GROUP_LABEL } from '../fleet/marks.js';
+import { unless } from '../kube/api-error.js';
+import { type Client, pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
 import { type HasMetadata, listPage } from '../kube/list.js';
-import { type LiveNode, type LivePod, NODES, PODS } from '../kube/resource.js';
 import { round } from '../measure/latency.js';
 import type { Failure, Summary } from '../measure/tally.js';
-import { groupBy } from '../object.js';
 import { listWherePermitted } from './inventory.js';
 import { INTERRUPTED } from './writer.js';
 

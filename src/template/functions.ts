@@ -1,5 +1,5 @@
 import { v4 as uuid } from 'uuid';
-import { nthHost, nthSubnet, parseRange } from '../config/addresses.js';
+import { nthHost, nthSubnet, parseRange } from '../api/addresses.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { quote } from '../wording.js';

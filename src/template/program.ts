@@ -1,8 +1,8 @@
 import assert from 'node:assert';
 import Handlebars from 'handlebars';
+import { type Fields, fieldsOf } from '../api/object.js';
 import { InputError, locate, messageOf } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
-import { type Fields, fieldsOf } from '../object.js';
 import { seededBytes } from '../random.js';
 import { didYouMean, formatCount } from '../wording.js';
 import { FUNCTIONS, ownField } from './functions.js';

@@ -1,8 +1,8 @@
 import { type Scalar, type Tags, visit } from 'yaml';
+import { type Fields, isFields, mapValues } from '../api/object.js';
 import { parseYaml, toData } from '../config/yaml.js';
 import { at, InputError, locate } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { type Fields, isFields, mapValues } from '../object.js';
 import { quote } from '../wording.js';
 import { asText } from './functions.js';
 import { LINE_MARK } from './instrument.js';

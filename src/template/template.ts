@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import type { Fields } from '../api/object.js';
 import { MiB } from '../limits.js';
-import type { Fields } from '../object.js';
 import { lineMark } from './instrument.js';
 import { compileProgram, type Program } from './program.js';
 import { compileShape, compileText, type Fill } from './shape.js';

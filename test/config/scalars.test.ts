@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { parseSelector } from '../../src/api/selector.js';
 import { parseSpan } from '../../src/config/lifecycle-schema.js';
 import { parseAssignment } from '../../src/config/overrides.js';
 import { duration } from '../../src/config/scalars.js';
-import { parseSelector } from '../../src/config/selector.js';
 
 test.each([
   ['a=3', { a: 3 }],

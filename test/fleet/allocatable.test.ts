@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseQuantity } from '../../src/config/quantity.js';
+import { parseQuantity } from '../../src/api/quantity.js';
 import { reportResources } from '../../src/fleet/allocatable.js';
 
 const machine = (cpu, memory, storage) => ({ cpu, memory, 'ephemeral-storage': storage });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatRange, parseRange } from '../../src/config/addresses.js';
+import { formatRange, parseRange } from '../../src/api/addresses.js';
 import { PodAddresses, sliceOf } from '../../src/simulate/pod-addresses.js';
 
 test('an address is in its range and held once, and a range is full only when it is', () => {

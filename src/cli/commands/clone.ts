@@ -1,4 +1,4 @@
-import { dnsLabel } from '../../config/names.js';
+import { dnsLabel } from '../../api/names.js';
 import { InputError } from '../../errors.js';
 import { cloneNodes } from '../../experiment/clone.js';
 import { nodesOfCluster, nodesOfFile } from '../../experiment/node-source.js';

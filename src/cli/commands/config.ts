@@ -7,8 +7,8 @@ import { oneOf } from '../../config/scalars.js';
 import { packageFile } from '../../package-files.js';
 import { plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { describesFleet, fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 import { formatDocuments, writeOutput } from '../documents.js';
+import { describesFleet, fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 import { shellWord } from '../terminal.js';
 
 export const init = defineCommand({

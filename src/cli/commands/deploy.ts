@@ -1,4 +1,4 @@
-import { dnsLabel } from '../../config/names.js';
+import { dnsLabel } from '../../api/names.js';
 import { oneOf, repeatNumber, wholeNumber } from '../../config/scalars.js';
 import { at, InputError } from '../../errors.js';
 import { deploymentManifests } from '../../experiment/deploy.js';

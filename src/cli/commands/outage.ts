@@ -1,6 +1,6 @@
+import { dnsLabel } from '../../api/names.js';
 import { objectCount, seedNumber } from '../../config/fleet-schema.js';
 import { selectorText } from '../../config/kwok-schema.js';
-import { dnsLabel } from '../../config/names.js';
 import { duration, percentage } from '../../config/scalars.js';
 import { InputError } from '../../errors.js';
 import { type Displacement, observeDisplacement } from '../../experiment/displacement.js';

@@ -1,6 +1,6 @@
+import { dnsLabel } from '../../api/names.js';
 import { localClusterAt } from '../../cluster/state.js';
 import { portNumber } from '../../config/kwok-schema.js';
-import { dnsLabel } from '../../config/names.js';
 import { STARTED_LINE } from '../../simulate/background.js';
 import { runSimulator } from '../../simulate/simulator.js';
 import { plural } from '../../wording.js';

@@ -1,4 +1,4 @@
-import { dnsLabel } from '../../config/names.js';
+import { dnsLabel } from '../../api/names.js';
 import { type Placement, RESOURCES } from '../../measure/placement.js';
 import { type FleetStatus, readStatus, type Status } from '../../measure/status.js';
 import { formatCount, plural } from '../../wording.js';

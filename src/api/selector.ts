@@ -1,7 +1,7 @@
 import { InputError } from '../errors.js';
-import type { TextMap } from '../object.js';
 import { quote } from '../wording.js';
 import { annotationKey } from './names.js';
+import type { TextMap } from './object.js';
 
 export type Selector = (map: TextMap | undefined) => boolean;
 

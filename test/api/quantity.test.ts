@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatQuantity, parseQuantity, UNIT } from '../../src/config/quantity.js';
+import { formatQuantity, parseQuantity, UNIT } from '../../src/api/quantity.js';
 
 test.each([
   ['500m', UNIT / 2n],

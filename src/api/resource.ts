@@ -1,6 +1,6 @@
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
-import { objectName } from '../config/names.js';
-import type { KubeObject, Metadata } from '../object.js';
+import { objectName } from './names.js';
+import type { KubeObject, Metadata } from './object.js';
 
 /** A kind, as the API serves it. */
 export interface Resource {
