@@ -4,8 +4,9 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { filterEntries, type TextMap } from './api/object.js';
+import type { TextMap } from './api/object.js';
 import { ClusterError, codeOf } from './errors.js';
+import { filterEntries } from './maps.js';
 import { packageFile } from './package-files.js';
 
 /** A process that outlives the command that started it. Its arguments name a folder of ours, and so identify it. */

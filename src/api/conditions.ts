@@ -1,7 +1,4 @@
-import type { LiveNode, LivePod } from './resource.js';
-
-export const NOT_READY_TAINT = 'node.kubernetes.io/not-ready';
-export const UNREACHABLE_TAINT = 'node.kubernetes.io/unreachable';
+import type { LiveNode, LivePod } from './object.js';
 
 /** `True`, `False` or `Unknown`; nothing if the object has no such condition. */
 export function conditionOf(object: LiveNode | LivePod, type: string): string | undefined {

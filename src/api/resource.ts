@@ -1,6 +1,5 @@
-import type { V1Node, V1Pod } from '@kubernetes/client-node';
 import { objectName } from './names.js';
-import type { KubeObject, Metadata } from './object.js';
+import type { Metadata } from './object.js';
 
 /** A kind, as the API serves it. */
 export interface Resource {
@@ -26,26 +25,6 @@ export const DAEMON_SETS = { ...core('DaemonSet', true), apiVersion: 'apps/v1' }
 export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
 
 export const LEASE_NAMESPACE = 'kube-node-lease';
-
-export interface LiveMetadata extends Metadata {
-  uid: string;
-  resourceVersion: string;
-  deletionTimestamp?: string;
-  deletionGracePeriodSeconds?: number;
-  finalizers?: string[];
-  ownerReferences?: { kind: string; uid: string; controller?: boolean }[];
-}
-
-/** An object as the server holds it. */
-export interface Live extends KubeObject {
-  metadata: LiveMetadata;
-}
-
-/** client-node's types, but with times as the strings that they are in JSON. */
-export type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T;
-
-export type LiveNode = Omit<Wire<V1Node>, 'metadata'> & { metadata: LiveMetadata };
-export type LivePod = Omit<Wire<V1Pod>, 'metadata'> & { metadata: LiveMetadata };
 
 /** What a resource is, whichever version serves it: `deployments.apps`. */
 export function resourceId({ apiVersion, plural }: Resource): string {

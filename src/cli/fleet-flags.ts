@@ -1,5 +1,4 @@
 import { labelKey, labelValue } from '../api/names.js';
-import { deepMerge, type Fields } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { objectCount, orExpression, seedNumber } from '../config/fleet-schema.js';
 import { emptyFleet, type FleetSpec } from '../config/fleet-spec.js';
@@ -8,7 +7,9 @@ import { applyOverrides, parseAssignment } from '../config/overrides.js';
 import { STDIN } from '../config/read.js';
 import { checkedBy, keyAndValue } from '../config/scalars.js';
 import { InputError } from '../errors.js';
+import type { Fields } from '../fields.js';
 import { type BuildOptions, buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import { deepMerge } from '../maps.js';
 import { many, one, type Values } from './command.js';
 import { configFlag, nameFlag, nonEmpty, toggle, zoneList } from './flags.js';
 import type { Terminal } from './terminal.js';

@@ -1,6 +1,6 @@
 import { ipAddress } from '../api/addresses.js';
-import { deepMerge } from '../api/object.js';
 import { type KwokOptions, leaseSeconds, rangeList, selectorText } from '../config/kwok-schema.js';
+import { deepMerge } from '../maps.js';
 import { one, type Values } from './command.js';
 import { toggle } from './flags.js';
 

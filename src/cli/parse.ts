@@ -1,6 +1,6 @@
 import yargs, { type Argv } from 'yargs';
-import { mapValues } from '../api/object.js';
 import { at, InputError, messageOf } from '../errors.js';
+import { mapValues } from '../maps.js';
 import { packageVersion } from '../package-files.js';
 import { didYouMean } from '../wording.js';
 import type { Command, Flag, Flags, Values } from './command.js';

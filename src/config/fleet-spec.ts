@@ -1,6 +1,7 @@
 import { isAbsolute, join } from 'node:path';
-import { deepMerge, type Fields, omit } from '../api/object.js';
 import { InputError, locate, Problems } from '../errors.js';
+import type { Fields } from '../fields.js';
+import { deepMerge, omit } from '../maps.js';
 import type { SourceDocument } from './document.js';
 import {
   API_VERSION,

@@ -1,5 +1,6 @@
-import { type Fields, fieldsOf, isFields, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
+import { type Fields, fieldsOf, isFields } from '../fields.js';
 import { type Path, readDocuments, type SourceDocument } from './document.js';
 import { readRegistration } from './kubelet-flags.js';
 import { KUBELET_FIELDS, type KubeletConfiguration, kubeletSchema } from './kubelet-schema.js';

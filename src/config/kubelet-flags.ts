@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { labelKey, labelValue } from '../api/names.js';
-import { type Fields, itemsOf, mapValues, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { at, InputError } from '../errors.js';
+import { type Fields, itemsOf } from '../fields.js';
+import { mapValues } from '../maps.js';
 import { inlineDocument, type Path, type SourceDocument } from './document.js';
 import { type KubeletConfiguration, kubeletSchema, nearMiss } from './kubelet-schema.js';
 import { commaList, keyAndValue, type Parser } from './scalars.js';

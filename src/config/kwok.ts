@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { fieldsOf, filterEntries, itemsOf, mapValues, omit } from '../api/object.js';
 import { InputError } from '../errors.js';
+import { fieldsOf, itemsOf } from '../fields.js';
+import { filterEntries, mapValues, omit } from '../maps.js';
 import { nearest } from '../wording.js';
 import type { SourceDocument } from './document.js';
 import {

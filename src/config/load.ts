@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Fields, fieldsOf, isFields } from '../api/object.js';
 import { InputError, Problems } from '../errors.js';
+import { type Fields, fieldsOf, isFields } from '../fields.js';
 import { didYouMean, quote } from '../wording.js';
 import { readDocuments, type SourceDocument } from './document.js';
 import { API_VERSION, fleetSchema } from './fleet-schema.js';

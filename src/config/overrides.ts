@@ -1,5 +1,7 @@
-import { deepMerge, type Fields, filterEntries, omit, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
+import type { Fields } from '../fields.js';
+import { deepMerge, filterEntries, omit } from '../maps.js';
 import { quote } from '../wording.js';
 import { apportion } from './apportion.js';
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from './fleet-spec.js';

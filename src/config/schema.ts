@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { fieldsOf } from '../api/object.js';
 import { InputError } from '../errors.js';
+import { fieldsOf } from '../fields.js';
 import { didYouMean } from '../wording.js';
 import type { Path, SourceDocument } from './document.js';
 import type { Parser } from './scalars.js';

@@ -1,10 +1,8 @@
 import * as z from 'zod';
 import { labelKey, labelValue } from '../api/names.js';
-import type { Taint } from '../api/object.js';
+import { type Taint, TAINT_EFFECTS } from '../api/taint.js';
 import { keyAndValue, oneOf } from './scalars.js';
 import { scalar } from './schema.js';
-
-export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
 
 export const taintSchema = z.strictObject({
   key: scalar(labelKey),

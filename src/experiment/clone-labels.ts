@@ -1,4 +1,5 @@
-import { filterEntries, mapValues, type Taint, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
+import type { Taint } from '../api/taint.js';
 import {
   EXCLUSION_LABELS,
   FLEET_LABEL,
@@ -9,6 +10,7 @@ import {
   REGION_LABEL,
   ZONE_LABEL,
 } from '../fleet/marks.js';
+import { filterEntries, mapValues } from '../maps.js';
 import type { SourceNode } from './node-source.js';
 
 /** The labels by which the usual installers name a pool. */

@@ -1,9 +1,11 @@
-import { type Fields, filterEntries, groupBy, omit, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { quantityAsNumber } from '../api/quantity.js';
 import { API_VERSION } from '../config/fleet-schema.js';
 import { InputError } from '../errors.js';
+import type { Fields } from '../fields.js';
 import { isFakeNode, REGION_LABEL, ZONE_LABEL } from '../fleet/marks.js';
 import { regionOf } from '../fleet/node-group.js';
+import { filterEntries, groupBy, omit } from '../maps.js';
 import { plural } from '../wording.js';
 import { definingLabels, isControlPlane, lastingTaints, poolOf, portableLabels } from './clone-labels.js';
 import type { SourceNode } from './node-source.js';

@@ -1,10 +1,11 @@
 import { conditionOf, isFinished, isReady } from '../api/conditions.js';
-import { groupBy } from '../api/object.js';
-import { type LivePod, PODS } from '../api/resource.js';
+import type { LivePod } from '../api/object.js';
+import { PODS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
+import { groupBy } from '../maps.js';
 import { Latencies, round } from '../measure/latency.js';
 import { describeShortfall, type Summary } from '../measure/tally.js';
 

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { fieldsOf } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { NODES } from '../api/resource.js';
 import { inlineDocument, parseDocuments, type SourceDocument } from '../config/document.js';
@@ -7,6 +6,7 @@ import { displayName, readText } from '../config/read.js';
 import { checkedBy } from '../config/scalars.js';
 import { text, textMap, validate } from '../config/schema.js';
 import { InputError, messageOf } from '../errors.js';
+import { fieldsOf } from '../fields.js';
 import type { Client } from '../kube/client.js';
 import { list } from '../kube/list.js';
 import { LIMITS, MiB } from '../limits.js';

@@ -1,6 +1,7 @@
-import type { Fields } from '../api/object.js';
-import { type LiveNode, NODES } from '../api/resource.js';
+import type { LiveNode } from '../api/object.js';
+import { NODES } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
+import type { Fields } from '../fields.js';
 import { fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';

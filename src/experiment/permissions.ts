@@ -1,6 +1,6 @@
-import { groupBy } from '../api/object.js';
 import { apiGroupOf } from '../api/resource.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
+import { groupBy } from '../maps.js';
 import { definedResources } from '../sync/prerequisites.js';
 import { plural } from '../wording.js';
 

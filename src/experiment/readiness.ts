@@ -1,4 +1,5 @@
-import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
+import type { LiveNode, LivePod } from '../api/object.js';
+import { NODES, PODS } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { fleetSelector } from '../fleet/marks.js';
 import { pause } from '../kube/client.js';

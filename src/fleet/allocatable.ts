@@ -1,7 +1,8 @@
-import { mapValues, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { formatQuantity, parseQuantity, UNIT } from '../api/quantity.js';
 import { countCpus, type KubeletConfiguration } from '../config/kubelet-schema.js';
 import { InputError } from '../errors.js';
+import { mapValues } from '../maps.js';
 
 export interface Resources {
   capacity: TextMap;

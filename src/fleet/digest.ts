@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import type { Fields, KubeObject } from '../api/object.js';
+import type { KubeObject } from '../api/object.js';
+import type { Fields } from '../fields.js';
 import { recordOwned } from './owned.js';
 
 /** What lets `apply` judge an object from a metadata-only list. */

@@ -1,14 +1,8 @@
 import { annotationKey, dnsLabel, labelKey, labelValue, objectName } from '../api/names.js';
-import {
-  type Fields,
-  fieldsOf,
-  isFields,
-  itemsOf,
-  type Metadata,
-  omit,
-  type TextMap,
-} from '../api/object.js';
+import type { Metadata, TextMap } from '../api/object.js';
 import { at, InputError } from '../errors.js';
+import { type Fields, fieldsOf, isFields, itemsOf } from '../fields.js';
+import { omit } from '../maps.js';
 import { HASH_ANNOTATION, OWNED_ANNOTATION } from './marks.js';
 import type { Draft } from './stamp.js';
 

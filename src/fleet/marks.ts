@@ -1,4 +1,5 @@
-import type { Metadata, Taint } from '../api/object.js';
+import type { Metadata } from '../api/object.js';
+import type { Taint } from '../api/taint.js';
 
 // These names are stored in users' clusters, so they never change.
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';

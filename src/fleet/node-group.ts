@@ -1,6 +1,9 @@
-import { type Fields, fieldsOf, itemsOf, omit, type Taint, taintId, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
+import { type Taint, taintId } from '../api/taint.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
 import { at, InputError } from '../errors.js';
+import { type Fields, fieldsOf, itemsOf } from '../fields.js';
+import { omit } from '../maps.js';
 import { createRenderer, type Group, type Warn } from './group.js';
 import { FAILED_ANNOTATION, LEASE_ANNOTATION, REGION_LABEL, ZONE_LABEL } from './marks.js';
 import { type NodeNetwork, planNetwork } from './network.js';

@@ -1,7 +1,9 @@
-import { type Fields, fieldsOf, mapValues, omit, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
 import { at, InputError } from '../errors.js';
+import { type Fields, fieldsOf } from '../fields.js';
+import { mapValues, omit } from '../maps.js';
 import { reportResources, type Resources } from './allocatable.js';
 
 export interface ResourcePlan extends Resources {

@@ -1,15 +1,9 @@
-import {
-  deepMerge,
-  type Fields,
-  fieldsOf,
-  filterEntries,
-  itemsOf,
-  omit,
-  type TextMap,
-} from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
 import { InputError } from '../errors.js';
+import { type Fields, fieldsOf, itemsOf } from '../fields.js';
+import { deepMerge, filterEntries, omit } from '../maps.js';
 import { didYouMean } from '../wording.js';
 import { createRenderer, type Group, memberName, type Warn } from './group.js';
 import { GROUP_LABEL } from './marks.js';

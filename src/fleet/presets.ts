@@ -1,6 +1,7 @@
-import { mapValues, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { readDocuments } from '../config/document.js';
 import { InputError } from '../errors.js';
+import { mapValues } from '../maps.js';
 import { packageFile } from '../package-files.js';
 import { didYouMean, quote } from '../wording.js';
 

@@ -1,5 +1,7 @@
-import { fieldsOf, itemsOf, type KubeObject, type Taint, taintId, type TextMap } from '../api/object.js';
+import type { KubeObject, TextMap } from '../api/object.js';
+import { type Taint, taintId } from '../api/taint.js';
 import { InputError } from '../errors.js';
+import { fieldsOf, itemsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
 import { digestOf } from './digest.js';
 import {

@@ -1,4 +1,5 @@
-import { collectionPath, type LiveMetadata, type Resource } from '../api/resource.js';
+import type { LiveMetadata } from '../api/object.js';
+import { collectionPath, type Resource } from '../api/resource.js';
 import { hasStatus } from './api-error.js';
 import { type Client, fetchJson } from './client.js';
 

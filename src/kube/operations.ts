@@ -1,5 +1,5 @@
-import type { KubeObject, Metadata } from '../api/object.js';
-import { collectionPath, type Live, type LiveMetadata, objectPath, type Resource } from '../api/resource.js';
+import type { KubeObject, Live, LiveMetadata, Metadata } from '../api/object.js';
+import { collectionPath, objectPath, type Resource } from '../api/resource.js';
 import { unless } from './api-error.js';
 import { type Client, fetchJson, send } from './client.js';
 import type { Reply } from './reply.js';

@@ -1,6 +1,6 @@
 import { PassThrough, type Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { type Fields, parseFields } from '../api/object.js';
+import { type Fields, parseFields } from '../fields.js';
 
 export interface Reply {
   status: number;

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { dnsLabel } from '../api/names.js';
-import { deepMerge } from '../api/object.js';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
 import { inWorkdir, serverOf } from '../cluster/state.js';
 import { loadConfig } from '../config/load.js';
+import { deepMerge } from '../maps.js';
 import { checked } from './options.js';
 
 export interface StartClusterOptions {

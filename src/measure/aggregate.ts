@@ -1,4 +1,4 @@
-import { groupBy } from '../api/object.js';
+import { groupBy } from '../maps.js';
 import { formatCount } from '../wording.js';
 import { round } from './latency.js';
 import type { Aggregate, Measurement, Point } from './result.js';

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import Handlebars from 'handlebars';
-import { groupBy } from '../api/object.js';
+import { groupBy } from '../maps.js';
 import { packageFile } from '../package-files.js';
 import { formatCount } from '../wording.js';
 import { describePoint, headlineOf } from './aggregate.js';

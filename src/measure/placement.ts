@@ -1,6 +1,6 @@
 import type { V1Container } from '@kubernetes/client-node';
+import type { LivePod } from '../api/object.js';
 import { quantityAsNumber } from '../api/quantity.js';
-import type { LivePod } from '../api/resource.js';
 import { round } from './latency.js';
 
 export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;

@@ -1,5 +1,5 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { groupBy } from '../api/object.js';
+import { groupBy } from '../maps.js';
 import { Latencies, round } from './latency.js';
 import type { Measurement } from './result.js';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { fieldsOf } from '../api/object.js';
 import { inlineDocument } from '../config/document.js';
 import { readText } from '../config/read.js';
 import { validate } from '../config/schema.js';
 import { InputError } from '../errors.js';
+import { fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
 import { Latencies } from './latency.js';
 

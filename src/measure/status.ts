@@ -1,6 +1,6 @@
 import { isFinished, isReady, pendingReason } from '../api/conditions.js';
-import { groupBy, keyOf } from '../api/object.js';
-import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
+import { keyOf, type LiveNode, type LivePod } from '../api/object.js';
+import { NODES, PODS } from '../api/resource.js';
 import {
   FAILED_ANNOTATION,
   fleetOf,
@@ -11,6 +11,7 @@ import {
 } from '../fleet/marks.js';
 import type { Client } from '../kube/client.js';
 import { list } from '../kube/list.js';
+import { groupBy } from '../maps.js';
 import {
   type Amounts,
   amountsOf,

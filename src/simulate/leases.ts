@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
-import { LEASE_NAMESPACE, LEASES, type LiveMetadata, objectPath } from '../api/resource.js';
+import type { LiveMetadata } from '../api/object.js';
+import { LEASE_NAMESPACE, LEASES, objectPath } from '../api/resource.js';
 import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import { type Client, pause, send } from '../kube/client.js';

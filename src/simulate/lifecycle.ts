@@ -1,5 +1,4 @@
-import { keyOf } from '../api/object.js';
-import type { LivePod } from '../api/resource.js';
+import { keyOf, type LivePod } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
 import { type Lifecycle, parseShare, parseSpan } from '../config/lifecycle-schema.js';
 import { duration } from '../config/scalars.js';

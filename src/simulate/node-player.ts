@@ -1,4 +1,5 @@
-import { type LiveNode, NODES } from '../api/resource.js';
+import type { LiveNode } from '../api/object.js';
+import { NODES } from '../api/resource.js';
 import { emptyFleet } from '../config/fleet-spec.js';
 import { buildFleet } from '../fleet/fleet.js';
 import { unless } from '../kube/api-error.js';

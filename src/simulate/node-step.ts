@@ -1,7 +1,8 @@
 import type { V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
-import { isReady, NOT_READY_TAINT, timestamp, UNREACHABLE_TAINT } from '../api/conditions.js';
-import type { Fields } from '../api/object.js';
-import type { LiveNode, Wire } from '../api/resource.js';
+import { isReady, timestamp } from '../api/conditions.js';
+import type { LiveNode, Wire } from '../api/object.js';
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
+import type { Fields } from '../fields.js';
 import { FAILED_ANNOTATION } from '../fleet/marks.js';
 
 export type NodeStatus = Wire<V1NodeStatus>;

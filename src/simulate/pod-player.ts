@@ -1,8 +1,8 @@
 import type { V1Container } from '@kubernetes/client-node';
 import { parseRange, type Range } from '../api/addresses.js';
 import { isReady } from '../api/conditions.js';
-import { keyOf } from '../api/object.js';
-import { type LiveNode, type LivePod, PODS, type Wire } from '../api/resource.js';
+import { keyOf, type LiveNode, type LivePod, type Wire } from '../api/object.js';
+import { PODS } from '../api/resource.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { slimMetadata } from '../kube/list.js';

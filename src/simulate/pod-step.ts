@@ -1,5 +1,5 @@
 import { conditionOf, isFinished, isReady } from '../api/conditions.js';
-import type { LivePod } from '../api/resource.js';
+import type { LivePod } from '../api/object.js';
 import { type Course, restartsOf, SUCCESS } from './lifecycle.js';
 import { gatesAreOpen, type Stage } from './pod-status.js';
 

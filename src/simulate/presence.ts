@@ -1,5 +1,6 @@
 import type { V1Lease } from '@kubernetes/client-node';
-import { LEASE_NAMESPACE, LEASES, type Wire } from '../api/resource.js';
+import type { Wire } from '../api/object.js';
+import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
 import { ApiError } from '../kube/api-error.js';
 import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';

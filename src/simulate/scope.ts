@@ -1,5 +1,4 @@
-import type { Metadata } from '../api/object.js';
-import type { LiveNode, LivePod } from '../api/resource.js';
+import type { LiveNode, LivePod, Metadata } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
 import type { KwokOptions } from '../config/kwok-schema.js';
 import {

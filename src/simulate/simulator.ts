@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Server } from 'node:http';
-import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
+import type { LiveNode, LivePod } from '../api/object.js';
+import { NODES, PODS } from '../api/resource.js';
 import type { Lifecycle } from '../config/lifecycle-schema.js';
 import { InputError } from '../errors.js';
 import { fleetSelector } from '../fleet/marks.js';

@@ -1,5 +1,5 @@
-import { keyOf, type KubeObject } from '../api/object.js';
-import { type LiveMetadata, PODS, resourceId } from '../api/resource.js';
+import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
+import { PODS, resourceId } from '../api/resource.js';
 import { type BuiltFleet, namespacesOf } from '../fleet/fleet.js';
 import { GROUP_LABEL } from '../fleet/marks.js';
 import { inShard } from '../fleet/shard.js';

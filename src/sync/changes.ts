@@ -1,15 +1,9 @@
-import {
-  type Fields,
-  fieldsOf,
-  type KubeObject,
-  type Metadata,
-  omit,
-  type Taint,
-  taintId,
-  type TextMap,
-} from '../api/object.js';
+import type { KubeObject, Metadata, TextMap } from '../api/object.js';
+import { type Taint, taintId } from '../api/taint.js';
+import { type Fields, fieldsOf } from '../fields.js';
 import { HASH_ANNOTATION } from '../fleet/marks.js';
 import { readOwned, withRemovals } from '../fleet/owned.js';
+import { omit } from '../maps.js';
 
 /** Whether the live object already is what the config wants, judged by metadata alone. */
 export function isCurrent(live: Metadata, desired: Metadata): boolean {

@@ -1,5 +1,5 @@
-import type { KubeObject, Metadata } from '../api/object.js';
-import type { Live, Resource } from '../api/resource.js';
+import type { KubeObject, Live, Metadata } from '../api/object.js';
+import type { Resource } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { fleetOf, isMember } from '../fleet/marks.js';
 import { ApiError } from '../kube/api-error.js';

@@ -1,5 +1,5 @@
-import { keyOf } from '../api/object.js';
-import { type LiveMetadata, NODES } from '../api/resource.js';
+import { keyOf, type LiveMetadata } from '../api/object.js';
+import { NODES } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
 import type { Result, Summary } from '../measure/tally.js';

@@ -1,6 +1,7 @@
-import { fieldsOf } from '../api/object.js';
-import type { LiveMetadata, Resource } from '../api/resource.js';
+import type { LiveMetadata } from '../api/object.js';
+import type { Resource } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
+import { fieldsOf } from '../fields.js';
 import { ApiError } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { remove } from '../kube/operations.js';

@@ -1,4 +1,5 @@
-import { type LivePod, PODS } from '../api/resource.js';
+import type { LivePod } from '../api/object.js';
+import { PODS } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
 import { inShard, type Shard } from '../fleet/shard.js';
 import { unless } from '../kube/api-error.js';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { keyOf } from '../api/object.js';
-import { type LiveMetadata, type LivePod, PODS, type Resource, resourceId } from '../api/resource.js';
+import { keyOf, type LiveMetadata, type LivePod } from '../api/object.js';
+import { PODS, type Resource, resourceId } from '../api/resource.js';
 import { fleetSelector, isMember } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';

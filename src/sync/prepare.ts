@@ -1,5 +1,5 @@
-import type { KubeObject } from '../api/object.js';
-import { type LiveMetadata, NODES, type Resource, resourceId } from '../api/resource.js';
+import type { KubeObject, LiveMetadata } from '../api/object.js';
+import { NODES, type Resource, resourceId } from '../api/resource.js';
 import {
   type BuiltFleet,
   indexesOf,

@@ -1,14 +1,7 @@
-import { fieldsOf, itemsOf, type KubeObject } from '../api/object.js';
-import {
-  CRDS,
-  type LiveMetadata,
-  NAMESPACES,
-  NODES,
-  PODS,
-  type Resource,
-  SERVICE_ACCOUNTS,
-} from '../api/resource.js';
+import type { KubeObject, LiveMetadata } from '../api/object.js';
+import { CRDS, NAMESPACES, NODES, PODS, type Resource, SERVICE_ACCOUNTS } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
+import { fieldsOf, itemsOf } from '../fields.js';
 import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';

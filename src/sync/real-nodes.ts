@@ -1,7 +1,9 @@
-import type { V1DaemonSet, V1Toleration } from '@kubernetes/client-node';
-import { fieldsOf, keyOf, type KubeObject, type Taint } from '../api/object.js';
-import { DAEMON_SETS, type LiveMetadata } from '../api/resource.js';
+import type { V1DaemonSet } from '@kubernetes/client-node';
+import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
+import { DAEMON_SETS } from '../api/resource.js';
+import { type Taint, tolerates } from '../api/taint.js';
 import { InputError } from '../errors.js';
+import { fieldsOf } from '../fields.js';
 import { isFakeNode } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import { serverName } from '../kube/kubeconfig.js';
@@ -37,15 +39,6 @@ export async function guardRealNodes(
   const { target } = writer.client.connection;
   if (isLoopback(target.server) || (await confirm?.(`Add fake nodes to ${serverName(target)}?`))) return;
   throw new InputError('nothing was written. To add fake nodes beside real ones, pass --yes');
-}
-
-export function tolerates(toleration: V1Toleration, taint: Taint): boolean {
-  const { key, operator, value = '', effect } = toleration;
-  return (
-    (!effect || effect === taint.effect) &&
-    (!key || key === taint.key) &&
-    (operator === 'Exists' || value === (taint.value ?? ''))
-  );
 }
 
 function runsOn(set: V1DaemonSet, node: KubeObject): boolean {

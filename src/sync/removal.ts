@@ -1,13 +1,5 @@
-import { keyOf } from '../api/object.js';
-import {
-  LEASE_NAMESPACE,
-  LEASES,
-  type LiveMetadata,
-  NODES,
-  PODS,
-  type Resource,
-  resourceId,
-} from '../api/resource.js';
+import { keyOf, type LiveMetadata } from '../api/object.js';
+import { LEASE_NAMESPACE, LEASES, NODES, PODS, type Resource, resourceId } from '../api/resource.js';
 import { fleetOf, fleetSelector, isFakeNode, isMember } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';

@@ -1,5 +1,5 @@
-import { fieldsOf, type KubeObject } from '../api/object.js';
-import type { Live, LiveMetadata } from '../api/resource.js';
+import type { KubeObject, Live, LiveMetadata } from '../api/object.js';
+import { fieldsOf } from '../fields.js';
 import { isMember } from '../fleet/marks.js';
 import { ApiError } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';

@@ -1,12 +1,7 @@
-import {
-  conditionOf,
-  isReady,
-  NOT_READY_TAINT,
-  pendingReason,
-  UNREACHABLE_TAINT,
-} from '../api/conditions.js';
-import { groupBy } from '../api/object.js';
-import { type LiveNode, type LivePod, NODES, PODS } from '../api/resource.js';
+import { conditionOf, isReady, pendingReason } from '../api/conditions.js';
+import type { LiveNode, LivePod } from '../api/object.js';
+import { NODES, PODS } from '../api/resource.js';
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
 import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
 import { fleetSelector, GROUP_LABEL } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
@@ -14,6 +9,7 @@ import { type Client, pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
 import { type HasMetadata, listPage } from '../kube/list.js';
+import { groupBy } from '../maps.js';
 import { round } from '../measure/latency.js';
 import type { Failure, Summary } from '../measure/tally.js';
 import { listWherePermitted } from './inventory.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import Handlebars from 'handlebars';
-import { type Fields, fieldsOf } from '../api/object.js';
 import { InputError, locate, messageOf } from '../errors.js';
+import { type Fields, fieldsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
 import { seededBytes } from '../random.js';
 import { didYouMean, formatCount } from '../wording.js';

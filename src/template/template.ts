@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Fields } from '../api/object.js';
+import type { Fields } from '../fields.js';
 import { MiB } from '../limits.js';
 import { lineMark } from './instrument.js';
 import { compileProgram, type Program } from './program.js';

@@ -1,6 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { dnsLabel } from '../../api/names.js';
-import { deepMerge } from '../../api/object.js';
 import { clusterDown, clusterStop, clusterUp } from '../../cluster/cluster.js';
 import {
   COMPONENTS,
@@ -16,6 +15,7 @@ import { portNumber, versionNumber } from '../../config/kwok-schema.js';
 import { oneOf, wholeNumber } from '../../config/scalars.js';
 import { isRunning, logTail } from '../../daemon.js';
 import { at, InputError } from '../../errors.js';
+import { deepMerge } from '../../maps.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { describeAccess } from '../connect.js';
 import { configFlag, outputFlag, toggle } from '../flags.js';

@@ -1,6 +1,6 @@
-import { mapValues } from '../../api/object.js';
 import { DEFAULT_FLEET } from '../../config/fleet-spec.js';
 import { duration } from '../../config/scalars.js';
+import { mapValues } from '../../maps.js';
 import { stopBackgroundRun } from '../../simulate/background.js';
 import { deleteFleet } from '../../sync/delete.js';
 import { defineCommand, EXIT, one } from '../command.js';

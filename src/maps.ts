@@ -1,0 +1,42 @@
+// Makes new maps from old ones, and changes none.
+import { isFields } from './fields.js';
+
+export function mapValues<A, B>(
+  map: Record<string, A>,
+  change: (value: A, key: string) => B,
+): Record<string, B> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+}
+
+export function filterEntries<T>(
+  map: Record<string, T>,
+  keep: (key: string, value: T) => boolean,
+): Record<string, T> {
+  return Object.fromEntries(Object.entries(map).filter(([key, value]) => keep(key, value)));
+}
+
+export function omit<T>(map: Record<string, T>, keys: readonly string[]): Record<string, T> {
+  return filterEntries(map, (key) => !keys.includes(key));
+}
+
+/** Maps merge key by key; anything else in `later` replaces what `earlier` has. */
+export function deepMerge<T extends object>(earlier: T, later: object): T {
+  const merged = new Map<string, unknown>(Object.entries(earlier));
+  for (const [key, value] of Object.entries(later) as [string, unknown][]) {
+    const old = merged.get(key);
+    if (value !== undefined)
+      merged.set(key, isFields(old) && isFields(value) ? deepMerge(old, value) : value);
+  }
+  return Object.fromEntries(merged) as T;
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
