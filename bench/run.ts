@@ -2,8 +2,8 @@
 import { writeFile } from 'node:fs/promises';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { oneOf, wholeNumber } from '../src/config/scalars.js';
 import { formatCount } from '../src/wording.js';
+import { oneOf, wholeNumber } from '../src/yaml/scalars.js';
 import { drawChart } from './chart.js';
 import { loopback, render, startup } from './client-scenarios.js';
 import { create, pods, ready, remove, unchanged } from './cluster-scenarios.js';

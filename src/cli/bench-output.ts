@@ -1,12 +1,12 @@
-import { duration, percentage, positiveNumber } from '../config/scalars.js';
 import { InputError } from '../errors.js';
 import { type Gates, missedGates } from '../measure/gates.js';
 import type { NamedResult } from '../measure/merge.js';
 import { comparisonTable, describeSetup, resultTable } from '../measure/report.js';
 import { readResult } from '../measure/result.js';
+import { duration, percentage, positiveNumber } from '../yaml/scalars.js';
 import { EXIT, one, type Values } from './command.js';
-import { writeOutput } from './documents.js';
 import { nonEmpty, outputFlag } from './flags.js';
+import { writeOutput } from './output-file.js';
 import { formatTable } from './table.js';
 import type { Terminal } from './terminal.js';
 

@@ -1,4 +1,4 @@
-import type { Parser } from '../config/scalars.js';
+import type { Parser } from '../yaml/scalars.js';
 import type { Terminal } from './terminal.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, threshold: 3, interrupted: 130 } as const;

@@ -1,7 +1,7 @@
 import { dnsLabel, labelValue } from '../api/names.js';
-import { commaList, concurrencyNumber, duration, oneOf, positiveNumber, truth } from '../config/scalars.js';
 import { InputError } from '../errors.js';
 import { parseShard } from '../fleet/shard.js';
+import { commaList, concurrencyNumber, duration, oneOf, positiveNumber, truth } from '../yaml/scalars.js';
 import { type Extras, type Flag, many, one } from './command.js';
 
 export function toggle(describe: string, extras?: Extras): Flag<boolean | undefined> {

@@ -4,12 +4,12 @@ import { objectCount, orExpression, seedNumber } from '../config/fleet-schema.js
 import { emptyFleet, type FleetSpec } from '../config/fleet-spec.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { applyOverrides, parseAssignment } from '../config/overrides.js';
-import { STDIN } from '../config/read.js';
-import { checkedBy, keyAndValue } from '../config/scalars.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { type BuildOptions, buildFleet, type BuiltFleet } from '../fleet/fleet.js';
 import { deepMerge } from '../maps.js';
+import { STDIN } from '../yaml/read.js';
+import { checkedBy, keyAndValue } from '../yaml/scalars.js';
 import { many, one, type Values } from './command.js';
 import { configFlag, nameFlag, nonEmpty, toggle, zoneList } from './flags.js';
 import type { Terminal } from './terminal.js';

@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { simulationDocuments } from '../config/load.js';
-import { emitYaml } from '../fleet/emit-yaml.js';
-import { serialize } from '../fleet/serialize.js';
+import { emitYaml } from '../yaml/emit.js';
+import { serialize } from '../yaml/serialize.js';
 import { type ClusterState, contextName, enabledComponents, inWorkdir, serverOf } from './state.js';
 
 /** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */

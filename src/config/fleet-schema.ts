@@ -4,9 +4,9 @@ import { annotationKey, dnsLabel, labelKey, labelValue } from '../api/names.js';
 import { parseQuantity } from '../api/quantity.js';
 import { TAINT_EFFECTS } from '../api/taint.js';
 import { LIMITS } from '../limits.js';
+import { checkedBy, type Parser, truth, wholeNumber } from '../yaml/scalars.js';
+import { oneOrMore, scalar, text, textMap } from '../yaml/schema.js';
 import { kubeletSchema } from './kubelet-schema.js';
-import { checkedBy, type Parser, truth, wholeNumber } from './scalars.js';
-import { oneOrMore, scalar, text, textMap } from './schema.js';
 import { taintSchema } from './taint.js';
 
 export const API_VERSION = 'fake-nodes/v1alpha1';

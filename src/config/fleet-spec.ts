@@ -2,7 +2,7 @@ import { isAbsolute, join } from 'node:path';
 import { InputError, locate, Problems } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { deepMerge, omit } from '../maps.js';
-import type { SourceDocument } from './document.js';
+import type { SourceDocument } from '../yaml/document.js';
 import {
   API_VERSION,
   type FleetDocument,

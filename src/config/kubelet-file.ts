@@ -1,10 +1,10 @@
 import type { TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
 import { type Fields, fieldsOf, isFields } from '../fields.js';
-import { type Path, readDocuments, type SourceDocument } from './document.js';
+import { type Path, readDocuments, type SourceDocument } from '../yaml/document.js';
+import { validate } from '../yaml/schema.js';
 import { readRegistration } from './kubelet-flags.js';
 import { KUBELET_FIELDS, type KubeletConfiguration, kubeletSchema } from './kubelet-schema.js';
-import { validate } from './schema.js';
 
 export interface KubeletFile {
   kubeletConfiguration?: KubeletConfiguration;

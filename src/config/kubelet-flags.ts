@@ -4,10 +4,10 @@ import type { TextMap } from '../api/object.js';
 import { at, InputError } from '../errors.js';
 import { type Fields, itemsOf } from '../fields.js';
 import { mapValues } from '../maps.js';
-import { inlineDocument, type Path, type SourceDocument } from './document.js';
+import { inlineDocument, type Path, type SourceDocument } from '../yaml/document.js';
+import { commaList, keyAndValue, type Parser } from '../yaml/scalars.js';
+import { text, validate } from '../yaml/schema.js';
 import { type KubeletConfiguration, kubeletSchema, nearMiss } from './kubelet-schema.js';
-import { commaList, keyAndValue, type Parser } from './scalars.js';
-import { text, validate } from './schema.js';
 import { parseTaint, taintSchema } from './taint.js';
 
 const pairs =

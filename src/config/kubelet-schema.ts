@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { parseQuantity } from '../api/quantity.js';
 import { InputError } from '../errors.js';
 import { nearest, quote } from '../wording.js';
-import { checkedBy, oneOf, percentage, truth, wholeNumber } from './scalars.js';
-import { scalar, textMap } from './schema.js';
+import { checkedBy, oneOf, percentage, truth, wholeNumber } from '../yaml/scalars.js';
+import { scalar, textMap } from '../yaml/schema.js';
 import { taintSchema } from './taint.js';
 
 const SIGNALS = [

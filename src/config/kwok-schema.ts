@@ -3,8 +3,8 @@ import { ipAddress, parseRange } from '../api/addresses.js';
 import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
 import { quote } from '../wording.js';
-import { checkedBy, commaList, oneOf, truth, wholeNumber } from './scalars.js';
-import { scalar, text } from './schema.js';
+import { checkedBy, commaList, oneOf, truth, wholeNumber } from '../yaml/scalars.js';
+import { scalar, text } from '../yaml/schema.js';
 
 export const selectorText = checkedBy(parseSelector);
 export const rangeList = checkedBy(commaList(parseRange));

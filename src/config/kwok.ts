@@ -5,7 +5,8 @@ import { InputError } from '../errors.js';
 import { fieldsOf, itemsOf } from '../fields.js';
 import { filterEntries, mapValues, omit } from '../maps.js';
 import { nearest } from '../wording.js';
-import type { SourceDocument } from './document.js';
+import type { SourceDocument } from '../yaml/document.js';
+import { validate } from '../yaml/schema.js';
 import {
   type ComponentPatch,
   componentPatchSchema,
@@ -14,7 +15,6 @@ import {
   type KwokOptions,
   kwokSchema,
 } from './kwok-schema.js';
-import { validate } from './schema.js';
 
 export const KWOK_API_VERSION = 'config.kwok.x-k8s.io/v1alpha1';
 

@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
 import { quote } from '../wording.js';
+import { checkedBy, duration, percentage, wholeNumber } from '../yaml/scalars.js';
+import { scalar, text } from '../yaml/schema.js';
 import { API_VERSION, seedNumber } from './fleet-schema.js';
-import { checkedBy, duration, percentage, wholeNumber } from './scalars.js';
-import { scalar, text } from './schema.js';
 
 /** `5s`, `1s..10s` or `forever`, as the least and the most milliseconds. */
 export function parseSpan(span: string): [number, number] {

@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { InputError, Problems } from '../errors.js';
 import { type Fields, fieldsOf, isFields } from '../fields.js';
 import { didYouMean, quote } from '../wording.js';
-import { readDocuments, type SourceDocument } from './document.js';
+import { readDocuments, type SourceDocument } from '../yaml/document.js';
+import { displayName } from '../yaml/read.js';
+import { validate } from '../yaml/schema.js';
 import { API_VERSION, fleetSchema } from './fleet-schema.js';
 import { emptyFleet, type FleetSpec, mergeFleet } from './fleet-spec.js';
 import type { ComponentPatch, KwokctlOptions, KwokOptions } from './kwok-schema.js';
 import { KWOK_API_VERSION, readKwok, readKwokctl } from './kwok.js';
 import { type Lifecycle, lifecycleSchema } from './lifecycle-schema.js';
-import { displayName } from './read.js';
-import { validate } from './schema.js';
 
 /** All documents of all files, merged. */
 export interface Config {

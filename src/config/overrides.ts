@@ -3,10 +3,10 @@ import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { deepMerge, filterEntries, omit } from '../maps.js';
 import { quote } from '../wording.js';
+import { keyAndValue, typedValue } from '../yaml/scalars.js';
 import { apportion } from './apportion.js';
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from './fleet-spec.js';
 import { type KubeletFile, readKubeletFile } from './kubelet-file.js';
-import { keyAndValue, typedValue } from './scalars.js';
 
 /** What flags and variables say. It beats the config, for every group that it applies to. */
 export interface Overrides {

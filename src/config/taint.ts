@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { labelKey, labelValue } from '../api/names.js';
 import { type Taint, TAINT_EFFECTS } from '../api/taint.js';
-import { keyAndValue, oneOf } from './scalars.js';
-import { scalar } from './schema.js';
+import { keyAndValue, oneOf } from '../yaml/scalars.js';
+import { scalar } from '../yaml/schema.js';
 
 export const taintSchema = z.strictObject({
   key: scalar(labelKey),

@@ -2,14 +2,14 @@ import type { TextMap } from '../api/object.js';
 import { LEASE_NAMESPACE } from '../api/resource.js';
 import { type FleetSpec, type GroupSpec, toDocument } from '../config/fleet-spec.js';
 import { type Config, simulationDocuments } from '../config/load.js';
-import { readText } from '../config/read.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
-import { serialize } from '../fleet/serialize.js';
 import { MiB } from '../limits.js';
 import { packageFile } from '../package-files.js';
 import { compileTemplate } from '../template/template.js';
+import { readText } from '../yaml/read.js';
+import { serialize } from '../yaml/serialize.js';
 import { type Deployable, permissionsFor, type Rule } from './permissions.js';
 
 export interface Deployment {

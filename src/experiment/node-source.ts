@@ -1,15 +1,15 @@
 import * as z from 'zod';
 import { parseQuantity } from '../api/quantity.js';
 import { NODES } from '../api/resource.js';
-import { inlineDocument, parseDocuments, type SourceDocument } from '../config/document.js';
-import { displayName, readText } from '../config/read.js';
-import { checkedBy } from '../config/scalars.js';
-import { text, textMap, validate } from '../config/schema.js';
 import { InputError, messageOf } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import type { Client } from '../kube/client.js';
 import { list } from '../kube/list.js';
 import { LIMITS, MiB } from '../limits.js';
+import { inlineDocument, parseDocuments, type SourceDocument } from '../yaml/document.js';
+import { displayName, readText } from '../yaml/read.js';
+import { checkedBy } from '../yaml/scalars.js';
+import { text, textMap, validate } from '../yaml/schema.js';
 
 const quantities = textMap(String, checkedBy(parseQuantity));
 const texts = z.record(z.string(), text).optional();

@@ -1,10 +1,10 @@
 import type { KubeObject, TextMap } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
-import { readText } from '../config/read.js';
 import { at, InputError, locate } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { packageFile } from '../package-files.js';
 import { compileExpression, compileTemplate } from '../template/template.js';
+import { readText } from '../yaml/read.js';
 import { toDraft } from './manifest.js';
 import type { Draft } from './stamp.js';
 

@@ -1,9 +1,9 @@
 import type { TextMap } from '../api/object.js';
-import { readDocuments } from '../config/document.js';
 import { InputError } from '../errors.js';
 import { mapValues } from '../maps.js';
 import { packageFile } from '../package-files.js';
 import { didYouMean, quote } from '../wording.js';
+import { readDocuments } from '../yaml/document.js';
 
 interface Machine {
   arch?: string;

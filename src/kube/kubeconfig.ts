@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import * as z from 'zod';
-import { readDocuments } from '../config/document.js';
-import { readText } from '../config/read.js';
-import { truth } from '../config/scalars.js';
-import { scalar, text, validate } from '../config/schema.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { didYouMean } from '../wording.js';
+import { readDocuments } from '../yaml/document.js';
+import { readText } from '../yaml/read.js';
+import { truth } from '../yaml/scalars.js';
+import { scalar, text, validate } from '../yaml/schema.js';
 
 const clusterSchema = z
   .object({

@@ -1,15 +1,15 @@
 import type * as z from 'zod';
 import { dnsLabel } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
-import { inlineDocument } from '../config/document.js';
 import { API_VERSION, fleetSchema, objectCount } from '../config/fleet-schema.js';
 import { emptyFleet, type FleetSpec, mergeFleet } from '../config/fleet-spec.js';
 import { loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
-import { validate } from '../config/schema.js';
 import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, fleetObjects, sizeOf } from '../fleet/fleet.js';
 import { parseShard } from '../fleet/shard.js';
+import { inlineDocument } from '../yaml/document.js';
+import { validate } from '../yaml/schema.js';
 import { checked } from './options.js';
 
 /** The `spec` of a Fleet config, with the fleet's `name` beside it. */

@@ -1,8 +1,8 @@
 import { dnsLabel } from '../api/names.js';
-import { concurrencyNumber, type Parser, positiveNumber, wholeNumber } from '../config/scalars.js';
 import { at } from '../errors.js';
 import { Connection } from '../kube/connection.js';
 import type { WriteOptions } from '../sync/writer.js';
+import { concurrencyNumber, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
 
 /** Which cluster, as whom. The defaults are kubectl's. A `LocalCluster` can be spread into it. */
 export interface ClusterOptions {

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { inlineDocument } from '../config/document.js';
-import { readText } from '../config/read.js';
-import { validate } from '../config/schema.js';
 import { InputError } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
+import { inlineDocument } from '../yaml/document.js';
+import { readText } from '../yaml/read.js';
+import { validate } from '../yaml/schema.js';
 import { Latencies } from './latency.js';
 
 export const RESULT_FORMAT = 'fake-nodes/bench';

@@ -14,10 +14,10 @@ import {
   stopDaemon,
 } from '../daemon.js';
 import { ClusterError } from '../errors.js';
-import { serialize } from '../fleet/serialize.js';
 import type { Shard } from '../fleet/shard.js';
 import type { ConnectionOptions } from '../kube/connection.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
+import { serialize } from '../yaml/serialize.js';
 
 /** The line by which `run` says that it has listed the cluster and is at work. */
 export const STARTED_LINE = 'Acting as the kubelet of';

@@ -1,9 +1,9 @@
 import { keyOf, type LivePod } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
 import { type Lifecycle, parseShare, parseSpan } from '../config/lifecycle-schema.js';
-import { duration } from '../config/scalars.js';
 import { InputError } from '../errors.js';
 import { seededFraction } from '../random.js';
+import { duration } from '../yaml/scalars.js';
 
 export interface Exit {
   exitCode: number;

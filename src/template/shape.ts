@@ -1,10 +1,10 @@
 import { type Scalar, type Tags, visit } from 'yaml';
-import { parseYaml, toData } from '../config/yaml.js';
 import { at, InputError, locate } from '../errors.js';
 import { type Fields, isFields } from '../fields.js';
 import { LIMITS } from '../limits.js';
 import { mapValues } from '../maps.js';
 import { quote } from '../wording.js';
+import { parseYaml, toData } from '../yaml/parse.js';
 import { asText } from './functions.js';
 import { LINE_MARK } from './instrument.js';
 import { type Slot, SLOT_TOKEN, usable } from './program.js';

@@ -1,15 +1,15 @@
 import { objectCount } from '../../config/fleet-schema.js';
-import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../config/scalars.js';
 import { planBench, runBench } from '../../experiment/bench.js';
 import { checkComparable } from '../../measure/gates.js';
 import { mergeShards } from '../../measure/merge.js';
 import { readResult } from '../../measure/result.js';
+import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';
 import { makesLocal, withConnection } from '../connect.js';
-import { checkWritable } from '../documents.js';
 import { connectionFlags, namespaceFlag, shardFlag, toggle, waitFlags, yesFlag } from '../flags.js';
 import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
+import { checkWritable } from '../output-file.js';
 
 export default defineCommand({
   flags: {

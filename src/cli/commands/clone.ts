@@ -2,9 +2,9 @@ import { dnsLabel } from '../../api/names.js';
 import { InputError } from '../../errors.js';
 import { cloneNodes } from '../../experiment/clone.js';
 import { nodesOfCluster, nodesOfFile } from '../../experiment/node-source.js';
+import { formatDocuments } from '../../yaml/format.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { wantsLocal, withConnection } from '../connect.js';
-import { formatDocuments } from '../documents.js';
 import { connectionFlags, nonEmpty, toggle } from '../flags.js';
 
 export default defineCommand({

@@ -12,10 +12,10 @@ import {
   serverOf,
 } from '../../cluster/state.js';
 import { portNumber, versionNumber } from '../../config/kwok-schema.js';
-import { oneOf, wholeNumber } from '../../config/scalars.js';
 import { isRunning, logTail } from '../../daemon.js';
 import { at, InputError } from '../../errors.js';
 import { deepMerge } from '../../maps.js';
+import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { describeAccess } from '../connect.js';
 import { configFlag, outputFlag, toggle } from '../flags.js';

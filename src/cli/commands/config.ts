@@ -2,13 +2,14 @@ import { toDocument } from '../../config/fleet-spec.js';
 import { configJsonSchema } from '../../config/json-schema.js';
 import { KWOK_API_VERSION } from '../../config/kwok.js';
 import { simulationDocuments } from '../../config/load.js';
-import { readText } from '../../config/read.js';
-import { oneOf } from '../../config/scalars.js';
 import { packageFile } from '../../package-files.js';
 import { plural } from '../../wording.js';
+import { formatDocuments } from '../../yaml/format.js';
+import { readText } from '../../yaml/read.js';
+import { oneOf } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { formatDocuments, writeOutput } from '../documents.js';
 import { describesFleet, fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
+import { writeOutput } from '../output-file.js';
 import { shellWord } from '../terminal.js';
 
 export const init = defineCommand({

@@ -1,12 +1,12 @@
 import { dnsLabel } from '../../api/names.js';
-import { oneOf, repeatNumber, wholeNumber } from '../../config/scalars.js';
 import { at, InputError } from '../../errors.js';
 import { deploymentManifests } from '../../experiment/deploy.js';
 import { DEPLOYABLE } from '../../experiment/permissions.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
 import { packageVersion } from '../../package-files.js';
+import { formatDocuments } from '../../yaml/format.js';
+import { oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { formatDocuments } from '../documents.js';
 import { nonEmpty, paceFlags, toggle } from '../flags.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 

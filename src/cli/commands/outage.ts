@@ -1,12 +1,12 @@
 import { dnsLabel } from '../../api/names.js';
 import { objectCount, seedNumber } from '../../config/fleet-schema.js';
 import { selectorText } from '../../config/kwok-schema.js';
-import { duration, percentage } from '../../config/scalars.js';
 import { InputError } from '../../errors.js';
 import { type Displacement, observeDisplacement } from '../../experiment/displacement.js';
 import { failNodes, recoverNodes, type Selection, selectNodes } from '../../experiment/outage.js';
 import type { Summary } from '../../measure/tally.js';
 import { formatCount, plural } from '../../wording.js';
+import { duration, percentage } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, many, one, type Values } from '../command.js';
 import { withConnection } from '../connect.js';
 import { connectionFlags, nonEmpty, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';

@@ -1,6 +1,6 @@
-import { oneOf } from '../../config/scalars.js';
 import { fleetObjects } from '../../fleet/fleet.js';
-import { FORMATS, serialize } from '../../fleet/serialize.js';
+import { oneOf } from '../../yaml/scalars.js';
+import { FORMATS, serialize } from '../../yaml/serialize.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { namespaceFlag, shardFlag } from '../flags.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';

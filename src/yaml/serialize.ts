@@ -1,4 +1,4 @@
-import { emitYaml, escapeUnprintable } from './emit-yaml.js';
+import { emitYaml, escapeUnprintable } from './emit.js';
 
 export const FORMATS = ['yaml', 'json', 'jsonl'] as const;
 export type Format = (typeof FORMATS)[number];

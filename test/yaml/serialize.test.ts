@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { emitYaml } from '../../src/fleet/emit-yaml.js';
-import { serialize } from '../../src/fleet/serialize.js';
+import { emitYaml } from '../../src/yaml/emit.js';
+import { serialize } from '../../src/yaml/serialize.js';
 import { AWKWARD } from '../support/fleets.js';
 
 const text = fc.oneof(

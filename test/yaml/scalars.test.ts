@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { parseSelector } from '../../src/api/selector.js';
 import { parseSpan } from '../../src/config/lifecycle-schema.js';
 import { parseAssignment } from '../../src/config/overrides.js';
-import { duration } from '../../src/config/scalars.js';
+import { duration } from '../../src/yaml/scalars.js';
 
 test.each([
   ['a=3', { a: 3 }],

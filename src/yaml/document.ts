@@ -2,9 +2,9 @@ import { dirname } from 'node:path';
 import { type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq, visit } from 'yaml';
 import { at, InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
+import { parseYaml, toData } from './parse.js';
 import { displayName, readText } from './read.js';
 import { typedValue } from './scalars.js';
-import { parseYaml, toData } from './yaml.js';
 
 export type Path = readonly PropertyKey[];
 

@@ -1,16 +1,6 @@
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
-import { stringify } from 'yaml';
 import { codeOf, InputError } from '../errors.js';
-
-/** YAML for people to read and keep, quoted wherever YAML 1.1 would misread. */
-export function formatDocuments(documents: object[]): string {
-  return documents
-    .map((document) =>
-      stringify(document, { compat: 'yaml-1.1', aliasDuplicateObjects: false, lineWidth: 0 }),
-    )
-    .join('---\n');
-}
 
 export async function writeOutput(file: string, text: string, flag: 'w' | 'wx' | 'a' = 'w'): Promise<void> {
   try {
