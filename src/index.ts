@@ -19,9 +19,9 @@ export {
   deleteFleet,
   type DeleteOptions,
   IncompleteError,
-} from './library/sync.js';
+} from './library/write.js';
 export type { BenchResult } from './measure/result.js';
-export type { Summary } from './measure/tally.js';
+export type { Summary } from './write/tally.js';
 export type { KubeObject } from './api/object.js';
-export type { DeleteSummary } from './sync/delete.js';
-export type { Progress } from './sync/writer.js';
+export type { DeleteSummary } from './write/delete.js';
+export type { Progress } from './write/writer.js';

@@ -1,7 +1,7 @@
 import { SingleBar } from 'cli-progress';
 import prettyMs from 'pretty-ms';
-import type { Progress } from '../sync/writer.js';
 import { formatCount } from '../wording.js';
+import type { Progress } from '../write/writer.js';
 import type { Terminal } from './terminal.js';
 
 const PLAIN_INTERVAL_MS = 5000;

@@ -1,6 +1,6 @@
-import { describeFailure, type Summary } from '../measure/tally.js';
-import { INTERRUPTED } from '../sync/writer.js';
 import { formatCount, plural } from '../wording.js';
+import { describeFailure, type Summary } from '../write/tally.js';
+import { INTERRUPTED } from '../write/writer.js';
 import { EXIT } from './command.js';
 import type { Terminal } from './terminal.js';
 

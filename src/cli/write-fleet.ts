@@ -3,11 +3,11 @@ import type { Config } from '../config/load.js';
 import { isRunning } from '../daemon.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
-import { describeFailure, type Summary } from '../measure/tally.js';
 import { isKeptAlive } from '../simulate/presence.js';
-import type { CreateOptions } from '../sync/create.js';
-import { waitForFleet } from '../sync/wait.js';
-import { INTERRUPTED } from '../sync/writer.js';
+import type { CreateOptions } from '../write/create.js';
+import { describeFailure, type Summary } from '../write/tally.js';
+import { waitForFleet } from '../write/wait.js';
+import { INTERRUPTED } from '../write/writer.js';
 import { EXIT, type Values } from './command.js';
 import { type Connected, describeAccess, makesLocal, wantsLocal, withConnection } from './connect.js';
 import {

@@ -3,13 +3,13 @@ import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
 import { Recording } from '../measure/recording.js';
 import type { Measurement } from '../measure/result.js';
-import { describeShortfall, type Result } from '../measure/tally.js';
-import { createFleet } from '../sync/create.js';
-import { deleteFleet } from '../sync/delete.js';
-import type { Confirm } from '../sync/real-nodes.js';
-import { DEFAULT_WAIT_MS } from '../sync/wait.js';
-import type { WriterOptions } from '../sync/writer.js';
 import { formatCount } from '../wording.js';
+import { createFleet } from '../write/create.js';
+import { deleteFleet } from '../write/delete.js';
+import type { Confirm } from '../write/real-nodes.js';
+import { describeShortfall, type Result } from '../write/tally.js';
+import { DEFAULT_WAIT_MS } from '../write/wait.js';
+import type { WriterOptions } from '../write/writer.js';
 import { watchReadiness } from './readiness.js';
 
 export interface RunOptions extends Pick<WriterOptions, 'concurrency' | 'rate' | 'signal' | 'onWarning'> {

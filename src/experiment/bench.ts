@@ -11,9 +11,9 @@ import { aggregateRuns, describePoint, type Settings } from '../measure/aggregat
 import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from '../measure/result.js';
 import { judge } from '../measure/verdict.js';
 import { packageVersion } from '../package-files.js';
-import { takeInventory } from '../sync/inventory.js';
-import { DEFAULT_CONCURRENCY, INTERRUPTED } from '../sync/writer.js';
 import { formatCount } from '../wording.js';
+import { takeInventory } from '../write/inventory.js';
+import { DEFAULT_CONCURRENCY, INTERRUPTED } from '../write/writer.js';
 import { measureRun, type RunOptions } from './bench-run.js';
 
 export interface Sweep {

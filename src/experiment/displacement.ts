@@ -7,7 +7,7 @@ import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
 import { groupBy } from '../maps.js';
 import { Latencies, round } from '../measure/latency.js';
-import { describeShortfall, type Summary } from '../measure/tally.js';
+import { describeShortfall, type Summary } from '../write/tally.js';
 
 /** What the failure of some nodes did to their pods. */
 export interface Displacement {

@@ -8,13 +8,13 @@ import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { list, slimMetadata } from '../kube/list.js';
 import { get, patch } from '../kube/operations.js';
-import type { Summary } from '../measure/tally.js';
 import { seededFraction } from '../random.js';
 import { healthyStatus } from '../simulate/node-player.js';
 import { failedUntil, failurePatch, recoveryPatch } from '../simulate/node-step.js';
-import { keepsChanging, MAX_CONFLICTS } from '../sync/delete-object.js';
-import { type Task, type WriteOptions, Writer } from '../sync/writer.js';
 import { didYouMean, plural } from '../wording.js';
+import { keepsChanging, MAX_CONFLICTS } from '../write/delete-object.js';
+import type { Summary } from '../write/tally.js';
+import { type Task, type WriteOptions, Writer } from '../write/writer.js';
 
 /** Which fake nodes. Filters narrow the set; `count` or `share` then draws from it by the seed. */
 export interface Selection {

@@ -1,8 +1,8 @@
 import { apiGroupOf } from '../api/resource.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
 import { groupBy } from '../maps.js';
-import { definedResources } from '../sync/prerequisites.js';
 import { plural } from '../wording.js';
+import { definedResources } from '../write/prerequisites.js';
 
 export const DEPLOYABLE = ['create', 'bench', 'run'] as const;
 export type Deployable = (typeof DEPLOYABLE)[number];

@@ -5,7 +5,7 @@ import { fleetSelector } from '../fleet/marks.js';
 import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
-import { nodeObstacle } from '../sync/wait.js';
+import { nodeObstacle } from '../write/wait.js';
 
 export interface ReadinessWatch {
   /** When each node or pod was first seen ready, by its name. */

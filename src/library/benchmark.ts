@@ -2,7 +2,7 @@ import { objectCount } from '../config/fleet-schema.js';
 import { ClusterError } from '../errors.js';
 import { planBench, runBench } from '../experiment/bench.js';
 import type { BenchResult } from '../measure/result.js';
-import { INTERRUPTED } from '../sync/writer.js';
+import { INTERRUPTED } from '../write/writer.js';
 import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
 import { type Fleet, insidesOf } from './fleet.js';
 import { checked, type ClusterOptions, connected, milliseconds } from './options.js';

@@ -1,7 +1,7 @@
 import { dnsLabel } from '../api/names.js';
 import { at } from '../errors.js';
 import { Connection } from '../kube/connection.js';
-import type { WriteOptions } from '../sync/writer.js';
+import type { WriteOptions } from '../write/writer.js';
 import { concurrencyNumber, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
 
 /** Which cluster, as whom. The defaults are kubectl's. A `LocalCluster` can be spread into it. */

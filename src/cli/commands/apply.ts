@@ -1,6 +1,6 @@
-import type { Result } from '../../measure/tally.js';
-import { applyFleet } from '../../sync/apply.js';
 import { formatCount, plural } from '../../wording.js';
+import { applyFleet } from '../../write/apply.js';
+import type { Result } from '../../write/tally.js';
 import { defineCommand, type Values } from '../command.js';
 import { withConnection } from '../connect.js';
 import { toggle } from '../flags.js';

@@ -1,4 +1,4 @@
-import { createFleet } from '../../sync/create.js';
+import { createFleet } from '../../write/create.js';
 import { defineCommand } from '../command.js';
 import { writeFlags, writeFleet } from '../write-fleet.js';
 

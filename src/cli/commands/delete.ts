@@ -1,7 +1,7 @@
 import { DEFAULT_FLEET } from '../../config/fleet-spec.js';
 import { mapValues } from '../../maps.js';
 import { stopBackgroundRun } from '../../simulate/background.js';
-import { deleteFleet } from '../../sync/delete.js';
+import { deleteFleet } from '../../write/delete.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { withConnection } from '../connect.js';

@@ -6,7 +6,6 @@ import { inShard } from '../fleet/shard.js';
 import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { listPage } from '../kube/list.js';
-import type { Result, Summary } from '../measure/tally.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
 import { createObject } from './create-object.js';
@@ -15,6 +14,7 @@ import type { Removal } from './delete-object.js';
 import { describeUnlisted, type Holding, listBindings, takeInventory } from './inventory.js';
 import { type Batch, objectsOf, prepare } from './prepare.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, prepareRemoval, removeMembers } from './removal.js';
+import type { Result, Summary } from './tally.js';
 import { replaceObject, updateObject } from './update-object.js';
 import { type Task, Writer } from './writer.js';
 

@@ -5,11 +5,11 @@ import { inShard, type Shard } from '../fleet/shard.js';
 import { unless } from '../kube/api-error.js';
 import type { Connection } from '../kube/connection.js';
 import { list } from '../kube/list.js';
-import type { Summary } from '../measure/tally.js';
 import { plural } from '../wording.js';
 import { describeUnlisted, takeInventory } from './inventory.js';
 import { removePrerequisites } from './prerequisites.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal.js';
+import type { Summary } from './tally.js';
 import { Writer, type WriterOptions } from './writer.js';
 
 export interface DeleteOptions extends WriterOptions {

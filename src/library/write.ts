@@ -2,12 +2,12 @@ import { dnsLabel } from '../api/names.js';
 import { at, ClusterError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
-import { describeShortfall, type Summary } from '../measure/tally.js';
-import { applyFleet as apply } from '../sync/apply.js';
-import { createFleet as create, type CreateOptions as Writing } from '../sync/create.js';
-import { deleteFleet as remove, type DeleteSummary } from '../sync/delete.js';
-import { waitForFleet } from '../sync/wait.js';
-import type { WriteOptions } from '../sync/writer.js';
+import { applyFleet as apply } from '../write/apply.js';
+import { createFleet as create, type CreateOptions as Writing } from '../write/create.js';
+import { deleteFleet as remove, type DeleteSummary } from '../write/delete.js';
+import { describeShortfall, type Summary } from '../write/tally.js';
+import { waitForFleet } from '../write/wait.js';
+import type { WriteOptions } from '../write/writer.js';
 import { type Fleet, insidesOf } from './fleet.js';
 import { checked, type ClusterOptions, connected, milliseconds, writeOptions } from './options.js';
 

@@ -2,13 +2,13 @@ import { keyOf, type LiveMetadata } from '../api/object.js';
 import { NODES } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
-import type { Result, Summary } from '../measure/tally.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
 import { createObject } from './create-object.js';
 import { listMembers } from './inventory.js';
 import { type Batch, objectsOf, prepare } from './prepare.js';
 import type { Confirm } from './real-nodes.js';
+import type { Result, Summary } from './tally.js';
 import { type Task, Writer, type WriterOptions } from './writer.js';
 
 export interface CreateOptions extends WriterOptions {

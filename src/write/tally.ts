@@ -1,5 +1,5 @@
+import { Latencies, type Percentiles, round } from '../measure/latency.js';
 import { plural } from '../wording.js';
-import { Latencies, type Percentiles, round } from './latency.js';
 
 /** What became of one object. */
 export interface Result {

@@ -3,8 +3,8 @@ import { ClusterError, InputError, messageOf } from '../errors.js';
 import { ApiError } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
-import { type Result, type Summary, Tally } from '../measure/tally.js';
 import { Pacer } from './pacer.js';
+import { type Result, type Summary, Tally } from './tally.js';
 import { Throttle } from './throttle.js';
 
 export const DEFAULT_CONCURRENCY = 64;

@@ -11,8 +11,8 @@ import { follow } from '../kube/follow.js';
 import { type HasMetadata, listPage } from '../kube/list.js';
 import { groupBy } from '../maps.js';
 import { round } from '../measure/latency.js';
-import type { Failure, Summary } from '../measure/tally.js';
 import { listWherePermitted } from './inventory.js';
+import type { Failure, Summary } from './tally.js';
 import { INTERRUPTED } from './writer.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
