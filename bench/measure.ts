@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import { formatTable } from '../src/cli/table.js';
-import { median } from '../src/measure/spread.js';
+import { formatTable } from '../src/report/table.js';
+import { median } from '../src/stats/spread.js';
 
 export interface Sample {
   seconds: number;

@@ -20,7 +20,7 @@ export {
   type DeleteOptions,
   IncompleteError,
 } from './library/write.js';
-export type { BenchResult } from './measure/result.js';
+export type { BenchResult } from './bench/result.js';
 export type { Summary } from './write/tally.js';
 export type { KubeObject } from './api/object.js';
 export type { DeleteSummary } from './write/delete.js';

@@ -1,13 +1,13 @@
+import { type Gates, missedGates } from '../bench/gates.js';
+import type { NamedResult } from '../bench/merge.js';
+import { readResult } from '../bench/result.js';
+import { comparisonTable, describeSetup, resultTable } from '../bench/tables.js';
 import { InputError } from '../errors.js';
-import { type Gates, missedGates } from '../measure/gates.js';
-import type { NamedResult } from '../measure/merge.js';
-import { comparisonTable, describeSetup, resultTable } from '../measure/report.js';
-import { readResult } from '../measure/result.js';
+import { formatTable } from '../report/table.js';
 import { duration, percentage, positiveNumber } from '../yaml/scalars.js';
 import { EXIT, one, type Values } from './command.js';
 import { nonEmpty, outputFlag } from './flags.js';
 import { writeOutput } from './output-file.js';
-import { formatTable } from './table.js';
 import type { Terminal } from './terminal.js';
 
 export const reportFlags = {
@@ -46,7 +46,7 @@ export async function reportResults(
   else terminal.print(describeResults(results));
   if (values.out) await writeOutput(values.out, `${JSON.stringify(result, undefined, 2)}\n`);
   if (values.html) {
-    await writeOutput(values.html, await (await import('../measure/html.js')).renderReport(results));
+    await writeOutput(values.html, await (await import('../bench/page.js')).renderReport(results));
     terminal.say(`Wrote the report to ${values.html}`);
   }
 

@@ -1,4 +1,5 @@
-import { Latencies, type Percentiles, round } from '../measure/latency.js';
+import { Latencies, type Percentiles } from '../stats/latency.js';
+import { round } from '../stats/round.js';
 import { plural } from '../wording.js';
 
 /** What became of one object. */

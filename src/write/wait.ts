@@ -10,7 +10,7 @@ import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
 import { type HasMetadata, listPage } from '../kube/list.js';
 import { groupBy } from '../maps.js';
-import { round } from '../measure/latency.js';
+import { round } from '../stats/round.js';
 import { listWherePermitted } from './inventory.js';
 import type { Failure, Summary } from './tally.js';
 import { INTERRUPTED } from './writer.js';

@@ -1,8 +1,8 @@
+import { planBench, runBench } from '../../bench/bench.js';
+import { checkComparable } from '../../bench/gates.js';
+import { mergeShards } from '../../bench/merge.js';
+import { readResult } from '../../bench/result.js';
 import { objectCount } from '../../config/fleet-schema.js';
-import { planBench, runBench } from '../../experiment/bench.js';
-import { checkComparable } from '../../measure/gates.js';
-import { mergeShards } from '../../measure/merge.js';
-import { readResult } from '../../measure/result.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';

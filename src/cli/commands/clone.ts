@@ -1,7 +1,7 @@
 import { dnsLabel } from '../../api/names.js';
+import { nodesOfCluster, nodesOfFile } from '../../clone/node-source.js';
+import { cloneNodes } from '../../clone/pools.js';
 import { InputError } from '../../errors.js';
-import { cloneNodes } from '../../experiment/clone.js';
-import { nodesOfCluster, nodesOfFile } from '../../experiment/node-source.js';
 import { formatDocuments } from '../../yaml/format.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { wantsLocal, withConnection } from '../connect.js';

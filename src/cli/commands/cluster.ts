@@ -15,13 +15,13 @@ import { portNumber, versionNumber } from '../../config/kwok-schema.js';
 import { isRunning, logTail } from '../../daemon.js';
 import { at, InputError } from '../../errors.js';
 import { deepMerge } from '../../maps.js';
+import { formatTable } from '../../report/table.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { describeAccess } from '../connect.js';
 import { configFlag, outputFlag, toggle } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
-import { formatTable } from '../table.js';
 
 const clusterFlag = { cluster: one(dnsLabel, 'Which local cluster (default: default)', { alias: 'name' }) };
 

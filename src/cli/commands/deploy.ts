@@ -1,7 +1,7 @@
 import { dnsLabel } from '../../api/names.js';
+import { deploymentManifests } from '../../deploy/deploy.js';
+import { DEPLOYABLE } from '../../deploy/permissions.js';
 import { at, InputError } from '../../errors.js';
-import { deploymentManifests } from '../../experiment/deploy.js';
-import { DEPLOYABLE } from '../../experiment/permissions.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
 import { packageVersion } from '../../package-files.js';
 import { formatDocuments } from '../../yaml/format.js';

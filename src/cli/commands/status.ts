@@ -1,12 +1,13 @@
 import { dnsLabel } from '../../api/names.js';
-import { type Placement, RESOURCES } from '../../measure/placement.js';
-import { type FleetStatus, readStatus, type Status } from '../../measure/status.js';
+import { RESOURCES } from '../../api/requests.js';
+import { formatTable } from '../../report/table.js';
+import type { Placement } from '../../status/placement.js';
+import { type FleetStatus, readStatus, type Status } from '../../status/status.js';
 import { formatCount, plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { withConnection } from '../connect.js';
 import { configFlag, connectionFlags, outputFlag } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
-import { formatTable } from '../table.js';
 
 export default defineCommand({
   flags: {

@@ -1,6 +1,7 @@
 import { InputError } from '../errors.js';
+import { Latencies } from '../stats/latency.js';
+import { round } from '../stats/round.js';
 import { aggregateRuns, alike, findPoint, totalFaults } from './aggregate.js';
-import { Latencies, round } from './latency.js';
 import type { BenchResult, Measurement, Point } from './result.js';
 import { judge } from './verdict.js';
 

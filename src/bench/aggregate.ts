@@ -1,8 +1,8 @@
 import { groupBy } from '../maps.js';
+import { round } from '../stats/round.js';
+import { median, spreadOf } from '../stats/spread.js';
 import { formatCount } from '../wording.js';
-import { round } from './latency.js';
 import type { Aggregate, Measurement, Point } from './result.js';
-import { median, spreadOf } from './spread.js';
 
 export function aggregateRuns(runs: Measurement[][]): Aggregate[] {
   return alike(runs.flat()).map((all) => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { requestsOf } from '../../src/measure/placement.js';
+import { requestsOf } from '../../src/api/requests.js';
 
 const wants = (cpu, more = {}) => ({ resources: { requests: { cpu } }, ...more });
 

@@ -1,8 +1,6 @@
 import { ClusterError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
-import { Recording } from '../measure/recording.js';
-import type { Measurement } from '../measure/result.js';
 import { formatCount } from '../wording.js';
 import { createFleet } from '../write/create.js';
 import { deleteFleet } from '../write/delete.js';
@@ -11,6 +9,8 @@ import { describeShortfall, type Result } from '../write/tally.js';
 import { DEFAULT_WAIT_MS } from '../write/wait.js';
 import type { WriterOptions } from '../write/writer.js';
 import { watchReadiness } from './readiness.js';
+import type { Measurement } from './result.js';
+import { Recording } from './sampler.js';
 
 export interface RunOptions extends Pick<WriterOptions, 'concurrency' | 'rate' | 'signal' | 'onWarning'> {
   wait?: boolean;

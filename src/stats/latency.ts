@@ -4,6 +4,7 @@ import {
   encodeIntoCompressedBase64,
   type Histogram,
 } from 'hdr-histogram-js';
+import { round } from './round.js';
 
 /** Latency in milliseconds. */
 export interface Percentiles {
@@ -35,8 +36,4 @@ export class Latencies {
   addEncoded(encoded: string): void {
     this.#histogram.add(decodeFromCompressedBase64(encoded));
   }
-}
-
-export function round(value: number, digits = 2): number {
-  return Number(value.toFixed(digits));
 }

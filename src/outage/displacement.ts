@@ -6,7 +6,8 @@ import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
 import { groupBy } from '../maps.js';
-import { Latencies, round } from '../measure/latency.js';
+import { Latencies } from '../stats/latency.js';
+import { round } from '../stats/round.js';
 import { describeShortfall, type Summary } from '../write/tally.js';
 
 /** What the failure of some nodes did to their pods. */

@@ -7,14 +7,14 @@ import { buildFleet, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import { inShard, type Shard } from '../fleet/shard.js';
 import type { Connection } from '../kube/connection.js';
 import { serverVersion } from '../kube/discovery.js';
-import { aggregateRuns, describePoint, type Settings } from '../measure/aggregate.js';
-import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from '../measure/result.js';
-import { judge } from '../measure/verdict.js';
 import { packageVersion } from '../package-files.js';
 import { formatCount } from '../wording.js';
 import { takeInventory } from '../write/inventory.js';
 import { DEFAULT_CONCURRENCY, INTERRUPTED } from '../write/writer.js';
-import { measureRun, type RunOptions } from './bench-run.js';
+import { aggregateRuns, describePoint, type Settings } from './aggregate.js';
+import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from './result.js';
+import { measureRun, type RunOptions } from './run.js';
+import { judge } from './verdict.js';
 
 export interface Sweep {
   /** Total nodes, or total pods in a fleet with no nodes. */

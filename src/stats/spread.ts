@@ -1,4 +1,4 @@
-import { round } from './latency.js';
+import { round } from './round.js';
 
 /** A figure over repeated runs. */
 export interface Spread {

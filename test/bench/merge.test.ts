@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { renderReport } from '../../src/measure/html.js';
-import { mergeShards } from '../../src/measure/merge.js';
+import { mergeShards } from '../../src/bench/merge.js';
+import { renderReport } from '../../src/bench/page.js';
 import { pointOf, resultOf } from '../support/results.js';
 
 const shard = (index, point, count = 2) => ({

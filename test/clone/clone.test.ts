@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { cloneNodes } from '../../src/experiment/clone.js';
-import { nodesOfFile } from '../../src/experiment/node-source.js';
+import { nodesOfFile } from '../../src/clone/node-source.js';
+import { cloneNodes } from '../../src/clone/pools.js';
 import { save } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { missedGates } from '../../src/measure/gates.js';
-import { judge } from '../../src/measure/verdict.js';
+import { missedGates } from '../../src/bench/gates.js';
+import { judge } from '../../src/bench/verdict.js';
 import { pointOf, resultOf } from '../support/results.js';
 
 const sweep = (...speeds) => speeds.map((speed, n) => pointOf(speed, { concurrency: 4 ** (n + 1) }));

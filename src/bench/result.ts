@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { InputError } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
+import { Latencies } from '../stats/latency.js';
 import { inlineDocument } from '../yaml/document.js';
 import { readText } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
-import { Latencies } from './latency.js';
 
 export const RESULT_FORMAT = 'fake-nodes/bench';
 

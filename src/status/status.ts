@@ -1,5 +1,6 @@
 import { isFinished, isReady, pendingReason } from '../api/conditions.js';
 import { keyOf, type LiveNode, type LivePod } from '../api/object.js';
+import { type Amounts, amountsOf, requestsOf, sum } from '../api/requests.js';
 import { NODES, PODS } from '../api/resource.js';
 import {
   FAILED_ANNOTATION,
@@ -12,15 +13,7 @@ import {
 import type { Client } from '../kube/client.js';
 import { list } from '../kube/list.js';
 import { groupBy } from '../maps.js';
-import {
-  type Amounts,
-  amountsOf,
-  type NodeLoad,
-  type Placement,
-  placementOf,
-  requestsOf,
-  sum,
-} from './placement.js';
+import { type NodeLoad, type Placement, placementOf } from './placement.js';
 
 export interface FleetStatus extends Placement {
   name: string;

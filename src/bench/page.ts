@@ -6,8 +6,8 @@ import { packageFile } from '../package-files.js';
 import { formatCount } from '../wording.js';
 import { describePoint, headlineOf } from './aggregate.js';
 import type { NamedResult } from './merge.js';
-import { comparisonTable, describeSetup, resultTable } from './report.js';
 import type { Aggregate, Measurement, Point } from './result.js';
+import { comparisonTable, describeSetup, resultTable } from './tables.js';
 
 interface Chart {
   title: string;

@@ -7,7 +7,7 @@ import { isFakeNode, REGION_LABEL, ZONE_LABEL } from '../fleet/marks.js';
 import { regionOf } from '../fleet/node-group.js';
 import { filterEntries, groupBy, omit } from '../maps.js';
 import { plural } from '../wording.js';
-import { definingLabels, isControlPlane, lastingTaints, poolOf, portableLabels } from './clone-labels.js';
+import { definingLabels, isControlPlane, lastingTaints, poolOf, portableLabels } from './labels.js';
 import type { SourceNode } from './node-source.js';
 
 export interface CloneOptions {
