@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { formatCount } from '../src/wording.js';
 import type { Settings } from './cluster-scenarios.js';
 import { compare, measure, type Row } from './measure.js';
-import { CLI, peer, renderNodes, run, save } from './stage.js';
+import { CLI, peer, renderNodes, run, save } from './testbed.js';
 
 export async function render({ rounds }: Settings): Promise<Row[]> {
   const [ours, theirs] = [100_000, 10_000];

@@ -1,6 +1,6 @@
 import { API_VERSION } from '../src/config/fleet-schema.js';
 import { compare, type Contender, measure, type Row } from './measure.js';
-import { CLI, onFreshCluster, peer, renderNodes, run, save, type Stage } from './stage.js';
+import { CLI, onFreshCluster, peer, renderNodes, run, save, type Stage } from './testbed.js';
 
 export interface Settings {
   rounds: number;

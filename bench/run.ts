@@ -7,7 +7,7 @@ import { oneOf, wholeNumber } from '../src/yaml/scalars.js';
 import { drawChart } from './chart.js';
 import { loopback, render, startup } from './client-scenarios.js';
 import { create, pods, ready, remove, unchanged } from './cluster-scenarios.js';
-import { cleanUp } from './stage.js';
+import { cleanUp } from './testbed.js';
 
 const SCENARIOS = { create, delete: remove, unchanged, ready, pods, render, loopback, startup };
 const names = Object.keys(SCENARIOS) as (keyof typeof SCENARIOS)[];

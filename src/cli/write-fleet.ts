@@ -1,9 +1,9 @@
+import { isRunning } from '../cluster/daemon.js';
 import { localClusterAt } from '../cluster/state.js';
 import type { Config } from '../config/load.js';
-import { isRunning } from '../daemon.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
-import { isKeptAlive } from '../simulate/presence.js';
+import { isKeptAlive } from '../observe/heartbeat.js';
 import type { CreateOptions } from '../write/create.js';
 import { describeFailure, type Summary } from '../write/tally.js';
 import { waitForFleet } from '../write/wait.js';
@@ -97,7 +97,7 @@ async function keepAlive(
   config: Config,
   terminal: Terminal,
 ): Promise<void> {
-  const { startBackgroundRun } = await import('../simulate/background.js');
+  const { startBackgroundRun } = await import('../cluster/background-run.js');
   const { pid, logFile } = await startBackgroundRun(
     { target: connection.target, fleet: fleet.name, shard: fleet.shard },
     options,

@@ -5,9 +5,9 @@ import { basename, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import type { KwokctlOptions } from '../config/kwok-schema.js';
-import { stateFolder } from '../daemon.js';
 import { ClusterError, InputError } from '../errors.js';
 import { download, printable } from './download.js';
+import { stateFolder } from './home.js';
 import { withLock } from './lock.js';
 import { type Platform, type Program, type Source, sourcesOf } from './sources.js';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, rmdir } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { isRunning, stopDaemon } from '../daemon.js';
 import { InputError } from '../errors.js';
 import { deepMerge } from '../maps.js';
 import type { FetchOptions } from './binaries.js';
+import { isRunning, stopDaemon } from './daemon.js';
 import { withLock } from './lock.js';
 import {
   clusterFolder,

@@ -1,5 +1,5 @@
 import type { KwokctlOptions } from '../config/kwok-schema.js';
-import { type Launch, launchSelf } from '../daemon.js';
+import { type Launch, launchSelf } from './daemon.js';
 import { leaseSecondsOf } from './files.js';
 import { type ClusterState, type Component, inWorkdir, logFileOf } from './state.js';
 

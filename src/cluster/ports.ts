@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import getPort, { clearLockedPorts } from 'get-port';
-import { isRunning } from '../daemon.js';
 import { InputError } from '../errors.js';
+import { isRunning } from './daemon.js';
 import type { ClusterState, Component } from './state.js';
 
 const OPTION_NAMES = {

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import which from 'which';
-import { isRunning, logTail, startDaemon } from '../daemon.js';
 import { ClusterError } from '../errors.js';
 import { pause } from '../kube/client.js';
 import { Connection } from '../kube/connection.js';
 import { loadTarget } from '../kube/kubeconfig.js';
 import { type FetchOptions, findBinary } from './binaries.js';
 import { healthUrl, launchOf } from './components.js';
+import { isRunning, logTail, startDaemon } from './daemon.js';
 import { writeFiles } from './files.js';
 import { assignPorts } from './ports.js';
 import { type ClusterState, type Component, inWorkdir, logFileOf, writeState } from './state.js';

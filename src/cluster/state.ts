@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/load.js';
-import { type Daemon, isRunning, stateFolder } from '../daemon.js';
 import { InputError } from '../errors.js';
 import type { Target } from '../kube/kubeconfig.js';
+import { type Daemon, isRunning } from './daemon.js';
+import { stateFolder } from './home.js';
 
 export const DEFAULT_CLUSTER = 'default';
 

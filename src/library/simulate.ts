@@ -2,7 +2,7 @@ import { dnsLabel } from '../api/names.js';
 import { localClusterAt } from '../cluster/state.js';
 import { loadConfig } from '../config/load.js';
 import { parseShard } from '../fleet/shard.js';
-import { runSimulator } from '../simulate/simulator.js';
+import { runSimulator } from '../simulate/simulate.js';
 import { checked, type ClusterOptions, connected } from './options.js';
 
 export interface SimulateOptions extends ClusterOptions {

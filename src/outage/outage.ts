@@ -9,7 +9,7 @@ import type { Connection } from '../kube/connection.js';
 import { list, slimMetadata } from '../kube/list.js';
 import { get, patch } from '../kube/operations.js';
 import { seededFraction } from '../random.js';
-import { healthyStatus } from '../simulate/node-player.js';
+import { healthyStatus } from '../simulate/node-controller.js';
 import { failedUntil, failurePatch, recoveryPatch } from '../simulate/node-step.js';
 import { didYouMean, plural } from '../wording.js';
 import { keepsChanging, MAX_CONFLICTS } from '../write/delete-object.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { codeOf, InputError } from '../errors.js';
-import type { SimulatorStats } from './simulator.js';
+import type { SimulatorStats } from './simulate.js';
 
 /** Serves `/metrics` for Prometheus and `/healthz`, on loopback. */
 export async function serveMetrics(port: number, stats: () => SimulatorStats): Promise<Server> {

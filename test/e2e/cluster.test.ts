@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { expect, onTestFinished, test } from 'vitest';
-import { isRunning } from '../../src/daemon.js';
+import { isRunning } from '../../src/cluster/daemon.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';
 

@@ -2,7 +2,7 @@
 
 import getPort from 'get-port';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { isRunning } from '../../src/daemon.js';
+import { isRunning } from '../../src/cluster/daemon.js';
 import { fakeNodes, json, output, said } from '../support/cli.js';
 import { addRealNode, api, condition, membersOf, restartApiServer, useCluster } from '../support/cluster.js';
 import { inHome, save, saveFleet } from '../support/files.js';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { isRunning } from '../../src/daemon.js';
+import { isRunning } from '../../src/cluster/daemon.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { addRealNode, api, condition, membersOf, names, select, useCluster } from '../support/cluster.js';
 import { inHome, inProject, save, saveFleet } from '../support/files.js';

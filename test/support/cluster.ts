@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect } from 'vitest';
+import { stopDaemon } from '../../src/cluster/daemon.js';
 import { readState, serverOf } from '../../src/cluster/state.js';
-import { stopDaemon } from '../../src/daemon.js';
 import { output } from './cli.js';
 import { inHome, save } from './files.js';
 

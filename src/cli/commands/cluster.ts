@@ -1,6 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { dnsLabel } from '../../api/names.js';
 import { clusterDown, clusterStop, clusterUp } from '../../cluster/cluster.js';
+import { isRunning, logTail } from '../../cluster/daemon.js';
 import {
   COMPONENTS,
   DEFAULT_CLUSTER,
@@ -12,7 +13,6 @@ import {
   serverOf,
 } from '../../cluster/state.js';
 import { portNumber, versionNumber } from '../../config/kwok-schema.js';
-import { isRunning, logTail } from '../../daemon.js';
 import { at, InputError } from '../../errors.js';
 import { deepMerge } from '../../maps.js';
 import { formatTable } from '../../report/table.js';

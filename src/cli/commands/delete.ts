@@ -1,6 +1,6 @@
+import { stopBackgroundRun } from '../../cluster/background-run.js';
 import { DEFAULT_FLEET } from '../../config/fleet-spec.js';
 import { mapValues } from '../../maps.js';
-import { stopBackgroundRun } from '../../simulate/background.js';
 import { deleteFleet } from '../../write/delete.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';

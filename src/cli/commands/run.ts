@@ -1,8 +1,8 @@
 import { dnsLabel } from '../../api/names.js';
+import { STARTED_LINE } from '../../cluster/background-run.js';
 import { localClusterAt } from '../../cluster/state.js';
 import { portNumber } from '../../config/kwok-schema.js';
-import { STARTED_LINE } from '../../simulate/background.js';
-import { runSimulator } from '../../simulate/simulator.js';
+import { runSimulator } from '../../simulate/simulate.js';
 import { plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { withConnection } from '../connect.js';

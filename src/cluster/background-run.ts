@@ -4,20 +4,13 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Config, simulationDocuments } from '../config/load.js';
-import {
-  type Daemon,
-  isRunning,
-  launchSelf,
-  logTail,
-  startDaemon,
-  stateFolder,
-  stopDaemon,
-} from '../daemon.js';
 import { ClusterError } from '../errors.js';
 import type { Shard } from '../fleet/shard.js';
 import type { ConnectionOptions } from '../kube/connection.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
 import { serialize } from '../yaml/serialize.js';
+import { type Daemon, isRunning, launchSelf, logTail, startDaemon, stopDaemon } from './daemon.js';
+import { stateFolder } from './home.js';
 
 /** The line by which `run` says that it has listed the cluster and is at work. */
 export const STARTED_LINE = 'Acting as the kubelet of';

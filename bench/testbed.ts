@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { findBinary } from '../src/cluster/binaries.js';
 import { clusterDown, clusterUp } from '../src/cluster/cluster.js';
+import { stopDaemon } from '../src/cluster/daemon.js';
 import { inWorkdir, serverOf } from '../src/cluster/state.js';
 import { emptyConfig } from '../src/config/load.js';
-import { stopDaemon } from '../src/daemon.js';
 import { packageFile } from '../src/package-files.js';
 
 export const CLI = [process.execPath, packageFile('dist', 'bin', 'fake-nodes.js')];

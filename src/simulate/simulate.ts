@@ -10,11 +10,11 @@ import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { follow } from '../kube/follow.js';
 import { Activity } from './activity.js';
-import { DEFAULT_LEASE_SECONDS, Leases } from './leases.js';
+import { DEFAULT_LEASE_SECONDS, Leases } from './lease-controller.js';
 import { compileLifecycle } from './lifecycle.js';
-import { healthyStatus, NodePlayer } from './node-player.js';
+import { healthyStatus, NodePlayer } from './node-controller.js';
 import { DEFAULT_POD_RANGE, sliceOf } from './pod-addresses.js';
-import { PodPlayer } from './pod-player.js';
+import { PodPlayer } from './pod-controller.js';
 import { createScope, type ScopeOptions } from './scope.js';
 
 export interface SimulatorOptions extends ScopeOptions {

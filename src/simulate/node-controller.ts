@@ -7,7 +7,7 @@ import type { Client } from '../kube/client.js';
 import { slimMetadata } from '../kube/list.js';
 import { patch } from '../kube/operations.js';
 import type { Activity } from './activity.js';
-import type { Leases } from './leases.js';
+import type { Leases } from './lease-controller.js';
 import { failedUntil, nextNodeStep, type NodeDefaults, type NodeStatus } from './node-step.js';
 import type { Scope } from './scope.js';
 import { WorkQueue } from './work-queue.js';

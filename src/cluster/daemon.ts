@@ -1,13 +1,11 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TextMap } from './api/object.js';
-import { ClusterError, codeOf } from './errors.js';
-import { filterEntries } from './maps.js';
-import { packageFile } from './package-files.js';
+import type { TextMap } from '../api/object.js';
+import { ClusterError, codeOf } from '../errors.js';
+import { filterEntries } from '../maps.js';
+import { packageFile } from '../package-files.js';
 
 /** A process that outlives the command that started it. Its arguments name a folder of ours, and so identify it. */
 export interface Daemon {
@@ -19,11 +17,6 @@ export interface Launch {
   command: string;
   args: string[];
   env?: TextMap;
-}
-
-/** Where local clusters and background runs keep their files. */
-export function stateFolder(...path: string[]): string {
-  return resolve(process.env.FAKE_NODES_HOME || join(homedir(), '.fake-nodes'), ...path);
 }
 
 export function launchSelf(args: string[]): Launch {
