@@ -1,6 +1,6 @@
 import { API_VERSION } from '../src/config/fleet-schema.js';
 import { compare, type Contender, measure, type Row } from './measure.js';
-import { CLI, onFreshCluster, peer, renderNodes, run, save, type Stage } from './testbed.js';
+import { CLI, onFreshCluster, peer, renderNodes, run, save, type Testbed } from './testbed.js';
 
 export interface Settings {
   rounds: number;
@@ -8,19 +8,19 @@ export interface Settings {
 }
 
 interface Setting {
-  before?: (stage: Stage) => string[];
+  before?: (testbed: Testbed) => string[];
   whole?: boolean;
   rounds?: number;
 }
 
 function contender(
   name: string,
-  command: (stage: Stage) => string[],
+  command: (testbed: Testbed) => string[],
   { before, whole, rounds }: Setting = {},
 ): Contender {
-  const timed = async (stage: Stage): ReturnType<typeof measure> => {
-    if (before) await run(before(stage));
-    return measure(command(stage));
+  const timed = async (testbed: Testbed): ReturnType<typeof measure> => {
+    if (before) await run(before(testbed));
+    return measure(command(testbed));
   };
   return { name, rounds, run: () => onFreshCluster(timed, whole) };
 }

@@ -35,7 +35,7 @@ export function cleanUp(): Promise<void> {
 }
 
 /** Commands aimed at one cluster. */
-export interface Stage {
+export interface Testbed {
   kubeconfig: string;
   fakeNodes: (...args: string[]) => string[];
   kubectl: (...args: string[]) => string[];
@@ -45,7 +45,7 @@ export interface Stage {
 const NAME = 'npm-run-bench';
 
 /** Gives `work` a fresh cluster: etcd and the API server alone, or with `whole` all that `cluster up` starts. */
-export async function onFreshCluster<T>(work: (stage: Stage) => Promise<T>, whole = false): Promise<T> {
+export async function onFreshCluster<T>(work: (testbed: Testbed) => Promise<T>, whole = false): Promise<T> {
   await clusterDown(NAME);
   const kwokctl = { disableKubeControllerManager: !whole, disableKubeScheduler: !whole };
   const state = await clusterUp(NAME, { ...emptyConfig(), kwokctl });

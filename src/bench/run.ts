@@ -10,7 +10,7 @@ import { DEFAULT_WAIT_MS } from '../write/wait.js';
 import type { WriterOptions } from '../write/writer.js';
 import { watchReadiness } from './readiness.js';
 import type { Measurement } from './result.js';
-import { Recording } from './sampler.js';
+import { Sampler } from './sampler.js';
 
 export interface RunOptions extends Pick<WriterOptions, 'concurrency' | 'rate' | 'signal' | 'onWarning'> {
   wait?: boolean;
@@ -34,41 +34,41 @@ export async function measureRun(
   const run: Run = { measurements: [] };
   const requested = new Map<string, { kind: string; start: number }>();
 
-  const recorded = async <T>(
+  const sampled = async <T>(
     phase: Measurement['phase'],
-    work: (hooks: WriterOptions, recording: Recording) => Promise<T>,
+    work: (hooks: WriterOptions, sampler: Sampler) => Promise<T>,
   ): Promise<T> => {
-    const recording = new Recording(phase);
+    const sampler = new Sampler(phase);
     const onResult = ({ kind, name, action, latencyMs = 0 }: Result): void => {
       const end = performance.now();
       if (action !== 'unchanged')
-        recording.add({ kind, start: end - latencyMs, end, failed: action === 'failed' });
+        sampler.add({ kind, start: end - latencyMs, end, failed: action === 'failed' });
       if (action === 'created' && options.wait && (kind === 'Node' || kind === 'Pod'))
         requested.set(name, { kind, start: end - latencyMs });
     };
     const hooks: WriterOptions = {
       ...{ concurrency, rate, onWarning, openLoop: true },
       onProgress: ({ result }) => onResult(result),
-      onRetry: (kind, status) => recording.addRetry(kind, status),
+      onRetry: (kind, status) => sampler.addRetry(kind, status),
     };
     try {
-      return await work(hooks, recording);
+      return await work(hooks, sampler);
     } finally {
-      run.measurements.push(...recording.finish());
+      run.measurements.push(...sampler.finish());
     }
   };
 
   const watch = options.wait ? await watchReadiness(connection, fleet) : undefined;
   try {
     run.trouble = describeShortfall(
-      await recorded('create', (hooks) => createFleet(connection, fleet, { ...hooks, signal, confirm })),
+      await sampled('create', (hooks) => createFleet(connection, fleet, { ...hooks, signal, confirm })),
     );
     if (watch && run.trouble === undefined) {
-      await recorded('ready', async (_, recording) => {
+      await sampled('ready', async (_, sampler) => {
         await watch.until([...requested.keys()], timeoutMs, signal);
         for (const [name, request] of requested) {
           const end = watch.readyAt.get(name);
-          recording.add({ ...request, end: end ?? performance.now(), failed: end === undefined });
+          sampler.add({ ...request, end: end ?? performance.now(), failed: end === undefined });
         }
       });
       const late = [...requested.keys()].filter((name) => !watch.readyAt.has(name));
@@ -82,7 +82,7 @@ export async function measureRun(
   // No signal, and after trouble no pacing either: the clean-up must end well, and soon.
   const isSound = run.trouble === undefined && !signal?.aborted;
   const scope = { shard: fleet.shard, kinds: fleet.groups.map(({ kind }) => kind) };
-  const cleanUp = await recorded('delete', (hooks) =>
+  const cleanUp = await sampled('delete', (hooks) =>
     deleteFleet(connection, fleet.name, { ...scope, ...(isSound && { ...hooks, signal }) }),
   );
   const leftover =

@@ -13,7 +13,7 @@ export interface Sample {
 }
 
 /** Collects the samples of one phase, and the client's own load while it lasts. */
-export class Recording {
+export class Sampler {
   readonly #phase: Measurement['phase'];
   readonly #samples: Sample[] = [];
   readonly #retries: { kind: string; status: number }[] = [];

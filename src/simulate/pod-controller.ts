@@ -12,7 +12,7 @@ import type { Activity } from './activity.js';
 import { annotationProblem, type Course, restartsOf } from './lifecycle.js';
 import { failedUntil } from './node-step.js';
 import { PodAddresses } from './pod-addresses.js';
-import { type PodNetwork, podStatus, type PodStatus, type Stage, unreadyStatus } from './pod-status.js';
+import { type PodNetwork, podStatus, type PodStatus, type RunState, unreadyStatus } from './pod-status.js';
 import { nextPodStep, recordedSince, stateOf } from './pod-step.js';
 import { isStray, type Scope } from './scope.js';
 import { WorkQueue } from './work-queue.js';
@@ -144,17 +144,17 @@ export class PodPlayer {
       if (await unless([404, 409], remove(client, PODS, { name, namespace, uid }, 0)))
         activity.writes.pod_removal++;
     } else if (step && (!scope.disregards(pod.metadata) || pod.metadata.deletionTimestamp)) {
-      await this.#report(pod, node, step.stage);
+      await this.#report(pod, node, step.runState);
     }
     return undefined;
   }
 
-  async #report(pod: LivePod, node: LiveNode, stage: Stage): Promise<void> {
+  async #report(pod: LivePod, node: LiveNode, runState: RunState): Promise<void> {
     const { activity } = this.#parts;
     const problem = annotationProblem(pod);
     if (problem) activity.warn('annotation', () => `pod ${keyOf(pod.metadata)}: ${problem}`);
-    const network = this.#networkOf(pod, node, stage);
-    if (network) await this.#write(pod, podStatus(pod, stage, network, Date.now()));
+    const network = this.#networkOf(pod, node, runState);
+    if (network) await this.#write(pod, podStatus(pod, runState, network, Date.now()));
   }
 
   /** The patch holds only for the pod as it was seen: not for a new one of the same name, nor over another's condition. */
@@ -164,7 +164,7 @@ export class PodPlayer {
       activity.writes.pod_status++;
   }
 
-  #networkOf(pod: LivePod, node: LiveNode, stage: Stage): PodNetwork | undefined {
+  #networkOf(pod: LivePod, node: LiveNode, runState: RunState): PodNetwork | undefined {
     const { ranges, nodeIP = PLACEHOLDER_HOST_IP, activity } = this.#parts;
     const internal =
       node.status?.addresses?.filter(({ type }) => type === 'InternalIP').map(({ address }) => address) ?? [];
@@ -175,7 +175,7 @@ export class PodPlayer {
     );
     const hostIPs = own.length > 0 ? own : [nodeIP];
     if (pod.spec?.hostNetwork) return { hostIPs, podIPs: hostIPs };
-    if (stage.name !== 'running') return { hostIPs, podIPs: [] };
+    if (runState.name !== 'running') return { hostIPs, podIPs: [] };
 
     const key = keyOf(pod.metadata);
     const podIPs = this.#addresses.assign(pod.metadata.uid, node.spec?.podCIDRs?.map(parseRange) ?? ranges);

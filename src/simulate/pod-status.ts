@@ -8,24 +8,24 @@ type ContainerStatus = Wire<V1ContainerStatus>;
 type Condition = Wire<V1PodCondition>;
 
 /** Where a pod's containers are. `backOff` is the pause between an exit and a restart. */
-export type Stage = { name: 'creating' | 'running' } | { name: 'backOff' | 'finished'; exit: Exit };
+export type RunState = { name: 'creating' | 'running' } | { name: 'backOff' | 'finished'; exit: Exit };
 
 export interface PodNetwork {
   hostIPs: string[];
   podIPs: string[];
 }
 
-/** The status that a kubelet would report at this stage, as a merge patch. */
+/** The status that a kubelet would report in this state, as a merge patch. */
 export function podStatus(
   pod: LivePod,
-  stage: Stage,
+  runState: RunState,
   { hostIPs, podIPs }: PodNetwork,
   now: number,
 ): PodStatus {
   const time = timestamp(now);
   const { containers = [], initContainers } = pod.spec ?? {};
   const { containerStatuses, initContainerStatuses, startTime = time } = pod.status ?? {};
-  const exit = 'exit' in stage ? stage.exit : SUCCESS;
+  const exit = 'exit' in runState ? runState.exit : SUCCESS;
   const phases = {
     creating: 'Pending',
     running: 'Running',
@@ -33,17 +33,17 @@ export function podStatus(
     finished: exit.exitCode ? 'Failed' : 'Succeeded',
   };
   return {
-    phase: phases[stage.name],
+    phase: phases[runState.name],
     startTime,
-    conditions: podConditions(pod, stage, time),
+    conditions: podConditions(pod, runState, time),
     hostIP: hostIPs[0],
     hostIPs: hostIPs.map((ip) => ({ ip })),
     ...(podIPs.length > 0 && { podIP: podIPs[0], podIPs: podIPs.map((ip) => ({ ip })) }),
     initContainerStatuses: initContainers?.map((container) =>
-      containerStatus(pod, container, initStage(container, stage), initContainerStatuses, time, true),
+      containerStatus(pod, container, initRunState(container, runState), initContainerStatuses, time, true),
     ),
     containerStatuses: containers.map((container) =>
-      containerStatus(pod, container, stage, containerStatuses, time, false),
+      containerStatus(pod, container, runState, containerStatuses, time, false),
     ),
   };
 }
@@ -64,9 +64,9 @@ export function gatesAreOpen(pod: LivePod): boolean {
 }
 
 /** Init containers finish at once. Sidecars run for as long as the pod does. */
-function initStage(container: V1Container, stage: Stage): Stage {
-  if (stage.name === 'creating') return stage;
-  return container.restartPolicy === 'Always' && stage.name !== 'finished'
+function initRunState(container: V1Container, runState: RunState): RunState {
+  if (runState.name === 'creating') return runState;
+  return container.restartPolicy === 'Always' && runState.name !== 'finished'
     ? { name: 'running' }
     : { name: 'finished', exit: SUCCESS };
 }
@@ -74,13 +74,13 @@ function initStage(container: V1Container, stage: Stage): Stage {
 function containerStatus(
   pod: LivePod,
   { name, image = '' }: V1Container,
-  stage: Stage,
+  runState: RunState,
   earlier: ContainerStatus[] | undefined,
   time: string,
   isInit: boolean,
 ): ContainerStatus {
   const before = earlier?.find((status) => status.name === name);
-  const restarts = stage.name === 'running' && before?.state?.waiting?.reason === 'CrashLoopBackOff';
+  const restarts = runState.name === 'running' && before?.state?.waiting?.reason === 'CrashLoopBackOff';
   const restartCount = (before?.restartCount ?? 0) + (restarts ? 1 : 0);
   const containerID = `fake://${pod.metadata.uid}-${name}-${restartCount}`;
   const idle = {
@@ -96,7 +96,7 @@ function containerStatus(
   const ended = (exit: Exit): ContainerStatus['state'] => ({
     terminated: before?.state?.terminated ?? { ...exit, startedAt, finishedAt: time, containerID },
   });
-  switch (stage.name) {
+  switch (runState.name) {
     case 'creating':
       return {
         ...idle,
@@ -108,21 +108,21 @@ function containerStatus(
       return {
         ...idle,
         containerID,
-        lastState: ended(stage.exit),
+        lastState: ended(runState.exit),
         state: { waiting: { reason: 'CrashLoopBackOff' } },
       };
     case 'finished':
-      return { ...idle, containerID, ready: isInit, state: ended(stage.exit) };
+      return { ...idle, containerID, ready: isInit, state: ended(runState.exit) };
   }
 }
 
-function podConditions(pod: LivePod, stage: Stage, time: string): Condition[] {
-  const isRunning = stage.name === 'running';
-  const isFinished = stage.name === 'finished';
-  const notReady = !isFinished ? 'ContainersNotReady' : stage.exit.exitCode ? 'PodFailed' : 'PodCompleted';
+function podConditions(pod: LivePod, runState: RunState, time: string): Condition[] {
+  const isRunning = runState.name === 'running';
+  const isFinished = runState.name === 'finished';
+  const notReady = !isFinished ? 'ContainersNotReady' : runState.exit.exitCode ? 'PodFailed' : 'PodCompleted';
   const wanted: [type: string, holds: boolean, reasonIfNot?: string][] = [
-    ['PodReadyToStartContainers', stage.name !== 'creating' && !isFinished],
-    ['Initialized', stage.name !== 'creating' || !pod.spec?.initContainers, 'ContainersNotInitialized'],
+    ['PodReadyToStartContainers', runState.name !== 'creating' && !isFinished],
+    ['Initialized', runState.name !== 'creating' || !pod.spec?.initContainers, 'ContainersNotInitialized'],
     ['Ready', isRunning && gatesAreOpen(pod), isRunning ? 'ReadinessGatesNotReady' : notReady],
     ['ContainersReady', isRunning, notReady],
     ['PodScheduled', true],

@@ -1,9 +1,10 @@
 import { conditionOf, isFinished, isReady } from '../api/conditions.js';
 import type { LivePod } from '../api/object.js';
 import { type Course, restartsOf, SUCCESS } from './lifecycle.js';
-import { gatesAreOpen, type Stage } from './pod-status.js';
+import { gatesAreOpen, type RunState } from './pod-status.js';
 
-export type PodStep = { type: 'report'; stage: Stage } | { type: 'remove' } | { type: 'wait'; until: number };
+export type PodStep =
+  { type: 'report'; runState: RunState } | { type: 'remove' } | { type: 'wait'; until: number };
 
 /** The step that moves a pod on, or nothing when it is where it should be. `since` is when its present state began. */
 export function nextPodStep(pod: LivePod, course: Course, since: number, now: number): PodStep | undefined {
@@ -11,7 +12,7 @@ export function nextPodStep(pod: LivePod, course: Course, since: number, now: nu
     if (now >= since + delay) return step;
     return Number.isFinite(delay) ? { type: 'wait', until: since + delay } : undefined;
   };
-  const report = (stage: Stage): PodStep => ({ type: 'report', stage });
+  const report = (runState: RunState): PodStep => ({ type: 'report', runState });
 
   switch (stateOf(pod)) {
     case 'terminating': {

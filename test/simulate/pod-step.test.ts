@@ -10,21 +10,21 @@ const podOf = (spec = {}, metadata = {}) => ({
 });
 const OF_JOB = { ownerReferences: [{ kind: 'Job' }] };
 
-/** Plays a pod's life on a pretend clock, and gives each stage with its time. */
+/** Plays a pod's life on a pretend clock, and gives each state with its time. */
 function play(pod, rules = [], steps = 4) {
   const courseOf = compileLifecycle({ rules });
-  const stages = [];
-  for (let [now, since] = [0, 0]; stages.length < steps;) {
+  const runStates = [];
+  for (let [now, since] = [0, 0]; runStates.length < steps;) {
     const step = nextPodStep(pod, courseOf(pod), since, now);
     if (!step) break;
     if (step.type === 'wait') now = step.until;
-    else if (step.type === 'remove') return [...stages, `removed@${now}`];
+    else if (step.type === 'remove') return [...runStates, `removed@${now}`];
     else {
-      pod.status = podStatus(pod, step.stage, NETWORK, now);
-      stages.push(`${step.stage.name}@${(since = now)}`);
+      pod.status = podStatus(pod, step.runState, NETWORK, now);
+      runStates.push(`${step.runState.name}@${(since = now)}`);
     }
   }
-  return stages;
+  return runStates;
 }
 
 test.each([
@@ -44,7 +44,7 @@ test.each([
   ],
   [
     "kwok's annotation beats a rule",
-    podOf({}, { annotations: { 'pod-complete.stage.kwok.x-k8s.io/delay': '7s' } }),
+    podOf({}, { annotations: { 'pod-complete.runState.kwok.x-k8s.io/delay': '7s' } }),
     [{ runTime: '1s' }],
     ['running@0', 'finished@7000'],
   ],
@@ -55,7 +55,7 @@ test.each([
     [{ runTime: '1s' }],
     ['running@0', 'backOff@1000', 'running@1000', 'backOff@2000'],
   ],
-])('%s', (_, pod, rules, stages) => expect(play(pod, rules)).toEqual(stages));
+])('%s', (_, pod, rules, runStates) => expect(play(pod, rules)).toEqual(runStates));
 
 test('a failure has its exit code and reason, and ends the sidecar too', () => {
   const pod = podOf({ initContainers: [{ name: 'init' }, { name: 'sidecar', restartPolicy: 'Always' }] });
