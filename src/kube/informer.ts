@@ -1,0 +1,172 @@
+import { keyOf } from '../api/object.js';
+import type { Resource } from '../api/resource.js';
+import { ApiError } from './api-error.js';
+import { type Client, pause } from './client.js';
+import { type HasMetadata, list, type Picker, type Query } from './list.js';
+import { Backoff, type Ending, recoveryFrom } from './watch-recovery.js';
+import { watch } from './watch.js';
+
+export interface InformerOptions<Kept> {
+  query?: Query;
+  /** What the cache holds of an object. Nothing means that the object is of no interest. */
+  keep: Picker<Kept>;
+  /** For a user who may list but not watch: list over and over, and do not fail. */
+  mayPoll?: boolean;
+}
+
+export interface Change<Kept> {
+  key: string;
+  before?: Kept;
+  /** Absent when the object is gone, or of no interest any more. */
+  now?: Kept;
+  /** The object was already there, and this is only the first that is seen of it. */
+  isInitial: boolean;
+}
+
+export interface Handler<Kept> {
+  onChange?: (change: Change<Kept>) => void;
+  /** The cache was out of touch from `since` until now, so changes came late, and some may have been skipped. */
+  onGap?: (since: number) => void;
+  /** Trouble that the informer will outlast. */
+  onTrouble?: (error: ApiError) => void;
+}
+
+/** A pause between two watches that is shorter than this loses nothing, and is no gap. */
+const GAP_MS = 1000;
+
+/** A cache of one kind that one list and watch keep equal to the cluster, for any number of handlers. */
+export class Informer<Kept> {
+  readonly #client: Client;
+  readonly #resource: Resource;
+  readonly #options: InformerOptions<Kept>;
+  readonly #cache = new Map<string, Kept>();
+  readonly #handlers: Handler<Kept>[] = [];
+  /** Where the next watch starts. Absent when a list must come first. */
+  #version: string | undefined;
+  #outOfTouchSince: number | undefined;
+
+  /** An informer whose cache holds the first list. It changes no more until `follow` is called. */
+  static async list<Kept>(
+    client: Client,
+    resource: Resource,
+    options: InformerOptions<Kept>,
+  ): Promise<Informer<Kept>> {
+    const informer = new Informer(client, resource, options);
+    await informer.#relist();
+    informer.#outOfTouchSince = performance.now();
+    return informer;
+  }
+
+  private constructor(client: Client, resource: Resource, options: InformerOptions<Kept>) {
+    this.#client = client;
+    this.#resource = resource;
+    this.#options = options;
+  }
+
+  /** By namespace and name. */
+  get cache(): ReadonlyMap<string, Kept> {
+    return this.#cache;
+  }
+
+  /** When the last watch ended, on the monotonic clock. Nothing, while one is open. */
+  get outOfTouchSince(): number | undefined {
+    return this.#outOfTouchSince;
+  }
+
+  /** The handler first gets all that the cache holds. Handlers are called in the order in which they came. */
+  subscribe(handler: Handler<Kept>): void {
+    this.#handlers.push(handler);
+    for (const [key, now] of this.#cache) handler.onChange?.({ key, now, isInitial: true });
+  }
+
+  /** Keeps an index of the cache, and gives the function that looks up the keys under a value. */
+  index(valueOf: (kept: Kept) => string): (value: string) => Iterable<string> {
+    const index = new Map<string, Set<string>>();
+    this.subscribe({
+      onChange({ key, before, now }) {
+        const [from, to] = [before, now].map((kept) => (kept === undefined ? undefined : valueOf(kept)));
+        if (from === to) return;
+        if (from !== undefined && index.get(from)?.delete(key) && index.get(from)?.size === 0)
+          index.delete(from);
+        if (to !== undefined) index.set(to, (index.get(to) ?? new Set<string>()).add(key));
+      },
+    });
+    return (value) => index.get(value) ?? [];
+  }
+
+  /** Watches until the client's signal fires. It fails only for want of permission. */
+  async follow(): Promise<void> {
+    const { signal } = this.#client;
+    const backoff = new Backoff();
+    while (!signal?.aborted) {
+      const { error, ...ending } = await this.#watchOnce();
+      if (signal?.aborted) return;
+      if (error?.status === 403) {
+        if (!this.#options.mayPoll || this.#version === undefined) throw error;
+        this.#version = undefined;
+        await pause(Math.max(250, 3 * ending.lastedMs), signal);
+        continue;
+      }
+      if (error && error.status !== 410) for (const { onTrouble } of this.#handlers) onTrouble?.(error);
+      const { relist, backOff } = recoveryFrom({ ...ending, status: error?.status });
+      if (relist) this.#version = undefined;
+      // An attempt that took long has waited already: a request is retried for a minute before it fails.
+      if (backOff) await pause(Math.max(0, backoff.next(performance.now()) - ending.lastedMs), signal);
+    }
+  }
+
+  async #watchOnce(): Promise<Omit<Ending, 'status'> & { error?: ApiError }> {
+    const { query = {}, keep } = this.#options;
+    const [started, mustList] = [performance.now(), this.#version === undefined];
+    let events = 0;
+    try {
+      await watch(this.#client, this.#resource, query, this.#version ?? (await this.#relist()), {
+        onOpen: () => this.#regainTouch(mustList),
+        onEvent: ({ type, object }) => {
+          events++;
+          this.#version = object.metadata.resourceVersion;
+          if (type === 'BOOKMARK') return;
+          this.#update(keyOf(object.metadata), type === 'DELETED' ? undefined : keep(object as never));
+        },
+      });
+      return { events, lastedMs: performance.now() - started };
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      return { events, lastedMs: performance.now() - started, error };
+    } finally {
+      this.#outOfTouchSince ??= performance.now();
+    }
+  }
+
+  #regainTouch(hasRelisted: boolean): void {
+    const since = this.#outOfTouchSince ?? performance.now();
+    this.#outOfTouchSince = undefined;
+    if (hasRelisted || performance.now() - since > GAP_MS)
+      for (const { onGap } of this.#handlers) onGap?.(since);
+  }
+
+  async #relist(): Promise<string> {
+    const { query = {}, keep } = this.#options;
+    const { items, resourceVersion } = await list(
+      this.#client,
+      this.#resource,
+      query,
+      (object: HasMetadata) => {
+        const kept = keep(object as never);
+        return kept === undefined ? undefined : ([keyOf(object.metadata), kept] as const);
+      },
+    );
+    const fresh = new Map(items);
+    for (const key of this.#cache.keys()) if (!fresh.has(key)) this.#update(key, undefined);
+    for (const [key, kept] of fresh) this.#update(key, kept);
+    return (this.#version = resourceVersion);
+  }
+
+  #update(key: string, now: Kept | undefined): void {
+    const before = this.#cache.get(key);
+    if (now === undefined && before === undefined) return;
+    if (now === undefined) this.#cache.delete(key);
+    else this.#cache.set(key, now);
+    for (const { onChange } of this.#handlers) onChange?.({ key, before, now, isInitial: false });
+  }
+}
