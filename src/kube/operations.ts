@@ -1,4 +1,4 @@
-import type { KubeObject, Live, LiveMetadata, Metadata } from '../api/object.js';
+import type { KubeObject, Live, Metadata } from '../api/object.js';
 import { collectionPath, objectPath, type Resource } from '../api/resource.js';
 import { unless } from './api-error.js';
 import { type Client, fetchJson, send } from './client.js';
@@ -22,17 +22,39 @@ export function post(client: Client, resource: Resource, object: KubeObject): Pr
   });
 }
 
-/** A merge patch that holds only if the object is still as `seen`; otherwise the reply is 409. */
+type Changes = { metadata?: object } & Record<string, unknown>;
+
+/** A merge patch replaces lists. A strategic one merges those of built-in kinds by their keys. */
+export type Patch =
+  | { type: 'merge' | 'strategic'; body: Changes }
+  | { type: 'json'; body: { op: string; path: string; value?: unknown }[] };
+
+const PATCH_TYPES = {
+  merge: 'application/merge-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+  json: 'application/json-patch+json',
+};
+
+/** With a `resourceVersion`, the patch holds only if the object is still as `seen`; otherwise the reply is 409. */
 export function patch(
   client: Client,
   resource: Resource,
-  seen: LiveMetadata,
-  changes: { metadata?: object; [field: string]: unknown },
+  seen: Name & { resourceVersion?: string },
+  change: Patch,
   subresource?: 'status',
 ): Promise<Reply> {
-  const path = `${objectPath(resource, seen)}${subresource ? `/${subresource}` : ''}${STRICT}`;
-  const metadata = { ...changes.metadata, resourceVersion: seen.resourceVersion };
-  return send(client, { method: 'PATCH', path, body: { ...changes, metadata } });
+  return send(client, {
+    method: 'PATCH',
+    path: `${objectPath(resource, seen)}${subresource ? `/${subresource}` : ''}${STRICT}`,
+    contentType: PATCH_TYPES[change.type],
+    body: seen.resourceVersion === undefined ? change.body : atVersion(change, seen.resourceVersion),
+  });
+}
+
+function atVersion({ type, body }: Patch, resourceVersion: string): object {
+  return type === 'json'
+    ? [...body, { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion }]
+    : { ...body, metadata: { ...body.metadata, resourceVersion } };
 }
 
 /** A delete that holds only if the object is still as `seen`; otherwise the reply is 409. */

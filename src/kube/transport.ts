@@ -10,8 +10,9 @@ import { Exchange, type Reply } from './reply.js';
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
-  /** For PATCH, a JSON merge patch. */
   body?: object;
+  /** Default: application/json. */
+  contentType?: string;
   accept?: string;
   /** For a watch: the reply is handed over as soon as it starts. */
   stream?: boolean;
@@ -43,11 +44,13 @@ export class Transport {
     this.#pathPrefix = target.server.pathname.replace(/\/+$/, '');
   }
 
-  async send({ method, path, body, accept, stream }: Request, credential: Credential): Promise<Reply> {
+  async send(
+    { method, path, body, contentType, accept, stream }: Request,
+    credential: Credential,
+  ): Promise<Reply> {
     const headers = [...this.#headers, 'accept', accept ?? 'application/json'];
     if (credential.authorization) headers.push('authorization', credential.authorization);
-    if (body)
-      headers.push('content-type', method === 'PATCH' ? 'application/merge-patch+json' : 'application/json');
+    if (body) headers.push('content-type', contentType ?? 'application/json');
     const options = {
       origin: this.#origin,
       path: this.#pathPrefix + path,

@@ -93,7 +93,7 @@ function changeNodes(
       if (node?.metadata.uid !== seen.metadata.uid || !isFakeNode(node.metadata))
         throw new ClusterError('it is gone, or no longer fake');
       try {
-        await patch(client, NODES, node.metadata, patchOf(node), 'status');
+        await patch(client, NODES, node.metadata, { type: 'merge', body: patchOf(node) }, 'status');
         return 'updated';
       } catch (error) {
         if (!hasStatus(error, 404, 409)) throw error;

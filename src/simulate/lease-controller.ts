@@ -1,10 +1,10 @@
 import pLimit from 'p-limit';
 import type { LiveMetadata } from '../api/object.js';
-import { LEASE_NAMESPACE, LEASES, objectPath } from '../api/resource.js';
+import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
 import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
-import { type Client, pause, send } from '../kube/client.js';
-import { post } from '../kube/operations.js';
+import { type Client, pause } from '../kube/client.js';
+import { patch, post } from '../kube/operations.js';
 import { seededFraction } from '../random.js';
 
 export const DEFAULT_LEASE_SECONDS = 40;
@@ -97,7 +97,7 @@ export class Leases {
       ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
     };
     const update = (): Promise<unknown> =>
-      send(this.#client, { method: 'PATCH', path: objectPath(LEASES, metadata), body: { spec } });
+      patch(this.#client, LEASES, metadata, { type: 'merge', body: { spec } });
     const create = (): Promise<unknown> =>
       post(this.#client, LEASES, { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata, spec });
 

@@ -60,7 +60,12 @@ export class NodePlayer {
     if (step.type === 'wait') return step.until;
     // If the node has changed meanwhile, the watch brings it back here.
     const subresource = step.type === 'status' ? 'status' : undefined;
-    if (await unless([404, 409], patch(client, NODES, node.metadata, step.patch, subresource)))
+    if (
+      await unless(
+        [404, 409],
+        patch(client, NODES, node.metadata, { type: 'merge', body: step.patch }, subresource),
+      )
+    )
       activity.writes.node++;
     return undefined;
   }

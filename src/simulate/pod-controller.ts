@@ -160,7 +160,12 @@ export class PodPlayer {
   /** The patch holds only for the pod as it was seen: not for a new one of the same name, nor over another's condition. */
   async #write(pod: LivePod, status: PodStatus): Promise<void> {
     const { client, activity } = this.#parts;
-    if (await unless([404, 409], patch(client, PODS, pod.metadata, { status }, 'status')))
+    if (
+      await unless(
+        [404, 409],
+        patch(client, PODS, pod.metadata, { type: 'merge', body: { status } }, 'status'),
+      )
+    )
       activity.writes.pod_status++;
   }
 

@@ -33,10 +33,16 @@ export async function updateObject(
     try {
       let { metadata } = live;
       if (patches.status) {
-        const reply = await patch(client, resource, metadata, { status: patches.status }, 'status');
+        const reply = await patch(
+          client,
+          resource,
+          metadata,
+          { type: 'merge', body: { status: patches.status } },
+          'status',
+        );
         metadata = jsonOf(reply).metadata as LiveMetadata;
       }
-      await patch(client, resource, metadata, patches.main);
+      await patch(client, resource, metadata, { type: 'merge', body: patches.main });
       return 'updated';
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
