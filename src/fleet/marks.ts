@@ -53,3 +53,9 @@ export function isFakeNode(metadata: Marked): boolean {
 export function fleetSelector(fleet?: string): string {
   return `${MANAGED_BY}=${PRODUCT},${FLEET_LABEL}${fleet === undefined ? '' : `=${fleet}`}`;
 }
+
+/** When a failed node is to recover; nothing if it has not been failed. */
+export function failedUntil({ annotations }: Marked): number | undefined {
+  const until = annotations?.[FAILED_ANNOTATION];
+  return until === undefined ? undefined : Date.parse(until) || Infinity;
+}

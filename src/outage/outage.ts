@@ -2,15 +2,14 @@ import type { LiveNode } from '../api/object.js';
 import { NODES } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
-import { fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
+import { failedUntil, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { list, slimMetadata } from '../kube/list.js';
 import { get, patch } from '../kube/operations.js';
 import { seededFraction } from '../random.js';
-import { healthyStatus } from '../simulate/node-controller.js';
-import { failedUntil, failurePatch, recoveryPatch } from '../simulate/node-step.js';
+import { failurePatch, healthyStatus, recoveryPatch } from '../simulate/node-status.js';
 import { didYouMean, plural } from '../wording.js';
 import { keepsChanging, MAX_CONFLICTS } from '../write/delete-object.js';
 import type { Summary } from '../write/tally.js';
@@ -48,7 +47,9 @@ export async function selectNodes(
   if (matching.length === 0 && purpose === 'fail')
     throw new InputError('no fake node matches. Real nodes are never failed');
 
-  const candidates = matching.filter((node) => (failedUntil(node) !== undefined) === (purpose === 'recover'));
+  const candidates = matching.filter(
+    (node) => (failedUntil(node.metadata) !== undefined) === (purpose === 'recover'),
+  );
   const wanted = count ?? (share === undefined ? candidates.length : Math.round(share * candidates.length));
   if (wanted > candidates.length)
     throw new InputError(

@@ -1,14 +1,13 @@
 import type { LiveNode } from '../api/object.js';
 import { NODES } from '../api/resource.js';
-import { emptyFleet } from '../config/fleet-spec.js';
-import { buildFleet } from '../fleet/fleet.js';
+import { failedUntil } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { slimMetadata } from '../kube/list.js';
 import { patch } from '../kube/operations.js';
 import type { Activity } from './activity.js';
 import type { Leases } from './lease-controller.js';
-import { failedUntil, nextNodeStep, type NodeDefaults, type NodeStatus } from './node-step.js';
+import { nextNodeStep, type NodeDefaults } from './node-step.js';
 import type { Scope } from './scope.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -46,7 +45,7 @@ export class NodePlayer {
 
   onChange(node: LiveNode | undefined, name: string): void {
     const { leases } = this.#parts;
-    if (node && failedUntil(node) === undefined) leases.keep(node.metadata, this.isSynced);
+    if (node && failedUntil(node.metadata) === undefined) leases.keep(node.metadata, this.isSynced);
     else leases.drop(name);
     this.queue.add(name);
   }
@@ -69,10 +68,4 @@ export class NodePlayer {
       activity.writes.node++;
     return undefined;
   }
-}
-
-/** What a bare or dead node is given: the status of the built-in template. */
-export async function healthyStatus(): Promise<NodeStatus> {
-  const { groups } = await buildFleet({ ...emptyFleet(), nodes: [{ name: 'node', count: 1, places: {} }] });
-  return groups[0]?.objectAt(0).status as NodeStatus;
 }

@@ -3,6 +3,7 @@ import { parseRange, type Range } from '../api/addresses.js';
 import { isReady } from '../api/conditions.js';
 import { keyOf, type LiveNode, type LivePod, type Wire } from '../api/object.js';
 import { PODS } from '../api/resource.js';
+import { failedUntil } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { slimMetadata } from '../kube/list.js';
@@ -10,7 +11,6 @@ import { patch, remove } from '../kube/operations.js';
 import { plural } from '../wording.js';
 import type { Activity } from './activity.js';
 import { annotationProblem, type Course, restartsOf } from './lifecycle.js';
-import { failedUntil } from './node-step.js';
 import { PodAddresses } from './pod-addresses.js';
 import { type PodNetwork, podStatus, type PodStatus, type RunState, unreadyStatus } from './pod-status.js';
 import { nextPodStep, recordedSince, stateOf } from './pod-step.js';
@@ -124,7 +124,7 @@ export class PodPlayer {
     const pod = this.pods.get(key);
     const node = nodes.get(pod?.spec?.nodeName ?? '');
     if (!pod || !node) return undefined;
-    if (failedUntil(node) !== undefined) {
+    if (failedUntil(node.metadata) !== undefined) {
       // The node controller does this only for a node that falls silent, not for one that reports NotReady.
       if (isReady(pod) && !scope.disregards(pod.metadata))
         await this.#write(pod, unreadyStatus(pod, Date.now()));
