@@ -3,12 +3,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Config, simulationDocuments } from '../config/load.js';
+import { type SimulationConfig, simulationFile } from '../config/simulation.js';
 import { ClusterError } from '../errors.js';
 import type { Shard } from '../fleet/shard.js';
 import type { ConnectionOptions } from '../kube/connection.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
-import { serialize } from '../yaml/serialize.js';
 import { type Daemon, isRunning, launchSelf, logTail, startDaemon, stopDaemon } from './daemon.js';
 import { stateFolder } from './home.js';
 
@@ -25,11 +24,11 @@ export interface BackgroundRun {
 export async function startBackgroundRun(
   run: BackgroundRun,
   { kubeconfig, as, asGroups = [] }: ConnectionOptions,
-  config: Pick<Config, 'kwok' | 'lifecycle'>,
+  config: SimulationConfig,
 ): Promise<{ pid: number; logFile: string }> {
   const folder = folderOf(run);
   const [configFile, logFile] = [join(folder, 'config.yaml'), join(folder, 'run.log')];
-  const settings = [...serialize(simulationDocuments(config), 'yaml')].join('');
+  const settings = simulationFile(config);
   const earlier = readRecord(folder);
   if (isRunning(earlier) && readFileSync(configFile, 'utf8') === settings)
     return { pid: earlier.pid, logFile };

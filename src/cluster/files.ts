@@ -1,7 +1,6 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { simulationDocuments } from '../config/load.js';
+import { simulationFile } from '../config/simulation.js';
 import { emitYaml } from '../yaml/emit.js';
-import { serialize } from '../yaml/serialize.js';
 import { type ClusterState, contextName, enabledComponents, inWorkdir, serverOf } from './state.js';
 
 /** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */
@@ -16,13 +15,13 @@ export async function writeFiles(state: ClusterState): Promise<void> {
   const save = (entry: 'kubeconfig' | 'run.yaml' | 'prometheus.yaml', text: string): Promise<void> =>
     writeFile(inWorkdir(state, entry), text, { mode: 0o600 });
   const { kwok, lifecycle, kwokctl } = state.settings;
-  const documents = simulationDocuments({
+  const simulation = simulationFile({
     lifecycle,
     kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) },
   });
   await mkdir(inWorkdir(state, 'logs'), { recursive: true, mode: 0o700 });
   await save('kubeconfig', emitYaml(await kubeconfig(state)));
-  await save('run.yaml', [...serialize(documents, 'yaml')].join(''));
+  await save('run.yaml', simulation);
   if (kwokctl.prometheusPort) await save('prometheus.yaml', emitYaml(prometheusConfig(state)));
 }
 

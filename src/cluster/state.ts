@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/load.js';
+import type { SimulationConfig } from '../config/simulation.js';
 import { InputError } from '../errors.js';
 import type { Target } from '../kube/kubeconfig.js';
 import { type Daemon, isRunning } from './daemon.js';
@@ -19,7 +20,7 @@ export const COMPONENTS = [
 ] as const;
 export type Component = (typeof COMPONENTS)[number];
 
-export type ClusterSettings = Pick<Config, 'kwok' | 'kwokctl' | 'componentsPatches' | 'lifecycle'>;
+export type ClusterSettings = SimulationConfig & Pick<Config, 'kwokctl' | 'componentsPatches'>;
 
 /** What `cluster.json` holds. Later releases must go on reading version 1. */
 export interface ClusterState {

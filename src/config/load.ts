@@ -2,22 +2,21 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { InputError, Problems } from '../errors.js';
-import { type Fields, fieldsOf, isFields } from '../fields.js';
+import { fieldsOf, isFields } from '../fields.js';
 import { didYouMean, quote } from '../wording.js';
 import { readDocuments, type SourceDocument } from '../yaml/document.js';
 import { displayName } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
-import { API_VERSION, fleetSchema } from './fleet-schema.js';
+import { fleetSchema } from './fleet-schema.js';
 import { emptyFleet, type FleetSpec, mergeFleet } from './fleet-spec.js';
-import type { ComponentPatch, KwokctlOptions, KwokOptions } from './kwok-schema.js';
-import { KWOK_API_VERSION, readKwok, readKwokctl } from './kwok.js';
-import { type Lifecycle, lifecycleSchema } from './lifecycle-schema.js';
+import type { ComponentPatch, KwokctlOptions } from './kwok-schema.js';
+import { readKwok, readKwokctl } from './kwok.js';
+import { lifecycleSchema } from './lifecycle-schema.js';
+import type { SimulationConfig } from './simulation.js';
 
 /** All documents of all files, merged. */
-export interface Config {
+export interface Config extends SimulationConfig {
   fleet?: FleetSpec;
-  lifecycle?: Lifecycle;
-  kwok: KwokOptions;
   kwokctl: KwokctlOptions;
   componentsPatches: ComponentPatch[];
   warnings: string[];
@@ -53,14 +52,6 @@ export async function loadConfig(files: string[], { kwokDefaults = false } = {})
 
 export function emptyConfig(): Config {
   return { kwok: {}, kwokctl: {}, componentsPatches: [], warnings: [] };
-}
-
-/** The documents that configure `run`, such that loading them gives the same settings. */
-export function simulationDocuments({ kwok, lifecycle }: Pick<Config, 'kwok' | 'lifecycle'>): Fields[] {
-  return [
-    ...(lifecycle ? [{ apiVersion: API_VERSION, kind: 'PodLifecycle', spec: lifecycle }] : []),
-    { apiVersion: KWOK_API_VERSION, kind: 'KwokConfiguration', options: kwok },
-  ];
 }
 
 function defaultKwokFiles(): string[] {

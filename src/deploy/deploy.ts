@@ -1,7 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { LEASE_NAMESPACE } from '../api/resource.js';
 import { type FleetSpec, type GroupSpec, toDocument } from '../config/fleet-spec.js';
-import { type Config, simulationDocuments } from '../config/load.js';
+import { type SimulationConfig, simulationDocuments } from '../config/simulation.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
@@ -18,7 +18,7 @@ export interface Deployment {
   name?: string;
   /** Absent for `run`. */
   fleet?: { spec: FleetSpec; built: BuiltFleet };
-  config: Pick<Config, 'kwok' | 'lifecycle'>;
+  config: SimulationConfig;
   namespace: string;
   image: string;
   shards: number;

@@ -1,7 +1,7 @@
 import { toDocument } from '../../config/fleet-spec.js';
 import { configJsonSchema } from '../../config/json-schema.js';
 import { KWOK_API_VERSION } from '../../config/kwok.js';
-import { simulationDocuments } from '../../config/load.js';
+import { simulationDocuments } from '../../config/simulation.js';
 import { packageFile } from '../../package-files.js';
 import { plural } from '../../wording.js';
 import { formatDocuments } from '../../yaml/format.js';

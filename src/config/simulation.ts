@@ -1,0 +1,25 @@
+import type { Fields } from '../fields.js';
+import { serialize } from '../yaml/serialize.js';
+import { API_VERSION } from './fleet-schema.js';
+import type { KwokOptions } from './kwok-schema.js';
+import { KWOK_API_VERSION } from './kwok.js';
+import type { Lifecycle } from './lifecycle-schema.js';
+
+/** How the kubelet is played. It is all that `run` takes from flags, files, the library or a local cluster. */
+export interface SimulationConfig {
+  kwok: KwokOptions;
+  lifecycle?: Lifecycle;
+}
+
+/** The documents that give these settings again when they are loaded. */
+export function simulationDocuments({ kwok, lifecycle }: SimulationConfig): Fields[] {
+  return [
+    ...(lifecycle ? [{ apiVersion: API_VERSION, kind: 'PodLifecycle', spec: lifecycle }] : []),
+    { apiVersion: KWOK_API_VERSION, kind: 'KwokConfiguration', options: kwok },
+  ];
+}
+
+/** The text of the file by which the settings reach a `run` in another process. */
+export function simulationFile(config: SimulationConfig): string {
+  return [...serialize(simulationDocuments(config), 'yaml')].join('');
+}
