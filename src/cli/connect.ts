@@ -7,20 +7,13 @@ import {
 } from '../cluster/state.js';
 import { loadConfig } from '../config/load.js';
 import { InputError } from '../errors.js';
-import { Connection, type ConnectionOptions } from '../kube/connection.js';
+import { type Connect, connectTo } from '../kube/connection.js';
 import { serverName } from '../kube/kubeconfig.js';
 import type { Values } from './command.js';
 import type { connectionFlags } from './flags.js';
 import { shellWord, type Terminal } from './terminal.js';
 
 export type ConnectionValues = Values<typeof connectionFlags> & { namespace?: string };
-
-export interface Connected {
-  connection: Connection;
-  options: ConnectionOptions;
-  /** With --local. */
-  cluster?: ClusterState;
-}
 
 export function wantsLocal({ local, cluster }: ConnectionValues): boolean {
   return local === true || cluster !== undefined;
@@ -31,37 +24,27 @@ export function makesLocal(values: ConnectionValues): boolean {
   return wantsLocal(values) && readState(values.cluster ?? DEFAULT_CLUSTER) === undefined;
 }
 
-/** Opens the cluster that the flags choose, says which it is, and closes it after `work`. */
-export async function withConnection<T>(
-  values: ConnectionValues,
-  terminal: Terminal,
-  settings: ClusterSettings | undefined,
-  work: (connected: Connected) => Promise<T>,
-): Promise<T> {
-  const cluster = wantsLocal(values) ? await startLocal(values, terminal, settings) : undefined;
-  const options: ConnectionOptions = {
-    kubeconfig: cluster ? inWorkdir(cluster, 'kubeconfig') : values.kubeconfig,
-    context: values.context,
-    namespace: values.namespace,
-    as: values.as,
-    asGroups: values['as-group'].length > 0 ? values['as-group'] : undefined,
-    requestTimeoutMs: values['request-timeout'],
-    log: values.verbose
-      ? (line) => {
-          terminal.say(line);
-        }
-      : undefined,
+/** The way to the cluster that the flags choose. It says which that is, and a local one is started with `settings`. */
+export function connector(values: ConnectionValues, terminal: Terminal, settings?: ClusterSettings): Connect {
+  return async (work) => {
+    const cluster = wantsLocal(values) ? await startLocal(values, terminal, settings) : undefined;
+    const connect = connectTo({
+      kubeconfig: cluster ? inWorkdir(cluster, 'kubeconfig') : values.kubeconfig,
+      context: values.context,
+      namespace: values.namespace,
+      as: values.as,
+      asGroups: values['as-group'].length > 0 ? values['as-group'] : undefined,
+      requestTimeoutMs: values['request-timeout'],
+      log: values.verbose ? (line) => terminal.say(line) : undefined,
+    });
+    return connect((connection) => {
+      const { target } = connection;
+      terminal.say(
+        `Using context "${target.context}" at ${serverName(target)}${target.user.as ? ` as ${target.user.as}` : ''}`,
+      );
+      return work(connection);
+    });
   };
-  const connection = await Connection.open(options);
-  const { target } = connection;
-  terminal.say(
-    `Using context "${target.context}" at ${serverName(target)}${target.user.as ? ` as ${target.user.as}` : ''}`,
-  );
-  try {
-    return await work({ connection, options, cluster });
-  } finally {
-    await connection.close();
-  }
 }
 
 /** How to look at a local cluster, and how to be rid of it. */

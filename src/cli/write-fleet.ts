@@ -9,7 +9,7 @@ import { describeFailure, type Summary } from '../write/tally.js';
 import { waitForFleet } from '../write/wait.js';
 import { INTERRUPTED } from '../write/writer.js';
 import { EXIT, type Values } from './command.js';
-import { type Connected, describeAccess, makesLocal, wantsLocal, withConnection } from './connect.js';
+import { describeAccess, makesLocal, wantsLocal, connector } from './connect.js';
 import {
   connectionFlags,
   namespaceFlag,
@@ -49,8 +49,12 @@ export async function writeFleet(values: WriteValues, terminal: Terminal, write:
   const config = await readConfig(values.config, terminal, readsKwokDefaults);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard });
 
-  return withConnection(values, terminal, config, async (connected) => {
-    const { connection, cluster } = connected;
+  return connector(
+    values,
+    terminal,
+    config,
+  )(async (connection) => {
+    const cluster = wantsLocal(values) ? localClusterAt(connection.target) : undefined;
     const started = performance.now();
     const local = cluster ?? localClusterAt(connection.target);
     const hasLocalRun = isRunning(local?.processes.run);
@@ -60,7 +64,7 @@ export async function writeFleet(values: WriteValues, terminal: Terminal, write:
       write(connection, fleet, {
         ...{ concurrency, rate, onProgress, signal: terminal.signal, onWarning: terminal.warn },
         confirm: (question) => values.yes ?? terminal.confirm(question),
-        onPrepared: keepsAlive ? () => keepAlive(connected, fleet, config, terminal) : undefined,
+        onPrepared: keepsAlive ? () => keepAlive(connection, fleet, config, terminal) : undefined,
       }),
     );
     const asJson = values.output === 'json';
@@ -92,7 +96,7 @@ async function configureLocalRun(name: string, { kwok, lifecycle }: Config): Pro
 }
 
 async function keepAlive(
-  { connection, options }: Connected,
+  connection: Connection,
   fleet: BuiltFleet,
   config: Config,
   terminal: Terminal,
@@ -100,7 +104,7 @@ async function keepAlive(
   const { startBackgroundRun } = await import('../cluster/background-run.js');
   const { pid, logFile } = await startBackgroundRun(
     { target: connection.target, fleet: fleet.name, shard: fleet.shard },
-    options,
+    connection.options,
     config,
   );
   terminal.say(`Process ${pid} keeps the fleet alive until it is deleted. Its log: ${logFile}`);

@@ -15,14 +15,29 @@ export interface ConnectionOptions extends TargetOptions {
 export type Outcome =
   { reply: Reply; error?: undefined } | { reply?: Reply; error: ApiError; credential: Credential };
 
+/** Opens a cluster, and closes it after `work`. A feature calls it only once its own checks have passed. */
+export type Connect = <T>(work: (connection: Connection) => Promise<T>) => Promise<T>;
+
+export function connectTo(options: ConnectionOptions): Connect {
+  return async (work) => {
+    const connection = await Connection.open(options);
+    try {
+      return await work(connection);
+    } finally {
+      await connection.close();
+    }
+  };
+}
+
 const DEFAULT_TIMEOUT_MS = 30_000;
 
 /** One cluster: its credentials, its connections, and what all requests together have learnt of its health. */
 export class Connection {
   readonly target: Target;
+  /** How the target was chosen, for another process that is to reach it too. */
+  readonly options: ConnectionOptions;
   readonly credentials: Credentials;
   readonly #transport: Transport;
-  readonly #log: ConnectionOptions['log'];
   #lastReply: number | undefined;
   #lastOutage = -Infinity;
 
@@ -30,12 +45,16 @@ export class Connection {
     return new Connection(await loadTarget(options), options);
   }
 
-  constructor(target: Target, { requestTimeoutMs, log }: ConnectionOptions = {}) {
+  constructor(target: Target, options: ConnectionOptions = {}) {
     this.target = target;
+    this.options = options;
     this.credentials = new Credentials(target);
     // To kubectl, 0 means no deadline. A request can hang for good, so here it means the default.
-    this.#transport = new Transport(target, this.credentials.ca, requestTimeoutMs || DEFAULT_TIMEOUT_MS);
-    this.#log = log;
+    this.#transport = new Transport(
+      target,
+      this.credentials.ca,
+      options.requestTimeoutMs || DEFAULT_TIMEOUT_MS,
+    );
   }
 
   async attempt(request: Request): Promise<Outcome> {
@@ -59,7 +78,7 @@ export class Connection {
     const { error, reply } = outcome;
     if (!error || !isSilence(error)) this.#lastReply = now;
     else if (neverConnected(error) || error.status === 502 || error.status === 503) this.#lastOutage = now;
-    this.#log?.(
+    this.options.log?.(
       `${request.method} ${request.path} ${reply?.status ?? error?.message} in ${Math.round(now - started)} ms`,
     );
     return outcome;

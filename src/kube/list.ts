@@ -87,6 +87,10 @@ export function queryPath(
   return `${collectionPath(resource, namespace)}?${new URLSearchParams(parameters as [string, string][]).toString()}`;
 }
 
+export function withoutManagedFields<T extends HasMetadata>(object: T): T {
+  return { ...object, metadata: slimMetadata(object.metadata) };
+}
+
 /** Without managedFields, which outweighs all the rest. */
 export function slimMetadata(metadata: LiveMetadata): LiveMetadata {
   const { managedFields: _, ...rest } = metadata as LiveMetadata & { managedFields?: unknown };

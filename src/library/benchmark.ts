@@ -5,7 +5,7 @@ import { ClusterError } from '../errors.js';
 import { INTERRUPTED } from '../write/writer.js';
 import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
 import { type Fleet, insidesOf } from './fleet.js';
-import { checked, type ClusterOptions, connected, milliseconds } from './options.js';
+import { checked, type ClusterOptions, connector, milliseconds } from './options.js';
 
 export interface BenchmarkOptions extends ClusterOptions {
   /** Total nodes. A list is a sweep. Default: the fleet's own. */
@@ -48,7 +48,7 @@ export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): P
   });
   const timeoutMs = checked('timeoutMs', options.timeoutMs, milliseconds);
   const confirm = (): boolean => options.allowRealCluster === true;
-  const result = await connected(options, (connection) =>
+  const result = await connector(options)((connection) =>
     runBench(connection, plan, { wait, timeoutMs, signal, onWarning, confirm }),
   );
   if (result.stopped !== undefined && result.stopped !== INTERRUPTED)

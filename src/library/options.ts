@@ -1,6 +1,6 @@
 import { dnsLabel } from '../api/names.js';
 import { at } from '../errors.js';
-import { Connection } from '../kube/connection.js';
+import { type Connect, connectTo } from '../kube/connection.js';
 import type { WriteOptions } from '../write/writer.js';
 import { concurrencyNumber, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
 
@@ -46,19 +46,11 @@ export function writeOptions({
   };
 }
 
-export async function connected<T>(
-  options: ClusterOptions,
-  work: (connection: Connection) => Promise<T>,
-): Promise<T> {
+export function connector(options: ClusterOptions): Connect {
   const { kubeconfig, context, as, asGroups } = options;
-  const connection = await Connection.open({
+  return connectTo({
     ...{ kubeconfig, context, as, asGroups },
     namespace: checked('namespace', options.namespace, dnsLabel),
     requestTimeoutMs: checked('requestTimeoutMs', options.requestTimeoutMs, milliseconds),
   });
-  try {
-    return await work(connection);
-  } finally {
-    await connection.close();
-  }
 }

@@ -1,14 +1,13 @@
 import { dnsLabel } from '../api/names.js';
-import { localClusterAt } from '../cluster/state.js';
 import { loadConfig } from '../config/load.js';
 import { parseShard } from '../fleet/shard.js';
-import { runSimulator } from '../simulate/simulate.js';
-import { checked, type ClusterOptions, connected } from './options.js';
+import { runSimulation } from '../simulate/simulate.js';
+import { checked, type ClusterOptions, connector } from './options.js';
 
 export interface SimulateOptions extends ClusterOptions {
   /** Ends the simulation. */
   signal: AbortSignal;
-  /** Act for the fleet of this name only. Default: all fake nodes. */
+  /** Act for the fleet of this name only. Default: the config's fleet, else all fake nodes. */
   fleet?: string;
   /** Files with `PodLifecycle` and `KwokConfiguration` documents. */
   config?: string | string[];
@@ -25,23 +24,12 @@ export interface SimulateOptions extends ClusterOptions {
 /** Acts as the kubelet of the fake nodes, like `fake-nodes run`. It resolves when the signal has ended it. */
 export async function simulate(options: SimulateOptions): Promise<void> {
   const { signal, runAllPods, onStarted, onWarning } = options;
-  const scope = {
+  const config = await loadConfig([options.config ?? []].flat());
+  for (const warning of config.warnings) onWarning?.(warning);
+  await runSimulation(connector(options), {
+    ...{ config, signal, runAllPods, onWarning },
     fleet: checked('fleet', options.fleet, dnsLabel),
     shard: checked('shard', options.shard, parseShard),
-  };
-  const { kwok, lifecycle, warnings } = await loadConfig([options.config ?? []].flat());
-  for (const warning of warnings) onWarning?.(warning);
-  await connected(options, (connection) => {
-    const isLocal = localClusterAt(connection.target) !== undefined;
-    return runSimulator(connection, {
-      ...scope,
-      kwok,
-      lifecycle,
-      isLocal,
-      signal,
-      runAllPods,
-      onWarning,
-      onStarted: () => onStarted?.(),
-    });
+    onStarted: () => onStarted?.(),
   });
 }

@@ -9,7 +9,7 @@ import { describeShortfall, type Summary } from '../write/tally.js';
 import { waitForFleet } from '../write/wait.js';
 import type { WriteOptions } from '../write/writer.js';
 import { type Fleet, insidesOf } from './fleet.js';
-import { checked, type ClusterOptions, connected, milliseconds, writeOptions } from './options.js';
+import { checked, type ClusterOptions, connector, milliseconds, writeOptions } from './options.js';
 
 /** Some objects failed, were not ready in time, or were not reached because the signal fired. */
 export class IncompleteError extends ClusterError {
@@ -83,7 +83,7 @@ export async function deleteFleet(
     prerequisites: options.prerequisites,
     timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
   };
-  return complete(await connected(options, (connection) => remove(connection, name, settings)));
+  return complete(await connector(options)((connection) => remove(connection, name, settings)));
 }
 
 async function write(
@@ -94,7 +94,7 @@ async function write(
   const { built } = insidesOf(fleet);
   const writing = { ...writeOptions(options), confirm: () => options.allowRealCluster === true };
   const timeoutMs = checked('timeoutMs', options.timeoutMs, milliseconds);
-  return connected(options, async (connection) => {
+  return connector(options)(async (connection) => {
     const started = performance.now();
     const summary = complete(await action(connection, built, writing));
     if (!options.wait) return summary;

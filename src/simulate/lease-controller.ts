@@ -1,13 +1,14 @@
 import pLimit from 'p-limit';
 import type { LiveMetadata } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
-import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../fleet/marks.js';
+import { failedUntil, FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
-import { type Client, pause } from '../kube/client.js';
+import { pause } from '../kube/client.js';
 import { patch, post } from '../kube/operations.js';
 import { seededFraction } from '../random.js';
+import type { Controller, NodeContext } from './controller.js';
 
-export const DEFAULT_LEASE_SECONDS = 40;
+const DEFAULT_LEASE_SECONDS = 40;
 
 /** Waking up costs more than the requests do, so renewals go in batches. */
 const TICK_MS = 500;
@@ -21,26 +22,33 @@ interface Holder {
   leaseExists: boolean;
 }
 
-export interface LeaseEvents {
-  onRenewed: () => void;
-  onError: (error: unknown) => void;
-}
-
-/** Renews each node's Lease four times in its duration, spread evenly over time. */
-export class Leases {
-  readonly #client: Client & { signal: AbortSignal };
-  readonly #defaultSeconds: number;
-  readonly #events: LeaseEvents;
+/** Renews the Lease of each node that is up, four times in its duration, spread evenly over time. */
+export class LeaseController implements Controller {
+  readonly #context: NodeContext;
   readonly #holders = new Map<string, Holder>();
   readonly #limit = pLimit(CONCURRENCY);
 
-  constructor(client: Client & { signal: AbortSignal }, defaultSeconds: number, events: LeaseEvents) {
-    this.#client = client;
-    this.#defaultSeconds = defaultSeconds;
-    this.#events = events;
+  constructor(context: NodeContext) {
+    this.#context = context;
+    context.nodes.subscribe({
+      onChange: ({ key, now, isInitial }) => {
+        if (now && failedUntil(now.metadata) === undefined) this.#keep(now.metadata, !isInitial);
+        else this.#holders.delete(key);
+      },
+    });
   }
 
-  keep(node: LiveMetadata, isNew: boolean): void {
+  async run(): Promise<void> {
+    const { signal } = this.#context.client;
+    while (!signal.aborted) {
+      const now = performance.now();
+      for (const holder of this.#holders.values()) if (holder.due <= now) this.#schedule(holder);
+      await pause(TICK_MS, signal);
+    }
+    this.#limit.clearQueue();
+  }
+
+  #keep(node: LiveMetadata, isNew: boolean): void {
     const known = this.#holders.get(node.name);
     if (known?.node.uid === node.uid) {
       known.node = node;
@@ -57,20 +65,6 @@ export class Leases {
     if (node.name.endsWith('-000000')) this.#schedule(holder);
   }
 
-  drop(name: string): void {
-    this.#holders.delete(name);
-  }
-
-  async run(): Promise<void> {
-    const { signal } = this.#client;
-    while (!signal.aborted) {
-      const now = performance.now();
-      for (const holder of this.#holders.values()) if (holder.due <= now) this.#schedule(holder);
-      await pause(TICK_MS, signal);
-    }
-    this.#limit.clearQueue();
-  }
-
   #schedule(holder: Holder): void {
     holder.due = Infinity;
     void this.#limit(async () => {
@@ -78,7 +72,7 @@ export class Leases {
       try {
         if (this.#holders.get(holder.node.name) === holder) await this.#renew(holder);
       } catch (error) {
-        this.#events.onError(error);
+        this.#context.activity.fail('renewing a lease', error);
         waitMs /= 4;
       }
       holder.due = performance.now() + waitMs;
@@ -86,6 +80,7 @@ export class Leases {
   }
 
   async #renew(holder: Holder): Promise<void> {
+    const { client, activity } = this.#context;
     const { name, uid } = holder.node;
     const renewTime = new Date().toISOString().replace('Z', '000Z');
     const spec = { holderIdentity: name, leaseDurationSeconds: this.#seconds(holder.node), renewTime };
@@ -96,20 +91,20 @@ export class Leases {
       labels: fleet === undefined ? undefined : { [MANAGED_BY]: PRODUCT, [FLEET_LABEL]: fleet },
       ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
     };
-    const update = (): Promise<unknown> =>
-      patch(this.#client, LEASES, metadata, { type: 'merge', body: { spec } });
+    const update = (): Promise<unknown> => patch(client, LEASES, metadata, { type: 'merge', body: { spec } });
     const create = (): Promise<unknown> =>
-      post(this.#client, LEASES, { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata, spec });
+      post(client, LEASES, { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata, spec });
 
     const [likely, other] = holder.leaseExists ? [update, create] : [create, update];
     if ((await unless([404, 409], likely())) === undefined) await other();
     holder.leaseExists = true;
-    this.#events.onRenewed();
+    activity.writes.lease++;
   }
 
   #seconds({ annotations }: LiveMetadata): number {
     const own = Number(annotations?.[LEASE_ANNOTATION]);
-    return Number.isInteger(own) && own > 0 ? own : this.#defaultSeconds;
+    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
+    return Number.isInteger(own) && own > 0 ? own : nodeLeaseDurationSeconds;
   }
 
   #intervalMs(node: LiveMetadata): number {

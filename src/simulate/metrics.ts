@@ -2,7 +2,17 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { codeOf, InputError } from '../errors.js';
-import type { SimulatorStats } from './simulate.js';
+import type { Activity } from './activity.js';
+
+export interface SimulatorStats {
+  nodes: number;
+  pods: number;
+  strayPods: number;
+  podsWithoutAddress: number;
+  queued: number;
+  writes: Activity['writes'];
+  errors: number;
+}
 
 /** Serves `/metrics` for Prometheus and `/healthz`, on loopback. */
 export async function serveMetrics(port: number, stats: () => SimulatorStats): Promise<Server> {

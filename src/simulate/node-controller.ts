@@ -1,71 +1,42 @@
-import type { LiveNode } from '../api/object.js';
 import { NODES } from '../api/resource.js';
-import { failedUntil } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
-import { slimMetadata } from '../kube/list.js';
 import { patch } from '../kube/operations.js';
-import type { Activity } from './activity.js';
-import type { Leases } from './lease-controller.js';
+import type { Controller, NodeContext } from './controller.js';
+import type { NodeStatus } from './node-status.js';
 import { nextNodeStep, type NodeDefaults } from './node-step.js';
-import type { Scope } from './scope.js';
 import { WorkQueue } from './work-queue.js';
 
-export interface NodePlayerParts {
-  client: Client;
-  scope: Scope;
-  activity: Activity;
-  concurrency: number;
-  defaults: NodeDefaults;
-  leases: Leases;
-}
-
-/** Plays the kubelet's part for nodes. */
-export class NodePlayer {
-  readonly nodes = new Map<string, LiveNode>();
+/** Keeps the status of each node healthy, unless it was failed on purpose. */
+export class NodeController implements Controller {
   readonly queue: WorkQueue;
-  isSynced = false;
-  readonly #parts: NodePlayerParts;
+  readonly #context: NodeContext;
+  readonly #defaults: NodeDefaults;
 
-  constructor(parts: NodePlayerParts) {
-    this.#parts = parts;
+  constructor(context: NodeContext, healthy: NodeStatus) {
+    this.#context = context;
+    this.#defaults = { status: healthy, nodeIP: context.config.kwok.nodeIP };
     this.queue = new WorkQueue(
-      parts.concurrency,
-      (name) => this.#advance(name),
-      (error) => {
-        parts.activity.fail('updating a node', error);
-      },
+      context.concurrency,
+      (name) => this.#reconcile(name),
+      (error) => context.activity.fail('updating a node', error),
     );
+    context.nodes.subscribe({ onChange: ({ key }) => this.queue.add(key) });
   }
 
-  pick({ metadata, spec, status }: LiveNode): LiveNode | undefined {
-    if (!this.#parts.scope.manages(metadata)) return undefined;
-    return { metadata: slimMetadata(metadata), spec, status: { ...status, images: undefined } };
+  run(): Promise<void> {
+    return this.queue.runUntil(this.#context.client.signal);
   }
 
-  onChange(node: LiveNode | undefined, name: string): void {
-    const { leases } = this.#parts;
-    if (node && failedUntil(node.metadata) === undefined) leases.keep(node.metadata, this.isSynced);
-    else leases.drop(name);
-    this.queue.add(name);
-  }
-
-  async #advance(name: string): Promise<number | undefined> {
-    const { client, scope, defaults, activity } = this.#parts;
-    const node = this.nodes.get(name);
-    const step =
-      node && !scope.disregards(node.metadata) ? nextNodeStep(node, defaults, Date.now()) : undefined;
-    if (!node || !step) return undefined;
-    if (step.type === 'wait') return step.until;
-    // If the node has changed meanwhile, the watch brings it back here.
+  async #reconcile(name: string): Promise<number | undefined> {
+    const { client, scope, nodes, activity } = this.#context;
+    const node = nodes.cache.get(name);
+    if (!node || scope.disregards(node.metadata)) return undefined;
+    const step = nextNodeStep(node, this.#defaults, Date.now());
+    if (!step || step.type === 'wait') return step?.until;
     const subresource = step.type === 'status' ? 'status' : undefined;
-    if (
-      await unless(
-        [404, 409],
-        patch(client, NODES, node.metadata, { type: 'merge', body: step.patch }, subresource),
-      )
-    )
-      activity.writes.node++;
+    const writing = patch(client, NODES, node.metadata, { type: 'merge', body: step.patch }, subresource);
+    // If the node has changed meanwhile, the informer brings it back here.
+    if (await unless([404, 409], writing)) activity.writes.node++;
     return undefined;
   }
 }

@@ -48,11 +48,12 @@ export function podStatus(
   };
 }
 
-/** The status of a pod whose node is down, as a merge patch. */
-export function unreadyStatus({ status }: LivePod, now: number): PodStatus {
-  const down = { type: 'Ready', status: 'False', reason: 'NodeNotReady', lastTransitionTime: timestamp(now) };
+/** The status of a pod whose node is down, as a strategic merge patch. */
+export function unreadyStatus(now: number): PodStatus {
   return {
-    conditions: status?.conditions?.map((condition) => (condition.type === 'Ready' ? down : condition)),
+    conditions: [
+      { type: 'Ready', status: 'False', reason: 'NodeNotReady', lastTransitionTime: timestamp(now) },
+    ],
   };
 }
 

@@ -19,6 +19,8 @@ export interface ScopeOptions {
   shard?: Shard;
   /** Whether the cluster is one that we started, where no node can be real. */
   isLocal: boolean;
+  /** Default: only on the local cluster. */
+  runAllPods?: boolean;
 }
 
 /** What the simulator may act for. */
@@ -26,9 +28,11 @@ export interface Scope {
   manages: (node: Metadata) => boolean;
   /** Whether the status of a node or pod is someone else's to write. */
   disregards: (object: Metadata) => boolean;
+  /** Whether a pod must not be run although it is on one of our nodes. */
+  shuns: (pod: LivePod, node: LiveNode) => boolean;
 }
 
-export function createScope({ kwok, fleet, shard, isLocal }: ScopeOptions): Scope {
+export function createScope({ kwok, fleet, shard, isLocal, runAllPods = isLocal }: ScopeOptions): Scope {
   const all = isLocal && kwok.manageAllNodes === true;
   const annotationsMatch = parseSelector(kwok.manageNodesWithAnnotationSelector ?? '');
   const labelsMatch = parseSelector(kwok.manageNodesWithLabelSelector ?? '');
@@ -42,6 +46,7 @@ export function createScope({ kwok, fleet, shard, isLocal }: ScopeOptions): Scop
       (fleet === undefined || fleetOf(node) === fleet) &&
       inShard(node.name, shard),
     disregards: ({ annotations, labels }) => byAnnotation(annotations) || byLabel(labels),
+    shuns: (pod, node) => !runAllPods && isStray(pod, node),
   };
 }
 
@@ -49,7 +54,7 @@ export function createScope({ kwok, fleet, shard, isLocal }: ScopeOptions): Scop
  * Whether a pod is on a fake node only because it tolerates everything, as a network plugin's does.
  * If it looked Ready, Services would send real traffic to it.
  */
-export function isStray({ spec }: LivePod, node: LiveNode): boolean {
+function isStray({ spec }: LivePod, node: LiveNode): boolean {
   const { tolerations = [], nodeSelector = {} } = spec ?? {};
   const isFenced =
     node.spec?.taints?.some(({ key, effect }) => key === KWOK_KEY && effect === FAKE_TAINT.effect) ?? false;

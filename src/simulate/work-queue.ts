@@ -1,13 +1,14 @@
+import { once } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 
 const RETRY_MS = 2000;
 /** Timers overflow past 24 days. Waking early does no harm. */
 const LONGEST_SLEEP_MS = 3600_000;
 
-/** Looks at each key that changed, never twice at once. The handler may return a time at which to look again. */
+/** Looks at each key that changed, never twice at once. `reconcile` may return a time at which to look again. */
 export class WorkQueue {
   readonly #limit: LimitFunction;
-  readonly #handle: (key: string) => Promise<number | undefined>;
+  readonly #reconcile: (key: string) => Promise<number | undefined>;
   readonly #onError: (error: unknown) => void;
   readonly #states = new Map<string, 'queued' | 'active' | 'outdated'>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
@@ -16,11 +17,11 @@ export class WorkQueue {
 
   constructor(
     concurrency: number,
-    handle: (key: string) => Promise<number | undefined>,
+    reconcile: (key: string) => Promise<number | undefined>,
     onError: (error: unknown) => void,
   ) {
     this.#limit = pLimit(concurrency);
-    this.#handle = handle;
+    this.#reconcile = reconcile;
     this.#onError = onError;
   }
 
@@ -43,8 +44,9 @@ export class WorkQueue {
     });
   }
 
-  /** Drops what waits, and lets what is under way finish. */
-  async close(): Promise<void> {
+  /** When the signal fires, drops what waits, and lets what is under way finish. */
+  async runUntil(signal: AbortSignal): Promise<void> {
+    if (!signal.aborted) await once(signal, 'abort');
     this.#closed = true;
     this.#limit.clearQueue();
     for (const timer of this.#timers.values()) clearTimeout(timer);
@@ -53,7 +55,7 @@ export class WorkQueue {
 
   async #process(key: string): Promise<void> {
     this.#states.set(key, 'active');
-    const wakeAt = await this.#handle(key).catch((error: unknown) => {
+    const wakeAt = await this.#reconcile(key).catch((error: unknown) => {
       this.#onError(error);
       return Date.now() + RETRY_MS * (1 + Math.random());
     });

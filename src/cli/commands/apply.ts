@@ -2,7 +2,7 @@ import { formatCount, plural } from '../../wording.js';
 import { applyFleet } from '../../write/apply.js';
 import type { Result } from '../../write/tally.js';
 import { defineCommand, type Values } from '../command.js';
-import { withConnection } from '../connect.js';
+import { connector } from '../connect.js';
 import { toggle } from '../flags.js';
 import { fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 import { reportSummary } from '../summary.js';
@@ -40,7 +40,10 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
   const config = await readConfig(values.config, terminal);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard: values.shard });
   const steps = new Map<string, Step>();
-  const summary = await withConnection(values, terminal, undefined, ({ connection }) =>
+  const summary = await connector(
+    values,
+    terminal,
+  )((connection) =>
     applyFleet(connection, fleet, {
       dryRun: true,
       prune: values.prune,

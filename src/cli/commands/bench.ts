@@ -6,7 +6,7 @@ import { objectCount } from '../../config/fleet-schema.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';
-import { makesLocal, withConnection } from '../connect.js';
+import { makesLocal, connector } from '../connect.js';
 import { connectionFlags, namespaceFlag, shardFlag, toggle, waitFlags, yesFlag } from '../flags.js';
 import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
 import { checkWritable } from '../output-file.js';
@@ -57,7 +57,11 @@ export default defineCommand({
     );
     for (const file of [values.out, values.html]) if (file !== undefined) await checkWritable(file);
 
-    const result = await withConnection(values, terminal, config, ({ connection }) =>
+    const result = await connector(
+      values,
+      terminal,
+      config,
+    )((connection) =>
       runBench(connection, plan, {
         wait: values.wait,
         timeoutMs: values.timeout,

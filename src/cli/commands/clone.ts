@@ -4,7 +4,7 @@ import { cloneNodes } from '../../clone/pools.js';
 import { InputError } from '../../errors.js';
 import { formatDocuments } from '../../yaml/format.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { wantsLocal, withConnection } from '../connect.js';
+import { wantsLocal, connector } from '../connect.js';
 import { connectionFlags, nonEmpty, toggle } from '../flags.js';
 
 export default defineCommand({
@@ -27,9 +27,7 @@ export default defineCommand({
       throw new InputError('--from reads a file, so it cannot be combined with --local');
     const nodes =
       from === undefined
-        ? await withConnection(values, terminal, undefined, ({ connection }) =>
-            nodesOfCluster({ connection }),
-          )
+        ? await connector(values, terminal)((connection) => nodesOfCluster({ connection }))
         : await nodesOfFile(from);
     const document = cloneNodes(nodes, {
       name,

@@ -4,7 +4,7 @@ import { mapValues } from '../../maps.js';
 import { deleteFleet } from '../../write/delete.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { withConnection } from '../connect.js';
+import { connector } from '../connect.js';
 import {
   configFlag,
   connectionFlags,
@@ -57,7 +57,10 @@ export default defineCommand({
         'delete removes the whole fleet, whatever the count, zones or labels. To shrink one, use apply.',
       );
     }
-    return withConnection(values, terminal, undefined, async ({ connection }) => {
+    return connector(
+      values,
+      terminal,
+    )(async (connection) => {
       const options = {
         concurrency,
         rate,

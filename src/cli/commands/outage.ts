@@ -8,7 +8,7 @@ import { formatCount, plural } from '../../wording.js';
 import type { Summary } from '../../write/tally.js';
 import { duration, percentage } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, many, one, type Values } from '../command.js';
-import { withConnection } from '../connect.js';
+import { connector } from '../connect.js';
 import { connectionFlags, nonEmpty, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';
 import { reportSummary } from '../summary.js';
 
@@ -44,7 +44,10 @@ export const fail = defineCommand({
     if ([selector, zones, count, share].every((choice) => choice === undefined)) {
       throw new InputError('say which nodes: --selector, --zone, --count or --percent (100 for all)');
     }
-    return withConnection(values, terminal, undefined, async ({ connection }) => {
+    return connector(
+      values,
+      terminal,
+    )(async (connection) => {
       const { signal } = terminal;
       const nodes = await selectNodes({ connection, signal }, selection, 'fail');
       const names = nodes.map(({ metadata }) => metadata.name).sort();
@@ -82,7 +85,10 @@ export const recover = defineCommand({
   ],
   run(values, terminal) {
     const selection = selectionFrom(values);
-    return withConnection(values, terminal, undefined, async ({ connection }) => {
+    return connector(
+      values,
+      terminal,
+    )(async (connection) => {
       const { signal } = terminal;
       const nodes = await selectNodes({ connection, signal }, selection, 'recover');
       const result = {

@@ -1,11 +1,10 @@
 import { dnsLabel } from '../../api/names.js';
 import { STARTED_LINE } from '../../cluster/background-run.js';
-import { localClusterAt } from '../../cluster/state.js';
 import { portNumber } from '../../config/kwok-schema.js';
-import { runSimulator } from '../../simulate/simulate.js';
+import { runSimulation } from '../../simulate/simulate.js';
 import { plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { withConnection } from '../connect.js';
+import { connector } from '../connect.js';
 import { configFlag, connectionFlags, paceFlags, shardFlag, toggle } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
@@ -28,26 +27,23 @@ export default defineCommand({
   ],
   async run(values, terminal) {
     const config = await readConfig(values.config, terminal, true);
-    await withConnection(values, terminal, undefined, ({ connection }) =>
-      runSimulator(connection, {
-        kwok: withKwokFlags(config.kwok, values),
-        lifecycle: config.lifecycle,
-        fleet: values.name ?? config.fleet?.name,
-        shard: values.shard,
-        isLocal: localClusterAt(connection.target) !== undefined,
-        runAllPods: values['run-all-pods'],
-        untilDeleted: values['until-deleted'],
-        metricsPort: values['metrics-port'],
-        concurrency: values.concurrency,
-        signal: terminal.signal,
-        onWarning: terminal.warn,
-        onStarted({ nodes, pods }) {
-          terminal.say(
-            `${STARTED_LINE} ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come. Ctrl-C stops.`,
-          );
-        },
-      }),
-    );
+    const reason = await runSimulation(connector(values, terminal), {
+      config: { ...config, kwok: withKwokFlags(config.kwok, values) },
+      fleet: values.name,
+      shard: values.shard,
+      runAllPods: values['run-all-pods'],
+      untilDeleted: values['until-deleted'],
+      metricsPort: values['metrics-port'],
+      concurrency: values.concurrency,
+      signal: terminal.signal,
+      onWarning: terminal.warn,
+      onStarted({ nodes, pods }) {
+        terminal.say(
+          `${STARTED_LINE} ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come. Ctrl-C stops.`,
+        );
+      },
+    });
+    if (reason !== undefined) terminal.say(`Ending, because ${reason}.`);
     return terminal.wasInterrupted ? EXIT.interrupted : EXIT.ok;
   },
 });

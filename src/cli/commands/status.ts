@@ -5,7 +5,7 @@ import type { Placement } from '../../status/placement.js';
 import { type FleetStatus, readStatus, type Status } from '../../status/status.js';
 import { formatCount, plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { withConnection } from '../connect.js';
+import { connector } from '../connect.js';
 import { configFlag, connectionFlags, outputFlag } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 
@@ -21,9 +21,7 @@ export default defineCommand({
   ],
   async run(values, terminal) {
     const only = values.name ?? (await readConfig(values.config, terminal)).fleet?.name;
-    const status = await withConnection(values, terminal, undefined, ({ connection }) =>
-      readStatus({ connection }, only),
-    );
+    const status = await connector(values, terminal)((connection) => readStatus({ connection }, only));
     if (values.output === 'json') terminal.printJson(status);
     else if (status.fleets.length === 0)
       terminal.print(

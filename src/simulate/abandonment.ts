@@ -1,0 +1,20 @@
+/** How long to wait for the first node, and to bear a server that cannot be watched. */
+const PATIENCE_MS = 10 * 60_000;
+/** How long to be without nodes, so that replacing the only one does not end the run. */
+const EMPTY_MS = 3000;
+
+export interface Solitude {
+  hadNodes: boolean;
+  /** Since there last was a node, or since the start. */
+  emptyMs: number;
+  /** Since all watches were last open. */
+  outOfTouchMs: number;
+}
+
+/** Why a run that lasts only as long as its nodes should end now. Nothing, if it should go on. */
+export function reasonToEnd({ hadNodes, emptyMs, outOfTouchMs }: Solitude): string | undefined {
+  const minutes = PATIENCE_MS / 60_000;
+  if (outOfTouchMs > PATIENCE_MS) return `the cluster could not be watched for ${minutes} minutes`;
+  if (hadNodes) return emptyMs > EMPTY_MS ? 'the nodes are gone' : undefined;
+  return emptyMs > PATIENCE_MS ? `no node came within ${minutes} minutes` : undefined;
+}

@@ -1,0 +1,28 @@
+import type { LiveNode, LivePod } from '../api/object.js';
+import type { SimulationConfig } from '../config/simulation.js';
+import type { Client } from '../kube/client.js';
+import type { Informer } from '../kube/informer.js';
+import type { Activity } from './activity.js';
+import type { Scope } from './scope.js';
+
+/** One of a kubelet's duties. It subscribes to informers when it is made. */
+export interface Controller {
+  /** Works until the client's signal fires, and lets what is under way finish. */
+  run(): Promise<void>;
+}
+
+/** What all controllers share. The caches hold whole objects, less their managed fields. */
+export interface NodeContext {
+  client: Client & { signal: AbortSignal };
+  config: SimulationConfig;
+  scope: Scope;
+  activity: Activity;
+  concurrency: number;
+  /** The nodes that are ours to act for. */
+  nodes: Informer<LiveNode>;
+}
+
+export interface PodContext extends NodeContext {
+  /** Bound pods, also those on other nodes, since any of them may hold an address. */
+  pods: Informer<LivePod>;
+}

@@ -1,0 +1,70 @@
+import { parseRange, type Range } from '../api/addresses.js';
+import { keyOf, type LiveNode, type LivePod } from '../api/object.js';
+import { plural } from '../wording.js';
+import type { PodContext } from './controller.js';
+import { PodAddresses } from './pod-addresses.js';
+import type { PodNetwork, RunState } from './pod-status.js';
+
+/** For pods on a node with no address. It is set aside for documentation, so nothing answers there. */
+const PLACEHOLDER_HOST_IP = '192.0.2.1';
+
+/** Does a network plugin's part: gives each pod its addresses, and takes them back. */
+export class NetworkPlugin {
+  /** The pods whose range is full. */
+  readonly waiting = new Set<string>();
+  readonly #context: PodContext;
+  readonly #ranges: Range[];
+  readonly #addresses = new PodAddresses();
+
+  /** `ranges` are for nodes that have no podCIDR. `retry` gets each waiting pod when an address is free again. */
+  constructor(context: PodContext, ranges: Range[], retry: (key: string) => void) {
+    this.#context = context;
+    this.#ranges = ranges;
+    context.pods.subscribe({
+      onChange: ({ key, before, now }) => {
+        if (before && before.metadata.uid !== now?.metadata.uid) {
+          this.waiting.delete(key);
+          if (this.#addresses.release(before.metadata.uid)) for (const next of this.waiting) retry(next);
+        }
+        const held = now?.status?.podIPs?.map(({ ip }) => ip);
+        if (now && held && !now.spec?.hostNetwork) this.#addresses.claim(now.metadata.uid, held);
+      },
+    });
+  }
+
+  /** The addresses to report in this state. Nothing, if the pod has to wait for one. */
+  networkOf(pod: LivePod, node: LiveNode, runState: RunState): PodNetwork | undefined {
+    const { config, activity } = this.#context;
+    const hostIPs = hostIPsOf(node) ?? [config.kwok.nodeIP ?? PLACEHOLDER_HOST_IP];
+    if (pod.spec?.hostNetwork) return { hostIPs, podIPs: hostIPs };
+    if (runState.name !== 'running') return { hostIPs, podIPs: [] };
+
+    const key = keyOf(pod.metadata);
+    const podIPs = this.#addresses.assign(
+      pod.metadata.uid,
+      node.spec?.podCIDRs?.map(parseRange) ?? this.#ranges,
+    );
+    this.waiting.delete(key);
+    if (Array.isArray(podIPs)) return { hostIPs, podIPs };
+    this.waiting.add(key);
+    activity.warn('addresses', () => {
+      const { size } = this.waiting;
+      return size > 0
+        ? `the pod range ${podIPs.full} is full: ${plural(size, 'pod')} left Pending. Widen cidr, or the nodes' podCIDR`
+        : undefined;
+    });
+    return undefined;
+  }
+}
+
+/** A pod's status takes one address of each family. */
+function hostIPsOf({ status }: LiveNode): string[] | undefined {
+  const internal = status?.addresses
+    ?.filter(({ type }) => type === 'InternalIP')
+    .map(({ address }) => address);
+  const firstOfFamily = internal?.filter(
+    (address, index) =>
+      index === internal.findIndex((other) => other.includes(':') === address.includes(':')),
+  );
+  return firstOfFamily?.length ? firstOfFamily : undefined;
+}
