@@ -2,7 +2,6 @@ import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type SimulationConfig, simulationFile } from '../config/simulation.js';
 import { ClusterError } from '../errors.js';
 import type { Shard } from '../fleet/shard.js';
@@ -10,9 +9,6 @@ import type { ConnectionOptions } from '../kube/connection.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
 import { type Daemon, isRunning, launchSelf, logTail, startDaemon, stopDaemon } from './daemon.js';
 import { stateFolder } from './home.js';
-
-/** The line by which `run` says that it has listed the cluster and is at work. */
-export const STARTED_LINE = 'Acting as the kubelet of';
 
 export interface BackgroundRun {
   target: Target;
@@ -45,14 +41,9 @@ export async function startBackgroundRun(
     ...asGroups.map((group) => `--as-group=${group}`),
     ...(run.shard ? [`--shard=${run.shard.index}/${run.shard.count}`] : []),
   ];
-  const daemon = await startDaemon(launchSelf(['run', '--until-deleted', ...flags]), logFile);
+  const { daemon, ready } = await startDaemon(launchSelf(['run', '--until-deleted', ...flags]), logFile);
   await writeFile(join(folder, RECORD), JSON.stringify({ version: 1, ...daemon }));
-
-  while (!readFileSync(logFile, 'utf8').includes(STARTED_LINE)) {
-    if (!isRunning(daemon))
-      throw new ClusterError(`the background run did not start:\n${logTail(logFile, 10)}`);
-    await sleep(25);
-  }
+  if (!(await ready)) throw new ClusterError(`the background run did not start:\n${logTail(logFile, 10)}`);
   return { pid: daemon.pid, logFile };
 }
 

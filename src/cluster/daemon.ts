@@ -1,6 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TextMap } from '../api/object.js';
 import { ClusterError, codeOf } from '../errors.js';
@@ -19,28 +22,49 @@ export interface Launch {
   env?: TextMap;
 }
 
-export function launchSelf(args: string[]): Launch {
-  return { command: process.execPath, args: [packageFile('dist', 'bin', 'fake-nodes.js'), ...args] };
+/** Names the file descriptor on which a daemon of ours says that it is at work. */
+const READY_VARIABLE = 'FAKE_NODES_READY_FD';
+
+export interface Started {
+  daemon: Daemon;
+  /** For `launchSelf`: true once the process has called `announceReady`, false if it ends before that. */
+  ready?: Promise<boolean>;
 }
 
-export async function startDaemon({ command, args, env }: Launch, logFile: string): Promise<Daemon> {
+export function launchSelf(args: string[]): Launch {
+  const script = packageFile('dist', 'bin', 'fake-nodes.js');
+  return { command: process.execPath, args: [script, ...args], env: { [READY_VARIABLE]: '3' } };
+}
+
+export async function startDaemon({ command, args, env }: Launch, logFile: string): Promise<Started> {
   // These would act as flags that nobody meant for the daemon.
   const inherited = filterEntries(process.env, (name) => !/^(ETCD_|FAKE_NODES_(?!HOME$))/.test(name));
   const log = openSync(logFile, 'a', 0o600);
   try {
     const child = spawn(command, args, {
       detached: true,
-      stdio: ['ignore', log, log],
+      stdio: ['ignore', log, log, ...(env?.[READY_VARIABLE] ? (['pipe'] as const) : [])],
       env: { ...inherited, ...env },
     });
     await once(child, 'spawn');
     child.unref();
-    return { pid: Number(child.pid), args };
+    const pipe = child.stdio[3];
+    return {
+      daemon: { pid: Number(child.pid), args },
+      ready: pipe instanceof Readable ? text(pipe).then(Boolean, () => false) : undefined,
+    };
   } catch (error) {
     throw new ClusterError(`cannot run ${command} (${String(codeOf(error))})`, { cause: error });
   } finally {
     closeSync(log);
   }
+}
+
+/** Tells the process that started this one as a daemon, if one did, that the work has begun. */
+export function announceReady(): void {
+  const descriptor = Number(process.env[READY_VARIABLE]);
+  // Whoever was waiting may have been killed, which is no reason to stop.
+  if (descriptor) new Socket({ fd: descriptor, readable: false }).on('error', () => undefined).end('ready');
 }
 
 /** Process ids are reused, so the command line must match too. */

@@ -6,7 +6,7 @@ import { Connection } from '../kube/connection.js';
 import { loadTarget } from '../kube/kubeconfig.js';
 import { type FetchOptions, findBinary } from './binaries.js';
 import { healthUrl, launchOf } from './components.js';
-import { isRunning, logTail, startDaemon } from './daemon.js';
+import { isRunning, logTail, startDaemon, type Started } from './daemon.js';
 import { writeFiles } from './files.js';
 import { assignPorts } from './ports.js';
 import { type ClusterState, type Component, inWorkdir, logFileOf, writeState } from './state.js';
@@ -29,12 +29,14 @@ export async function startComponents(
   const wave = (component: Component): number => ({ etcd: 0, 'kube-apiserver': 1 })[component as string] ?? 2;
   for (const turn of [0, 1, 2]) {
     const together = starting.filter((component) => wave(component) === turn);
+    const started = new Map<Component, Started>();
     for (const component of together) {
       const launch = launchOf(component, binaries.get(component) ?? '', state);
-      state.processes[component] = await startDaemon(launch, logFileOf(state, component));
+      started.set(component, await startDaemon(launch, logFileOf(state, component)));
+      state.processes[component] = started.get(component)?.daemon;
       writeState(state);
     }
-    for (const component of together) await untilHealthy(component, state, options.signal);
+    for (const [component, { ready }] of started) await untilHealthy(component, state, ready, options.signal);
   }
 }
 
@@ -66,6 +68,7 @@ async function findBinaries(
 async function untilHealthy(
   component: Component,
   state: ClusterState,
+  ready: Started['ready'],
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const url = healthUrl(component, state);
@@ -76,8 +79,13 @@ async function untilHealthy(
       `${component} ${what}. The end of its log:\n${logTail(logFileOf(state, component), 15)}`,
     );
   const deadline = performance.now() + START_DEADLINE_MS;
+  let hasAnnounced = false;
+  void ready?.then((isReady) => (hasAnnounced = isReady));
+  // Any server on its port could answer for `run`, which has no certificate.
+  const isHealthy = async (): Promise<boolean> =>
+    ready ? hasAnnounced : !(await connection.attempt({ method: 'GET', path: url.pathname })).error;
   try {
-    while ((await connection.attempt({ method: 'GET', path: url.pathname })).error) {
+    while (!(await isHealthy())) {
       if (signal?.aborted) throw new ClusterError('interrupted while the local cluster was starting');
       if (!isRunning(state.processes[component])) throw fail('failed to start');
       if (performance.now() > deadline) throw fail(`was not healthy after ${START_DEADLINE_MS / 1000} s`);

@@ -1,5 +1,5 @@
 import { dnsLabel } from '../../api/names.js';
-import { STARTED_LINE } from '../../cluster/background-run.js';
+import { announceReady } from '../../cluster/daemon.js';
 import { portNumber } from '../../config/kwok-schema.js';
 import { runSimulation } from '../../simulate/simulate.js';
 import { plural } from '../../wording.js';
@@ -39,8 +39,9 @@ export default defineCommand({
       onWarning: terminal.warn,
       onStarted({ nodes, pods }) {
         terminal.say(
-          `${STARTED_LINE} ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come. Ctrl-C stops.`,
+          `Acting as the kubelet of ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come. Ctrl-C stops.`,
         );
+        announceReady();
       },
     });
     if (reason !== undefined) terminal.say(`Ending, because ${reason}.`);
