@@ -20,6 +20,7 @@ export interface KubeObject {
 export interface LiveMetadata extends Metadata {
   uid: string;
   resourceVersion: string;
+  generation?: number;
   deletionTimestamp?: string;
   deletionGracePeriodSeconds?: number;
   finalizers?: string[];

@@ -16,13 +16,25 @@ const core = (kind: string, namespaced: boolean): Resource => ({
   namespaced,
 });
 
+const apps = (kind: string): Resource => ({ ...core(kind, true), apiVersion: 'apps/v1' });
+
 export const NODES = core('Node', false);
 export const PODS = core('Pod', true);
 export const NAMESPACES = core('Namespace', false);
 export const SERVICE_ACCOUNTS = core('ServiceAccount', true);
 export const LEASES = { ...core('Lease', true), apiVersion: 'coordination.k8s.io/v1' };
-export const DAEMON_SETS = { ...core('DaemonSet', true), apiVersion: 'apps/v1' };
+export const DAEMON_SETS = apps('DaemonSet');
 export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
+
+/** The kinds that keep pods running. */
+export const WORKLOADS = [
+  apps('Deployment'),
+  apps('StatefulSet'),
+  apps('ReplicaSet'),
+  DAEMON_SETS,
+  core('ReplicationController', true),
+  { ...core('Job', true), apiVersion: 'batch/v1' },
+];
 
 export const LEASE_NAMESPACE = 'kube-node-lease';
 

@@ -34,7 +34,7 @@ export function healthUrl(component: Component, { ports }: ClusterState): URL {
     'kube-apiserver': '/readyz',
     prometheus: '/-/ready',
   };
-  const scheme = component === 'run' || component === 'prometheus' ? 'http' : 'https';
+  const scheme = component === 'prometheus' ? 'http' : 'https';
   return new URL(`${scheme}://127.0.0.1:${String(ports[component])}${paths[component] ?? '/healthz'}`);
 }
 

@@ -2,8 +2,9 @@ import pLimit from 'p-limit';
 import { keyOf, type LiveMetadata, type LivePod } from '../api/object.js';
 import { PODS, type Resource, resourceId } from '../api/resource.js';
 import { fleetSelector, isMember } from '../fleet/marks.js';
-import { hasStatus, unless } from '../kube/api-error.js';
+import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
+import { wherePermitted } from '../kube/confinement.js';
 import { discoverAll } from '../kube/discovery.js';
 import { type HasMetadata, list, type Picker, type Query, slimMetadata } from '../kube/list.js';
 
@@ -71,7 +72,6 @@ export async function listBindings(
   );
 }
 
-/** Lists across the cluster, or in those of these namespaces that it can for a user who may do no more. */
 export async function listWherePermitted<Picked>(
   client: Client,
   resource: Resource,
@@ -80,17 +80,9 @@ export async function listWherePermitted<Picked>(
   pick: Picker<Picked>,
   onForbidden?: () => void,
 ): Promise<Picked[]> {
-  try {
-    return (await list(client, resource, query, pick)).items;
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
-    onForbidden?.();
-    const lists = await pLimit(8).map(resource.namespaced ? namespaces : [], (namespace) =>
-      unless([403], list(client, resource, { ...query, namespace }, pick)),
-    );
-    if (!lists.some(Boolean)) throw error;
-    return lists.flatMap((listed) => listed?.items ?? []);
-  }
+  const ask = (namespace?: string): Promise<{ items: Picked[] }> =>
+    list(client, resource, { ...query, namespace }, pick);
+  return (await wherePermitted(resource, namespaces, ask, onForbidden)).flatMap(({ items }) => items);
 }
 
 export function describeUnlisted(unlisted: string[]): string {

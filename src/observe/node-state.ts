@@ -1,0 +1,43 @@
+import { conditionOf, isReady } from '../api/conditions.js';
+import type { LiveNode } from '../api/object.js';
+import { type Amounts, amountsOf } from '../api/requests.js';
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
+import { failedUntil, fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/marks.js';
+
+/** What an observer keeps of a Node. */
+export interface NodeState {
+  uid: string;
+  fleet?: string;
+  group?: string;
+  zone?: string;
+  isReady: boolean;
+  /** Taken down by `fail`. */
+  isFailed: boolean;
+  /** Whether it has the taint that keeps ordinary pods off. */
+  isFenced: boolean;
+  /** What keeps it from being Ready and schedulable. */
+  obstacle?: string;
+  allocatable: Amounts;
+}
+
+export function nodeState(node: LiveNode): NodeState {
+  const { metadata, spec, status } = node;
+  return {
+    uid: metadata.uid,
+    fleet: fleetOf(metadata),
+    group: metadata.labels?.[GROUP_LABEL],
+    zone: metadata.labels?.[ZONE_LABEL],
+    isReady: isReady(node),
+    isFailed: failedUntil(metadata) !== undefined,
+    isFenced: spec?.taints?.some(({ key }) => key === KWOK_KEY) ?? false,
+    obstacle: obstacleOf(node),
+    allocatable: amountsOf(status?.allocatable),
+  };
+}
+
+function obstacleOf(node: LiveNode): string | undefined {
+  if (!isReady(node)) return `the Ready condition is ${conditionOf(node, 'Ready') ?? 'missing'}`;
+  if (node.spec?.unschedulable) return 'it is cordoned';
+  const taint = node.spec?.taints?.find(({ key }) => key === NOT_READY_TAINT || key === UNREACHABLE_TAINT);
+  return taint && `still has the taint ${taint.key}`;
+}

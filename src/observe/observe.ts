@@ -1,0 +1,81 @@
+import { NODES, PODS, type Resource } from '../api/resource.js';
+import { type Client, pause } from '../kube/client.js';
+import { wherePermitted } from '../kube/confinement.js';
+import { Informer } from '../kube/informer.js';
+import type { Picker } from '../kube/list.js';
+import { withTasks } from '../tasks.js';
+import { nodeState } from './node-state.js';
+import { podState } from './pod-state.js';
+import { Timeline } from './timeline.js';
+import type { Fold, ObjectTransition } from './transition.js';
+import { type LiveWorkload, workloadState } from './workload-state.js';
+
+/** What to observe. */
+export interface View {
+  /** Nodes, Pods, or any of the `WORKLOADS`. */
+  subjects: { resource: Resource; labelSelector?: string }[];
+  /** Where to look, for a user who may not list across the cluster. */
+  namespaces?: string[];
+  /** Lets a user who may list but not watch observe too, with coarser times. */
+  mayPoll?: boolean;
+}
+
+/** Waits until `isDone`, and says whether it is. The time-out, the client's signal and a failure end it sooner. */
+export type Until = (isDone: () => boolean, timeoutMs?: number) => Promise<boolean>;
+
+const CHECK_MS = 20;
+
+/** Gives the folds all that is there, then starts `work`, and gives them each change for as long as it lasts. */
+export function observe<T>(
+  client: Client,
+  view: View,
+  folds: Fold[],
+  work: (until: Until) => Promise<T>,
+): Promise<T> {
+  return withTasks(client.signal, async ({ signal, start }) => {
+    for (const informer of await feed({ ...client, signal }, view, folds)) start(informer.follow());
+    return work(async (isDone, timeoutMs = Infinity) => {
+      const deadline = performance.now() + timeoutMs;
+      while (!isDone()) {
+        if (signal.aborted || performance.now() >= deadline) return false;
+        await pause(CHECK_MS, signal);
+      }
+      return true;
+    });
+  });
+}
+
+/** Gives the folds all that is there, and watches nothing. */
+export async function observeOnce(client: Client, view: View, folds: Fold[]): Promise<void> {
+  await feed(client, view, folds);
+}
+
+async function feed(client: Client, view: View, folds: Fold[]): Promise<Informer<unknown>[]> {
+  const { subjects, namespaces = [], mayPoll } = view;
+  const sources = await Promise.all(
+    subjects.map(async ({ resource, labelSelector }) => {
+      const { type, keep } = readingOf(resource);
+      const informers = await wherePermitted(resource, namespaces, (namespace) =>
+        Informer.list(client, resource, { query: { namespace, labelSelector }, keep, mayPoll }),
+      );
+      return informers.map((informer) => ({ type, kind: resource.kind, informer }));
+    }),
+  );
+
+  const seesAllNodes = subjects.some(({ resource, labelSelector }) => resource === NODES && !labelSelector);
+  const timeline = new Timeline(folds, seesAllNodes);
+  return sources.flat().map(({ type, kind, informer }) => {
+    informer.subscribe({
+      onChange: (change) =>
+        timeline.add({ ...change, type, kind, at: performance.now() } as ObjectTransition),
+      onGap: (since) => timeline.add({ type: 'gap', kind, since, at: performance.now() }),
+    });
+    return informer;
+  });
+}
+
+function readingOf(resource: Resource): { type: ObjectTransition['type']; keep: Picker<unknown> } {
+  if (resource === NODES) return { type: 'node', keep: nodeState };
+  if (resource === PODS) return { type: 'pod', keep: podState };
+  return { type: 'workload', keep: (workload: LiveWorkload) => workloadState(resource.kind, workload) };
+}

@@ -1,0 +1,46 @@
+import { conditionOf, isFinished, isReady, pendingReason } from '../api/conditions.js';
+import type { LivePod } from '../api/object.js';
+import { type Amounts, requestsOf } from '../api/requests.js';
+import { fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/marks.js';
+
+/** What an observer keeps of a Pod. */
+export interface PodState {
+  uid: string;
+  fleet?: string;
+  group?: string;
+  /** The controller that made it. */
+  owner?: { kind: string; uid: string };
+  nodeName?: string;
+  phase: string;
+  isTerminating: boolean;
+  /** Where all nodes are observed too, a pod on one that is gone or not Ready is not ready, whatever it says. */
+  isReady: boolean;
+  /** Whether the scheduler has tried it, and found no room. */
+  isUnschedulable: boolean;
+  /** Why it is still Pending, if it is. */
+  pendingReason?: string;
+  /** Whether it tolerates the taint of fake nodes. */
+  passesFence: boolean;
+  /** What it takes of its node. A finished pod takes nothing. */
+  requests?: Amounts;
+}
+
+export function podState(pod: LivePod): PodState {
+  const { metadata, spec, status } = pod;
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  const phase = status?.phase ?? 'Pending';
+  return {
+    uid: metadata.uid,
+    fleet: fleetOf(metadata),
+    group: metadata.labels?.[GROUP_LABEL],
+    owner: owner && { kind: owner.kind, uid: owner.uid },
+    nodeName: spec?.nodeName,
+    phase,
+    isTerminating: metadata.deletionTimestamp !== undefined,
+    isReady: isReady(pod),
+    isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
+    pendingReason: phase === 'Pending' ? pendingReason(pod) : undefined,
+    passesFence: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
+    requests: isFinished(pod) ? undefined : requestsOf(pod),
+  };
+}

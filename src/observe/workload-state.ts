@@ -1,0 +1,70 @@
+import type { V1DaemonSet, V1Deployment, V1Job, V1ReplicaSet, V1StatefulSet } from '@kubernetes/client-node';
+import type { LiveMetadata, Wire } from '../api/object.js';
+import { formatCount } from '../wording.js';
+
+/** What an observer keeps of one of the `WORKLOADS`. */
+export interface WorkloadState {
+  uid: string;
+  /** Pods, as its controller counts them. */
+  wanted: number;
+  ready: number;
+  /** What keeps it from being whole or, if it is a Job, from running. */
+  obstacle?: string;
+  /** Whether the obstacle is there for good. */
+  hasFailed: boolean;
+}
+
+export interface LiveWorkload {
+  metadata: LiveMetadata;
+}
+
+export function workloadState(kind: string, workload: LiveWorkload): WorkloadState {
+  const { uid, generation = 0 } = workload.metadata;
+  if (kind === 'Job') return { uid, ...jobState(workload as Wire<V1Job>) };
+  const { wanted, ready, outdated } = rolloutOf(kind, workload);
+  const { observedGeneration = 0 } = (workload as Wire<V1ReplicaSet>).status ?? {};
+  const obstacle = [
+    observedGeneration < generation && 'not yet seen by its controller',
+    ready < wanted && `${formatCount(ready)} of ${formatCount(wanted)} pods are ready`,
+    outdated > 0 && 'its rollout is under way',
+  ].find((reason) => reason !== false);
+  return { uid, wanted, ready, obstacle, hasFailed: false };
+}
+
+/** `outdated` counts the pods that the controller has yet to bring to the latest template. */
+function rolloutOf(
+  kind: string,
+  workload: LiveWorkload,
+): { wanted: number; ready: number; outdated: number } {
+  if (kind === 'DaemonSet') {
+    const { spec, status } = workload as Wire<V1DaemonSet>;
+    const { desiredNumberScheduled: wanted = 0, numberReady = 0, updatedNumberScheduled = 0 } = status ?? {};
+    const isRolling = spec?.updateStrategy?.type !== 'OnDelete';
+    return { wanted, ready: numberReady, outdated: isRolling ? wanted - updatedNumberScheduled : 0 };
+  }
+  const { spec, status } = workload as Wire<V1Deployment & V1StatefulSet>;
+  const { replicas: wanted = 1, paused, updateStrategy } = spec ?? {};
+  const { replicas = 0, readyReplicas: ready = 0, updatedReplicas = 0 } = status ?? {};
+  const isRolling = kind === 'Deployment' ? !paused : updateStrategy?.type === 'RollingUpdate';
+  const due = Math.max(wanted, replicas) - (updateStrategy?.rollingUpdate?.partition ?? 0);
+  return { wanted, ready, outdated: isRolling ? due - updatedReplicas : 0 };
+}
+
+function jobState({ spec, status }: Wire<V1Job>): Omit<WorkloadState, 'uid'> {
+  const { parallelism = 1, completions = parallelism, suspend } = spec ?? {};
+  const { ready = 0, succeeded = 0, conditions = [] } = status ?? {};
+  const holding = (type: string): (typeof conditions)[number] | undefined =>
+    conditions.find((condition) => condition.type === type && condition.status === 'True');
+  const wanted =
+    suspend || holding('Complete') ? 0 : Math.min(parallelism, Math.max(0, completions - succeeded));
+  const failure = holding('Failed');
+  if (failure)
+    return {
+      wanted,
+      ready,
+      obstacle: `it has failed: ${failure.reason ?? 'no reason given'}`,
+      hasFailed: true,
+    };
+  const isIdle = wanted > 0 && ready + succeeded === 0;
+  return { wanted, ready, obstacle: isIdle ? 'none of its pods is running' : undefined, hasFailed: false };
+}
