@@ -2,7 +2,8 @@ import { dnsLabel } from '../../api/names.js';
 import { RESOURCES } from '../../api/requests.js';
 import { formatTable } from '../../report/table.js';
 import type { Placement } from '../../status/placement.js';
-import { type FleetStatus, readStatus, type Status } from '../../status/status.js';
+import { readStatus } from '../../status/status.js';
+import type { FleetStatus, Status } from '../../status/summarise.js';
 import { formatCount, plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { connector } from '../connect.js';
@@ -21,7 +22,7 @@ export default defineCommand({
   ],
   async run(values, terminal) {
     const only = values.name ?? (await readConfig(values.config, terminal)).fleet?.name;
-    const status = await connector(values, terminal)((connection) => readStatus({ connection }, only));
+    const status = await readStatus(connector(values, terminal), { fleet: only });
     if (values.output === 'json') terminal.printJson(status);
     else if (status.fleets.length === 0)
       terminal.print(
