@@ -26,10 +26,7 @@ export function aggregateRuns(runs: Measurement[][]): Aggregate[] {
 
 /** Measurements of the same phase and kind, together. */
 export function alike(measurements: Measurement[]): [Measurement, ...Measurement[]][] {
-  return [...groupBy(measurements, ({ phase, kind }) => `${phase} ${kind}`).values()] as [
-    Measurement,
-    ...Measurement[],
-  ][];
+  return [...groupBy(measurements, ({ phase, kind }) => `${phase} ${kind}`).values()];
 }
 
 export function totalFaults(all: Measurement[]): Pick<Measurement, 'errors' | 'retries' | 'throttled'> {

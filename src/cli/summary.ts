@@ -1,6 +1,5 @@
 import { formatCount, plural } from '../wording.js';
-import { describeFailure, type Summary } from '../write/tally.js';
-import { INTERRUPTED } from '../write/writer.js';
+import { describeFailure, INTERRUPTED, type Summary } from '../write/tally.js';
 import { EXIT } from './command.js';
 import type { Terminal } from './terminal.js';
 

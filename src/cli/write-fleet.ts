@@ -5,9 +5,8 @@ import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
 import { isKeptAlive } from '../observe/heartbeat.js';
 import type { CreateOptions } from '../write/create.js';
-import { describeFailure, type Summary } from '../write/tally.js';
+import { describeFailure, INTERRUPTED, type Summary } from '../write/tally.js';
 import { waitForFleet } from '../write/wait.js';
-import { INTERRUPTED } from '../write/writer.js';
 import { EXIT, type Values } from './command.js';
 import { describeAccess, makesLocal, wantsLocal, connector } from './connect.js';
 import {

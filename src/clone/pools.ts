@@ -175,5 +175,5 @@ function uniqueName({ node, labels }: Member, taken: Set<string>): string {
 }
 
 function split(members: Member[], keyOf: (member: Member) => string): Pool[] {
-  return [...groupBy(members, keyOf).values()] as Pool[];
+  return [...groupBy(members, keyOf).values()];
 }

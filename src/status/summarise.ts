@@ -80,7 +80,7 @@ function pendingPods({ nodes, pods }: Census, fleets: Set<string>): Status['pend
   };
   const waiting = [...pods].filter(([, pod]) => phaseOf(pod) === 'Pending' && isRelevant(pod));
   return [...groupBy(waiting, ([, { pendingReason = '' }]) => pendingReason)]
-    .map(([reason, alike]) => ({ reason, count: alike.length, first: alike[0]?.[0] ?? '' }))
+    .map(([reason, alike]) => ({ reason, count: alike.length, first: alike[0][0] }))
     .sort((a, b) => b.count - a.count);
 }
 

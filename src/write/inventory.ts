@@ -72,7 +72,7 @@ export async function listBindings(
   );
 }
 
-export async function listWherePermitted<Picked>(
+async function listWherePermitted<Picked>(
   client: Client,
   resource: Resource,
   query: Query,

@@ -4,11 +4,10 @@ import { ApiError } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { Pacer } from './pacer.js';
-import { type Result, type Summary, Tally } from './tally.js';
+import { INTERRUPTED, type Result, type Summary, Tally } from './tally.js';
 import { Throttle } from './throttle.js';
 
 export const DEFAULT_CONCURRENCY = 64;
-export const INTERRUPTED = 'interrupted';
 /** So many refusals in a row, all alike, mean that the rest would be refused too. */
 const HOPELESS = 100;
 

@@ -1,0 +1,40 @@
+import { keyOf } from '../api/object.js';
+import { NODES, PODS, type Resource } from '../api/resource.js';
+import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
+import { fleetSelector } from '../fleet/marks.js';
+import type { SurveyedGroup } from '../fleet/survey.js';
+import type { View } from './observe.js';
+import type { Awaited } from './readiness.js';
+
+const AWAITABLE = [NODES, PODS];
+
+/** The view that shows those objects of a fleet that can be waited for. */
+export function viewOfFleet({ name, groups }: BuiltFleet, defaultNamespace: string): View {
+  const awaited = groups.filter((group) => group.count > 0 && resourceOf(group));
+  const resources = new Set(awaited.flatMap((group) => resourceOf(group) ?? []));
+  const namespaced = awaited.filter(({ kind }) => kind !== 'Node');
+  return {
+    subjects: [...resources].map((resource) => ({ resource, labelSelector: fleetSelector(name) })),
+    namespaces: namespacesOf(namespaced, defaultNamespace),
+  };
+}
+
+export function* awaitedOf({ groups, shard }: BuiltFleet, defaultNamespace: string): Generator<Awaited> {
+  for (const group of groups) {
+    const resource = resourceOf(group);
+    if (!resource) continue;
+    const [only] = group.namespaces;
+    for (const index of indexesOf(group, shard)) {
+      // Rendering is needed only to tell which of several namespaces it is.
+      const { name, namespace = defaultNamespace } =
+        group.namespaces.size > 1
+          ? group.objectAt(index).metadata
+          : { name: group.nameAt(index), namespace: only };
+      yield { kind: group.kind, key: resource.namespaced ? keyOf({ name, namespace }) : name };
+    }
+  }
+}
+
+function resourceOf({ apiVersion, kind }: SurveyedGroup): Resource | undefined {
+  return AWAITABLE.find((resource) => resource.apiVersion === apiVersion && resource.kind === kind);
+}
