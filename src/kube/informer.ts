@@ -156,9 +156,11 @@ export class Informer<Kept> {
         return kept === undefined ? undefined : ([keyOf(object.metadata), kept] as const);
       },
     );
+    // Handlers hear of new objects last, since they are often the answer to what became of the old ones.
     const fresh = new Map(items);
-    for (const key of this.#cache.keys()) if (!fresh.has(key)) this.#update(key, undefined);
-    for (const [key, kept] of fresh) this.#update(key, kept);
+    const added = items.filter(([key]) => !this.#cache.has(key));
+    for (const key of [...this.#cache.keys()]) this.#update(key, fresh.get(key));
+    for (const [key, kept] of added) this.#update(key, kept);
     return (this.#version = resourceVersion);
   }
 

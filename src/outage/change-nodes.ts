@@ -7,32 +7,12 @@ import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { get, patch } from '../kube/operations.js';
-import { failurePatch, healthyStatus, recoveryPatch } from '../simulate/node-status.js';
 import { keepsChanging, MAX_CONFLICTS } from '../write/delete-object.js';
 import type { Summary } from '../write/tally.js';
 import { type Task, type WriteOptions, Writer } from '../write/writer.js';
 
-/** Turns nodes NotReady, and marks them so that `run` leaves them so for `durationMs`. */
-export function failNodes(
-  connection: Connection,
-  nodes: LiveNode[],
-  durationMs: number,
-  options: WriteOptions,
-): Promise<Summary> {
-  const until = Date.now() + durationMs;
-  return changeNodes(connection, nodes, (node) => failurePatch(node, until, Date.now()), options);
-}
-
-export async function recoverNodes(
-  connection: Connection,
-  nodes: LiveNode[],
-  options: WriteOptions,
-): Promise<Summary> {
-  const healthy = await healthyStatus();
-  return changeNodes(connection, nodes, (node) => recoveryPatch(node, healthy, Date.now()), options);
-}
-
-function changeNodes(
+/** Patches the status of each node, for as long as it is the same node and still fake. */
+export function changeNodes(
   connection: Connection,
   nodes: LiveNode[],
   patchOf: (node: LiveNode) => Fields,

@@ -1,14 +1,7 @@
-import { conditionOf, isFinished, isReady } from '../api/conditions.js';
-import type { LivePod } from '../api/object.js';
-import { PODS } from '../api/resource.js';
-import { ClusterError } from '../errors.js';
-import { pause } from '../kube/client.js';
-import type { Connection } from '../kube/connection.js';
-import { follow } from '../kube/follow.js';
-import { groupBy } from '../maps.js';
+import type { PodState } from '../observe/pod-state.js';
+import type { Fold, PodTransition, Transition } from '../observe/transition.js';
 import { Latencies } from '../stats/latency.js';
 import { round } from '../stats/round.js';
-import { describeShortfall, type Summary } from '../write/tally.js';
 
 /** What the failure of some nodes did to their pods. */
 export interface Displacement {
@@ -28,119 +21,107 @@ export interface Displacement {
   seconds: { p50: number; p99: number; all: number };
 }
 
-export interface Outage {
-  summary: Summary;
-  pods?: Displacement;
-}
-
-interface SeenPod {
-  uid: string;
-  /** The uid of the controller that would replace it. */
-  owner?: string;
-  isOnFailedNode: boolean;
-  isRunning: boolean;
-  isUnschedulable: boolean;
+/** A displaced pod. */
+interface Casualty {
+  fate: Exclude<keyof Displacement, 'displaced' | 'seconds'>;
+  /** Whether it has left its controller's count, which is what makes the controller replace it. */
+  isLost: boolean;
 }
 
 /** The scheduler's first "no" may be overtaken by events, so it has to stand for a while. */
 const SETTLE_MS = 3000;
 
-/** Watches the pods of these nodes from before `fail` is called until the cluster has dealt with them. */
-export async function observeDisplacement(
-  connection: Connection,
-  nodes: Set<string>,
-  fail: () => Promise<Summary>,
-  { timeoutMs, outageMs, signal: interrupt }: { timeoutMs: number; outageMs: number; signal?: AbortSignal },
-): Promise<Outage> {
-  const stopper = new AbortController();
-  const signal = AbortSignal.any([stopper.signal, interrupt ?? []].flat());
-  const pods = new Map<string, SeenPod>();
-  const latencies = new Latencies();
-  /** The pods from before the failure, and the replacements that have been counted. */
-  let known: Set<string> | undefined;
-  let owed = new Map<string, number>();
-  let displaced: SeenPod[] = [];
-  let [failedAt, lastChange, replaced] = [0, 0, 0];
+/** Follows each pod of some failing nodes. A new pod is a replacement only if its controller had lost one of them. */
+export class Casualties implements Fold {
+  /** When the nodes began to fail. */
+  failedAt = 0;
+  readonly #down: Set<string>;
+  /** By the pod's uid. */
+  readonly #casualties = new Map<string, Casualty>();
+  /** Lost pods that have no replacement yet, by their controller's uid. */
+  readonly #vacancies = new Map<string, Casualty[]>();
+  /** By the uid of a replacement that does not run yet. */
+  readonly #standIns = new Map<string, Casualty>();
+  readonly #latencies = new Latencies();
+  #lastNews = 0;
 
-  const following = follow({ connection, signal }, PODS, {}, pods, {
-    pick: (pod: LivePod) => see(pod, nodes),
-    onChange(pod) {
-      const debt = owed.get(pod?.owner ?? '');
-      if (!pod?.owner || !debt || known?.has(pod.uid)) return;
-      lastChange = performance.now();
-      if (!pod.isRunning) return;
-      known?.add(pod.uid);
-      owed.set(pod.owner, debt - 1);
-      latencies.record(lastChange - failedAt);
-      replaced++;
-    },
-    onSynced() {
-      if (known) return;
-      known = new Set([...pods.values()].map(({ uid }) => uid));
-      displaced = [...pods.values()].filter(({ isOnFailedNode }) => isOnFailedNode);
-      const owned = groupBy(
-        displaced.filter(({ owner }) => owner),
-        ({ owner = '' }) => owner,
-      );
-      owed = new Map([...owned].map(([owner, own]) => [owner, own.length]));
-    },
-  });
+  constructor(nodes: Iterable<string>) {
+    this.#down = new Set(nodes);
+  }
 
-  const report = (): Displacement => {
-    const displacedUids = new Set(displaced.map(({ uid }) => uid));
-    const refused = groupBy(
-      [...pods.values()].filter(({ uid, isUnschedulable }) => isUnschedulable && !known?.has(uid)),
-      ({ owner = '' }) => owner,
-    );
-    const unplaced = [...owed].reduce(
-      (sum, [owner, debt]) => sum + Math.min(debt, refused.get(owner)?.length ?? 0),
-      0,
-    );
-    const stranded = displaced.filter(({ owner }) => !owner).length;
-    const isBack = ({ uid, owner, isRunning }: SeenPod): boolean =>
-      owner !== undefined && isRunning && displacedUids.has(uid);
-    const returned = performance.now() - failedAt > outageMs ? [...pods.values()].filter(isBack).length : 0;
-    const { p50, p99, max } = latencies.percentiles();
+  add(transition: Transition): void {
+    if (transition.type === 'node' && transition.before?.isFailed && transition.now?.isFailed === false)
+      this.#down.delete(transition.key);
+    if (transition.type !== 'pod') return;
+    const pod = transition.now ?? transition.before;
+    if (!pod || pod.owner?.kind === 'DaemonSet') return;
+    if (!this.#followStandIn(pod, transition)) this.#followOriginal(pod, transition);
+  }
+
+  isSettled(now: number): boolean {
+    const { waiting, unplaced } = this.#fates();
+    return waiting === 0 && (unplaced === 0 || now - this.#lastNews > SETTLE_MS);
+  }
+
+  report(): Displacement {
+    const { p50, p99, max } = this.#latencies.percentiles();
     const seconds = { p50: round(p50 / 1000), p99: round(p99 / 1000), all: round(max / 1000) };
-    return {
-      displaced: displaced.length,
-      replaced,
-      unplaced,
-      stranded,
-      returned,
-      waiting: Math.max(0, displaced.length - replaced - unplaced - stranded - returned),
-      seconds,
-    };
-  };
+    return { displaced: this.#casualties.size, ...this.#fates(), seconds };
+  }
 
-  const observe = async (): Promise<Outage> => {
-    while (!known && !signal.aborted) await pause(20, signal);
-    failedAt = performance.now();
-    if (!known) throw new ClusterError('stopped before any node was failed');
-    const summary = await fail();
-    if (describeShortfall(summary) !== undefined) return { summary };
-    for (;;) {
-      const [state, now] = [report(), performance.now()];
-      const isSettled = state.waiting === 0 && (state.unplaced === 0 || now - lastChange > SETTLE_MS);
-      if (isSettled || now - failedAt > timeoutMs || signal.aborted) return { summary, pods: state };
-      await pause(200, signal);
+  /** Says whether the pod is a replacement that has yet to run. */
+  #followStandIn({ uid, owner }: PodState, { before, now, at }: PodTransition): boolean {
+    const casualty = before ? this.#standIns.get(uid) : this.#vacancies.get(owner?.uid ?? '')?.pop();
+    if (!casualty) return false;
+    this.#lastNews = at;
+    this.#standIns.delete(uid);
+    if (now && hasRun(now)) {
+      casualty.fate = 'replaced';
+      this.#latencies.record(at - this.failedAt);
+      return false;
     }
-  };
+    if (now && isAlive(now)) {
+      casualty.fate = now.isUnschedulable ? 'unplaced' : 'waiting';
+      this.#standIns.set(uid, casualty);
+    } else this.#vacate(casualty, owner);
+    return true;
+  }
 
-  const stop = (): void => stopper.abort();
-  const [, outage] = await Promise.all([following.finally(stop), observe().finally(stop)]);
-  return outage;
+  #followOriginal({ uid, owner, nodeName = '' }: PodState, { now }: PodTransition): void {
+    const casualty = this.#casualties.get(uid);
+    const [isDown, isLiving] = [this.#down.has(nodeName), now !== undefined && isAlive(now)];
+    if (!casualty) {
+      // A StatefulSet waits for its pod to be gone, which on a dead node it never is.
+      const fate = owner && owner.kind !== 'StatefulSet' ? 'waiting' : 'stranded';
+      if (isDown && isLiving) this.#casualties.set(uid, { fate, isLost: false });
+      return;
+    }
+    if (casualty.isLost) return;
+    // A dead node finishes nothing, so this pod was done just before the failure.
+    if (isDown && now?.phase === 'Succeeded') this.#casualties.delete(uid);
+    if (casualty.fate !== 'waiting' || !this.#casualties.has(uid)) return;
+    if (!isDown && now && hasRun(now)) casualty.fate = 'returned';
+    else if (!isLiving) this.#vacate(casualty, owner);
+  }
+
+  #vacate(casualty: Casualty, owner: PodState['owner']): void {
+    Object.assign(casualty, { fate: 'waiting', isLost: true });
+    const vacancies = this.#vacancies.get(owner?.uid ?? '');
+    if (vacancies) vacancies.push(casualty);
+    else this.#vacancies.set(owner?.uid ?? '', [casualty]);
+  }
+
+  #fates(): Record<Casualty['fate'], number> {
+    const fates = { replaced: 0, unplaced: 0, stranded: 0, returned: 0, waiting: 0 };
+    for (const { fate } of this.#casualties.values()) fates[fate]++;
+    return fates;
+  }
 }
 
-function see(pod: LivePod, nodes: Set<string>): SeenPod | undefined {
-  const { uid, ownerReferences, deletionTimestamp } = pod.metadata;
-  const controller = ownerReferences?.find((reference) => reference.controller);
-  if (controller?.kind === 'DaemonSet' || deletionTimestamp) return undefined;
-  return {
-    uid,
-    owner: controller?.kind === 'StatefulSet' ? undefined : controller?.uid,
-    isOnFailedNode: nodes.has(pod.spec?.nodeName ?? '') && !isFinished(pod),
-    isRunning: isReady(pod) || isFinished(pod),
-    isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
-  };
+function isAlive({ phase, isTerminating }: PodState): boolean {
+  return !isTerminating && phase !== 'Succeeded' && phase !== 'Failed';
+}
+
+function hasRun({ phase, isReady, isTerminating }: PodState): boolean {
+  return phase === 'Succeeded' || (isReady && !isTerminating);
 }

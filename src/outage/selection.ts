@@ -5,37 +5,43 @@ import { failedUntil, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js'
 import type { Client } from '../kube/client.js';
 import { list, slimMetadata } from '../kube/list.js';
 import { seededFraction } from '../random.js';
-import { didYouMean, plural } from '../wording.js';
+import { didYouMean, plural, quote } from '../wording.js';
 
 /** Which fake nodes. Filters narrow the set; `count` or `share` then draws from it by the seed. */
 export interface Selection {
   fleet?: string;
   selector?: string;
   zones?: string[];
+  names?: string[];
   count?: number;
   share?: number;
   seed?: number;
+}
+
+type Purpose = 'fail' | 'recover';
+
+/** What can be said of a selection with no cluster. */
+export function checkSelection({ selector, zones, names, count, share }: Selection, purpose: Purpose): void {
+  if (count !== undefined && share !== undefined) throw new InputError('give --count or --percent, not both');
+  if (purpose === 'fail' && [selector, zones, names, count, share].every((choice) => choice === undefined))
+    throw new InputError('say which nodes: --node, --selector, --zone, --count or --percent (100 for all)');
 }
 
 /** The nodes to fail, from those that are up, or to recover, from those that are down. */
 export async function selectNodes(
   client: Client,
   selection: Selection,
-  purpose: 'fail' | 'recover',
+  purpose: Purpose,
 ): Promise<LiveNode[]> {
-  const { fleet, selector, zones, count, share, seed = 0 } = selection;
+  const { fleet, selector, zones, names, count, share, seed = 0 } = selection;
   const pick = ({ metadata, status }: LiveNode): LiveNode | undefined =>
     isFakeNode(metadata) && (fleet === undefined || fleetOf(metadata) === fleet)
       ? { metadata: slimMetadata(metadata), status: { conditions: status?.conditions } }
       : undefined;
   const { items } = await list(client, NODES, { labelSelector: selector }, pick);
 
-  const zoneOf = ({ metadata }: LiveNode): string => metadata.labels?.[ZONE_LABEL] ?? '';
-  const known = new Set(items.map(zoneOf));
-  const unknown = zones?.find((zone) => !known.has(zone));
-  if (unknown !== undefined)
-    throw new InputError(`no fake node that matches is in zone "${unknown}".${didYouMean(unknown, known)}`);
-  const matching = items.filter((node) => zones?.includes(zoneOf(node)) ?? true);
+  const inZones = narrow(items, zones, 'is in zone', ({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? '');
+  const matching = narrow(inZones, names, 'is named', ({ metadata }) => metadata.name);
   if (matching.length === 0 && purpose === 'fail')
     throw new InputError('no fake node matches. Real nodes are never failed');
 
@@ -52,4 +58,21 @@ export async function selectNodes(
     .sort((a, b) => a.lot - b.lot)
     .slice(0, wanted)
     .map(({ node }) => node);
+}
+
+/** A value that no node has is most likely a typo, and must not pass for an outage that did no harm. */
+function narrow(
+  nodes: LiveNode[],
+  wanted: string[] | undefined,
+  relation: string,
+  valueOf: (node: LiveNode) => string,
+): LiveNode[] {
+  if (!wanted) return nodes;
+  const [known, chosen] = [new Set(nodes.map(valueOf)), new Set(wanted)];
+  const unknown = wanted.find((value) => !known.has(value));
+  if (unknown !== undefined)
+    throw new InputError(
+      `no fake node that matches ${relation} ${quote(unknown)}.${didYouMean(unknown, known)}`,
+    );
+  return nodes.filter((node) => chosen.has(valueOf(node)));
 }

@@ -1,0 +1,99 @@
+import type { LiveNode } from '../api/object.js';
+import { NODES, PODS } from '../api/resource.js';
+import { ClusterError } from '../errors.js';
+import type { Connect, Connection } from '../kube/connection.js';
+import { warnOfGaps } from '../observe/gaps.js';
+import { observe } from '../observe/observe.js';
+import { failurePatch, healthyStatus, recoveryPatch } from '../simulate/node-status.js';
+import { plural } from '../wording.js';
+import { describeShortfall, INTERRUPTED, type Summary } from '../write/tally.js';
+import type { WriteOptions } from '../write/writer.js';
+import { changeNodes } from './change-nodes.js';
+import { Casualties, type Displacement } from './displacement.js';
+import { checkSelection, type Selection, selectNodes } from './selection.js';
+
+export interface FailureOptions extends Selection, WriteOptions {
+  /** How long `run` is to leave the nodes down. Default: until they are recovered. */
+  forMs?: number;
+  /** Wait until the cluster has dealt with their pods. */
+  wait?: boolean;
+  timeoutMs?: number;
+}
+
+/** The outcome of failing or recovering nodes. `updated` counts those that were changed. */
+export interface OutageSummary extends Summary {
+  /** The names of the nodes that were chosen. */
+  nodes: string[];
+  /** After waiting: what became of their pods. */
+  pods?: Displacement;
+}
+
+/** Pods stay on a dead node for five minutes by default. */
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+
+/** Turns fake nodes NotReady, and marks them so that `run` leaves them so. */
+export async function takeDown(connect: Connect, options: FailureOptions): Promise<OutageSummary> {
+  checkSelection(options, 'fail');
+  return connect(async (connection) => {
+    const nodes = await selectNodes({ connection, signal: options.signal }, options, 'fail');
+    const fail = async (): Promise<OutageSummary> => {
+      const until = Date.now() + (options.forMs ?? Infinity);
+      const summary = await changeNodes(
+        connection,
+        nodes,
+        (node) => failurePatch(node, until, Date.now()),
+        options,
+      );
+      return { ...summary, nodes: namesOf(nodes) };
+    };
+    return options.wait ? failAndWait(connection, namesOf(nodes), fail, options) : fail();
+  });
+}
+
+/** Brings back nodes that were taken down. */
+export async function bringBack(connect: Connect, options: Selection & WriteOptions): Promise<OutageSummary> {
+  checkSelection(options, 'recover');
+  return connect(async (connection) => {
+    const nodes = await selectNodes({ connection, signal: options.signal }, options, 'recover');
+    const healthy = await healthyStatus();
+    const summary = await changeNodes(
+      connection,
+      nodes,
+      (node) => recoveryPatch(node, healthy, Date.now()),
+      options,
+    );
+    return { ...summary, nodes: namesOf(nodes) };
+  });
+}
+
+async function failAndWait(
+  connection: Connection,
+  nodes: string[],
+  fail: () => Promise<OutageSummary>,
+  { timeoutMs = DEFAULT_TIMEOUT_MS, signal, onWarning }: FailureOptions,
+): Promise<OutageSummary> {
+  const casualties = new Casualties(nodes);
+  const view = { subjects: [{ resource: NODES }, { resource: PODS }], mayPoll: true };
+  let summary: OutageSummary | undefined;
+  try {
+    return await observe({ connection, signal }, view, [casualties, warnOfGaps(onWarning)], async (until) => {
+      casualties.failedAt = performance.now();
+      summary = await fail();
+      if (describeShortfall(summary) !== undefined) return summary;
+      const spentMs = performance.now() - casualties.failedAt;
+      await until(() => casualties.isSettled(performance.now()), timeoutMs - spentMs);
+      const pods = casualties.report();
+      if (signal?.aborted) return { ...summary, pods, stopped: INTERRUPTED };
+      if (pods.waiting === 0) return { ...summary, pods };
+      const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. A pod stays on a dead node for its tolerationSeconds, 300 by default`;
+      return { ...summary, pods, stopped };
+    });
+  } catch (error) {
+    if (!summary || !(error instanceof ClusterError)) throw error;
+    return { ...summary, stopped: `cannot tell what became of the pods: ${error.message}` };
+  }
+}
+
+function namesOf(nodes: LiveNode[]): string[] {
+  return nodes.map(({ metadata }) => metadata.name).sort();
+}
