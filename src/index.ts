@@ -18,8 +18,8 @@ export {
   type CreateOptions,
   deleteFleet,
   type DeleteOptions,
-  IncompleteError,
 } from './library/write.js';
+export { IncompleteError } from './library/incomplete.js';
 export type { BenchResult } from './bench/result.js';
 export type { Summary } from './write/tally.js';
 export type { KubeObject } from './api/object.js';

@@ -7,10 +7,10 @@ import type { Terminal } from './terminal.js';
 const PLAIN_INTERVAL_MS = 5000;
 const BAR_INTERVAL_MS = 100;
 
-/** Shows a bar on a terminal and an occasional line elsewhere, for as long as `work` takes. */
+/** Shows a bar on a terminal and an occasional line elsewhere, until `work` ends or stops it. */
 export async function withProgress<T>(
   terminal: Terminal,
-  work: (onProgress: (progress: Progress) => void) => Promise<T>,
+  work: (display: { onProgress: (progress: Progress) => void; stop: () => void }) => Promise<T>,
 ): Promise<T> {
   const { stderr } = terminal.streams;
   const format = '{bar} {text}';
@@ -47,15 +47,15 @@ export async function withProgress<T>(
     bar ? BAR_INTERVAL_MS : PLAIN_INTERVAL_MS,
   );
 
-  try {
-    return await work((progress) => {
-      latest = progress;
-      if (progress.result.latencyMs === undefined) return;
-      firstWrite ??= performance.now() - progress.result.latencyMs;
-      writes++;
-    });
-  } finally {
+  const onProgress = (progress: Progress): void => {
+    latest = progress;
+    if (progress.result.latencyMs === undefined) return;
+    firstWrite ??= performance.now() - progress.result.latencyMs;
+    writes++;
+  };
+  const stop = (): void => {
     clearInterval(timer);
     bar?.stop();
-  }
+  };
+  return work({ onProgress, stop }).finally(stop);
 }

@@ -5,7 +5,7 @@ import type { Terminal } from './terminal.js';
 
 const ACTIONS = ['created', 'updated', 'deleted', 'unchanged', 'failed', 'skipped'] as const;
 
-/** Prints a summary, as a line or as JSON, with its failures as errors. Gives the exit code. */
+/** Prints a summary, as a line or as JSON, and then what went wrong. Gives the exit code. */
 export function reportSummary(
   summary: Summary,
   terminal: Terminal,
@@ -14,15 +14,18 @@ export function reportSummary(
 ): number {
   if (asJson) terminal.printJson(summary);
   else terminal.print(line);
-  for (const failure of summary.failures) terminal.error(describeFailure(failure, 'failed'));
-  if (summary.stopped === INTERRUPTED) return EXIT.interrupted;
-  if (
-    summary.stopped !== undefined &&
-    !summary.failures.some(({ cause }) => cause.startsWith(summary.stopped ?? ''))
-  ) {
-    terminal.error(`stopped early: ${summary.stopped}`);
-  }
-  return summary.failed > 0 || summary.stopped !== undefined ? EXIT.failed : EXIT.ok;
+  return reportOutcome(summary, terminal);
+}
+
+/** Prints what went wrong, if anything did. Gives the exit code. */
+export function reportOutcome(summary: Summary, terminal: Terminal): number {
+  const { stopped, failures, skipped, notReady = [] } = summary;
+  for (const failure of failures) terminal.error(describeFailure(failure, 'failed'));
+  if (stopped === INTERRUPTED) return EXIT.interrupted;
+  if (stopped !== undefined && !failures.some(({ cause }) => cause.startsWith(stopped)))
+    terminal.error(skipped > 0 ? `stopped early: ${stopped}` : stopped);
+  for (const failure of notReady) terminal.error(describeFailure(failure, 'not ready'));
+  return summary.failed > 0 || stopped !== undefined ? EXIT.failed : EXIT.ok;
 }
 
 export function describeSummary(summary: Summary): string {

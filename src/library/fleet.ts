@@ -3,8 +3,9 @@ import { dnsLabel } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
 import { API_VERSION, fleetSchema, objectCount } from '../config/fleet-schema.js';
 import { emptyFleet, type FleetSpec, mergeFleet } from '../config/fleet-spec.js';
-import { loadConfig } from '../config/load.js';
+import { type Config, emptyConfig, loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
+import type { SimulationConfig } from '../config/simulation.js';
 import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, fleetObjects, sizeOf } from '../fleet/fleet.js';
 import { parseShard } from '../fleet/shard.js';
@@ -49,28 +50,39 @@ export async function defineFleet(
     { apiVersion: API_VERSION, kind: 'Fleet', metadata: { name }, spec: structuredClone(spec) },
     'defineFleet',
   );
-  return finish(await mergeFleet(emptyFleet(), validate(fleetSchema, document), document), options, []);
+  return finish(
+    await mergeFleet(emptyFleet(), validate(fleetSchema, document), document),
+    options,
+    emptyConfig(),
+  );
 }
 
 /**
- * Makes a fleet from config files; the later wins.
+ * Makes a fleet from config files; the later wins. Their `PodLifecycle` and `KwokConfiguration` documents stay with
+ * the fleet, and reach the simulator of a local cluster when the fleet is written there.
  * @throws {@link InputError} with every mistake that was found.
  */
 export async function loadFleet(files: string | string[], options: FleetOptions = {}): Promise<Fleet> {
-  const { fleet, warnings } = await loadConfig([files].flat());
-  if (!fleet) throw new InputError(`found no Fleet document in ${[files].flat().join(', ')}`);
-  return finish(fleet, options, warnings);
+  const config = await loadConfig([files].flat());
+  if (!config.fleet) throw new InputError(`found no Fleet document in ${[files].flat().join(', ')}`);
+  return finish(config.fleet, options, config);
 }
 
-const insides = new WeakMap<Fleet, { spec: FleetSpec; built: BuiltFleet }>();
+interface Insides {
+  spec: FleetSpec;
+  built: BuiltFleet;
+  simulation: SimulationConfig;
+}
 
-export function insidesOf(fleet: Fleet): { spec: FleetSpec; built: BuiltFleet } {
+const insides = new WeakMap<Fleet, Insides>();
+
+export function insidesOf(fleet: Fleet): Insides {
   const found = insides.get(fleet);
   if (!found) throw new InputError('expected a fleet from defineFleet or loadFleet. Is an await missing?');
   return found;
 }
 
-async function finish(given: FleetSpec, options: FleetOptions, warnings: string[]): Promise<Fleet> {
+async function finish(given: FleetSpec, options: FleetOptions, config: Config): Promise<Fleet> {
   const spec = await applyOverrides(given, {
     name: checked('name', options.name, dnsLabel),
     count: checked('count', options.count, objectCount),
@@ -80,12 +92,12 @@ async function finish(given: FleetSpec, options: FleetOptions, warnings: string[
   const fleet: Fleet = {
     name: built.name,
     size: sizeOf(built.groups, built.shard),
-    warnings: [...warnings, ...built.warnings],
+    warnings: [...config.warnings, ...built.warnings],
     *objects() {
       // Inside, objects share their constant parts.
       for (const object of fleetObjects(built)) yield JSON.parse(JSON.stringify(object)) as KubeObject;
     },
   };
-  insides.set(fleet, { spec, built });
+  insides.set(fleet, { spec, built, simulation: config });
   return fleet;
 }

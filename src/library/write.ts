@@ -1,27 +1,12 @@
 import { dnsLabel } from '../api/names.js';
-import { at, ClusterError } from '../errors.js';
-import type { BuiltFleet } from '../fleet/fleet.js';
-import type { Connection } from '../kube/connection.js';
-import { applyFleet as apply } from '../write/apply.js';
-import { createFleet as create, type CreateOptions as Writing } from '../write/create.js';
+import { at } from '../errors.js';
 import { deleteFleet as remove, type DeleteSummary } from '../write/delete.js';
-import { describeShortfall, type Summary } from '../write/tally.js';
-import { waitForFleet } from '../write/wait.js';
+import type { Summary } from '../write/tally.js';
+import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import type { WriteOptions } from '../write/writer.js';
 import { type Fleet, insidesOf } from './fleet.js';
+import { complete } from './incomplete.js';
 import { checked, type ClusterOptions, connector, milliseconds, writeOptions } from './options.js';
-
-/** Some objects failed, were not ready in time, or were not reached because the signal fired. */
-export class IncompleteError extends ClusterError {
-  override readonly name: string = 'IncompleteError';
-  /** What did happen. */
-  readonly summary: Summary;
-
-  constructor(message: string, summary: Summary) {
-    super(message);
-    this.summary = summary;
-  }
-}
 
 export interface CreateOptions extends ClusterOptions, WriteOptions {
   /** Resolve only when nodes are Ready and schedulable, and pods have started. */
@@ -51,7 +36,7 @@ export interface DeleteOptions extends ClusterOptions, WriteOptions {
  * @throws {@link IncompleteError} unless all of them are there.
  */
 export function createFleet(fleet: Fleet, options: CreateOptions = {}): Promise<Summary> {
-  return write(fleet, options, create);
+  return write(fleet, options, { mode: 'create' });
 }
 
 /**
@@ -60,9 +45,7 @@ export function createFleet(fleet: Fleet, options: CreateOptions = {}): Promise<
  */
 export function applyFleet(fleet: Fleet, options: ApplyOptions = {}): Promise<Summary> {
   const { prune, dryRun } = options;
-  return write(fleet, { ...options, wait: options.wait && !dryRun }, (connection, built, writing) =>
-    apply(connection, built, { ...writing, prune, dryRun }),
-  );
+  return write(fleet, options, { mode: 'apply', prune, dryRun });
 }
 
 /**
@@ -89,24 +72,17 @@ export async function deleteFleet(
 async function write(
   fleet: Fleet,
   options: CreateOptions,
-  action: (connection: Connection, built: BuiltFleet, writing: Writing) => Promise<Summary>,
+  how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'dryRun'>,
 ): Promise<Summary> {
-  const { built } = insidesOf(fleet);
-  const writing = { ...writeOptions(options), confirm: () => options.allowRealCluster === true };
-  const timeoutMs = checked('timeoutMs', options.timeoutMs, milliseconds);
-  return connector(options)(async (connection) => {
-    const started = performance.now();
-    const summary = complete(await action(connection, built, writing));
-    if (!options.wait) return summary;
-    return complete({
-      ...summary,
-      ...(await waitForFleet(connection, built, { timeoutMs, started, signal: options.signal })),
-    });
-  });
-}
-
-function complete<T extends Summary>(summary: T): T {
-  const shortfall = describeShortfall(summary);
-  if (shortfall !== undefined) throw new IncompleteError(shortfall, summary);
-  return summary;
+  const { built, simulation } = insidesOf(fleet);
+  return complete(
+    await writeFleet(connector(options), built, {
+      ...how,
+      ...writeOptions(options),
+      simulation,
+      wait: options.wait,
+      timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
+      confirm: () => options.allowRealCluster === true,
+    }),
+  );
 }

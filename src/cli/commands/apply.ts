@@ -1,13 +1,13 @@
 import { formatCount, plural } from '../../wording.js';
-import { applyFleet } from '../../write/apply.js';
 import type { Result } from '../../write/tally.js';
+import { writeFleet } from '../../write/write.js';
 import { defineCommand, type Values } from '../command.js';
 import { connector } from '../connect.js';
 import { toggle } from '../flags.js';
 import { fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 import { reportSummary } from '../summary.js';
 import type { Terminal } from '../terminal.js';
-import { writeFlags, writeFleet } from '../write-fleet.js';
+import { runWrite, writeFlags } from '../write-fleet.js';
 
 const flags = {
   'dry-run': toggle('Print the plan, and write nothing'),
@@ -22,11 +22,9 @@ export default defineCommand({
     ['apply -f fleet.yaml --prune --dry-run', 'See what a changed config would do'],
   ],
   run(values, terminal) {
-    const { prune } = values;
-    if (values['dry-run']) return printPlan(values, terminal);
-    return writeFleet(values, terminal, (connection, fleet, options) =>
-      applyFleet(connection, fleet, { ...options, prune }),
-    );
+    return values['dry-run']
+      ? printPlan(values, terminal)
+      : runWrite(values, terminal, { mode: 'apply', prune: values.prune });
   },
 });
 
@@ -40,23 +38,20 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
   const config = await readConfig(values.config, terminal);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard: values.shard });
   const steps = new Map<string, Step>();
-  const summary = await connector(
-    values,
-    terminal,
-  )((connection) =>
-    applyFleet(connection, fleet, {
-      dryRun: true,
-      prune: values.prune,
-      signal: terminal.signal,
-      onWarning: terminal.warn,
-      onProgress({ result: { action, kind, name } }) {
-        if (action === 'unchanged') return;
-        const key = `${action} ${kind} ${name.replace(/\d+$/, '')}`;
-        const step = steps.get(key) ?? { action, kind, count: 0, first: name, last: name };
-        steps.set(key, { ...step, count: step.count + 1, last: name });
-      },
-    }),
-  );
+  const summary = await writeFleet(connector(values, terminal), fleet, {
+    mode: 'apply',
+    simulation: config,
+    dryRun: true,
+    prune: values.prune,
+    signal: terminal.signal,
+    onWarning: terminal.warn,
+    onProgress({ result: { action, kind, name } }) {
+      if (action === 'unchanged') return;
+      const key = `${action} ${kind} ${name.replace(/\d+$/, '')}`;
+      const step = steps.get(key) ?? { action, kind, count: 0, first: name, last: name };
+      steps.set(key, { ...step, count: step.count + 1, last: name });
+    },
+  });
   const plan = [...steps.values()];
   const lines = plan.map(
     ({ action, kind, count, first, last }) =>

@@ -1,6 +1,5 @@
-import { createFleet } from '../../write/create.js';
 import { defineCommand } from '../command.js';
-import { writeFlags, writeFleet } from '../write-fleet.js';
+import { runWrite, writeFlags } from '../write-fleet.js';
 
 export default defineCommand({
   flags: writeFlags,
@@ -8,5 +7,5 @@ export default defineCommand({
     ['create --local --count 5000', '5,000 nodes on a control plane on this machine'],
     ['create -f fleet.yaml --keep-alive --wait', 'A whole fleet in the current context, up and running'],
   ],
-  run: (values, terminal) => writeFleet(values, terminal, createFleet),
+  run: (values, terminal) => runWrite(values, terminal, { mode: 'create' }),
 });

@@ -70,7 +70,7 @@ export default defineCommand({
         timeoutMs: values.timeout,
         onWarning: terminal.warn,
       };
-      const summary = await withProgress(terminal, (onProgress) =>
+      const summary = await withProgress(terminal, ({ onProgress }) =>
         deleteFleet(connection, fleet, { ...options, onProgress, signal: terminal.signal }),
       );
       const code = reportSummary(summary, terminal, values.output === 'json');

@@ -1,0 +1,81 @@
+import { localRunAt } from '../cluster/local-run.js';
+import type { SimulationConfig } from '../config/simulation.js';
+import type { BuiltFleet } from '../fleet/fleet.js';
+import type { Connect, Connection } from '../kube/connection.js';
+import { isKeptAlive } from '../observe/heartbeat.js';
+import { applyFleet, type ApplyOptions } from './apply.js';
+import { createFleet } from './create.js';
+import { describeShortfall, type Summary } from './tally.js';
+import { waitForFleet } from './wait.js';
+
+export interface FleetWriteOptions extends Omit<ApplyOptions, 'onPrepared'> {
+  mode: 'create' | 'apply';
+  /** The settings that came with the fleet, for whatever of ours plays its kubelet. */
+  simulation: SimulationConfig;
+  /** Start a `run` for the fleet in the background, unless the cluster has its own. */
+  keepAlive?: boolean;
+  wait?: boolean;
+  timeoutMs?: number;
+  onKeptAlive?: (process: { pid: number; logFile: string }) => void;
+  /** Called when the writing has ended, well or not, and before any wait. */
+  onWritten?: (summary: Summary) => void;
+}
+
+/** Creates or applies a fleet, sees to its kubelet, and waits until it is ready if asked. */
+export function writeFleet(
+  connect: Connect,
+  fleet: BuiltFleet,
+  options: FleetWriteOptions,
+): Promise<Summary> {
+  const { mode, simulation, dryRun, wait, timeoutMs, signal, onWarning } = options;
+  return connect(async (connection) => {
+    const started = performance.now();
+    const onPrepared = kubeletStarter(connection, fleet, options);
+    const summary = await (mode === 'create' ? createFleet : applyFleet)(connection, fleet, {
+      ...options,
+      onPrepared,
+    });
+    options.onWritten?.(summary);
+    if (dryRun || describeShortfall(summary) !== undefined) return summary;
+
+    if (!onPrepared && onWarning) {
+      if (await isUnattended(connection, fleet, started)) onWarning(UNATTENDED);
+      if (simulation.lifecycle) onWarning(LIFECYCLE_UNUSED);
+    }
+    return wait
+      ? { ...summary, ...(await waitForFleet(connection, fleet, { started, timeoutMs, signal })) }
+      : summary;
+  });
+}
+
+const UNATTENDED =
+  'nothing is keeping these nodes alive, so they turn NotReady in about a minute and their pods stay Pending. ' +
+  'Run "fake-nodes run" against this cluster, or pass --keep-alive';
+const LIFECYCLE_UNUSED =
+  'the PodLifecycle of this config holds only if the "run" or simulate() for this cluster was given it too';
+
+/** What gives the fleet a kubelet with its settings. Nothing, if that is left to the user. */
+function kubeletStarter(
+  connection: Connection,
+  { name: fleet, shard }: BuiltFleet,
+  { simulation, keepAlive, onKeptAlive }: FleetWriteOptions,
+): (() => Promise<void>) | undefined {
+  const { target } = connection;
+  const localRun = localRunAt(target);
+  if (localRun) return () => localRun.configure(simulation);
+  if (!keepAlive) return undefined;
+  return async () => {
+    const { startBackgroundRun } = await import('../cluster/background-run.js');
+    const started = await startBackgroundRun({ target, fleet, shard }, connection.options, simulation);
+    onKeptAlive?.(started);
+  };
+}
+
+/** The time that `run` gets to answer the first node with a lease. */
+const ANSWER_MS = 600;
+
+async function isUnattended(connection: Connection, fleet: BuiltFleet, started: number): Promise<boolean> {
+  const first = fleet.groups.find(({ kind, count }) => kind === 'Node' && count > 0)?.nameAt(0);
+  if (first === undefined || fleet.shard) return false;
+  return (await isKeptAlive(connection, first, started + ANSWER_MS - performance.now())) === false;
+}
