@@ -61,7 +61,7 @@ export async function specFrom(values: FleetValues, config: Config): Promise<Fle
   };
   const spec = await applyOverrides(config.fleet ?? emptyFleet(), {
     ...{ name, seed, count, pods, ...nodeOverrides },
-    values: values.set.length > 0 ? values.set.reduce<Fields>(deepMerge, {}) : undefined,
+    values: assignmentsOf(values),
   });
   if (spec.nodes.length === 0 && Object.values(nodeOverrides).some((value) => value !== undefined)) {
     throw new InputError(
@@ -69,6 +69,10 @@ export async function specFrom(values: FleetValues, config: Config): Promise<Fle
     );
   }
   return spec;
+}
+
+export function assignmentsOf({ set }: Pick<FleetValues, 'set'>): Fields | undefined {
+  return set.length > 0 ? set.reduce<Fields>(deepMerge, {}) : undefined;
 }
 
 export async function fleetFrom(

@@ -1,6 +1,7 @@
 import { dnsLabel } from '../api/names.js';
 import { at } from '../errors.js';
-import { deleteFleet as remove, type DeleteSummary } from '../write/delete.js';
+import type { DeleteSummary } from '../write/delete.js';
+import { removeFleet } from '../write/remove.js';
 import type { Summary } from '../write/tally.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import type { WriteOptions } from '../write/writer.js';
@@ -56,17 +57,15 @@ export async function deleteFleet(
   fleet: Fleet | string,
   options: DeleteOptions = {},
 ): Promise<DeleteSummary> {
-  const { name, shard } =
-    typeof fleet === 'string'
-      ? { name: at('name', () => dnsLabel(fleet)), shard: undefined }
-      : insidesOf(fleet).built;
-  const settings = {
-    ...writeOptions(options),
-    shard,
-    prerequisites: options.prerequisites,
-    timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
-  };
-  return complete(await connector(options)((connection) => remove(connection, name, settings)));
+  const known = typeof fleet === 'string' ? at('name', () => dnsLabel(fleet)) : insidesOf(fleet).spec;
+  return complete(
+    await removeFleet(connector(options), known, {
+      ...writeOptions(options),
+      shard: typeof fleet === 'string' ? undefined : insidesOf(fleet).built.shard,
+      prerequisites: options.prerequisites,
+      timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
+    }),
+  );
 }
 
 async function write(

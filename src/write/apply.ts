@@ -3,15 +3,13 @@ import { PODS, resourceId } from '../api/resource.js';
 import { type BuiltFleet, namespacesOf } from '../fleet/fleet.js';
 import { GROUP_LABEL } from '../fleet/marks.js';
 import { inShard } from '../fleet/shard.js';
-import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
-import { listPage } from '../kube/list.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
 import { createObject } from './create-object.js';
 import type { CreateOptions } from './create.js';
 import type { Removal } from './delete-object.js';
-import { describeUnlisted, type Holding, listBindings, takeInventory } from './inventory.js';
+import { describeUnlisted, type Holding, listBindings, requireListing, takeInventory } from './inventory.js';
 import { type Batch, objectsOf, prepare } from './prepare.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, prepareRemoval, removeMembers } from './removal.js';
 import type { Result, Summary } from './tally.js';
@@ -75,8 +73,11 @@ export function applyFleet(
   return writer.summarise(fleet.name, async () => {
     const { batches, namespaces } = await prepare(writer, fleet, options);
     const { holdings, unlisted } = await takeInventory(writer.client, fleet.name, namespaces);
-    for (const batch of batches)
-      if (unlisted.includes(resourceId(batch.resource))) await requireListing(writer.client, batch);
+    // What cannot be listed would pass for unchanged, so the refusal must end the work.
+    for (const { resource, groups } of batches.filter((batch) =>
+      unlisted.includes(resourceId(batch.resource)),
+    ))
+      await requireListing(writer.client, resource, namespacesOf(groups, connection.target.namespace));
     if (prune && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
     if (!writer.stopped && !dryRun) await options.onPrepared?.();
 
@@ -98,12 +99,6 @@ export function applyFleet(
     // What was not reached is not surplus.
     if (!writer.stopped) await removeSurplus([...holdings.values()], namespaces);
   });
-}
-
-/** What cannot be listed would pass for unchanged, so the refusal must end the work. */
-async function requireListing(client: Client, { resource, groups }: Batch): Promise<void> {
-  for (const namespace of namespacesOf(groups, client.connection.target.namespace))
-    await listPage(client, resource, { namespace, metadataOnly: true }, 1);
 }
 
 function actionFor(live: LiveMetadata | undefined, desired: KubeObject): 'created' | 'updated' | 'unchanged' {

@@ -1,12 +1,15 @@
 import type { LivePod } from '../api/object.js';
-import { PODS } from '../api/resource.js';
-import { ClusterError, InputError } from '../errors.js';
+import { PODS, resourceId } from '../api/resource.js';
+import { ClusterError } from '../errors.js';
+import { namespacesOf } from '../fleet/fleet.js';
 import { inShard, type Shard } from '../fleet/shard.js';
+import type { SurveyedGroup } from '../fleet/survey.js';
 import { unless } from '../kube/api-error.js';
 import type { Connection } from '../kube/connection.js';
+import { discoverVersion } from '../kube/discovery.js';
 import { list } from '../kube/list.js';
 import { plural } from '../wording.js';
-import { describeUnlisted, takeInventory } from './inventory.js';
+import { describeUnlisted, requireListing, takeInventory } from './inventory.js';
 import { removePrerequisites } from './prerequisites.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal.js';
 import type { Summary } from './tally.js';
@@ -19,6 +22,8 @@ export interface DeleteOptions extends WriterOptions {
   timeoutMs?: number;
   /** More places to look, for a user who may not list across the cluster. */
   namespaces?: string[];
+  /** What the fleet is known to have. If any of that cannot be listed, the deletion has failed. */
+  groups?: SurveyedGroup[];
   /** Look only for these kinds. */
   kinds?: string[];
   shard?: Shard;
@@ -38,17 +43,18 @@ export async function deleteFleet(
   fleet: string,
   options: DeleteOptions = {},
 ): Promise<DeleteSummary> {
-  if (options.prerequisites && options.shard)
-    throw new InputError('all shards share the prerequisites, so one shard cannot delete them');
   const writer = new Writer(connection, options);
-  const { timeoutMs = DEFAULT_REMOVAL_TIMEOUT_MS, shard } = options;
-  const namespaces = [...new Set([connection.target.namespace, ...(options.namespaces ?? [])])];
+  const { timeoutMs = DEFAULT_REMOVAL_TIMEOUT_MS, shard, groups } = options;
+  const { namespace } = connection.target;
+  const namespaces = [
+    ...new Set([namespace, ...(options.namespaces ?? []), ...namespacesOf(groups ?? [], namespace)]),
+  ];
   const extra = { unlisted: [] as string[], podsLeft: 0 };
 
   const summary = await writer.summarise(fleet, async () => {
     const { holdings, unlisted } = await takeInventory(writer.client, fleet, namespaces, options.kinds);
     extra.unlisted = unlisted;
-    if (holdings.size === 0 && unlisted.includes('nodes')) {
+    if (!groups && holdings.size === 0 && unlisted.includes('nodes')) {
       throw new ClusterError(
         `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another --context`,
       );
@@ -63,6 +69,13 @@ export async function deleteFleet(
     if (writer.stopped || writer.tally.counts.failed > 0) return;
     // An earlier delete may have been cut off before its leases, and a renewal may have crossed this one.
     await removeLeases(writer, fleet, (name) => inShard(name, shard));
+    for (const group of unlisted.length > 0 ? (groups ?? []) : []) {
+      const resource = (await discoverVersion(writer.client, group.apiVersion)).find(
+        ({ kind }) => kind === group.kind,
+      );
+      if (resource && unlisted.includes(resourceId(resource)))
+        await requireListing(writer.client, resource, namespacesOf([group], namespace));
+    }
     if (options.prerequisites) await removePrerequisites(writer, fleet);
 
     const nodes = holdings.get('nodes')?.members;

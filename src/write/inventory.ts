@@ -6,7 +6,7 @@ import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { wherePermitted } from '../kube/confinement.js';
 import { discoverAll } from '../kube/discovery.js';
-import { type HasMetadata, list, type Picker, type Query, slimMetadata } from '../kube/list.js';
+import { type HasMetadata, list, listPage, type Picker, type Query, slimMetadata } from '../kube/list.js';
 
 /** A fleet's live objects of one kind, by namespace and name. */
 export interface Holding {
@@ -83,6 +83,15 @@ async function listWherePermitted<Picked>(
   const ask = (namespace?: string): Promise<{ items: Picked[] }> =>
     list(client, resource, { ...query, namespace }, pick);
   return (await wherePermitted(resource, namespaces, ask, onForbidden)).flatMap(({ items }) => items);
+}
+
+/** Fails, with the server's refusal, unless the kind can be listed in all of these namespaces. */
+export async function requireListing(
+  client: Client,
+  resource: Resource,
+  namespaces: string[],
+): Promise<void> {
+  for (const namespace of namespaces) await listPage(client, resource, { namespace, metadataOnly: true }, 1);
 }
 
 export function describeUnlisted(unlisted: string[]): string {

@@ -1,9 +1,9 @@
-import { stopBackgroundRun } from '../../cluster/background-run.js';
 import { DEFAULT_FLEET } from '../../config/fleet-spec.js';
+import { applyOverrides } from '../../config/overrides.js';
 import { mapValues } from '../../maps.js';
-import { deleteFleet } from '../../write/delete.js';
+import { removeFleet } from '../../write/remove.js';
 import { duration } from '../../yaml/scalars.js';
-import { defineCommand, EXIT, one } from '../command.js';
+import { defineCommand, one } from '../command.js';
 import { connector } from '../connect.js';
 import {
   configFlag,
@@ -16,7 +16,7 @@ import {
   toggle,
   yesFlag,
 } from '../flags.js';
-import { readConfig, shapeFlags } from '../fleet-flags.js';
+import { assignmentsOf, readConfig, shapeFlags } from '../fleet-flags.js';
 import { withProgress } from '../progress.js';
 import { reportSummary } from '../summary.js';
 
@@ -46,36 +46,24 @@ export default defineCommand({
     ['delete --name shop --prerequisites', 'Remove a fleet, and the namespaces made for it'],
   ],
   async run(values, terminal) {
-    const { concurrency, rate, shard, prerequisites } = values;
+    const { name, concurrency, rate, shard, prerequisites } = values;
     const { fleet: spec } = await readConfig(values.config, terminal);
-    const fleet = values.name ?? spec?.name ?? DEFAULT_FLEET;
-    const namespaces = [...(spec?.pods ?? []), ...(spec?.objects ?? [])]
-      .flatMap(({ namespace = [] }) => namespace)
-      .filter((name) => !name.includes('{{'));
+    const fleet = spec
+      ? await applyOverrides(spec, { name, values: assignmentsOf(values) })
+      : (name ?? DEFAULT_FLEET);
     if ((values.count ?? values.pods ?? values.zones ?? values.preset ?? values.label[0]) !== undefined) {
       terminal.say(
         'delete removes the whole fleet, whatever the count, zones or labels. To shrink one, use apply.',
       );
     }
-    return connector(
-      values,
-      terminal,
-    )(async (connection) => {
-      const options = {
-        concurrency,
-        rate,
-        shard,
-        prerequisites,
-        namespaces,
+    const summary = await withProgress(terminal, ({ onProgress }) =>
+      removeFleet(connector(values, terminal), fleet, {
+        ...{ concurrency, rate, shard, prerequisites, onProgress },
         timeoutMs: values.timeout,
+        signal: terminal.signal,
         onWarning: terminal.warn,
-      };
-      const summary = await withProgress(terminal, ({ onProgress }) =>
-        deleteFleet(connection, fleet, { ...options, onProgress, signal: terminal.signal }),
-      );
-      const code = reportSummary(summary, terminal, values.output === 'json');
-      if (code === EXIT.ok) await stopBackgroundRun({ target: connection.target, fleet, shard });
-      return code;
-    });
+      }),
+    );
+    return reportSummary(summary, terminal, values.output === 'json');
   },
 });
