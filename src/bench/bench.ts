@@ -1,77 +1,22 @@
 import { cpus, totalmem } from 'node:os';
-import { dnsLabel } from '../api/names.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
-import { applyOverrides } from '../config/overrides.js';
-import { at, ClusterError, InputError } from '../errors.js';
-import { buildFleet, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
-import { inShard, type Shard } from '../fleet/shard.js';
+import { ClusterError } from '../errors.js';
+import { type BuiltFleet, sizeOf } from '../fleet/fleet.js';
+import { inShard } from '../fleet/shard.js';
 import type { Connection } from '../kube/connection.js';
 import { serverVersion } from '../kube/discovery.js';
 import { packageVersion } from '../package-files.js';
 import { formatCount } from '../wording.js';
 import { takeInventory } from '../write/inventory.js';
 import { INTERRUPTED } from '../write/tally.js';
-import { DEFAULT_CONCURRENCY } from '../write/writer.js';
 import { aggregateRuns, describePoint, type Settings } from './aggregate.js';
+import type { BenchPlan } from './plan.js';
 import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from './result.js';
 import { measureRun, type RunOptions } from './run.js';
 import { judge } from './verdict.js';
 
-export interface Sweep {
-  /** Total nodes, or total pods in a fleet with no nodes. */
-  counts?: number[];
-  concurrencies?: number[];
-  rates?: number[];
-  repeat?: number;
-  /** The most objects of each group in the warm-up. 0 leaves it out. */
-  warmUp?: number;
-  shard?: Shard;
-}
-
-export interface BenchPlan {
-  steps: { settings: Settings; fleet: BuiltFleet }[];
-  warmUp: BuiltFleet;
-  repeat: number;
-}
-
 export interface BenchOptions extends Omit<RunOptions, 'concurrency' | 'rate'> {
   /** Gets a line after each run. */
   onRun?: (line: string) => void;
-}
-
-/** Builds every fleet of the sweep, so that a mistake shows before the first write. */
-export async function planBench(given: FleetSpec, sweep: Sweep): Promise<BenchPlan> {
-  const { concurrencies = [DEFAULT_CONCURRENCY], rates = [null], repeat = 3, warmUp = 200, shard } = sweep;
-  // A name of its own, so that the clean-up can never take a fleet that someone is using.
-  const spec = {
-    ...given,
-    name: at('the name of the benchmark fleet', () => dnsLabel(`${given.name}-bench`)),
-  };
-  const scaled = spec.nodes.length > 0 ? 'nodes' : spec.pods.length > 0 ? 'pods' : 'objects';
-  if (scaled === 'objects' && sweep.counts)
-    throw new InputError('--count scales nodes or pods, and this fleet has neither');
-
-  const steps: BenchPlan['steps'] = [];
-  for (const count of sweep.counts ?? [spec[scaled].reduce((sum, group) => sum + group.count, 0)]) {
-    const fleet = await buildFleet(
-      await applyOverrides(spec, { nodes: { count }, pods: { pods: count }, objects: {} }[scaled]),
-      { shard },
-    );
-    if (sizeOf(fleet.groups, shard) === 0)
-      throw new InputError('there is nothing to measure: the fleet is empty');
-    for (const concurrency of concurrencies)
-      for (const rate of rates) steps.push({ settings: { count, concurrency, rate }, fleet });
-  }
-  const first = steps[0]?.fleet;
-  if (!first) throw new InputError('there is nothing to measure: a list of the sweep is empty');
-  return {
-    steps,
-    repeat,
-    warmUp: {
-      ...first,
-      groups: first.groups.map((group) => ({ ...group, count: Math.min(group.count, warmUp) })),
-    },
-  };
 }
 
 export async function runBench(

@@ -1,4 +1,5 @@
-import { planBench, runBench } from '../bench/bench.js';
+import { runBench } from '../bench/bench.js';
+import { planBench } from '../bench/plan.js';
 import type { BenchResult } from '../bench/result.js';
 import { objectCount } from '../config/fleet-schema.js';
 import { ClusterError } from '../errors.js';

@@ -1,6 +1,7 @@
-import { planBench, runBench } from '../../bench/bench.js';
+import { runBench } from '../../bench/bench.js';
 import { checkComparable } from '../../bench/gates.js';
 import { mergeShards } from '../../bench/merge.js';
+import { planBench } from '../../bench/plan.js';
 import { readResult } from '../../bench/result.js';
 import { objectCount } from '../../config/fleet-schema.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
