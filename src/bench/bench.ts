@@ -1,28 +1,49 @@
 import { cpus, totalmem } from 'node:os';
+import { localRunAt } from '../cluster/local-run.js';
+import type { FleetSpec } from '../config/fleet-spec.js';
+import type { SimulationConfig } from '../config/simulation.js';
 import { ClusterError } from '../errors.js';
 import { type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import { inShard } from '../fleet/shard.js';
-import type { Connection } from '../kube/connection.js';
+import type { Connect, Connection } from '../kube/connection.js';
 import { serverVersion } from '../kube/discovery.js';
 import { packageVersion } from '../package-files.js';
 import { formatCount } from '../wording.js';
 import { takeInventory } from '../write/inventory.js';
 import { INTERRUPTED } from '../write/tally.js';
 import { aggregateRuns, describePoint, type Settings } from './aggregate.js';
-import type { BenchPlan } from './plan.js';
+import { type BenchPlan, planBench, type Sweep } from './plan.js';
 import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from './result.js';
 import { measureRun, type RunOptions } from './run.js';
 import { judge } from './verdict.js';
 
-export interface BenchOptions extends Omit<RunOptions, 'concurrency' | 'rate'> {
+export interface BenchOptions extends Sweep, Omit<RunOptions, 'concurrency' | 'rate'> {
+  /** The settings that came with the fleet, for the simulator of a local cluster. */
+  simulation: SimulationConfig;
+  /** Called before the cluster is opened, with the settings that will be measured. It may refuse them. */
+  onPlanned?: (settings: Settings[], warnings: string[]) => void;
   /** Gets a line after each run. */
   onRun?: (line: string) => void;
 }
 
+/** Measures how fast the cluster takes a copy of the fleet, and deletes the copy after each run. */
 export async function runBench(
+  connect: Connect,
+  spec: FleetSpec,
+  options: BenchOptions,
+): Promise<BenchResult> {
+  const plan = await planBench(spec, options);
+  options.onPlanned?.(
+    plan.steps.map(({ settings }) => settings),
+    plan.warmUp.warnings,
+  );
+  return connect((connection) => runPlan(connection, plan, options));
+}
+
+async function runPlan(
   connection: Connection,
   { steps, warmUp, repeat }: BenchPlan,
-  options: BenchOptions = {},
+  options: BenchOptions,
 ): Promise<BenchResult> {
   const { signal, onRun, wait = false } = options;
   const { name, shard } = warmUp;
@@ -42,6 +63,7 @@ export async function runBench(
     settings: { fleet: name, repeat, wait, warmUpObjects: sizeOf(warmUp.groups, shard), shard },
   } as const;
   await checkAbsent(connection, warmUp);
+  await localRunAt(connection.target)?.configure(options.simulation);
 
   const shared = { ...options, ...askingOnce(options) };
   const runs = steps.map((): Measurement[][] => []);

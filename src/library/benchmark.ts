@@ -1,5 +1,4 @@
 import { runBench } from '../bench/bench.js';
-import { planBench } from '../bench/plan.js';
 import type { BenchResult } from '../bench/result.js';
 import { objectCount } from '../config/fleet-schema.js';
 import { ClusterError } from '../errors.js';
@@ -35,23 +34,21 @@ export interface BenchmarkOptions extends ClusterOptions {
  * @throws {@link ClusterError} if a run fails.
  */
 export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): Promise<BenchResult> {
-  const { spec, built } = insidesOf(fleet);
+  const { spec, built, simulation } = insidesOf(fleet);
   const { wait, signal, onWarning } = options;
   const sweep = (name: 'count' | 'concurrency' | 'rate', parse: Parser<number>): number[] | undefined =>
     checked(name, options[name]?.toString(), commaList(parse));
-  const plan = await planBench(spec, {
+  const result = await runBench(connector(options), spec, {
+    ...{ simulation, wait, signal, onWarning },
     counts: sweep('count', objectCount),
     concurrencies: sweep('concurrency', concurrencyNumber),
     rates: sweep('rate', positiveNumber),
     repeat: checked('repeat', options.repeat, repeatNumber),
     warmUp: checked('warmUp', options.warmUp, objectCount),
     shard: built.shard,
+    timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
+    confirm: () => options.allowRealCluster === true,
   });
-  const timeoutMs = checked('timeoutMs', options.timeoutMs, milliseconds);
-  const confirm = (): boolean => options.allowRealCluster === true;
-  const result = await connector(options)((connection) =>
-    runBench(connection, plan, { wait, timeoutMs, signal, onWarning, confirm }),
-  );
   if (result.stopped !== undefined && result.stopped !== INTERRUPTED)
     throw new ClusterError(`the benchmark ended early: ${result.stopped}`);
   return result;

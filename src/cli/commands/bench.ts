@@ -1,7 +1,6 @@
 import { runBench } from '../../bench/bench.js';
 import { checkComparable } from '../../bench/gates.js';
 import { mergeShards } from '../../bench/merge.js';
-import { planBench } from '../../bench/plan.js';
 import { readResult } from '../../bench/result.js';
 import { objectCount } from '../../config/fleet-schema.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
@@ -42,36 +41,29 @@ export default defineCommand({
     const config = await readConfig(values.config, terminal, makesLocal(values));
     // Each count of the sweep scales the config's own proportions.
     const count = config.fleet?.nodes.length ? undefined : values.count?.[0];
-    const plan = await planBench(await specFrom({ ...values, count }, config), {
+    const spec = await specFrom({ ...values, count }, config);
+    const gates = await gatesFrom(values);
+    for (const file of [values.out, values.html]) if (file !== undefined) await checkWritable(file);
+
+    const result = await runBench(connector(values, terminal, config), spec, {
       counts: values.count,
       concurrencies: values.concurrency,
       rates: values.rate,
       repeat: values.repeat,
       warmUp: values['warm-up'],
       shard: values.shard,
+      simulation: config,
+      wait: values.wait,
+      timeoutMs: values.timeout,
+      signal: terminal.signal,
+      confirm: (question) => values.yes ?? terminal.confirm(question),
+      onWarning: terminal.warn,
+      onPlanned(settings, warnings) {
+        for (const warning of warnings) terminal.warn(warning);
+        checkComparable(gates, settings);
+      },
+      onRun: (line) => terminal.say(line),
     });
-    for (const warning of plan.warmUp.warnings) terminal.warn(warning);
-    const gates = await gatesFrom(values);
-    checkComparable(
-      gates,
-      plan.steps.map(({ settings }) => settings),
-    );
-    for (const file of [values.out, values.html]) if (file !== undefined) await checkWritable(file);
-
-    const result = await connector(
-      values,
-      terminal,
-      config,
-    )((connection) =>
-      runBench(connection, plan, {
-        wait: values.wait,
-        timeoutMs: values.timeout,
-        signal: terminal.signal,
-        confirm: (question) => values.yes ?? terminal.confirm(question),
-        onWarning: terminal.warn,
-        onRun: (line) => terminal.say(line),
-      }),
-    );
     return reportResults([{ name: result.settings.fleet, result }], gates, values, terminal);
   },
 });
