@@ -1,6 +1,7 @@
 // The library. What is exported here is a promise to every later release, so it is kept small.
 export { ClusterError, InputError } from './errors.js';
 export { benchmark, type BenchmarkOptions } from './library/benchmark.js';
+export { cloneCluster, type CloneOptions } from './library/clone.js';
 export { type LocalCluster, startCluster, type StartClusterOptions } from './library/cluster.js';
 export {
   defineFleet,
@@ -10,7 +11,9 @@ export {
   loadFleet,
 } from './library/fleet.js';
 export type { ClusterOptions } from './library/options.js';
+export { failNodes, type FailOptions, recoverNodes, type RecoverOptions } from './library/outage.js';
 export { simulate, type SimulateOptions } from './library/simulate.js';
+export { fleetStatus, type StatusOptions } from './library/status.js';
 export {
   applyFleet,
   type ApplyOptions,
@@ -25,3 +28,5 @@ export type { Summary } from './write/tally.js';
 export type { KubeObject } from './api/object.js';
 export type { DeleteSummary } from './write/delete.js';
 export type { Progress } from './write/writer.js';
+export type { OutageSummary } from './outage/outage.js';
+export type { Status } from './status/summarise.js';

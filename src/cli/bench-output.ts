@@ -4,9 +4,9 @@ import { readResult } from '../bench/result.js';
 import { comparisonTable, describeSetup, resultTable } from '../bench/tables.js';
 import { InputError } from '../errors.js';
 import { formatTable } from '../report/table.js';
-import { duration, percentage, positiveNumber } from '../yaml/scalars.js';
+import { duration, nonEmpty, percentage, positiveNumber } from '../yaml/scalars.js';
 import { EXIT, one, type Values } from './command.js';
-import { nonEmpty, outputFlag } from './flags.js';
+import { outputFlag } from './flags.js';
 import { writeOutput } from './output-file.js';
 import type { Terminal } from './terminal.js';
 

@@ -1,17 +1,18 @@
 import { dnsLabel, labelValue } from '../api/names.js';
-import { InputError } from '../errors.js';
 import { parseShard } from '../fleet/shard.js';
-import { commaList, concurrencyNumber, duration, oneOf, positiveNumber, truth } from '../yaml/scalars.js';
+import {
+  commaList,
+  concurrencyNumber,
+  duration,
+  nonEmpty,
+  oneOf,
+  positiveNumber,
+  truth,
+} from '../yaml/scalars.js';
 import { type Extras, type Flag, many, one } from './command.js';
 
 export function toggle(describe: string, extras?: Extras): Flag<boolean | undefined> {
   return { ...one(truth, describe, extras), isSwitch: true };
-}
-
-/** An empty value is most often a shell variable that was not set, and must not mean the default. */
-export function nonEmpty(text: string): string {
-  if (text === '') throw new InputError('the value is empty');
-  return text;
 }
 
 export const zoneList = commaList((zone) => labelValue(nonEmpty(zone)));

@@ -9,9 +9,9 @@ import type { Fields } from '../fields.js';
 import { type BuildOptions, buildFleet, type BuiltFleet } from '../fleet/fleet.js';
 import { deepMerge } from '../maps.js';
 import { STDIN } from '../yaml/read.js';
-import { checkedBy, keyAndValue } from '../yaml/scalars.js';
+import { checkedBy, keyAndValue, nonEmpty } from '../yaml/scalars.js';
 import { many, one, type Values } from './command.js';
-import { configFlag, nameFlag, nonEmpty, toggle, zoneList } from './flags.js';
+import { configFlag, nameFlag, toggle, zoneList } from './flags.js';
 import type { Terminal } from './terminal.js';
 
 function parseLabel(text: string): [string, string] {

@@ -1,6 +1,5 @@
 import type { TextMap } from '../api/object.js';
 import { quantityAsNumber } from '../api/quantity.js';
-import { API_VERSION } from '../config/fleet-schema.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { isFakeNode, REGION_LABEL, ZONE_LABEL } from '../fleet/marks.js';
@@ -10,8 +9,7 @@ import { plural } from '../wording.js';
 import { definingLabels, isControlPlane, lastingTaints, poolOf, portableLabels } from './labels.js';
 import type { SourceNode } from './node-source.js';
 
-export interface CloneOptions {
-  name: string;
+export interface PoolOptions {
   controlPlane?: boolean;
   onWarning: (message: string) => void;
 }
@@ -32,8 +30,8 @@ const TOLERANCE = 0.01;
 /** A label with more values than this in one pool is a rack or a serial number, not a sort of node. */
 const MAX_SORTS = 8;
 
-/** A Fleet document with the shape of these nodes, and none of their identity. */
-export function cloneNodes(nodes: SourceNode[], options: CloneOptions): Fields {
+/** Node groups with the shape of these nodes, and none of their identity. */
+export function findPools(nodes: SourceNode[], options: PoolOptions): Fields[] {
   const members = chooseNodes(nodes, options).map((node): Member => {
     const { [ZONE_LABEL]: zone, [REGION_LABEL]: region } = node.metadata.labels ?? {};
     return {
@@ -51,16 +49,10 @@ export function cloneNodes(nodes: SourceNode[], options: CloneOptions): Fields {
     .sort((a, b) => b.length - a.length);
 
   const names = new Set<string>();
-  const groups = pools.map((pool) => describePool(pool, uniqueName(pool[0], names), options));
-  return {
-    apiVersion: API_VERSION,
-    kind: 'Fleet',
-    metadata: { name: options.name },
-    spec: { nodes: groups },
-  };
+  return pools.map((pool) => describePool(pool, uniqueName(pool[0], names), options));
 }
 
-function chooseNodes(nodes: SourceNode[], { controlPlane, onWarning }: CloneOptions): SourceNode[] {
+function chooseNodes(nodes: SourceNode[], { controlPlane, onWarning }: PoolOptions): SourceNode[] {
   if (nodes.length === 0) throw new InputError('there are no nodes to clone');
   const workers = controlPlane ? nodes : nodes.filter((node) => !isControlPlane(node));
   if (workers.length === 0)
@@ -121,7 +113,7 @@ function splitByLabels(pool: Pool): Pool[] {
   return split(pool, ({ labels }) => JSON.stringify(keys.map((key) => labels[key] ?? null)));
 }
 
-function describePool(pool: Pool, name: string, { onWarning }: CloneOptions): Fields {
+function describePool(pool: Pool, name: string, { onWarning }: PoolOptions): Fields {
   const [{ node, labels, region }] = pool;
   const { capacity, allocatable = capacity } = node.status;
   const varying = varyingKeys(pool);

@@ -1,5 +1,5 @@
 import { dnsLabel } from '../api/names.js';
-import { at } from '../errors.js';
+import { at, InputError } from '../errors.js';
 import { type Connect, connectTo } from '../kube/connection.js';
 import type { WriteOptions } from '../write/writer.js';
 import { concurrencyNumber, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
@@ -28,6 +28,14 @@ export function checked<T>(
   parse: Parser<T>,
 ): T | undefined {
   return value === undefined ? undefined : at(name, () => parse(String(value)));
+}
+
+/** The flag for this is `--name`. Under that name it would be ignored in silence, and the call would reach every fleet. */
+export function fleetOption(options: { fleet?: string }): string | undefined {
+  const isLocalCluster = 'server' in options;
+  if ('name' in options && !isLocalCluster && options.fleet === undefined)
+    throw new InputError('name: unknown option. Did you mean "fleet"?');
+  return checked('fleet', options.fleet, dnsLabel);
 }
 
 export function writeOptions({

@@ -13,6 +13,12 @@ export function typedValue(text: string): string | number | boolean {
   return Number.isFinite(number) && String(number) === text ? number : text;
 }
 
+/** An empty value is most often a shell variable that was not set, and must not mean the default. */
+export function nonEmpty(text: string): string {
+  if (text === '') throw new InputError('the value is empty');
+  return text;
+}
+
 export function wholeNumber(min: number, max: number): Parser<number> {
   return (text) => {
     const number = /^(0|[1-9]\d*)(\.0+)?$/.test(text) ? Number(text) : NaN;

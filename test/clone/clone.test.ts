@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { nodesOfFile } from '../../src/clone/node-source.js';
-import { cloneNodes } from '../../src/clone/pools.js';
+import { cloneCluster } from '../../src/library/clone.js';
 import { save } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';
 
@@ -30,10 +29,7 @@ function realNode(n, { labels = {}, taints = [], memory = 16_000_000 + n } = {})
   };
 }
 
-async function clone(content, options = {}) {
-  return cloneNodes(await nodesOfFile(save('nodes', content)), { name: 'c', onWarning() {}, ...options })
-    .spec;
-}
+const clone = (content, options = {}) => cloneCluster({ from: save('nodes', content), ...options });
 const list = (items) => ({ kind: 'List', items });
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 

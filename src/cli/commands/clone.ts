@@ -1,11 +1,12 @@
 import { dnsLabel } from '../../api/names.js';
-import { nodesOfCluster, nodesOfFile } from '../../clone/node-source.js';
-import { cloneNodes } from '../../clone/pools.js';
+import { cloneFleet } from '../../clone/clone.js';
+import { API_VERSION } from '../../config/fleet-schema.js';
 import { InputError } from '../../errors.js';
 import { formatDocuments } from '../../yaml/format.js';
+import { nonEmpty } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { wantsLocal, connector } from '../connect.js';
-import { connectionFlags, nonEmpty, toggle } from '../flags.js';
+import { connectionFlags, toggle } from '../flags.js';
 
 export default defineCommand({
   flags: {
@@ -22,18 +23,16 @@ export default defineCommand({
     ['clone --from nodes.json', 'The same from saved nodes'],
   ],
   async run(values, terminal) {
-    const { from, name = 'clone' } = values;
+    const { from } = values;
     if (from !== undefined && wantsLocal(values))
       throw new InputError('--from reads a file, so it cannot be combined with --local');
-    const nodes =
-      from === undefined
-        ? await connector(values, terminal)((connection) => nodesOfCluster({ connection }))
-        : await nodesOfFile(from);
-    const document = cloneNodes(nodes, {
-      name,
+    const { name, ...spec } = await cloneFleet(connector(values, terminal), {
+      from,
+      name: values.name,
       controlPlane: values['control-plane'],
       onWarning: terminal.warn,
     });
+    const document = { apiVersion: API_VERSION, kind: 'Fleet', metadata: { name }, spec };
     await terminal.stream([formatDocuments([document])]);
     return EXIT.ok;
   },

@@ -5,9 +5,9 @@ import { at, InputError } from '../../errors.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
 import { packageVersion } from '../../package-files.js';
 import { formatDocuments } from '../../yaml/format.js';
-import { oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
+import { nonEmpty, oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { nonEmpty, paceFlags, toggle } from '../flags.js';
+import { paceFlags, toggle } from '../flags.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 
 export default defineCommand({

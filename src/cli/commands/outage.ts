@@ -6,10 +6,10 @@ import { bringBack, takeDown } from '../../outage/outage.js';
 import type { Selection } from '../../outage/selection.js';
 import { formatCount, plural } from '../../wording.js';
 import type { WriteOptions } from '../../write/writer.js';
-import { commaList, duration, percentage } from '../../yaml/scalars.js';
+import { commaList, duration, nonEmpty, percentage } from '../../yaml/scalars.js';
 import { defineCommand, many, one, type Values } from '../command.js';
 import { connector } from '../connect.js';
-import { connectionFlags, nonEmpty, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';
+import { connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';
 import { reportSummary } from '../summary.js';
 import type { Terminal } from '../terminal.js';
 
