@@ -2,6 +2,7 @@
 export { ClusterError, InputError } from './errors.js';
 export { benchmark, type BenchmarkOptions } from './library/benchmark.js';
 export { cloneCluster, type CloneOptions } from './library/clone.js';
+export type { LifecycleDefinition } from './library/config.js';
 export { type LocalCluster, startCluster, type StartClusterOptions } from './library/cluster.js';
 export {
   defineFleet,

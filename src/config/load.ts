@@ -22,8 +22,18 @@ export interface Config extends SimulationConfig {
   warnings: string[];
 }
 
-/** Reads the files in order; the later wins. With `kwokDefaults`, kwok's files in `~/.kwok` come first. */
-export async function loadConfig(files: string[], { kwokDefaults = false } = {}): Promise<Config> {
+export interface LoadOptions {
+  /** Read kwok's files in `~/.kwok` first. */
+  kwokDefaults?: boolean;
+  /** Documents that a program built. They come after the files. */
+  inline?: SourceDocument[];
+}
+
+/** Reads the files in order; the later wins. */
+export async function loadConfig(
+  files: string[],
+  { kwokDefaults, inline = [] }: LoadOptions = {},
+): Promise<Config> {
   const config = emptyConfig();
   const problems = new Problems();
   const defaults = kwokDefaults ? defaultKwokFiles() : [];
@@ -41,6 +51,7 @@ export async function loadConfig(files: string[], { kwokDefaults = false } = {})
     }
     if (ignored.size > 0) ignoredByFile.push(`${displayName(file)}: ${[...ignored].join(', ')}`);
   }
+  for (const document of inline) await problems.attempt(() => absorb(config, document, false));
   problems.throwIfAny();
   if (ignoredByFile.length > 0) {
     config.warnings.push(

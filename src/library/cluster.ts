@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { dnsLabel } from '../api/names.js';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
 import { inWorkdir, serverOf } from '../cluster/state.js';
-import { loadConfig } from '../config/load.js';
 import { deepMerge } from '../maps.js';
+import { configOf, type LifecycleDefinition } from './config.js';
 import { checked } from './options.js';
 
 export interface StartClusterOptions {
@@ -11,6 +11,8 @@ export interface StartClusterOptions {
   name?: string;
   /** Files with `KwokctlConfiguration`, `KwokConfiguration` and `PodLifecycle` documents. */
   config?: string | string[];
+  /** How pods start, run and end. These rules come before those of the files. */
+  lifecycle?: LifecycleDefinition;
   /** `false` leaves the scheduler out, to run your own. */
   scheduler?: boolean;
   signal?: AbortSignal;
@@ -34,8 +36,7 @@ export interface LocalCluster {
 export async function startCluster(options: StartClusterOptions = {}): Promise<LocalCluster> {
   const { scheduler, signal, onWarning } = options;
   const name = checked('name', options.name, dnsLabel) ?? `temporary-${randomUUID().slice(0, 8)}`;
-  const config = await loadConfig([options.config ?? []].flat());
-  for (const warning of config.warnings) onWarning?.(warning);
+  const config = await configOf(options);
   const kwokctl = deepMerge(config.kwokctl, {
     disableKubeScheduler: scheduler === undefined ? undefined : !scheduler,
   });

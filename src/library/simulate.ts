@@ -1,7 +1,7 @@
 import { dnsLabel } from '../api/names.js';
-import { loadConfig } from '../config/load.js';
 import { parseShard } from '../fleet/shard.js';
 import { runSimulation } from '../simulate/simulate.js';
+import { configOf, type LifecycleDefinition } from './config.js';
 import { checked, type ClusterOptions, connector } from './options.js';
 
 export interface SimulateOptions extends ClusterOptions {
@@ -11,6 +11,8 @@ export interface SimulateOptions extends ClusterOptions {
   fleet?: string;
   /** Files with `PodLifecycle` and `KwokConfiguration` documents. */
   config?: string | string[];
+  /** How pods start, run and end. These rules come before those of the files. */
+  lifecycle?: LifecycleDefinition;
   /** This process's part, such as `0/4`. */
   shard?: string;
   /** Also run pods that are on fake nodes only because they tolerate everything. */
@@ -24,8 +26,7 @@ export interface SimulateOptions extends ClusterOptions {
 /** Acts as the kubelet of the fake nodes, like `fake-nodes run`. It resolves when the signal has ended it. */
 export async function simulate(options: SimulateOptions): Promise<void> {
   const { signal, runAllPods, onStarted, onWarning } = options;
-  const config = await loadConfig([options.config ?? []].flat());
-  for (const warning of config.warnings) onWarning?.(warning);
+  const config = await configOf(options);
   await runSimulation(connector(options), {
     ...{ config, signal, runAllPods, onWarning },
     fleet: checked('fleet', options.fleet, dnsLabel),
