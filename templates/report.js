@@ -1,4 +1,4 @@
-// Draws the charts of a benchmark report, in the page's own colours.
+// Draws the charts of a report, in the page's own colours.
 const PALETTE = ['#2f81f7', '#e16f24', '#2da44e', '#a371f7', '#db61a2', '#1b9aaa', '#bf8700', '#e5534b'];
 const charts = JSON.parse(document.getElementById('data').textContent);
 const container = document.getElementById('charts');

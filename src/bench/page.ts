@@ -1,45 +1,22 @@
-import { readFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
-import Handlebars from 'handlebars';
 import { groupBy } from '../maps.js';
-import { packageFile } from '../package-files.js';
+import { type Chart, renderPage, type Section } from '../report/html.js';
 import { formatCount } from '../wording.js';
 import { describePoint, headlineOf } from './aggregate.js';
 import type { NamedResult } from './merge.js';
 import type { Aggregate, Measurement, Point } from './result.js';
 import { comparisonTable, describeSetup, resultTable } from './tables.js';
 
-interface Chart {
-  title: string;
-  x: string;
-  y: string;
-  series: { label: string; points: [number, number][] }[];
-}
-
-/** One page that needs no other file and no network. */
-export async function renderReport(results: NamedResult[]): Promise<string> {
-  const { resolve } = createRequire(import.meta.url);
-  const files = [
-    packageFile('templates', 'report.html.hbs'),
-    packageFile('templates', 'report.js'),
-    resolve('uplot/dist/uPlot.iife.min.js'),
-    resolve('uplot/dist/uPlot.min.css'),
-  ];
-  const [page = '', script, library, libraryStyle] = await Promise.all(
-    files.map((file) => readFile(file, 'utf8')),
-  );
-  return Handlebars.compile(page)({
-    ...{ script, library, libraryStyle },
-    results: results.map(({ name, result }) => ({
-      name,
-      ...result,
-      setup: describeSetup(result),
-      table: resultTable(result),
-    })),
-    comparison: results.length > 1 && comparisonTable(results),
-    // A file's name must not be able to end the script element.
-    charts: JSON.stringify(chartsOf(results)).replaceAll('<', '\\u003c'),
-  });
+export function renderReport(results: NamedResult[]): Promise<string> {
+  const sections: Section[] = results.map(({ name, result }) => ({
+    heading: name,
+    setup: describeSetup(result),
+    verdict: result.verdict,
+    stopped: result.stopped,
+    table: resultTable(result),
+  }));
+  if (results.length > 1)
+    sections.push({ heading: `Against ${results[0]?.name ?? ''}`, table: comparisonTable(results) });
+  return renderPage({ title: 'fake-nodes benchmark', sections, charts: chartsOf(results) });
 }
 
 function chartsOf(results: NamedResult[]): Chart[] {

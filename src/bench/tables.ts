@@ -1,12 +1,9 @@
+import { formatChange, formatFigure } from '../report/comparison.js';
+import type { Table } from '../report/table.js';
 import { formatCount } from '../wording.js';
 import { describePoint, findPoint } from './aggregate.js';
 import type { NamedResult } from './merge.js';
 import type { BenchResult } from './result.js';
-
-export interface Table {
-  head: string[];
-  rows: string[][];
-}
 
 /** Medians over the runs, with the range of the throughput. */
 export function resultTable({ points }: BenchResult): Table {
@@ -34,9 +31,9 @@ export function resultTable({ points }: BenchResult): Table {
         rate === null ? '-' : String(rate),
         phase,
         kind,
-        figure(perSecond.median),
-        `${figure(perSecond.min)}-${figure(perSecond.max)}`,
-        ...Object.values(latencyMs).map(({ median }) => figure(median)),
+        formatFigure(perSecond.median),
+        `${formatFigure(perSecond.min)}-${formatFigure(perSecond.max)}`,
+        ...Object.values(latencyMs).map(({ median }) => formatFigure(median)),
         ...[retries, throttled, errors].map(formatCount),
       ]),
     ),
@@ -53,8 +50,8 @@ export function comparisonTable([base, ...others]: NamedResult[]): Table {
         );
         if (!before) return [];
         const changes = [
-          change(before.perSecond.median, perSecond.median),
-          change(before.latencyMs.p99.median, latencyMs.p99.median),
+          formatChange(before.perSecond.median, perSecond.median),
+          formatChange(before.latencyMs.p99.median, latencyMs.p99.median),
         ];
         return [[name, describePoint(point), phase, kind, ...changes]];
       }),
@@ -66,13 +63,4 @@ export function comparisonTable([base, ...others]: NamedResult[]): Table {
 export function describeSetup({ serverVersion, machine, settings, startedAt }: BenchResult): string {
   const shard = settings.shard ? `, shard ${settings.shard.index}/${settings.shard.count}` : '';
   return `Kubernetes ${serverVersion}; client on ${machine.cpus} × ${machine.cpuModel}; medians of ${settings.repeat}${shard}; ${startedAt}`;
-}
-
-function change(before: number, after: number): string {
-  const percent = before > 0 ? Math.round((100 * (after - before)) / before) : 0;
-  return `${figure(before)} → ${figure(after)} (${percent >= 0 ? '+' : ''}${percent}%)`;
-}
-
-function figure(value: number): string {
-  return value < 100 ? value.toFixed(1) : formatCount(value);
 }

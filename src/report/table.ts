@@ -1,4 +1,9 @@
-import Table from 'cli-table3';
+import Layout from 'cli-table3';
+
+export interface Table {
+  head: string[];
+  rows: string[][];
+}
 
 const BORDERS = [
   'top',
@@ -19,7 +24,7 @@ const BORDERS = [
 
 /** Columns without lines, as kubectl prints them. */
 export function formatTable(head: string[], rows: (string | number)[][]): string {
-  const table = new Table({
+  const table = new Layout({
     head,
     chars: { ...Object.fromEntries(BORDERS.map((name) => [name, ''])), middle: '  ' },
     style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },

@@ -1,0 +1,48 @@
+import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import Handlebars from 'handlebars';
+import { packageFile } from '../package-files.js';
+import type { Table } from './table.js';
+
+/** A result of any sort, ready to be shown. */
+export interface Page {
+  title: string;
+  sections: Section[];
+  charts: Chart[];
+}
+
+export interface Section {
+  heading: string;
+  /** How it was measured. */
+  setup?: string;
+  verdict?: { text: string; evidence: string[] };
+  /** Why it ended early, if it did. */
+  stopped?: string;
+  table: Table;
+}
+
+export interface Chart {
+  title: string;
+  x: string;
+  y: string;
+  series: { label: string; points: [number, number][] }[];
+}
+
+/** One page that needs no other file and no network. */
+export async function renderPage({ charts, ...page }: Page): Promise<string> {
+  const { resolve } = createRequire(import.meta.url);
+  const files = [
+    packageFile('templates', 'report.html.hbs'),
+    packageFile('templates', 'report.js'),
+    resolve('uplot/dist/uPlot.iife.min.js'),
+    resolve('uplot/dist/uPlot.min.css'),
+  ];
+  const [source = '', script, library, libraryStyle] = await Promise.all(
+    files.map((file) => readFile(file, 'utf8')),
+  );
+  return Handlebars.compile(source)({
+    ...{ ...page, script, library, libraryStyle },
+    // A file's name must not be able to end the script element.
+    charts: JSON.stringify(charts).replaceAll('<', '\\u003c'),
+  });
+}
