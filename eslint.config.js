@@ -3,49 +3,96 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
+const FEATURES = ['simulate', 'write', 'bench', 'status', 'outage', 'clone', 'deploy'];
+const BASE = ['api', 'yaml', 'config', 'fleet', 'kube'];
+
 /** Each folder of src/, and the folders that it may import. docs/architecture.md gives the reasons. */
 const LAYERS = {
-  config: [],
-  template: ['config'],
-  fleet: ['config', 'template'],
-  kube: ['config'],
-  measure: ['config', 'fleet', 'kube'],
-  cluster: ['config', 'fleet', 'kube'],
-  sync: ['config', 'fleet', 'kube', 'measure'],
-  simulate: ['config', 'fleet', 'kube'],
-  experiment: ['config', 'template', 'fleet', 'kube', 'measure', 'sync', 'simulate'],
-  library: ['config', 'fleet', 'kube', 'measure', 'sync', 'simulate', 'cluster', 'experiment'],
+  api: [],
+  yaml: [],
+  stats: [],
+  report: [],
+  config: ['api', 'yaml'],
+  template: ['api', 'yaml'],
+  fleet: ['api', 'yaml', 'config', 'template'],
+  kube: ['api', 'yaml'],
+  observe: BASE,
+  cluster: BASE,
+  simulate: [...BASE, 'cluster'],
+  write: [...BASE, 'stats', 'observe', 'cluster'],
+  bench: [...BASE, 'stats', 'observe', 'cluster', 'write', 'report'],
+  status: [...BASE, 'stats', 'observe'],
+  outage: [...BASE, 'stats', 'observe', 'simulate', 'write'],
+  clone: BASE,
+  deploy: [...BASE, 'template', 'write'],
+  library: [...BASE, 'cluster', ...FEATURES],
+  cli: [...BASE, 'cluster', 'report', ...FEATURES],
 };
-const OFFLINE = ['config', 'template', 'fleet'];
+const OFFLINE = ['api', 'yaml', 'stats', 'report', 'config', 'template', 'fleet'];
 
-const layerRules = Object.entries(LAYERS).map(([layer, allowed]) => ({
-  files: [`src/${layer}/**`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^\\.\\./(?!(${allowed.join('|')})/)[^/]+/`,
-            message: `${layer} may import only: ${allowed.join(', ')}.`,
-          },
-          ...(OFFLINE.includes(layer)
-            ? [{ regex: '^node:(https?|http2|net|tls|dns)$', message: `${layer} never touches the network.` }]
-            : []),
-        ],
-      },
-    ],
-    'no-console': 'error',
-    'no-restricted-properties': [
-      'error',
-      ...['argv', 'exit', 'exitCode', 'stdout', 'stderr'].map((property) => ({
-        object: 'process',
-        property,
-        message: 'Only cli may.',
-      })),
-    ],
+/** All that the two faces may call in a feature: its entry, and what reads or words its results. */
+const DOORS = [
+  ...FEATURES.map((feature) => `${feature}/${feature}`),
+  'write/(remove|tally)',
+  'bench/(result|merge|gates|tables|page)',
+];
+
+const forbidImport = (regex, message) =>
+  ['ImportDeclaration', 'ImportExpression', 'ExportNamedDeclaration'].map((node) => ({
+    selector: `${node}[source.value=/${regex.replaceAll('/', '\\u002f')}/]`,
+    message,
+  }));
+
+function importRules(layer, allowed) {
+  const others = Object.keys(LAYERS).filter((other) => other !== layer && !allowed.includes(other));
+  const pastDoor = `^(\\.\\./)+(?=(${FEATURES.join('|')})/)(?!(${DOORS.join('|')})\\.js)`;
+  return [
+    ...forbidImport(
+      `^(\\.\\./)+(${others.join('|')})/`,
+      `${layer} may import only: ${allowed.join(', ') || 'the files of src/ itself'}.`,
+    ),
+    ...(OFFLINE.includes(layer)
+      ? forbidImport('^(undici|node:(https?|http2|net|tls|dns))$', `${layer} never touches the network.`)
+      : []),
+    ...(['library', 'cli'].includes(layer)
+      ? forbidImport(pastDoor, "Call the feature's entry function, so that both faces do the same.").map(
+          (rule) => ({ ...rule, selector: `${rule.selector}:not([importKind=type], [exportKind=type])` }),
+        )
+      : []),
+  ];
+}
+
+const layerRules = [
+  ...Object.entries(LAYERS).map(([layer, allowed]) => ({
+    files: [`src/${layer}/**`],
+    rules: { 'no-restricted-syntax': ['error', ...importRules(layer, allowed)] },
+  })),
+  {
+    files: ['src/*.ts'],
+    ignores: ['src/index.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...forbidImport('^\\./.*/', 'Every folder may import this file, so it imports none.'),
+      ],
+    },
   },
-}));
+  {
+    files: ['src/**'],
+    ignores: ['src/cli/**'],
+    rules: {
+      'no-console': 'error',
+      'no-restricted-properties': [
+        'error',
+        ...['argv', 'exit', 'exitCode', 'stdout', 'stderr'].map((property) => ({
+          object: 'process',
+          property,
+          message: 'Only cli may.',
+        })),
+      ],
+    },
+  },
+];
 
 export default defineConfig(
   { ignores: ['dist', 'bench/.build'] },

@@ -12,6 +12,8 @@ import { readText } from '../yaml/read.js';
 import { serialize } from '../yaml/serialize.js';
 import { type Deployable, permissionsFor, type Rule } from './permissions.js';
 
+export const DEPLOYABLE = ['create', 'bench', 'run'] as const satisfies Deployable[];
+
 export interface Deployment {
   command: Deployable;
   /** The fleet's name, where there is one. */

@@ -4,8 +4,7 @@ import { groupBy } from '../maps.js';
 import { plural } from '../wording.js';
 import { definedResources } from '../write/prerequisites.js';
 
-export const DEPLOYABLE = ['create', 'bench', 'run'] as const;
-export type Deployable = (typeof DEPLOYABLE)[number];
+export type Deployable = 'create' | 'bench' | 'run';
 
 export interface Rule {
   apiGroups: string[];

@@ -1,6 +1,5 @@
 import { dnsLabel } from '../../api/names.js';
-import { deploymentManifests } from '../../deploy/deploy.js';
-import { DEPLOYABLE } from '../../deploy/permissions.js';
+import { DEPLOYABLE, deploymentManifests } from '../../deploy/deploy.js';
 import { at, InputError } from '../../errors.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
 import { packageVersion } from '../../package-files.js';
