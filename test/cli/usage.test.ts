@@ -1,9 +1,9 @@
-import { readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { BIN, fakeNodes, json, output } from '../support/cli.js';
-import { fleetDocument, inHome, inProject, save, saveFleet } from '../support/files.js';
+import { fleetDocument, inProject, save, saveFleet } from '../support/files.js';
 
 describe('bad usage gets one line and exit code 2', () => {
   test.each([
@@ -98,13 +98,8 @@ test('config schema prints the schema that the package ships', async () => {
   expect(schema.anyOf[0].properties.spec.properties.nodes.items.properties).toHaveProperty('capacity');
 });
 
-test('it knows its version, its name as a kubectl plugin, and how to complete words', async () => {
+test('it knows its version, and how to complete words', async () => {
   expect(await output('--version')).toBe(JSON.parse(readFileSync(inProject('package.json'), 'utf8')).version);
-  symlinkSync(BIN, inHome('kubectl-fake_nodes'));
-  const { stdout } = await execa('kubectl', ['fake-nodes', 'create', '--help'], {
-    env: { PATH: `${inHome()}:${process.env.PATH}` },
-  });
-  expect(stdout).toContain('kubectl fake-nodes create --local');
   const env = { SHELL: '/bin/bash' };
   expect(await output('completion', { env })).toContain('--get-yargs-completions');
   expect(await output('--get-yargs-completions fake-nodes cl', { env })).toContain('cluster');

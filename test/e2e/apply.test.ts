@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { json, kubectl, outcome, output } from '../support/cli.js';
 import {
   addAccount,
   addRealNode,
@@ -9,8 +8,9 @@ import {
   names,
   nodeNames,
   requestCount,
-  useCluster,
-} from '../support/cluster.js';
+} from '../support/api.js';
+import { json, kubectl, outcome, output } from '../support/cli.js';
+import { useCluster } from '../support/cluster.js';
 import { inProject, save, saveFleet } from '../support/files.js';
 
 useCluster();

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { membersOf, requestCount } from '../support/api.js';
 import { fakeNodes, json, outcome, output, said } from '../support/cli.js';
-import { membersOf, requestCount, useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/cluster.js';
 import { inHome, saveFleet } from '../support/files.js';
 import { startProxy } from '../support/proxy.js';
 
@@ -11,8 +12,12 @@ useCluster(['run']);
 const ONCE = '--repeat 1 --warm-up 0';
 
 test("a sweep's counts are the API server's own, and it leaves the user's fleet alone", async () => {
+  const served = () =>
+    Promise.all(
+      ['code="201"', 'verb="DELETE"'].map((label) => requestCount(label, 'code="20."', 'resource="nodes"')),
+    );
   await output('create --count 2');
-  const served = (verb, code) => requestCount(`verb="${verb}"`, 'resource="nodes"', `code="${code}"`);
+  const [posts, deletes] = await served();
   const table = await output(
     'bench --count 20,30 --concurrency 2,8 --repeat 2 --warm-up 5 --out sweep.json --html sweep.html',
   );
@@ -31,7 +36,7 @@ test("a sweep's counts are the API server's own, and it leaves the user's fleet 
       .filter((each) => each.phase === phase)
       .reduce((sum, { objects }) => sum + objects, 0);
   expect([measured('create'), measured('delete')]).toEqual([200, 200]);
-  expect([await served('POST', 201), await served('DELETE', 200)]).toEqual([2 + 5 + 200, 5 + 200]);
+  expect(await served()).toEqual([posts + 5 + 200, deletes + 5 + 200]);
   expect([(await membersOf('fake')).length, await membersOf('fake-bench')]).toEqual([2, []]);
   expect(readFileSync(inHome('sweep.html'), 'utf8')).toContain('Throughput against concurrency');
 });

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import {
   addRealNode,
   adminUser,
@@ -11,8 +10,9 @@ import {
   nodeNames,
   requestCount,
   server,
-  useCluster,
-} from '../support/cluster.js';
+} from '../support/api.js';
+import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
+import { useCluster } from '../support/cluster.js';
 import { inProject, save, saveFleet } from '../support/files.js';
 import { AWKWARD } from '../support/fleets.js';
 import { startConnectProxy, startProxy } from '../support/proxy.js';

@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { api, kubeconfigOf, membersOf, names, tokenOf } from '../support/api.js';
 import { fakeNodes, json, kubectl, output, said } from '../support/cli.js';
-import { api, kubeconfigOf, membersOf, names, tokenOf, useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/cluster.js';
 import { inHome, save, saveFleet } from '../support/files.js';
 
 useCluster();

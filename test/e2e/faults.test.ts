@@ -1,18 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
+import { addAccount, addRealNode, api, membersOf, names, nodeNames, tokenOf } from '../support/api.js';
 import { fakeNodes, json, outcome, output, said } from '../support/cli.js';
-import {
-  addAccount,
-  addRealNode,
-  api,
-  membersOf,
-  names,
-  nodeNames,
-  restartApiServer,
-  tokenOf,
-  useCluster,
-} from '../support/cluster.js';
+import { restartApiServer, useCluster } from '../support/cluster.js';
 import { save } from '../support/files.js';
 import { startProxy } from '../support/proxy.js';
 

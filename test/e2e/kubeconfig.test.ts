@@ -7,8 +7,9 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fetchJson } from '../../src/kube/client.js';
 import { Connection } from '../../src/kube/connection.js';
 import { loadTarget } from '../../src/kube/kubeconfig.js';
+import { addAccount, adminUser, kubeconfigOf, pki, server } from '../support/api.js';
 import { fakeNodes, json, kubectl, outcome } from '../support/cli.js';
-import { addAccount, adminUser, kubeconfigOf, pki, server, useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/cluster.js';
 import { inHome, save } from '../support/files.js';
 import { listen, startConnectProxy, startProxy, tunnel } from '../support/proxy.js';
 

@@ -11,7 +11,8 @@ import {
   InputError,
   simulate,
 } from '../../src/index.js';
-import { membersOf, useCluster } from '../support/cluster.js';
+import { membersOf } from '../support/api.js';
+import { useCluster } from '../support/cluster.js';
 import { inProject } from '../support/files.js';
 
 useCluster();

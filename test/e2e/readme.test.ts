@@ -1,8 +1,6 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { FUNCTIONS } from '../../src/template/functions.js';
 import { BIN } from '../support/cli.js';
 import { inHome, inProject } from '../support/files.js';
 
@@ -22,21 +20,10 @@ test("the README's commands work in an empty HOME, with fewer nodes", async () =
   expect(existsSync(inHome('report.html'))).toBe(true);
 });
 
-test('links in the manual lead somewhere', () => {
-  for (const page of [
-    'README.md',
-    ...readdirSync(inProject('docs'))
-      .filter((name) => name.endsWith('.md'))
-      .map((name) => `docs/${name}`),
-  ])
-    for (const [, target] of read(page).matchAll(/\]\((?!http|#)([^)#]+)/g))
-      expect(existsSync(inProject(join(dirname(page), target))), `${page}: ${target}`).toBe(true);
-});
-
-test('the manual lists every helper and preset', () => {
-  for (const name of FUNCTIONS.keys()) expect(read('docs/templates.md')).toMatch(new RegExp(`\`${name}\\b`));
-  for (const [, name] of read('templates/presets.yaml')
-    .split('machines:')[1]
-    .matchAll(/^ {2}(\S+):/gm))
-    expect(read('docs/config.md')).toContain(name);
+test('it runs as a plugin of kubectl, and knows it', async () => {
+  symlinkSync(BIN, inHome('kubectl-fake_nodes'));
+  const { stdout } = await execa('kubectl', ['fake-nodes', 'create', '--help'], {
+    env: { PATH: `${inHome()}:${process.env.PATH}` },
+  });
+  expect(stdout).toContain('kubectl fake-nodes create --local');
 });

@@ -3,8 +3,9 @@
 import getPort from 'get-port';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { isRunning } from '../../src/cluster/daemon.js';
+import { addRealNode, api, condition, membersOf } from '../support/api.js';
 import { fakeNodes, json, output, said } from '../support/cli.js';
-import { addRealNode, api, condition, membersOf, restartApiServer, useCluster } from '../support/cluster.js';
+import { restartApiServer, useCluster } from '../support/cluster.js';
 import { inHome, save, saveFleet } from '../support/files.js';
 import { startProxy } from '../support/proxy.js';
 

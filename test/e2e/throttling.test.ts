@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { addAccount, kubeconfigOf, requestCount } from '../support/api.js';
 import { json } from '../support/cli.js';
-import { addAccount, kubeconfigOf, requestCount, useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/cluster.js';
 import { save } from '../support/files.js';
 
 useCluster([], {

@@ -3,9 +3,10 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { isRunning } from '../../src/cluster/daemon.js';
+import { addRealNode, api, condition, inCluster, membersOf, names, select } from '../support/api.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
-import { addRealNode, api, condition, membersOf, names, select, useCluster } from '../support/cluster.js';
-import { inHome, inProject, save, saveFleet } from '../support/files.js';
+import { useCluster } from '../support/cluster.js';
+import { inProject, save, saveFleet } from '../support/files.js';
 
 useCluster(['controllers', 'scheduler', 'run'], {
   'kube-controller-manager': { 'node-monitor-period': '1s' },
@@ -132,7 +133,7 @@ test('the batch example: its PodLifecycle reaches the local cluster', async () =
 });
 
 test('a running cluster takes new settings for run, and keeps the old ones if they do not work', async () => {
-  const settings = () => readFileSync(inHome('.fake-nodes/clusters/default/run.yaml'), 'utf8');
+  const settings = () => readFileSync(inCluster('run.yaml'), 'utf8');
   const noRules = save('rules.json', {
     apiVersion: 'fake-nodes/v1alpha1',
     kind: 'PodLifecycle',

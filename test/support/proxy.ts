@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { adminAgent, kubeconfigOf, pki, server } from './cluster.js';
+import { adminAgent, kubeconfigOf, pki, server } from './api.js';
 import { save } from './files.js';
 
 /**

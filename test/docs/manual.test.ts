@@ -1,0 +1,26 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { FUNCTIONS } from '../../src/template/functions.js';
+import { inProject } from '../support/files.js';
+
+const read = (path) => readFileSync(inProject(path), 'utf8');
+
+test('links in the manual lead somewhere', () => {
+  for (const page of [
+    'README.md',
+    ...readdirSync(inProject('docs'))
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ])
+    for (const [, target] of read(page).matchAll(/\]\((?!http|#)([^)#]+)/g))
+      expect(existsSync(inProject(join(dirname(page), target))), `${page}: ${target}`).toBe(true);
+});
+
+test('the manual lists every helper and preset', () => {
+  for (const name of FUNCTIONS.keys()) expect(read('docs/templates.md')).toMatch(new RegExp(`\`${name}\\b`));
+  for (const [, name] of read('templates/presets.yaml')
+    .split('machines:')[1]
+    .matchAll(/^ {2}(\S+):/gm))
+    expect(read('docs/config.md')).toContain(name);
+});
