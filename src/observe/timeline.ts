@@ -16,22 +16,24 @@ export class Timeline implements Fold {
   }
 
   add(seen: Transition): void {
-    if (seen.type === 'gap') return this.#emit(seen);
+    if (seen.type === 'gap') this.#emit(seen);
+    else this.#addChange(seen);
+  }
+
+  #addChange(seen: ObjectTransition): void {
     const { before, now } = seen;
     if (before && now && before.uid !== now.uid) {
-      this.add({ ...seen, now: undefined });
-      this.add({ ...seen, before: undefined });
-    } else if (seen.type === 'pod') this.#addPod(seen);
+      this.#addChange({ ...seen, now: undefined });
+      this.#addChange({ ...seen, before: undefined });
+    } else if (seen.type === 'pod' && this.#readyNodes) this.#addPod(seen, this.#readyNodes);
     else {
       this.#emitChange(seen);
       if (seen.type === 'node') this.#setReady(seen, seen.now?.isReady ?? false);
     }
   }
 
-  #addPod(seen: PodTransition): void {
+  #addPod(seen: PodTransition, nodes: Set<string>): void {
     const { key, before, now } = seen;
-    const nodes = this.#readyNodes;
-    if (!nodes) return this.#emitChange(seen);
     const [from, to] = [before?.nodeName ?? '', now?.nodeName ?? ''];
     if (this.#claimants.get(from)?.delete(key) && this.#claimants.get(from)?.size === 0)
       this.#claimants.delete(from);

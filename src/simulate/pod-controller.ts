@@ -50,7 +50,7 @@ export class PodController implements Controller {
   }
 
   #onPodChange({ key, before, now }: Change<LivePod>): void {
-    const isSamePod = before && now && before.metadata.uid === now.metadata.uid;
+    const isSamePod = before !== undefined && before.metadata.uid === now?.metadata.uid;
     if (!isSamePod) this.strays.delete(key);
     if (!now) this.#since.delete(key);
     else if (!isSamePod || stateOf(before) !== stateOf(now) || restartsOf(before) !== restartsOf(now))

@@ -44,7 +44,7 @@ test.each([
   ],
   [
     "kwok's annotation beats a rule",
-    podOf({}, { annotations: { 'pod-complete.runState.kwok.x-k8s.io/delay': '7s' } }),
+    podOf({}, { annotations: { 'pod-complete.stage.kwok.x-k8s.io/delay': '7s' } }),
     [{ runTime: '1s' }],
     ['running@0', 'finished@7000'],
   ],
