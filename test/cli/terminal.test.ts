@@ -25,7 +25,7 @@ test.each([
 ])('progress, with a terminal: %s, of %i', async (isTTY, total, pattern) => {
   vi.useFakeTimers();
   const { terminal, shown } = terminalOf(isTTY);
-  await withProgress(terminal, async (onProgress) => {
+  await withProgress(terminal, async ({ onProgress }) => {
     for (let done = 1; done <= 500; done++)
       onProgress({ done, total, result: { kind: 'Node', latencyMs: 0 } });
     await vi.advanceTimersByTimeAsync(5000);
