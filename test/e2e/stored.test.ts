@@ -1,39 +1,39 @@
 // What a release stored must open in every later one. The files under fixtures/ are never edited.
-import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
-import { fakeNodes, json, kubectl, output } from '../support/cli.js';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { json, kubectl } from '../support/cli.js';
 import { inHome, inProject, save } from '../support/files.js';
 
 const fixture = (name) => inProject('test/fixtures/v1', name);
 const read = (name) => readFileSync(fixture(name), 'utf8');
 
-test('a config gives the objects that it gave', async () => {
-  expect(`${await output(['render', '-f', fixture('fleet.yaml'), '-o', 'jsonl'])}\n`).toBe(
-    read('objects.jsonl'),
-  );
-});
+test("a cluster's folder starts with its data, and its objects and its background run are still ours", async () => {
+  const folder = inHome('.fake-nodes/clusters/stored');
+  mkdirSync(folder, { recursive: true });
+  await execa('tar', ['-xzf', fixture('cluster-folder/stored.tar.gz'), '-C', folder]);
+  const state = join(folder, 'cluster.json');
+  writeFileSync(state, readFileSync(state, 'utf8').replaceAll('WORKDIR', folder));
+  const env = { KUBECONFIG: save('kubeconfig', readFileSync(join(folder, 'kubeconfig'))) };
 
-test('a benchmark result is read whole, and one from a later release is refused', async () => {
-  const result = JSON.parse(read('bench.json'));
-  expect(await json(['bench', 'report', fixture('bench.json')])).toEqual(result);
-  expect(await fakeNodes(['bench', 'report', save('later.json', { ...result, version: 2 })])).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringContaining('newer'),
+  expect(await json('status --cluster stored')).toMatchObject(JSON.parse(read('cluster-folder/status.json')));
+  expect(await kubectl('get leases -n kube-node-lease -o name', { env })).toContain('kept-general-000001');
+  expect(await json('recover', { env })).toMatchObject({ nodes: ['kept-arm-000000'], updated: 1 });
+  const apply = () => json(['apply', '-f', fixture('fleet.yaml')], { env });
+  expect(await apply()).toMatchObject({ unchanged: 8, updated: 0, created: 0 });
+
+  const [run] = readdirSync(fixture('background-run'));
+  const record = JSON.parse(read(`background-run/${run}/process.json`));
+  const standIn = execa(process.execPath, ['-e', 'setInterval(() => {}, 1000)', '--', ...record.args], {
+    reject: false,
   });
-});
+  onTestFinished(() => void standIn.kill());
+  save(`.fake-nodes/runs/${run}/process.json`, { ...record, pid: standIn.pid });
+  expect(await json('delete --name kept', { env })).toMatchObject({ deleted: 8 });
+  expect((await standIn).signal).toBe('SIGTERM');
+  expect(await kubectl('get leases -n kube-node-lease -o name', { env })).toBe('');
 
-test("a cluster's folder starts with its settings, and objects from that release are still ours", async () => {
-  save('.fake-nodes/clusters/kept/cluster.json', read('cluster.json').replaceAll('WORKDIR', inHome('work')));
-  await output('cluster up --cluster kept');
-  const { components, kubeconfig } = await json('cluster status --cluster kept');
-  expect(components.map(({ name }) => name)).toEqual(['etcd', 'kube-apiserver', 'run']);
-  expect(await output('cluster logs run --cluster kept')).toContain('Acting as the kubelet');
-
-  await kubectl(['--kubeconfig', kubeconfig, 'create', '-f', fixture('objects.jsonl')]);
-  expect(await json(['apply', '--cluster', 'kept', '-f', fixture('fleet.yaml')])).toMatchObject({
-    unchanged: 8,
-    updated: 0,
-    created: 0,
-  });
-  expect(await json('delete --cluster kept --name kept')).toMatchObject({ deleted: 8 });
+  await kubectl(['apply', '-f', fixture('objects.jsonl')], { env });
+  expect(await apply()).toMatchObject({ unchanged: 8, updated: 0, created: 0 });
 });

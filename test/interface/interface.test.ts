@@ -16,7 +16,12 @@ async function commandsOf(entries, parent = '') {
 test('the commands and their flags', async () => {
   const lines = (await commandsOf(COMMANDS)).flatMap(({ usage, flags }) => [
     usage,
-    ...Object.entries(flags).map(([name, { alias, isSwitch }]) => `${usage} --${name}${isSwitch ? '' : '='}${alias ? ` (${alias})` : ''}`).sort(),
+    ...Object.entries(flags)
+      .map(
+        ([name, { alias, isSwitch }]) =>
+          `${usage} --${name}${isSwitch ? '' : '='}${alias ? ` (${alias})` : ''}`,
+      )
+      .sort(),
   ]);
   await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot('flags.txt');
 });
@@ -25,33 +30,50 @@ test("every command has examples, and they use the command's own flags", async (
   for (const { usage, flags, examples } of await commandsOf(COMMANDS)) {
     expect(examples.length, usage).toBeGreaterThan(0);
     for (const [example] of examples)
-      for (const [, flag] of example.split('|')[0].matchAll(/ --([a-z\d-]+)/g)) expect(Object.keys(flags), example).toContain(flag);
+      for (const [, flag] of example.split('|')[0].matchAll(/ --([a-z\d-]+)/g))
+        expect(Object.keys(flags), example).toContain(flag);
   }
 });
 
 test('the exports and their types', async () => {
   const entry = inProject('dist/index.d.ts');
-  const program = ts.createProgram([entry], { strict: true, module: ts.ModuleKind.NodeNext, types: [], skipLibCheck: true });
+  const program = ts.createProgram([entry], {
+    strict: true,
+    module: ts.ModuleKind.NodeNext,
+    types: [],
+    skipLibCheck: true,
+  });
   const checker = program.getTypeChecker();
   const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)));
   const typeOf = (alias) => {
     const symbol = checker.getAliasedSymbol(alias);
-    return symbol.flags & ts.SymbolFlags.Function ? checker.getTypeOfSymbol(symbol) : checker.getDeclaredTypeOfSymbol(symbol);
+    return symbol.flags & ts.SymbolFlags.Function
+      ? checker.getTypeOfSymbol(symbol)
+      : checker.getDeclaredTypeOfSymbol(symbol);
   };
   const named = new Set(exported.map(typeOf));
-  const isForeign = (symbol) => symbol?.declarations?.some((node) => program.isSourceFileDefaultLibrary(node.getSourceFile()));
+  const isForeign = (symbol) =>
+    symbol?.declarations?.some((node) => program.isSourceFileDefaultLibrary(node.getSourceFile()));
 
   /** One line for each leaf, so that a change shows as the field that it is. */
   function linesOf(path, type, isRoot = false) {
-    const parts = type.isUnion() ? type.types.filter(({ flags }) => !(flags & ts.TypeFlags.Undefined)) : [type];
+    const parts = type.isUnion()
+      ? type.types.filter(({ flags }) => !(flags & ts.TypeFlags.Undefined))
+      : [type];
     const [only] = parts;
     const line = `${path}: ${checker.typeToString(type, undefined, ts.TypeFormatFlags.NoTruncation).replace(/ \| undefined$/, '')}`;
     if (parts.length > 1 || (named.has(only) && !isRoot)) return [line];
     if (checker.isArrayType(only)) return linesOf(`${path}[]`, checker.getTypeArguments(only)[0]);
-    const isOwnObject = only.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection) && !isForeign(only.symbol);
+    const isOwnObject =
+      only.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection) && !isForeign(only.symbol);
     const fields = isOwnObject ? only.getProperties().filter((field) => !isForeign(field)) : [];
     if (fields.length === 0) return [line];
-    return fields.flatMap((field) => linesOf(`${path}.${field.name}${field.flags & ts.SymbolFlags.Optional ? '?' : ''}`, checker.getTypeOfSymbol(field)));
+    return fields.flatMap((field) =>
+      linesOf(
+        `${path}.${field.name}${field.flags & ts.SymbolFlags.Optional ? '?' : ''}`,
+        checker.getTypeOfSymbol(field),
+      ),
+    );
   }
 
   const lines = exported.flatMap((alias) => linesOf(alias.name, typeOf(alias), true));

@@ -1,0 +1,69 @@
+// What a release stored must open in every later one. The files under fixtures/ are never edited.
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { COMMANDS } from '../../src/cli/registry.js';
+import { enabledComponents, readState } from '../../src/cluster/state.js';
+import { loadConfig } from '../../src/config/load.js';
+import { loadFleet } from '../../src/index.js';
+import { fakeNodes, json, output } from '../support/cli.js';
+import { inHome, inProject, save } from '../support/files.js';
+
+const fixture = (name) => inProject('test/fixtures/v1', name);
+const read = (name) => readFileSync(fixture(name), 'utf8');
+
+test.each([
+  ['fleet.yaml', 'objects.jsonl'],
+  ['templates/fleet.yaml', 'templates/objects.jsonl'],
+  ['cloned.yaml', 'cloned.jsonl'],
+])('%s gives the objects that it gave', async (config, objects) => {
+  const lines = [...(await loadFleet(fixture(config))).objects()].map(
+    (object) => `${JSON.stringify(object)}\n`,
+  );
+  expect(lines.join('')).toBe(read(objects));
+});
+
+test('a benchmark result is read whole, and one from a later release is refused', async () => {
+  const result = JSON.parse(read('bench.json'));
+  expect(await json(['bench', 'report', fixture('bench.json')])).toEqual(result);
+  expect(await fakeNodes(['bench', 'report', save('later.json', { ...result, version: 2 })])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('newer'),
+  });
+});
+
+test('shards merge as they did', async () => {
+  const merged = await json(['bench', 'report', fixture('shards/0.json'), fixture('shards/1.json')]);
+  expect(merged).toEqual(JSON.parse(read('shards/merged.json')));
+});
+
+test("a cluster's settings, and those of a background run, are read whole", async () => {
+  save('.fake-nodes/clusters/kept/cluster.json', read('cluster.json'));
+  expect(readState('kept')).toEqual(JSON.parse(read('cluster.json')));
+  expect(enabledComponents(readState('kept').settings)).toEqual(['etcd', 'kube-apiserver', 'run']);
+  const { lifecycle } = await loadConfig([fixture('background-run/kept-9ad46f348e92/config.yaml')]);
+  expect(lifecycle).toEqual((await loadConfig([fixture('fleet.yaml')])).lifecycle);
+});
+
+test.each(['create', 'bench', 'run'])(
+  'a deployed %s has the flags, the config and the permissions that it needs',
+  async (command) => {
+    const documentsOf = (text) => parseAllDocuments(text).map((document) => document.toJS());
+    const grantsOf = (documents) =>
+      documents.flatMap(({ kind, rules = [] }) =>
+        rules.flatMap(({ resources, verbs }) =>
+          resources.flatMap((resource) => verbs.map((verb) => `${kind} ${verb} ${resource}`)),
+        ),
+      );
+    const stored = documentsOf(read(`deploy-${command}.yaml`));
+    const today = documentsOf(await output(['deploy', command, '-f', fixture('fleet.yaml')]));
+    expect(grantsOf(stored)).toEqual(expect.arrayContaining(grantsOf(today)));
+
+    const [{ data }, workload] = stored.slice(-2);
+    for (const [name, text] of Object.entries(data)) save(`${command}/${name}`, text);
+    expect((await loadConfig([inHome(command, 'config.yaml')])).warnings).toEqual([]);
+    const { flags } = await COMMANDS.find(({ usage }) => usage === command).load();
+    for (const arg of workload.spec.template.spec.containers[0].args.slice(1))
+      expect(flags).toHaveProperty(/^--([^=]+)/.exec(arg)[1]);
+  },
+);
