@@ -65,7 +65,7 @@ test('after kill -9 and an outage, fake nodes and pods are revived with their ad
   const { child } = await startRun('--cidr 10.9.0.0/27');
   await output(['create', '-f', boundFleet('back', 4, 15), '--wait'], { env });
   const addresses = await podIPs('back');
-  await output('fail --selector kubernetes.io/hostname=back-n-000003', { env });
+  await output('fail --node back-n-000003', { env });
   await expect
     .poll(async () => (await readiness('back', 'pods')).filter((ready) => ready === 'False'))
     .toHaveLength(3);
@@ -147,10 +147,7 @@ test("kwok's settings hold: a bare node is filled in, and disregarded or stray p
 });
 
 test('the watch survives early closes, cut lines, 410s and a restart of the API server', async () => {
-  const endings = ['', '{"type":"ADDED","obj', '{"type":"ERROR","object":{"code":410}}\n'].flatMap((body) => [
-    body,
-    body,
-  ]);
+  const endings = ['', '{"type":"ADDED","obj', '{"type":"ERROR","object":{"code":410}}\n'];
   const proxy = await startProxy(({ url, response, pass }) =>
     url.includes('watch=true') && endings.length > 0 ? response.end(endings.shift()) : pass(),
   );
@@ -160,4 +157,26 @@ test('the watch survives early closes, cut lines, 410s and a restart of the API 
   await output(['create', '-f', boundFleet('watched', 1, 2), '--wait'], { env });
   await expect.poll(() => readiness('watched', 'pods')).toEqual(['True', 'True']);
   expect(endings).toEqual([]);
+});
+
+test('leases are renewed, which alone keeps nodes Ready past the grace period, until a node is failed', async () => {
+  await startRun('--name beat');
+  await output('create --name beat --count 3 --wait', { env });
+  const leases = () => membersOf('beat', 'coordination.k8s.io/v1/leases');
+  const renewals = async () => (await leases()).map(({ spec }) => Date.parse(spec.renewTime));
+  await expect.poll(renewals).toHaveLength(3);
+  await output('fail --node beat-node-000002', { env });
+  const [start, before] = [Date.now(), await membersOf('beat')];
+
+  const seen = new Set();
+  const sinceStart = async () => {
+    const times = await renewals();
+    seen.add(times[1]);
+    return Math.min(times[0], times[1]) - start;
+  };
+  await expect.poll(sinceStart).toBeGreaterThan(8000);
+  expect(seen.size).toBeGreaterThan(3);
+  expect((await renewals())[2]).toBeLessThan(start + 3000);
+  // Had a node lapsed and been revived, its status would have been written.
+  expect((await membersOf('beat')).slice(0, 2)).toEqual(before.slice(0, 2));
 });

@@ -67,6 +67,15 @@ test('fail draws fake nodes by its seed, and --for brings them back', async () =
     exitCode: 2,
     stderr: expect.stringContaining('Real nodes are never failed'),
   });
+  expect(await outcome('fail --node draw-node-000001,real')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('no fake node that matches is named "real"'),
+  });
+  expect((await json('fail --node draw-node-000001 --node draw-node-000002')).updated).toBe(2);
+  expect((await json('recover --node draw-node-000002')).nodes).toEqual(['draw-node-000002']);
+  expect(names((await membersOf('draw')).filter((node) => condition(node) !== 'True'))).toEqual([
+    'draw-node-000001',
+  ]);
   await api('/api/v1/nodes/real', 'DELETE');
   await output('delete --name draw');
 });
