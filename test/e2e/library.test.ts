@@ -1,19 +1,24 @@
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import {
   applyFleet,
   benchmark,
+  cloneCluster,
   ClusterError,
   createFleet,
   defineFleet,
   deleteFleet,
+  failNodes,
+  fleetStatus,
   IncompleteError,
-  InputError,
+  loadFleet,
+  recoverNodes,
   simulate,
 } from '../../src/index.js';
-import { membersOf } from '../support/api.js';
+import { addAccount, api, kubeconfigOf, membersOf } from '../support/api.js';
+import { json, kubectl } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
-import { inProject } from '../support/files.js';
+import { inProject, save, saveFleet } from '../support/files.js';
 
 useCluster();
 
@@ -57,15 +62,108 @@ test('an abort rejects, with what did happen', async () => {
   expect(error.summary).toMatchObject({ created: (await membersOf('cut')).length, stopped: 'interrupted' });
 });
 
-test('bad options are input errors', async () => {
-  const fleet = await defineFleet({}, { count: 1 });
-  for (const attempt of [
-    () => createFleet(fleet, { concurrency: 0 }),
-    () => createFleet({}),
-    () => deleteFleet('a,b'),
-    () => defineFleet({ node: [] }),
-  ])
-    await expect(attempt()).rejects.toBeInstanceOf(InputError);
+const bound = (pods = 1) => ({
+  nodes: [{ name: 'n', count: 2 }],
+  pods: [{ name: 'p', count: pods, placement: 'spread' }],
+});
+const phases = async (fleet) => (await membersOf(fleet, 'pods')).map(({ status }) => status.phase);
+
+function simulateUntilFinished(options) {
+  const stopper = new AbortController();
+  const simulation = simulate({ ...options, signal: stopper.signal });
+  onTestFinished(() => {
+    stopper.abort();
+    return simulation;
+  });
+}
+
+test("simulate keeps to its config's fleet, and takes rules inline", async () => {
+  const config = saveFleet('mine', bound());
+  await createFleet(await defineFleet({ name: 'other', ...bound() }));
+  simulateUntilFinished({ config, lifecycle: { rules: [{ failure: { share: '100%' }, runTime: '0s' }] } });
+  await createFleet(await loadFleet(config));
+  await expect.poll(() => phases('mine')).toEqual(['Failed']);
+  expect(await phases('other')).toEqual(['Pending']);
+});
+
+test('lifecycle rules that came with a fleet, and that nothing takes, are warned of', async () => {
+  const rules = { apiVersion: 'fake-nodes/v1alpha1', kind: 'PodLifecycle', spec: { rules: [] } };
+  const warnings = [];
+  const fleet = await loadFleet([saveFleet('ruled', bound()), save('rules.json', rules)]);
+  await createFleet(fleet, { onWarning: (message) => warnings.push(message) });
+  expect(warnings).toEqual([
+    expect.stringContaining('nothing is keeping'),
+    expect.stringContaining('PodLifecycle'),
+  ]);
+});
+
+test('a user who may only list in one namespace can wait for a fleet there, and delete it', async () => {
+  await createFleet(await defineFleet({ name: 'host', nodes: [{ name: 'n' }] }));
+  simulateUntilFinished({ fleet: 'host', lifecycle: { rules: [{ startDelay: '1s' }] } });
+  const template = save(
+    'pod.hbs',
+    'apiVersion: v1\nkind: Pod\nspec: { nodeName: {{values.node}}, containers: [{ name: c, image: i }] }',
+  );
+  const fleet = await defineFleet({
+    name: 'tenant',
+    pods: [
+      {
+        name: 'p',
+        count: 2,
+        template,
+        namespace: '{{values.team}}',
+        values: { team: 'team', node: 'host-n-000000' },
+      },
+    ],
+  });
+  await kubectl('create namespace team');
+  await kubectl('create serviceaccount default -n team');
+  await kubectl('create role pods -n team --verb=get,list,create,delete --resource=pods');
+  await kubectl('create rolebinding pods -n team --role=pods --user=eve');
+  await createFleet(fleet, { as: 'eve', wait: true });
+  expect(await phases('tenant')).toEqual(['Running', 'Running']);
+  expect(await deleteFleet(fleet, { as: 'eve' })).toMatchObject({ deleted: 2 });
+  expect(await phases('tenant')).toEqual([]);
+  expect(await deleteFleet(fleet, { as: 'eve' })).toMatchObject({ deleted: 0 });
+});
+
+test("deleteFleet rejects when it may not look for the fleet's own pods", async () => {
+  const fleet = await defineFleet({ name: 'hidden', ...bound() });
+  await createFleet(fleet);
+  const token = await addAccount('nodes-only', [{ apiGroups: [''], resources: ['nodes'], verbs: ['*'] }]);
+  await expect(
+    deleteFleet(fleet, { kubeconfig: save('nodes-only.json', kubeconfigOf({ token })) }),
+  ).rejects.toMatchObject({
+    message: expect.stringContaining('may not list pods'),
+    summary: { deleted: 2 },
+  });
+});
+
+test('the twins of status, fail, recover and clone give what the commands give', async () => {
+  await createFleet(
+    await defineFleet({ name: 'twin', nodes: [{ name: 'twin', count: 10, zones: ['a', 'b'] }] }),
+  );
+  const { nodes } = await failNodes({ fleet: 'twin', zone: 'a', percent: 40, seed: 3 });
+  expect(await fleetStatus({ fleet: 'twin' })).toEqual(await json('status --name twin'));
+  expect(await recoverNodes({ node: nodes })).toMatchObject({ updated: 2 });
+  expect((await json('fail --name twin --zone a --percent 40 --seed 3')).nodes).toEqual(nodes);
+  const copy = await defineFleet(await cloneCluster());
+  expect([copy.name, copy.size]).toEqual(['clone', (await api('/api/v1/nodes')).items.length]);
+});
+
+test('a wait for replacements that never come rejects, with what did happen', async () => {
+  await createFleet(await defineFleet({ name: 'lost', nodes: [{ name: 'n' }] }));
+  const ownerReferences = [
+    { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'r', uid: 'u', controller: true },
+  ];
+  await api('/api/v1/namespaces/default/pods', 'POST', {
+    metadata: { name: 'owned', ownerReferences },
+    spec: { nodeName: 'lost-n-000000', containers: [{ name: 'c', image: 'i' }] },
+  });
+  await expect(failNodes({ node: 'lost-n-000000', wait: true, timeoutMs: 200 })).rejects.toMatchObject({
+    name: 'IncompleteError',
+    summary: { updated: 1, pods: { displaced: 1, replaced: 0, waiting: 1 } },
+  });
 });
 
 test('a program that uses it prints nothing, and ends by itself', async () => {

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { isRunning } from '../../src/cluster/daemon.js';
+import { createFleet, deleteFleet, loadFleet } from '../../src/index.js';
 import { addRealNode, api, condition, inCluster, membersOf, names, select } from '../support/api.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
@@ -139,6 +140,17 @@ test('the batch example: its PodLifecycle reaches the local cluster', async () =
     reason: 'OOMKilled',
   });
   await output('delete --name batch');
+});
+
+test("a loaded fleet's rules reach the local cluster from the library too", async () => {
+  const rules = [{ failure: { share: '100%', reason: 'Inline' }, runTime: '0s' }];
+  const files = [
+    saveFleet('loaded', { nodes: [{ name: 'n' }], pods: [{ name: 'p' }] }),
+    save('loaded-rules.json', { apiVersion: 'fake-nodes/v1alpha1', kind: 'PodLifecycle', spec: { rules } }),
+  ];
+  await createFleet(await loadFleet(files));
+  await expect.poll(() => phases('fake-nodes/fleet=loaded')).toEqual(['Failed']);
+  await deleteFleet('loaded');
 });
 
 test('a running cluster takes new settings for run, and keeps the old ones if they do not work', async () => {
