@@ -47,9 +47,10 @@ export function useCluster(parts = [], args = {}) {
     );
     process.env.KUBECONFIG = inCluster('kubeconfig');
 
+    if (!taken) return undefined;
     return async () => {
       for (const component of Object.values(PARTS)) await kill(component);
-      taken?.release();
+      taken.release();
     };
   });
 }
