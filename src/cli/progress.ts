@@ -12,7 +12,7 @@ export async function withProgress<T>(
   terminal: Terminal,
   work: (display: { onProgress: (progress: Progress) => void; stop: () => void }) => Promise<T>,
 ): Promise<T> {
-  const { stderr } = terminal.streams;
+  const { stderr } = terminal.host;
   const format = '{bar} {text}';
   const bar = stderr.isTTY
     ? new SingleBar({

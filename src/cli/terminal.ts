@@ -4,22 +4,25 @@ import { pipeline } from 'node:stream/promises';
 import { styleText } from 'node:util';
 import { codeOf } from '../errors.js';
 
-export interface Streams {
+/** What a command needs of its process. */
+export interface Host {
   stdin: NodeJS.ReadStream;
   stdout: NodeJS.WriteStream;
   stderr: NodeJS.WriteStream;
+  on: (signal: NodeJS.Signals, listener: () => void) => unknown;
+  exit: (code: number) => void;
 }
 
 /** Results go to standard output; progress and messages go to standard error. */
 export class Terminal {
-  readonly streams: Streams;
+  readonly host: Host;
   readonly #interrupter = new AbortController();
   #catchesSignals = false;
 
-  constructor(streams: Streams) {
-    this.streams = streams;
+  constructor(host: Host) {
+    this.host = host;
     // A reader that has seen enough, such as head, is no error. Nor may it end our work halfway.
-    for (const stream of [streams.stdout, streams.stderr]) {
+    for (const stream of [host.stdout, host.stderr]) {
       stream.on('error', (error) => {
         if (codeOf(error) !== 'EPIPE') throw error;
       });
@@ -29,8 +32,8 @@ export class Terminal {
   /** Fires on Ctrl-C or SIGTERM. Until a command asks for it, those end the process at once. */
   get signal(): AbortSignal {
     if (!this.#catchesSignals)
-      for (const name of ['SIGINT', 'SIGTERM'])
-        process.on(name, () => {
+      for (const name of ['SIGINT', 'SIGTERM'] as const)
+        this.host.on(name, () => {
           this.#interrupt();
         });
     this.#catchesSignals = true;
@@ -42,7 +45,7 @@ export class Terminal {
   }
 
   print(text: string): void {
-    this.streams.stdout.write(`${text}\n`);
+    this.host.stdout.write(`${text}\n`);
   }
 
   printJson(value: unknown): void {
@@ -52,14 +55,14 @@ export class Terminal {
   /** Writes as fast as the reader takes it, and stops quietly when the reader goes away. */
   async stream(chunks: Iterable<string> | AsyncIterable<string | Buffer>): Promise<void> {
     try {
-      await pipeline(Readable.from(chunks, { highWaterMark: 1 }), this.streams.stdout, { end: false });
+      await pipeline(Readable.from(chunks, { highWaterMark: 1 }), this.host.stdout, { end: false });
     } catch (error) {
       if (codeOf(error) !== 'EPIPE') throw error;
     }
   }
 
   say(message: string): void {
-    const { stderr } = this.streams;
+    const { stderr } = this.host;
     // On a terminal, a progress bar may hold the line.
     stderr.write(`${stderr.isTTY ? '\r\x1b[K' : ''}${message}\n`);
   }
@@ -74,7 +77,7 @@ export class Terminal {
 
   /** Where nobody is there to ask, the answer is no. */
   async confirm(question: string): Promise<boolean> {
-    const { stdin: input, stderr: output } = this.streams;
+    const { stdin: input, stderr: output } = this.host;
     if (!input.isTTY || !output.isTTY) return false;
     const prompt = createInterface({ input, output, terminal: false });
     try {
@@ -87,12 +90,12 @@ export class Terminal {
   }
 
   #paint(color: 'red' | 'yellow', text: string): string {
-    const { stderr } = this.streams;
+    const { stderr } = this.host;
     return stderr.isTTY && stderr.hasColors() ? styleText(color, text, { validateStream: false }) : text;
   }
 
   #interrupt(): void {
-    if (this.wasInterrupted) process.exit(130);
+    if (this.wasInterrupted) this.host.exit(130);
     this.say('Stopping. Requests in flight may finish; interrupt again to exit at once.');
     this.#interrupter.abort();
   }

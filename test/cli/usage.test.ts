@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { BIN, fakeNodes, json, output } from '../support/cli.js';
+import { BIN, command, fakeNodes, json, output } from '../support/cli.js';
 import { fleetDocument, inProject, save, saveFleet } from '../support/files.js';
 
 describe('bad usage gets one line and exit code 2', () => {
@@ -24,7 +24,7 @@ describe('bad usage gets one line and exit code 2', () => {
     ['fail', 'say which nodes'],
     ['bench --count 1 --out absent/result.json', 'cannot write'],
   ])('%s', async (args, message) => {
-    const { exitCode, stdout, stderr } = await fakeNodes(args);
+    const { exitCode, stdout, stderr } = await command(args);
     expect({ exitCode, stdout, lines: stderr.split('\n') }).toEqual({
       exitCode: 2,
       stdout: '',
@@ -37,7 +37,7 @@ test('render prints the same objects in each format, and the same bytes each tim
   const args = 'render --count 3 --pods 1 --label id={{uuid}}';
   const [yaml, again, list, lines] = await Promise.all([
     output(args),
-    output(args),
+    fakeNodes(args).then(({ stdout }) => stdout),
     json(args),
     output(`${args} -o jsonl`),
   ]);
@@ -99,7 +99,9 @@ test('config schema prints the schema that the package ships', async () => {
 });
 
 test('it knows its version, and how to complete words', async () => {
-  expect(await output('--version')).toBe(JSON.parse(readFileSync(inProject('package.json'), 'utf8')).version);
+  expect((await fakeNodes('--version')).stdout).toBe(
+    JSON.parse(readFileSync(inProject('package.json'), 'utf8')).version,
+  );
   const env = { SHELL: '/bin/bash' };
   expect(await output('completion', { env })).toContain('--get-yargs-completions');
   expect(await output('--get-yargs-completions fake-nodes cl', { env })).toContain('cluster');

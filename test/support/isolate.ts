@@ -10,6 +10,7 @@ for (const name of Object.keys(process.env)) {
     delete process.env[name];
 }
 const home = (process.env.HOME = realpathSync(mkdtempSync(join(tmpdir(), 'fake-nodes-test-'))));
+process.chdir(home);
 // The control planes then spend less of the suite's time on garbage collection.
 process.env.GOGC = '400';
 fc.configureGlobal({ seed: 20261225, numRuns: 200 });

@@ -1,0 +1,23 @@
+import { basename } from 'node:path';
+import { ClusterError, codeOf, InputError, messageOf } from '../errors.js';
+import { EXIT } from './command.js';
+import { parseArguments } from './parse.js';
+import { type Host, Terminal } from './terminal.js';
+
+/** Runs the command that the host's arguments name, and gives the exit code. */
+export async function runCli(host: Host & Pick<NodeJS.Process, 'argv' | 'env'>): Promise<number> {
+  const [, script = '', ...args] = host.argv;
+  const program = basename(script).startsWith('kubectl-') ? 'kubectl fake-nodes' : 'fake-nodes';
+  const terminal = new Terminal(host);
+  try {
+    const invocation = await parseArguments(args, host.env, program);
+    return (await invocation?.command.run(invocation.values, terminal, invocation.words)) ?? EXIT.ok;
+  } catch (error) {
+    // A system error, such as a full disk, explains itself. Anything else is our bug, and keeps its stack.
+    const isSystem = /^E[A-Z]+$/.test(codeOf(error) ?? '');
+    if (!(error instanceof InputError || error instanceof ClusterError || isSystem)) throw error;
+    terminal.error(messageOf(error));
+    if (terminal.wasInterrupted) return EXIT.interrupted;
+    return error instanceof InputError ? EXIT.usage : EXIT.failed;
+  }
+}
