@@ -7,7 +7,7 @@ import { Terminal } from '../../src/cli/terminal.js';
 function terminalOf(isTTY) {
   const { hasColors, getColorDepth } = WriteStream.prototype;
   const stream = () => Object.assign(new PassThrough(), { isTTY, columns: 100, hasColors, getColorDepth });
-  const streams = { stdin: stream(), stdout: stream(), stderr: stream() };
+  const streams = { stdin: stream(), stdout: stream(), stderr: stream(), on() {} };
   let shown = '';
   streams.stderr.write = (text) => Boolean((shown += text));
   return { terminal: new Terminal(streams), streams, shown: () => shown };
