@@ -1,4 +1,4 @@
-// npm run bench -- [scenario...] [--rounds 7] [--count 5000] [--chart FILE]
+// npm run bench -- [scenario...] [--rounds 7] [--count 5000] [--chart FILE] [--against CHECKOUT]
 import { writeFile } from 'node:fs/promises';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -18,9 +18,14 @@ const { values, positionals } = parseArgs({
     rounds: { type: 'string', default: '7' },
     count: { type: 'string', default: '5000' },
     chart: { type: 'string' },
+    against: { type: 'string' },
   },
 });
-const settings = { rounds: wholeNumber(1, 99)(values.rounds), count: wholeNumber(1, 100_000)(values.count) };
+const settings = {
+  rounds: wholeNumber(1, 99)(values.rounds),
+  count: wholeNumber(1, 100_000)(values.count),
+  against: values.against,
+};
 
 console.log(
   `${cpus().length} × ${cpus()[0]?.model ?? 'unknown'}, Node ${process.version}. Whole processes; medians.`,

@@ -1,15 +1,19 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { findBinary } from '../src/cluster/binaries.js';
-import { clusterDown, clusterUp } from '../src/cluster/cluster.js';
+import { clusterDown } from '../src/cluster/cluster.js';
 import { stopDaemon } from '../src/cluster/daemon.js';
-import { inWorkdir, serverOf } from '../src/cluster/state.js';
-import { emptyConfig } from '../src/config/load.js';
+import { stateFolder } from '../src/cluster/home.js';
+import { inWorkdir, requireState, serverOf } from '../src/cluster/state.js';
 import { packageFile } from '../src/package-files.js';
 
-export const CLI = [process.execPath, packageFile('dist', 'bin', 'fake-nodes.js')];
+export function cliOf(checkout: string): string[] {
+  return [process.execPath, resolve(checkout, 'dist', 'bin', 'fake-nodes.js')];
+}
+
+export const CLI = cliOf(packageFile());
 
 export function peer(name: string): string[] {
   return [process.execPath, join(import.meta.dirname, 'peers', `${name}.js`)];
@@ -20,6 +24,9 @@ export async function run([command = '', ...args]: string[]): Promise<string> {
 }
 
 const scratch = await mkdtemp(join(tmpdir(), 'fake-nodes-bench-'));
+// kwok's files in the user's home would change what is measured. The cache of programs stays where it is.
+process.env.FAKE_NODES_HOME = stateFolder();
+process.env.HOME = scratch;
 
 export async function save(name: string, text: string): Promise<string> {
   await writeFile(join(scratch, name), text);
@@ -44,18 +51,24 @@ export interface Testbed {
 
 const NAME = 'npm-run-bench';
 
-/** Gives `work` a fresh cluster: etcd and the API server alone, or with `whole` all that `cluster up` starts. */
-export async function onFreshCluster<T>(work: (testbed: Testbed) => Promise<T>, whole = false): Promise<T> {
+/** Gives `work` a fresh cluster of this build's: etcd and the API server alone, or with `whole` all that `cluster up` starts. */
+export async function onFreshCluster<T>(
+  cli: string[],
+  whole: boolean,
+  work: (testbed: Testbed) => Promise<T>,
+): Promise<T> {
   await clusterDown(NAME);
-  const kwokctl = { disableKubeControllerManager: !whole, disableKubeScheduler: !whole };
-  const state = await clusterUp(NAME, { ...emptyConfig(), kwokctl });
+  const options = { disableKubeControllerManager: !whole, disableKubeScheduler: !whole };
+  const config = await save('cluster.json', JSON.stringify({ kind: 'KwokctlConfiguration', options }));
+  await run([...cli, 'cluster', 'up', '--cluster', NAME, '-f', config]);
   try {
+    const state = requireState(NAME);
     if (!whole) await stopDaemon(state.processes.run, 0);
     const kubeconfig = inWorkdir(state, 'kubeconfig');
     const kubectl = await findBinary('kubectl', {});
     return await work({
       kubeconfig,
-      fakeNodes: (...args) => [...CLI, ...args, '--kubeconfig', kubeconfig],
+      fakeNodes: (...args) => [...cli, ...args, '--kubeconfig', kubeconfig],
       kubectl: (...args) => [
         kubectl.path,
         ...args,
