@@ -29,3 +29,19 @@ export async function withTasks<T>(
   if (failures.length > 0) throw failures[0];
   return result as T;
 }
+
+/** Runs `work` with a signal that fires after `ms`, or when the outer one does. */
+export async function withDeadline<T>(
+  ms: number,
+  outer: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
+  const expiry = new AbortController();
+  const timer = setTimeout(() => expiry.abort(), ms);
+  try {
+    return await work(AbortSignal.any([expiry.signal, outer ?? []].flat()));
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -54,6 +54,6 @@ export const paceFlags = {
 };
 
 export const waitFlags = {
-  wait: toggle('Return when nodes are Ready and schedulable, and pods have started'),
+  wait: toggle('Return when nodes are Ready and schedulable, pods have started, and workloads are whole'),
   timeout: one(duration, 'How long to wait (default: 5m)'),
 };

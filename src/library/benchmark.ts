@@ -18,7 +18,7 @@ export interface BenchmarkOptions extends ClusterOptions {
   repeat?: number;
   /** Objects of each group to create first, unmeasured. Default: 200. */
   warmUp?: number;
-  /** Also measure the time until nodes are Ready and pods have started. */
+  /** Also measure the time until nodes, pods and workloads are ready. */
   wait?: boolean;
   /** How long to wait in each run. Default: five minutes. */
   timeoutMs?: number;

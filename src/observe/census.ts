@@ -1,4 +1,7 @@
+import { ClusterError } from '../errors.js';
+import type { Client } from '../kube/client.js';
 import type { NodeState } from './node-state.js';
+import { observeOnce, type View } from './observe.js';
 import type { PodState } from './pod-state.js';
 import type { Fold, Transition } from './transition.js';
 
@@ -10,6 +13,18 @@ export class Census implements Fold {
   add(transition: Transition): void {
     if (transition.type === 'node') note(this.nodes, transition);
     if (transition.type === 'pod') note(this.pods, transition);
+  }
+}
+
+/** For what is only a hint, and must not spoil the result that it goes with: nothing, if the cluster will not tell. */
+export async function takeCensus(client: Client, view: View): Promise<Census | undefined> {
+  const census = new Census();
+  try {
+    await observeOnce(client, view, [census]);
+    return census;
+  } catch (error) {
+    if (error instanceof ClusterError) return undefined;
+    throw error;
   }
 }
 

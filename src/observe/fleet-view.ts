@@ -1,12 +1,12 @@
 import { keyOf } from '../api/object.js';
-import { NODES, PODS, type Resource } from '../api/resource.js';
+import { NODES, PODS, type Resource, WORKLOADS } from '../api/resource.js';
 import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
 import type { View } from './observe.js';
 import type { Awaited } from './readiness.js';
 
-const AWAITABLE = [NODES, PODS];
+const AWAITABLE = [NODES, PODS, ...WORKLOADS];
 
 /** The view that shows those objects of a fleet that can be waited for. */
 export function viewOfFleet({ name, groups }: BuiltFleet, defaultNamespace: string): View {

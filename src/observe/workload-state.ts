@@ -52,7 +52,8 @@ function rolloutOf(
 
 function jobState({ spec, status }: Wire<V1Job>): Omit<WorkloadState, 'uid'> {
   const { parallelism = 1, completions = parallelism, suspend } = spec ?? {};
-  const { ready = 0, succeeded = 0, conditions = [] } = status ?? {};
+  // Before Kubernetes 1.24 a Job does not count its ready pods.
+  const { active = 0, ready = active, succeeded = 0, conditions = [] } = status ?? {};
   const holding = (type: string): (typeof conditions)[number] | undefined =>
     conditions.find((condition) => condition.type === type && condition.status === 'True');
   const wanted =

@@ -1,14 +1,21 @@
+import { DAEMON_SETS, PODS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
+import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { groupBy } from '../maps.js';
+import { takeCensus } from '../observe/census.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { observe } from '../observe/observe.js';
 import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { round } from '../stats/round.js';
+import { withDeadline } from '../tasks.js';
 import { type Failure, INTERRUPTED, type Summary } from './tally.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
+
+/** The time that a controller gets to bring its status up to date with what we have seen. */
+const CATCH_UP_MS = 1000;
 
 export interface WaitOptions {
   /** What `readySeconds` counts from, on the monotonic clock. */
@@ -26,24 +33,49 @@ export async function waitForFleet(
   const { namespace } = connection.target;
   const readiness = new Readiness(awaitedOf(fleet, namespace));
   const view = { ...viewOfFleet(fleet, namespace), mayPoll: true };
-  const expiry = new AbortController();
-  const timer = setTimeout(() => expiry.abort(), timeoutMs);
-  const signal = AbortSignal.any([expiry.signal, interrupt ?? []].flat());
+  // That controller counts only the nodes that it has heard of so far.
+  const mayLag = view.subjects.some(({ resource }) => resource === DAEMON_SETS);
+  let isDecided: boolean;
   try {
-    await observe({ connection, signal }, view, [readiness], (until) => until(() => readiness.isDecided));
+    isDecided = await withDeadline(timeoutMs, interrupt, (signal) =>
+      observe({ connection, signal }, view, [readiness], async (until) => {
+        if ((await until(() => readiness.isDecided)) && mayLag) await pause(CATCH_UP_MS, signal);
+        return until(() => readiness.isDecided);
+      }),
+    );
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;
     return {
       stopped: interrupt?.aborted ? INTERRUPTED : `cannot tell whether the fleet is ready: ${error.message}`,
     };
-  } finally {
-    clearTimeout(timer);
   }
 
-  const { obstacles, isDecided } = readiness;
+  const { obstacles } = readiness;
   if (obstacles.length === 0) return { readySeconds: round((performance.now() - started) / 1000, 3) };
   const stopped = isDecided ? 'the fleet will not be ready' : 'timed out waiting for the fleet to be ready';
-  return { notReady: groupObstacles(obstacles), stopped: interrupt?.aborted ? INTERRUPTED : stopped };
+  if (interrupt?.aborted) return { notReady: groupObstacles(obstacles), stopped: INTERRUPTED };
+  const pods = await pendingPodsOf(connection, obstacles, view.namespaces);
+  return { notReady: groupObstacles([...obstacles, ...pods]), stopped };
+}
+
+/** Why the pods of those workloads wait. Controllers name a pod after its workload. */
+async function pendingPodsOf(
+  connection: Connection,
+  obstacles: Obstacle[],
+  namespaces?: string[],
+): Promise<Obstacle[]> {
+  const workloads = new Set(
+    obstacles.filter(({ kind }) => kind !== 'Node' && kind !== 'Pod').map(({ key }) => key),
+  );
+  if (workloads.size === 0) return [];
+  const census = await takeCensus(
+    { connection, signal: AbortSignal.abort() },
+    { subjects: [{ resource: PODS }], namespaces },
+  );
+  return [...(census?.pods ?? [])].flatMap(([key, { owner, pendingReason }]) => {
+    const isTheirs = [1, 2].some((suffixes) => workloads.has(key.split('-').slice(0, -suffixes).join('-')));
+    return owner && isTheirs && pendingReason ? { kind: 'Pod', key, cause: `Pending: ${pendingReason}` } : [];
+  });
 }
 
 export function groupObstacles(obstacles: Obstacle[]): Failure[] {

@@ -25,7 +25,7 @@ test('the zone example: a Deployment rolls out and over, drains, and survives th
     '--wait',
   ]);
   expect(created.readySeconds).toBeGreaterThanOrEqual(created.seconds);
-  await kubectl('rollout status deployment/web');
+  expect(await phases('app=web')).toEqual(Array(60).fill('Running'));
   await kubectl('set image deployment/web web=web:2');
   await kubectl('rollout status deployment/web');
   await kubectl('drain zones-node-000001');
@@ -52,6 +52,69 @@ test('the zone example: a Deployment rolls out and over, drains, and survives th
   expect((await membersOf('zones')).map((node) => condition(node))).toEqual(Array(30).fill('True'));
   await expect.poll(() => phases('app=web')).toHaveLength(60);
   await output('delete --name zones');
+});
+
+/** A group of one workload, whose pods are labelled with its kind. */
+function workload(kind, spec = {}, podSpec = {}) {
+  const labels = { kind };
+  const template = {
+    metadata: { labels },
+    spec: {
+      containers: [{ name: 'c', image: 'i' }],
+      restartPolicy: kind === 'Job' ? 'Never' : 'Always',
+      ...podSpec,
+    },
+  };
+  const manifest = {
+    apiVersion: kind === 'Job' ? 'batch/v1' : 'apps/v1',
+    kind,
+    spec: { ...(kind !== 'Job' && { selector: { matchLabels: labels } }), template, ...spec },
+  };
+  return { name: kind.toLowerCase(), template: save(`${kind}.json`, JSON.stringify(manifest, undefined, 1)) };
+}
+const openFleet = (name, objects, count = 3) =>
+  saveFleet(name, { nodes: [{ name: 'n', count, fakeTaint: false, capacity: { cpu: 2 } }], objects });
+
+test('--wait returns when each kind of workload has its pods, and bench times them', async () => {
+  const objects = [
+    ...['Deployment', 'StatefulSet', 'ReplicaSet'].map((kind) => workload(kind, { replicas: 2 })),
+    ...['DaemonSet', 'Job'].map((kind) => workload(kind)),
+  ];
+  await output(['create', '-f', openFleet('kinds', objects), '--wait']);
+  expect(await phases('kind,kind!=Job')).toEqual(Array(9).fill('Running'));
+  expect(await phases('kind=Job')).toEqual([expect.stringMatching(/Running|Succeeded/)]);
+  await output('delete --name kinds');
+  await expect.poll(() => phases('kind')).toEqual([]);
+
+  const { points } = await json([
+    'bench',
+    '-f',
+    openFleet('kinds', objects.slice(0, 1)),
+    '--wait',
+    '--repeat=1',
+    '--warm-up=0',
+  ]);
+  expect(points[0].summary).toContainEqual(
+    expect.objectContaining({ phase: 'ready', kind: 'Deployment', objects: 1 }),
+  );
+});
+
+test('--wait is no success while a Deployment has no room, and says why', async () => {
+  const containers = [{ name: 'c', image: 'i', resources: { requests: { cpu: 500 } } }];
+  const config = openFleet('waits', [workload('Deployment', { replicas: 3 }, { containers })]);
+  await output(['create', '-f', config]);
+  await expect
+    .poll(() => json('status --name waits'))
+    .toMatchObject({ pending: [{ count: 3, reason: expect.stringContaining('cpu') }] });
+  expect(await outcome(['create', '-f', config, '--wait', '--timeout=500ms'])).toMatchObject({
+    exitCode: 1,
+    notReady: [
+      { kind: 'Deployment', cause: '0 of 3 pods are ready' },
+      { kind: 'Pod', count: 3, cause: expect.stringContaining('Insufficient cpu') },
+    ],
+  });
+  await output('delete --name waits');
+  await expect.poll(() => phases('kind')).toEqual([]);
 });
 
 test('fail draws fake nodes by its seed, and --for brings them back', async () => {

@@ -27,7 +27,7 @@ test.each([
   ['DaemonSet', {}, DAEMONS, undefined],
   ['DaemonSet', {}, { ...DAEMONS, numberReady: 1 }, '1 of 4 pods are ready'],
   ['DaemonSet', {}, { desiredNumberScheduled: 0, numberReady: 0 }, 'not yet seen by its controller'],
-  ['Job', {}, { active: 1 }, 'none of its pods is running'],
+  ['Job', {}, { active: 1, ready: 0 }, 'none of its pods is running'],
   ['Job', { parallelism: 8 }, { ready: 1 }, undefined],
   ['Job', {}, { succeeded: 1, ...condition('Complete') }, undefined],
   ['Job', { suspend: true }, {}, undefined],

@@ -23,7 +23,7 @@ export default defineCommand({
     repeat: one(repeatNumber, 'Runs of each combination (default: 3)'),
     'warm-up': one(objectCount, 'Objects of each group to create first, unmeasured (default: 200)'),
     ...waitFlags,
-    wait: toggle('Also measure the time until nodes are Ready and pods have started'),
+    wait: toggle('Also measure the time until nodes, pods and workloads are ready'),
     ...reportFlags,
     ...shardFlag,
     ...yesFlag,
