@@ -110,12 +110,8 @@ async function runPlan(
 }
 
 async function checkAbsent(connection: Connection, { name, shard, groups }: BuiltFleet): Promise<void> {
-  const { holdings } = await takeInventory(
-    { connection },
-    name,
-    [connection.target.namespace],
-    groups.map(({ kind }) => kind),
-  );
+  const search = { namespaces: [connection.target.namespace], kinds: groups.map(({ kind }) => kind) };
+  const { holdings } = await takeInventory({ connection }, name, search);
   if (
     [...holdings.values()].some(({ members }) =>
       [...members.values()].some((member) => inShard(member.name, shard)),

@@ -37,7 +37,7 @@ export async function measureRun(
 
   // No signal, and after trouble no pacing either: the clean-up must end well, and soon.
   const { signal } = options;
-  const scope = { shard: fleet.shard, kinds: fleet.groups.map(({ kind }) => kind) };
+  const scope = { shard: fleet.shard, groups: fleet.groups, kinds: fleet.groups.map(({ kind }) => kind) };
   if (run.trouble === undefined && !signal?.aborted) {
     const sampler = new Sampler('delete');
     const summary = await deleteFleet(connection, fleet.name, {

@@ -1,4 +1,6 @@
-import { apiPath, type Resource, resourceId } from '../api/resource.js';
+import pLimit from 'p-limit';
+import { apiGroupOf, apiPath, type Resource, resourceId } from '../api/resource.js';
+import { withDeadline } from '../tasks.js';
 import { ApiError, unless } from './api-error.js';
 import { type Client, fetchJson } from './client.js';
 
@@ -33,23 +35,12 @@ export async function discoverAll(
     ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion)),
   ];
   const unavailable: string[] = [];
-  const lists = await Promise.all(
-    versions.map(async (version) => {
-      // An extension server that is down answers 503 for good. On a fake cluster that is common, and not worth a minute.
-      const isBuiltIn = /^(v1$|[a-z]+\/)/.test(version);
-      const signals = [
-        client.signal ?? [],
-        isBuiltIn ? [] : AbortSignal.timeout(EXTENSION_PATIENCE_MS),
-      ].flat();
-      try {
-        return await discoverVersion({ ...client, signal: AbortSignal.any(signals) }, version);
-      } catch (error) {
-        if (!(error instanceof ApiError) || isBuiltIn || client.signal?.aborted) throw error;
-        unavailable.push(version);
-        return [];
-      }
-    }),
-  );
+  // More at once would only open more connections, whose handshakes cost more than the requests.
+  const lists = await pLimit(8).map(versions, async (version) => {
+    const served = await unlessBroken(client, version, (patient) => discoverVersion(patient, version));
+    if (!served) unavailable.push(version);
+    return served ?? [];
+  });
   // Versions come in order of preference, and in a Map the last of a key wins.
   const resources = new Map(
     lists
@@ -61,6 +52,27 @@ export async function discoverAll(
 }
 
 const EXTENSION_PATIENCE_MS = 5000;
+
+/**
+ * The answer about an API version that the work may not need, or nothing if that part of the server is broken.
+ * An extension whose server or webhook is down fails for good. On a fake cluster that is common, and not worth a minute.
+ */
+export async function unlessBroken<T>(
+  client: Client,
+  apiVersion: string,
+  ask: (client: Client) => Promise<T>,
+): Promise<T | undefined> {
+  if (!apiGroupOf(apiVersion).includes('.')) return ask(client);
+  try {
+    // Its refusals say nothing of the server's load, so they bypass any throttle.
+    return await withDeadline(EXTENSION_PATIENCE_MS, client.signal, (signal) =>
+      ask({ ...client, signal, around: undefined }),
+    );
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.fatal || client.signal?.aborted) throw error;
+    return undefined;
+  }
+}
 
 export async function serverVersion(client: Client): Promise<string> {
   return (await fetchJson<{ gitVersion: string }>(client, { method: 'GET', path: '/version' }, 'gitVersion'))

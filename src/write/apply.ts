@@ -1,19 +1,18 @@
 import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
 import { PODS, resourceId } from '../api/resource.js';
-import { type BuiltFleet, namespacesOf } from '../fleet/fleet.js';
+import type { BuiltFleet } from '../fleet/fleet.js';
 import { GROUP_LABEL } from '../fleet/marks.js';
 import { inShard } from '../fleet/shard.js';
 import type { Connection } from '../kube/connection.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
-import { createObject } from './create-object.js';
 import type { CreateOptions } from './create.js';
 import type { Removal } from './delete-object.js';
 import { describeUnlisted, type Holding, listBindings, requireListing, takeInventory } from './inventory.js';
 import { type Batch, objectsOf, prepare } from './prepare.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, prepareRemoval, removeMembers } from './removal.js';
 import type { Result, Summary } from './tally.js';
-import { replaceObject, updateObject } from './update-object.js';
+import { createOrUpdate, replaceObject, updateObject } from './update-object.js';
 import { type Task, Writer } from './writer.js';
 
 export interface ApplyOptions extends CreateOptions {
@@ -48,7 +47,7 @@ export function applyFleet(
       const nodeName = live && orphans.get(live.uid);
       const action = nodeName ? 'updated' : actionFor(live, object);
       const run: Task['run'] = (client) => {
-        if (!live) return createObject(client, batch.resource, object, fleet.name);
+        if (!live) return createOrUpdate(client, removal, object, fleet.name);
         if (nodeName)
           return replaceObject(client, removal, { metadata: live, spec: { nodeName } }, object, fleet.name);
         return updateObject(client, removal, live, object, fleet.name);
@@ -72,12 +71,11 @@ export function applyFleet(
 
   return writer.summarise(fleet.name, async () => {
     const { batches, namespaces } = await prepare(writer, fleet, options);
-    const { holdings, unlisted } = await takeInventory(writer.client, fleet.name, namespaces);
+    const own = batches.map(({ resource }) => resource);
+    const inventory = await takeInventory(writer.client, fleet.name, { namespaces, own });
+    const { holdings, unlisted } = inventory;
     // What cannot be listed would pass for unchanged, so the refusal must end the work.
-    for (const { resource, groups } of batches.filter((batch) =>
-      unlisted.includes(resourceId(batch.resource)),
-    ))
-      await requireListing(writer.client, resource, namespacesOf(groups, connection.target.namespace));
+    await requireListing(writer.client, batches, inventory);
     if (prune && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
     if (!writer.stopped && !dryRun) await options.onPrepared?.();
 

@@ -1,15 +1,18 @@
 import type { LivePod } from '../api/object.js';
-import { PODS, resourceId } from '../api/resource.js';
+import { PODS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import { inShard, type Shard } from '../fleet/shard.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
 import { unless } from '../kube/api-error.js';
+import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { discoverVersion } from '../kube/discovery.js';
 import { list } from '../kube/list.js';
+import { groupBy } from '../maps.js';
 import { plural } from '../wording.js';
 import { describeUnlisted, requireListing, takeInventory } from './inventory.js';
+import type { Batch } from './prepare.js';
 import { removePrerequisites } from './prerequisites.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal.js';
 import type { Summary } from './tally.js';
@@ -52,7 +55,10 @@ export async function deleteFleet(
   const extra = { unlisted: [] as string[], podsLeft: 0 };
 
   const summary = await writer.summarise(fleet, async () => {
-    const { holdings, unlisted } = await takeInventory(writer.client, fleet, namespaces, options.kinds);
+    const batches = await servedBatches(writer.client, groups ?? []);
+    const own = batches.map(({ resource }) => resource);
+    const inventory = await takeInventory(writer.client, fleet, { namespaces, own, kinds: options.kinds });
+    const { holdings, unlisted } = inventory;
     extra.unlisted = unlisted;
     if (!groups && holdings.size === 0 && unlisted.includes('nodes')) {
       throw new ClusterError(
@@ -69,13 +75,7 @@ export async function deleteFleet(
     if (writer.stopped || writer.tally.counts.failed > 0) return;
     // An earlier delete may have been cut off before its leases, and a renewal may have crossed this one.
     await removeLeases(writer, fleet, (name) => inShard(name, shard));
-    for (const group of unlisted.length > 0 ? (groups ?? []) : []) {
-      const resource = (await discoverVersion(writer.client, group.apiVersion)).find(
-        ({ kind }) => kind === group.kind,
-      );
-      if (resource && unlisted.includes(resourceId(resource)))
-        await requireListing(writer.client, resource, namespacesOf([group], namespace));
-    }
+    await requireListing(writer.client, batches, inventory);
     if (options.prerequisites) await removePrerequisites(writer, fleet);
 
     const nodes = holdings.get('nodes')?.members;
@@ -90,4 +90,15 @@ export async function deleteFleet(
     }
   });
   return { ...summary, ...extra };
+}
+
+/** A kind that the server does not have has no objects. */
+async function servedBatches(client: Client, groups: SurveyedGroup[]): Promise<Batch[]> {
+  const batches: Batch[] = [];
+  for (const alike of groupBy(groups, ({ apiVersion, kind }) => `${apiVersion} ${kind}`).values()) {
+    const [{ apiVersion, kind }] = alike;
+    const resource = (await discoverVersion(client, apiVersion)).find((served) => served.kind === kind);
+    if (resource) batches.push({ resource, groups: alike });
+  }
+  return batches;
 }

@@ -1,12 +1,14 @@
 import pLimit from 'p-limit';
 import { keyOf, type LiveMetadata, type LivePod } from '../api/object.js';
 import { PODS, type Resource, resourceId } from '../api/resource.js';
+import { namespacesOf } from '../fleet/fleet.js';
 import { fleetSelector, isMember } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { wherePermitted } from '../kube/confinement.js';
-import { discoverAll } from '../kube/discovery.js';
+import { discoverAll, unlessBroken } from '../kube/discovery.js';
 import { type HasMetadata, list, listPage, type Picker, type Query, slimMetadata } from '../kube/list.js';
+import type { Batch } from './prepare.js';
 
 /** A fleet's live objects of one kind, by namespace and name. */
 export interface Holding {
@@ -17,31 +19,45 @@ export interface Holding {
 export interface Inventory {
   /** By `resourceId`. Only kinds that have members. */
   holdings: Map<string, Holding>;
-  /** Kinds that the user may not list everywhere, and API versions that did not answer. */
+  /** Kinds that the user may not list everywhere, and kinds and API versions that did not answer. */
   unlisted: string[];
 }
 
-/** Finds a fleet's objects without its config: of every kind, or of those given. With no name, those of all fleets. */
+export interface Search {
+  /** Where to look, for a user who may not list across the cluster. */
+  namespaces: string[];
+  /** Only these kinds. Default: all. */
+  kinds?: string[];
+  /** Kinds that the fleet is known to have. They are listed whatever discovery says, and given all patience. */
+  own?: Resource[];
+}
+
+/** Finds a fleet's objects, with no need of its config. With no name, those of all fleets. */
 export async function takeInventory(
   client: Client,
   fleet: string | undefined,
-  namespaces: string[],
-  kinds?: string[],
+  { namespaces, kinds, own = [] }: Search,
 ): Promise<Inventory> {
   const { resources, unavailable } = await discoverAll(client);
-  const inventory: Inventory = { holdings: new Map(), unlisted: unavailable };
-  const candidates = resources.filter(
+  const inventory: Inventory = {
+    holdings: new Map(),
+    unlisted: unavailable.filter((version) => !own.some(({ apiVersion }) => apiVersion === version)),
+  };
+  const served = resources.filter(
     ({ verbs, kind }) =>
       verbs.includes('list') && verbs.includes('delete') && (kinds?.includes(kind) ?? true),
   );
-  await pLimit(8).map(candidates, async (resource) => {
-    const id = resourceId(resource);
+  const candidates = new Map([...served, ...own].map((resource) => [resourceId(resource), resource]));
+  await pLimit(8).map(candidates, async ([id, resource]) => {
     const onForbidden = (): void => void inventory.unlisted.push(id);
-    const members = await unless(
-      [403, 404, 405],
-      listMembers(client, resource, fleet, namespaces, onForbidden),
-    );
-    if (members?.size) inventory.holdings.set(id, { resource, members });
+    const ask = async (asker: Client): Promise<Holding['members']> =>
+      (await unless([403, 404, 405], listMembers(asker, resource, fleet, namespaces, onForbidden))) ??
+      new Map();
+    const members = await (own.includes(resource)
+      ? ask(client)
+      : unlessBroken(client, resource.apiVersion, ask));
+    if (!members) inventory.unlisted.push(id);
+    else if (members.size > 0) inventory.holdings.set(id, { resource, members });
   });
   inventory.unlisted.sort();
   return inventory;
@@ -85,13 +101,18 @@ async function listWherePermitted<Picked>(
   return (await wherePermitted(resource, namespaces, ask, onForbidden)).flatMap(({ items }) => items);
 }
 
-/** Fails, with the server's refusal, unless the kind can be listed in all of these namespaces. */
+/** Fails, with the server's refusal, unless each batch can be listed in the namespaces that it uses. */
 export async function requireListing(
   client: Client,
-  resource: Resource,
-  namespaces: string[],
+  batches: Batch[],
+  { unlisted }: Inventory,
 ): Promise<void> {
-  for (const namespace of namespaces) await listPage(client, resource, { namespace, metadataOnly: true }, 1);
+  for (const { resource, groups } of batches.filter((batch) =>
+    unlisted.includes(resourceId(batch.resource)),
+  )) {
+    for (const namespace of namespacesOf(groups, client.connection.target.namespace))
+      await listPage(client, resource, { namespace, metadataOnly: true }, 1);
+  }
 }
 
 export function describeUnlisted(unlisted: string[]): string {

@@ -42,7 +42,7 @@ export async function removePrerequisites(writer: Writer, fleet: string): Promis
   const query = { labelSelector: `${MANAGED_BY}=${PRODUCT},${PREREQUISITE_LABEL}=${fleet}` };
   const isOurs = ({ labels }: LiveMetadata): boolean => labels?.[PREREQUISITE_LABEL] === fleet;
   // A CRD's name is the id of its resource.
-  const { holdings } = await takeInventory(writer.client, undefined, []);
+  const { holdings } = await takeInventory(writer.client, undefined, { namespaces: [] });
   const namespaces = [...holdings.values()].flatMap(({ members }) =>
     [...members.values()].map(({ namespace }) => namespace),
   );

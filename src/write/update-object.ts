@@ -9,6 +9,20 @@ import { bodyChanged, isCurrent, planUpdate } from './changes.js';
 import { createObject, lookAfter, notOurs } from './create-object.js';
 import { deleteObject, keepsChanging, MAX_CONFLICTS, type Removal } from './delete-object.js';
 
+/** For an object that was not listed. If it has appeared since, it may be another config's version of it. */
+export async function createOrUpdate(
+  client: Client,
+  removal: Removal,
+  desired: KubeObject,
+  fleet: string,
+): Promise<'created' | 'updated' | 'unchanged'> {
+  const action = await createObject(client, removal.resource, desired, fleet);
+  const live = action === 'unchanged' ? await get(client, removal.resource, desired.metadata) : undefined;
+  return live && !isCurrent(live.metadata, desired.metadata)
+    ? updateObject(client, removal, live.metadata, desired, fleet)
+    : action;
+}
+
 /** Brings one of the fleet's objects up to date, by a patch or else by replacing it. */
 export async function updateObject(
   client: Client,

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import getPort from 'get-port';
+import { expect, onTestFinished, test } from 'vitest';
 import {
   addAccount,
   addRealNode,
@@ -12,6 +13,7 @@ import {
 import { json, kubectl, outcome, output } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
 import { inProject, save, saveFleet } from '../support/files.js';
+import { startProxy } from '../support/proxy.js';
 
 useCluster();
 
@@ -218,4 +220,81 @@ test('for a user with one namespace, apply needs to list, and delete looks where
     rules: [{ apiGroups: [''], resources: ['pods'], verbs: ['*'] }],
   });
   expect(await json(`delete -f ${config} --as eve`)).toMatchObject({ deleted: 2 });
+});
+
+test("apply updates the fleet's own kinds although their discovery fails, and one that it did not find in the list", async () => {
+  const template = save(
+    'class.hbs',
+    'apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nvalue: 1\ndescription: v{{values.v}}',
+  );
+  const config = (v) => [
+    'apply',
+    '-f',
+    saveFleet('classes', { objects: [{ name: 'o', count: 3, template, values: { v } }] }),
+  ];
+  const descriptions = async () =>
+    (await membersOf('classes', 'scheduling.k8s.io/v1/priorityclasses')).map(
+      ({ description }) => description,
+    );
+  await output(config(1));
+  let asked = 0;
+  const failing = await startProxy(({ url, response, pass }) =>
+    url === '/apis/scheduling.k8s.io/v1' && asked++ > 0 ? response.writeHead(503).end() : pass(),
+  );
+  expect(await json(config(2), failing)).toMatchObject({ updated: 3, unchanged: 0 });
+  const stale = await startProxy(({ url, response, pass }) =>
+    url.includes('priorityclasses?labelSelector') ? response.end('{"metadata":{},"items":[]}') : pass(),
+  );
+  expect(await json(config(3), stale)).toMatchObject({ updated: 3, unchanged: 0 });
+  expect(await descriptions()).toEqual(['v3', 'v3', 'v3']);
+});
+
+test('a CRD whose conversion webhook is dead stops neither apply nor delete', async () => {
+  const crds = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+  const version = (name, storage) => ({
+    name,
+    storage,
+    served: true,
+    schema: { openAPIV3Schema: { type: 'object' } },
+  });
+  await api(crds, 'POST', {
+    metadata: { name: 'deads.dead.example.com' },
+    spec: {
+      group: 'dead.example.com',
+      scope: 'Cluster',
+      names: { kind: 'Dead', plural: 'deads' },
+      versions: [version('v1', true), version('v2', false)],
+    },
+  });
+  await expect
+    .poll(() =>
+      api('/apis/dead.example.com/v1/deads', 'POST', {
+        apiVersion: 'dead.example.com/v1',
+        kind: 'Dead',
+        metadata: { name: 'd' },
+      }),
+    )
+    .toBeTruthy();
+  const webhook = {
+    conversionReviewVersions: ['v1'],
+    clientConfig: { url: `https://127.0.0.1:${await getPort({ host: '127.0.0.1' })}` },
+  };
+  await api(`${crds}/deads.dead.example.com`, 'PATCH', {
+    spec: { conversion: { strategy: 'Webhook', webhook } },
+  });
+  onTestFinished(() =>
+    api(`${crds}/deads.dead.example.com`, 'PATCH', {
+      spec: { conversion: { strategy: 'None', webhook: null } },
+    }),
+  );
+
+  await output('create --name beside --count 2');
+  const [applied, deleted] = await Promise.all([
+    json('apply --name next --count 2'),
+    json('delete --name beside'),
+  ]);
+  expect([applied, deleted]).toMatchObject([
+    { created: 2 },
+    { deleted: 2, unlisted: ['deads.dead.example.com'] },
+  ]);
 });
