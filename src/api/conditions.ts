@@ -18,9 +18,8 @@ export function pendingReason(pod: LivePod): string {
   if (pod.spec?.nodeName) return 'bound to a node, but not started';
   const scheduled = pod.status?.conditions?.find(({ type }) => type === 'PodScheduled');
   // What follows the first sentence is about preemption, and doubles the length without saying more.
-  return (
-    scheduled?.message?.replace(/\.\s+(no new claims|preemption:).*$/s, '') ?? 'not yet seen by a scheduler'
-  );
+  const reason = scheduled?.message?.replace(/\.(\s+(no new claims|preemption:).*|\s*)$/s, '');
+  return reason ?? 'not yet seen by a scheduler';
 }
 
 /** Kubernetes' times have whole seconds. */

@@ -1,7 +1,7 @@
 import { conditionOf, isFinished, isReady, pendingReason } from '../api/conditions.js';
 import type { LivePod } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
-import { fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/marks.js';
+import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/marks.js';
 
 /** What an observer keeps of a Pod. */
 export interface PodState {
@@ -21,6 +21,8 @@ export interface PodState {
   pendingReason?: string;
   /** Whether it tolerates the taint of fake nodes. */
   passesFence: boolean;
+  /** The fleet whose nodes it selects, if it names one. */
+  wantsFleet?: string;
   /** What it takes of its node. A finished pod takes nothing. */
   requests?: Amounts;
 }
@@ -41,6 +43,7 @@ export function podState(pod: LivePod): PodState {
     isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
     pendingReason: phase === 'Pending' ? pendingReason(pod) : undefined,
     passesFence: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
+    wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
     requests: isFinished(pod) ? undefined : requestsOf(pod),
   };
 }

@@ -6,6 +6,7 @@ export interface NodeLoad {
   isFailed: boolean;
   allocatable: Amounts;
   requested: Amounts;
+  isEmpty: boolean;
 }
 
 /** How full a set of nodes is. */
@@ -14,7 +15,7 @@ export interface Placement {
   ready: number;
   /** Taken down by `fail`. */
   failed: number;
-  /** With no pod. */
+  /** With no pod but DaemonSets'. */
   empty: number;
   /** With at least 95% of some resource requested. */
   full: number;
@@ -38,7 +39,7 @@ export function placementOf(nodes: NodeLoad[]): Placement {
     nodes: nodes.length,
     ready: count((node) => node.isReady),
     failed: count((node) => node.isFailed),
-    empty: count((node) => node.requested.pods === 0),
+    empty: count((node) => node.isEmpty),
     full: count((node) =>
       RESOURCES.some(
         (name) => node.allocatable[name] > 0 && node.requested[name] >= FULL_SHARE * node.allocatable[name],

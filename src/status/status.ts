@@ -2,6 +2,7 @@ import { NODES, PODS } from '../api/resource.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { Connect } from '../kube/connection.js';
 import { Census } from '../observe/census.js';
+import { beatingNodes } from '../observe/heartbeat.js';
 import { observeOnce } from '../observe/observe.js';
 import { type Status, summarise } from './summarise.js';
 
@@ -16,7 +17,10 @@ export function readStatus(connect: Connect, { fleet, signal }: StatusOptions): 
   return connect(async (connection) => {
     const census = new Census();
     const subjects = [{ resource: NODES, labelSelector: fleetSelector(fleet) }, { resource: PODS }];
-    await observeOnce({ connection, signal }, { subjects }, [census]);
-    return summarise(census, fleet);
+    const [beating] = await Promise.all([
+      beatingNodes(connection),
+      observeOnce({ connection, signal }, { subjects }, [census]),
+    ]);
+    return summarise(census, beating, fleet);
   });
 }

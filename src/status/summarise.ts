@@ -1,5 +1,4 @@
 import { sum } from '../api/requests.js';
-import { KWOK_KEY } from '../fleet/marks.js';
 import { groupBy } from '../maps.js';
 import type { Census } from '../observe/census.js';
 import type { NodeState } from '../observe/node-state.js';
@@ -12,7 +11,9 @@ export interface FleetStatus extends Placement {
   zones: (Placement & { name: string })[];
   /** The most pods in a zone less the fewest, as a topology spread constraint counts it. */
   zoneSkew: number;
-  /** The fleet's own pods and any others on its nodes, by phase. */
+  /** Whether anything plays the kubelet of its nodes. Absent if none is up, or leases may not be listed. */
+  keptAlive?: boolean;
+  /** By phase: the fleet's own pods, others on its nodes, and others that wait for a node and could be meant for these. */
   pods: Record<string, number>;
   /** The fleet's own pods, for each group, by phase. */
   podGroups: { name: string; pods: Record<string, number> }[];
@@ -22,33 +23,73 @@ export interface FleetStatus extends Placement {
 export interface Status {
   fleets: FleetStatus[];
   /** Pods that wait, and could be meant for these nodes, by the scheduler's reason. */
-  pending: { reason: string; count: number; first: string }[];
+  pending: {
+    reason: string;
+    count: number;
+    first: string;
+    /** How many of them lack the toleration that all of these nodes ask for. */
+    lackToleration: number;
+  }[];
 }
 
+type Node = NodeState & NodeLoad & { name: string };
+
 /** The status of the fleet `only`, or of all. The census holds those fleets' nodes, and every pod. */
-export function summarise(census: Census, only: string | undefined): Status {
+export function summarise(
+  census: Census,
+  beating: Set<string> | undefined,
+  only: string | undefined,
+): Status {
   const pods = [...census.pods.values()];
-  const podsByNode = groupBy(pods, ({ nodeName = '' }) => nodeName);
-  const nodes = [...census.nodes].map(([name, node]) => ({
-    ...node,
-    requested: sum(podsByNode.get(name)?.flatMap(({ requests }) => requests ?? []) ?? []),
-  }));
+  const podsByNode = groupBy(
+    pods.filter(({ requests }) => requests),
+    ({ nodeName = '' }) => nodeName,
+  );
+  const nodes = [...census.nodes].map(([name, node]): Node => {
+    const tenants: PodState[] = podsByNode.get(name) ?? [];
+    const requested = sum(tenants.flatMap(({ requests }) => requests ?? []));
+    return { ...node, name, requested, isEmpty: tenants.every(({ owner }) => owner?.kind === 'DaemonSet') };
+  });
   const names = new Set(
     [...nodes, ...pods].flatMap(({ fleet }) =>
       fleet !== undefined && (only ?? fleet) === fleet ? fleet : [],
     ),
   );
-  const fleets = [...names].sort().map((name) =>
-    fleetStatus(
-      name,
-      nodes.filter(({ fleet }) => fleet === name),
-      pods.filter(({ fleet, nodeName = '' }) => fleet === name || census.nodes.get(nodeName)?.fleet === name),
-    ),
-  );
-  return { fleets, pending: pendingPods(census, names) };
+
+  const counted = new Set<PodState>();
+  const fleets = [...names].sort().map((name): FleetStatus => {
+    const own = nodes.filter(({ fleet }) => fleet === name);
+    const couldBeFor = mayBeMeantFor(name, own);
+    const ownPods = pods.filter(
+      (pod) =>
+        pod.fleet === name ||
+        (pod.nodeName ? census.nodes.get(pod.nodeName)?.fleet === name : couldBeFor(pod)),
+    );
+    for (const pod of ownPods) counted.add(pod);
+    // A failed node's last renewal is evidence too, until the others have had their turn.
+    const keptAlive =
+      beating && own.some(({ isFailed }) => !isFailed)
+        ? own.some((node) => beating.has(node.name))
+        : undefined;
+    return { ...fleetStatus(name, own, ownPods), keptAlive };
+  });
+  const waiting = [...census.pods].filter(([, pod]) => counted.has(pod) && phaseOf(pod) === 'Pending');
+  return { fleets, pending: byReason(waiting, nodes.length > 0 && nodes.every(({ isFenced }) => isFenced)) };
 }
 
-function fleetStatus(name: string, nodes: (NodeState & NodeLoad)[], pods: PodState[]): FleetStatus {
+/** Whether someone else's pod that has no node may be waiting for one of these. */
+function mayBeMeantFor(fleet: string, nodes: Node[]): (pod: PodState) => boolean {
+  const anyOpen = nodes.some(({ isFenced }) => !isFenced);
+  return (pod) =>
+    nodes.length > 0 &&
+    pod.fleet === undefined &&
+    pod.phase === 'Pending' &&
+    (pod.wantsFleet ?? fleet) === fleet &&
+    // The commonest mistake is a pod that lacks the toleration, so one that a taint held back counts too.
+    (anyOpen || pod.passesFence || (pod.pendingReason?.includes('taint') ?? false));
+}
+
+function fleetStatus(name: string, nodes: Node[], pods: PodState[]): FleetStatus {
   const parts = (field: 'group' | 'zone'): FleetStatus['groups'] =>
     sortedGroups(nodes, (node) => node[field] ?? '')
       .filter(([part]) => part !== '')
@@ -70,17 +111,14 @@ function fleetStatus(name: string, nodes: (NodeState & NodeLoad)[], pods: PodSta
   };
 }
 
-function pendingPods({ nodes, pods }: Census, fleets: Set<string>): Status['pending'] {
-  const anyOpen = [...nodes.values()].some(({ isFenced }) => !isFenced);
-  const isRelevant = ({ fleet, nodeName, passesFence, pendingReason = '' }: PodState): boolean => {
-    if (fleet !== undefined) return fleets.has(fleet);
-    if (nodeName) return nodes.has(nodeName);
-    // The commonest mistake is a pod that lacks the toleration, so one that the taint held back counts too.
-    return nodes.size > 0 && (anyOpen || passesFence || pendingReason.includes(KWOK_KEY));
-  };
-  const waiting = [...pods].filter(([, pod]) => phaseOf(pod) === 'Pending' && isRelevant(pod));
+function byReason(waiting: [key: string, PodState][], areAllFenced: boolean): Status['pending'] {
   return [...groupBy(waiting, ([, { pendingReason = '' }]) => pendingReason)]
-    .map(([reason, alike]) => ({ reason, count: alike.length, first: alike[0][0] }))
+    .map(([reason, alike]) => ({
+      reason,
+      count: alike.length,
+      first: alike[0][0],
+      lackToleration: alike.filter(([, pod]) => areAllFenced && !pod.nodeName && !pod.passesFence).length,
+    }))
     .sort((a, b) => b.count - a.count);
 }
 

@@ -25,6 +25,11 @@ test('create makes what is missing, and delete removes it', async () => {
   expect(stderr).toContain(`Using context "fake-nodes-default" at ${server()}`);
   expect(stderr).toContain('nothing is keeping these nodes alive');
 
+  expect(await outcome('status')).toMatchObject({
+    fleets: [{ keptAlive: false }],
+    stderr: expect.stringContaining('nothing plays the kubelet of fleet "fake"'),
+  });
+
   const number = expect.any(Number);
   expect(await outcome('create --count 30 --cpu 2')).toEqual({
     exitCode: 0,

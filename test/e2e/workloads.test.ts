@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { isRunning } from '../../src/cluster/daemon.js';
 import { createFleet, deleteFleet, loadFleet } from '../../src/index.js';
 import { addRealNode, api, condition, inCluster, membersOf, names, select } from '../support/api.js';
-import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
+import { command, fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
 import { inProject, save, saveFleet } from '../support/files.js';
 
@@ -115,6 +115,22 @@ test('--wait is no success while a Deployment has no room, and says why', async 
   });
   await output('delete --name waits');
   await expect.poll(() => phases('kind')).toEqual([]);
+});
+
+test('status points at the missing toleration', async () => {
+  await output('create --name fenced --count 2 --wait');
+  await kubectl('create deployment plain --image=i --replicas=5');
+  await expect
+    .poll(() => command('status'))
+    .toMatchObject({
+      stdout: expect.stringMatching(/Pods: 5 Pending\..*untolerated taint/s),
+      stderr: expect.stringMatching(
+        /^Using .*\nwarning: 5 Pending pods cannot go to fake nodes without the toleration.*$/,
+      ),
+    });
+  await kubectl('delete deployment plain');
+  await output('delete --name fenced');
+  await expect.poll(() => phases('app=plain')).toEqual([]);
 });
 
 test('fail draws fake nodes by its seed, and --for brings them back', async () => {

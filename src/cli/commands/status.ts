@@ -1,5 +1,6 @@
 import { dnsLabel } from '../../api/names.js';
 import { RESOURCES } from '../../api/requests.js';
+import { KWOK_KEY } from '../../fleet/marks.js';
 import { formatTable } from '../../report/table.js';
 import type { Placement } from '../../status/placement.js';
 import { readStatus } from '../../status/status.js';
@@ -31,9 +32,25 @@ export default defineCommand({
           : `There is no fleet "${only}" in this cluster.`,
       );
     else terminal.print([...status.fleets.map(describeFleet), ...describePending(status)].join('\n\n'));
+    for (const warning of warningsOf(status)) terminal.warn(warning);
     return EXIT.ok;
   },
 });
+
+function warningsOf({ fleets, pending }: Status): string[] {
+  const lacking = pending.reduce((sum, { lackToleration }) => sum + lackToleration, 0);
+  const warnings = fleets
+    .filter(({ keptAlive }) => keptAlive === false)
+    .map(
+      ({ name }) =>
+        `nothing plays the kubelet of fleet "${name}": no lease of its nodes is being renewed. Start "fake-nodes run", or "fake-nodes cluster up" for the local cluster`,
+    );
+  if (lacking > 0)
+    warnings.push(
+      `${plural(lacking, 'Pending pod')} cannot go to fake nodes without the toleration { key: ${KWOK_KEY}, operator: Exists }. Add it, or apply the fleet with --no-taint`,
+    );
+  return warnings;
+}
 
 function describeFleet(fleet: FleetStatus): string {
   const resources = RESOURCES.filter((name) => fleet.resources[name].allocatable > 0);
