@@ -1,16 +1,12 @@
-import type { LivePod } from '../api/object.js';
-import { PODS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import { inShard, type Shard } from '../fleet/shard.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
-import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { discoverVersion } from '../kube/discovery.js';
-import { list } from '../kube/list.js';
 import { groupBy } from '../maps.js';
-import { plural } from '../wording.js';
+import { findAftermath } from './aftermath.js';
 import { describeUnlisted, requireListing, takeInventory } from './inventory.js';
 import type { Batch } from './prepare.js';
 import { removePrerequisites } from './prerequisites.js';
@@ -78,16 +74,10 @@ export async function deleteFleet(
     await requireListing(writer.client, batches, inventory);
     if (options.prerequisites) await removePrerequisites(writer, fleet);
 
-    const nodes = holdings.get('nodes')?.members;
-    if (!nodes) return;
-    const isLeft = ({ spec }: LivePod): true | undefined => nodes.has(spec?.nodeName ?? '') || undefined;
-    const left = await unless([403], list(writer.client, PODS, { fieldSelector: 'spec.nodeName!=' }, isLeft));
-    extra.podsLeft = left?.items.length ?? 0;
-    if (extra.podsLeft > 0) {
-      writer.warn(
-        `${plural(extra.podsLeft, 'pod')} of other owners had been bound to these nodes. The cluster's garbage collector removes them within about a minute`,
-      );
-    }
+    const deleted = new Set(holdings.get('nodes')?.members.keys());
+    const aftermath = await findAftermath(writer.client, fleet, { deleted, updated: new Set() });
+    extra.podsLeft = aftermath?.orphans.length ?? 0;
+    for (const warning of aftermath?.warnings ?? []) writer.warn(warning);
   });
   return { ...summary, ...extra };
 }

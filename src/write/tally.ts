@@ -43,6 +43,8 @@ export interface Summary {
   failures: Failure[];
   /** Why the work ended early, if it did. */
   stopped?: string;
+  /** After `apply` has changed nodes: other people's pods that are still bound to deleted ones. */
+  podsLeft?: number;
   /** After waiting: the time from the start until all was ready. */
   readySeconds?: number;
   /** After waiting in vain: what was not ready, and why. */

@@ -1,4 +1,4 @@
-import { DAEMON_SETS, PODS } from '../api/resource.js';
+import { DAEMON_SETS, PODS, WORKLOADS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { pause } from '../kube/client.js';
@@ -7,6 +7,7 @@ import { groupBy } from '../maps.js';
 import { takeCensus } from '../observe/census.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { observe } from '../observe/observe.js';
+import { Orphans } from '../observe/orphans.js';
 import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { round } from '../stats/round.js';
 import { withDeadline } from '../tasks.js';
@@ -20,6 +21,8 @@ const CATCH_UP_MS = 1000;
 export interface WaitOptions {
   /** What `readySeconds` counts from, on the monotonic clock. */
   started: number;
+  /** The keys of pods whose nodes were just deleted. */
+  orphans?: string[];
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -28,19 +31,27 @@ export interface WaitOptions {
 export async function waitForFleet(
   connection: Connection,
   fleet: BuiltFleet,
-  { started, timeoutMs = DEFAULT_WAIT_MS, signal: interrupt }: WaitOptions,
+  { started, orphans: keys = [], timeoutMs = DEFAULT_WAIT_MS, signal: interrupt }: WaitOptions,
 ): Promise<Pick<Summary, 'readySeconds' | 'notReady' | 'stopped'>> {
   const { namespace } = connection.target;
   const readiness = new Readiness(awaitedOf(fleet, namespace));
-  const view = { ...viewOfFleet(fleet, namespace), mayPoll: true };
-  // That controller counts only the nodes that it has heard of so far.
-  const mayLag = view.subjects.some(({ resource }) => resource === DAEMON_SETS);
+  const { subjects, namespaces = [] } = viewOfFleet(fleet, namespace);
+  const hasWorkloads = subjects.some(({ resource }) => WORKLOADS.includes(resource));
+  const suspects = hasWorkloads
+    ? keys.filter((key) => namespaces.includes(key.slice(0, key.indexOf('/'))))
+    : [];
+  const orphans = new Orphans(suspects);
+  const withAllPods = [...subjects.filter(({ resource }) => resource !== PODS), { resource: PODS }];
+  const view = { subjects: suspects.length > 0 ? withAllPods : subjects, namespaces, mayPoll: true };
+  // A DaemonSet's controller counts only the nodes that it has heard of so far.
+  const mayLag = suspects.length > 0 || subjects.some(({ resource }) => resource === DAEMON_SETS);
+  const isOver = (): boolean => readiness.isDecided && orphans.areGone;
   let isDecided: boolean;
   try {
     isDecided = await withDeadline(timeoutMs, interrupt, (signal) =>
-      observe({ connection, signal }, view, [readiness], async (until) => {
-        if ((await until(() => readiness.isDecided)) && mayLag) await pause(CATCH_UP_MS, signal);
-        return until(() => readiness.isDecided);
+      observe({ connection, signal }, view, [readiness, orphans], async (until) => {
+        if ((await until(isOver)) && mayLag) await pause(CATCH_UP_MS, signal);
+        return until(isOver);
       }),
     );
   } catch (error) {
@@ -50,11 +61,11 @@ export async function waitForFleet(
     };
   }
 
-  const { obstacles } = readiness;
+  const obstacles = [...readiness.obstacles, ...orphans.obstacles];
   if (obstacles.length === 0) return { readySeconds: round((performance.now() - started) / 1000, 3) };
   const stopped = isDecided ? 'the fleet will not be ready' : 'timed out waiting for the fleet to be ready';
   if (interrupt?.aborted) return { notReady: groupObstacles(obstacles), stopped: INTERRUPTED };
-  const pods = await pendingPodsOf(connection, obstacles, view.namespaces);
+  const pods = await pendingPodsOf(connection, obstacles, namespaces);
   return { notReady: groupObstacles([...obstacles, ...pods]), stopped };
 }
 

@@ -3,6 +3,7 @@ import type { SimulationConfig } from '../config/simulation.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connect, Connection } from '../kube/connection.js';
 import { isKeptAlive } from '../observe/heartbeat.js';
+import { findAftermath, type NodeChanges } from './aftermath.js';
 import { applyFleet, type ApplyOptions } from './apply.js';
 import { createFleet } from './create.js';
 import { describeShortfall, type Summary } from './tally.js';
@@ -29,22 +30,31 @@ export function writeFleet(
 ): Promise<Summary> {
   const { mode, simulation, dryRun, wait, timeoutMs, signal, onWarning } = options;
   return connect(async (connection) => {
-    const started = performance.now();
     const onPrepared = kubeletStarter(connection, fleet, options);
-    const summary = await (mode === 'create' ? createFleet : applyFleet)(connection, fleet, {
+    const changes: NodeChanges = { deleted: new Set(), updated: new Set() };
+    const written = await (mode === 'create' ? createFleet : applyFleet)(connection, fleet, {
       ...options,
       onPrepared,
+      onProgress(progress) {
+        const { kind, action, name } = progress.result;
+        if (kind === 'Node' && (action === 'deleted' || action === 'updated')) changes[action].add(name);
+        options.onProgress?.(progress);
+      },
     });
-    options.onWritten?.(summary);
-    if (dryRun || describeShortfall(summary) !== undefined) return summary;
+    const started = performance.now() - written.seconds * 1000;
+    options.onWritten?.(written);
+    if (dryRun || describeShortfall(written) !== undefined) return written;
 
+    const aftermath = await findAftermath({ connection, signal }, fleet.name, changes);
+    for (const warning of aftermath?.warnings ?? []) onWarning?.(warning);
     if (!onPrepared && onWarning) {
       if (await isUnattended(connection, fleet, started)) onWarning(UNATTENDED);
       if (simulation.lifecycle) onWarning(LIFECYCLE_UNUSED);
     }
-    return wait
-      ? { ...summary, ...(await waitForFleet(connection, fleet, { started, timeoutMs, signal })) }
-      : summary;
+    const summary = { ...written, ...(aftermath && { podsLeft: aftermath.orphans.length }) };
+    if (!wait) return summary;
+    const waiting = { started, timeoutMs, signal, orphans: aftermath?.orphans };
+    return { ...summary, ...(await waitForFleet(connection, fleet, waiting)) };
   });
 }
 

@@ -117,6 +117,25 @@ test('--wait is no success while a Deployment has no room, and says why', async 
   await expect.poll(() => phases('kind')).toEqual([]);
 });
 
+test('apply says when it overfills nodes or strands pods, and a stranded Deployment is not ready', async () => {
+  const containers = [{ name: 'c', image: 'i', resources: { requests: { cpu: '1500m' } } }];
+  const config = ['-f', openFleet('tight', [workload('Deployment', { replicas: 3 }, { containers })])];
+  await output(['apply', ...config, '--wait']);
+  expect((await outcome(['apply', ...config, '--cpu=1500m'])).stderr).not.toContain('warning');
+  expect((await outcome(['apply', ...config, '--cpu=1'])).stderr).toMatch(
+    /pods on 3 nodes now request more cpu .* at 150%/,
+  );
+  expect(await outcome(['apply', ...config, '--count=2', '--wait', '--timeout=1s'])).toMatchObject({
+    exitCode: 1,
+    podsLeft: 1,
+    notReady: [{ kind: 'Pod', count: 1, cause: expect.stringContaining('its node is gone') }],
+    stderr: expect.stringContaining('1 pod of other owners'),
+  });
+  await output('delete --name tight');
+  await kubectl('delete pods -l kind --force');
+  await expect.poll(() => phases('kind')).toEqual([]);
+});
+
 test('status points at the missing toleration', async () => {
   await output('create --name fenced --count 2 --wait');
   await kubectl('create deployment plain --image=i --replicas=5');

@@ -1,0 +1,65 @@
+import { RESOURCES, sum } from '../api/requests.js';
+import { NODES, PODS } from '../api/resource.js';
+import { fleetSelector } from '../fleet/marks.js';
+import type { Client } from '../kube/client.js';
+import { groupBy } from '../maps.js';
+import { type Census, takeCensus } from '../observe/census.js';
+import { plural } from '../wording.js';
+
+/** What a change of nodes did to the pods on them. */
+export interface Aftermath {
+  /** The keys of the pods that are still bound to deleted nodes. */
+  orphans: string[];
+  warnings: string[];
+}
+
+export interface NodeChanges {
+  deleted: Set<string>;
+  updated: Set<string>;
+}
+
+/** Nothing, if no node changed or the cluster will not tell. */
+export async function findAftermath(
+  client: Client,
+  fleet: string,
+  changes: NodeChanges,
+): Promise<Aftermath | undefined> {
+  if (changes.deleted.size + changes.updated.size === 0) return undefined;
+  const nodes = changes.updated.size > 0 ? [{ resource: NODES, labelSelector: fleetSelector(fleet) }] : [];
+  const census = await takeCensus(client, { subjects: [...nodes, { resource: PODS }] });
+  if (!census) return undefined;
+
+  const orphans = [...census.pods]
+    .filter(([, { nodeName = '' }]) => changes.deleted.has(nodeName))
+    .map(([key]) => key);
+  const warnings = describeOverload(census, changes.updated);
+  if (orphans.length > 0)
+    warnings.push(
+      `${plural(orphans.length, 'pod')} of other owners had been bound to the deleted nodes, and still say that they run. The cluster's garbage collector removes them within about a minute`,
+    );
+  return { orphans, warnings };
+}
+
+function describeOverload({ nodes, pods }: Census, updated: Set<string>): string[] {
+  const tenants = groupBy(pods.values(), ({ nodeName = '' }) => nodeName);
+  const loads = [...nodes].flatMap(([name, { allocatable }]) =>
+    updated.has(name)
+      ? {
+          name,
+          allocatable,
+          requested: sum(tenants.get(name)?.flatMap(({ requests }) => requests ?? []) ?? []),
+        }
+      : [],
+  );
+  return RESOURCES.flatMap((resource) => {
+    // Sums of decimal fractions are a little off.
+    const over = loads.filter(
+      ({ allocatable, requested }) => requested[resource] > allocatable[resource] * (1 + 1e-9),
+    );
+    const [first] = over;
+    if (!first) return [];
+    const share = first.requested[resource] / first.allocatable[resource];
+    const load = Number.isFinite(share) ? `at ${Math.round(100 * share)}%` : 'with none';
+    return `the pods on ${plural(over.length, 'node')} now request more ${resource} than is allocatable, such as ${first.name} ${load}. They go on running: delete them to have them scheduled anew`;
+  });
+}
