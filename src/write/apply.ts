@@ -77,7 +77,7 @@ export function applyFleet(
     // What cannot be listed would pass for unchanged, so the refusal must end the work.
     await requireListing(writer.client, batches, inventory);
     if (prune && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
-    if (!writer.stopped && !dryRun) await options.onPrepared?.();
+    if (!writer.stopped && !dryRun) await writer.tally.offClock(() => options.onPrepared?.());
 
     for (const batch of batches) {
       if (writer.stopped) return;

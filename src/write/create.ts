@@ -46,7 +46,7 @@ export function createFleet(
 
   return writer.summarise(fleet.name, async () => {
     const { batches, nodes, namespaces } = await prepare(writer, fleet, options);
-    if (!writer.stopped) await options.onPrepared?.();
+    if (!writer.stopped) await writer.tally.offClock(() => options.onPrepared?.());
     for (const batch of batches) {
       if (writer.stopped) return;
       const existing =

@@ -37,7 +37,8 @@ export async function guardRealNodes(
   writer.warn(`this cluster has ${plural(real, 'real node')}. ${effect}`);
 
   const { target } = writer.client.connection;
-  if (isLoopback(target.server) || (await confirm?.(`Add fake nodes to ${serverName(target)}?`))) return;
+  const ask = (): ReturnType<Confirm> => confirm?.(`Add fake nodes to ${serverName(target)}?`) ?? false;
+  if (isLoopback(target.server) || (await writer.tally.offClock(ask))) return;
   throw new InputError('nothing was written. To add fake nodes beside real ones, pass --yes');
 }
 

@@ -60,7 +60,7 @@ const MAX_CAUSES = 20;
 export class Tally {
   readonly counts = { created: 0, updated: 0, unchanged: 0, deleted: 0, failed: 0, retries: 0, throttled: 0 };
   total = 0;
-  readonly #started = performance.now();
+  #started = performance.now();
   readonly #latencies = new Latencies();
   readonly #failures = new Map<string, Failure>();
 
@@ -71,6 +71,16 @@ export class Tally {
 
   get seconds(): number {
     return (performance.now() - this.#started) / 1000;
+  }
+
+  /** Runs what is no part of the work, such as a question to the user, with the clock stopped. */
+  async offClock<T>(action: () => T | Promise<T>): Promise<T> {
+    const stopped = performance.now();
+    try {
+      return await action();
+    } finally {
+      this.#started += performance.now() - stopped;
+    }
   }
 
   add({ action, kind, name, latencyMs, cause = '' }: Result): void {

@@ -1,5 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { connectTo } from '../../src/kube/connection.js';
+import { defineFleet, insidesOf } from '../../src/library/fleet.js';
+import { writeFleet } from '../../src/write/write.js';
 import {
   addRealNode,
   adminUser,
@@ -191,6 +195,18 @@ test('beside real nodes it names the DaemonSets that will follow, and off loopba
   expect(await json(`create --name beside --count 1 --kubeconfig ${kubeconfig} --yes`)).toMatchObject({
     created: 1,
   });
+});
+
+test('the time that a user takes to answer is in no figure', async () => {
+  const { built, simulation } = insidesOf(await defineFleet({ name: 'asked', nodes: [{ name: 'n' }] }));
+  const connect = connectTo({ kubeconfig: await startTunnel() });
+  const started = performance.now();
+  const { seconds } = await writeFleet(connect, built, {
+    mode: 'create',
+    simulation,
+    confirm: () => sleep(1000, true),
+  });
+  expect(seconds).toBeLessThan((performance.now() - started) / 1000 - 0.99);
 });
 
 /** A kubeconfig whose server has a remote name, which a loopback proxy leads to the real one. */
