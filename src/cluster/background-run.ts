@@ -4,10 +4,19 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { type SimulationConfig, simulationFile } from '../config/simulation.js';
 import { ClusterError } from '../errors.js';
+import { parseFields } from '../fields.js';
 import type { Shard } from '../fleet/shard.js';
 import type { ConnectionOptions } from '../kube/connection.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
-import { type Daemon, isRunning, launchSelf, logTail, startDaemon, stopDaemon } from './daemon.js';
+import {
+  type Daemon,
+  daemonSchema,
+  isRunning,
+  launchSelf,
+  logTail,
+  startDaemon,
+  stopDaemon,
+} from './daemon.js';
 import { stateFolder } from './home.js';
 
 export interface BackgroundRun {
@@ -63,5 +72,5 @@ function folderOf({ target, fleet, shard }: BackgroundRun): string {
 
 function readRecord(folder: string): Daemon | undefined {
   const file = join(folder, RECORD);
-  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as Daemon) : undefined;
+  return existsSync(file) ? daemonSchema.safeParse(parseFields(readFileSync(file, 'utf8'))).data : undefined;
 }

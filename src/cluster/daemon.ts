@@ -5,16 +5,16 @@ import { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
 import type { TextMap } from '../api/object.js';
 import { ClusterError, codeOf } from '../errors.js';
 import { filterEntries } from '../maps.js';
 import { packageFile } from '../package-files.js';
 
+export const daemonSchema = z.object({ pid: z.number(), args: z.array(z.string()) });
+
 /** A process that outlives the command that started it. Its arguments name a folder of ours, and so identify it. */
-export interface Daemon {
-  pid: number;
-  args: string[];
-}
+export type Daemon = z.output<typeof daemonSchema>;
 
 export interface Launch {
   command: string;

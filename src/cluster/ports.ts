@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import getPort, { clearLockedPorts } from 'get-port';
-import { InputError } from '../errors.js';
+import { ClusterError, InputError } from '../errors.js';
 import { isRunning } from './daemon.js';
 import type { ClusterState, Component } from './state.js';
 
@@ -16,15 +16,21 @@ const OPTION_NAMES = {
 
 /** Gives each component that is to start the port that it was told, else the one it had, else a free one. */
 export async function assignPorts(state: ClusterState, starting: Component[]): Promise<void> {
-  // Components that are running know the others' ports, so those stay. A conflict then shows in the log.
   const isPartlyUp = Object.values(state.processes).some(isRunning);
+  const isScraped = isRunning(state.processes.prometheus);
   for (const name of starting.flatMap((component) =>
     component === 'etcd' ? ([component, 'etcd-peer'] as const) : [component],
   )) {
     const [fixed, earlier] = [state.settings.kwokctl[OPTION_NAMES[name]], state.ports[name]];
-    if (earlier && isPartlyUp) continue;
-    const wanted = fixed ?? earlier;
+    // Components that are running know these ports, so they cannot move.
+    const isKnown =
+      earlier && isPartlyUp && (isScraped || name.startsWith('etcd') || name === 'kube-apiserver');
+    const wanted = isKnown ? earlier : (fixed ?? earlier);
     if (wanted && (await isFree(wanted))) state.ports[name] = wanted;
+    else if (isKnown)
+      throw new ClusterError(
+        `another program has taken port ${earlier} of ${name}. End it, or run "fake-nodes cluster stop" so that the ports can move`,
+      );
     else if (fixed) throw new InputError(`port ${fixed}, given as ${OPTION_NAMES[name]}, is in use`);
     else
       state.ports[name] = await getPort({ host: '127.0.0.1', port: Array.from({ length: 50 }, randomPort) });

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import which from 'which';
 import { ClusterError } from '../errors.js';
 import { pause } from '../kube/client.js';
@@ -21,7 +21,8 @@ export async function startComponents(
 ): Promise<void> {
   const binaries = await findBinaries(state, starting, options);
   await assignPorts(state, starting);
-  if (!existsSync(inWorkdir(state, 'pki')))
+  // This file is written last, so a start that was killed halfway is begun again.
+  if (!statSync(inWorkdir(state, 'pki', 'service-account.pub'), { throwIfNoEntry: false })?.size)
     await (await import('./pki.js')).createPki(inWorkdir(state, 'pki'));
   await writeFiles(state);
 

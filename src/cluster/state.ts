@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import type { Config } from '../config/load.js';
 import type { SimulationConfig } from '../config/simulation.js';
-import { InputError } from '../errors.js';
+import { codeOf, InputError } from '../errors.js';
+import { parseFields } from '../fields.js';
 import type { Target } from '../kube/kubeconfig.js';
-import { type Daemon, isRunning } from './daemon.js';
+import { type Daemon, daemonSchema, isRunning } from './daemon.js';
 import { stateFolder } from './home.js';
 
 export const DEFAULT_CLUSTER = 'default';
@@ -61,20 +63,25 @@ export function clusterFolder(name: string): string {
   return stateFolder('clusters', name);
 }
 
+const anyFields = z.looseObject({});
+const stateSchema = z.object({
+  version: z.literal(1),
+  name: z.string(),
+  workdir: z.string().min(1),
+  settings: z.object({ kwok: anyFields, kwokctl: anyFields, componentsPatches: z.array(anyFields) }),
+  ports: z.record(z.string(), z.number()),
+  processes: z.record(z.string(), daemonSchema),
+});
+
 export function readState(name: string): ClusterState | undefined {
   const file = join(clusterFolder(name), 'cluster.json');
   if (!existsSync(file)) return undefined;
-  let state: { version?: unknown };
-  try {
-    state = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown };
-  } catch (error) {
-    throw new InputError(`${file} is damaged. Stop the cluster's processes and delete its folder`, {
-      cause: error,
-    });
-  }
-  if (state.version !== 1)
+  const state = parseFields(readFileSync(file, 'utf8'));
+  if (Number(state.version) > 1)
     throw new InputError(`${file} was written by a newer fake-nodes. Upgrade to use this cluster`);
-  return state as ClusterState;
+  if (!stateSchema.safeParse(state).success)
+    throw new InputError(`${file} is damaged. Stop the cluster's processes and delete its folder`);
+  return state as unknown as ClusterState;
 }
 
 export function requireState(name: string): ClusterState {
@@ -90,7 +97,7 @@ export function writeState(state: ClusterState): void {
   renameSync(`${file}.new`, file);
 }
 
-export function clusterNames(): string[] {
+function clusterNames(): string[] {
   const folder = stateFolder('clusters');
   return existsSync(folder)
     ? readdirSync(folder).filter((name) => existsSync(join(folder, name, 'cluster.json')))
@@ -117,7 +124,15 @@ export function serverOf({ ports }: ClusterState): string {
 /** The running local cluster that a kubeconfig points to, if it points to one. */
 export function localClusterAt({ server }: Target): ClusterState | undefined {
   return clusterNames()
-    .map(readState)
+    .map((name) => {
+      try {
+        return readState(name);
+      } catch (error) {
+        // A cluster that cannot be read is no reason to fail a command on another.
+        if (error instanceof InputError || codeOf(error)) return undefined;
+        throw error;
+      }
+    })
     .find(
       (state) => state && serverOf(state) === server.origin && isRunning(state.processes['kube-apiserver']),
     );

@@ -1,8 +1,10 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { expect, onTestFinished, test } from 'vitest';
-import { isRunning } from '../../src/cluster/daemon.js';
+import { isRunning, stopDaemon } from '../../src/cluster/daemon.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';
 
@@ -87,8 +89,45 @@ test('down does not signal a process that only has the id of one of its own', as
     version: 1,
     name: 'stale',
     workdir: inHome('gone'),
+    settings: { kwok: {}, kwokctl: {}, componentsPatches: [] },
+    ports: {},
     processes,
   });
   expect(await output('cluster down --cluster stale')).toContain('is gone');
   expect(isRunning({ pid: bystander.pid, args: ['600'] })).toBe(true);
+});
+
+test('a cluster outlives a start that was killed, a stranger on the port of run, and the damaged files of others', async () => {
+  const settings = { kwok: {}, kwokctl: SMALL, componentsPatches: [] };
+  const workdir = inHome('.fake-nodes/clusters/cut');
+  save('.fake-nodes/clusters/cut/cluster.json', {
+    version: 1,
+    name: 'cut',
+    workdir,
+    settings,
+    ports: {},
+    processes: {},
+  });
+  save('.fake-nodes/clusters/cut/pki/ca.key', '');
+  await output('cluster up --cluster cut');
+
+  const run = async () =>
+    (await outcome('cluster status --cluster cut')).components.find(({ name }) => name === 'run');
+  const { pid, port } = await run();
+  await stopDaemon({ pid, args: ['run'] }, 0);
+  const stranger = createServer((_, response) => response.end()).listen(port, '127.0.0.1');
+  onTestFinished(() => void stranger.close());
+  await once(stranger, 'listening');
+  await output('cluster up --cluster cut');
+  expect(await run()).toMatchObject({ running: true, port: expect.not.toBeOneOf([port]) });
+
+  onTestFinished(() => rmSync(inHome('.fake-nodes/clusters/a-broken'), { recursive: true }));
+  for (const damage of ['null', '{"version":1}', '{"vers']) {
+    save('.fake-nodes/clusters/a-broken/cluster.json', damage);
+    await output('create --cluster cut --count 1 --wait');
+    expect(await outcome('cluster status --cluster a-broken')).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringMatching(/^error: .* is damaged.*$/),
+    });
+  }
 });
