@@ -50,13 +50,13 @@ export function nearMiss(name: string, names: string[]): string | undefined {
 
 /** The size of a CPU set: `0` is one CPU, `1,3` two, `0-3` four. */
 export function countCpus(set: string): number {
-  const cpus = new Set<number>();
+  const cpus = new Uint8Array(10_000);
   for (const part of set === '' ? [] : set.split(',')) {
     const [, first, last = first] = /^\s*(\d{1,4})(?:-(\d{1,4}))?\s*$/.exec(part) ?? [];
     if (!(Number(first) <= Number(last))) {
       throw new InputError(`expected a CPU set such as 0, 1,3 or 0-3, but got ${quote(set)}`);
     }
-    for (let cpu = Number(first); cpu <= Number(last); cpu++) cpus.add(cpu);
+    cpus.fill(1, Number(first), Number(last) + 1);
   }
-  return cpus.size;
+  return cpus.reduce((count, isSet) => count + isSet, 0);
 }

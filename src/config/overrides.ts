@@ -1,6 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
+import { LIMITS } from '../limits.js';
 import { deepMerge, filterEntries, omit } from '../maps.js';
 import { quote } from '../wording.js';
 import { keyAndValue, typedValue } from '../yaml/scalars.js';
@@ -45,7 +46,7 @@ export async function applyOverrides(fleet: FleetSpec, overrides: Overrides): Pr
 export function parseAssignment(text: string): Fields {
   const [path, value] = keyAndValue(text);
   const keys = path.split('.');
-  if (keys.includes('') || keys.includes('__proto__'))
+  if (keys.length > LIMITS.nesting || keys.includes('') || keys.includes('__proto__'))
     throw new InputError(`${quote(path)} is not a valid key`);
   return keys.reduceRight<unknown>((inner, key) => ({ [key]: inner }), typedValue(value)) as Fields;
 }

@@ -6,6 +6,7 @@ import {
   isScalar,
   LineCounter,
   parseAllDocuments,
+  type Scalar,
   type SchemaOptions,
   visit,
 } from 'yaml';
@@ -71,11 +72,17 @@ function checkStructure(document: Document, complain: (node: unknown, problem: s
       if (path.length > 2 * LIMITS.nesting) throw complain(node, TOO_DEEP);
       if (!isMap(node)) return;
       const seen = new Set<string>();
-      for (const { key } of node.items) {
+      for (const [index, { key, value }] of node.items.entries()) {
         if (!isScalar(key))
           throw complain(key, 'a key must be text. Put quotes around a value that starts with {{');
         if (typeof key.value === 'symbol') continue; // the merge key, <<
         const name = key.source ?? '';
+        const before = node.items[index - 1]?.value;
+        if (node.flow && !value && isScalar(before) && isSplitNumber(before, key))
+          throw complain(
+            before,
+            `inside { }, ${before.source ?? ''},${name} is two entries. Write a decimal point, and no separator of thousands`,
+          );
         if (name === '__proto__') throw complain(key, '"__proto__" cannot be a key');
         if (seen.has(name)) throw complain(key, `the key ${quote(name)} appears twice`);
         seen.add(name);
@@ -83,6 +90,11 @@ function checkStructure(document: Document, complain: (node: unknown, problem: s
       }
     },
   });
+}
+
+function isSplitNumber(head: Scalar, tail: Scalar): boolean {
+  const areAdjacent = (head.range?.[1] ?? NaN) + 1 === tail.range?.[0];
+  return areAdjacent && /^[\d.]+$/.test(head.source ?? '') && /^\d/.test(tail.source ?? '');
 }
 
 /** The document as data, with its aliases expanded. */

@@ -21,6 +21,10 @@ export function nonEmpty(text: string): string {
 
 export function wholeNumber(min: number, max: number): Parser<number> {
   return (text) => {
+    if (/^[1-9]\d{0,2}\.000$/.test(text))
+      throw new InputError(
+        `${quote(text)} could be read in two ways. Write ${text.slice(0, -4)} or ${text.replace('.', '')}`,
+      );
     const number = /^(0|[1-9]\d*)(\.0+)?$/.test(text) ? Number(text) : NaN;
     if (number >= min && number <= max) return number;
     throw new InputError(
@@ -32,14 +36,17 @@ export function wholeNumber(min: number, max: number): Parser<number> {
 export const concurrencyNumber = wholeNumber(1, LIMITS.concurrency);
 export const repeatNumber = wholeNumber(1, 1000);
 
+const DECIMAL = /^(\d+(\.\d+)?|\.\d+)$/;
+
 export function positiveNumber(text: string): number {
-  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  const number = DECIMAL.test(text) ? Number(text) : NaN;
+  if (number > 0 && Number.isFinite(number)) return number;
   throw new InputError(`expected a number above 0, but got ${quote(text)}`);
 }
 
 /** `10%` or `10`, as a fraction. */
 export function percentage(text: string): number {
-  const percent = /^\d*\.?\d+%?$/.test(text) ? parseFloat(text) : NaN;
+  const percent = DECIMAL.test(text.replace(/%$/, '')) ? parseFloat(text) : NaN;
   if (percent <= 100) return percent / 100;
   throw new InputError(`expected a percentage from 0% to 100%, but got ${quote(text)}`);
 }
@@ -55,7 +62,8 @@ const MAX_DURATION_MS = 24 * 24 * 3600 * 1000;
 
 /** `1m30s` in milliseconds. A bare number could mean either seconds or milliseconds, so it is refused. */
 export function duration(text: string): number {
-  const ms = /^(0|(\d+(\.\d+)?(ms|s|m|h|d))+)$/.test(text) ? parseDurationText(text) : null;
+  const ms =
+    text.length <= 100 && /^(0|(\d+(\.\d+)?(ms|s|m|h|d))+)$/.test(text) ? parseDurationText(text) : null;
   if (ms === null)
     throw new InputError(`expected a duration such as 500ms, 30s or 1h30m, but got ${quote(text)}`);
   if (ms > MAX_DURATION_MS) throw new InputError(`${quote(text)} is longer than the limit of 24d`);

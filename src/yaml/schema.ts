@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../errors.js';
-import { fieldsOf } from '../fields.js';
+import { fieldsOf, isFields } from '../fields.js';
+import { mapValues } from '../maps.js';
 import { didYouMean } from '../wording.js';
 import type { Path, SourceDocument } from './document.js';
 import type { Parser } from './scalars.js';
@@ -13,14 +14,32 @@ export function validate<T>(schema: z.ZodType<T>, document: SourceDocument, path
     (value, step) => (value as Record<PropertyKey, unknown>)[step],
     document.data,
   );
-  const result = schema.safeParse(data, { error: explain });
-  if (result.success) return result.data;
-  const lines = result.error.issues.flatMap((issue) => describe(issue, document, path));
-  const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
+  let issues: z.core.$ZodIssue[] | undefined;
+  try {
+    const result = schema.safeParse(data, { error: explain });
+    if (result.success) return result.data;
+    issues = result.error.issues;
+  } catch (error) {
+    // zod overflows the stack when one list has some hundred thousand mistakes. Its start has enough of them.
+    if (error instanceof RangeError)
+      issues = schema.safeParse(shortened(data), { error: explain }).error?.issues;
+    if (!issues)
+      throw error instanceof RangeError
+        ? new InputError(`${document.place(path)}: too many mistakes to list`)
+        : error;
+  }
+  const lines = issues.flatMap((issue) => describe(issue, document, path));
+  const more = lines.length > MAX_LINES ? ['and more'] : [];
   throw new InputError([...lines.slice(0, MAX_LINES).map((line) => line()), ...more].join('\n'));
 }
 
 const MAX_LINES = 50;
+
+function shortened(data: unknown): unknown {
+  const start = <T>(items: T[]): T[] => items.slice(0, 2 * MAX_LINES);
+  if (Array.isArray(data)) return start(data).map(shortened);
+  return isFields(data) ? mapValues(Object.fromEntries(start(Object.entries(data))), shortened) : data;
+}
 
 /** A scalar that `parse` reads as text, so that `80` and `"80"` mean the same, in a config as in a flag. */
 export function scalar<T>(parse: Parser<T>): z.ZodType<T, Scalar> {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.js';
-import { loadFleet } from '../../src/library/fleet.js';
+import { defineFleet, loadFleet } from '../../src/library/fleet.js';
 import { FLEET_HEAD, fleetDocument, save, saveFleet } from '../support/files.js';
 import { objectsOfYaml } from '../support/fleets.js';
 
@@ -47,6 +47,12 @@ describe('a file that cannot be used gets a message with the cause', () => {
     ['empty', '# nothing\n', 'holds no document'],
     ['a key twice', `${CLEAN}      count: 3\n`, 'variant.yaml:9:7  the key "count" appears twice'],
     ['a count with a leading zero', CLEAN.replace('count: 2', 'count: 010'), 'in plain digits'],
+    ['a point for thousands', CLEAN.replace('count: 2', 'count: 1.000'), 'Write 1 or 1000'],
+    [
+      'a decimal comma',
+      CLEAN.replace('cpu: 4', 'cpu: 0,5'),
+      'variant.yaml:7:24  inside { }, 0,5 is two entries',
+    ],
     ['an unquoted expression', `${CLEAN}      annotations:\n        a: {{index}}\n`, 'Put quotes around'],
     [
       'a later version',
@@ -110,4 +116,9 @@ test('paths are relative to the file that names them', async () => {
     save('deep/fleet.json', fleetDocument('f', { objects: [{ name: 'o', template: 'map.yaml' }] })),
   );
   expect([...fleet.objects()]).toMatchObject([{ kind: 'ConfigMap', metadata: { name: 'f-o-000000' } }]);
+});
+
+test('a list with countless mistakes gets its first ones', async () => {
+  const nodes = [{ name: 'a', taints: Array(200_000).fill(1) }];
+  await expect(defineFleet({ nodes })).rejects.toThrow(/taints\[0\]: expected a map.*and more$/s);
 });

@@ -47,3 +47,8 @@ test.each([
 test.each(['a=b,', 'a in b', '!a=b'])('the selector "%s" is refused', (text) =>
   expect(() => parseSelector(text)).toThrow('not a selector'),
 );
+
+test('< and > compare whole numbers only', () => {
+  for (const text of ['a>x', 'a<1.5', 'a>']) expect(() => parseSelector(text)).toThrow('whole number');
+  expect(['', '0.5', '0'].map((a) => parseSelector('a<1')({ a }))).toEqual([false, false, true]);
+});
