@@ -20,6 +20,12 @@ export const LIMITS = {
   partialDepth: 32,
   /** Blocks and partials entered for one object. */
   templateSteps: 100_000,
+  /** Characters and items that helpers take and give, for one object. */
+  templateWork: 10_000_000,
+  /** Expressions and their arguments, in one template. */
+  templateExpressions: 20_000,
+  /** Spaces and line breaks in a row, in a template. */
+  templateBlanks: 2000,
   /** One object as JSON. etcd refuses more by default. */
   objectBytes: 1.5 * MiB,
 } as const;

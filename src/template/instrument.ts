@@ -55,17 +55,19 @@ export function instrument(ast: Ast, where: (line: number) => string, markLines:
   const checked = (node: Expression, depth: number): Expression =>
     node.type === 'SubExpression' ? invoke('SubExpression', '$check', node, valueOf(node, depth)[0]) : node;
 
-  const rewriteProgram = (program: hbs.AST.Program | undefined, depth: number): void => {
+  const rewriteProgram = (
+    program: hbs.AST.Program | undefined,
+    depth: number,
+    parent: hbs.AST.Node,
+  ): void => {
     if (!program) return;
     program.body = program.body.map((statement) => rewrite(statement, depth));
-    if (depth === 0 || !program.body[0]) return;
+    if (depth === 0) return;
     const bytes = program.body.reduce(
       (sum, node) => sum + ((node as { value?: string }).value?.length ?? 1),
       0,
     );
-    program.body.unshift(
-      invoke('MustacheStatement', '$step', program.body[0], bytes, program.body[0].loc.start.line),
-    );
+    program.body.unshift(invoke('MustacheStatement', '$step', parent, bytes, parent.loc.start.line));
   };
 
   const rewrite = (node: hbs.AST.Statement, depth: number): hbs.AST.Statement => {
@@ -95,8 +97,8 @@ export function instrument(ast: Ast, where: (line: number) => string, markLines:
       throw refuse(node, `unknown decorator "${name}"`);
     block.params = block.params?.map((param) => checked(param, depth));
     for (const pair of block.hash?.pairs ?? []) pair.value = checked(pair.value, depth);
-    rewriteProgram(block.program, depth + 1);
-    rewriteProgram(block.inverse, depth + 1);
+    rewriteProgram(block.program, depth + 1, node);
+    rewriteProgram(block.inverse, depth + 1, node);
     if (node.type.startsWith('Partial')) {
       const partial = node as hbs.AST.PartialStatement;
       partial.name = checked(partial.name, depth) as hbs.AST.SubExpression;
@@ -107,7 +109,7 @@ export function instrument(ast: Ast, where: (line: number) => string, markLines:
     return node;
   };
 
-  rewriteProgram(ast, 0);
+  rewriteProgram(ast, 0, ast);
   return sites;
 }
 

@@ -2,9 +2,11 @@ import assert from 'node:assert';
 import Handlebars from 'handlebars';
 import { InputError, locate, messageOf } from '../errors.js';
 import { type Fields, fieldsOf } from '../fields.js';
-import { LIMITS, MiB } from '../limits.js';
+import { LIMITS } from '../limits.js';
 import { seededBytes } from '../random.js';
-import { didYouMean, formatCount } from '../wording.js';
+import { didYouMean } from '../wording.js';
+import { Budget } from './budget.js';
+import { checkExtent } from './extent.js';
 import { FUNCTIONS, ownField } from './functions.js';
 import { instrument, type Site } from './instrument.js';
 
@@ -35,9 +37,10 @@ export function compileProgram(source: string, where: (line: number) => string, 
       `${where(line)}  a template cannot hold NUL characters or "_fnslot". Is it saved as UTF-8?`,
     );
   }
+  checkExtent(source, where);
   const ast = parse(source, where);
   const sites = instrument(ast, where, markLines);
-  let run = { slots: [] as Slot[], randomKey: '', draws: 0, steps: 0, bytes: 0, depth: 0 };
+  let run = { slots: [] as Slot[], randomKey: '', draws: 0, budget: new Budget(where) };
   const siteAt = (id: number): Site => sites[id] ?? assert.fail(`no site ${id}`);
   const draw = (): Buffer => seededBytes(run.randomKey, run.draws++);
   const refuse = (line: number, problem: string): InputError => new InputError(`${where(line)}  ${problem}`);
@@ -49,6 +52,7 @@ export function compileProgram(source: string, where: (line: number) => string, 
   handlebars.registerHelper({
     $slot(this: unknown, id: number, value: unknown): string {
       const site = siteAt(id);
+      run.budget.fillSlot(value, site.line);
       return `_fnslot${run.slots.push({ site, value: value === undefined ? unset(site, this) : value }) - 1}_`;
     },
     $call(this: unknown, id: number, ...rest: unknown[]): unknown {
@@ -66,30 +70,24 @@ export function compileProgram(source: string, where: (line: number) => string, 
       }
       const missing = helper.lenient ? undefined : site.args[args.indexOf(undefined)];
       if (missing) return unset(missing, this);
+      run.budget.callWith(args, site.line);
+      let result: unknown;
       try {
-        return args.find((arg) => arg instanceof InputError) ?? helper.call(args, draw);
+        result = args.find((arg) => arg instanceof InputError) ?? helper.call(args, draw);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        return locate(`${where(site.line)}  ${site.name}`, error);
+        result = locate(`${where(site.line)}  ${site.name}`, error);
       }
+      run.budget.receive(result, site.line);
+      return result;
     },
     $check: usable,
     $step(bytes: number, line: number): string {
-      if (++run.steps > LIMITS.templateSteps) {
-        throw refuse(
-          line,
-          `blocks repeat more than the limit of ${formatCount(LIMITS.templateSteps)} times for one object`,
-        );
-      }
-      if ((run.bytes += bytes) > 2 * LIMITS.objectBytes) {
-        throw refuse(line, `the object grows past the limit of ${LIMITS.objectBytes / MiB} MiB`);
-      }
+      run.budget.enterBlock(bytes, line);
       return '';
     },
     $nest(change: number, line: number): string {
-      if ((run.depth += change) > LIMITS.partialDepth) {
-        throw refuse(line, `partials call each other deeper than the limit of ${LIMITS.partialDepth}`);
-      }
+      run.budget.nest(change, line);
       return '';
     },
   });
@@ -99,10 +97,14 @@ export function compileProgram(source: string, where: (line: number) => string, 
   });
 
   return (context, randomKey) => {
-    run = { slots: [], randomKey, draws: 0, steps: 0, bytes: 0, depth: 0 };
+    run = { slots: [], randomKey, draws: 0, budget: new Budget(where) };
     try {
-      return { text: render(context, RUNTIME), slots: run.slots };
+      const text = render(context, RUNTIME);
+      // The indentation of partials, and the marks of lines, come on top of what the budget has seen.
+      if (text.length > 8 * LIMITS.objectBytes) throw run.budget.tooLarge(1);
+      return { text, slots: run.slots };
     } catch (error) {
+      if (error instanceof RangeError) throw run.budget.tooLarge(1);
       if (!(error instanceof Handlebars.Exception)) throw error;
       const partial = /^The partial "?(\S+?)"? could not/.exec(error.message)?.[1];
       const line = partial

@@ -108,3 +108,33 @@ describe('a mistake is named, with its line', () => {
     [`a: ${'{{#if index}}'.repeat(200)}${'{{/if}}'.repeat(200)}`, 'limit of 100 levels'],
   ])('%#: %j', (source, message) => expect(() => fill(source, { index: 0, values: {} })).toThrow(message));
 });
+
+describe('a template that would take minutes or all memory is refused', () => {
+  const nest = (open, inner, close, times) => open.repeat(times) + inner + close.repeat(times);
+  const loop = (times, body) => `{{#each (range ${times})}}${body}{{/each}}`;
+  test.each([
+    ['empty loops', loop(100_000, loop(100_000, '')), 'limit of 100,000'],
+    ['blocks', nest('{{#if 1}}', '', '{{/if}}', 60_000), 'limit of 100 levels'],
+    ['a chain of else', `{{#if 0}}${'{{else if 0}}'.repeat(60_000)}{{/if}}`, 'limit of 100 levels'],
+    ['subexpressions', `{{not ${nest('(not ', '1', ')', 150_000)}}}`, 'limit of 100 levels'],
+    ['slots', '{{index}}'.repeat(100_000), 'limit of 20,000 expressions'],
+    ['arguments', `{{concat ${'1 '.repeat(400_000)}}}`, 'limit of 20,000 expressions'],
+    ['blanks', `${' '.repeat(900_000)}x{{#if 1}}{{/if}}`, 'limit of 2,000 spaces'],
+    ['range in a loop', loop(99_999, '{{#if (range 100000)}}{{/if}}'), 'limit of 10,000,000'],
+    [
+      'text that doubles',
+      nest('{{#with (concat this this)}}', '', '{{/with}}', 40).replaceAll(/^(.*?)this this/g, '$1"a"'),
+      'limit of 10,000,000',
+    ],
+    [
+      'a list that doubles',
+      nest('{{#with (list this this)}}', '{{this}}', '{{/with}}', 60),
+      'limit of 1.5 MiB',
+    ],
+    [
+      'a large value in a loop',
+      `{{#with (pad 1 100000)}}${loop(90_000, '{{../this}}')}{{/with}}`,
+      'limit of 1.5 MiB',
+    ],
+  ])('%s', (_, source, message) => expect(() => fill(`a: ${source}`, { index: 0 })).toThrow(message));
+});
