@@ -18,6 +18,8 @@ export const DEFAULT_FLEET = 'fake';
 interface Placed {
   /** Where each field was set, for messages. */
   places: Record<string, string>;
+  /** What looked wrong while the group was put together. */
+  warnings?: string[];
 }
 
 type Resolved = Placed & { count: number };
@@ -94,7 +96,9 @@ export async function mergeFleet(
 /** The document that reads back as this fleet. */
 export function toDocument({ name, seed, nodes, pods, objects }: FleetSpec): Fields {
   const print = (groups: GroupSpec[]): Fields[] | undefined =>
-    groups.length > 0 ? groups.map((group) => omit<unknown>({ ...group }, ['places'])) : undefined;
+    groups.length > 0
+      ? groups.map((group) => omit<unknown>({ ...group }, ['places', 'warnings']))
+      : undefined;
   return {
     apiVersion: API_VERSION,
     kind: 'Fleet',

@@ -81,6 +81,8 @@ function reshape(group: NodeGroupSpec, overrides: Overrides, kubelet: KubeletFil
     places: {
       template: template && '--template',
       preset: preset && '--preset',
+      'capacity.cpu': cpu && '--cpu',
+      'capacity.memory': memory && '--memory',
       kubeletConfiguration: overrides.kubeletConfig,
     },
   });

@@ -1,6 +1,7 @@
 import type { KubeObject } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
 import { Problems } from '../errors.js';
+import { doubtsAbout } from './doubts.js';
 import type { Group } from './group.js';
 import { checkNetworks } from './network.js';
 import { nodeGroup } from './node-group.js';
@@ -42,22 +43,28 @@ export async function buildFleet(
   const taken = new Set<string>();
   const groups: SurveyedGroup[] = [];
   const givenPrerequisites: KubeObject[] = [];
-  const add = async (building: Promise<Group>, trials: number, period = 1): Promise<void> => {
+  const add = async (
+    given: GroupSpec,
+    building: Promise<Group>,
+    trials: number,
+    period = 1,
+  ): Promise<void> => {
     const built = await building;
     // Where nothing varies, the objects differ only in names and namespaces, which repeat with `period`.
     const group = survey(built, built.varies ? trials : period, taken);
-    if (isPrerequisite(group.objectAt(0)))
-      for (const object of members(group)) givenPrerequisites.push(object);
+    const first = group.objectAt(0);
+    for (const doubt of [...(given.warnings ?? []), ...doubtsAbout(given, first)]) warn(doubt);
+    if (isPrerequisite(first)) for (const object of members(group)) givenPrerequisites.push(object);
     else groups.push(group);
   };
 
   const presets = await loadPresets();
   for (const nodes of spec.nodes)
-    await problems.attempt(() => add(nodeGroup(nodes, spec, presets, warn), nodeTrials));
+    await problems.attempt(() => add(nodes, nodeGroup(nodes, spec, presets, warn), nodeTrials));
   for (const objects of spec.objects)
-    await problems.attempt(() => add(objectGroup(objects, spec, warn), Infinity));
+    await problems.attempt(() => add(objects, objectGroup(objects, spec, warn), Infinity));
   for (const pods of spec.pods)
-    await problems.attempt(() => add(podGroup(pods, spec, warn), Infinity, pods.namespace?.length));
+    await problems.attempt(() => add(pods, podGroup(pods, spec, warn), Infinity, pods.namespace?.length));
   problems.throwIfAny();
   return { name: spec.name, groups, givenPrerequisites, shard, warnings: [...warnings] };
 }

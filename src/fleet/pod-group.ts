@@ -1,5 +1,6 @@
 import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
+import { doubtName } from '../api/resource-doubts.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
 import { InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
@@ -12,6 +13,7 @@ import { stampPod } from './stamp.js';
 export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
   const renderer = await createRenderer(spec, fleet, 'Pod', warn);
   const { requests, tolerations = [], schedulerName, priorityClassName } = spec;
+  checkResourceNames(spec);
   const limits = limitsOf(spec);
   const nodeGroups = chooseNodeGroups(spec, fleet);
   const nodeAt = spec.placement === 'spread' ? spreadOver(nodeGroups, spec, fleet) : undefined;
@@ -46,6 +48,16 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
       return stampPod(pod, fleet.name, spec.name, fleet.nodes.length > 0);
     },
   };
+}
+
+/** A Node may have a resource of any name, but the API server refuses a Pod that asks for such a one. */
+function checkResourceNames(spec: PodGroupSpec): void {
+  for (const field of ['requests', 'limits'] as const) {
+    const problem = Object.keys(spec[field] ?? {})
+      .map(doubtName)
+      .find(Boolean);
+    if (problem) throw new InputError(`${placeOf(spec, field)}: ${problem}`);
+  }
 }
 
 /** Kubernetes wants a limit equal to the request for what cannot be overcommitted, such as GPUs and hugepages. */

@@ -1,0 +1,55 @@
+import type { KubeObject, TextMap } from '../api/object.js';
+import { doubtAmount, doubtName } from '../api/resource-doubts.js';
+import { type GroupSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
+import { InputError } from '../errors.js';
+import { fieldsOf } from '../fields.js';
+
+/** What Kubernetes would take from this group, but the user cannot have meant. `first` is the group's first object. */
+export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
+  const {
+    capacity,
+    allocatable,
+    kubeletConfiguration: kubelet,
+    requests,
+    limits,
+  } = spec as NodeGroupSpec & PodGroupSpec;
+  const { pid: _kube, ...kubeReserved } = kubelet?.kubeReserved ?? {};
+  const { pid: _system, ...systemReserved } = kubelet?.systemReserved ?? {};
+  const stated: [string, TextMap | undefined][] = [
+    ...Object.entries({ capacity, allocatable, requests, limits }),
+    ['kubeletConfiguration', kubeReserved],
+    ['kubeletConfiguration', systemReserved],
+  ];
+  const places = new Map<string, string>();
+  const note = (amounts: unknown, place: (resource: string) => string): void => {
+    for (const [name, amount] of Object.entries(fieldsOf(amounts))) {
+      const doubt = doubtAbout(name, String(amount));
+      if (doubt && !places.has(doubt)) places.set(doubt, place(name));
+    }
+  };
+  for (const [field, amounts] of stated)
+    note(amounts, (name) => spec.places[`${field}.${name}`] ?? placeOf(spec, field));
+  const { template } = spec;
+  if (template !== undefined) for (const amounts of amountsIn(first, '')) note(amounts, () => template);
+  return [...places].map(([doubt, place]) => `${place}: ${doubt}`);
+}
+
+function doubtAbout(name: string, amount: string): string | undefined {
+  try {
+    return doubtName(name) ?? doubtAmount(name, amount);
+  } catch (error) {
+    // What is no quantity at all is for the server to refuse.
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+const AMOUNTS = /^(resources\.(requests|limits)|status\.(capacity|allocatable))$/;
+
+function* amountsIn(value: unknown, parent: string): Generator {
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, child] of Object.entries(value)) {
+    if (AMOUNTS.test(`${parent}.${key}`)) yield child;
+    else yield* amountsIn(child, key);
+  }
+}

@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { defineFleet, loadFleet } from '../../src/library/fleet.js';
+import { command } from '../support/cli.js';
+import { FLEET_HEAD, save } from '../support/files.js';
+
+const node = (group) => ({ nodes: [{ name: 'n', ...group }] });
+const pod = (group) => ({ pods: [{ name: 'p', ...group }] });
+
+test.each([
+  [node({ capacity: { memory: 16 } }), '16 of memory is 16 bytes. Did you mean 16Gi?'],
+  [node({ capacity: { pods: '1.000' } }), 'Did you mean 1000?'],
+  [node({ capacity: { cpus: 4 } }), 'Did you mean "cpu"?'],
+  [node({ capacity: { Memory: '4Gi' } }), 'Did you mean "memory"?'],
+  [node({ capacity: { gpu: 8 } }), 'Did you mean "nvidia.com/gpu"?'],
+  [node({ capacity: { dongle: 1 } }), 'example.com/dongle'],
+  [node({ kubeletConfiguration: { kubeReserved: { memory: 512, pid: 100 } } }), 'Did you mean 512Mi?'],
+  [pod({ requests: { memory: '512m' } }), '0.512 bytes. Did you mean 512Mi?'],
+  [pod({ limits: { cpu: '250M' } }), '250000000 cores. Did you mean 250m?'],
+])('%j works, with a warning', async (definition, warning) =>
+  expect((await defineFleet(definition)).warnings).toEqual([expect.stringContaining(warning)]),
+);
+
+test('what people do mean gets none', async () => {
+  const capacity = {
+    cpu: '1.5',
+    memory: 17_179_869_184,
+    'hugepages-2Mi': 0,
+    'a.io/b': 2,
+    'attachable-volumes-aws-ebs': 25,
+  };
+  expect(
+    (await defineFleet({ ...node({ capacity }), ...pod({ requests: { cpu: 500, memory: '64Ki' } }) }))
+      .warnings,
+  ).toEqual([]);
+});
+
+test('a warning names the line, the template or the flag', async () => {
+  save(
+    'web.yaml',
+    'apiVersion: apps/v1\nkind: Deployment\nspec: { template: { spec: { containers: [{ resources: { limits: { memory: 128m } } }] } } }',
+  );
+  const config = `${FLEET_HEAD}spec:\n  nodes: [{ name: n, capacity: { memory: 16 } }]\n  objects: [{ name: o, template: web.yaml }]`;
+  expect((await loadFleet(save('f.yaml', config))).warnings).toEqual([
+    expect.stringMatching(/f.yaml:4:32 +spec.nodes\[0\].capacity: 16 of/),
+    expect.stringMatching(/web.yaml: 128m of/),
+  ]);
+  expect(await command('config validate --count 1 --memory 16')).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringMatching(/^warning: --memory: 16 of/),
+  });
+});
+
+test('a pod that the server would refuse is refused before the first write', () =>
+  expect(defineFleet(pod({ requests: { gpu: 1 } }))).rejects.toThrow('Did you mean "nvidia.com/gpu"?'));
