@@ -6,7 +6,7 @@ import { fieldsOf } from '../fields.js';
 import type { Client } from '../kube/client.js';
 import { list } from '../kube/list.js';
 import { LIMITS, MiB } from '../limits.js';
-import { inlineDocument, parseDocuments, type SourceDocument } from '../yaml/document.js';
+import { BETWEEN_OBJECTS, inlineDocument, parseDocuments, type SourceDocument } from '../yaml/document.js';
 import { displayName, readText } from '../yaml/read.js';
 import { checkedBy } from '../yaml/scalars.js';
 import { text, textMap, validate } from '../yaml/schema.js';
@@ -40,9 +40,14 @@ export async function nodesOfCluster(client: Client): Promise<SourceNode[]> {
     .items;
 }
 
-/** Reads what `kubectl get nodes` prints as YAML or JSON: Nodes, a List or a NodeList. */
+/** Reads what `kubectl get nodes` prints as YAML or JSON: Nodes, one after another or in a List or NodeList. */
 export async function nodesOfFile(file: string): Promise<SourceNode[]> {
-  return documentsOf(await readText(file, LIMITS.jsonFileBytes), file).flatMap((document) => {
+  const source = await readText(file, LIMITS.jsonFileBytes);
+  if (/^(Name: +\S+\nRoles:|NAME +STATUS )/.test(source))
+    throw new InputError(
+      `${displayName(file)}: this is what kubectl prints for people. Save the nodes with "kubectl get nodes -o json"`,
+    );
+  return documentsOf(source, file).flatMap((document) => {
     const { kind } = fieldsOf(document.data);
     if (kind === 'Node') return validate(nodeSchema, document);
     if (kind === 'List' || kind === 'NodeList')
@@ -63,7 +68,9 @@ function documentsOf(source: string, file: string): SourceDocument[] {
     );
   }
   try {
-    return [inlineDocument(JSON.parse(source), displayName(file))];
+    return source
+      .split(BETWEEN_OBJECTS)
+      .map((object) => inlineDocument(JSON.parse(object), displayName(file)));
   } catch (error) {
     if (error instanceof SyntaxError)
       throw new InputError(`${displayName(file)}: ${messageOf(error)}`, { cause: error });

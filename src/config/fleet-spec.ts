@@ -136,6 +136,7 @@ async function readSettings(
   const [kubelet, proxy] = [await read('kubeletConfiguration'), await read('kubeProxyConfiguration')];
   return {
     ...group,
+    warnings: kubelet.warnings ?? proxy.warnings,
     labels: (kubelet.labels ?? group.labels) && { ...kubelet.labels, ...group.labels },
     kubeletConfiguration: kubelet.kubeletConfiguration,
     kubeProxyConfiguration: proxy.kubeProxyConfiguration ?? kubelet.kubeProxyConfiguration,

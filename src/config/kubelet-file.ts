@@ -11,21 +11,36 @@ export interface KubeletFile {
   kubeProxyConfiguration?: Fields;
   /** From the flag `node-labels`. */
   labels?: TextMap;
+  /** Settings that the file has or names, but that could not be taken. */
+  warnings?: string[];
 }
 
 interface Section {
   document: SourceDocument;
   path: Path;
   fields: Fields;
+  /** The document that holds this one as text, if one does. */
+  host?: SourceDocument;
 }
 
 /** Finds kubelet and kube-proxy settings wherever kubeadm, Cluster API or a bootstrap template keeps them. */
 export async function readKubeletFile(file: string): Promise<KubeletFile> {
+  const warnings: string[] = [];
   const sections = (await readDocuments(file)).flatMap((document) => [
-    ...sectionsOf(document, document.data, []),
+    ...sectionsOf(document, document.data, [], warnings),
   ]);
-  const kubelet = single(sections.filter(isKubelet));
-  const proxy = single(sections.filter((section) => isKind(section, 'KubeProxyConfiguration')));
+  const choose = (candidates: Section[]): Section | undefined => {
+    const direct = single(candidates.filter(({ host }) => !host));
+    const embedded = forWorkers(candidates.filter(({ host }) => host));
+    const rival = direct && embedded.find((section) => differ(section, direct));
+    if (rival)
+      warnings.push(
+        `${rival.document.place(rival.path)}: ignored, since ${direct.document.place(direct.path)} has such settings too`,
+      );
+    return direct ?? single(embedded);
+  };
+  const kubelet = choose(sections.filter(isKubelet));
+  const proxy = choose(sections.filter((section) => isKind(section, 'KubeProxyConfiguration')));
   const registration = single(forWorkers(sections.filter(({ path }) => path.at(-1) === 'nodeRegistration')));
   if (!kubelet && !proxy && !registration) {
     throw new InputError(
@@ -34,17 +49,55 @@ export async function readKubeletFile(file: string): Promise<KubeletFile> {
   }
   const settings = kubelet && validate(kubeletSchema, kubelet.document, kubelet.path);
   const flags = registration && readRegistration(registration.document, registration.path);
+  if (flags?.configFile && !kubelet)
+    warnings.push(
+      `${flags.configFile}: that file is not here, so its settings are not counted. Add it as one more document`,
+    );
   return {
+    warnings,
     kubeletConfiguration: (settings ?? flags) && { ...settings, ...flags?.settings },
     kubeProxyConfiguration: proxy?.fields,
     labels: flags?.labels,
   };
 }
 
-function* sectionsOf(document: SourceDocument, value: unknown, path: Path): Generator<Section> {
-  if (isFields(value)) yield { document, path, fields: value };
+const EMBEDDED = /\bkind"?: *["']?Kube(let|Proxy)Configuration/;
+
+function* sectionsOf(
+  document: SourceDocument,
+  value: unknown,
+  path: Path,
+  warnings: string[],
+  host?: SourceDocument,
+): Generator<Section> {
+  if (isFields(value)) yield { document, path, fields: value, host };
+  // Under metadata, kubectl keeps a copy of what was last applied.
+  if (typeof value === 'string' && !host && !path.includes('metadata') && EMBEDDED.test(value)) {
+    for (const inner of parseEmbedded(document, path, value, warnings))
+      yield* sectionsOf(inner, inner.data, [], warnings, document);
+  }
   const children = Array.isArray(value) ? value.entries() : Object.entries(fieldsOf(value));
-  for (const [step, child] of children) yield* sectionsOf(document, child, [...path, step]);
+  for (const [step, child] of children) yield* sectionsOf(document, child, [...path, step], warnings, host);
+}
+
+/** The text may as well be a shell script that writes the settings. */
+function parseEmbedded(
+  document: SourceDocument,
+  path: Path,
+  text: string,
+  warnings: string[],
+): SourceDocument[] {
+  try {
+    const documents = document.embedded(path, text);
+    if (documents.some(({ data }) => /^Kube(let|Proxy)Configuration$/.test(String(fieldsOf(data).kind))))
+      return documents;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  warnings.push(
+    `${document.place(path)}: this text has kubelet settings, but is no plain YAML, so they are not counted`,
+  );
+  return [];
 }
 
 function isKind({ path, fields }: Section, kind: string): boolean {
@@ -60,22 +113,26 @@ function isKubelet(section: Section): boolean {
 }
 
 /** A cluster's file describes its control plane too. That counts only when there is nothing else. */
-function forWorkers(registrations: Section[]): Section[] {
-  const rank = ({ document, path }: Section): number => {
-    const kind = String(fieldsOf(document.data).kind);
+function forWorkers(sections: Section[]): Section[] {
+  const rank = ({ document, path, host = document }: Section): number => {
+    const kind = String(fieldsOf(host.data).kind);
     const initialises = kind === 'InitConfiguration' || path.includes('initConfiguration');
     return (kind.includes('ControlPlane') ? 2 : 0) + (initialises ? 1 : 0);
   };
-  const best = Math.min(...registrations.map(rank));
-  return registrations.filter((section) => rank(section) === best);
+  const best = sections.reduce((least, section) => Math.min(least, rank(section)), Infinity);
+  return sections.filter((section) => rank(section) === best);
 }
 
 function single([first, ...others]: Section[]): Section | undefined {
-  const rival = others.find(({ fields }) => JSON.stringify(fields) !== JSON.stringify(first?.fields));
+  const rival = first && others.find((other) => differ(other, first));
   if (first && rival) {
     throw new InputError(
       `${rival.document.place(rival.path)}: these settings differ from those at ${first.document.place(first.path)}. Keep one of them in the file`,
     );
   }
   return first;
+}
+
+function differ(a: Section, b: Section): boolean {
+  return JSON.stringify(a.fields) !== JSON.stringify(b.fields);
 }

@@ -3,7 +3,7 @@ import { labelKey, labelValue } from '../api/names.js';
 import type { TextMap } from '../api/object.js';
 import { at, InputError } from '../errors.js';
 import { type Fields, itemsOf } from '../fields.js';
-import { mapValues } from '../maps.js';
+import { deepMerge, mapValues } from '../maps.js';
 import { inlineDocument, type Path, type SourceDocument } from '../yaml/document.js';
 import { commaList, keyAndValue, type Parser } from '../yaml/scalars.js';
 import { text, validate } from '../yaml/schema.js';
@@ -40,17 +40,18 @@ const registrationSchema = z.looseObject({
     .default({}),
 });
 
-/** What a `nodeRegistration` of kubeadm or Cluster API says about the Node. */
+/** What a `nodeRegistration` of kubeadm or Cluster API says about the Node. `configFile` is the place of a flag that names more settings. */
 export function readRegistration(
   document: SourceDocument,
   path: Path,
-): { settings: KubeletConfiguration; labels: TextMap } {
+): { settings: KubeletConfiguration; labels: TextMap; configFile?: string } {
   const { taints, kubeletExtraArgs: args } = validate(registrationSchema, document, path);
   const flags: [PropertyKey, string, string][] = Array.isArray(args)
     ? args.map(({ name, value }, index) => [index, name, value])
     : Object.entries(args).map(([name, value]) => [name, name, value]);
-  const settings: Fields = itemsOf(taints).length > 0 ? { registerWithTaints: taints } : {};
+  let settings: Fields = itemsOf(taints).length > 0 ? { registerWithTaints: taints } : {};
   const labels: TextMap = {};
+  let configFile: string | undefined;
   for (const [step, name, value] of flags) {
     const place = document.place([...path, 'kubeletExtraArgs', step]);
     const [setting, parse] = FLAGS.get(name) ?? [];
@@ -61,12 +62,14 @@ export function readRegistration(
         labels,
         at(place, () => parseLabels(value)),
       );
+    if (name === 'config' || name === 'config-dir') configFile = place;
     if (setting && parse) {
       const parsed = { [setting]: at(place, () => parse(value)) };
-      Object.assign(settings, validate(kubeletSchema, inlineDocument(parsed, place)));
+      // A repeated flag adds to a map, and replaces anything else.
+      settings = deepMerge(settings, validate(kubeletSchema, inlineDocument(parsed, place)));
     }
   }
-  return { settings, labels };
+  return { settings, labels, configFile };
 }
 
 function parseLabels(flag: string): TextMap {

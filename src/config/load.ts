@@ -40,7 +40,9 @@ export async function loadConfig(
   const ignoredByFile: string[] = [];
   for (const [index, file] of [...defaults, ...files].entries()) {
     const isKwoksOwn = index < defaults.length;
-    const documents = await problems.attempt(() => readDocuments(file));
+    const documents = await problems.attempt(async () =>
+      (await readDocuments(file)).flatMap(unwrapConfigMap),
+    );
     if (documents?.length === 0 && !isKwoksOwn)
       problems.add(`${displayName(file)}: the file holds no document`);
     await problems.attempt(() => checkOneFleet(documents ?? []));
@@ -72,6 +74,16 @@ function defaultKwokFiles(): string[] {
 }
 
 const KINDS = ['Fleet', 'PodLifecycle', 'KwokConfiguration', 'KwokctlConfiguration'];
+
+/** An in-cluster kwok keeps its configuration in a ConfigMap, and so does `deploy`. */
+function unwrapConfigMap(document: SourceDocument): SourceDocument[] {
+  const { kind, data } = fieldsOf(document.data);
+  const holdsConfig = new RegExp(`\\bkind"?: *["']?(${KINDS.join('|')})\\b`);
+  const inner = Object.entries(kind === 'ConfigMap' ? fieldsOf(data) : {}).flatMap(([key, text]) =>
+    typeof text === 'string' && holdsConfig.test(text) ? document.embedded(['data', key], text) : [],
+  );
+  return inner.length > 0 ? inner : [document];
+}
 
 /** Merges one document into the config, and returns what in it does not apply. */
 async function absorb(config: Config, document: SourceDocument, isKwoksOwn: boolean): Promise<string[]> {
@@ -119,6 +131,8 @@ function explainKind(data: unknown): string {
     return 'this is a Node, not a config. To make copies of it, give it to --template, with --count';
   if (kind === 'List' || kind === 'NodeList')
     return 'this is a list, not a config. "fake-nodes clone --from" turns nodes into one';
+  if (kind === 'ConfigMap')
+    return `this ConfigMap holds none of ${KINDS.join(', ')}. If it holds kubelet settings, give it to --kubelet-config`;
   if (kind === 'KubeletConfiguration')
     return 'this is not a config of fake-nodes. Give it to --kubelet-config';
   return `unknown kind ${quote(kind)}.${didYouMean(kind, KINDS) || ` A config holds ${KINDS.join(', ')}`}`;

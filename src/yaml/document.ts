@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq, visit } from 'yaml';
 import { at, InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { parseYaml, toData } from './parse.js';
+import { parseYaml, type Position, toData } from './parse.js';
 import { displayName, readText } from './read.js';
 import { typedValue } from './scalars.js';
 
@@ -15,6 +15,8 @@ export interface SourceDocument {
   folder: string;
   /** `fleet.yaml:14:9  spec.nodes[1].count`. A path that is absent points at its nearest parent. */
   place: (path: Path, part?: 'key' | 'value') => string;
+  /** The documents in the text at this path, such as a file in a ConfigMap. */
+  embedded: (path: Path, text: string) => SourceDocument[];
 }
 
 export async function readDocuments(
@@ -30,25 +32,50 @@ export function parseDocuments(
   path: string,
   maxBytes: number = LIMITS.fileBytes,
 ): SourceDocument[] {
+  return parseWithin(text, path, maxBytes, (position) => position);
+}
+
+/** Where one JSON object follows another, as in JSON Lines. In one object, a line never starts with a brace after one. */
+export const BETWEEN_OBJECTS = /(?<=\})[ \t]*\n+(?=\{)/g;
+
+/** `inFile` says where a position of the text is in the file. */
+function parseWithin(
+  text: string,
+  path: string,
+  maxBytes: number,
+  inFile: (position: Position) => Position,
+): SourceDocument[] {
   const file = displayName(path);
+  const locate = (position: Position): string => {
+    const { line, col } = inFile(position);
+    return `${file}:${line}:${col}`;
+  };
   const { documents, position } = parseYaml(
-    text,
+    text.startsWith('{') ? text.replace(BETWEEN_OBJECTS, '$&--- ') : text,
     { schema: 'core' },
-    ({ line, col }, problem) => new InputError(`${file}:${line}:${col}  ${problem}`),
+    (where, problem) => new InputError(`${locate(where)}  ${problem}`),
   );
   return documents.map((document) => ({
     data: at(file, () => toData(typeScalars(document), maxBytes)),
     folder: dirname(path),
-    place(fieldPath, part = 'value') {
-      const { line, col } = position(offsetOf(document, fieldPath, part));
-      return `${file}:${line}:${col}  ${formatPath(fieldPath)}`.trimEnd();
+    place: (fieldPath, part = 'value') =>
+      `${locate(position(offsetOf(document, fieldPath, part)))}  ${formatPath(fieldPath)}`.trimEnd(),
+    embedded(fieldPath, inner) {
+      const offset = offsetOf(document, fieldPath, 'value');
+      const start = position(offset);
+      // Only the lines of a block are lines of the file too.
+      const [, indent] = /^\|.*\n+( *)/.exec(text.slice(offset)) ?? [];
+      return parseWithin(inner, path, maxBytes, ({ line, col }) =>
+        inFile(indent === undefined ? start : { line: start.line + line, col: indent.length + col }),
+      );
     },
   }));
 }
 
 /** Data that a program built, so that places in it have no lines. */
 export function inlineDocument(data: unknown, name: string, folder = '.'): SourceDocument {
-  return { data, folder, place: (path) => `${name}  ${formatPath(path)}`.trimEnd() };
+  const place = (path: Path): string => `${name}  ${formatPath(path)}`.trimEnd();
+  return { data, folder, place, embedded: (path, text) => parseDocuments(text, place(path)) };
 }
 
 const TEXT_MAPS = ['labels', 'annotations', 'nodeSelector'];

@@ -81,3 +81,21 @@ test('a control plane alone is cloned only when asked for', async () => {
   await expect(clone(node)).rejects.toThrow('--control-plane');
   expect((await clone(node, { controlPlane: true })).nodes).toMatchObject([{ name: 'control-plane' }]);
 });
+
+test('JSON objects in a row are read, and what kubectl prints for people is named as such', async () => {
+  for (const [indent, padding] of [
+    [0, 0],
+    [2, 0],
+    [0, 2 ** 20],
+  ]) {
+    const text = times(2, (n) =>
+      JSON.stringify({ ...realNode(n), padding: 'x'.repeat(padding) }, undefined, indent),
+    ).join('\n');
+    expect((await clone(text)).nodes).toMatchObject([{ count: 2 }]);
+  }
+  for (const text of [
+    'Name:   w1\nRoles:  <none>\nLabels: a=b\n        c=d',
+    'NAME   STATUS   ROLES\nw1     Ready    <none>',
+  ])
+    await expect(clone(text)).rejects.toThrow('kubectl get nodes -o json');
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { defineFleet } from '../../src/library/fleet.js';
 import { save } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';
 
@@ -20,6 +21,18 @@ test.each([
   [
     'a bootstrap template',
     'spec: { template: { spec: { kubeletConfiguration: { systemReserved: { cpu: 500m } } } } }',
+  ],
+  [
+    'the files of a Cluster API template',
+    'spec:\n  files:\n    - content: |\n        kind: KubeletConfiguration\n        systemReserved: { cpu: 500m }\n  nodeRegistration: { kubeletExtraArgs: { config: /k.yaml } }',
+  ],
+  [
+    "kubeadm's ConfigMap",
+    { kind: 'ConfigMap', data: { kubelet: 'kind: KubeletConfiguration\nsystemReserved: { cpu: 500m }' } },
+  ],
+  [
+    'a flag that is repeated',
+    'nodeRegistration: { kubeletExtraArgs: [{ name: kube-reserved, value: cpu=500m }, { name: kube-reserved, value: memory=1Gi }] }',
   ],
   [
     'flags in a map',
@@ -71,6 +84,21 @@ test.each([
   ['kind: KubeletConfiguration\nsystemReserverd: { cpu: 1 }', 'Did you mean "systemReserved"?'],
   ['nodeRegistration: { kubeletExtraArgs: { max-pod: "1" } }', 'Did you mean "max-pods"?'],
   ['kubeReserved: { cpu: 33 }', '33 of cpu is reserved, but the capacity is only 32'],
+  [
+    'data:\n  kubelet: |\n    kind: KubeletConfiguration\n    maxPods: many',
+    'kubelet.yaml:4:14  maxPods: expected',
+  ],
   ['kind: Service', 'found no KubeletConfiguration'],
   ['maxPods: 1\n---\nmaxPods: 2', 'these settings differ'],
 ])('%j is refused', (text, message) => expect(nodeWith(text)).rejects.toThrow(message));
+
+test.each([
+  ['nodeRegistration: { kubeletExtraArgs: { config: /k.yaml } }', 'that file is not here'],
+  ['maxPods: 1\nscript: |\n  cat > k.yaml <<END\n  kind: KubeletConfiguration\n  END', 'is no plain YAML'],
+  ['maxPods: 1\nfile: "kind: KubeletConfiguration\\nmaxPods: 2"', 'ignored, since'],
+])('settings that cannot be taken from %j are warned of', async (text, warning) => {
+  const { warnings } = await defineFleet({
+    nodes: [{ name: 'n', kubeletConfiguration: save('kubelet.yaml', text) }],
+  });
+  expect(warnings).toEqual([expect.stringContaining(warning)]);
+});

@@ -50,3 +50,11 @@ test("a container runtime is refused, but only a warning in kwok's own default f
     warnings: [expect.stringContaining('runtime: docker')],
   });
 });
+
+test('a configuration is read from its ConfigMap', async () => {
+  const map = (text) => load(`kind: ConfigMap\ndata:\n  note: hello\n  kwok.yaml: |\n    kind: ${text}`);
+  expect((await map('KwokConfiguration\n    options: { cidr: 10.40.0.0/16 }')).kwok).toEqual({
+    cidr: '10.40.0.0/16',
+  });
+  await expect(map('Other')).rejects.toThrow('this ConfigMap holds none of');
+});
