@@ -1,5 +1,6 @@
 import type { KubeObject } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
+import { loadPresets } from '../config/presets.js';
 import { Problems } from '../errors.js';
 import { doubtsAbout } from './doubts.js';
 import type { Group } from './group.js';
@@ -8,7 +9,6 @@ import { nodeGroup } from './node-group.js';
 import { objectGroup } from './object-group.js';
 import { podGroup } from './pod-group.js';
 import { isPrerequisite, listPrerequisites } from './prerequisites.js';
-import { loadPresets } from './presets.js';
 import { inShard, type Shard } from './shard.js';
 import { survey, type SurveyedGroup } from './survey.js';
 

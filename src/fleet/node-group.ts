@@ -1,6 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { type Taint, taintId } from '../api/taint.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
+import type { Presets } from '../config/presets.js';
 import { at, InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 import { omit } from '../maps.js';
@@ -8,7 +9,6 @@ import { createRenderer, type Group, type Warn } from './group.js';
 import { FAILED_ANNOTATION, LEASE_ANNOTATION, REGION_LABEL, ZONE_LABEL } from './marks.js';
 import { type NodeNetwork, planNetwork } from './network.js';
 import { planResources } from './node-resources.js';
-import type { Presets } from './presets.js';
 import { type Draft, stampNode } from './stamp.js';
 
 export async function nodeGroup(
