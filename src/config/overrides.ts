@@ -2,12 +2,14 @@ import type { TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { LIMITS } from '../limits.js';
-import { deepMerge, filterEntries, omit } from '../maps.js';
+import { deepMerge } from '../maps.js';
 import { quote } from '../wording.js';
 import { keyAndValue, typedValue } from '../yaml/scalars.js';
 import { apportion } from './apportion.js';
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from './fleet-spec.js';
-import { type KubeletFile, readKubeletFile } from './kubelet-file.js';
+import { readKubeletFile } from './kubelet-file.js';
+import { loadPresets } from './presets.js';
+import { resize } from './resize.js';
 
 /** What flags and variables say. It beats the config, for every group that it applies to. */
 export interface Overrides {
@@ -29,9 +31,10 @@ export interface Overrides {
 export async function applyOverrides(fleet: FleetSpec, overrides: Overrides): Promise<FleetSpec> {
   const { name = fleet.name, seed = fleet.seed, values, kubeletConfig } = overrides;
   const kubelet = kubeletConfig === undefined ? {} : await readKubeletFile(kubeletConfig);
+  const presets = await loadPresets();
   const withValues = <T extends GroupSpec>(group: T): T => deepMerge(group, { values });
   const nodes = scale(fleet.nodes, overrides.count, 'node').map((group) =>
-    reshape(group, overrides, kubelet),
+    reshape(resize(deepMerge(group, kubelet), overrides, presets), overrides),
   );
   return {
     name,
@@ -61,23 +64,13 @@ function scale<T extends GroupSpec>(groups: T[], total: number | undefined, defa
   return groups.map((group, index) => ({ ...group, count: counts[index] ?? 0 }));
 }
 
-function reshape(group: NodeGroupSpec, overrides: Overrides, kubelet: KubeletFile): NodeGroupSpec {
+function reshape(group: NodeGroupSpec, overrides: Overrides): NodeGroupSpec {
   const { template, labels, cpu, memory, preset, zones, fakeTaint } = overrides;
-  const capacity = filterEntries({ cpu, memory }, (_, amount) => amount !== undefined);
-  // The config's own figures for a resource would hide the flag's.
-  const resized = preset === undefined ? Object.keys(capacity) : ['cpu', 'memory'];
-  const base: NodeGroupSpec = {
-    ...group,
-    capacity: group.capacity && omit(group.capacity, resized),
-    allocatable: group.allocatable && omit(group.allocatable, resized),
-  };
-  return deepMerge(deepMerge(base, kubelet), {
+  return deepMerge(group, {
     template,
     labels,
-    preset,
     zones,
     fakeTaint,
-    capacity: Object.keys(capacity).length > 0 ? capacity : undefined,
     places: {
       template: template && '--template',
       preset: preset && '--preset',

@@ -15,7 +15,13 @@ export interface Presets {
   find: (name: string) => { capacity: TextMap; labels: TextMap };
 }
 
-export async function loadPresets(): Promise<Presets> {
+let loading: Promise<Presets> | undefined;
+
+export function loadPresets(): Promise<Presets> {
+  return (loading ??= readPresets());
+}
+
+async function readPresets(): Promise<Presets> {
   const [document] = await readDocuments(packageFile('templates', 'presets.yaml'));
   const data = document?.data as { default: Machine; machines: Record<string, Machine> };
   const machines = new Map(Object.entries(data.machines));

@@ -1,0 +1,64 @@
+import type { TextMap } from '../api/object.js';
+import { formatQuantity, parseQuantity } from '../api/quantity.js';
+import { at } from '../errors.js';
+import { filterEntries, omit } from '../maps.js';
+import { type NodeGroupSpec, placeOf } from './fleet-spec.js';
+import type { Presets } from './presets.js';
+
+export interface Size {
+  cpu?: string;
+  memory?: string;
+  preset?: string;
+}
+
+/** The labels by which Kubernetes and the clouds describe a type of machine. */
+const MACHINE_LABEL =
+  /^(beta\.)?kubernetes\.io\/arch$|\/instance-(?!id$|life)|\/(machine-family|sku-|gke-accelerator)/;
+
+/** The group as another machine. The config's figures would hide the new ones, but what they reserve still holds. */
+export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size, presets: Presets): NodeGroupSpec {
+  const given = filterEntries({ cpu, memory }, (_, amount) => amount !== undefined) as TextMap;
+  if (preset === undefined && Object.keys(given).length === 0) return group;
+  const wanted = {
+    ...(preset !== undefined && at('--preset', () => presets.find(preset)).capacity),
+    ...given,
+  };
+  const wasAType = Object.keys(group.labels ?? {}).some((key) => key.endsWith('/instance-type'));
+  const gpus =
+    preset !== undefined && wasAType
+      ? Object.keys(group.capacity ?? {}).filter((name) => name.endsWith('/gpu'))
+      : [];
+  const replaced = [...Object.keys(wanted), ...gpus];
+
+  const warnings = [...(group.warnings ?? [])];
+  const allocatable = omit(group.allocatable ?? {}, replaced);
+  for (const resource of ['cpu', 'memory']) {
+    const [amount, left] = [wanted[resource], group.allocatable?.[resource]];
+    const total =
+      amount && left && (group.capacity?.[resource] ?? impliedCapacity(group, presets)?.[resource]);
+    if (!total) continue;
+    const reserved = parseQuantity(total) - parseQuantity(left);
+    if (reserved >= parseQuantity(amount))
+      warnings.push(
+        `${placeOf(group, 'allocatable')}: the reservation of ${formatQuantity(reserved, left)} would leave nothing of ${amount} of ${resource}, so it is dropped`,
+      );
+    else if (reserved >= 0n) allocatable[resource] = formatQuantity(parseQuantity(amount) - reserved, amount);
+  }
+  return {
+    ...group,
+    warnings,
+    preset: preset ?? group.preset,
+    capacity:
+      (group.capacity ?? cpu ?? memory) ? { ...omit(group.capacity ?? {}, replaced), ...given } : undefined,
+    allocatable: group.allocatable && allocatable,
+    labels:
+      group.labels && filterEntries(group.labels, (key) => preset === undefined || !MACHINE_LABEL.test(key)),
+  };
+}
+
+/** Nothing, where a template may say. */
+function impliedCapacity(group: NodeGroupSpec, presets: Presets): TextMap | undefined {
+  const { preset, template } = group;
+  if (preset !== undefined) return at(placeOf(group, 'preset'), () => presets.find(preset)).capacity;
+  return template === undefined ? presets.defaultCapacity : undefined;
+}
