@@ -33,6 +33,10 @@ const OURS = [MANAGED_BY, FLEET_LABEL, GROUP_LABEL, ...EXCLUSION_LABELS];
 const IDENTIFYING =
   /^minikube\.k8s\.io\/|^k8s\.io\/cloud-provider-aws$|[/.-](hostname|instance-?id|machine-?id|node-?id|uu?id|cluster|cluster-?(name|id)|client-id|resourcegroup|subscription)$/i;
 
+/** Labels under these domains are an installer's. Any other is the user's own, and may be what a workload selects. */
+const INSTALLERS =
+  /^([^/]*\.)?(k8s\.io|kubernetes\.io|eksctl\.io|amazonaws\.com|k8s\.aws|google\.com|gke\.io|azure\.com|x-k8s\.io)\//;
+
 const PASSING_TAINT =
   /^node(\.cloudprovider)?\.kubernetes\.io\/|ClusterAutoscaler$|^karpenter\.sh\/|not-ready$|^kwok\.x-k8s\.io\/node$/;
 
@@ -58,13 +62,19 @@ export function portableLabels(node: SourceNode): TextMap {
     (key, value) =>
       key !== ZONE_LABEL &&
       key !== REGION_LABEL &&
-      !IDENTIFYING.test(key) &&
+      !(IDENTIFYING.test(key) && (INSTALLERS.test(key) || !/cluster$/i.test(key))) &&
       !namesNode(value) &&
       !isOurs(key, value),
   );
   return mapValues(kept, (value, key) =>
     key.endsWith('zone') && value === labels[ZONE_LABEL] ? '{{zone}}' : value,
   );
+}
+
+/** The user's own labels that `portableLabels` left out, because they identify a machine or an account. */
+export function lostLabels(node: SourceNode, portable: TextMap): string[] {
+  const isUsers = (key: string): boolean => !INSTALLERS.test(key) && !OURS.includes(key) && key !== 'type';
+  return Object.keys(node.metadata.labels ?? {}).filter((key) => isUsers(key) && !(key in portable));
 }
 
 /** The taints that are the pool's, and not the state of one node at one moment. */

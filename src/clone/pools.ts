@@ -4,9 +4,18 @@ import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { isFakeNode, REGION_LABEL, ZONE_LABEL } from '../fleet/marks.js';
 import { regionOf } from '../fleet/node-group.js';
+import { LIMITS, MiB } from '../limits.js';
 import { filterEntries, groupBy, omit } from '../maps.js';
-import { plural } from '../wording.js';
-import { definingLabels, isControlPlane, lastingTaints, poolOf, portableLabels } from './labels.js';
+import { formatCount, plural } from '../wording.js';
+import { formatDocuments } from '../yaml/format.js';
+import {
+  definingLabels,
+  isControlPlane,
+  lastingTaints,
+  lostLabels,
+  poolOf,
+  portableLabels,
+} from './labels.js';
 import type { SourceNode } from './node-source.js';
 
 export interface PoolOptions {
@@ -41,15 +50,33 @@ export function findPools(nodes: SourceNode[], options: PoolOptions): Fields[] {
       region: zone && region === regionOf(zone) ? undefined : region,
     };
   });
+  const lost = new Set(members.flatMap(({ node, labels }) => lostLabels(node, labels)));
+  if (lost.size > 0)
+    options.onWarning(`left out labels that identify a machine or an account: ${[...lost].join(', ')}`);
   const pools = split(members, shapeOf)
     .flatMap((pool) =>
       APPROXIMATE.reduce((parts, resource) => parts.flatMap((part) => splitBySize(part, resource)), [pool]),
     )
     .flatMap(splitByLabels)
     .sort((a, b) => b.length - a.length);
+  if (pools.length > LIMITS.groups)
+    throw tooVaried(
+      members.length,
+      `${formatCount(pools.length)} groups, more than the limit of ${formatCount(LIMITS.groups)}`,
+    );
 
   const names = new Set<string>();
-  return pools.map((pool) => describePool(pool, uniqueName(pool[0], names), options));
+  const groups = pools.map((pool) => describePool(pool, uniqueName(pool[0], names), options));
+  // The fleet's name and kind take less than the margin.
+  if (Buffer.byteLength(formatDocuments([{ spec: { nodes: groups } }])) > LIMITS.fileBytes - 256)
+    throw tooVaried(members.length, `a config larger than the limit of ${LIMITS.fileBytes / MiB} MiB`);
+  return groups;
+}
+
+function tooVaried(nodes: number, result: string): InputError {
+  return new InputError(
+    `these ${plural(nodes, 'node')} differ so much in size, pool or taints that they would make ${result}. Clone a part: kubectl get nodes -l SELECTOR -o json | fake-nodes clone --from -`,
+  );
 }
 
 function chooseNodes(nodes: SourceNode[], { controlPlane, onWarning }: PoolOptions): SourceNode[] {

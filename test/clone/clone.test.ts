@@ -99,3 +99,32 @@ test('JSON objects in a row are read, and what kubectl prints for people is name
   ])
     await expect(clone(text)).rejects.toThrow('kubectl get nodes -o json');
 });
+
+test("a label of the user's is kept, or named in a warning", async () => {
+  const warnings = [];
+  const labels = (n) => ({
+    'example.com/cluster': n < 2 ? 'batch' : 'web',
+    'alpha.eksctl.io/cluster-name': 'secret',
+  });
+  const { nodes } = await clone(list(times(4, (n) => realNode(n, { labels: labels(n) }))), {
+    onWarning: (text) => warnings.push(text),
+  });
+  expect(nodes.map(({ count, labels }) => `${count} ${labels['example.com/cluster']}`)).toEqual([
+    '2 batch',
+    '2 web',
+  ]);
+  expect(JSON.stringify(nodes)).not.toContain('secret');
+  expect(warnings).toEqual([expect.stringMatching(/: example.com\/self$/)]);
+});
+
+test.each([
+  [1001, 0, '1,001 groups'],
+  [900, 20, 'larger than the limit of 1 MiB'],
+])(
+  '%i unlike nodes with %i labels are refused, since the config would be',
+  async (count, labelCount, message) => {
+    const many = Object.fromEntries(times(labelCount, (n) => [`label-${n}`, 'v'.repeat(60)]));
+    const nodes = times(count, (n) => realNode(n, { labels: { ...many, agentpool: `p${n}` } }));
+    await expect(clone({ ...list(nodes), padding: 'x'.repeat(2 ** 20) })).rejects.toThrow(message);
+  },
+);
