@@ -11,7 +11,10 @@ export async function runCli(host: Host & Pick<NodeJS.Process, 'argv' | 'env'>):
   const terminal = new Terminal(host);
   try {
     const invocation = await parseArguments(args, host.env, program);
-    return (await invocation?.command.run(invocation.values, terminal, invocation.words)) ?? EXIT.ok;
+    const code = (await invocation?.command.run(invocation.values, terminal, invocation.words)) ?? EXIT.ok;
+    const failure = await terminal.flush();
+    if (failure) terminal.error(`cannot write to standard output: ${failure.message}`);
+    return failure && code === EXIT.ok ? EXIT.failed : code;
   } catch (error) {
     // A system error, such as a full disk, explains itself. Anything else is our bug, and keeps its stack.
     const isSystem = /^E[A-Z]+$/.test(codeOf(error) ?? '');

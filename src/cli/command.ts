@@ -11,6 +11,8 @@ export interface Flag<T> {
   hidden?: boolean;
   /** Flags that make another choice. If one of them is given, this flag's variable is ignored. */
   rivals?: string[];
+  /** For a flag that means something else here than in other commands, for which its variable would have been set. */
+  hasNoVariable?: boolean;
   /** From all the texts given for it, in order. */
   read: (texts: string[]) => T;
 }
@@ -29,7 +31,7 @@ export function defineCommand<F extends Flags>(command: Command<F>): Command<F> 
   return command;
 }
 
-export type Extras = Pick<Flag<unknown>, 'alias' | 'hidden' | 'rivals'>;
+export type Extras = Pick<Flag<unknown>, 'alias' | 'hidden' | 'rivals' | 'hasNoVariable'>;
 
 /** If it is given twice, the later wins. */
 export function one<T>(parse: Parser<T>, describe: string, extras?: Extras): Flag<T | undefined> {

@@ -110,7 +110,7 @@ function readFlag(
     ? args.findLast((arg) => arg.startsWith(`--${name}=`))?.slice(name.length + 3)
     : undefined;
   if (argv[name] !== undefined) return at(`--${name}`, () => flag.read(textsOf(spelt ?? argv[name])));
-  if (flag.rivals?.some((rival) => argv[rival])) return flag.read([]);
+  if (flag.hasNoVariable || flag.rivals?.some((rival) => argv[rival])) return flag.read([]);
   const variable = `FAKE_NODES_${name.toUpperCase().replaceAll('-', '_')}`;
   return at(variable, () => flag.read(env[variable] ? [env[variable]] : []));
 }
@@ -122,7 +122,10 @@ function explain(message: string, args: string[], names: string[]): string {
   const flag = args
     .map((arg) => arg.replace(/=.*/s, ''))
     .find((arg) => arg === `--${unknown}` || arg === `-${unknown}`);
-  return `${flag ? `unknown flag ${flag}` : `unexpected word "${unknown}"`}.${didYouMean(flag ?? unknown, names)}`;
+  // These are what other tools call it.
+  const meant =
+    /^--(nodes|replicas|num(ber)?)$/.test(flag ?? '') && !names.includes('--node') ? '--count' : flag;
+  return `${flag ? `unknown flag ${flag}` : `unexpected word "${unknown}"`}.${didYouMean(meant ?? unknown, names)}`;
 }
 
 function textsOf(value: unknown): string[] {

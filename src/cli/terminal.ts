@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { setImmediate } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { codeOf } from '../errors.js';
 
@@ -18,15 +19,15 @@ export class Terminal {
   readonly host: Host;
   readonly #interrupter = new AbortController();
   #catchesSignals = false;
+  #printFailure: Error | undefined;
 
   constructor(host: Host) {
     this.host = host;
-    // A reader that has seen enough, such as head, is no error. Nor may it end our work halfway.
-    for (const stream of [host.stdout, host.stderr]) {
-      stream.on('error', (error) => {
-        if (codeOf(error) !== 'EPIPE') throw error;
-      });
-    }
+    // A reader that has seen enough, such as head, is no error. Nor may any failure to print end our work halfway.
+    host.stderr.on('error', () => undefined);
+    host.stdout.on('error', (error: Error) => {
+      if (codeOf(error) !== 'EPIPE') this.#printFailure ??= error;
+    });
   }
 
   /** Fires on Ctrl-C or SIGTERM. Until a command asks for it, those end the process at once. */
@@ -34,7 +35,7 @@ export class Terminal {
     if (!this.#catchesSignals)
       for (const name of ['SIGINT', 'SIGTERM'] as const)
         this.host.on(name, () => {
-          this.#interrupt();
+          this.#interrupt(name);
         });
     this.#catchesSignals = true;
     return this.#interrupter.signal;
@@ -57,8 +58,15 @@ export class Terminal {
     try {
       await pipeline(Readable.from(chunks, { highWaterMark: 1 }), this.host.stdout, { end: false });
     } catch (error) {
-      if (codeOf(error) !== 'EPIPE') throw error;
+      if (codeOf(error) !== 'EPIPE' && error !== this.#printFailure) throw error;
     }
+  }
+
+  /** Waits until all is printed, and gives the error if some of it could not be. */
+  async flush(): Promise<Error | undefined> {
+    // A stream tells of a failed write only in a later turn.
+    await setImmediate();
+    return this.#printFailure;
   }
 
   say(message: string): void {
@@ -94,9 +102,9 @@ export class Terminal {
     return stderr.isTTY && stderr.hasColors() ? styleText(color, text, { validateStream: false }) : text;
   }
 
-  #interrupt(): void {
+  #interrupt(signal: string): void {
     if (this.wasInterrupted) this.host.exit(130);
-    this.say('Stopping. Requests in flight may finish; interrupt again to exit at once.');
+    this.say(`Stopping on ${signal}. Requests in flight may finish; interrupt again to exit at once.`);
     this.#interrupter.abort();
   }
 }

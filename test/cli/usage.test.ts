@@ -12,6 +12,8 @@ describe('bad usage gets one line and exit code 2', () => {
     ['render --count', '--count needs a value'],
     ['config view -f', '-f needs a value'],
     ['render --cuont 1', 'unknown flag --cuont. Did you mean "--count"?'],
+    ['create --nodes 3', 'Did you mean "--count"?'],
+    ['render --count 1.000', 'Write 1 or 1000'],
     ['craete', 'Did you mean "create"?'],
     ['render', 'say what to make'],
     ['render --count 1 --label a=b/c', 'not a valid label value'],
@@ -107,3 +109,14 @@ test('it knows its version, and how to complete words', async () => {
   expect(await output('--get-yargs-completions fake-nodes cl', { env })).toContain('cluster');
   expect(await output('--get-yargs-completions fake-nodes create --co', { env })).toContain('--count');
 });
+
+test.each(['render --count 5000', 'config schema'])('%s on a full disk says so, and fails', async (args) => {
+  const script = `"$0" "$1" ${args} >/dev/full`;
+  expect(await execa('bash', ['-c', script, process.execPath, BIN], { reject: false })).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/^error: cannot write to standard output: ENOSPC.*$/),
+  });
+});
+
+test("the variable for a fleet's count does not choose nodes to fail", async () =>
+  expect((await command('fail', { env: { FAKE_NODES_COUNT: '5' } })).stderr).toContain('say which nodes'));

@@ -18,7 +18,7 @@ const sharedFlags = {
   node: many(commaList(objectName), 'Only the node of this name; repeatable'),
   selector: one((text) => selectorText(nonEmpty(text)), 'Only nodes with these labels', { alias: 'l' }),
   zone: many(zoneList, 'Only nodes in this zone; repeatable'),
-  count: one(objectCount, 'So many of them'),
+  count: one(objectCount, 'So many of them', { hasNoVariable: true }),
   percent: one(percentage, 'This share of them'),
   seed: one(seedNumber, 'Seed of the draw for --count and --percent (default: 0)'),
   ...paceFlags,
