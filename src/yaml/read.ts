@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, InputError, messageOf } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
 
@@ -9,8 +10,7 @@ const CAUSES: Record<string, string> = {
   ENOENT: 'no such file',
   EISDIR: 'this is a folder, not a file',
   EACCES: 'permission denied',
-  ERR_ENCODING_INVALID_ENCODED_DATA:
-    'this is not UTF-8 text. Save it as UTF-8 (not UTF-16 or a Windows code page)',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'this is not UTF-8 text. Save it as UTF-8, not in a Windows code page',
 };
 
 /** Reads a file, or standard input for `-`. Lines come out ending in LF. */
@@ -18,7 +18,9 @@ export async function readText(path: string, maxBytes: number = LIMITS.fileBytes
   try {
     const bytes = await buffer(createReadStream(path, { fd: path === STDIN ? 0 : undefined, end: maxBytes }));
     if (bytes.length > maxBytes) throw new Error(`larger than the limit of ${maxBytes / MiB} MiB`);
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true })
+      .decode(bytes)
+      .replace(/\r\n?/g, '\n');
   } catch (error) {
     throw new InputError(`${displayName(path)}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`, {
       cause: error,

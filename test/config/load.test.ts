@@ -18,6 +18,7 @@ describe('a file as people save it gives the same objects', () => {
     ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
     ['CR', CLEAN.replaceAll('\n', '\r')],
     ['BOM', `\ufeff${CLEAN}`],
+    ['UTF-16', Buffer.from(`\ufeff${CLEAN.replaceAll('\n', '\r\n')}`, 'utf16le')],
     ['empty documents', `---\n# nothing\n---\n${CLEAN}---\n...\n`],
     ['unquoted labels', CLEAN.replaceAll('"', '')],
     ['numbers as strings', CLEAN.replace('count: 2', 'count: "2"').replace('cpu: 4', "cpu: '4'")],
@@ -42,7 +43,7 @@ describe('a file as people save it gives the same objects', () => {
 describe('a file that cannot be used gets a message with the cause', () => {
   const bomb = Array.from({ length: 12 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`)}]`);
   test.each([
-    ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'Save it as UTF-8'],
+    ['Latin-1', Buffer.from(`# \u00e9t\u00e9\n${CLEAN}`, 'latin1'), 'Save it as UTF-8'],
     ['no space after a colon', CLEAN.replace('kind: ', 'kind:'), 'a colon and then a plain space'],
     ['empty', '# nothing\n', 'holds no document'],
     ['a key twice', `${CLEAN}      count: 3\n`, 'variant.yaml:9:7  the key "count" appears twice'],
