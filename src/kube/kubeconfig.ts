@@ -3,9 +3,10 @@ import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { InputError } from '../errors.js';
+import { fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
 import { didYouMean } from '../wording.js';
-import { readDocuments } from '../yaml/document.js';
+import { readDocuments, type SourceDocument } from '../yaml/document.js';
 import { readText } from '../yaml/read.js';
 import { truth } from '../yaml/scalars.js';
 import { scalar, text, validate } from '../yaml/schema.js';
@@ -53,11 +54,13 @@ const userSchema = z
 
 const contextSchema = z.object({ cluster: text, user: text, namespace: text }).partial();
 
+/** Entries are checked only when they are used: kubectl bears a good deal in those of other clusters. */
+const entries = z.array(z.unknown()).default([]);
 const kubeconfigSchema = z.object({
   'current-context': text.optional(),
-  clusters: z.array(z.object({ name: text, cluster: clusterSchema.default({}) })).default([]),
-  users: z.array(z.object({ name: text, user: userSchema.default({}) })).default([]),
-  contexts: z.array(z.object({ name: text, context: contextSchema.default({}) })).default([]),
+  clusters: entries,
+  users: entries,
+  contexts: entries,
 });
 
 export type ClusterEntry = z.output<typeof clusterSchema>;
@@ -102,34 +105,30 @@ export async function loadTarget(options: TargetOptions, accountFolder = SERVICE
   return { ...target, namespace, user: { ...target.user, as, 'as-groups': asGroups } };
 }
 
+type Kubeconfig = z.output<typeof kubeconfigSchema> & { document: SourceDocument };
+
+interface Found<T> {
+  entry: T;
+  folder: string;
+}
+
 /** Across files the first entry of a name wins, and so does the first current context. */
 async function fromFiles(files: string[], chosen: string | undefined): Promise<Target | undefined> {
-  const configs = [];
+  const configs: Kubeconfig[] = [];
   for (const file of files) {
     const [document] = await readDocuments(file, LIMITS.dataFileBytes);
-    if (document) configs.push({ ...validate(kubeconfigSchema, document), folder: document.folder });
+    if (document) configs.push({ ...validate(kubeconfigSchema, document), document });
   }
   const name = chosen ?? configs.find((config) => config['current-context'])?.['current-context'];
   if (!name) return undefined;
 
-  const contexts = configs.flatMap((config) => config.contexts);
-  const context = contexts.find((entry) => entry.name === name)?.context;
+  const context = findEntry(configs, 'context', name, contextSchema)?.entry;
   if (!context) {
-    throw new InputError(
-      `the kubeconfig has no context "${name}".${didYouMean(
-        name,
-        contexts.map((entry) => entry.name),
-      )}`,
-    );
+    const names = configs.flatMap(({ contexts }) => contexts.map(nameOf));
+    throw new InputError(`the kubeconfig has no context "${name}".${didYouMean(name, names)}`);
   }
-  const [cluster] = configs.flatMap(({ clusters, folder }) =>
-    clusters
-      .filter((entry) => entry.name === context.cluster)
-      .map((entry) => withPaths(entry.cluster, folder)),
-  );
-  const [user = {}] = configs.flatMap(({ users, folder }) =>
-    users.filter((entry) => entry.name === context.user).map((entry) => withPaths(entry.user, folder)),
-  );
+  const cluster = withPaths(findEntry(configs, 'cluster', context.cluster, clusterSchema));
+  const user = withPaths(findEntry(configs, 'user', context.user, userSchema)) ?? {};
   if (!cluster?.server)
     throw new InputError(`the kubeconfig has no server for the cluster of context "${name}"`);
   return {
@@ -139,6 +138,28 @@ async function fromFiles(files: string[], chosen: string | undefined): Promise<T
     cluster,
     user,
   };
+}
+
+function findEntry<T>(
+  configs: Kubeconfig[],
+  sort: 'context' | 'cluster' | 'user',
+  name: string | undefined,
+  schema: z.ZodType<T>,
+): Found<T> | undefined {
+  for (const { document, [`${sort}s` as const]: list } of configs) {
+    const index = list.findIndex((entry) => nameOf(entry) === name);
+    if (index < 0) continue;
+    const isEmpty = fieldsOf(list[index])[sort] === undefined;
+    return {
+      entry: isEmpty ? schema.parse({}) : validate(schema, document, [`${sort}s`, index, sort]),
+      folder: document.folder,
+    };
+  }
+  return undefined;
+}
+
+function nameOf(entry: unknown): string {
+  return String(fieldsOf(entry).name);
 }
 
 async function fromServiceAccount(folder: string): Promise<Target | undefined> {
@@ -158,7 +179,9 @@ async function fromServiceAccount(folder: string): Promise<Target | undefined> {
   };
 }
 
-function withPaths<T extends ClusterEntry & UserEntry>(entry: T, folder: string): T {
+function withPaths<T extends ClusterEntry & UserEntry>(found: Found<T> | undefined): T | undefined {
+  if (!found) return undefined;
+  const { entry, folder } = found;
   const resolved = { ...entry };
   for (const field of ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'] as const) {
     const path = entry[field];

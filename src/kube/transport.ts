@@ -6,6 +6,7 @@ import { type Credential, impersonationHeaders } from './credentials.js';
 import type { Target } from './kubeconfig.js';
 import { proxyFor } from './proxy.js';
 import { Exchange, type Reply } from './reply.js';
+import { expecting, systemAuthorities } from './trust.js';
 
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -93,8 +94,14 @@ export class Transport {
     try {
       return {
         // Shared, because building one for each connection parses the certificates each time.
-        secureContext: createSecureContext({ ca: this.#ca, cert, key }),
-        servername: cluster['tls-server-name'],
+        secureContext: createSecureContext({
+          ca: this.#ca ?? systemAuthorities(),
+          cert,
+          key,
+          // As in Go, the authority may be an intermediate.
+          allowPartialTrustChain: true,
+        }),
+        ...expecting(cluster['tls-server-name']),
         rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
       };
     } catch (error) {

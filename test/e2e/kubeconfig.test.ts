@@ -89,6 +89,30 @@ describe('the same identity as kubectl', () => {
     ['a token', () => envOf({ token: tokens.bob }), 'bob'],
     ['a token file, which beats a token', () => envOf({ token: tokens.bob, tokenFile: 'token' }), 'ann'],
     [
+      'an authority that only SSL_CERT_FILE names',
+      () => ({
+        ...envOf({ token: tokens.bob }, { 'certificate-authority-data': undefined }),
+        SSL_CERT_FILE: inHome('kube/ca.crt'),
+      }),
+      'bob',
+    ],
+    [
+      'an authority that is not the root of its chain',
+      () =>
+        envOf({ token: tokens.bob }, { 'certificate-authority-data': pki('server.crt').toString('base64') }),
+      'bob',
+    ],
+    [
+      'broken entries that are not in use',
+      () => {
+        const config = kubeconfigOf({ token: tokens.bob });
+        config.users.unshift({ name: 'old', user: { exec: { args: ['x'] }, 'auth-provider': {} } });
+        config.contexts.unshift({ context: {} });
+        return { KUBECONFIG: save('kube/config', config) };
+      },
+      'bob',
+    ],
+    [
       'no verification',
       () =>
         envOf(
@@ -322,4 +346,16 @@ test('-v logs requests, and no credential reaches a message', async () => {
   );
   expect(broken.exitCode).toBe(2);
   for (const secret of [tokens.ann, 'secret']) expect(all + broken.all).not.toContain(secret);
+});
+
+test('an IP address as tls-server-name is checked, with no warning', async () => {
+  const statusWith = (name) => fakeNodes('status', { env: envOf(adminUser(), { 'tls-server-name': name }) });
+  expect(await statusWith('127.0.0.1')).toMatchObject({
+    exitCode: 0,
+    stderr: expect.not.stringContaining('Deprecation'),
+  });
+  expect(await statusWith('127.0.0.2')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('TLS with'),
+  });
 });

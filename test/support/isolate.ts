@@ -6,7 +6,11 @@ import fc from 'fast-check';
 import { afterAll } from 'vitest';
 
 for (const name of Object.keys(process.env)) {
-  if (/^(KUBE|FAKE_NODES_(?!CACHE_DIR)|npm_command$|NODE_EXTRA_CA_CERTS$|(https?|no|all)_proxy$)/i.test(name))
+  if (
+    /^(KUBE|FAKE_NODES_(?!CACHE_DIR)|npm_command$|NODE_EXTRA_CA_CERTS$|SSL_CERT_|(https?|no|all)_proxy$)/i.test(
+      name,
+    )
+  )
     delete process.env[name];
 }
 const home = (process.env.HOME = realpathSync(mkdtempSync(join(tmpdir(), 'fake-nodes-test-'))));
