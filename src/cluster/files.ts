@@ -34,7 +34,14 @@ async function kubeconfig(state: ClusterState): Promise<object> {
     'current-context': name,
     contexts: [{ name, context: { cluster: name, user: name } }],
     clusters: [
-      { name, cluster: { server: serverOf(state), 'certificate-authority-data': await data('ca.crt') } },
+      {
+        name,
+        cluster: {
+          server: serverOf(state),
+          'certificate-authority-data': await data('ca.crt'),
+          'disable-compression': true,
+        },
+      },
     ],
     users: [
       {

@@ -17,6 +17,7 @@ const clusterSchema = z
     'certificate-authority': text,
     'certificate-authority-data': text,
     'insecure-skip-tls-verify': scalar(truth),
+    'disable-compression': scalar(truth),
     'tls-server-name': text,
     'proxy-url': text,
     extensions: z.array(z.object({ name: text, extension: z.unknown().optional() })),

@@ -1,4 +1,5 @@
 import { PassThrough, type Readable } from 'node:stream';
+import { gunzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { type Fields, parseFields } from '../fields.js';
 
@@ -25,6 +26,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly #wantsStream: boolean;
   #controller: Dispatcher.DispatchController | undefined;
   #expiry: Error | undefined;
+  #isGzipped = false;
 
   constructor(
     resolve: (reply: Reply) => void,
@@ -53,6 +55,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     headers: Record<string, string | string[] | undefined>,
   ): void {
     this.#reply.status = status;
+    this.#isGzipped = headers['content-encoding'] === 'gzip';
     this.#reply.retryAfter = headers['retry-after']?.toString();
     if (!this.#wantsStream || status !== 200) return;
     this.#reply.stream = new PassThrough().on('close', () => controller.abort(new Error('closed')));
@@ -68,7 +71,13 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseEnd(): void {
     this.#finish();
-    this.#resolve(this.#reply);
+    if (!this.#isGzipped) this.#resolve(this.#reply);
+    else {
+      gunzip(Buffer.concat(this.#reply.chunks), (error, body) => {
+        if (error) this.#reject(error);
+        else this.#resolve({ ...this.#reply, chunks: [body] });
+      });
+    }
   }
 
   onResponseError(_: unknown, error: Error): void {

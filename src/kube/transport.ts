@@ -51,6 +51,8 @@ export class Transport {
   ): Promise<Reply> {
     const headers = [...this.#headers, 'accept', accept ?? 'application/json'];
     if (credential.authorization) headers.push('authorization', credential.authorization);
+    if (method === 'GET' && !stream && !this.#target.cluster['disable-compression'])
+      headers.push('accept-encoding', 'gzip');
     if (body) headers.push('content-type', contentType ?? 'application/json');
     const options = {
       origin: this.#origin,

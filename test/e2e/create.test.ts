@@ -143,6 +143,18 @@ test('connections are reused and bounded, for deletes too', async () => {
   expect(proxy.connections()).toBeLessThan(100);
 });
 
+test('a large list comes compressed', async () => {
+  await output('create --name zipped --count 200');
+  const encodings = new Set();
+  const proxy = await startProxy(async ({ response, forward }) => {
+    const reply = await forward();
+    encodings.add(reply.headers['content-encoding']);
+    reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+  });
+  expect((await json('status --name zipped', proxy)).fleets).toMatchObject([{ nodes: 200 }]);
+  expect(encodings).toContain('gzip');
+});
+
 test('a time-out says what is not ready, and why', async () => {
   await output('create --name stuck --count 1');
   await kubectl('cordon stuck-node-000000');
