@@ -53,6 +53,18 @@ export function overlap(a: Range, b: Range): boolean {
   return a.bits === b.bits && a.first >> hostBits === b.first >> hostBits;
 }
 
+/** What is no address, such as a host name, is in no range. */
+export function contains(range: Range, address: string): boolean {
+  const single = rangeOfAddress(address);
+  return single !== undefined && overlap(range, single);
+}
+
+/** The range of this address alone. Nothing, if it is no address. */
+export function rangeOfAddress(address: string): Range | undefined {
+  if (ipaddr.IPv4.isValidFourPartDecimal(address)) return parseRange(`${address}/32`);
+  return ipaddr.IPv6.isValidCIDR(`${address}/128`) ? parseRange(`${address}/128`) : undefined;
+}
+
 export function formatRange(range: Range): string {
   return `${formatAddress(range.first, range.bits)}/${range.prefix}`;
 }

@@ -25,9 +25,13 @@ export function post(client: Client, resource: Resource, object: KubeObject): Pr
 type Changes = { metadata?: object } & Record<string, unknown>;
 
 /** A merge patch replaces lists. A strategic one merges those of built-in kinds by their keys. */
-export type Patch =
+export type Patch = (
   | { type: 'merge' | 'strategic'; body: Changes }
-  | { type: 'json'; body: { op: string; path: string; value?: unknown }[] };
+  | { type: 'json'; body: { op: string; path: string; value?: unknown }[] }
+) & {
+  /** For what a user wrote. Our own patches may hold fields that an older server does not know, and should drop. */
+  isStrict?: boolean;
+};
 
 const PATCH_TYPES = {
   merge: 'application/merge-patch+json',
@@ -45,7 +49,7 @@ export function patch(
 ): Promise<Reply> {
   return send(client, {
     method: 'PATCH',
-    path: `${objectPath(resource, seen)}${subresource ? `/${subresource}` : ''}${STRICT}`,
+    path: `${objectPath(resource, seen)}${subresource ? `/${subresource}` : ''}${change.isStrict ? STRICT : ''}`,
     contentType: PATCH_TYPES[change.type],
     body: seen.resourceVersion === undefined ? change.body : atVersion(change, seen.resourceVersion),
   });

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { overlap, parseRange } from '../api/addresses.js';
+import { contains, parseRange } from '../api/addresses.js';
 import { InputError } from '../errors.js';
 import type { Target } from './kubeconfig.js';
 
@@ -38,9 +38,9 @@ function exempts(entry: string, server: URL): boolean {
   if (entry === '*' || entry === host) return true;
   if (entry.includes('/')) {
     try {
-      return overlap(parseRange(entry), parseRange(`${host}/${isIP(host) === 4 ? 32 : 128}`));
+      return contains(parseRange(entry), host);
     } catch {
-      return false; // a host name, or an entry that is no range
+      return false; // an entry that is no range
     }
   }
   const [, name = '', port] = /^\*?\[?(.*?)\]?(?::(\d+))?$/.exec(entry) ?? [];

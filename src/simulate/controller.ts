@@ -23,6 +23,6 @@ export interface NodeContext {
 }
 
 export interface PodContext extends NodeContext {
-  /** Bound pods, also those on other nodes, since any of them may hold an address. */
+  /** The pods of those nodes, and the addresses of others that hold one of ours. */
   pods: Informer<LivePod>;
 }

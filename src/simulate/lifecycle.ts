@@ -51,9 +51,11 @@ export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod)
     // A pod that is to fail has to end, whoever owns it.
     const ends =
       failure !== undefined || (metadata.ownerReferences?.some(({ kind }) => kind === 'Job') ?? false);
+    // kwok heeds the annotation only on the pods of Jobs. One that always restarts would crash in a loop.
+    const annotated = (pod.spec?.restartPolicy ?? 'Always') === 'Always' ? undefined : annotatedRunTime(pod);
     return {
       startDelay: draw('startDelay') ?? 0,
-      runTime: annotatedRunTime(pod) ?? draw('runTime') ?? (ends ? JOB_RUN_TIME_MS : Infinity),
+      runTime: annotated ?? draw('runTime') ?? (ends ? JOB_RUN_TIME_MS : Infinity),
       terminationDelay: draw('terminationDelay') ?? 0,
       exit: failure ? { exitCode: failure.exitCode, reason: failure.reason } : SUCCESS,
     };

@@ -1,4 +1,5 @@
 import { parseRange, type Range } from '../api/addresses.js';
+import { isFinished } from '../api/conditions.js';
 import { keyOf, type LiveNode, type LivePod } from '../api/object.js';
 import { plural } from '../wording.js';
 import type { PodContext } from './controller.js';
@@ -22,12 +23,14 @@ export class NetworkPlugin {
     this.#ranges = ranges;
     context.pods.subscribe({
       onChange: ({ key, before, now }) => {
-        if (before && before.metadata.uid !== now?.metadata.uid) {
+        // A finished pod still shows its addresses, but its sandbox is gone.
+        const holder = now && !isFinished(now) ? now : undefined;
+        if (before && before.metadata.uid !== holder?.metadata.uid) {
           this.waiting.delete(key);
           if (this.#addresses.release(before.metadata.uid)) for (const next of this.waiting) retry(next);
         }
-        const held = now?.status?.podIPs?.map(({ ip }) => ip);
-        if (now && held && !now.spec?.hostNetwork) this.#addresses.claim(now.metadata.uid, held);
+        const held = holder?.status?.podIPs?.map(({ ip }) => ip);
+        if (holder && held && !holder.spec?.hostNetwork) this.#addresses.claim(holder.metadata.uid, held);
       },
     });
   }

@@ -26,6 +26,8 @@ export interface ScopeOptions {
 /** What the simulator may act for. */
 export interface Scope {
   manages: (node: Metadata) => boolean;
+  /** Whether a node that has not been seen yet could turn out to be ours, by its name alone. */
+  mayManage: (name: string) => boolean;
   /** Whether the status of a node or pod is someone else's to write. */
   disregards: (object: Metadata) => boolean;
   /** Whether a pod must not be run although it is on one of our nodes. */
@@ -45,6 +47,7 @@ export function createScope({ kwok, fleet, shard, isLocal, runAllPods = isLocal 
       (all || (isFakeNode(node) && annotationsMatch(node.annotations) && labelsMatch(node.labels))) &&
       (fleet === undefined || fleetOf(node) === fleet) &&
       inShard(node.name, shard),
+    mayManage: (name) => (fleet === undefined || name.startsWith(`${fleet}-`)) && inShard(name, shard),
     disregards: ({ annotations, labels }) => byAnnotation(annotations) || byLabel(labels),
     shuns: (pod, node) => !runAllPods && isStray(pod, node),
   };

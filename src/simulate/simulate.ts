@@ -20,6 +20,7 @@ import type { SimulatorStats } from './metrics.js';
 import { NodeController } from './node-controller.js';
 import { healthyStatus } from './node-status.js';
 import { DEFAULT_POD_RANGE, sliceOf } from './pod-addresses.js';
+import { worthKeeping } from './pod-cache.js';
 import { PodController } from './pod-controller.js';
 import { createScope } from './scope.js';
 
@@ -107,7 +108,10 @@ async function startControllers(
   const pods = follow(
     await Informer.list(client, PODS, {
       query: { fieldSelector: 'spec.nodeName!=' },
-      keep: (pod: LivePod) => withoutManagedFields(pod),
+      keep(pod: LivePod) {
+        const node = pod.spec?.nodeName ?? '';
+        return worthKeeping(pod, nodes.cache.has(node) || scope.mayManage(node), ranges);
+      },
     }),
   );
   const context = { ...shared, pods };

@@ -51,12 +51,12 @@ export async function updateObject(
           client,
           resource,
           metadata,
-          { type: 'merge', body: { status: patches.status } },
+          { type: 'merge', body: { status: patches.status }, isStrict: true },
           'status',
         );
         metadata = jsonOf(reply).metadata as LiveMetadata;
       }
-      await patch(client, resource, metadata, { type: 'merge', body: patches.main });
+      await patch(client, resource, metadata, { type: 'merge', body: patches.main, isStrict: true });
       return 'updated';
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;

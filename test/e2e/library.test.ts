@@ -86,6 +86,13 @@ test("simulate keeps to its config's fleet, and takes rules inline", async () =>
   expect(await phases('other')).toEqual(['Pending']);
 });
 
+test('finished pods give their addresses back', async () => {
+  simulateUntilFinished({ fleet: 'small', lifecycle: { rules: [{ runTime: '0s' }] } });
+  const nodes = [{ name: 'n', podCIDR: '10.8.0.0/24', podCIDRPrefix: { ipv4: 30 } }];
+  await createFleet(await defineFleet({ name: 'small', ...bound(7), nodes }));
+  await expect.poll(() => phases('small')).toEqual(Array(7).fill('Succeeded'));
+});
+
 test('lifecycle rules that came with a fleet, and that nothing takes, are warned of', async () => {
   const rules = { apiVersion: 'fake-nodes/v1alpha1', kind: 'PodLifecycle', spec: { rules: [] } };
   const warnings = [];

@@ -48,6 +48,12 @@ test.each([
     [{ runTime: '1s' }],
     ['running@0', 'finished@7000'],
   ],
+  [
+    "kwok's annotation does not end a pod that would restart",
+    podOf({ restartPolicy: 'Always' }, { annotations: { 'pod-complete.stage.kwok.x-k8s.io/delay': '7s' } }),
+    [],
+    ['running@0'],
+  ],
   ['a pod may never start', podOf(), [{ startDelay: 'forever' }], ['creating@0']],
   [
     'restarts back off',
