@@ -149,14 +149,16 @@ async function installFromRelease(
       onWarning?.(`${printable(source.url)} has no .sha256 beside it, so it was not checked`);
   }
   await rename(
-    source.type === 'archive' || source.isArchive ? await unpack(file, program, scratch) : file,
+    source.type === 'archive' || source.isArchive
+      ? await unpack(file, basename(source.member ?? program), scratch)
+      : file,
     binary,
   );
   await rm(scratch, { recursive: true });
 }
 
 /** The system's tar, which on macOS also reads the zip that etcd comes in there. */
-async function unpack(archive: string, program: Program, folder: string): Promise<string> {
+async function unpack(archive: string, program: string, folder: string): Promise<string> {
   const { failed, stderr } = await execa('tar', ['-xf', archive, '-C', folder], { reject: false });
   if (failed) throw new ClusterError(`tar could not unpack the archive of ${program}: ${stderr}`);
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });

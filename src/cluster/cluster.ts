@@ -18,13 +18,15 @@ import {
   WORKDIR_ENTRIES,
   writeState,
 } from './state.js';
+import { checkKubeVersion, etcdShortcoming } from './versions.js';
 
 /** Makes the cluster, or starts whatever of it is not running. `given` is laid over the settings that it has. */
-export function clusterUp(
+export async function clusterUp(
   name: string,
   given: ClusterSettings,
   options: FetchOptions = {},
 ): Promise<ClusterState> {
+  checkKubeVersion(given.kwokctl.kubeVersion);
   return withLock(clusterFolder(name), async () => {
     const earlier = readState(name);
     const state = earlier ?? (await createState(name, given));
@@ -38,6 +40,8 @@ export function clusterUp(
     const { startComponents } = await import('./start.js');
     try {
       await startComponents(state, starting, options);
+      const shortcoming = earlier ? undefined : etcdShortcoming(state.settings.kwokctl.etcdVersion);
+      if (shortcoming) options.onProgress?.(`Note: ${shortcoming}.`);
       return state;
     } catch (error) {
       await stopComponents(state, starting, 0);

@@ -13,11 +13,13 @@ export interface Download {
   /** For a URL that the user gave, which may have no sums beside it. */
   sumsAreOptional?: boolean;
   isArchive: boolean;
+  /** The file to take from the archive. Default: the one with the program's name. */
+  member?: string;
 }
 
 export type Source = { version?: string } & (
   | { type: 'file'; path: string }
-  | { type: 'archive'; path: string }
+  | { type: 'archive'; path: string; member?: string }
   | { type: 'conda'; package: string }
   | Download
 );
@@ -58,7 +60,11 @@ export function sourcesOf(program: Program, options: KwokctlOptions, { platform,
     const archive = options[`${program}BinaryTar`];
     if (archive) return [named(archive, true)];
     const { conda, release, repository, sums } = ARCHIVED[program];
-    const [chosen, mirror] = [options[`${program}Version`], options[`${program}BinaryPrefix`]];
+    // kwok gives etcd's version as the tag of its image, such as 3.5.11-0.
+    const [chosen, mirror] = [
+      options[`${program}Version`]?.replace(/-\d+$/, ''),
+      options[`${program}BinaryPrefix`],
+    ];
     const version = chosen ?? release;
     const folder = trimSlash(mirror ?? `https://github.com/${repository}/releases/download/v${version}`);
     const file =
@@ -72,7 +78,9 @@ export function sourcesOf(program: Program, options: KwokctlOptions, { platform,
       sums: `${folder}/${sums}`,
       isArchive: true,
     };
-    return mirror ? [download] : [{ type: 'conda', package: program, version: chosen ?? conda }, download];
+    if (mirror) return [download];
+    const packaged: Source = { type: 'conda', package: program, version: chosen ?? conda };
+    return program === 'etcd' && !chosen ? [download, packaged] : [packaged, download];
   }
 
   const { kubeVersion: version = KUBERNETES_VERSION, kubeBinaryPrefix: mirror } = options;
@@ -88,9 +96,20 @@ export function sourcesOf(program: Program, options: KwokctlOptions, { platform,
   return platform === 'linux' || program === 'kubectl' ? [conda, download] : [conda];
 }
 
-function named(location: string, isArchive: boolean): Source {
-  if (!/^https?:\/\//.test(location)) return { type: isArchive ? 'archive' : 'file', path: location };
-  return { type: 'download', url: location, sums: `${location}.sha256`, sumsAreOptional: true, isArchive };
+/** As in kwok, `etcd.tar.gz#etcd` names a file in an archive. */
+function named(given: string, isTar: boolean): Source {
+  const [, location = given, member] = /^(.+\.(?:tar\.gz|tgz|tar|zip))#([^#]+)$/.exec(given) ?? [];
+  const isArchive = isTar || member !== undefined;
+  if (/^https?:\/\//.test(location))
+    return {
+      type: 'download',
+      url: location,
+      sums: `${location}.sha256`,
+      sumsAreOptional: true,
+      isArchive,
+      member,
+    };
+  return isArchive ? { type: 'archive', path: location, member } : { type: 'file', path: location };
 }
 
 function trimSlash(url: string): string {

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { findBinary } from '../../src/cluster/binaries.js';
 import { sourcesOf } from '../../src/cluster/sources.js';
+import { etcdShortcoming } from '../../src/cluster/versions.js';
 import { inHome, save } from '../support/files.js';
 import { listen } from '../support/proxy.js';
 
@@ -45,7 +46,7 @@ test('a wrong or missing sum is refused, and nothing is kept', async () => {
   expect(readFileSync((await findBinary('kubectl', { kubeBinaryPrefix: url })).path, 'utf8')).toBe(PROGRAM);
 });
 
-test("etcd is taken out of its release's archive", async () => {
+test("etcd is taken out of its release's archive, however kwok's settings name it", async () => {
   save('release/etcd', PROGRAM, 0o755);
   const { stdout: archive } = await execa('tar', ['-cz', '-C', inHome(), 'release'], {
     encoding: 'buffer',
@@ -56,12 +57,25 @@ test("etcd is taken out of its release's archive", async () => {
     [`/${name}`]: archive,
     '/SHA256SUMS': `${'0'.repeat(64)}  other.zip\n${hash('sha256', archive)}  ${name}\n`,
   });
-  const { path } = await findBinary(
-    'etcd',
-    { etcdBinaryPrefix: url, etcdVersion: '3.5.0' },
-    { platform: LINUX },
-  );
-  expect((await execa(path)).stdout).toBe('real');
+  for (const options of [
+    { etcdBinaryPrefix: url, etcdVersion: '3.5.0-0' },
+    { etcdBinary: `${url}/${name}#etcd` },
+    { etcdBinary: `${save(name, Buffer.from(archive))}#etcd` },
+  ]) {
+    vi.stubEnv('FAKE_NODES_CACHE_DIR', inHome(hash('sha256', JSON.stringify(options))));
+    const { path } = await findBinary('etcd', options, { platform: LINUX });
+    expect((await execa(path)).stdout).toBe('real');
+  }
+});
+
+test("of etcd the newer release comes first, and what conda-forge's lacks is known", () => {
+  const versions = sourcesOf('etcd', {}, LINUX).map(({ version }) => version);
+  expect(versions.map(etcdShortcoming)).toEqual([undefined, expect.stringContaining('streaming lists')]);
+  expect(['3.4.31', '3.5.12', '3.6.0'].map((version) => Boolean(etcdShortcoming(version)))).toEqual([
+    false,
+    true,
+    false,
+  ]);
 });
 
 test('conda-forge comes before the official release', () => {

@@ -1,6 +1,9 @@
 import { dirname, resolve } from 'node:path';
 import { findBinary } from '../../src/cluster/binaries.js';
 
+/** conda-forge's etcd, so that the tests need no other source. Once it is in the cache, it is the default too. */
+const OPTIONS = { etcdVersion: '3.4.16' };
+
 /** Fetches the real programs once, into a cache that all test files share. */
 export default async function setup() {
   process.env.FAKE_NODES_CACHE_DIR ||= resolve('node_modules/.cache/fake-nodes');
@@ -11,9 +14,9 @@ export default async function setup() {
     'kube-scheduler',
     'prometheus',
   ] as const)
-    await findBinary(program, {}, { onProgress: console.log });
+    await findBinary(program, OPTIONS, { onProgress: console.log });
   // From Node 22 on, this shortens each of the CLI's many starts.
   process.env.NODE_COMPILE_CACHE = resolve('node_modules/.cache/node');
-  const kubectl = await findBinary('kubectl', {}, { onProgress: console.log });
+  const kubectl = await findBinary('kubectl', OPTIONS, { onProgress: console.log });
   process.env.PATH = `${dirname(kubectl.path)}:${process.env.PATH}`;
 }
