@@ -11,6 +11,7 @@ import {
 import { isMember } from '../fleet/marks.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
 import { listMetadata } from '../kube/list.js';
+import { findAddressClash } from './address-clash.js';
 import { ensurePrerequisites, resolveResource } from './prerequisites.js';
 import { type Confirm, guardRealNodes } from './real-nodes.js';
 import type { Writer } from './writer.js';
@@ -59,6 +60,8 @@ export async function prepare(
     for (const index of indexesOf(group, fleet.shard)) if (!nodes.has(group.nameAt(index))) return true;
     return false;
   });
+  const clash = liveNodes.length > nodes.size ? await findAddressClash(client, fleet) : undefined;
+  if (clash) writer.warn(clash);
   if (growing.length > 0) {
     await guardRealNodes(
       writer,

@@ -155,6 +155,14 @@ test('a large list comes compressed', async () => {
   expect(encodings).toContain('gzip');
 });
 
+test("addresses that another fleet's nodes have are warned of", async () => {
+  const create = async (name, count, podCIDR) =>
+    (await outcome(['create', '-f', saveFleet(name, { nodes: [{ name: 'n', count, podCIDR }] })])).stderr;
+  expect(await create('one', 2, '10.9.0.0/16')).not.toContain('overlap');
+  expect(await create('apart', 2, '10.9.2.0/23')).not.toContain('overlap');
+  expect(await create('two', 5, '10.9.0.0/16')).toMatch(/4 nodes overlap .* 10.9.0.0\/24 of one-n-000000/);
+});
+
 test('a time-out says what is not ready, and why', async () => {
   await output('create --name stuck --count 1');
   await kubectl('cordon stuck-node-000000');
