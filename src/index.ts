@@ -1,6 +1,6 @@
 // The library. What is exported here is a promise to every later release, so it is kept small.
 export { ClusterError, InputError } from './errors.js';
-export { benchmark, type BenchmarkOptions } from './library/benchmark.js';
+export { benchmark, BenchmarkError, type BenchmarkOptions } from './library/benchmark.js';
 export { cloneCluster, type CloneOptions } from './library/clone.js';
 export type { LifecycleDefinition } from './library/config.js';
 export { type LocalCluster, startCluster, type StartClusterOptions } from './library/cluster.js';

@@ -17,11 +17,15 @@ import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from '.
 import { measureRun, type RunOptions } from './run.js';
 import { judge } from './verdict.js';
 
+export { benchName } from './plan.js';
+
 export interface BenchOptions extends Sweep, Omit<RunOptions, 'concurrency' | 'rate'> {
   /** The settings that came with the fleet, for the simulator of a local cluster. */
   simulation: SimulationConfig;
   /** Called before the cluster is opened, with the settings that will be measured. It may refuse them. */
   onPlanned?: (settings: Settings[], warnings: string[]) => void;
+  /** The command that removes this fleet, for messages. */
+  removalOf?: (fleet: string) => string;
   /** Gets a line after each run. */
   onRun?: (line: string) => void;
 }
@@ -45,7 +49,12 @@ async function runPlan(
   { steps, warmUp, repeat }: BenchPlan,
   options: BenchOptions,
 ): Promise<BenchResult> {
-  const { signal, onRun, wait = false } = options;
+  const {
+    signal,
+    onRun,
+    wait = false,
+    removalOf = (fleet: string): string => `fake-nodes delete --name ${fleet}`,
+  } = options;
   const { name, shard } = warmUp;
   const header = {
     format: RESULT_FORMAT,
@@ -62,7 +71,10 @@ async function runPlan(
     },
     settings: { fleet: name, repeat, wait, warmUpObjects: sizeOf(warmUp.groups, shard), shard },
   } as const;
-  await checkAbsent(connection, warmUp);
+  if (await exists(connection, warmUp))
+    throw new ClusterError(
+      `the fleet "${name}" exists already. If no other benchmark is running, remove it: ${removalOf(name)}`,
+    );
   await localRunAt(connection.target)?.configure(options.simulation);
 
   const shared = { ...options, ...askingOnce(options) };
@@ -78,7 +90,11 @@ async function runPlan(
       rate: rate ?? undefined,
       wait: wait && !isWarmUp,
     });
-    return signal?.aborted ? { measurements: [], trouble: INTERRUPTED } : run;
+    const { measurements, trouble } = signal?.aborted ? { measurements: [], trouble: INTERRUPTED } : run;
+    if (run.leftover === undefined) return { measurements, trouble };
+    const cause = run.leftover === trouble ? '' : ` (${run.leftover})`;
+    const left = `The fleet "${name}" could not be deleted${cause}, so some of it may be left. Remove it: ${removalOf(name)}`;
+    return { measurements, trouble: `${trouble ?? ''}. ${left}` };
   };
 
   // The widest point opens all the connections that any will use.
@@ -109,18 +125,12 @@ async function runPlan(
   return { ...header, verdict: judge(points), ...(stopped !== undefined && { stopped }), points };
 }
 
-async function checkAbsent(connection: Connection, { name, shard, groups }: BuiltFleet): Promise<void> {
+async function exists(connection: Connection, { name, shard, groups }: BuiltFleet): Promise<boolean> {
   const search = { namespaces: [connection.target.namespace], kinds: groups.map(({ kind }) => kind) };
   const { holdings } = await takeInventory({ connection }, name, search);
-  if (
-    [...holdings.values()].some(({ members }) =>
-      [...members.values()].some((member) => inShard(member.name, shard)),
-    )
-  ) {
-    throw new ClusterError(
-      `the fleet "${name}" exists already. If no other benchmark is running, remove it: fake-nodes delete --name ${name}`,
-    );
-  }
+  return [...holdings.values()].some(({ members }) =>
+    [...members.values()].some((member) => inShard(member.name, shard)),
+  );
 }
 
 /** Every run would repeat the same warnings and the same question. */

@@ -24,13 +24,17 @@ export interface BenchPlan {
   repeat: number;
 }
 
+/** A name of its own, so that the clean-up can never take a fleet that someone is using. */
+export function benchName(fleet: string): string {
+  return `${fleet}-bench`;
+}
+
 /** Builds every fleet of the sweep, so that a mistake shows before the first write. */
 export async function planBench(given: FleetSpec, sweep: Sweep): Promise<BenchPlan> {
   const { concurrencies = [DEFAULT_CONCURRENCY], rates = [null], repeat = 3, warmUp = 200, shard } = sweep;
-  // A name of its own, so that the clean-up can never take a fleet that someone is using.
   const spec = {
     ...given,
-    name: at('the name of the benchmark fleet', () => dnsLabel(`${given.name}-bench`)),
+    name: at('the name of the benchmark fleet', () => dnsLabel(benchName(given.name))),
   };
   const scaled = spec.nodes.length > 0 ? 'nodes' : spec.pods.length > 0 ? 'pods' : 'objects';
   if (scaled === 'objects' && sweep.counts)

@@ -9,7 +9,7 @@ import { Readiness } from '../observe/readiness.js';
 import { createFleet } from '../write/create.js';
 import { deleteFleet } from '../write/delete.js';
 import type { Confirm } from '../write/real-nodes.js';
-import { describeFailure, describeShortfall, type Result } from '../write/tally.js';
+import { describeFailure, describeShortfall, type Result, type Summary } from '../write/tally.js';
 import { DEFAULT_WAIT_MS, groupObstacles } from '../write/wait.js';
 import type { WriterOptions } from '../write/writer.js';
 import type { Measurement } from './result.js';
@@ -25,53 +25,65 @@ export interface Run {
   measurements: Measurement[];
   /** Why there should be no further run. */
   trouble?: string;
+  /** Why the fleet could not be deleted afterwards. */
+  leftover?: string;
 }
 
-/** Creates the fleet, waits for it if asked, and deletes it whatever happened. */
+/** Creates the fleet, waits for it if asked, and deletes it whatever happened. Trouble with the cluster ends in the result. */
 export async function measureRun(
   connection: Connection,
   fleet: BuiltFleet,
   options: RunOptions,
 ): Promise<Run> {
-  const run = await (options.wait ? createAndWait : create)(connection, fleet, options);
-
-  // No signal, and after trouble no pacing either: the clean-up must end well, and soon.
-  const { signal } = options;
+  const measurements: Measurement[] = [];
+  const measuring = { ...options, measurements };
   const scope = { shard: fleet.shard, groups: fleet.groups, kinds: fleet.groups.map(({ kind }) => kind) };
-  if (run.trouble === undefined && !signal?.aborted) {
-    const sampler = new Sampler('delete');
-    const summary = await deleteFleet(connection, fleet.name, {
-      ...scope,
-      ...hooksOf(sampler, options),
-    }).finally(() => run.measurements.push(...sampler.finish()));
-    if (describeShortfall(summary) === undefined) return run;
-    run.trouble = describeShortfall(summary);
-  }
-  const leftover = describeShortfall(await deleteFleet(connection, fleet.name, scope));
-  if (leftover !== undefined)
-    throw new ClusterError(
-      `the benchmark could not clean up: ${leftover}. Run: fake-nodes delete --name ${fleet.name}`,
+
+  let trouble = await troubleOf((options.wait ? createAndWait : create)(connection, fleet, measuring));
+  if (trouble === undefined && !options.signal?.aborted) {
+    trouble = await troubleOf(
+      sampled('delete', measuring, (hooks) => deleteFleet(connection, fleet.name, { ...scope, ...hooks })),
     );
-  return run;
+    if (trouble === undefined) return { measurements };
+  }
+  if (measurements.length === 0) return { measurements, trouble };
+  // No signal and no pacing: the clean-up must end well, and soon.
+  const leftover = await troubleOf(deleteFleet(connection, fleet.name, scope).then(describeShortfall));
+  return { measurements, trouble, leftover };
 }
 
-async function create(
+/** Each phase adds to `measurements`, even if it fails, and gives its trouble. */
+type Measuring = RunOptions & { measurements: Measurement[] };
+
+async function troubleOf(phase: Promise<string | undefined>): Promise<string | undefined> {
+  try {
+    return await phase;
+  } catch (error) {
+    if (error instanceof ClusterError) return error.message;
+    throw error;
+  }
+}
+
+function create(
   connection: Connection,
   fleet: BuiltFleet,
-  options: RunOptions,
-  onSent?: (result: Result, at: number) => void,
-): Promise<Run> {
-  const sampler = new Sampler('create');
-  const measurements: Measurement[] = [];
-  const writing = { ...hooksOf(sampler, options, onSent), confirm: options.confirm };
-  const summary = await createFleet(connection, fleet, writing).finally(() =>
-    measurements.push(...sampler.finish()),
+  options: Measuring,
+  onSent?: OnSent,
+): Promise<string | undefined> {
+  return sampled(
+    'create',
+    options,
+    (hooks) => createFleet(connection, fleet, { ...hooks, confirm: options.confirm }),
+    onSent,
   );
-  return { measurements, trouble: describeShortfall(summary) };
 }
 
 /** Observes from before the first object is created, so that each has a time of its own. */
-function createAndWait(connection: Connection, fleet: BuiltFleet, options: RunOptions): Promise<Run> {
+function createAndWait(
+  connection: Connection,
+  fleet: BuiltFleet,
+  options: Measuring,
+): Promise<string | undefined> {
   const { signal, onWarning, timeoutMs = DEFAULT_WAIT_MS } = options;
   const { namespace } = connection.target;
   const awaited = [...awaitedOf(fleet, namespace)];
@@ -80,10 +92,10 @@ function createAndWait(connection: Connection, fleet: BuiltFleet, options: RunOp
 
   return observe({ connection, signal }, viewOfFleet(fleet, namespace), folds, async (until) => {
     const sentAt = new Map<string, number>();
-    const run = await create(connection, fleet, options, (result, at) =>
+    const trouble = await create(connection, fleet, options, (result, at) =>
       sentAt.set(`${result.kind} ${keyOf(result)}`, at),
     );
-    if (run.trouble !== undefined) return run;
+    if (trouble !== undefined) return trouble;
 
     const sampler = new Sampler('ready');
     await until(() => readiness.isDecided, timeoutMs);
@@ -95,20 +107,23 @@ function createAndWait(connection: Connection, fleet: BuiltFleet, options: RunOp
     const late = groupObstacles(readiness.obstacles).map((failure) =>
       describeFailure(failure, 'not ready in time'),
     );
-    return {
-      measurements: [...run.measurements, ...sampler.finish()],
-      trouble:
-        late.length > 0 ? `${late.join('; ')}. Is "fake-nodes run" running, and do the pods fit?` : undefined,
-    };
+    options.measurements.push(...sampler.finish());
+    return late.length > 0
+      ? `${late.join('; ')}. Is "fake-nodes run" running, and do the pods fit?`
+      : undefined;
   });
 }
 
-function hooksOf(
-  sampler: Sampler,
-  { concurrency, rate, signal, onWarning }: RunOptions,
-  onSent?: (result: Result, at: number) => void,
-): WriterOptions {
-  return {
+type OnSent = (result: Result, at: number) => void;
+
+async function sampled(
+  phase: Measurement['phase'],
+  { concurrency, rate, signal, onWarning, measurements }: Measuring,
+  write: (hooks: WriterOptions) => Promise<Summary>,
+  onSent?: OnSent,
+): Promise<string | undefined> {
+  const sampler = new Sampler(phase);
+  const writing = write({
     ...{ concurrency, rate, signal, onWarning, openLoop: true },
     onRetry: (kind, status) => sampler.addRetry(kind, status),
     onProgress({ result }) {
@@ -118,5 +133,6 @@ function hooksOf(
       sampler.add({ kind, start: end - latencyMs, end, failed: action === 'failed' });
       onSent?.(result, end - latencyMs);
     },
-  };
+  });
+  return describeShortfall(await writing.finally(() => measurements.push(...sampler.finish())));
 }

@@ -4,6 +4,7 @@ import { readResult } from '../bench/result.js';
 import { comparisonTable, describeSetup, resultTable } from '../bench/tables.js';
 import { InputError } from '../errors.js';
 import { formatTable } from '../report/table.js';
+import { INTERRUPTED } from '../write/tally.js';
 import { duration, nonEmpty, percentage, positiveNumber } from '../yaml/scalars.js';
 import { EXIT, one, type Values } from './command.js';
 import { outputFlag } from './flags.js';
@@ -50,11 +51,11 @@ export async function reportResults(
     terminal.say(`Wrote the report to ${values.html}`);
   }
 
+  const { stopped } = result;
+  if (stopped !== undefined && !(terminal.wasInterrupted && stopped === INTERRUPTED))
+    terminal.error(`the benchmark ended early: ${stopped}`);
   if (terminal.wasInterrupted) return EXIT.interrupted;
-  if (result.stopped !== undefined) {
-    terminal.error(`the benchmark ended early: ${result.stopped}`);
-    return EXIT.failed;
-  }
+  if (stopped !== undefined) return EXIT.failed;
   const missed = missedGates(result, gates);
   for (const miss of missed) terminal.error(miss);
   return missed.length > 0 ? EXIT.threshold : EXIT.ok;

@@ -17,6 +17,8 @@ export interface Host {
 /** Results go to standard output; progress and messages go to standard error. */
 export class Terminal {
   readonly host: Host;
+  /** What to say if a second interrupt ends the process before the command can give its account. */
+  partingWords: string | undefined;
   readonly #interrupter = new AbortController();
   #catchesSignals = false;
   #printFailure: Error | undefined;
@@ -103,7 +105,10 @@ export class Terminal {
   }
 
   #interrupt(signal: string): void {
-    if (this.wasInterrupted) this.host.exit(130);
+    if (this.wasInterrupted) {
+      if (this.partingWords) this.say(this.partingWords);
+      this.host.exit(130);
+    }
     this.say(`Stopping on ${signal}. Requests in flight may finish; interrupt again to exit at once.`);
     this.#interrupter.abort();
   }

@@ -69,7 +69,16 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
   ];
   const file = packageFile('templates', 'shards.yaml.hbs');
   const workload = compileTemplate(await readText(file), file)(
-    { name, namespace, image, shards, args, mount: MOUNT, forever: command === 'run' },
+    {
+      name,
+      namespace,
+      image,
+      shards,
+      args,
+      mount: MOUNT,
+      forever: command === 'run',
+      once: command === 'bench',
+    },
     '',
   );
 

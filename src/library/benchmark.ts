@@ -29,9 +29,20 @@ export interface BenchmarkOptions extends ClusterOptions {
   onWarning?: (message: string) => void;
 }
 
+/** A benchmark that the cluster cut short. */
+export class BenchmarkError extends ClusterError {
+  /** The runs that were finished. */
+  readonly result: BenchResult;
+
+  constructor(result: BenchResult) {
+    super(`the benchmark ended early: ${result.stopped ?? ''}`);
+    this.result = result;
+  }
+}
+
 /**
  * Measures how fast the cluster takes a copy of the fleet, named `<name>-bench`, and deletes the copy after each run.
- * @throws {@link ClusterError} if a run fails.
+ * @throws {@link BenchmarkError} if a run fails.
  */
 export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): Promise<BenchResult> {
   const { spec, built, simulation } = insidesOf(fleet);
@@ -49,7 +60,6 @@ export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): P
     timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
     confirm: () => options.allowRealCluster === true,
   });
-  if (result.stopped !== undefined && result.stopped !== INTERRUPTED)
-    throw new ClusterError(`the benchmark ended early: ${result.stopped}`);
+  if (result.stopped !== undefined && result.stopped !== INTERRUPTED) throw new BenchmarkError(result);
   return result;
 }

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { benchmark, BenchmarkError, defineFleet } from '../../src/index.js';
 import { membersOf, requestCount } from '../support/api.js';
-import { fakeNodes, json, outcome, output, said } from '../support/cli.js';
+import { command, fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
 import { inHome, saveFleet } from '../support/files.js';
 import { startProxy } from '../support/proxy.js';
@@ -99,4 +100,30 @@ test("each count of a sweep keeps the config's proportions", async () => {
   });
   const { stderr } = await fakeNodes(`bench -f ${config} --count 2,20 -v ${ONCE}`);
   expect(stderr.match(/DELETE \S+nodes\/mixed-bench-gpu\S+ 200/g)).toHaveLength(2);
+});
+
+test('when the cluster is lost in the third run, two are kept, and the way to clean up is given', async () => {
+  let posts = 0;
+  const proxy = await startProxy(({ method, response, pass }) =>
+    (posts += Number(method === 'POST')) > 12 ? response.writeHead(401).end() : pass(),
+  );
+  const args = `bench --name lost --count 5 --concurrency 1 --warm-up 0 --out lost.json --kubeconfig ${proxy.kubeconfig}`;
+  const { exitCode, stderr } = await command(args);
+  const { points, stopped } = JSON.parse(readFileSync(inHome('lost.json'), 'utf8'));
+  expect([exitCode, points[0].runs.map(([{ objects }]) => objects)]).toEqual([1, [5, 5, 2]]);
+  for (const text of [stderr, stopped])
+    expect(text).toContain(`fake-nodes delete --name lost-bench --kubeconfig ${proxy.kubeconfig}`);
+  expect(await json('delete --name lost-bench')).toMatchObject({ deleted: 2 });
+});
+
+test('a forbidden watch ends the benchmark with its runs, and with nothing left', async () => {
+  let watches = 0;
+  const { kubeconfig } = await startProxy(({ url, response, pass }) =>
+    url.includes('watch=true') && ++watches > 1 ? response.writeHead(403).end() : pass(),
+  );
+  const fleet = await defineFleet({ name: 'blind' }, { count: 3 });
+  const error = await benchmark(fleet, { kubeconfig, wait: true, warmUp: 0 }).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(BenchmarkError);
+  expect([error.result.stopped, error.result.points[0].runs[0].length]).toEqual(['Forbidden (403)', 3]);
+  expect(await membersOf('blind-bench')).toEqual([]);
 });

@@ -79,7 +79,8 @@ test("the StatefulSet's command runs the pods, each shard from its own addresses
 });
 
 test("the benchmark's account is enough to measure and to clean up", async () => {
-  const { commands, env } = await deploy(['bench', '-f', config()], 1);
+  const { commands, env, workload } = await deploy(['bench', '-f', config()], 1);
+  expect(workload.spec.backoffLimit).toBe(0);
   expect(JSON.parse(await output(commands[0], { env })).points[0].summary).toHaveLength(6);
   expect(await membersOf('wide-bench')).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { runBench } from '../../bench/bench.js';
+import { benchName, runBench } from '../../bench/bench.js';
 import { checkComparable } from '../../bench/gates.js';
 import { mergeShards } from '../../bench/merge.js';
 import { readResult } from '../../bench/result.js';
@@ -6,7 +6,7 @@ import { objectCount } from '../../config/fleet-schema.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';
-import { makesLocal, connector } from '../connect.js';
+import { commandLine, connector, makesLocal } from '../connect.js';
 import { connectionFlags, namespaceFlag, shardFlag, toggle, waitFlags, yesFlag } from '../flags.js';
 import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
 import { checkWritable } from '../output-file.js';
@@ -45,6 +45,7 @@ export default defineCommand({
     const gates = await gatesFrom(values);
     for (const file of [values.out, values.html]) if (file !== undefined) await checkWritable(file);
 
+    terminal.partingWords = `Some of the benchmark's fleet may be left. Remove it: ${commandLine(values, 'delete', '--name', benchName(spec.name))}`;
     const result = await runBench(connector(values, terminal, config), spec, {
       counts: values.count,
       concurrencies: values.concurrency,
@@ -62,6 +63,7 @@ export default defineCommand({
         for (const warning of warnings) terminal.warn(warning);
         checkComparable(gates, settings);
       },
+      removalOf: (fleet) => commandLine(values, 'delete', '--name', fleet),
       onRun: (line) => terminal.say(line),
     });
     return reportResults([{ name: result.settings.fleet, result }], gates, values, terminal);
