@@ -1,5 +1,6 @@
+import { ClusterError } from '../errors.js';
 import { formatCount, plural } from '../wording.js';
-import { describeFailure, INTERRUPTED, type Summary } from '../write/tally.js';
+import { describeFailure, INTERRUPTED, type Summary, Tally } from '../write/tally.js';
 import { EXIT } from './command.js';
 import type { Terminal } from './terminal.js';
 
@@ -26,6 +27,25 @@ export function reportOutcome(summary: Summary, terminal: Terminal): number {
     terminal.error(skipped > 0 ? `stopped early: ${stopped}` : stopped);
   for (const failure of notReady) terminal.error(describeFailure(failure, 'not ready'));
   return summary.failed > 0 || stopped !== undefined ? EXIT.failed : EXIT.ok;
+}
+
+/** Trouble that comes before the first object is thrown. A script that asked for JSON still gets its summary. */
+export async function accounted<T>(
+  work: Promise<T>,
+  fleet: string,
+  asJson: boolean,
+  terminal: Terminal,
+): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (asJson && error instanceof ClusterError)
+      terminal.printJson({
+        ...new Tally().summary(fleet),
+        stopped: terminal.wasInterrupted ? INTERRUPTED : error.message,
+      });
+    throw error;
+  }
 }
 
 export function describeSummary(summary: Summary): string {

@@ -1,7 +1,8 @@
 import { DEFAULT_CLUSTER, requireState } from '../cluster/state.js';
+import { plural } from '../wording.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { EXIT, type Values } from './command.js';
-import { connector, describeAccess, makesLocal, wantsLocal } from './connect.js';
+import { commandLine, connector, describeAccess, makesLocal, wantsLocal } from './connect.js';
 import {
   connectionFlags,
   namespaceFlag,
@@ -14,7 +15,7 @@ import {
 } from './flags.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from './fleet-flags.js';
 import { withProgress } from './progress.js';
-import { describeSummary, reportOutcome } from './summary.js';
+import { accounted, describeSummary, reportOutcome } from './summary.js';
 import type { Terminal } from './terminal.js';
 
 export const writeFlags = {
@@ -46,7 +47,10 @@ export async function runWrite(
   );
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard });
 
-  const summary = await withProgress(terminal, ({ onProgress, stop }) =>
+  const removal = commandLine(values, 'delete', '--name', fleet.name);
+  terminal.partingWords = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
+
+  const writing = withProgress(terminal, ({ onProgress, stop }) =>
     writeFleet(connector(values, terminal, config), fleet, {
       ...{ ...how, concurrency, rate, keepAlive, wait, onProgress },
       simulation: config,
@@ -62,10 +66,16 @@ export async function runWrite(
       },
     }),
   );
+  const summary = await accounted(writing, fleet.name, asJson, terminal);
   if (asJson) terminal.printJson(summary);
   else if (summary.readySeconds !== undefined)
     terminal.print(`Ready after ${summary.readySeconds.toFixed(1)} s.`);
   const code = reportOutcome(summary, terminal);
+  const present = summary.created + summary.updated + summary.unchanged;
+  if (code !== EXIT.ok && present > 0)
+    terminal.say(
+      `The cluster holds at least ${plural(present, 'object')} of this fleet. The same command goes on from there. To remove it: ${removal}`,
+    );
   if (code === EXIT.ok && !asJson && wantsLocal(values))
     terminal.say(describeAccess(requireState(values.cluster ?? DEFAULT_CLUSTER)));
   return code;

@@ -110,7 +110,10 @@ test.each(['SIGINT', 'SIGTERM'])(
     child.kill(signal);
     await said(child, /Stopping/);
     release();
-    const { exitCode, stdout } = await child;
+    const { exitCode, stdout, stderr } = await child;
+    expect(stderr).toMatch(
+      new RegExp(`on ${signal}.*at least 58 objects.*fake-nodes delete --name ${name}$`, 's'),
+    );
     expect({ exitCode, ...JSON.parse(stdout) }).toMatchObject({
       exitCode: 130,
       created: 58,
@@ -126,7 +129,11 @@ test('a second interrupt exits at once', async () => {
   child.kill('SIGINT');
   await said(child, /Stopping/);
   child.kill('SIGINT');
-  expect(await child).toMatchObject({ exitCode: 130, stdout: '' });
+  expect(await child).toMatchObject({
+    exitCode: 130,
+    stdout: '',
+    stderr: expect.stringContaining('delete --name twice'),
+  });
 });
 
 test('two creates of one fleet at once make each node once', async () => {
@@ -202,3 +209,28 @@ test('--rate binds deletes and retries too', async () => {
   expect([deleted, retries]).toEqual([20, 20]);
   expect(seconds).toBeGreaterThan(39 / 20);
 });
+
+test('an error during the wait still gives the summary, and says what is left', async () => {
+  const proxy = await startProxy(({ url, response, pass }) =>
+    url.includes('nodes?labelSelector') ? html(response, 400) : pass(),
+  );
+  const result = await outcome('create --name blind --count 2 --wait', proxy);
+  expect(result).toMatchObject({
+    exitCode: 1,
+    created: 2,
+    stopped: expect.stringContaining('cannot tell whether the fleet is ready'),
+    stderr: expect.stringContaining('fake-nodes delete --name blind'),
+  });
+  expect(result).not.toHaveProperty('readySeconds');
+});
+
+test.each(['create --count 1', 'apply --count 1 --dry-run', 'delete', 'fail --count 1', 'recover'])(
+  '%s gives a summary even if it can do nothing',
+  async (args) => {
+    const proxy = await startProxy(({ response }) => html(response, 401));
+    expect(await outcome(args, proxy)).toMatchObject({
+      ...{ exitCode: 1, created: 0, updated: 0, deleted: 0 },
+      stopped: expect.stringContaining('refused the credentials'),
+    });
+  },
+);

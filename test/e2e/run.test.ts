@@ -159,6 +159,22 @@ test('the watch survives early closes, cut lines, 410s and a restart of the API 
   expect(endings).toEqual([]);
 });
 
+test('a run that lasts as long as its nodes outlives refused watches, and says why it ends', async () => {
+  let refusals = 0;
+  const proxy = await startProxy(({ url, response, pass }) =>
+    url.includes('pods?') && url.includes('watch=true') && refusals++ < 1
+      ? response.writeHead(401).end()
+      : pass(),
+  );
+  const { child } = await startRun('--name brief --until-deleted', proxy.env);
+  await output(['create', '-f', boundFleet('brief', 1, 1), '--wait'], { env });
+  await output('delete --name brief', { env });
+  expect(await child).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringMatching(/refused the credentials.*Ending, because the nodes are gone\.$/s),
+  });
+});
+
 test('leases are renewed, which alone keeps nodes Ready past the grace period, until a node is failed', async () => {
   await startRun('--name beat');
   await output('create --name beat --count 3 --wait', { env });

@@ -5,7 +5,7 @@ import { defineCommand, type Values } from '../command.js';
 import { connector } from '../connect.js';
 import { toggle } from '../flags.js';
 import { fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
-import { reportSummary } from '../summary.js';
+import { accounted, reportSummary } from '../summary.js';
 import type { Terminal } from '../terminal.js';
 import { runWrite, writeFlags } from '../write-fleet.js';
 
@@ -38,7 +38,7 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
   const config = await readConfig(values.config, terminal);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard: values.shard });
   const steps = new Map<string, Step>();
-  const summary = await writeFleet(connector(values, terminal), fleet, {
+  const planning = writeFleet(connector(values, terminal), fleet, {
     mode: 'apply',
     simulation: config,
     dryRun: true,
@@ -52,6 +52,7 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
       steps.set(key, { ...step, count: step.count + 1, last: name });
     },
   });
+  const summary = await accounted(planning, fleet.name, values.output === 'json', terminal);
   const plan = [...steps.values()];
   const lines = plan.map(
     ({ action, kind, count, first, last }) =>

@@ -1,9 +1,10 @@
 import { DEFAULT_FLEET } from '../../config/fleet-spec.js';
 import { applyOverrides } from '../../config/overrides.js';
 import { mapValues } from '../../maps.js';
+import { plural } from '../../wording.js';
 import { removeFleet } from '../../write/remove.js';
 import { duration } from '../../yaml/scalars.js';
-import { defineCommand, one } from '../command.js';
+import { defineCommand, EXIT, one } from '../command.js';
 import { connector } from '../connect.js';
 import {
   configFlag,
@@ -18,7 +19,7 @@ import {
 } from '../flags.js';
 import { assignmentsOf, readConfig, shapeFlags } from '../fleet-flags.js';
 import { withProgress } from '../progress.js';
-import { reportSummary } from '../summary.js';
+import { accounted, reportSummary } from '../summary.js';
 
 /** Accepted, so that a script can give `delete` the arguments that it gave `create`. */
 const createFlags = mapValues({ ...shapeFlags, ...yesFlag }, (flag) => ({
@@ -56,7 +57,7 @@ export default defineCommand({
         'delete removes the whole fleet, whatever the count, zones or labels. To shrink one, use apply.',
       );
     }
-    const summary = await withProgress(terminal, ({ onProgress }) =>
+    const deleting = withProgress(terminal, ({ onProgress }) =>
       removeFleet(connector(values, terminal), fleet, {
         ...{ concurrency, rate, shard, prerequisites, onProgress },
         timeoutMs: values.timeout,
@@ -64,6 +65,19 @@ export default defineCommand({
         onWarning: terminal.warn,
       }),
     );
-    return reportSummary(summary, terminal, values.output === 'json');
+    const asJson = values.output === 'json';
+    const summary = await accounted(
+      deleting,
+      typeof fleet === 'string' ? fleet : fleet.name,
+      asJson,
+      terminal,
+    );
+    const code = reportSummary(summary, terminal, asJson);
+    const left = summary.failed + summary.skipped;
+    if (code !== EXIT.ok)
+      terminal.say(
+        `${left > 0 ? plural(left, 'object') : 'Some'} of the fleet may be left. The same command goes on from there.`,
+      );
+    return code;
   },
 });

@@ -7,10 +7,10 @@ import type { Selection } from '../../outage/selection.js';
 import { formatCount, plural } from '../../wording.js';
 import type { WriteOptions } from '../../write/writer.js';
 import { commaList, duration, nonEmpty, percentage } from '../../yaml/scalars.js';
-import { defineCommand, many, one, type Values } from '../command.js';
-import { connector } from '../connect.js';
+import { defineCommand, EXIT, many, one, type Values } from '../command.js';
+import { commandLine, connector } from '../connect.js';
 import { connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';
-import { reportSummary } from '../summary.js';
+import { accounted, reportSummary } from '../summary.js';
 import type { Terminal } from '../terminal.js';
 
 const sharedFlags = {
@@ -39,17 +39,24 @@ export const fail = defineCommand({
     ['fail --node fake-node-000007', 'One node, by its name'],
   ],
   async run(values, terminal) {
-    const summary = await takeDown(connector(values, terminal), {
+    const asJson = values.output === 'json';
+    const recovery = `To bring them back: ${commandLine(values, 'recover')}`;
+    terminal.partingWords = `Some nodes may be down. ${recovery}`;
+    const failing = takeDown(connector(values, terminal), {
       ...optionsFrom(values, terminal),
       forMs: values.for,
       wait: values.wait,
       timeoutMs: values.timeout,
     });
+    const summary = await accounted(failing, values.name ?? '', asJson, terminal);
     const lines = [
       `Took ${plural(summary.updated, 'node')} down.`,
       ...(summary.pods ? [describeDisplacement(summary.pods)] : []),
     ];
-    return reportSummary(summary, terminal, values.output === 'json', lines.join('\n'));
+    const code = reportSummary(summary, terminal, asJson, lines.join('\n'));
+    if (code !== EXIT.ok && summary.updated > 0 && values.for === undefined)
+      terminal.say(`The nodes stay down. ${recovery}`);
+    return code;
   },
 });
 
@@ -60,9 +67,11 @@ export const recover = defineCommand({
     ['recover --zone eu-west-1a', 'Only those of one zone'],
   ],
   async run(values, terminal) {
-    const summary = await bringBack(connector(values, terminal), optionsFrom(values, terminal));
+    const asJson = values.output === 'json';
+    const recovering = bringBack(connector(values, terminal), optionsFrom(values, terminal));
+    const summary = await accounted(recovering, values.name ?? '', asJson, terminal);
     const line = `Brought ${plural(summary.updated, 'node')} back.`;
-    return reportSummary(summary, terminal, values.output === 'json', line);
+    return reportSummary(summary, terminal, asJson, line);
   },
 });
 
