@@ -19,9 +19,7 @@ export async function findAddressClash(
   client: Client,
   { name, groups, shard }: BuiltFleet,
 ): Promise<string | undefined> {
-  const addressed = groups.filter(
-    (group) => group.kind === 'Node' && claimsOf(group.objectAt(0) as Addressed).length > 0,
-  );
+  const addressed = groups.filter((group) => group.kind === 'Node' && claimsOf(group.objectAt(0)).length > 0);
   if (addressed.length === 0) return undefined;
   const theirs = (
     await list(client, NODES, { labelSelector: `${FLEET_LABEL}!=${name}` }, claimsOf)
@@ -32,7 +30,7 @@ export async function findAddressClash(
   const clashes: string[] = [];
   for (const group of addressed) {
     for (const node of members(group, shard)) {
-      const clash = claimsOf(node as Addressed).flatMap((ours) => {
+      const clash = claimsOf(node).flatMap((ours) => {
         const rival = rivalOf(ours.range);
         return rival
           ? `${formatRange(ours.range)} of ${ours.node} with ${formatRange(rival.range)} of ${rival.node}`
