@@ -81,19 +81,30 @@ export async function stopDaemon(daemon: Daemon | undefined, graceMs: number): P
     ['SIGKILL', 10_000],
   ] as const) {
     if (!isRunning(daemon)) return;
+    const { pid } = daemon;
     try {
-      process.kill(daemon.pid, signal);
+      process.kill(pid, signal);
     } catch (error) {
       if (codeOf(error) !== 'ESRCH') throw error;
     }
     const deadline = performance.now() + waitMs;
-    while (performance.now() < deadline && isRunning(daemon)) await sleep(20);
+    while (performance.now() < deadline && (isRunning(daemon) || isExiting(pid))) await sleep(20);
   }
   if (isRunning(daemon)) throw new ClusterError(`process ${daemon.pid} does not end`);
 }
 
 export function logTail(logFile: string, lines: number): string {
   return readFileSync(logFile, 'utf8').trimEnd().split('\n').slice(-lines).join('\n');
+}
+
+/** On Linux a process loses its command line well before its last thread has closed its sockets. */
+function isExiting(pid: number): boolean {
+  try {
+    const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+    return commandLine(pid) === '' && !/^State:\s+Z.*^Threads:\s+1$/ms.test(status);
+  } catch {
+    return false;
+  }
 }
 
 function commandLine(pid: number): string {
