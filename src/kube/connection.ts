@@ -40,6 +40,7 @@ export class Connection {
   readonly #transport: Transport;
   #lastReply: number | undefined;
   #lastOutage = -Infinity;
+  #isClosed = false;
 
   static async open(options: ConnectionOptions): Promise<Connection> {
     return new Connection(await loadTarget(options), options);
@@ -86,6 +87,8 @@ export class Connection {
 
   /** The error to give up with, or nothing if the request is worth another attempt. */
   giveUp(error: ApiError, attempts: number, firstAttempt: number): ApiError | undefined {
+    // A request can outlive the work that it was for, when another beside it has failed.
+    if (this.#isClosed) return error;
     const now = performance.now();
     const silentMs = this.#lastReply === undefined ? undefined : now - this.#lastReply;
     const verdict = judge(error, {
@@ -126,6 +129,7 @@ export class Connection {
   }
 
   close(): Promise<void> {
+    this.#isClosed = true;
     return this.#transport.close();
   }
 }

@@ -234,3 +234,10 @@ test.each(['create --count 1', 'apply --count 1 --dry-run', 'delete', 'fail --co
     });
   },
 );
+
+test('when one of several requests fails for good, the others are not retried', async () => {
+  const proxy = await startProxy(({ url, response }) => url.includes('/nodes') && html(response, 400));
+  const { exitCode, stderr } = await fakeNodes('status -v', proxy);
+  expect(exitCode).toBe(1);
+  expect(stderr.match(/GET \/api\/v1\/pods/g).length).toBeLessThan(3);
+});

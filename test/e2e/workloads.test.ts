@@ -75,6 +75,12 @@ function workload(kind, spec = {}, podSpec = {}) {
 const openFleet = (name, objects, count = 3) =>
   saveFleet(name, { nodes: [{ name: 'n', count, fakeTaint: false, capacity: { cpu: 2 } }], objects });
 
+/** The garbage collector would take a minute for the pods of nodes that are gone. */
+async function removeWorkloads(fleet) {
+  await output(`delete --name ${fleet}`);
+  await expect.poll(() => kubectl('delete pods -l kind --force')).toBe('No resources found');
+}
+
 test('--wait returns when each kind of workload has its pods, and bench times them', async () => {
   const objects = [
     ...['Deployment', 'StatefulSet', 'ReplicaSet'].map((kind) => workload(kind, { replicas: 2 })),
@@ -83,8 +89,7 @@ test('--wait returns when each kind of workload has its pods, and bench times th
   await output(['create', '-f', openFleet('kinds', objects), '--wait']);
   expect(await phases('kind,kind!=Job')).toEqual(Array(9).fill('Running'));
   expect(await phases('kind=Job')).toEqual([expect.stringMatching(/Running|Succeeded/)]);
-  await output('delete --name kinds');
-  await expect.poll(() => phases('kind')).toEqual([]);
+  await removeWorkloads('kinds');
 
   const { points } = await json([
     'bench',
@@ -97,6 +102,7 @@ test('--wait returns when each kind of workload has its pods, and bench times th
   expect(points[0].summary).toContainEqual(
     expect.objectContaining({ phase: 'ready', kind: 'Deployment', objects: 1 }),
   );
+  await removeWorkloads('kinds-bench');
 });
 
 test('--wait is no success while a Deployment has no room, and says why', async () => {
@@ -113,8 +119,7 @@ test('--wait is no success while a Deployment has no room, and says why', async 
       { kind: 'Pod', count: 3, cause: expect.stringContaining('Insufficient cpu') },
     ],
   });
-  await output('delete --name waits');
-  await expect.poll(() => phases('kind')).toEqual([]);
+  await removeWorkloads('waits');
 });
 
 test('apply says when it overfills nodes or strands pods, and a stranded Deployment is not ready', async () => {
@@ -131,9 +136,7 @@ test('apply says when it overfills nodes or strands pods, and a stranded Deploym
     notReady: [{ kind: 'Pod', count: 1, cause: expect.stringContaining('its node is gone') }],
     stderr: expect.stringContaining('1 pod of other owners'),
   });
-  await output('delete --name tight');
-  await kubectl('delete pods -l kind --force');
-  await expect.poll(() => phases('kind')).toEqual([]);
+  await removeWorkloads('tight');
 });
 
 test('status points at the missing toleration', async () => {
