@@ -33,6 +33,9 @@ export async function clusterUp(
     const before = structuredClone(state.settings);
     const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
     await adopt(state, given, options);
+    // While it was away its clients have backed off, and would sleep for up to a minute more.
+    if (!isRunning(state.processes['kube-apiserver']))
+      await stopComponents(state, ['kube-controller-manager', 'kube-scheduler', 'run'], 0);
     const starting = enabledComponents(state.settings).filter(
       (component) => !isRunning(state.processes[component]),
     );

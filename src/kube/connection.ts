@@ -112,10 +112,7 @@ export class Connection {
           error,
         );
       case 'gone':
-        return fatal(
-          `${server} has not replied for ${PATIENCE_MS / 1000} s: ${error.message}. When it is back, run the same command again`,
-          error,
-        );
+        return fatal(`${server} has not replied for ${PATIENCE_MS / 1000} s: ${error.message}`, error);
       case 'fail': {
         if (error.status === 401)
           return fatal(

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import getPort from 'get-port';
 import { expect, onTestFinished, test } from 'vitest';
 import { isRunning, stopDaemon } from '../../src/cluster/daemon.js';
+import { readState } from '../../src/cluster/state.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';
 
@@ -97,7 +98,7 @@ test('down does not signal a process that only has the id of one of its own', as
   expect(isRunning({ pid: bystander.pid, args: ['600'] })).toBe(true);
 });
 
-test('a cluster outlives a start that was killed, a stranger on the port of run, and the damaged files of others', async () => {
+test('a cluster outlives a start that was killed, a stranger on the port of run, the loss of its API server, and the damaged files of others', async () => {
   const settings = { kwok: {}, kwokctl: SMALL, componentsPatches: [] };
   const workdir = inHome('.fake-nodes/clusters/cut');
   save('.fake-nodes/clusters/cut/cluster.json', {
@@ -120,6 +121,11 @@ test('a cluster outlives a start that was killed, a stranger on the port of run,
   await once(stranger, 'listening');
   await output('cluster up --cluster cut');
   expect(await run()).toMatchObject({ running: true, port: expect.not.toBeOneOf([port]) });
+
+  const before = await run();
+  await stopDaemon(readState('cut').processes['kube-apiserver'], 0);
+  await output('cluster up --cluster cut');
+  expect(await run()).toMatchObject({ running: true, pid: expect.not.toBeOneOf([before.pid]) });
 
   onTestFinished(() => rmSync(inHome('.fake-nodes/clusters/a-broken'), { recursive: true }));
   for (const damage of ['null', '{"version":1}', '{"vers']) {
