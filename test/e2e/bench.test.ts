@@ -28,7 +28,7 @@ test("a sweep's counts are the API server's own, and it leaves the user's fleet 
   expect(result).toMatchObject({
     format: 'fake-nodes/bench',
     version: 1,
-    serverVersion: expect.stringContaining('1.34'),
+    serverVersion: expect.stringContaining(process.env.TEST_KUBE_VERSION ?? '1.34'),
     settings: { fleet: 'fake-bench' },
   });
   const measured = (phase) =>

@@ -56,7 +56,11 @@ export function useCluster(parts = [], args = {}) {
 }
 
 async function startServers(componentsPatches) {
-  const options = { disableKubeControllerManager: true, disableKubeScheduler: true };
+  const options = {
+    kubeVersion: process.env.TEST_KUBE_VERSION,
+    disableKubeControllerManager: true,
+    disableKubeScheduler: true,
+  };
   await output([
     'cluster',
     'up',
