@@ -1,7 +1,7 @@
 import { InputError } from '../errors.js';
 
-/** Up to 1.21 the components also listen on ports that ask for no credentials. */
-const OLDEST_KUBERNETES = '1.22.0';
+/** Up to 1.22 the scheduler also listens on all interfaces, on a port that asks for no credentials. */
+const OLDEST_KUBERNETES = '1.23.0';
 
 export function checkKubeVersion(version: string | undefined): void {
   if (version !== undefined && isBefore(version, OLDEST_KUBERNETES))

@@ -14,7 +14,7 @@ describe('bad usage gets one line and exit code 2', () => {
     ['render --cuont 1', 'unknown flag --cuont. Did you mean "--count"?'],
     ['create --nodes 3', 'Did you mean "--count"?'],
     ['render --count 1.000', 'Write 1 or 1000'],
-    ['cluster up --kube-version 1.21.2', 'too old'],
+    ['cluster up --kube-version 1.22.4', 'too old'],
     ['craete', 'Did you mean "create"?'],
     ['render', 'say what to make'],
     ['render --count 1 --label a=b/c', 'not a valid label value'],

@@ -29,7 +29,7 @@ export const up = defineCommand({
   flags: {
     ...clusterFlag,
     ...configFlag,
-    'kube-version': one(versionNumber, 'Version of Kubernetes, from 1.22 (default: 1.34.3)'),
+    'kube-version': one(versionNumber, 'Version of Kubernetes, from 1.23 (default: 1.34.3)'),
     'no-scheduler': toggle('Leave the scheduler out, to run your own'),
     'prometheus-port': one(portNumber, 'Run Prometheus on this port, scraping the components'),
     ...kwokFlags,
