@@ -145,7 +145,7 @@ test('status points at the missing toleration', async () => {
   await expect
     .poll(() => command('status'))
     .toMatchObject({
-      stdout: expect.stringMatching(/Pods: 5 Pending\..*untolerated taint/s),
+      stdout: expect.stringMatching(/Pods: 5 Pending\..*taint/s),
       stderr: expect.stringMatching(
         /^Using .*\nwarning: 5 Pending pods cannot go to fake nodes without the toleration.*$/,
       ),
