@@ -44,6 +44,7 @@ export class Informer<Kept> {
   /** Where the next watch starts. Absent when a list must come first. */
   #version: string | undefined;
   #outOfTouchSince: number | undefined;
+  #listedAt = 0;
 
   /** An informer whose cache holds the first list. It changes no more until `follow` is called. */
   static async list<Kept>(
@@ -71,6 +72,11 @@ export class Informer<Kept> {
   /** When the last watch ended, on the monotonic clock. Nothing, while one is open. */
   get outOfTouchSince(): number | undefined {
     return this.#outOfTouchSince;
+  }
+
+  /** Whether the cache can be taken for the present: a watch is open, or one was, or a list came, a moment ago. */
+  get isFresh(): boolean {
+    return performance.now() - Math.max(this.#outOfTouchSince ?? Infinity, this.#listedAt) < GAP_MS;
   }
 
   /** The handler first gets all that the cache holds. Handlers are called in the order in which they came. */
@@ -104,7 +110,7 @@ export class Informer<Kept> {
       if (error?.status === 403) {
         if (!this.#options.mayPoll || this.#version === undefined) throw error;
         this.#version = undefined;
-        await pause(Math.max(250, 3 * ending.lastedMs), signal);
+        await pause(Math.min(Math.max(250, 3 * ending.lastedMs), GAP_MS / 2), signal);
         continue;
       }
       if (error && error.status !== 410) for (const { onTrouble } of this.#handlers) onTrouble?.(error);
@@ -161,6 +167,7 @@ export class Informer<Kept> {
     const added = items.filter(([key]) => !this.#cache.has(key));
     for (const key of [...this.#cache.keys()]) this.#update(key, fresh.get(key));
     for (const [key, kept] of added) this.#update(key, kept);
+    this.#listedAt = performance.now();
     return (this.#version = resourceVersion);
   }
 

@@ -1,4 +1,5 @@
 import { NODES, PODS, type Resource } from '../api/resource.js';
+import { ClusterError } from '../errors.js';
 import { type Client, pause } from '../kube/client.js';
 import { wherePermitted } from '../kube/confinement.js';
 import { Informer } from '../kube/informer.js';
@@ -20,7 +21,10 @@ export interface View {
   mayPoll?: boolean;
 }
 
-/** Waits until `isDone`, and says whether it is. The time-out, the client's signal and a failure end it sooner. */
+/**
+ * Waits until `isDone`, and says whether it is. The time-out, the client's signal and a failure end it sooner.
+ * It gives neither answer while the cluster is out of sight, and throws if that lasts to the end.
+ */
 export type Until = (isDone: () => boolean, timeoutMs?: number) => Promise<boolean>;
 
 const CHECK_MS = 20;
@@ -33,14 +37,28 @@ export function observe<T>(
   work: (until: Until) => Promise<T>,
 ): Promise<T> {
   return withTasks(client.signal, async ({ signal, start }) => {
-    for (const informer of await feed({ ...client, signal }, view, folds)) start(informer.follow());
+    const informers = await feed({ ...client, signal }, view, folds);
+    let trouble = 'no reply';
+    for (const informer of informers) {
+      informer.subscribe({
+        onTrouble(error) {
+          trouble = error.message;
+          if (error.fatal) start(Promise.reject(error));
+        },
+      });
+      start(informer.follow());
+    }
     return work(async (isDone, timeoutMs = Infinity) => {
       const deadline = performance.now() + timeoutMs;
-      while (!isDone()) {
-        if (signal.aborted || performance.now() >= deadline) return false;
+      for (;;) {
+        const isInSight = informers.every(({ isFresh }) => isFresh);
+        if (isInSight && isDone()) return true;
+        if (signal.aborted || performance.now() >= deadline) {
+          if (isInSight) return false;
+          throw new ClusterError(`the cluster could not be watched: ${trouble}`);
+        }
         await pause(CHECK_MS, signal);
       }
-      return true;
     });
   });
 }

@@ -63,6 +63,10 @@ export class Casualties implements Fold {
     return waiting === 0 && (unplaced === 0 || now - this.#lastNews > SETTLE_MS);
   }
 
+  get anyAwaitsEviction(): boolean {
+    return [...this.#casualties.values()].some(({ fate, isLost }) => fate === 'waiting' && !isLost);
+  }
+
   report(): Displacement {
     const { p50, p99, max } = this.#latencies.percentiles();
     const seconds = { p50: round(p50 / 1000), p99: round(p99 / 1000), all: round(max / 1000) };

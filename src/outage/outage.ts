@@ -85,12 +85,16 @@ async function failAndWait(
       const pods = casualties.report();
       if (signal?.aborted) return { ...summary, pods, stopped: INTERRUPTED };
       if (pods.waiting === 0) return { ...summary, pods };
-      const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. A pod stays on a dead node for its tolerationSeconds, 300 by default`;
+      const cause = casualties.anyAwaitsEviction
+        ? 'A pod stays on a dead node for its tolerationSeconds, 300 by default'
+        : 'They were evicted, so their controller has given up or shrunk, or its new pods do not get ready';
+      const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. ${cause}`;
       return { ...summary, pods, stopped };
     });
   } catch (error) {
     if (!summary || !(error instanceof ClusterError)) throw error;
-    return { ...summary, stopped: `cannot tell what became of the pods: ${error.message}` };
+    const stopped = signal?.aborted ? INTERRUPTED : `cannot tell what became of the pods: ${error.message}`;
+    return { ...summary, pods: casualties.report(), stopped };
   }
 }
 

@@ -241,3 +241,22 @@ test('when one of several requests fails for good, the others are not retried', 
   expect(exitCode).toBe(1);
   expect(stderr.match(/GET \/api\/v1\/pods/g).length).toBeLessThan(3);
 });
+
+test.each([
+  ['refused', (response) => html(response, 401), 'refused the credentials'],
+  [
+    'broken',
+    (response) => response.end('{"type":"ERROR","object":{"code":429,"message":"busy"}}\n'),
+    'could not be watched',
+  ],
+])(
+  'a wait whose watch is %s says so, and does not judge by what it last saw',
+  async (name, fault, message) => {
+    const proxy = await startProxy(({ url, response, pass }) =>
+      url.includes('watch=true') ? fault(response) : pass(),
+    );
+    const result = await outcome(`create --name ${name} --pods 1 --wait --timeout 2s`, proxy);
+    expect(result).toMatchObject({ exitCode: 1, created: 1, stopped: expect.stringContaining(message) });
+    expect(result).not.toHaveProperty('notReady');
+  },
+);

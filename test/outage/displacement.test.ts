@@ -47,7 +47,9 @@ test("a Job's ordinary next pods are no replacements while its displaced ones st
   pod(2000, 'next', { ...of('Job'), ...RUNS });
   pod(3000, 'next', { phase: 'Succeeded' });
   pod(3000, 'later', { ...of('Job'), ...PENDING });
+  expect(casualties.anyAwaitsEviction).toBe(true);
   pod(4000, 'stuck', { isTerminating: true });
+  expect(casualties.anyAwaitsEviction).toBe(false);
   pod(5000, 'later', RUNS);
   expect(casualties.report()).toMatchObject({ ...NONE, displaced: 1, waiting: 1 });
   pod(9000, 'again', { ...of('Job'), ...RUNS });
