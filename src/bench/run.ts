@@ -6,6 +6,7 @@ import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { warnOfGaps } from '../observe/gaps.js';
 import { observe } from '../observe/observe.js';
 import { Readiness } from '../observe/readiness.js';
+import { mayLag, untilSettled } from '../observe/settling.js';
 import { createFleet } from '../write/create.js';
 import { deleteFleet } from '../write/delete.js';
 import type { Confirm } from '../write/real-nodes.js';
@@ -87,10 +88,11 @@ function createAndWait(
   const { signal, onWarning, timeoutMs = DEFAULT_WAIT_MS } = options;
   const { namespace } = connection.target;
   const awaited = [...awaitedOf(fleet, namespace)];
-  const readiness = new Readiness(awaited);
+  const readiness = new Readiness(awaited, { isOnceEnough: true });
+  const view = viewOfFleet(fleet, namespace);
   const folds = [readiness, warnOfGaps(onWarning)];
 
-  return observe({ connection, signal }, viewOfFleet(fleet, namespace), folds, async (until) => {
+  return observe({ connection, signal }, view, folds, async (until) => {
     const sentAt = new Map<string, number>();
     const trouble = await create(connection, fleet, options, (result, at) =>
       sentAt.set(`${result.kind} ${keyOf(result)}`, at),
@@ -98,9 +100,9 @@ function createAndWait(
     if (trouble !== undefined) return trouble;
 
     const sampler = new Sampler('ready');
-    await until(() => readiness.isDecided, timeoutMs);
+    await untilSettled(until, () => readiness.isDecided, mayLag(view), timeoutMs);
     for (const object of awaited) {
-      const [start, end] = [sentAt.get(`${object.kind} ${object.key}`), readiness.firstReadyAt(object)];
+      const [start, end] = [sentAt.get(`${object.kind} ${object.key}`), readiness.readyAt(object)];
       if (start !== undefined)
         sampler.add({ kind: object.kind, start, end: end ?? performance.now(), failed: end === undefined });
     }

@@ -1,5 +1,6 @@
 import { keyOf } from '../api/object.js';
 import { NODES, PODS, type Resource, WORKLOADS } from '../api/resource.js';
+import { fieldsOf } from '../fields.js';
 import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
@@ -24,13 +25,14 @@ export function* awaitedOf({ groups, shard }: BuiltFleet, defaultNamespace: stri
     const resource = resourceOf(group);
     if (!resource) continue;
     const [only] = group.namespaces;
+    const expires = group.kind === 'Job' && 'ttlSecondsAfterFinished' in fieldsOf(group.objectAt(0).spec);
     for (const index of indexesOf(group, shard)) {
       // Rendering is needed only to tell which of several namespaces it is.
       const { name, namespace = defaultNamespace } =
         group.namespaces.size > 1
           ? group.objectAt(index).metadata
           : { name: group.nameAt(index), namespace: only };
-      yield { kind: group.kind, key: resource.namespaced ? keyOf({ name, namespace }) : name };
+      yield { kind: group.kind, expires, key: resource.namespaced ? keyOf({ name, namespace }) : name };
     }
   }
 }

@@ -4,6 +4,8 @@ import type { Fold, ObjectTransition, Transition } from './transition.js';
 export interface Awaited {
   kind: string;
   key: string;
+  /** A Job that the cluster removes once it has finished. */
+  expires?: boolean;
 }
 
 export interface Obstacle extends Awaited {
@@ -15,13 +17,17 @@ const ABSENT = 'not seen in the cluster';
 
 /** Which of some objects are ready: a node that is Ready and schedulable, a pod that has started, a workload that is whole. */
 export class Readiness implements Fold {
+  /** The DaemonSets that are whole only because they want no pod. */
+  readonly idleDaemonSets = new Set<string>();
   readonly #obstacles = new Map<string, Obstacle>();
-  readonly #firstReady = new Map<string, number>();
+  readonly #readyAt = new Map<string, number>();
+  readonly #isOnceEnough: boolean;
   #hasFailure = false;
 
-  constructor(awaited: Iterable<Awaited>) {
-    for (const { kind, key } of awaited)
-      this.#obstacles.set(idOf({ kind, key }), { kind, key, cause: ABSENT });
+  /** With `isOnceEnough`, a node or pod that has been ready stays so. Otherwise all must be ready at once. */
+  constructor(awaited: Iterable<Awaited>, { isOnceEnough = false } = {}) {
+    this.#isOnceEnough = isOnceEnough;
+    for (const object of awaited) this.#obstacles.set(idOf(object), { ...object, cause: ABSENT });
   }
 
   /** Whether all are ready now, or one never will be. */
@@ -33,19 +39,39 @@ export class Readiness implements Fold {
     return [...this.#obstacles.values()];
   }
 
-  firstReadyAt(object: Awaited): number | undefined {
-    return this.#firstReady.get(idOf(object));
+  /** When it became ready, if it is. */
+  readyAt(object: Awaited): number | undefined {
+    return this.#readyAt.get(idOf(object));
+  }
+
+  /** For an observation that began after the writing: a Job that expires and is not there has already run. */
+  excuseExpired(): void {
+    for (const [id, { expires, cause }] of this.#obstacles)
+      if (expires && cause === ABSENT) this.#obstacles.delete(id);
   }
 
   add(transition: Transition): void {
     if (transition.type === 'gap') return;
-    const { kind, key, at } = transition;
+    const { type, kind, key, at, now } = transition;
     const id = idOf(transition);
-    if (!this.#obstacles.has(id) && !this.#firstReady.has(id)) return;
+    const wasReady = this.#readyAt.has(id);
+    if (!wasReady && !this.#obstacles.has(id)) return;
+    // A Job that is gone stays what it last was.
+    if (kind === 'Job' ? !now : wasReady && this.#isOnceEnough && type !== 'workload') return;
+
     const cause = obstacleOf(transition);
-    if (cause !== undefined) this.#obstacles.set(id, { kind, key, cause });
-    else if (this.#obstacles.delete(id) && !this.#firstReady.has(id)) this.#firstReady.set(id, at);
-    if (transition.type === 'workload' && transition.now?.hasFailed) this.#hasFailure = true;
+    if (cause !== undefined) {
+      this.#obstacles.set(id, { kind, key, cause });
+      this.#readyAt.delete(id);
+    } else {
+      this.#obstacles.delete(id);
+      // A DaemonSet is whole at each step while its controller hears of more nodes.
+      if (!wasReady || kind === 'DaemonSet') this.#readyAt.set(id, at);
+    }
+    if (transition.type !== 'workload') return;
+    this.#hasFailure ||= transition.now?.hasFailed ?? false;
+    if (kind === 'DaemonSet' && transition.now?.wanted === 0) this.idleDaemonSets.add(key);
+    else if (kind === 'DaemonSet') this.idleDaemonSets.delete(key);
   }
 }
 

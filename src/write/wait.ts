@@ -1,7 +1,7 @@
-import { DAEMON_SETS, PODS, WORKLOADS } from '../api/resource.js';
+import { PODS, WORKLOADS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
-import { pause } from '../kube/client.js';
+import { KWOK_KEY } from '../fleet/marks.js';
 import type { Connection } from '../kube/connection.js';
 import { groupBy } from '../maps.js';
 import { takeCensus } from '../observe/census.js';
@@ -9,14 +9,12 @@ import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { observe } from '../observe/observe.js';
 import { Orphans } from '../observe/orphans.js';
 import { type Obstacle, Readiness } from '../observe/readiness.js';
+import { mayLag, untilSettled } from '../observe/settling.js';
 import { round } from '../stats/round.js';
 import { withDeadline } from '../tasks.js';
 import { type Failure, INTERRUPTED, type Summary } from './tally.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
-
-/** The time that a controller gets to bring its status up to date with what we have seen. */
-const CATCH_UP_MS = 1000;
 
 export interface WaitOptions {
   /** What `readySeconds` counts from, on the monotonic clock. */
@@ -25,13 +23,14 @@ export interface WaitOptions {
   orphans?: string[];
   timeoutMs?: number;
   signal?: AbortSignal;
+  onWarning?: (message: string) => void;
 }
 
 /** Waits until the fleet is ready. Whatever ends the wait, the result says so: it throws no error of the cluster's. */
 export async function waitForFleet(
   connection: Connection,
   fleet: BuiltFleet,
-  { started, orphans: keys = [], timeoutMs = DEFAULT_WAIT_MS, signal: interrupt }: WaitOptions,
+  { started, orphans: keys = [], timeoutMs = DEFAULT_WAIT_MS, signal: interrupt, onWarning }: WaitOptions,
 ): Promise<Pick<Summary, 'readySeconds' | 'notReady' | 'stopped'>> {
   const { namespace } = connection.target;
   const readiness = new Readiness(awaitedOf(fleet, namespace));
@@ -43,15 +42,13 @@ export async function waitForFleet(
   const orphans = new Orphans(suspects);
   const withAllPods = [...subjects.filter(({ resource }) => resource !== PODS), { resource: PODS }];
   const view = { subjects: suspects.length > 0 ? withAllPods : subjects, namespaces, mayPoll: true };
-  // A DaemonSet's controller counts only the nodes that it has heard of so far.
-  const mayLag = suspects.length > 0 || subjects.some(({ resource }) => resource === DAEMON_SETS);
   const isOver = (): boolean => readiness.isDecided && orphans.areGone;
   let isDecided: boolean;
   try {
     isDecided = await withDeadline(timeoutMs, interrupt, (signal) =>
-      observe({ connection, signal }, view, [readiness, orphans], async (until) => {
-        if ((await until(isOver)) && mayLag) await pause(CATCH_UP_MS, signal);
-        return until(isOver);
+      observe({ connection, signal }, view, [readiness, orphans], (until) => {
+        readiness.excuseExpired();
+        return untilSettled(until, isOver, suspects.length > 0 || mayLag(view));
       }),
     );
   } catch (error) {
@@ -61,6 +58,8 @@ export async function waitForFleet(
     };
   }
 
+  for (const key of readiness.idleDaemonSets)
+    onWarning?.(`the DaemonSet ${key} wants no pod on any node. Does it tolerate the taint ${KWOK_KEY}?`);
   const obstacles = [...readiness.obstacles, ...orphans.obstacles];
   if (obstacles.length === 0) return { readySeconds: round((performance.now() - started) / 1000, 3) };
   const stopped = isDecided ? 'the fleet will not be ready' : 'timed out waiting for the fleet to be ready';

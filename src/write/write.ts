@@ -53,7 +53,7 @@ export function writeFleet(
     }
     const summary = { ...written, ...(aftermath && { podsLeft: aftermath.orphans.length }) };
     if (!wait) return summary;
-    const waiting = { started, timeoutMs, signal, orphans: aftermath?.orphans };
+    const waiting = { started, timeoutMs, signal, onWarning, orphans: aftermath?.orphans };
     return { ...summary, ...(await waitForFleet(connection, fleet, waiting)) };
   });
 }

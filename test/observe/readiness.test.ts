@@ -9,7 +9,7 @@ const [NODE, POD, WEB] = [
 ];
 const causes = (readiness) => readiness.obstacles.map(({ cause }) => cause);
 
-test('all must be ready at once, and each keeps the time at which it first was', () => {
+test('all must be ready at once, and each has the time at which it became so', () => {
   const readiness = new Readiness([NODE, POD]);
   const { node, pod } = history([readiness], false);
   expect(causes(readiness)).toEqual(Array(2).fill('not seen in the cluster'));
@@ -19,11 +19,7 @@ test('all must be ready at once, and each keeps the time at which it first was',
   pod(4, 'ns/p', { phase: 'Running', pendingReason: undefined });
   expect([readiness.isDecided, causes(readiness)]).toEqual([false, ['it is cordoned']]);
   node(5, 'n', { obstacle: undefined });
-  expect([readiness.isDecided, readiness.firstReadyAt(NODE), readiness.firstReadyAt(POD)]).toEqual([
-    true,
-    1,
-    4,
-  ]);
+  expect([readiness.isDecided, readiness.readyAt(NODE), readiness.readyAt(POD)]).toEqual([true, 5, 4]);
 });
 
 test('a namesake elsewhere does not count, nor does a pod that is gone again', () => {
@@ -40,4 +36,35 @@ test('a failure for good ends the wait, as not ready', () => {
   const readiness = new Readiness([WEB, NODE]);
   history([readiness]).workload(1, 'ns/web', { obstacle: 'it has failed', hasFailed: true });
   expect([readiness.isDecided, readiness.obstacles.length]).toEqual([true, 2]);
+});
+
+test('for a benchmark once is enough, but a DaemonSet is timed by its last pod', () => {
+  const daemons = { kind: 'DaemonSet', key: 'ns/d' };
+  const readiness = new Readiness([POD, daemons], { isOnceEnough: true });
+  const { pod, daemonSet } = history([readiness], false);
+  pod(1, 'ns/p');
+  pod(2, 'ns/p', null);
+  daemonSet(3, 'ns/d', { wanted: 0, ready: 0 });
+  expect([...readiness.idleDaemonSets]).toEqual(['ns/d']);
+  daemonSet(4, 'ns/d', { wanted: 2, ready: 2 });
+  expect([readiness.isDecided, readiness.readyAt(POD), readiness.readyAt(daemons)]).toEqual([true, 1, 4]);
+  expect(readiness.idleDaemonSets.size).toBe(0);
+});
+
+test('a Job that the cluster removes stays what it was, and one that expires may have come and gone', () => {
+  const jobs = ['done', 'failed', 'expired', 'lost'].map((key) => ({
+    kind: 'Job',
+    key,
+    expires: key !== 'lost',
+  }));
+  const readiness = new Readiness(jobs);
+  const { job } = history([readiness]);
+  job(0, 'done');
+  job(0, 'failed', { obstacle: 'it has failed' });
+  readiness.excuseExpired();
+  for (const key of ['done', 'failed']) job(1, key, null);
+  expect(readiness.obstacles.map(({ key, cause }) => `${key}: ${cause}`)).toEqual([
+    'failed: it has failed',
+    'lost: not seen in the cluster',
+  ]);
 });

@@ -29,6 +29,8 @@ export function history(folds, seesAllNodes = true) {
     node: teller('node', 'Node'),
     pod: teller('pod', 'Pod'),
     workload: teller('workload', 'Deployment'),
+    job: teller('workload', 'Job'),
+    daemonSet: teller('workload', 'DaemonSet'),
     states,
   };
 }
