@@ -12,8 +12,13 @@ export interface Size {
 }
 
 /** The labels by which Kubernetes and the clouds describe a type of machine. */
-const MACHINE_LABEL =
-  /^(beta\.)?kubernetes\.io\/arch$|\/instance-(?!id$|life)|\/(machine-family|sku-|gke-accelerator)/;
+const MACHINE_LABELS = [
+  /^(beta\.)?kubernetes\.io\/arch$/,
+  /^(beta|node)\.kubernetes\.io\/instance-type$/,
+  /^(karpenter\.k8s\.aws|eks\.amazonaws\.com)\/instance-/,
+  /^cloud\.google\.com\/(machine-family|gke-accelerator)$/,
+  /^(karpenter|kubernetes)\.azure\.com\/sku-/,
+];
 
 /** The group as another machine. The config's figures would hide the new ones, but what they reserve still holds. */
 export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size, presets: Presets): NodeGroupSpec {
@@ -23,7 +28,9 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size, pres
     ...(preset !== undefined && at('--preset', () => presets.find(preset)).capacity),
     ...given,
   };
-  const wasAType = Object.keys(group.labels ?? {}).some((key) => key.endsWith('/instance-type'));
+  const wasAType = Object.keys(group.labels ?? {}).some((key) =>
+    key.endsWith('.kubernetes.io/instance-type'),
+  );
   const gpus =
     preset !== undefined && wasAType
       ? Object.keys(group.capacity ?? {}).filter((name) => name.endsWith('/gpu'))
@@ -35,7 +42,7 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size, pres
   for (const resource of ['cpu', 'memory']) {
     const [amount, left] = [wanted[resource], group.allocatable?.[resource]];
     const total =
-      amount && left && (group.capacity?.[resource] ?? impliedCapacity(group, presets)?.[resource]);
+      amount && left && (group.capacity?.[resource] ?? presetCapacity(group, presets)?.[resource]);
     if (!total) continue;
     const reserved = parseQuantity(total) - parseQuantity(left);
     if (reserved >= parseQuantity(amount))
@@ -52,13 +59,15 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size, pres
       (group.capacity ?? cpu ?? memory) ? { ...omit(group.capacity ?? {}, replaced), ...given } : undefined,
     allocatable: group.allocatable && allocatable,
     labels:
-      group.labels && filterEntries(group.labels, (key) => preset === undefined || !MACHINE_LABEL.test(key)),
+      group.labels &&
+      filterEntries(
+        group.labels,
+        (key) => preset === undefined || !MACHINE_LABELS.some((label) => label.test(key)),
+      ),
   };
 }
 
-/** Nothing, where a template may say. */
-function impliedCapacity(group: NodeGroupSpec, presets: Presets): TextMap | undefined {
-  const { preset, template } = group;
-  if (preset !== undefined) return at(placeOf(group, 'preset'), () => presets.find(preset)).capacity;
-  return template === undefined ? presets.defaultCapacity : undefined;
+function presetCapacity(group: NodeGroupSpec, presets: Presets): TextMap | undefined {
+  const { preset } = group;
+  return preset === undefined ? undefined : at(placeOf(group, 'preset'), () => presets.find(preset)).capacity;
 }

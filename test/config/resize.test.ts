@@ -10,7 +10,7 @@ const CLONED = {
     'node.kubernetes.io/instance-type': 'g4dn.xlarge',
     'kubernetes.io/arch': 'amd64',
     'beta.kubernetes.io/arch': 'amd64',
-    team: 'a',
+    'example.com/instance-role': 'db',
   },
 };
 const config = () => `-f ${saveFleet('clone', { nodes: [CLONED] })}`;
@@ -21,7 +21,7 @@ test('--preset replaces all that made the old machine type, and keeps the reserv
   expect(metadata.labels).toMatchObject({
     'node.kubernetes.io/instance-type': 'm7g.2xlarge',
     'kubernetes.io/arch': 'arm64',
-    team: 'a',
+    'example.com/instance-role': 'db',
   });
   expect(Object.values(metadata.labels)).not.toContain('amd64');
   expect(status.capacity).toEqual({ cpu: '8', memory: '32Gi', pods: '58', 'ephemeral-storage': '20Gi' });
@@ -50,3 +50,8 @@ test('a reservation that would take all is dropped, with a warning', async () =>
     exitCode: 0,
     stderr: expect.stringContaining('so it is dropped'),
   }));
+
+test('an allocatable with no stated capacity is no reservation', async () => {
+  const config = saveFleet('bare', { nodes: [{ name: 'n', allocatable: { cpu: 4 } }] });
+  expect((await json(`render -f ${config} --cpu 64`)).items[0].status.allocatable.cpu).toBe('64');
+});
