@@ -1,6 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
 import { type Fields, fieldsOf, isFields } from '../fields.js';
+import { deepMerge } from '../maps.js';
 import { type Path, readDocuments, type SourceDocument } from '../yaml/document.js';
 import { validate } from '../yaml/schema.js';
 import { readRegistration } from './kubelet-flags.js';
@@ -29,36 +30,55 @@ export async function readKubeletFile(file: string): Promise<KubeletFile> {
   const sections = (await readDocuments(file)).flatMap((document) => [
     ...sectionsOf(document, document.data, [], warnings),
   ]);
-  const choose = (candidates: Section[]): Section | undefined => {
-    const direct = single(candidates.filter(({ host }) => !host));
-    const embedded = forWorkers(candidates.filter(({ host }) => host));
-    const rival = direct && embedded.find((section) => differ(section, direct));
-    if (rival)
-      warnings.push(
-        `${rival.document.place(rival.path)}: ignored, since ${direct.document.place(direct.path)} has such settings too`,
-      );
-    return direct ?? single(embedded);
-  };
-  const kubelet = choose(sections.filter(isKubelet));
-  const proxy = choose(sections.filter((section) => isKind(section, 'KubeProxyConfiguration')));
+  const [kubelets, proxies] = [
+    choose(sections.filter(isKubelet), warnings),
+    choose(
+      sections.filter((section) => isKind(section, 'KubeProxyConfiguration')),
+      warnings,
+    ),
+  ];
   const registration = single(forWorkers(sections.filter(({ path }) => path.at(-1) === 'nodeRegistration')));
-  if (!kubelet && !proxy && !registration) {
+  if (kubelets.length === 0 && proxies.length === 0 && !registration)
     throw new InputError(
       `${file}: found no KubeletConfiguration, KubeProxyConfiguration or kubeletExtraArgs`,
     );
-  }
-  const settings = kubelet && validate(kubeletSchema, kubelet.document, kubelet.path);
+
+  const parts = kubelets.flatMap(({ document, path, host }): KubeletConfiguration[] => {
+    try {
+      return [validate(kubeletSchema, document, path)];
+    } catch (error) {
+      // A template's files may hold variables that clusterctl has yet to fill in.
+      if (!(error instanceof InputError && host && registration)) throw error;
+      warnings.push(`${error.message}. These settings are not counted`);
+      return [];
+    }
+  });
+  const settings = parts.length > 0 ? parts.reduce(deepMerge) : undefined;
   const flags = registration && readRegistration(registration.document, registration.path);
-  if (flags?.configFile && !kubelet)
+  if (flags?.configFile && kubelets.length === 0)
     warnings.push(
       `${flags.configFile}: that file is not here, so its settings are not counted. Add it as one more document`,
     );
   return {
     warnings,
     kubeletConfiguration: (settings ?? flags) && { ...settings, ...flags?.settings },
-    kubeProxyConfiguration: proxy?.fields,
+    kubeProxyConfiguration: proxies[0]?.fields,
     labels: flags?.labels,
   };
+}
+
+/** The sections that count: one that stands by itself, else those that one document embeds, which patch each other in order. */
+function choose(candidates: Section[], warnings: string[]): Section[] {
+  const direct = single(candidates.filter(({ host }) => !host));
+  const embedded = forWorkers(candidates.filter(({ host }) => host));
+  const chosen = direct ? [direct] : embedded.filter(({ host }) => host === embedded[0]?.host);
+  const [first] = chosen;
+  const rival = embedded.find((section) => chosen.every((other) => differ(section, other)));
+  if (first && rival)
+    warnings.push(
+      `${rival.document.place(rival.path)}: ignored, since ${first.document.place(first.path)} has such settings too`,
+    );
+  return chosen;
 }
 
 const EMBEDDED = /\bkind"?: *["']?Kube(let|Proxy)Configuration/;

@@ -81,7 +81,7 @@ const NOUNS: Record<string, string> = { object: 'a map', record: 'a map', array:
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   const got = Array.isArray(issue.input)
     ? 'a list'
-    : (NOUNS[typeof issue.input] ?? JSON.stringify(issue.input));
+    : ((issue.input === null ? undefined : NOUNS[typeof issue.input]) ?? JSON.stringify(issue.input));
   switch (issue.code) {
     case 'unrecognized_keys': {
       const known = Object.keys(fieldsOf(fieldsOf(issue.inst?._zod.def).shape));

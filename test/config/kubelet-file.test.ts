@@ -31,6 +31,14 @@ test.each([
     { kind: 'ConfigMap', data: { kubelet: 'kind: KubeletConfiguration\nsystemReserved: { cpu: 500m }' } },
   ],
   [
+    'patches, of which the later wins',
+    {
+      files: ['cpu: 1', 'cpu: 500m', 'memory: 1Gi'].map((part) => ({
+        content: `kind: KubeletConfiguration\nsystemReserved: { ${part} }`,
+      })),
+    },
+  ],
+  [
     'a flag that is repeated',
     'nodeRegistration: { kubeletExtraArgs: [{ name: kube-reserved, value: cpu=500m }, { name: kube-reserved, value: memory=1Gi }] }',
   ],
@@ -94,6 +102,10 @@ test.each([
 
 test.each([
   ['nodeRegistration: { kubeletExtraArgs: { config: /k.yaml } }', 'that file is not here'],
+  [
+    'nodeRegistration: {}\nfile: "kind: KubeletConfiguration\\nmaxPods: ${MAX}"',
+    'These settings are not counted',
+  ],
   ['maxPods: 1\nscript: |\n  cat > k.yaml <<END\n  kind: KubeletConfiguration\n  END', 'is no plain YAML'],
   ['maxPods: 1\nfile: "kind: KubeletConfiguration\\nmaxPods: 2"', 'ignored, since'],
 ])('settings that cannot be taken from %j are warned of', async (text, warning) => {
