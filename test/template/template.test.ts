@@ -117,6 +117,13 @@ describe('a template that would take minutes or all memory is refused', () => {
     ['blocks', nest('{{#if 1}}', '', '{{/if}}', 60_000), 'limit of 100 levels'],
     ['a chain of else', `{{#if 0}}${'{{else if 0}}'.repeat(60_000)}{{/if}}`, 'limit of 100 levels'],
     ['subexpressions', `{{not ${nest('(not ', '1', ')', 150_000)}}}`, 'limit of 100 levels'],
+    [
+      'subexpressions behind a quoted end',
+      `{{concat "}}" ${nest('(not ', '1', ')', 20_000)}}}`,
+      'limit of 100 levels',
+    ],
+    ['blocks behind backslashes', nest('\\\\{{#if 1}}', '', '{{/if}}', 15_000), 'limit of 100 levels'],
+    ['a path', `{{${'a.'.repeat(200_000)}a}}`, 'limit of 20,000 expressions'],
     ['slots', '{{index}}'.repeat(100_000), 'limit of 20,000 expressions'],
     ['arguments', `{{concat ${'1 '.repeat(400_000)}}}`, 'limit of 20,000 expressions'],
     ['blanks', `${' '.repeat(900_000)}x{{#if 1}}{{/if}}`, 'limit of 2,000 spaces'],
