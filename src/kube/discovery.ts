@@ -37,7 +37,8 @@ export async function discoverAll(
   const unavailable: string[] = [];
   // More at once would only open more connections, whose handshakes cost more than the requests.
   const lists = await pLimit(8).map(versions, async (version) => {
-    const served = await unlessBroken(client, version, (patient) => discoverVersion(patient, version));
+    const ask = (asker: Client): Promise<ServedResource[]> => discoverVersion(asker, version);
+    const served = await (apiGroupOf(version).includes('.') ? unlessBroken(client, ask) : ask(client));
     if (!served) unavailable.push(version);
     return served ?? [];
   });
@@ -51,6 +52,13 @@ export async function discoverAll(
   return { resources: [...resources.values()].reverse(), unavailable };
 }
 
+/** Whether the API server itself defines this API version, so that no webhook or other server stands behind it. */
+export function isBuiltIn(apiVersion: string): boolean {
+  return /^([a-z]*|((?!metrics\.)[a-z]+|rbac\.authorization|[a-z]+\.apiserver)\.k8s\.io)$/.test(
+    apiGroupOf(apiVersion),
+  );
+}
+
 const EXTENSION_PATIENCE_MS = 5000;
 
 /**
@@ -59,10 +67,8 @@ const EXTENSION_PATIENCE_MS = 5000;
  */
 export async function unlessBroken<T>(
   client: Client,
-  apiVersion: string,
   ask: (client: Client) => Promise<T>,
 ): Promise<T | undefined> {
-  if (!apiGroupOf(apiVersion).includes('.')) return ask(client);
   try {
     // Its refusals say nothing of the server's load, so they bypass any throttle.
     return await withDeadline(EXTENSION_PATIENCE_MS, client.signal, (signal) =>
@@ -70,7 +76,8 @@ export async function unlessBroken<T>(
     );
   } catch (error) {
     if (!(error instanceof ApiError) || error.fatal || client.signal?.aborted) throw error;
-    return undefined;
+    // A kind whose cache cannot fill answers 429 too, but says so. Any other is a server at work.
+    return error.status === 429 && !error.message.includes('initializing') ? ask(client) : undefined;
   }
 }
 

@@ -6,7 +6,7 @@ import { fleetSelector, isMember } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { wherePermitted } from '../kube/confinement.js';
-import { discoverAll, unlessBroken } from '../kube/discovery.js';
+import { discoverAll, isBuiltIn, unlessBroken } from '../kube/discovery.js';
 import { type HasMetadata, list, listPage, type Picker, type Query, slimMetadata } from '../kube/list.js';
 import type { Batch } from './prepare.js';
 
@@ -53,9 +53,9 @@ export async function takeInventory(
     const ask = async (asker: Client): Promise<Holding['members']> =>
       (await unless([403, 404, 405], listMembers(asker, resource, fleet, namespaces, onForbidden))) ??
       new Map();
-    const members = await (own.includes(resource)
+    const members = await (own.includes(resource) || isBuiltIn(resource.apiVersion)
       ? ask(client)
-      : unlessBroken(client, resource.apiVersion, ask));
+      : unlessBroken(client, ask));
     if (!members) inventory.unlisted.push(id);
     else if (members.size > 0) inventory.holdings.set(id, { resource, members });
   });

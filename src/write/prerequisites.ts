@@ -42,18 +42,18 @@ export async function removePrerequisites(writer: Writer, fleet: string): Promis
   const query = { labelSelector: `${MANAGED_BY}=${PRODUCT},${PREREQUISITE_LABEL}=${fleet}` };
   const isOurs = ({ labels }: LiveMetadata): boolean => labels?.[PREREQUISITE_LABEL] === fleet;
   // A CRD's name is the id of its resource.
-  const { holdings } = await takeInventory(writer.client, undefined, { namespaces: [] });
+  const { holdings, unlisted } = await takeInventory(writer.client, undefined, { namespaces: [] });
   const namespaces = [...holdings.values()].flatMap(({ members }) =>
     [...members.values()].map(({ namespace }) => namespace),
   );
-  const [usedKinds, usedNamespaces] = [new Set(holdings.keys()), new Set(namespaces)];
+  const [usedKinds, usedNamespaces] = [new Set([...holdings.keys(), ...unlisted]), new Set(namespaces)];
   const isUsed = (resource: Resource, { name, namespace }: LiveMetadata): boolean =>
     resource === CRDS ? usedKinds.has(name) : usedNamespaces.has(namespace ?? name);
 
   for (const resource of RESOURCES.toReversed()) {
     const made = await listMetadata(writer.client, resource, query);
     for (const kept of made.filter((metadata) => !metadata.namespace && isUsed(resource, metadata)))
-      writer.warn(`kept the ${resource.kind} "${kept.name}", which another fleet uses`);
+      writer.warn(`kept the ${resource.kind} "${kept.name}", which another fleet may use`);
     await writer.runUncounted(
       made.filter((metadata) => !isUsed(resource, metadata)),
       (metadata, client) => deleteObject(client, { resource, isOurs }, metadata),
