@@ -53,7 +53,9 @@ export async function clusterUp(
       if (earlier) writeState(state);
       else await removeFiles(state);
       const stopped = starting.filter((component) => wasRunning.includes(component));
-      if (stopped.length > 0) await startComponents(state, stopped, {});
+      // If that fails too, the first cause is still the one to tell.
+      if (stopped.length > 0 && isRunning(state.processes['kube-apiserver']))
+        await startComponents(state, stopped, {}).catch(() => undefined);
       throw error;
     }
   });

@@ -2,7 +2,7 @@ import { localRunAt } from '../cluster/local-run.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connect, Connection } from '../kube/connection.js';
-import { isKeptAlive } from '../observe/heartbeat.js';
+import { beatingNodes, isKeptAlive } from '../observe/heartbeat.js';
 import { findAftermath, type NodeChanges } from './aftermath.js';
 import { applyFleet, type ApplyOptions } from './apply.js';
 import { createFleet } from './create.js';
@@ -87,5 +87,7 @@ const ANSWER_MS = 600;
 async function isUnattended(connection: Connection, fleet: BuiltFleet, started: number): Promise<boolean> {
   const first = fleet.groups.find(({ kind, count }) => kind === 'Node' && count > 0)?.nameAt(0);
   if (first === undefined || fleet.shard) return false;
-  return (await isKeptAlive(connection, first, started + ANSWER_MS - performance.now())) === false;
+  if ((await isKeptAlive(connection, first, started + ANSWER_MS - performance.now())) !== false) return false;
+  // That node may have been failed on purpose.
+  return ![...((await beatingNodes(connection)) ?? [])].some((node) => node.startsWith(`${fleet.name}-`));
 }

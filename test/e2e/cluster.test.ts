@@ -137,3 +137,15 @@ test('a cluster outlives a start that was killed, a stranger on the port of run,
     });
   }
 });
+
+test("a stranger on the API server's port is named as the cause", async () => {
+  const { processes, ports } = readState('cut');
+  await stopDaemon(processes['kube-apiserver'], 0);
+  const stranger = createServer().listen(ports['kube-apiserver'], '127.0.0.1');
+  onTestFinished(() => void stranger.close());
+  await once(stranger, 'listening');
+  expect(await fakeNodes('cluster up --cluster cut')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('another program has taken port'),
+  });
+});

@@ -195,4 +195,5 @@ test('leases are renewed, which alone keeps nodes Ready past the grace period, u
   expect((await renewals())[2]).toBeLessThan(start + 3000);
   // Had a node lapsed and been revived, its status would have been written.
   expect((await membersOf('beat')).slice(0, 2)).toEqual(before.slice(0, 2));
+  expect((await json('status --name beat', { env })).fleets).toMatchObject([{ keptAlive: true }]);
 });
