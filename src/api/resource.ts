@@ -24,6 +24,7 @@ export const NAMESPACES = core('Namespace', false);
 export const SERVICE_ACCOUNTS = core('ServiceAccount', true);
 export const LEASES = { ...core('Lease', true), apiVersion: 'coordination.k8s.io/v1' };
 export const DAEMON_SETS = apps('DaemonSet');
+export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };
 export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
 
 /** The kinds that keep pods running. */
@@ -33,7 +34,7 @@ export const WORKLOADS = [
   apps('ReplicaSet'),
   DAEMON_SETS,
   core('ReplicationController', true),
-  { ...core('Job', true), apiVersion: 'batch/v1' },
+  JOBS,
 ];
 
 export const LEASE_NAMESPACE = 'kube-node-lease';

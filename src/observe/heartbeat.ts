@@ -47,3 +47,9 @@ export async function isKeptAlive(
     await pause(50);
   }
 }
+
+/** Whether the lease of any node whose name starts so is being renewed. Nothing, if that cannot be told. */
+export async function anyBeats(connection: Connection, prefix: string): Promise<boolean | undefined> {
+  const beating = await beatingNodes(connection);
+  return beating && [...beating].some((node) => node.startsWith(prefix));
+}

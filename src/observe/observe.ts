@@ -1,5 +1,6 @@
 import { NODES, PODS, type Resource } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
+import { unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import { wherePermitted } from '../kube/confinement.js';
 import { Informer } from '../kube/informer.js';
@@ -13,8 +14,8 @@ import { type LiveWorkload, workloadState } from './workload-state.js';
 
 /** What to observe. */
 export interface View {
-  /** Nodes, Pods, or any of the `WORKLOADS`. */
-  subjects: { resource: Resource; labelSelector?: string }[];
+  /** Nodes, Pods, or any of the `WORKLOADS`. An optional one is left out for a user who may not list it. */
+  subjects: { resource: Resource; labelSelector?: string; isOptional?: boolean }[];
   /** Where to look, for a user who may not list across the cluster. */
   namespaces?: string[];
   /** Lets a user who may list but not watch observe too, with coarser times. */
@@ -71,11 +72,12 @@ export async function observeOnce(client: Client, view: View, folds: Fold[]): Pr
 async function feed(client: Client, view: View, folds: Fold[]): Promise<Informer<unknown>[]> {
   const { subjects, namespaces = [], mayPoll } = view;
   const sources = await Promise.all(
-    subjects.map(async ({ resource, labelSelector }) => {
+    subjects.map(async ({ resource, labelSelector, isOptional }) => {
       const { type, keep } = readingOf(resource);
-      const informers = await wherePermitted(resource, namespaces, (namespace) =>
+      const listing = wherePermitted(resource, namespaces, (namespace) =>
         Informer.list(client, resource, { query: { namespace, labelSelector }, keep, mayPoll }),
       );
+      const informers = (await unless(isOptional ? [403] : [], listing)) ?? [];
       return informers.map((informer) => ({ type, kind: resource.kind, informer }));
     }),
   );

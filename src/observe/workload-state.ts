@@ -58,7 +58,8 @@ function jobState({ spec, status }: Wire<V1Job>): Omit<WorkloadState, 'uid'> {
     conditions.find((condition) => condition.type === type && condition.status === 'True');
   const wanted =
     suspend || holding('Complete') ? 0 : Math.min(parallelism, Math.max(0, completions - succeeded));
-  const failure = holding('Failed');
+  // It says Failed only once its pods are gone, which on a dead node they never are.
+  const failure = holding('Failed') ?? holding('FailureTarget');
   if (failure)
     return {
       wanted,

@@ -1,5 +1,5 @@
 import type { PodState } from '../observe/pod-state.js';
-import type { Fold, PodTransition, Transition } from '../observe/transition.js';
+import type { Fold, PodTransition, Transition, WorkloadTransition } from '../observe/transition.js';
 import { Latencies } from '../stats/latency.js';
 import { round } from '../stats/round.js';
 
@@ -11,7 +11,7 @@ export interface Displacement {
   replaced: number;
   /** With a replacement that the scheduler found no room for. */
   unplaced: number;
-  /** With nothing to replace them: bare pods, and StatefulSets', which wait for their node. */
+  /** With nothing to replace them: bare pods, StatefulSets', which wait for their node, and failed Jobs'. */
   stranded: number;
   /** Never evicted, and running again since their nodes recovered. */
   returned: number;
@@ -42,6 +42,8 @@ export class Casualties implements Fold {
   readonly #vacancies = new Map<string, Casualty[]>();
   /** By the uid of a replacement that does not run yet. */
   readonly #standIns = new Map<string, Casualty>();
+  /** The controllers that will make no more pods. */
+  readonly #ended = new Set<string>();
   readonly #latencies = new Latencies();
   #lastNews = 0;
 
@@ -52,6 +54,7 @@ export class Casualties implements Fold {
   add(transition: Transition): void {
     if (transition.type === 'node' && transition.before?.isFailed && transition.now?.isFailed === false)
       this.#down.delete(transition.key);
+    if (transition.type === 'workload') this.#followOwner(transition);
     if (transition.type !== 'pod') return;
     const pod = transition.now ?? transition.before;
     if (!pod || pod.owner?.kind === 'DaemonSet') return;
@@ -71,6 +74,13 @@ export class Casualties implements Fold {
     const { p50, p99, max } = this.#latencies.percentiles();
     const seconds = { p50: round(p50 / 1000), p99: round(p99 / 1000), all: round(max / 1000) };
     return { displaced: this.#casualties.size, ...this.#fates(), seconds };
+  }
+
+  #followOwner({ before, now }: WorkloadTransition): void {
+    const uid = (now ?? before)?.uid;
+    if (uid === undefined || (now && !now.hasFailed)) return;
+    this.#ended.add(uid);
+    for (const casualty of this.#vacancies.get(uid)?.splice(0) ?? []) casualty.fate = 'stranded';
   }
 
   /** Says whether the pod is a replacement that has yet to run. */
@@ -109,7 +119,9 @@ export class Casualties implements Fold {
   }
 
   #vacate(casualty: Casualty, owner: PodState['owner']): void {
-    Object.assign(casualty, { fate: 'waiting', isLost: true });
+    const isEnded = this.#ended.has(owner?.uid ?? '');
+    Object.assign(casualty, { fate: isEnded ? 'stranded' : 'waiting', isLost: true });
+    if (isEnded) return;
     const vacancies = this.#vacancies.get(owner?.uid ?? '');
     if (vacancies) vacancies.push(casualty);
     else this.#vacancies.set(owner?.uid ?? '', [casualty]);

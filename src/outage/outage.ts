@@ -1,8 +1,10 @@
 import type { LiveNode } from '../api/object.js';
-import { NODES, PODS } from '../api/resource.js';
+import { JOBS, NODES, PODS } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
+import { fleetOf } from '../fleet/marks.js';
 import type { Connect, Connection } from '../kube/connection.js';
 import { warnOfGaps } from '../observe/gaps.js';
+import { anyBeats } from '../observe/heartbeat.js';
 import { observe } from '../observe/observe.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../simulate/node-status.js';
 import { plural } from '../wording.js';
@@ -36,6 +38,10 @@ export async function takeDown(connect: Connect, options: FailureOptions): Promi
   checkSelection(options, 'fail');
   return connect(async (connection) => {
     const nodes = await selectNodes({ connection, signal: options.signal }, options, 'fail');
+    if (options.forMs !== undefined && (await seemUnattended(connection, nodes)))
+      options.onWarning?.(
+        'nothing plays the kubelet of these nodes, so they stay down until "fake-nodes run" is started',
+      );
     const fail = async (): Promise<OutageSummary> => {
       const until = Date.now() + (options.forMs ?? Infinity);
       const summary = await changeNodes(
@@ -73,7 +79,10 @@ async function failAndWait(
   { timeoutMs = DEFAULT_TIMEOUT_MS, signal, onWarning }: FailureOptions,
 ): Promise<OutageSummary> {
   const casualties = new Casualties(nodes);
-  const view = { subjects: [{ resource: NODES }, { resource: PODS }], mayPoll: true };
+  const view = {
+    subjects: [{ resource: NODES }, { resource: PODS }, { resource: JOBS, isOptional: true }],
+    mayPoll: true,
+  };
   let summary: OutageSummary | undefined;
   try {
     return await observe({ connection, signal }, view, [casualties, warnOfGaps(onWarning)], async (until) => {
@@ -96,6 +105,14 @@ async function failAndWait(
     const stopped = signal?.aborted ? INTERRUPTED : `cannot tell what became of the pods: ${error.message}`;
     return { ...summary, pods: casualties.report(), stopped };
   }
+}
+
+/** A new node may have no lease yet, so those of the rest of its fleet count too. */
+async function seemUnattended(connection: Connection, nodes: LiveNode[]): Promise<boolean> {
+  const [first] = nodes;
+  if (!first) return false;
+  const fleet = fleetOf(first.metadata);
+  return (await anyBeats(connection, fleet === undefined ? first.metadata.name : `${fleet}-`)) === false;
 }
 
 function namesOf(nodes: LiveNode[]): string[] {

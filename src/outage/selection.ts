@@ -16,6 +16,7 @@ export interface Selection {
   count?: number;
   share?: number;
   seed?: number;
+  onWarning?: (message: string) => void;
 }
 
 type Purpose = 'fail' | 'recover';
@@ -48,6 +49,8 @@ export async function selectNodes(
   const candidates = matching.filter(
     (node) => (failedUntil(node.metadata) !== undefined) === (purpose === 'recover'),
   );
+  if (purpose === 'fail' && candidates.length === 0)
+    selection.onWarning?.('all the nodes that match are down already');
   const wanted = count ?? (share === undefined ? candidates.length : Math.round(share * candidates.length));
   if (wanted > candidates.length)
     throw new InputError(

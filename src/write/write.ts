@@ -2,7 +2,7 @@ import { localRunAt } from '../cluster/local-run.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connect, Connection } from '../kube/connection.js';
-import { beatingNodes, isKeptAlive } from '../observe/heartbeat.js';
+import { anyBeats, isKeptAlive } from '../observe/heartbeat.js';
 import { findAftermath, type NodeChanges } from './aftermath.js';
 import { applyFleet, type ApplyOptions } from './apply.js';
 import { createFleet } from './create.js';
@@ -89,5 +89,5 @@ async function isUnattended(connection: Connection, fleet: BuiltFleet, started: 
   if (first === undefined || fleet.shard) return false;
   if ((await isKeptAlive(connection, first, started + ANSWER_MS - performance.now())) !== false) return false;
   // That node may have been failed on purpose.
-  return ![...((await beatingNodes(connection)) ?? [])].some((node) => node.startsWith(`${fleet.name}-`));
+  return (await anyBeats(connection, `${fleet.name}-`)) === false;
 }

@@ -16,7 +16,7 @@ import {
   simulate,
 } from '../../src/index.js';
 import { addAccount, api, kubeconfigOf, membersOf } from '../support/api.js';
-import { json, kubectl } from '../support/cli.js';
+import { json, kubectl, outcome } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
 import { inProject, save, saveFleet } from '../support/files.js';
 
@@ -191,4 +191,14 @@ test('a program that uses it prints nothing, and ends by itself', async () => {
 test('the load-test example runs', async () => {
   const { stdout } = await execa(process.execPath, [inProject('examples/load-test.js'), '5', '15']);
   expect(stdout).toMatch(/^5 nodes: 15 objects added.*\n15 nodes: 30 objects added/);
+});
+
+test('fail says when nothing will end the outage, when it changes nothing, and how to undo just itself', async () => {
+  expect((await outcome('fail --name lost --percent 100')).stderr).toContain('down already');
+  await createFleet(await defineFleet({ name: 'alone', nodes: [{ name: 'n' }] }));
+  expect((await outcome('fail --name alone --count 1 --for 1s')).stderr).toContain('so they stay down');
+  await recoverNodes({ fleet: 'lost' });
+  expect((await outcome('fail --name lost --count 1 --wait --timeout 100ms')).stderr).toMatch(
+    /fake-nodes recover --name lost$/,
+  );
 });

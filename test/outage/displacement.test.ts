@@ -81,3 +81,11 @@ test('a pod that is bound as the node fails is displaced, and one that finishes 
   pod(1001, 'late', { ...PENDING, nodeName: 'bad' });
   expect(casualties.report()).toMatchObject({ ...NONE, displaced: 1, stranded: 1 });
 });
+
+test('the pods of a Job that has failed are stranded, whether it is heard of before their eviction or after', () => {
+  const { pod, job, casualties } = outage({ a: of('Job'), b: of('Job') });
+  pod(2000, 'a', { isTerminating: true });
+  job(2001, 'Job', { hasFailed: true });
+  pod(2002, 'b', { isTerminating: true });
+  expect(casualties.report()).toMatchObject({ ...NONE, displaced: 2, stranded: 2 });
+});

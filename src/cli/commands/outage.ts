@@ -40,7 +40,7 @@ export const fail = defineCommand({
   ],
   async run(values, terminal) {
     const asJson = values.output === 'json';
-    const recovery = `To bring them back: ${commandLine(values, 'recover')}`;
+    const recovery = `To bring them back: ${commandLine(values, 'recover', ...filtersOf(values))}`;
     terminal.partingWords = `Some nodes may be down. ${recovery}`;
     const failing = takeDown(connector(values, terminal), {
       ...optionsFrom(values, terminal),
@@ -74,6 +74,12 @@ export const recover = defineCommand({
     return reportSummary(summary, terminal, asJson, line);
   },
 });
+
+/** The flags that narrowed the nodes, so that a recovery ends no outage elsewhere. */
+function filtersOf({ name, node, selector, zone }: Values<typeof sharedFlags>): string[] {
+  const filters = { name, node: node.flat().join(), selector, zone: zone.flat().join() };
+  return Object.entries(filters).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
+}
 
 function optionsFrom(values: Values<typeof sharedFlags>, terminal: Terminal): Selection & WriteOptions {
   const { name, node, selector, zone, count, percent, seed, concurrency, rate } = values;
