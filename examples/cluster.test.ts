@@ -26,7 +26,7 @@ test('the loss of a zone takes a third of the nodes, and strands their pods', as
   expect(pods).toMatchObject({ displaced: 30, stranded: 30 });
 
   const [shop] = (await fleetStatus({ kubeconfig, fleet: 'shop' })).fleets;
-  expect(shop).toMatchObject({ nodes: 90, ready: 60, failed: 30 });
+  expect(shop).toMatchObject({ nodes: 90, ready: 60, failed: 30, podsNotReady: 30 });
   expect(shop.zones.map(({ name, ready }) => `${name}: ${ready}`)).toEqual(['a: 0', 'b: 30', 'c: 30']);
 
   await recoverNodes({ kubeconfig });

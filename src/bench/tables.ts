@@ -60,7 +60,10 @@ export function comparisonTable([base, ...others]: NamedResult[]): Table {
   return { head: ['RESULT', 'SETTINGS', 'PHASE', 'KIND', 'ACHIEVED/s', 'P99 ms'], rows };
 }
 
-export function describeSetup({ serverVersion, machine, settings, startedAt }: BenchResult): string {
+export function describeSetup({ serverVersion, machine, settings, startedAt, points }: BenchResult): string {
+  const counts = [...new Set(points.map(({ runs }) => runs.length))].sort((a, b) => a - b);
+  const isWhole = counts.length === 1 && counts[0] === settings.repeat;
+  const runs = isWhole ? settings.repeat : `${counts.join(' or ') || 0}, of ${settings.repeat} planned`;
   const shard = settings.shard ? `, shard ${settings.shard.index}/${settings.shard.count}` : '';
-  return `Kubernetes ${serverVersion}; client on ${machine.cpus} × ${machine.cpuModel}; medians of ${settings.repeat}${shard}; ${startedAt}`;
+  return `Kubernetes ${serverVersion}; client on ${machine.cpus} × ${machine.cpuModel}; medians of ${runs}${shard}; ${startedAt}`;
 }

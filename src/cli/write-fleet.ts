@@ -74,7 +74,7 @@ export async function runWrite(
   const present = summary.created + summary.updated + summary.unchanged;
   if (code !== EXIT.ok && present > 0)
     terminal.say(
-      `The cluster holds at least ${plural(present, 'object')} of this fleet. The same command goes on from there. To remove it: ${removal}`,
+      `The cluster holds at least ${plural(present, 'object')} of this fleet. ${summary.skipped > 0 ? 'The same command goes on from there. ' : ''}To remove it: ${removal}`,
     );
   if (code === EXIT.ok && !asJson && wantsLocal(values))
     terminal.say(describeAccess(requireState(values.cluster ?? DEFAULT_CLUSTER)));

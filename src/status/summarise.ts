@@ -15,6 +15,8 @@ export interface FleetStatus extends Placement {
   keptAlive?: boolean;
   /** By phase: the fleet's own pods, others on its nodes, and others that wait for a node and could be meant for these. */
   pods: Record<string, number>;
+  /** Of those that are Running: the ones that are not ready, or whose node is not. */
+  podsNotReady: number;
   /** The fleet's own pods, for each group, by phase. */
   podGroups: { name: string; pods: Record<string, number> }[];
 }
@@ -96,6 +98,7 @@ function fleetStatus(name: string, nodes: Node[], pods: PodState[]): FleetStatus
       .map(([part, members]) => ({ name: part, ...placementOf(members) }));
   const zones = parts('zone');
   const perZone = zones.map(({ resources }) => resources.pods.requested);
+  const down = new Set(nodes.filter(({ isReady }) => !isReady).map((node) => node.name));
   const ownPods = pods.filter(({ fleet }) => fleet === name);
   return {
     name,
@@ -104,6 +107,9 @@ function fleetStatus(name: string, nodes: Node[], pods: PodState[]): FleetStatus
     zones,
     zoneSkew: zones.length > 0 ? Math.max(...perZone) - Math.min(...perZone) : 0,
     pods: byPhase(pods),
+    podsNotReady: pods.filter(
+      (pod) => phaseOf(pod) === 'Running' && (!pod.isReady || down.has(pod.nodeName ?? '')),
+    ).length,
     podGroups: sortedGroups(ownPods, ({ group = '' }) => group).map(([group, members]) => ({
       name: group,
       pods: byPhase(members),

@@ -35,7 +35,7 @@ export async function findAftermath(
   const warnings = describeOverload(census, changes.updated);
   if (orphans.length > 0)
     warnings.push(
-      `${plural(orphans.length, 'pod')} of other owners had been bound to the deleted nodes. The cluster's garbage collector removes them within about a minute`,
+      `${plural(orphans.length, 'pod')} of other owners, such as controllers, had been bound to the deleted nodes. The cluster's garbage collector removes them within about a minute`,
     );
   return { orphans, warnings };
 }

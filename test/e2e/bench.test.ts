@@ -5,7 +5,7 @@ import { benchmark, BenchmarkError, defineFleet } from '../../src/index.js';
 import { membersOf, requestCount } from '../support/api.js';
 import { command, fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
-import { inHome, saveFleet } from '../support/files.js';
+import { inHome, save, saveFleet } from '../support/files.js';
 import { startProxy } from '../support/proxy.js';
 
 useCluster(['run']);
@@ -109,10 +109,13 @@ test('when the cluster is lost in the third run, two are kept, and the way to cl
   );
   const args = `bench --name lost --count 5 --concurrency 1 --warm-up 0 --out lost.json --kubeconfig ${proxy.kubeconfig}`;
   const { exitCode, stderr } = await command(args);
-  const { points, stopped } = JSON.parse(readFileSync(inHome('lost.json'), 'utf8'));
+  const result = JSON.parse(readFileSync(inHome('lost.json'), 'utf8'));
+  const { points, stopped } = result;
   expect([exitCode, points[0].runs.map(([{ objects }]) => objects)]).toEqual([1, [5, 5, 2]]);
   for (const text of [stderr, stopped])
     expect(text).toContain(`fake-nodes delete --name lost-bench --kubeconfig ${proxy.kubeconfig}`);
+  const planned = save('planned.json', { ...result, settings: { ...result.settings, repeat: 30 } });
+  expect((await command(['bench', 'report', planned])).stdout).toContain('medians of 3, of 30 planned');
   expect(await json('delete --name lost-bench')).toMatchObject({ deleted: 2 });
 });
 

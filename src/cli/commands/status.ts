@@ -66,9 +66,11 @@ function describeFleet(fleet: FleetStatus): string {
     return rows.length > 0 ? [formatTable(head, rows)] : [];
   };
   const failed = fleet.failed > 0 ? ` (${formatCount(fleet.failed)} failed on purpose)` : '';
+  const unready =
+    fleet.podsNotReady > 0 ? ` (${formatCount(fleet.podsNotReady)} of the Running are not ready)` : '';
   const podRows = fleet.podGroups.map(({ name, pods }) => [name, describePhases(pods)]);
   return [
-    `Fleet "${fleet.name}": ${formatCount(fleet.ready)} of ${plural(fleet.nodes, 'node')} ready${failed}. Pods: ${describePhases(fleet.pods)}.`,
+    `Fleet "${fleet.name}": ${formatCount(fleet.ready)} of ${plural(fleet.nodes, 'node')} ready${failed}. Pods: ${describePhases(fleet.pods)}${unready}.`,
     ...table('NODE GROUP', fleet.groups),
     ...table('ZONE', fleet.zones).map(
       (text) => `${text}\nSkew across zones: ${plural(fleet.zoneSkew, 'pod')}`,
