@@ -124,6 +124,7 @@ export class Informer<Kept> {
   async #watchOnce(): Promise<Omit<Ending, 'status'> & { error?: ApiError }> {
     const { query = {}, keep } = this.#options;
     const [started, mustList] = [performance.now(), this.#version === undefined];
+    const since = this.#outOfTouchSince;
     let events = 0;
     try {
       await watch(this.#client, this.#resource, query, this.#version ?? (await this.#relist()), {
@@ -138,6 +139,8 @@ export class Informer<Kept> {
       return { events, lastedMs: performance.now() - started };
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
+      // A watch that opens only to fail has caught up with nothing.
+      if (events === 0 && performance.now() - started < GAP_MS) this.#outOfTouchSince = since;
       return { events, lastedMs: performance.now() - started, error };
     } finally {
       this.#outOfTouchSince ??= performance.now();
