@@ -100,7 +100,7 @@ function createAndWait(
     if (trouble !== undefined) return trouble;
 
     const sampler = new Sampler('ready');
-    await untilSettled(until, () => readiness.isDecided, mayLag(view), timeoutMs);
+    const isDecided = await untilSettled(until, () => readiness.isDecided, mayLag(view), timeoutMs);
     for (const object of awaited) {
       const [start, end] = [sentAt.get(`${object.kind} ${object.key}`), readiness.readyAt(object)];
       if (start !== undefined)
@@ -110,9 +110,8 @@ function createAndWait(
       describeFailure(failure, 'not ready in time'),
     );
     options.measurements.push(...sampler.finish());
-    return late.length > 0
-      ? `${late.join('; ')}. Is "fake-nodes run" running, and do the pods fit?`
-      : undefined;
+    if (late.length > 0) return `${late.join('; ')}. Is "fake-nodes run" running, and do the pods fit?`;
+    return isDecided ? undefined : 'the wait ended before the DaemonSets had settled';
   });
 }
 

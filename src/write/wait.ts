@@ -61,7 +61,8 @@ export async function waitForFleet(
   for (const key of readiness.idleDaemonSets)
     onWarning?.(`the DaemonSet ${key} wants no pod on any node. Does it tolerate the taint ${KWOK_KEY}?`);
   const obstacles = [...readiness.obstacles, ...orphans.obstacles];
-  if (obstacles.length === 0) return { readySeconds: round((performance.now() - started) / 1000, 3) };
+  if (isDecided && obstacles.length === 0)
+    return { readySeconds: round((performance.now() - started) / 1000, 3) };
   const stopped = isDecided ? 'the fleet will not be ready' : 'timed out waiting for the fleet to be ready';
   if (interrupt?.aborted) return { notReady: groupObstacles(obstacles), stopped: INTERRUPTED };
   const pods = await pendingPodsOf(connection, obstacles, namespaces);

@@ -89,6 +89,10 @@ test('--wait returns when each kind of workload has its pods, and bench times th
   await output(['create', '-f', openFleet('kinds', objects), '--wait']);
   expect(await phases('kind,kind!=Job')).toEqual(Array(9).fill('Running'));
   expect(await phases('kind=Job')).toEqual([expect.stringMatching(/Running|Succeeded/)]);
+  // A DaemonSet's count is trusted only once it has held for a second.
+  const hasty = await outcome(['create', '-f', openFleet('kinds', objects), '--wait', '--timeout=500ms']);
+  expect(hasty).toMatchObject({ exitCode: 1, stopped: expect.stringContaining('timed out') });
+  expect(hasty.readySeconds).toBeUndefined();
   await removeWorkloads('kinds');
 
   const { points } = await json([
@@ -102,6 +106,16 @@ test('--wait returns when each kind of workload has its pods, and bench times th
   expect(points[0].summary).toContainEqual(
     expect.objectContaining({ phase: 'ready', kind: 'Deployment', objects: 1 }),
   );
+  const daemons = ['-f', openFleet('kinds', objects.slice(3, 4))];
+  const cutShort = await outcome([
+    'bench',
+    ...daemons,
+    '--wait',
+    '--timeout=900ms',
+    '--repeat=1',
+    '--warm-up=0',
+  ]);
+  expect(cutShort.exitCode).toBe(1);
   await removeWorkloads('kinds-bench');
 });
 
