@@ -1,4 +1,4 @@
-import type { LiveNode, LivePod } from './object.js';
+import type { LiveNode, LivePod } from './wire.js';
 
 /** `True`, `False` or `Unknown`; nothing if the object has no such condition. */
 export function conditionOf(object: LiveNode | LivePod, type: string): string | undefined {

@@ -1,5 +1,3 @@
-import type { V1Node, V1Pod } from '@kubernetes/client-node';
-
 export type TextMap = Record<string, string>;
 
 export interface Metadata {
@@ -31,12 +29,6 @@ export interface LiveMetadata extends Metadata {
 export interface Live extends KubeObject {
   metadata: LiveMetadata;
 }
-
-/** client-node's types, but with times as the strings that they are in JSON. */
-export type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T;
-
-export type LiveNode = Omit<Wire<V1Node>, 'metadata'> & { metadata: LiveMetadata };
-export type LivePod = Omit<Wire<V1Pod>, 'metadata'> & { metadata: LiveMetadata };
 
 /** What tells an object from the others of its kind. */
 export function keyOf({ name, namespace }: Pick<Metadata, 'name' | 'namespace'>): string {

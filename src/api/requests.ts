@@ -1,6 +1,6 @@
 import type { V1Container } from '@kubernetes/client-node';
-import type { LivePod } from './object.js';
 import { quantityAsNumber } from './quantity.js';
+import type { LivePod } from './wire.js';
 
 export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;
 /** Cores, bytes, GPUs and pod slots. */

@@ -1,7 +1,8 @@
 // Whether anything plays the kubelet, be it `run` or kwok, shows in the leases of the nodes.
 import type { V1Lease } from '@kubernetes/client-node';
-import type { LiveMetadata, Wire } from '../api/object.js';
+import type { LiveMetadata } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
+import type { Wire } from '../api/wire.js';
 import { ApiError } from '../kube/api-error.js';
 import { pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';

@@ -1,7 +1,7 @@
 import { conditionOf, isReady } from '../api/conditions.js';
-import type { LiveNode } from '../api/object.js';
 import { type Amounts, amountsOf } from '../api/requests.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
+import type { LiveNode } from '../api/wire.js';
 import { failedUntil, fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/marks.js';
 
 /** What an observer keeps of a Node. */

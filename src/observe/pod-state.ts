@@ -1,6 +1,6 @@
 import { conditionOf, isFinished, isReady, pendingReason } from '../api/conditions.js';
-import type { LivePod } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
+import type { LivePod } from '../api/wire.js';
 import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/marks.js';
 
 /** What an observer keeps of a Pod. */

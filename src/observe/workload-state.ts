@@ -1,5 +1,6 @@
 import type { V1DaemonSet, V1Deployment, V1Job, V1ReplicaSet, V1StatefulSet } from '@kubernetes/client-node';
-import type { LiveMetadata, Wire } from '../api/object.js';
+import type { LiveMetadata } from '../api/object.js';
+import type { Wire } from '../api/wire.js';
 import { formatCount } from '../wording.js';
 
 /** What an observer keeps of one of the `WORKLOADS`. */

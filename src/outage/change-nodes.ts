@@ -1,5 +1,5 @@
-import type { LiveNode } from '../api/object.js';
 import { NODES } from '../api/resource.js';
+import type { LiveNode } from '../api/wire.js';
 import { ClusterError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { fleetOf, isFakeNode } from '../fleet/marks.js';

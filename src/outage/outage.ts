@@ -1,5 +1,5 @@
-import type { LiveNode } from '../api/object.js';
 import { JOBS, NODES, PODS } from '../api/resource.js';
+import type { LiveNode } from '../api/wire.js';
 import { ClusterError } from '../errors.js';
 import { fleetOf } from '../fleet/marks.js';
 import type { Connect, Connection } from '../kube/connection.js';

@@ -1,5 +1,5 @@
-import type { LiveNode } from '../api/object.js';
 import { NODES } from '../api/resource.js';
+import type { LiveNode } from '../api/wire.js';
 import { InputError } from '../errors.js';
 import { failedUntil, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
 import type { Client } from '../kube/client.js';

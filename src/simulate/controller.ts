@@ -1,4 +1,4 @@
-import type { LiveNode, LivePod } from '../api/object.js';
+import type { LiveNode, LivePod } from '../api/wire.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import type { Client } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';

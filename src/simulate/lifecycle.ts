@@ -1,5 +1,6 @@
-import { keyOf, type LivePod } from '../api/object.js';
+import { keyOf } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
+import type { LivePod } from '../api/wire.js';
 import { type Lifecycle, parseShare, parseSpan } from '../config/lifecycle-schema.js';
 import { InputError } from '../errors.js';
 import { seededFraction } from '../random.js';

@@ -1,6 +1,6 @@
 import type { V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
 import { timestamp } from '../api/conditions.js';
-import type { LiveNode, Wire } from '../api/object.js';
+import type { LiveNode, Wire } from '../api/wire.js';
 import { emptyFleet } from '../config/fleet-spec.js';
 import type { Fields } from '../fields.js';
 import { buildFleet } from '../fleet/fleet.js';

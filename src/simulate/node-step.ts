@@ -1,6 +1,6 @@
 import { isReady } from '../api/conditions.js';
-import type { LiveNode } from '../api/object.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
+import type { LiveNode } from '../api/wire.js';
 import type { Fields } from '../fields.js';
 import { failedUntil } from '../fleet/marks.js';
 import { healthyConditions, type NodeStatus, recoveryPatch } from './node-status.js';

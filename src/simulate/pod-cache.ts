@@ -1,6 +1,6 @@
 import { contains, type Range } from '../api/addresses.js';
 import { isFinished } from '../api/conditions.js';
-import type { LivePod } from '../api/object.js';
+import type { LivePod } from '../api/wire.js';
 import { withoutManagedFields } from '../kube/list.js';
 
 /** What the cache holds of a bound pod: all of one that may be ours to run, and of any other only addresses that we could hand out. */

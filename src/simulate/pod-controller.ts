@@ -1,7 +1,8 @@
 import type { Range } from '../api/addresses.js';
 import { isReady } from '../api/conditions.js';
-import { keyOf, type LiveNode, type LivePod } from '../api/object.js';
+import { keyOf } from '../api/object.js';
 import { PODS } from '../api/resource.js';
+import type { LiveNode, LivePod } from '../api/wire.js';
 import { failedUntil } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Change } from '../kube/informer.js';

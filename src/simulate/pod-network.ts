@@ -1,6 +1,7 @@
 import { parseRange, type Range } from '../api/addresses.js';
 import { isFinished } from '../api/conditions.js';
-import { keyOf, type LiveNode, type LivePod } from '../api/object.js';
+import { keyOf } from '../api/object.js';
+import type { LiveNode, LivePod } from '../api/wire.js';
 import { plural } from '../wording.js';
 import type { PodContext } from './controller.js';
 import { PodAddresses } from './pod-addresses.js';

@@ -1,6 +1,6 @@
 import type { V1Container, V1ContainerStatus, V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
 import { conditionOf, timestamp } from '../api/conditions.js';
-import type { LivePod, Wire } from '../api/object.js';
+import type { LivePod, Wire } from '../api/wire.js';
 import { type Exit, SUCCESS } from './lifecycle.js';
 
 export type PodStatus = Wire<V1PodStatus>;

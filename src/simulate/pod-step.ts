@@ -1,5 +1,5 @@
 import { conditionOf, isFinished, isReady } from '../api/conditions.js';
-import type { LivePod } from '../api/object.js';
+import type { LivePod } from '../api/wire.js';
 import { type Course, restartsOf, SUCCESS } from './lifecycle.js';
 import { gatesAreOpen, type RunState } from './pod-status.js';
 

@@ -1,5 +1,6 @@
-import type { LiveNode, LivePod, Metadata } from '../api/object.js';
+import type { Metadata } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
+import type { LiveNode, LivePod } from '../api/wire.js';
 import type { KwokOptions } from '../config/kwok-schema.js';
 import {
   FAKE_TAINT,

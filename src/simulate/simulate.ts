@@ -1,6 +1,6 @@
 import type { Range } from '../api/addresses.js';
-import type { LiveNode, LivePod } from '../api/object.js';
 import { NODES, PODS } from '../api/resource.js';
+import type { LiveNode, LivePod } from '../api/wire.js';
 import { localClusterAt } from '../cluster/state.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
 import type { SimulationConfig } from '../config/simulation.js';

@@ -1,7 +1,7 @@
 import { formatRange, parseRange, type Range, rangeOfAddress } from '../api/addresses.js';
-import type { LiveNode } from '../api/object.js';
 import { indexClaims } from '../api/range-index.js';
 import { NODES } from '../api/resource.js';
+import type { LiveNode } from '../api/wire.js';
 import { InputError } from '../errors.js';
 import { type BuiltFleet, members } from '../fleet/fleet.js';
 import { FLEET_LABEL } from '../fleet/marks.js';

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
-import { keyOf, type LiveMetadata, type LivePod } from '../api/object.js';
+import { keyOf, type LiveMetadata } from '../api/object.js';
 import { PODS, type Resource, resourceId } from '../api/resource.js';
+import type { LivePod } from '../api/wire.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import { fleetSelector, isMember } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
