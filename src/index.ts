@@ -29,5 +29,5 @@ export type { Summary } from './write/tally.js';
 export type { KubeObject } from './api/object.js';
 export type { DeleteSummary } from './write/delete.js';
 export type { Progress } from './write/writer.js';
-export type { OutageSummary } from './outage/outage.js';
-export type { Status } from './status/summarise.js';
+export type { OutageSummary } from './outage/result.js';
+export type { Status } from './status/result.js';

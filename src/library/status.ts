@@ -1,5 +1,5 @@
+import type { Status } from '../status/result.js';
 import { readStatus } from '../status/status.js';
-import type { Status } from '../status/summarise.js';
 import { type ClusterOptions, connector, fleetOption } from './options.js';
 
 export interface StatusOptions extends ClusterOptions {

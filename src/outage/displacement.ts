@@ -2,24 +2,7 @@ import type { PodState } from '../observe/pod-state.js';
 import type { Fold, PodTransition, Transition, WorkloadTransition } from '../observe/transition.js';
 import { Latencies } from '../stats/latency.js';
 import { round } from '../stats/round.js';
-
-/** What the failure of some nodes did to their pods. */
-export interface Displacement {
-  /** Pods that were on the nodes, apart from DaemonSets' and finished ones. */
-  displaced: number;
-  /** Of those: with a replacement that is running. */
-  replaced: number;
-  /** With a replacement that the scheduler found no room for. */
-  unplaced: number;
-  /** With nothing to replace them: bare pods, StatefulSets', which wait for their node, and failed Jobs'. */
-  stranded: number;
-  /** Never evicted, and running again since their nodes recovered. */
-  returned: number;
-  /** None of the above when the wait ended. */
-  waiting: number;
-  /** From the failure until the replacements ran. */
-  seconds: { p50: number; p99: number; all: number };
-}
+import type { Displacement } from './result.js';
 
 /** A displaced pod. */
 interface Casualty {

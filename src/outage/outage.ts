@@ -8,10 +8,11 @@ import { anyBeats } from '../observe/heartbeat.js';
 import { observe } from '../observe/observe.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../simulate/node-status.js';
 import { plural } from '../wording.js';
-import { describeShortfall, INTERRUPTED, type Summary } from '../write/tally.js';
+import { describeShortfall, INTERRUPTED } from '../write/tally.js';
 import type { WriteOptions } from '../write/writer.js';
 import { changeNodes } from './change-nodes.js';
-import { Casualties, type Displacement } from './displacement.js';
+import { Casualties } from './displacement.js';
+import type { OutageSummary } from './result.js';
 import { checkSelection, type Selection, selectNodes } from './selection.js';
 
 export interface FailureOptions extends Selection, WriteOptions {
@@ -20,14 +21,6 @@ export interface FailureOptions extends Selection, WriteOptions {
   /** Wait until the cluster has dealt with their pods. */
   wait?: boolean;
   timeoutMs?: number;
-}
-
-/** The outcome of failing or recovering nodes. `updated` counts those that were changed. */
-export interface OutageSummary extends Summary {
-  /** The names of the nodes that were chosen. */
-  nodes: string[];
-  /** After waiting: what became of their pods. */
-  pods?: Displacement;
 }
 
 /** Pods stay on a dead node for five minutes by default. */

@@ -1,5 +1,6 @@
 import { type Amounts, RESOURCES, sum } from '../api/requests.js';
 import { round } from '../stats/round.js';
+import type { Placement } from './result.js';
 
 export interface NodeLoad {
   isReady: boolean;
@@ -7,19 +8,6 @@ export interface NodeLoad {
   allocatable: Amounts;
   requested: Amounts;
   isEmpty: boolean;
-}
-
-/** How full a set of nodes is. */
-export interface Placement {
-  nodes: number;
-  ready: number;
-  /** Taken down by `fail`. */
-  failed: number;
-  /** With no pod but DaemonSets'. */
-  empty: number;
-  /** With at least 95% of some resource requested. */
-  full: number;
-  resources: Record<keyof Amounts, { requested: number; allocatable: number; share: number }>;
 }
 
 const FULL_SHARE = 0.95;

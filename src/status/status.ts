@@ -4,7 +4,8 @@ import type { Connect } from '../kube/connection.js';
 import { Census } from '../observe/census.js';
 import { beatingNodes } from '../observe/heartbeat.js';
 import { observeOnce } from '../observe/observe.js';
-import { type Status, summarise } from './summarise.js';
+import type { Status } from './result.js';
+import { summarise } from './summarise.js';
 
 export interface StatusOptions {
   /** Default: all fleets. */

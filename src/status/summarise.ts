@@ -3,36 +3,8 @@ import { groupBy } from '../maps.js';
 import type { Census } from '../observe/census.js';
 import type { NodeState } from '../observe/node-state.js';
 import type { PodState } from '../observe/pod-state.js';
-import { type NodeLoad, type Placement, placementOf } from './placement.js';
-
-export interface FleetStatus extends Placement {
-  name: string;
-  groups: (Placement & { name: string })[];
-  zones: (Placement & { name: string })[];
-  /** The most pods in a zone less the fewest, as a topology spread constraint counts it. */
-  zoneSkew: number;
-  /** Whether anything plays the kubelet of its nodes. Absent if none is up, or leases may not be listed. */
-  keptAlive?: boolean;
-  /** By phase: the fleet's own pods, others on its nodes, and others that wait for a node and could be meant for these. */
-  pods: Record<string, number>;
-  /** Of those that are Running: the ones that are not ready, or whose node is not. */
-  podsNotReady: number;
-  /** The fleet's own pods, for each group, by phase. */
-  podGroups: { name: string; pods: Record<string, number> }[];
-}
-
-/** How the fleets of a cluster stand, as `status -o json` prints it. */
-export interface Status {
-  fleets: FleetStatus[];
-  /** Pods that wait, and could be meant for these nodes, by the scheduler's reason. */
-  pending: {
-    reason: string;
-    count: number;
-    first: string;
-    /** How many of them lack the toleration that all of these nodes ask for. */
-    lackToleration: number;
-  }[];
-}
+import { type NodeLoad, placementOf } from './placement.js';
+import type { FleetStatus, Status } from './result.js';
 
 type Node = NodeState & NodeLoad & { name: string };
 

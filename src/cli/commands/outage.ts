@@ -1,8 +1,8 @@
 import { dnsLabel, objectName } from '../../api/names.js';
 import { objectCount, seedNumber } from '../../config/fleet-schema.js';
 import { selectorText } from '../../config/kwok-schema.js';
-import type { Displacement } from '../../outage/displacement.js';
 import { bringBack, takeDown } from '../../outage/outage.js';
+import type { Displacement } from '../../outage/result.js';
 import type { Selection } from '../../outage/selection.js';
 import { formatCount, plural } from '../../wording.js';
 import type { WriteOptions } from '../../write/writer.js';

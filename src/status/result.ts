@@ -1,0 +1,44 @@
+/** How full a set of nodes is. */
+export interface Placement {
+  nodes: number;
+  ready: number;
+  /** Taken down by `fail`. */
+  failed: number;
+  /** With no pod but DaemonSets'. */
+  empty: number;
+  /** With at least 95% of some resource requested. */
+  full: number;
+  resources: Record<
+    'cpu' | 'memory' | 'gpu' | 'pods',
+    { requested: number; allocatable: number; share: number }
+  >;
+}
+
+export interface FleetStatus extends Placement {
+  name: string;
+  groups: (Placement & { name: string })[];
+  zones: (Placement & { name: string })[];
+  /** The most pods in a zone less the fewest, as a topology spread constraint counts it. */
+  zoneSkew: number;
+  /** Whether anything plays the kubelet of its nodes. Absent if none is up, or leases may not be listed. */
+  keptAlive?: boolean;
+  /** By phase: the fleet's own pods, others on its nodes, and others that wait for a node and could be meant for these. */
+  pods: Record<string, number>;
+  /** Of those that are Running: the ones that are not ready, or whose node is not. */
+  podsNotReady: number;
+  /** The fleet's own pods, for each group, by phase. */
+  podGroups: { name: string; pods: Record<string, number> }[];
+}
+
+/** How the fleets of a cluster stand, as `status -o json` prints it. */
+export interface Status {
+  fleets: FleetStatus[];
+  /** Pods that wait, and could be meant for these nodes, by the scheduler's reason. */
+  pending: {
+    reason: string;
+    count: number;
+    first: string;
+    /** How many of them lack the toleration that all of these nodes ask for. */
+    lackToleration: number;
+  }[];
+}
