@@ -35,14 +35,21 @@ test("every command has examples, and they use the command's own flags", async (
   }
 });
 
+const entry = inProject('dist/index.d.ts');
+const program = ts.createProgram([entry], {
+  strict: true,
+  module: ts.ModuleKind.NodeNext,
+  types: [],
+  skipLibCheck: true,
+});
+
+test("the exported types need none of client-node's, which fail in a user's strict project", () => {
+  const files = program.getSourceFiles().map(({ fileName }) => fileName);
+  expect(files).toContainEqual(expect.stringContaining('node_modules/zod/'));
+  expect(files).not.toContainEqual(expect.stringContaining('@kubernetes/client-node'));
+});
+
 test('the exports and their types', async () => {
-  const entry = inProject('dist/index.d.ts');
-  const program = ts.createProgram([entry], {
-    strict: true,
-    module: ts.ModuleKind.NodeNext,
-    types: [],
-    skipLibCheck: true,
-  });
   const checker = program.getTypeChecker();
   const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)));
   const typeOf = (alias) => {
