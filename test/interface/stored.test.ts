@@ -1,5 +1,6 @@
 // What a release stored must open in every later one. The files under fixtures/ are never edited.
 import { readFileSync } from 'node:fs';
+import { inflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { COMMANDS } from '../../src/cli/registry.js';
@@ -33,8 +34,13 @@ test('a benchmark result is read whole, and one from a later release is refused'
 });
 
 test('shards merge as they did', async () => {
+  // Builds of zlib compress the same histogram differently. Its header has 8 bytes.
+  const inflated = (result) =>
+    JSON.parse(result, (key, value) =>
+      key === 'histogram' ? inflateSync(Buffer.from(value, 'base64').subarray(8)) : value,
+    );
   const merged = await json(['bench', 'report', fixture('shards/0.json'), fixture('shards/1.json')]);
-  expect(merged).toEqual(JSON.parse(read('shards/merged.json')));
+  expect(inflated(JSON.stringify(merged))).toEqual(inflated(read('shards/merged.json')));
 });
 
 test("a cluster's settings, and those of a background run, are read whole", async () => {
