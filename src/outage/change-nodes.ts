@@ -8,16 +8,16 @@ import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { get, patch } from '../kube/operations.js';
 import { keepsChanging, MAX_CONFLICTS } from '../write/delete-object.js';
-import type { Summary } from '../write/tally.js';
 import { type Task, type WriteOptions, Writer } from '../write/writer.js';
+import type { OutageSummary } from './result.js';
 
 /** Patches the status of each node, for as long as it is the same node and still fake. */
-export function changeNodes(
+export async function changeNodes(
   connection: Connection,
   nodes: LiveNode[],
   patchOf: (node: LiveNode) => Fields,
   options: WriteOptions,
-): Promise<Summary> {
+): Promise<OutageSummary> {
   const change = async (client: Client, seen: LiveNode): Promise<'updated'> => {
     let node: LiveNode | undefined = seen;
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
@@ -41,5 +41,6 @@ export function changeNodes(
     name: node.metadata.name,
     run: (client) => change(client, node),
   }));
-  return writer.summarise([...fleets].sort().join(','), () => writer.run(tasks));
+  const summary = await writer.summarise([...fleets].sort().join(','), () => writer.run(tasks));
+  return { ...summary, nodes: tasks.map(({ name }) => name).sort() };
 }

@@ -35,17 +35,11 @@ export async function takeDown(connect: Connect, options: FailureOptions): Promi
       options.onWarning?.(
         'nothing plays the kubelet of these nodes, so they stay down until "fake-nodes run" is started',
       );
-    const fail = async (): Promise<OutageSummary> => {
+    const fail = (): Promise<OutageSummary> => {
       const until = Date.now() + (options.forMs ?? Infinity);
-      const summary = await changeNodes(
-        connection,
-        nodes,
-        (node) => failurePatch(node, until, Date.now()),
-        options,
-      );
-      return { ...summary, nodes: namesOf(nodes) };
+      return changeNodes(connection, nodes, (node) => failurePatch(node, until, Date.now()), options);
     };
-    return options.wait ? failAndWait(connection, namesOf(nodes), fail, options) : fail();
+    return options.wait ? failAndWait(connection, nodes, fail, options) : fail();
   });
 }
 
@@ -55,23 +49,17 @@ export async function bringBack(connect: Connect, options: Selection & WriteOpti
   return connect(async (connection) => {
     const nodes = await selectNodes({ connection, signal: options.signal }, options, 'recover');
     const healthy = await healthyStatus();
-    const summary = await changeNodes(
-      connection,
-      nodes,
-      (node) => recoveryPatch(node, healthy, Date.now()),
-      options,
-    );
-    return { ...summary, nodes: namesOf(nodes) };
+    return changeNodes(connection, nodes, (node) => recoveryPatch(node, healthy, Date.now()), options);
   });
 }
 
 async function failAndWait(
   connection: Connection,
-  nodes: string[],
+  nodes: LiveNode[],
   fail: () => Promise<OutageSummary>,
   { timeoutMs = DEFAULT_TIMEOUT_MS, signal, onWarning }: FailureOptions,
 ): Promise<OutageSummary> {
-  const casualties = new Casualties(nodes);
+  const casualties = new Casualties(nodes.map(({ metadata }) => metadata.name));
   const view = {
     subjects: [{ resource: NODES }, { resource: PODS }, { resource: JOBS, isOptional: true }],
     mayPoll: true,
@@ -106,8 +94,4 @@ async function seemUnattended(connection: Connection, nodes: LiveNode[]): Promis
   if (!first) return false;
   const fleet = fleetOf(first.metadata);
   return (await anyBeats(connection, fleet === undefined ? first.metadata.name : `${fleet}-`)) === false;
-}
-
-function namesOf(nodes: LiveNode[]): string[] {
-  return nodes.map(({ metadata }) => metadata.name).sort();
 }
