@@ -45,7 +45,8 @@ export default defineCommand({
     const gates = await gatesFrom(values);
     for (const file of [values.out, values.html]) if (file !== undefined) await checkWritable(file);
 
-    terminal.partingWords = `Some of the benchmark's fleet may be left. Remove it: ${commandLine(values, 'delete', '--name', benchName(spec.name))}`;
+    const removalOf = (fleet: string): string => commandLine(values, 'delete', '--name', fleet);
+    terminal.partingWords = `Some of the benchmark's fleet may be left. Remove it: ${removalOf(benchName(spec.name))}`;
     const result = await runBench(connector(values, terminal, config), spec, {
       counts: values.count,
       concurrencies: values.concurrency,
@@ -63,7 +64,7 @@ export default defineCommand({
         for (const warning of warnings) terminal.warn(warning);
         checkComparable(gates, settings);
       },
-      removalOf: (fleet) => commandLine(values, 'delete', '--name', fleet),
+      removalOf,
       onRun: (line) => terminal.say(line),
     });
     return reportResults([{ name: result.settings.fleet, result }], gates, values, terminal);
