@@ -30,14 +30,15 @@ export async function startComponents(
   const wave = (component: Component): number => ({ etcd: 0, 'kube-apiserver': 1 })[component as string] ?? 2;
   for (const turn of [0, 1, 2]) {
     const together = starting.filter((component) => wave(component) === turn);
-    const started = new Map<Component, Started>();
+    const started = new Map<Component, Started['ready']>();
     for (const component of together) {
       const launch = launchOf(component, binaries.get(component) ?? '', state);
-      started.set(component, await startDaemon(launch, logFileOf(state, component)));
-      state.processes[component] = started.get(component)?.daemon;
+      const { daemon, ready } = await startDaemon(launch, logFileOf(state, component));
+      started.set(component, ready);
+      state.processes[component] = daemon;
       writeState(state);
     }
-    for (const [component, { ready }] of started) await untilHealthy(component, state, ready, options.signal);
+    for (const [component, ready] of started) await untilHealthy(component, state, ready, options.signal);
   }
 }
 
