@@ -127,7 +127,7 @@ function serving(component: Component, state: ClusterState): Flags {
     'secure-port': state.ports[component],
     'tls-cert-file': pki(state, 'server.crt'),
     'tls-private-key-file': pki(state, 'server.key'),
-    'client-ca-file': pki(state, 'ca.crt'),
+    'client-ca-file': pki(state, 'clients.crt'),
     'feature-gates': featureGates(state.settings.kwokctl),
   };
 }

@@ -22,7 +22,15 @@ export async function writeFiles(state: ClusterState): Promise<void> {
   await mkdir(inWorkdir(state, 'logs'), { recursive: true, mode: 0o700 });
   await save('kubeconfig', emitYaml(await kubeconfig(state)));
   await save('run.yaml', simulation);
+  await writeFile(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state), { mode: 0o600 });
   if (kwokctl.prometheusPort) await save('prometheus.yaml', emitYaml(prometheusConfig(state)));
+}
+
+/** The API server verifies a client's certificate at every request. One that is itself trusted has no signature to check. */
+async function trustedClients(state: ClusterState): Promise<Buffer> {
+  return Buffer.concat(
+    await Promise.all(['ca.crt', 'admin.crt'].map((file) => readFile(inWorkdir(state, 'pki', file)))),
+  );
 }
 
 async function kubeconfig(state: ClusterState): Promise<object> {
