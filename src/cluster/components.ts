@@ -1,5 +1,6 @@
 import type { KwokctlOptions } from '../config/kwok-schema.js';
 import { type Launch, launchSelf } from './daemon.js';
+import { etcdSocketOf, maySocketServe, SOCKET_URL } from './etcd-socket.js';
 import { leaseSecondsOf } from './files.js';
 import { type ClusterState, type Component, inWorkdir, logFileOf } from './state.js';
 
@@ -20,11 +21,13 @@ export function launchOf(component: Component, binary: string, state: ClusterSta
     patches.flatMap(({ extraEnvs }) => extraEnvs).map(({ name, value }) => [name, value]),
   );
   if (component === 'run') return launchSelf(['run', ...args]);
-  // etcd 3.4 runs on ARM only when told to.
+  if (component !== 'etcd') return { command: binary, args, env };
   return {
     command: binary,
     args,
-    env: component === 'etcd' && process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64', ...env } : env,
+    // etcd 3.4 runs on ARM only when told to.
+    env: process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64', ...env } : env,
+    cwd: maySocketServe(state) ? inWorkdir(state, 'etcd-socket') : undefined,
   };
 }
 
@@ -50,7 +53,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     });
     return {
       'data-dir': inWorkdir(state, 'etcd'),
-      'listen-client-urls': client,
+      'listen-client-urls': maySocketServe(state) ? `${client},${SOCKET_URL}` : client,
       'advertise-client-urls': client,
       'listen-peer-urls': peer,
       'initial-advertise-peer-urls': peer,
@@ -72,10 +75,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       'advertise-address': '127.0.0.1',
       // The default reconciler refuses a loopback address.
       'endpoint-reconciler-type': 'none',
-      'etcd-servers': `https://127.0.0.1:${String(state.ports.etcd)}`,
-      'etcd-cafile': pki(state, 'ca.crt'),
-      'etcd-certfile': pki(state, 'admin.crt'),
-      'etcd-keyfile': pki(state, 'admin.key'),
+      ...storage(state),
       'etcd-prefix': kwokctl.etcdPrefix,
       'etcd-compaction-interval': '2m',
       'anonymous-auth': false,
@@ -120,6 +120,17 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     'web.listen-address': `127.0.0.1:${String(state.ports.prometheus)}`,
   }),
 };
+
+function storage(state: ClusterState): Flags {
+  const socket = etcdSocketOf(state);
+  if (socket) return { 'etcd-servers': `unix://${socket}` };
+  return {
+    'etcd-servers': `https://127.0.0.1:${String(state.ports.etcd)}`,
+    'etcd-cafile': pki(state, 'ca.crt'),
+    'etcd-certfile': pki(state, 'admin.crt'),
+    'etcd-keyfile': pki(state, 'admin.key'),
+  };
+}
 
 function serving(component: Component, state: ClusterState): Flags {
   return {

@@ -20,6 +20,7 @@ export interface Launch {
   command: string;
   args: string[];
   env?: TextMap;
+  cwd?: string;
 }
 
 /** Names the file descriptor on which a daemon of ours says that it is at work. */
@@ -36,12 +37,13 @@ export function launchSelf(args: string[]): Launch {
   return { command: process.execPath, args: [script, ...args], env: { [READY_VARIABLE]: '3' } };
 }
 
-export async function startDaemon({ command, args, env }: Launch, logFile: string): Promise<Started> {
+export async function startDaemon({ command, args, env, cwd }: Launch, logFile: string): Promise<Started> {
   // These would act as flags that nobody meant for the daemon.
   const inherited = filterEntries(process.env, (name) => !/^(ETCD_|FAKE_NODES_(?!HOME$))/.test(name));
   const log = openSync(logFile, 'a', 0o600);
   try {
     const child = spawn(command, args, {
+      cwd,
       detached: true,
       stdio: ['ignore', log, log, ...(env?.[READY_VARIABLE] ? (['pipe'] as const) : [])],
       env: { ...inherited, ...env },

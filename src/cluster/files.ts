@@ -19,7 +19,8 @@ export async function writeFiles(state: ClusterState): Promise<void> {
     lifecycle,
     kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) },
   });
-  await mkdir(inWorkdir(state, 'logs'), { recursive: true, mode: 0o700 });
+  for (const folder of ['logs', 'etcd-socket'] as const)
+    await mkdir(inWorkdir(state, folder), { recursive: true, mode: 0o700 });
   await save('kubeconfig', emitYaml(await kubeconfig(state)));
   await save('run.yaml', simulation);
   await writeFile(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state), { mode: 0o600 });

@@ -41,6 +41,7 @@ export const WORKDIR_ENTRIES = [
   'kubeconfig',
   'pki',
   'etcd',
+  'etcd-socket',
   'logs',
   'run.yaml',
   'prometheus.yaml',
