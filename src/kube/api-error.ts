@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { ClusterError, codeOf, messageOf } from '../errors.js';
+import { statusMessageOf } from './protobuf.js';
 import { type Reply, jsonOf } from './reply.js';
 
 /** A request that failed. */
@@ -45,7 +46,7 @@ export function credentialFailure(message: string, cause?: unknown): ApiError {
 
 /** The body is a Status from the API server, but plain text from its rate limiter and HTML from a load balancer. */
 export function errorFromReply(reply: Reply): ApiError {
-  const { message } = jsonOf(reply);
+  const message = statusMessageOf(Buffer.concat(reply.chunks)) ?? jsonOf(reply).message;
   const text =
     typeof message === 'string' && message ? message.slice(0, 1000) : (STATUS_CODES[reply.status] ?? 'error');
   return new ApiError(`${text} (${reply.status})`, reply.status);

@@ -2,12 +2,16 @@ import type { KubeObject, Live, Metadata } from '../api/object.js';
 import { collectionPath, objectPath, type Resource } from '../api/resource.js';
 import { unless } from './api-error.js';
 import { type Client, fetchJson, send } from './client.js';
+import { PROTOBUF } from './protobuf.js';
 import type { Reply } from './reply.js';
 
 type Name = Pick<Metadata, 'name' | 'namespace'>;
 
 /** A misspelt field is an error, not something that the server drops in silence. */
 const STRICT = '?fieldValidation=Strict';
+
+/** For a reply that is read only if it is a refusal. Writing JSON takes the server many times as long. */
+const CHEAPEST = `${PROTOBUF},application/json`;
 
 /** The object, or nothing if there is none. */
 export function get<T = Live>(client: Client, resource: Resource, name: Name): Promise<T | undefined> {
@@ -18,6 +22,7 @@ export function post(client: Client, resource: Resource, object: KubeObject): Pr
   return send(client, {
     method: 'POST',
     path: collectionPath(resource, object.metadata.namespace) + STRICT,
+    accept: CHEAPEST,
     body: object,
   });
 }
@@ -31,6 +36,8 @@ export type Patch = (
 ) & {
   /** For what a user wrote. Our own patches may hold fields that an older server does not know, and should drop. */
   isStrict?: boolean;
+  /** The reply is to be the changed object, as JSON. */
+  wantsObject?: boolean;
 };
 
 const PATCH_TYPES = {
@@ -51,6 +58,7 @@ export function patch(
     method: 'PATCH',
     path: `${objectPath(resource, seen)}${subresource ? `/${subresource}` : ''}${change.isStrict ? STRICT : ''}`,
     contentType: PATCH_TYPES[change.type],
+    accept: change.wantsObject ? undefined : CHEAPEST,
     body: seen.resourceVersion === undefined ? change.body : atVersion(change, seen.resourceVersion),
   });
 }
@@ -76,5 +84,5 @@ export function remove(
     preconditions,
     gracePeriodSeconds,
   };
-  return send(client, { method: 'DELETE', path: objectPath(resource, seen), body });
+  return send(client, { method: 'DELETE', path: objectPath(resource, seen), accept: CHEAPEST, body });
 }

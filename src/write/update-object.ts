@@ -51,7 +51,7 @@ export async function updateObject(
           client,
           resource,
           metadata,
-          { type: 'merge', body: { status: patches.status }, isStrict: true },
+          { type: 'merge', body: { status: patches.status }, isStrict: true, wantsObject: true },
           'status',
         );
         metadata = jsonOf(reply).metadata as LiveMetadata;
