@@ -1,6 +1,7 @@
 import type { KubeObject, Live, Metadata } from '../api/object.js';
 import type { Resource } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
+import { withBetaLabels } from '../fleet/beta-labels.js';
 import { fleetOf, isMember } from '../fleet/marks.js';
 import { ApiError } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
@@ -19,7 +20,7 @@ export async function createObject(
   for (;;) {
     let refusal: ApiError;
     try {
-      await post(client, resource, object);
+      await post(client, resource, withBetaLabels(object));
       return 'created';
     } catch (error) {
       if (!(error instanceof ApiError) || !(error.status === 409 || error.maybeStored)) throw error;
