@@ -15,6 +15,9 @@ const TICK_MS = 500;
 /** Leases have a bound of their own, so that a flood of pods cannot starve them. */
 const CONCURRENCY = 32;
 
+/** This clears an object's managed fields for good. Tracking them is much of what a renewal costs the server. */
+const UNTRACKED = { managedFields: [{}] };
+
 interface Holder {
   node: LiveMetadata;
   due: number;
@@ -91,7 +94,8 @@ export class LeaseController implements Controller {
       labels: fleet === undefined ? undefined : { [MANAGED_BY]: PRODUCT, [FLEET_LABEL]: fleet },
       ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
     };
-    const update = (): Promise<unknown> => patch(client, LEASES, metadata, { type: 'merge', body: { spec } });
+    const update = (): Promise<unknown> =>
+      patch(client, LEASES, metadata, { type: 'merge', body: { metadata: UNTRACKED, spec } });
     const create = (): Promise<unknown> =>
       post(client, LEASES, { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata, spec });
 
