@@ -4,7 +4,7 @@ import type { Shard } from '../fleet/shard.js';
 import { seededFraction } from '../random.js';
 
 /** Reserved and never routed, so a fake pod's address cannot be a real one's. */
-export const DEFAULT_POD_RANGE = '248.0.0.0/10';
+const DEFAULT_POD_RANGE = '248.0.0.0/10';
 
 /** Which pod holds which address. It is rebuilt from the pods themselves, so it needs no file. */
 export class PodAddresses {
@@ -59,6 +59,11 @@ export class PodAddresses {
       if (this.#holders.get(address) === uid) this.#holders.delete(address);
     this.#byPod.delete(uid);
   }
+}
+
+/** The ranges for pods on nodes that have none of their own. */
+export function podRanges(cidr = DEFAULT_POD_RANGE, shard?: Shard): Range[] {
+  return cidr.split(',').map((range) => sliceOf(range.trim(), shard));
 }
 
 /** The part of a range that is one shard's alone. */

@@ -2,6 +2,7 @@ import { parseRange, type Range } from '../api/addresses.js';
 import { isFinished } from '../api/conditions.js';
 import { keyOf } from '../api/object.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
+import type { KwokOptions } from '../config/kwok-schema.js';
 import { plural } from '../wording.js';
 import type { PodContext } from './controller.js';
 import { PodAddresses } from './pod-addresses.js';
@@ -39,26 +40,35 @@ export class NetworkPlugin {
   /** The addresses to report in this state. Nothing, if the pod has to wait for one. */
   networkOf(pod: LivePod, node: LiveNode, runState: RunState): PodNetwork | undefined {
     const { config, activity } = this.#context;
-    const hostIPs = hostIPsOf(node) ?? [config.kwok.nodeIP ?? PLACEHOLDER_HOST_IP];
-    if (pod.spec?.hostNetwork) return { hostIPs, podIPs: hostIPs };
-    if (runState.name !== 'running') return { hostIPs, podIPs: [] };
-
+    const assign: Assign = (podCIDRs) => this.#addresses.assign(pod.metadata.uid, podCIDRs ?? this.#ranges);
+    const network = connectPod(pod, node, config.kwok, runState.name === 'running' ? assign : () => []);
     const key = keyOf(pod.metadata);
-    const podIPs = this.#addresses.assign(
-      pod.metadata.uid,
-      node.spec?.podCIDRs?.map(parseRange) ?? this.#ranges,
-    );
     this.waiting.delete(key);
-    if (Array.isArray(podIPs)) return { hostIPs, podIPs };
+    if (!('full' in network)) return network;
     this.waiting.add(key);
     activity.warn('addresses', () => {
       const { size } = this.waiting;
       return size > 0
-        ? `the pod range ${podIPs.full} is full: ${plural(size, 'pod')} left Pending. Widen cidr, or the nodes' podCIDR`
+        ? `the pod range ${network.full} is full: ${plural(size, 'pod')} left Pending. Widen cidr, or the nodes' podCIDR`
         : undefined;
     });
     return undefined;
   }
+}
+
+/** Gives addresses from a node's own ranges, if it has any. */
+type Assign = (podCIDRs: Range[] | undefined) => ReturnType<PodAddresses['assign']>;
+
+/** A pod's addresses on this node, or the range that is full. */
+export function connectPod(
+  pod: LivePod,
+  node: LiveNode,
+  { nodeIP = PLACEHOLDER_HOST_IP }: KwokOptions,
+  assign: Assign,
+): PodNetwork | { full: string } {
+  const hostIPs = hostIPsOf(node) ?? [nodeIP];
+  const podIPs = pod.spec?.hostNetwork ? hostIPs : assign(node.spec?.podCIDRs?.map(parseRange));
+  return Array.isArray(podIPs) ? { hostIPs, podIPs } : podIPs;
 }
 
 /** A pod's status takes one address of each family. */

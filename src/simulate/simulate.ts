@@ -19,7 +19,7 @@ import { LeaseController } from './lease-controller.js';
 import type { SimulatorStats } from './metrics.js';
 import { NodeController } from './node-controller.js';
 import { healthyStatus } from './node-status.js';
-import { DEFAULT_POD_RANGE, sliceOf } from './pod-addresses.js';
+import { podRanges } from './pod-addresses.js';
 import { worthKeeping } from './pod-cache.js';
 import { PodController } from './pod-controller.js';
 import { createScope } from './scope.js';
@@ -50,9 +50,7 @@ export async function runSimulation(
       'manageAllNodes cannot be combined with manageNodesWithAnnotationSelector or manageNodesWithLabelSelector',
     );
   }
-  const ranges = (kwok.cidr ?? DEFAULT_POD_RANGE)
-    .split(',')
-    .map((range) => sliceOf(range.trim(), options.shard));
+  const ranges = podRanges(kwok.cidr, options.shard);
 
   return connect((connection) =>
     withTasks(options.signal, async (tasks) => {
