@@ -6,11 +6,19 @@ import { seededFraction } from '../random.js';
 /** Reserved and never routed, so a fake pod's address cannot be a real one's. */
 const DEFAULT_POD_RANGE = '248.0.0.0/10';
 
+export type Half = 'lower' | 'upper';
+
 /** Which pod holds which address. It is rebuilt from the pods themselves, so it needs no file. */
 export class PodAddresses {
   readonly #holders = new Map<string, string>();
   readonly #byPod = new Map<string, string[]>();
   readonly #full = new Set<string>();
+  readonly #halves: Half[];
+
+  /** It fills these halves of a range in turn. Two that start in different ones can work unaware of each other. */
+  constructor(halves: Half[] = ['lower', 'upper']) {
+    this.#halves = halves;
+  }
 
   /** Notes the addresses that a pod is seen to have. */
   claim(uid: string, addresses: string[]): void {
@@ -19,7 +27,7 @@ export class PodAddresses {
     for (const address of addresses) this.#holders.set(address, uid);
   }
 
-  /** Says whether that made room in a range that was full. */
+  /** Says whether that may have made room in a range that was full. */
   release(uid: string): boolean {
     const madeRoom = this.#byPod.has(uid) && this.#full.size > 0;
     this.#forget(uid);
@@ -33,7 +41,8 @@ export class PodAddresses {
     if (held) return held;
     const addresses = [];
     for (const range of ranges) {
-      const address = this.#findFree(uid, range);
+      let address: string | undefined;
+      for (const half of this.#halves) address ??= this.#findFree(uid, range, half);
       if (address === undefined) return { full: formatRange(range) };
       addresses.push(address);
     }
@@ -41,16 +50,18 @@ export class PodAddresses {
     return addresses;
   }
 
-  #findFree(uid: string, range: Range): string | undefined {
-    if (this.#full.size > 0 && this.#full.has(formatRange(range))) return undefined;
-    const size = Math.min(Number(hostCount(range)), 2 ** 32);
+  #findFree(uid: string, range: Range, half: Half): string | undefined {
+    const id = (): string => `${half} ${formatRange(range)}`;
+    if (this.#full.size > 0 && this.#full.has(id())) return undefined;
+    // The number of hosts is even.
+    const size = Math.min(Number(hostCount(range)), 2 ** 32) / 2;
     // Starting at a random place keeps two simulators that share a range from choosing alike.
     const start = Math.floor(seededFraction(uid) * size);
     for (let step = 0; step < size; step++) {
-      const address = nthHost(range, (start + step) % size);
+      const address = nthHost(range, (half === 'upper' ? size : 0) + ((start + step) % size));
       if (!this.#holders.has(address)) return address;
     }
-    this.#full.add(formatRange(range));
+    this.#full.add(id());
     return undefined;
   }
 

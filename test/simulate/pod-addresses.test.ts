@@ -26,6 +26,15 @@ test('an address is in its range and held once, and a range is full only when it
   );
 });
 
+test('two that start in different halves never meet while the first has room in its own', () => {
+  const [first, second] = [new PodAddresses(), new PodAddresses(['upper'])];
+  const take = (addresses, count) =>
+    Array.from({ length: count }, (_, n) => addresses.assign(`u${n}`, [parseRange('10.0.0.0/29')]));
+  expect(take(first, 3).flat().sort()).toEqual(['10.0.0.1', '10.0.0.2', '10.0.0.3']);
+  expect(take(second, 3).flat().sort()).toEqual(['10.0.0.4', '10.0.0.5', '10.0.0.6']);
+  expect(take(second, 4).at(-1)).toEqual({ full: '10.0.0.0/29' });
+});
+
 test('each shard has its own slice of the range', () => {
   expect([0, 1, 2].map((index) => formatRange(sliceOf('10.0.0.0/16', { index, count: 3 })))).toEqual([
     '10.0.0.0/18',
