@@ -11,7 +11,7 @@ export interface Range {
 
 /** Host bits are dropped, as Kubernetes drops them: `10.0.0.1/24` is `10.0.0.0/24`. */
 export function parseRange(text: string): Range {
-  if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(text) && !ipaddr.IPv6.isValidCIDR(text)) {
+  if (!isRange(text)) {
     throw new InputError(`expected a range such as 10.128.0.0/14 or fd00::/48, but got ${quote(text)}`);
   }
   const [address, prefix] = ipaddr.parseCIDR(text);
@@ -19,6 +19,10 @@ export function parseRange(text: string): Range {
   const value = address.toByteArray().reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
   const hostBits = BigInt(bits - prefix);
   return { bits, prefix, first: (value >> hostBits) << hostBits };
+}
+
+export function isRange(text: string): boolean {
+  return ipaddr.IPv4.isValidCIDRFourPartDecimal(text) || ipaddr.IPv6.isValidCIDR(text);
 }
 
 export function ipAddress(text: string): string {

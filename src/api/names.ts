@@ -13,9 +13,13 @@ export function dnsLabel(text: string): string {
   );
 }
 
+export function isDnsSubdomain(text: string): boolean {
+  return text.length <= 253 && DNS_SUBDOMAIN.test(text);
+}
+
 export function labelKey(text: string): string {
   const slash = text.indexOf('/');
-  const prefixIsValid = slash < 0 || (slash <= 253 && DNS_SUBDOMAIN.test(text.slice(0, slash)));
+  const prefixIsValid = slash < 0 || isDnsSubdomain(text.slice(0, slash));
   if (prefixIsValid && LABEL_TEXT.test(text.slice(slash + 1))) return text;
   throw new InputError(
     `${quote(text)} is not a valid key: use up to 63 letters, digits, "-", "_" and ".", after an optional prefix such as example.com/`,
@@ -28,8 +32,12 @@ export function annotationKey(text: string): string {
   return text;
 }
 
+export function isLabelValue(text: string): boolean {
+  return text === '' || LABEL_TEXT.test(text);
+}
+
 export function labelValue(text: string): string {
-  if (text === '' || LABEL_TEXT.test(text)) return text;
+  if (isLabelValue(text)) return text;
   throw new InputError(
     `${quote(text)} is not a valid label value: use up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end`,
   );

@@ -22,6 +22,7 @@ export const NODES = core('Node', false);
 export const PODS = core('Pod', true);
 export const NAMESPACES = core('Namespace', false);
 export const SERVICE_ACCOUNTS = core('ServiceAccount', true);
+export const RESOURCE_QUOTAS = core('ResourceQuota', true);
 export const LEASES = { ...core('Lease', true), apiVersion: 'coordination.k8s.io/v1' };
 export const DAEMON_SETS = apps('DaemonSet');
 export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };

@@ -10,8 +10,8 @@ interface ResourceList {
   resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[];
 }
 
-interface GroupList {
-  groups: { versions: { groupVersion: string }[] }[];
+interface Group {
+  versions: { groupVersion: string }[];
 }
 
 /** The kinds of one API version. None, if the server does not have it. */
@@ -29,7 +29,7 @@ export async function discoverVersion(client: Client, apiVersion: string): Promi
 export async function discoverAll(
   client: Client,
 ): Promise<{ resources: ServedResource[]; unavailable: string[] }> {
-  const { groups } = await fetchJson<GroupList>(client, { method: 'GET', path: '/apis' }, 'groups');
+  const { groups } = await fetchJson<{ groups: Group[] }>(client, { method: 'GET', path: '/apis' }, 'groups');
   const versions = [
     'v1',
     ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion)),
@@ -42,6 +42,22 @@ export async function discoverAll(
     if (!served) unavailable.push(version);
     return served ?? [];
   });
+  return { resources: preferred(lists), unavailable };
+}
+
+/** Every kind of one API group once, in its preferred version. */
+export async function discoverGroup(client: Client, group: string): Promise<ServedResource[]> {
+  const found = await unless(
+    [404],
+    fetchJson<Group>(client, { method: 'GET', path: `/apis/${group}` }, 'versions'),
+  );
+  const versions = found?.versions ?? [];
+  return preferred(
+    await Promise.all(versions.map(({ groupVersion }) => discoverVersion(client, groupVersion))),
+  );
+}
+
+function preferred(lists: ServedResource[][]): ServedResource[] {
   // Versions come in order of preference, and in a Map the last of a key wins.
   const resources = new Map(
     lists
@@ -49,7 +65,7 @@ export async function discoverAll(
       .reverse()
       .map((resource) => [resourceId(resource), resource]),
   );
-  return { resources: [...resources.values()].reverse(), unavailable };
+  return [...resources.values()].reverse();
 }
 
 /** Whether the API server itself defines this API version, so that no webhook or other server stands behind it. */

@@ -9,6 +9,8 @@ export interface Query {
   fieldSelector?: string;
   /** Many times faster, where the rest is not needed. */
   metadataOnly?: boolean;
+  /** From the server's cache, which spares it much work. That may lag a moment, and may come in one page. */
+  fromCache?: boolean;
 }
 
 export interface HasMetadata {
@@ -70,7 +72,8 @@ export function listPage<T>(
   limit: number,
   token?: string,
 ): Promise<Page<T>> {
-  const path = queryPath(resource, query, { limit: String(limit), continue: token });
+  const resourceVersion = query.fromCache && !token ? '0' : undefined;
+  const path = queryPath(resource, query, { limit: String(limit), continue: token, resourceVersion });
   return fetchJson<Page<T>>(client, {
     method: 'GET',
     path,

@@ -27,6 +27,12 @@ export function post(client: Client, resource: Resource, object: KubeObject): Pr
   });
 }
 
+/** The object as the server would store it, after its defaults and admission. Nothing is stored. */
+export function postAsDryRun(client: Client, resource: Resource, object: KubeObject): Promise<Live> {
+  const path = `${collectionPath(resource, object.metadata.namespace)}${STRICT}&dryRun=All`;
+  return fetchJson<Live>(client, { method: 'POST', path, body: object });
+}
+
 type Changes = { metadata?: object } & Record<string, unknown>;
 
 /** A merge patch replaces lists. A strategic one merges those of built-in kinds by their keys. */
