@@ -53,6 +53,10 @@ export const paceFlags = {
   rate: one(positiveNumber, 'Most writes a second (default: no limit)'),
 };
 
+export const directFlag = {
+  direct: toggle("Write nodes and pods straight to the local cluster's etcd, which is several times faster"),
+};
+
 export const waitFlags = {
   wait: toggle('Return when nodes are Ready and schedulable, pods have started, and workloads are whole'),
   timeout: one(duration, 'How long to wait (default: 5m)'),

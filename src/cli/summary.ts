@@ -49,7 +49,7 @@ export async function accounted<T>(
 }
 
 export function describeSummary(summary: Summary): string {
-  const { fleet, seconds, perSecond, latencyMs, retries, throttled } = summary;
+  const { fleet, seconds, perSecond, latencyMs, direct, retries, throttled } = summary;
   const counts = ACTIONS.filter((action) => summary[action] > 0).map(
     (action) => `${formatCount(summary[action])} ${action}`,
   );
@@ -57,6 +57,7 @@ export function describeSummary(summary: Summary): string {
     return `Fleet "${fleet}": ${summary.stopped === undefined ? 'nothing to do' : 'nothing done'}.`;
   const ms = (value: number): string => `${formatCount(value)} ms`;
   const details = [
+    ...(direct > 0 ? [`${formatCount(direct)} directly`] : []),
     ...(perSecond > 0
       ? [
           `${perSecond < 10 ? perSecond : formatCount(perSecond)}/s`,

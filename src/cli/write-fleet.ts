@@ -36,7 +36,7 @@ export const writeFlags = {
 export async function runWrite(
   values: Values<typeof writeFlags>,
   terminal: Terminal,
-  how: Pick<FleetWriteOptions, 'mode' | 'prune'>,
+  how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'direct'>,
 ): Promise<number> {
   const { concurrency, rate, shard, wait, 'keep-alive': keepAlive } = values;
   const asJson = values.output === 'json';

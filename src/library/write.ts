@@ -1,5 +1,5 @@
 import { dnsLabel } from '../api/names.js';
-import { at } from '../errors.js';
+import { at, InputError } from '../errors.js';
 import type { DeleteSummary } from '../write/delete.js';
 import { removeFleet } from '../write/remove.js';
 import type { Summary } from '../write/tally.js';
@@ -16,6 +16,8 @@ export interface CreateOptions extends ClusterOptions, WriteOptions {
   timeoutMs?: number;
   /** Allow fake nodes beside real ones on a server that is not on this machine, like `--yes`. */
   allowRealCluster?: boolean;
+  /** Write Nodes and Pods straight to the etcd of a local cluster, like `--direct`. `applyFleet` refuses it. */
+  direct?: boolean;
 }
 
 export interface ApplyOptions extends CreateOptions {
@@ -28,6 +30,8 @@ export interface ApplyOptions extends CreateOptions {
 export interface DeleteOptions extends ClusterOptions, WriteOptions {
   /** Also delete the namespaces (with all in them), accounts and CRDs that were made for this fleet. */
   prerequisites?: boolean;
+  /** Delete Nodes and Pods straight from the etcd of a local cluster, like `--direct`. */
+  direct?: boolean;
   /** How long to wait for finalizers. Default: one minute. */
   timeoutMs?: number;
 }
@@ -37,15 +41,16 @@ export interface DeleteOptions extends ClusterOptions, WriteOptions {
  * @throws {@link IncompleteError} unless all of them are there.
  */
 export function createFleet(fleet: Fleet, options: CreateOptions = {}): Promise<Summary> {
-  return write(fleet, options, { mode: 'create' });
+  return write(fleet, options, { mode: 'create', direct: options.direct });
 }
 
 /**
  * Makes the cluster match the fleet: creates, updates, and deletes the fleet's surplus.
  * @throws {@link IncompleteError} unless it matches.
  */
-export function applyFleet(fleet: Fleet, options: ApplyOptions = {}): Promise<Summary> {
-  const { prune, dryRun } = options;
+export async function applyFleet(fleet: Fleet, options: ApplyOptions = {}): Promise<Summary> {
+  const { prune, dryRun, direct } = options;
+  if (direct) throw new InputError('direct: only createFleet and deleteFleet can bypass the API server');
   return write(fleet, options, { mode: 'apply', prune, dryRun });
 }
 
@@ -63,6 +68,7 @@ export async function deleteFleet(
       ...writeOptions(options),
       shard: typeof fleet === 'string' ? undefined : insidesOf(fleet).built.shard,
       prerequisites: options.prerequisites,
+      direct: options.direct,
       timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
     }),
   );
@@ -71,7 +77,7 @@ export async function deleteFleet(
 async function write(
   fleet: Fleet,
   options: CreateOptions,
-  how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'dryRun'>,
+  how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'dryRun' | 'direct'>,
 ): Promise<Summary> {
   const { built, simulation } = insidesOf(fleet);
   return complete(

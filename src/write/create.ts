@@ -1,17 +1,19 @@
-import { keyOf, type LiveMetadata } from '../api/object.js';
+import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
 import { NODES } from '../api/resource.js';
+import type { Bypass, Direct } from '../direct/direct.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
 import { createObject } from './create-object.js';
+import { type DirectOption, maybeDirect } from './direct-option.js';
 import { listMembers } from './inventory.js';
 import { type Batch, objectsOf, prepare } from './prepare.js';
 import type { Confirm } from './real-nodes.js';
 import type { Result, Summary } from './tally.js';
 import { type Task, Writer, type WriterOptions } from './writer.js';
 
-export interface CreateOptions extends WriterOptions {
+export interface CreateOptions extends WriterOptions, DirectOption {
   confirm?: Confirm;
   /** Called when the checks have passed, just before the first of the fleet's objects is written. */
   onPrepared?: () => Promise<void>;
@@ -27,7 +29,11 @@ export function createFleet(
 
   let differing = 0;
 
-  function* work(batch: Batch, existing: Map<string, LiveMetadata>): Generator<Task | Result> {
+  function* work(
+    batch: Batch,
+    existing: Map<string, LiveMetadata>,
+    bypass?: Bypass<KubeObject>,
+  ): Generator<Task | Result> {
     for (const object of objectsOf(batch, fleet, connection.target.namespace)) {
       const { kind, metadata } = object;
       const { name, namespace } = metadata;
@@ -39,12 +45,17 @@ export function createFleet(
             kind,
             name,
             namespace,
-            run: (client) => createObject(client, batch.resource, object, fleet.name),
+            async run(client) {
+              if (!bypass || !(await bypass.take(object)))
+                return createObject(client, batch.resource, object, fleet.name);
+              writer.tally.counts.direct++;
+              return 'created';
+            },
           };
     }
   }
 
-  return writer.summarise(fleet.name, async () => {
+  async function createAll(direct?: Direct): Promise<void> {
     const { batches, nodes, namespaces } = await prepare(writer, fleet, options);
     if (!writer.stopped) await writer.tally.offClock(() => options.onPrepared?.());
     for (const batch of batches) {
@@ -53,11 +64,15 @@ export function createFleet(
         batch.resource === NODES
           ? nodes
           : await listMembers(writer.client, batch.resource, fleet.name, namespaces);
-      await writer.run(work(batch, existing));
+      const bypass = await direct?.forCreating(writer.client, batch.resource);
+      await writer.run(work(batch, existing, bypass));
+      await bypass?.settle();
     }
     if (differing > 0)
       writer.warn(
         `create changes nothing that exists, and left ${plural(differing, 'object')} unlike the config. Use apply to update`,
       );
-  });
+  }
+
+  return writer.summarise(fleet.name, () => maybeDirect(connection, options, createAll));
 }

@@ -1,3 +1,4 @@
+import type { Direct } from '../direct/direct.js';
 import { ClusterError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import { inShard, type Shard } from '../fleet/shard.js';
@@ -7,6 +8,7 @@ import type { Connection } from '../kube/connection.js';
 import { discoverVersion } from '../kube/discovery.js';
 import { groupBy } from '../maps.js';
 import { findAftermath } from './aftermath.js';
+import { type DirectOption, maybeDirect } from './direct-option.js';
 import { describeUnlisted, requireListing, takeInventory } from './inventory.js';
 import type { Batch } from './prepare.js';
 import { removePrerequisites } from './prerequisites.js';
@@ -14,7 +16,7 @@ import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './remov
 import type { Summary } from './tally.js';
 import { Writer, type WriterOptions } from './writer.js';
 
-export interface DeleteOptions extends WriterOptions {
+export interface DeleteOptions extends WriterOptions, DirectOption {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet. */
   prerequisites?: boolean;
   /** How long to wait for finalizers. */
@@ -50,7 +52,7 @@ export async function deleteFleet(
   ];
   const extra = { unlisted: [] as string[], podsLeft: 0 };
 
-  const summary = await writer.summarise(fleet, async () => {
+  async function deleteAll(direct?: Direct): Promise<void> {
     const batches = await servedBatches(writer.client, groups ?? []);
     const own = batches.map(({ resource }) => resource);
     const inventory = await takeInventory(writer.client, fleet, { namespaces, own, kinds: options.kinds });
@@ -67,10 +69,10 @@ export async function deleteFleet(
       writer.tally.total += members.size;
     }
 
-    await removeMembers(writer, [...holdings.values()], { fleet, namespaces }, timeoutMs);
+    await removeMembers(writer, [...holdings.values()], { fleet, namespaces, direct }, timeoutMs);
     if (writer.stopped || writer.tally.counts.failed > 0) return;
     // An earlier delete may have been cut off before its leases, and a renewal may have crossed this one.
-    await removeLeases(writer, fleet, (name) => inShard(name, shard));
+    await removeLeases(writer, { fleet, direct }, (name) => inShard(name, shard));
     await requireListing(writer.client, batches, inventory);
     if (options.prerequisites) await removePrerequisites(writer, fleet);
 
@@ -78,7 +80,9 @@ export async function deleteFleet(
     const aftermath = await findAftermath(writer.client, fleet, { deleted, updated: new Set() });
     extra.podsLeft = aftermath?.orphans.length ?? 0;
     for (const warning of aftermath?.warnings ?? []) writer.warn(warning);
-  });
+  }
+
+  const summary = await writer.summarise(fleet, () => maybeDirect(connection, options, deleteAll));
   return { ...summary, ...extra };
 }
 

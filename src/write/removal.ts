@@ -1,5 +1,6 @@
 import { keyOf, type LiveMetadata } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES, NODES, PODS, type Resource, resourceId } from '../api/resource.js';
+import type { Direct } from '../direct/direct.js';
 import { fleetOf, fleetSelector, isFakeNode, isMember } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
@@ -14,6 +15,7 @@ export interface Scope {
   fleet: string;
   /** Where to look, for a user who may not list across the cluster. */
   namespaces: string[];
+  direct?: Direct;
 }
 
 /** Deletes these members, pods first and nodes last, and checks that they are gone. */
@@ -30,11 +32,19 @@ export async function removeMembers(
     if (writer.stopped) return;
     const removal = await prepareRemoval(writer.client, resource, scope.fleet);
     const bindings = removal.isFake && (await listBindings(writer.client, scope.fleet, scope.namespaces));
+    const bypass = await scope.direct?.forDeleting(writer.client, resource);
+    // The garbage collector would make three requests for each lease that outlived its node.
+    if (bypass && resourceId(resource) === 'nodes')
+      await removeLeases(writer, scope, (name) => members.has(name));
     await writer.run(
       (function* (): Generator<Task> {
         for (const member of members.values()) {
           const run: Task['run'] = async (client) => {
-            const action = await deleteObject(client, removal, member, bindings?.get(member.uid));
+            const nodeName = bindings?.get(member.uid);
+            // A real node's kubelet must get to stop its pod.
+            const isGone = (!nodeName || removal.isFake?.(nodeName)) && (await bypass?.take(member));
+            if (isGone) writer.tally.counts.direct++;
+            const action = isGone ? 'deleted' : await deleteObject(client, removal, member, nodeName);
             if (action === 'deleted') accepted.add(member.uid);
             return action;
           };
@@ -42,11 +52,11 @@ export async function removeMembers(
         }
       })(),
     );
+    await bypass?.settle();
   }
 
   const nodes = ordered.find(({ resource }) => resourceId(resource) === 'nodes');
-  if (nodes)
-    await removeLeases(writer, scope.fleet, (name) => accepted.has(nodes.members.get(name)?.uid ?? ''));
+  if (nodes) await removeLeases(writer, scope, (name) => accepted.has(nodes.members.get(name)?.uid ?? ''));
   const deadline = performance.now() + timeoutMs;
   for (const { resource } of ordered) await confirmGone(writer, resource, accepted, scope, deadline);
 }
@@ -65,7 +75,7 @@ export async function prepareRemoval(client: Client, resource: Resource, fleet: 
 /** The garbage collector would take a node's lease too, but at 20 a second, and only where one runs. */
 export async function removeLeases(
   writer: Writer,
-  fleet: string,
+  { fleet, direct }: Omit<Scope, 'namespaces'>,
   isOrphan: (name: string) => boolean,
 ): Promise<void> {
   const removal: Removal = { resource: LEASES, isOurs: (metadata) => fleetOf(metadata) === fleet };
@@ -74,10 +84,12 @@ export async function removeLeases(
       namespace: LEASE_NAMESPACE,
       labelSelector: fleetSelector(fleet),
     });
-    await writer.runUncounted(
-      leases.filter(({ name }) => isOrphan(name)),
-      (lease, client) => deleteObject(client, removal, lease),
-    );
+    const orphans = leases.filter(({ name }) => isOrphan(name));
+    const bypass = orphans.length > 0 ? await direct?.forDeleting(writer.client, LEASES) : undefined;
+    await writer.runUncounted(orphans, async (lease, client) => {
+      if (!(await bypass?.take(lease))) await deleteObject(client, removal, lease);
+    });
+    await bypass?.settle();
   };
   if (!writer.stopped) await unless([403], sweep());
 }

@@ -33,6 +33,8 @@ export interface Summary {
   failed: number;
   /** Objects that were not tried, because the work stopped early. */
   skipped: number;
+  /** Of those that were created or deleted, how many went straight to the local cluster's etcd. */
+  direct: number;
   retries: number;
   /** Replies with status 429. */
   throttled: number;
@@ -58,7 +60,16 @@ const MAX_CAUSES = 20;
 
 /** Adds up a stream of results. */
 export class Tally {
-  readonly counts = { created: 0, updated: 0, unchanged: 0, deleted: 0, failed: 0, retries: 0, throttled: 0 };
+  readonly counts = {
+    created: 0,
+    updated: 0,
+    unchanged: 0,
+    deleted: 0,
+    failed: 0,
+    direct: 0,
+    retries: 0,
+    throttled: 0,
+  };
   total = 0;
   #started = performance.now();
   readonly #latencies = new Latencies();
@@ -90,12 +101,13 @@ export class Tally {
   }
 
   summary(fleet: string): Summary {
-    const { retries, throttled, ...objects } = this.counts;
+    const { direct, retries, throttled, ...objects } = this.counts;
     const { seconds } = this;
     return {
       fleet,
       ...objects,
       skipped: Math.max(0, this.total - this.done),
+      direct,
       retries,
       throttled,
       seconds: round(seconds, 3),

@@ -9,6 +9,7 @@ import { connector } from '../connect.js';
 import {
   configFlag,
   connectionFlags,
+  directFlag,
   nameFlag,
   namespaceFlag,
   outputFlag,
@@ -35,6 +36,7 @@ export default defineCommand({
       'Also delete the namespaces (with all in them), accounts and CRDs that were made for this fleet',
     ),
     timeout: one(duration, 'How long to wait for finalizers (default: 1m)'),
+    ...directFlag,
     ...paceFlags,
     ...shardFlag,
     ...outputFlag,
@@ -47,7 +49,7 @@ export default defineCommand({
     ['delete --name shop --prerequisites', 'Remove a fleet, and the namespaces made for it'],
   ],
   async run(values, terminal) {
-    const { name, concurrency, rate, shard, prerequisites } = values;
+    const { name, concurrency, rate, shard, prerequisites, direct } = values;
     const { fleet: spec } = await readConfig(values.config, terminal);
     const fleet = spec
       ? await applyOverrides(spec, { name, values: assignmentsOf(values) })
@@ -59,7 +61,7 @@ export default defineCommand({
     }
     const deleting = withProgress(terminal, ({ onProgress }) =>
       removeFleet(connector(values, terminal), fleet, {
-        ...{ concurrency, rate, shard, prerequisites, onProgress },
+        ...{ concurrency, rate, shard, prerequisites, direct, onProgress },
         timeoutMs: values.timeout,
         signal: terminal.signal,
         onWarning: terminal.warn,
