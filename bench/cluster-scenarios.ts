@@ -1,7 +1,6 @@
-import { API_VERSION } from '../src/config/fleet-schema.js';
 import { lineUp, type Own, type Settings } from './lineup.js';
 import { compare, type Contender, measure, type Row, type Sample } from './measure.js';
-import { CLI, onFreshCluster, peer, renderNodes, run, save, type Testbed } from './testbed.js';
+import { CLI, onFreshCluster, peer, renderNodes, run, save, saveFleet, type Testbed } from './testbed.js';
 
 interface Setting {
   before?: (testbed: Testbed) => string[];
@@ -96,11 +95,7 @@ export async function ready(settings: Settings): Promise<Row[]> {
 export async function pods(settings: Settings): Promise<Row[]> {
   const { rounds, count } = settings;
   const [nodeCount, podCount] = [Math.ceil(count / 5), 2 * count];
-  const spec = {
-    nodes: [{ name: 'node', count: nodeCount }],
-    pods: [{ name: 'pod', count: podCount, placement: 'spread' }],
-  };
-  const config = await save('pods.json', JSON.stringify({ apiVersion: API_VERSION, kind: 'Fleet', spec }));
+  const config = await saveFleet(nodeCount, podCount, 'spread');
   const rendered = (await run([...CLI, 'render', '-f', config, '--output=jsonl'])).split('\n');
   const lines = await save('pods.jsonl', rendered.filter((line) => line.includes('"kind":"Pod"')).join('\n'));
   const setting: Setting = {

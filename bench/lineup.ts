@@ -6,6 +6,8 @@ export interface Settings {
   count: number;
   /** Another checkout, already built, that takes the place of the peers. */
   against?: string;
+  /** A folder with kwok's programs and kube-burner, to look in before PATH. */
+  peers?: string;
 }
 
 /** A contender that some build of fake-nodes plays. */

@@ -32,14 +32,17 @@ export async function measure(command: string[]): Promise<Sample> {
   return { seconds, cpuSeconds: user + system, megabytes: kilobytes / 1024 };
 }
 
-/** Runs the contenders in turn, reversing their order each round, and prints medians and ratios to the first. */
+/** Each contender with the round that it is in. The order reverses each round. */
+export function* inTurns<T>(contenders: T[], rounds: number): Generator<[T, number]> {
+  for (let round = 0; round < rounds; round++)
+    for (const contender of round % 2 ? contenders.toReversed() : contenders) yield [contender, round];
+}
+
+/** Runs the contenders in turns, and prints medians and ratios to the first. */
 export async function compare(title: string, rounds: number, contenders: Contender[]): Promise<Row[]> {
   const samples = new Map(contenders.map(({ name }) => [name, [] as Sample[]]));
-  for (let round = 0; round < rounds; round++) {
-    for (const { name, run, rounds: own = rounds } of round % 2 ? contenders.toReversed() : contenders) {
-      if (round < own) samples.get(name)?.push(await run());
-    }
-  }
+  for (const [{ name, run, rounds: own = rounds }, round] of inTurns(contenders, rounds))
+    if (round < own) samples.get(name)?.push(await run());
   const rows = [...samples].map(([name, all]) => {
     const middle = (field: keyof Sample): number => median(all.map((sample) => sample[field]));
     return {

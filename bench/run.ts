@@ -1,15 +1,29 @@
-// npm run bench -- [scenario...] [--rounds 7] [--count 5000] [--chart FILE] [--against CHECKOUT]
+// npm run bench -- [scenario...] [--rounds 7] [--count 5000] [--chart FILE] [--against CHECKOUT] [--peers DIR]
 import { writeFile } from 'node:fs/promises';
 import { cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { formatCount } from '../src/wording.js';
 import { oneOf, wholeNumber } from '../src/yaml/scalars.js';
 import { drawChart } from './chart.js';
 import { loopback, render, startup } from './client-scenarios.js';
 import { create, pods, ready, remove, unchanged } from './cluster-scenarios.js';
+import { envelope } from './envelope.js';
+import { race } from './race/race.js';
 import { cleanUp } from './testbed.js';
 
-const SCENARIOS = { create, delete: remove, unchanged, ready, pods, render, loopback, startup };
+const SCENARIOS = {
+  create,
+  delete: remove,
+  unchanged,
+  ready,
+  pods,
+  render,
+  loopback,
+  startup,
+  race,
+  envelope,
+};
 const names = Object.keys(SCENARIOS) as (keyof typeof SCENARIOS)[];
 
 const { values, positionals } = parseArgs({
@@ -19,12 +33,14 @@ const { values, positionals } = parseArgs({
     count: { type: 'string', default: '5000' },
     chart: { type: 'string' },
     against: { type: 'string' },
+    peers: { type: 'string' },
   },
 });
 const settings = {
   rounds: wholeNumber(1, 99)(values.rounds),
   count: wholeNumber(1, 100_000)(values.count),
   against: values.against,
+  peers: values.peers && resolve(values.peers),
 };
 
 console.log(
@@ -33,7 +49,7 @@ console.log(
 try {
   for (const name of positionals.length > 0 ? positionals.map(oneOf(names)) : names) {
     const rows = await SCENARIOS[name](settings);
-    if (name === 'create' && values.chart) {
+    if (rows && name === 'create' && values.chart) {
       await writeFile(
         values.chart,
         drawChart(`Seconds to create ${formatCount(settings.count)} Nodes`, rows),

@@ -7,6 +7,7 @@ import { clusterDown } from '../src/cluster/cluster.js';
 import { stopDaemon } from '../src/cluster/daemon.js';
 import { stateFolder } from '../src/cluster/home.js';
 import { inWorkdir, requireState, serverOf } from '../src/cluster/state.js';
+import { API_VERSION } from '../src/config/fleet-schema.js';
 import { packageFile } from '../src/package-files.js';
 
 export function cliOf(checkout: string): string[] {
@@ -28,9 +29,18 @@ const scratch = await mkdtemp(join(tmpdir(), 'fake-nodes-bench-'));
 process.env.FAKE_NODES_HOME = stateFolder();
 process.env.HOME = scratch;
 
+export function inScratch(...path: string[]): string {
+  return join(scratch, ...path);
+}
+
 export async function save(name: string, text: string): Promise<string> {
-  await writeFile(join(scratch, name), text);
-  return join(scratch, name);
+  await writeFile(inScratch(name), text);
+  return inScratch(name);
+}
+
+export function saveFleet(nodes: number, pods: number, placement: 'spread' | 'scheduler'): Promise<string> {
+  const spec = { nodes: [{ name: 'node', count: nodes }], pods: [{ name: 'pod', count: pods, placement }] };
+  return save(`${placement}.json`, JSON.stringify({ apiVersion: API_VERSION, kind: 'Fleet', spec }));
 }
 
 export async function renderNodes(count: number, format: string): Promise<string> {
@@ -49,7 +59,7 @@ export interface Testbed {
   bare: (path: string, file: string) => string[];
 }
 
-const NAME = 'npm-run-bench';
+export const CLUSTER = 'npm-run-bench';
 
 /** Gives `work` a fresh cluster of this build's: etcd and the API server alone, or with `whole` all that `cluster up` starts. */
 export async function onFreshCluster<T>(
@@ -57,12 +67,12 @@ export async function onFreshCluster<T>(
   whole: boolean,
   work: (testbed: Testbed) => Promise<T>,
 ): Promise<T> {
-  await clusterDown(NAME);
+  await clusterDown(CLUSTER);
   const options = { disableKubeControllerManager: !whole, disableKubeScheduler: !whole };
   const config = await save('cluster.json', JSON.stringify({ kind: 'KwokctlConfiguration', options }));
-  await run([...cli, 'cluster', 'up', '--cluster', NAME, '-f', config]);
+  await run([...cli, 'cluster', 'up', '--cluster', CLUSTER, '-f', config]);
   try {
-    const state = requireState(NAME);
+    const state = requireState(CLUSTER);
     if (!whole) await stopDaemon(state.processes.run, 0);
     const kubeconfig = inWorkdir(state, 'kubeconfig');
     const kubectl = await findBinary('kubectl', {});
@@ -75,11 +85,11 @@ export async function onFreshCluster<T>(
         '--kubeconfig',
         kubeconfig,
         '--cache-dir',
-        join(scratch, 'kubectl'),
+        inScratch('kubectl'),
       ],
       bare: (path, file) => [...peer('bare'), serverOf(state), inWorkdir(state, 'pki'), path, file],
     });
   } finally {
-    await clusterDown(NAME);
+    await clusterDown(CLUSTER);
   }
 }
