@@ -1,4 +1,4 @@
-import type { KubeObject, Live, Metadata } from '../api/object.js';
+import type { KubeObject, Live, LiveMetadata, Metadata } from '../api/object.js';
 import { collectionPath, objectPath, type Resource } from '../api/resource.js';
 import { unless } from './api-error.js';
 import { type Client, fetchJson, send } from './client.js';
@@ -31,6 +31,16 @@ export function post(client: Client, resource: Resource, object: KubeObject): Pr
 export function postAsDryRun(client: Client, resource: Resource, object: KubeObject): Promise<Live> {
   const path = `${collectionPath(resource, object.metadata.namespace)}${STRICT}&dryRun=All`;
   return fetchJson<Live>(client, { method: 'POST', path, body: object });
+}
+
+/** Replaces the status, if the object is still as `object` has it. A patch costs the server more, to merge it. */
+export function putStatus(
+  client: Client,
+  resource: Resource,
+  object: { metadata: LiveMetadata; status: object },
+): Promise<Reply> {
+  const path = `${objectPath(resource, object.metadata)}/status`;
+  return send(client, { method: 'PUT', path, accept: CHEAPEST, body: object });
 }
 
 type Changes = { metadata?: object } & Record<string, unknown>;

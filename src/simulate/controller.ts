@@ -18,6 +18,8 @@ export interface NodeContext {
   scope: Scope;
   activity: Activity;
   concurrency: number;
+  /** Whether the client has a local cluster's own kubeconfig, and so may do anything. */
+  isAdmin: boolean;
   /** The nodes that are ours to act for. */
   nodes: Informer<LiveNode>;
 }

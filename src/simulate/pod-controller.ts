@@ -6,7 +6,7 @@ import type { LiveNode, LivePod } from '../api/wire.js';
 import { failedUntil } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Change } from '../kube/informer.js';
-import { type Patch, patch, remove } from '../kube/operations.js';
+import { patch, putStatus, remove } from '../kube/operations.js';
 import { plural } from '../wording.js';
 import type { Controller, PodContext } from './controller.js';
 import { annotationProblem, compileLifecycle, type Course, restartsOf } from './lifecycle.js';
@@ -66,8 +66,9 @@ export class PodController implements Controller {
     if (!pod || !node) return undefined;
     if (failedUntil(node.metadata) !== undefined) {
       // The node controller does this only for a node that falls silent, not for one that reports NotReady.
+      const body = { status: unreadyStatus(Date.now()) };
       if (isReady(pod) && !scope.disregards(pod.metadata))
-        await this.#write(pod, { type: 'strategic', body: { status: unreadyStatus(Date.now()) } });
+        await this.#write(patch(client, PODS, pod.metadata, { type: 'strategic', body }, 'status'));
       return undefined;
     }
     // Until its node is Ready again, the node controller would undo whatever we wrote.
@@ -94,18 +95,20 @@ export class PodController implements Controller {
     const problem = annotationProblem(pod);
     if (problem) this.#context.activity.warn('annotation', () => `pod ${keyOf(pod.metadata)}: ${problem}`);
     const network = this.network.networkOf(pod, node, runState);
-    if (network)
-      await this.#write(pod, {
-        type: 'merge',
-        body: { status: podStatus(pod, runState, network, Date.now()) },
-      });
+    if (!network) return;
+    const status = podStatus(pod, runState, network, Date.now());
+    const { client, isAdmin } = this.#context;
+    // The roles that users have given `run` allow only the patch.
+    await this.#write(
+      isAdmin
+        ? putStatus(client, PODS, { ...pod, status: { ...pod.status, ...status } })
+        : patch(client, PODS, pod.metadata, { type: 'merge', body: { status } }, 'status'),
+    );
   }
 
-  /** The patch holds only for the pod as it was seen: not for a new one of the same name, nor over another's condition. */
-  async #write(pod: LivePod, change: Patch): Promise<void> {
-    const { client, activity } = this.#context;
-    if (await unless([404, 409], patch(client, PODS, pod.metadata, change, 'status')))
-      activity.writes.pod_status++;
+  /** A write holds only for the pod as it was seen: not for a new one of the same name, nor over another's condition. */
+  async #write(writing: Promise<unknown>): Promise<void> {
+    if (await unless([404, 409], writing)) this.#context.activity.writes.pod_status++;
   }
 
   #noteStray(key: string): void {

@@ -1,7 +1,7 @@
 import type { Range } from '../api/addresses.js';
 import { NODES, PODS } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
-import { localClusterAt } from '../cluster/state.js';
+import { inWorkdir, localClusterAt } from '../cluster/state.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import { InputError } from '../errors.js';
@@ -78,7 +78,10 @@ async function startControllers(
   ranges: Range[],
   { config, fleet = config.fleet?.name, shard, runAllPods, concurrency = 64, onWarning }: SimulationOptions,
 ): Promise<{ context: PodContext; stats: () => SimulatorStats }> {
-  const isLocal = localClusterAt(connection.target) !== undefined;
+  const { target, options } = connection;
+  const cluster = localClusterAt(target);
+  const isLocal = cluster !== undefined;
+  const isAdmin = isLocal && options.kubeconfig === inWorkdir(cluster, 'kubeconfig') && !target.user.as;
   if (config.kwok.manageAllNodes && !isLocal)
     onWarning?.(
       'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
@@ -99,7 +102,7 @@ async function startControllers(
       keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
     }),
   );
-  const shared = { client, config, scope, activity, concurrency, nodes };
+  const shared = { client, config, scope, activity, concurrency, isAdmin, nodes };
   const nodeController = new NodeController(shared, healthy);
   for (const controller of [new LeaseController(shared), nodeController]) start(controller.run());
 
