@@ -1,12 +1,12 @@
 import type { KubeObject, LiveMetadata } from '../api/object.js';
 import { LEASES, NODES, PODS, type Resource, resourceId } from '../api/resource.js';
 import { isRunning } from '../cluster/daemon.js';
+import { Etcd } from '../cluster/etcd-client.js';
 import { withLock } from '../cluster/lock.js';
 import { clusterFolder, type ClusterState, localClusterAt, requireState } from '../cluster/state.js';
 import { InputError } from '../errors.js';
 import type { Client } from '../kube/client.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
-import { Etcd } from './etcd.js';
 import { findGatekeeper, namespacesWithQuota, type Operation } from './gatekeepers.js';
 import { Loader } from './loader.js';
 import { Store } from './store.js';

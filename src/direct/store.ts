@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { keyOf, type KubeObject, type LiveMetadata, type Metadata } from '../api/object.js';
 import { NODES, objectPath, type Resource } from '../api/resource.js';
+import type { Etcd } from '../cluster/etcd-client.js';
 import { unless } from '../kube/api-error.js';
 import { type Client, send } from '../kube/client.js';
-import type { Etcd } from './etcd.js';
 
 /** etcd serves a watcher that has fallen far behind very slowly, so the API server is waited for at these intervals. */
 const STRIDE = 1000;

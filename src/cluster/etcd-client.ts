@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from 'node:http2';
 import { createConnection } from 'node:net';
-import { etcdSocketOf } from '../cluster/etcd-socket.js';
-import { type ClusterState, inWorkdir } from '../cluster/state.js';
 import { ApiError, errorFromNetwork, fatal } from '../kube/api-error.js';
-import { decodeOutcome, encodeChange, type GuardedChange } from './transaction.js';
+import { decodeOutcome, encodeChange, type GuardedChange } from './etcd-protocol.js';
+import { etcdSocketOf } from './etcd-socket.js';
+import { type ClusterState, inWorkdir } from './state.js';
 
 const SILENCE_MS = 60_000;
 /** A gRPC message follows a byte for compression and four for its length. */
