@@ -2,14 +2,14 @@ import type { KwokctlOptions } from '../config/kwok-schema.js';
 import { type Launch, launchSelf } from './daemon.js';
 import { etcdSocketOf, maySocketServe, SOCKET_URL } from './etcd-socket.js';
 import { leaseSecondsOf } from './files.js';
-import { type ClusterState, type Component, inWorkdir, logFileOf } from './state.js';
+import { type ClusterState, type Component, extraArgsOf, inWorkdir, logFileOf } from './state.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
 /** How to start a component. `componentsPatches` come last, and replace flags of the same name. */
 export function launchOf(component: Component, binary: string, state: ClusterState): Launch {
   const patches = state.settings.componentsPatches.filter(({ name }) => name === component);
-  const extra = patches.flatMap(({ extraArgs }) => extraArgs);
+  const extra = extraArgsOf(state.settings, component);
   const own = Object.entries(FLAGS[component](state)).filter(
     ([key, value]) => value !== undefined && !extra.some((arg) => arg.key === key),
   );

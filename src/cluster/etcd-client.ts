@@ -2,14 +2,23 @@ import { readFileSync } from 'node:fs';
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from 'node:http2';
 import { createConnection } from 'node:net';
 import { ApiError, errorFromNetwork, fatal } from '../kube/api-error.js';
-import { decodeOutcome, encodeChange, type GuardedChange } from './etcd-protocol.js';
+import {
+  decodeOutcome,
+  decodeRange,
+  encodeCompaction,
+  encodeRange,
+  encodeTransaction,
+  type Entry,
+  type Transaction,
+} from './etcd-protocol.js';
 import { etcdSocketOf } from './etcd-socket.js';
 import { type ClusterState, inWorkdir } from './state.js';
 
 const SILENCE_MS = 60_000;
 /** A gRPC message follows a byte for compression and four for its length. */
 const FRAME_BYTES = 5;
-const [OK, INVALID_ARGUMENT] = ['0', '3'];
+const OK = '0';
+const PAGE_SIZE = 500;
 
 /** A connection to a local cluster's etcd. It speaks gRPC by node:http2, which takes half the CPU of @grpc/grpc-js. */
 export class Etcd {
@@ -20,16 +29,38 @@ export class Etcd {
     this.#cluster = cluster;
   }
 
-  /**
-   * Gives the revision that the change made. Nothing, if its guard did not hold or etcd found it too large.
-   *
-   * Each change is a transaction of its own, although a hundred in one would cost half as much. They would share a
-   * resourceVersion, and a controller whose watch ended among them would resume after the last, and miss the rest.
-   */
-  async commit(change: GuardedChange): Promise<number | undefined> {
+  /** Gives the revision that it made. Nothing, if its guard did not hold. */
+  async commit(transaction: Transaction): Promise<number | undefined> {
+    return decodeOutcome(await this.#call('Txn', encodeTransaction(transaction)));
+  }
+
+  /** All under a prefix that ends in a slash, as of one moment. Keys that expire, as those of Events do, are left out. */
+  async *read(prefix: string): AsyncGenerator<Entry> {
+    const query = { ...rangeOf(prefix), limit: PAGE_SIZE, revision: 0 };
+    for (let hasMore = true; hasMore;) {
+      const page = decodeRange(await this.#call('Range', encodeRange(query)));
+      yield* page.entries.filter(({ expires }) => !expires);
+      query.revision ||= page.revision;
+      query.key = `${page.entries.at(-1)?.key ?? ''}\0`;
+      hasMore = page.hasMore;
+    }
+  }
+
+  /** Deletes all under a prefix that ends in a slash, and forgets its history so that the room is used again. */
+  async clear(prefix: string): Promise<void> {
+    // A revision can be compacted only once, and the put makes sure of a new one.
+    await this.commit({ writes: [{ key: prefix, value: Buffer.alloc(0) }] });
+    const revision = await this.commit({ writes: [rangeOf(prefix)] });
+    await this.#call('Compact', encodeCompaction(Number(revision)));
+  }
+
+  close(): void {
+    this.#session?.destroy();
+  }
+
+  async #call(method: string, message: Uint8Array): Promise<Buffer> {
     try {
-      const reply = await this.#call('/etcdserverpb.KV/Txn', encodeChange(change));
-      return reply && decodeOutcome(reply);
+      return await this.#exchange(`/etcdserverpb.KV/${method}`, message);
     } catch (error) {
       const cause: ApiError = Object.assign(errorFromNetwork(error), { maybeStored: true });
       throw fatal(
@@ -39,11 +70,7 @@ export class Etcd {
     }
   }
 
-  close(): void {
-    this.#session?.destroy();
-  }
-
-  #call(path: string, message: Uint8Array): Promise<Buffer | undefined> {
+  #exchange(path: string, message: Uint8Array): Promise<Buffer> {
     const frame = Buffer.concat([Buffer.alloc(FRAME_BYTES), message]);
     frame.writeUInt32BE(message.length, 1);
     if (!this.#session || this.#session.destroyed) this.#session = this.#open();
@@ -59,7 +86,6 @@ export class Etcd {
       stream.on('close', () => {
         const { 'grpc-status': status, 'grpc-message': reason = 'it closed the connection' } = ending;
         if (status === OK) resolve(Buffer.concat(chunks).subarray(FRAME_BYTES));
-        else if (status === INVALID_ARGUMENT) resolve(undefined);
         else reject(new Error(String(reason)));
       });
       stream.end(frame);
@@ -83,4 +109,9 @@ export class Etcd {
     );
     return session;
   }
+}
+
+/** `0` is the character after the slash. */
+function rangeOf(prefix: string): { key: string; end: string } {
+  return { key: prefix, end: `${prefix.slice(0, -1)}0` };
 }

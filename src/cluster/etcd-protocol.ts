@@ -1,51 +1,122 @@
-// The part of etcd's protocol that we use. The field numbers are those of its rpc.proto.
+// The part of etcd's protocol that we use. The field numbers are those of its rpc.proto and kv.proto.
 import { PbfReader, PbfWriter } from 'pbf';
 
-/** A write to one key, that holds only while the key is as it was seen. */
-export interface GuardedChange {
+export interface Entry {
   key: string;
-  /** The revision of the key's last change, which is its object's resourceVersion. 0 for a key that does not exist. */
-  seenAt: number;
-  /** Without one, the key is deleted. */
-  value?: string;
+  value: Buffer;
+}
+
+/** A put, the deletion of a key, or the deletion of all from `key` up to `end`. */
+export type Write = Entry | { key: string; end?: string };
+
+export interface Transaction {
+  writes: Write[];
+  /** They hold only if this key's last change was at this revision, its object's resourceVersion. 0: if it is absent. */
+  guard?: { key: string; revision: number };
+}
+
+export interface RangeQuery {
+  key: string;
+  end: string;
+  limit: number;
+  /** 0 is the latest. */
+  revision: number;
+}
+
+export interface RangePage {
+  revision: number;
+  entries: (Entry & { expires: boolean })[];
+  hasMore: boolean;
 }
 
 const TXN = { compare: 1, success: 2 };
 const COMPARE = { target: 2, key: 3, modRevision: 6 };
 const TARGET_MOD_REVISION = 2;
 const OPERATION = { put: 2, deleteRange: 3 };
-/** A put and a delete both start with the key. */
-const WRITE = { key: 1, value: 2 };
-const REPLY = { header: 1, succeeded: 2 };
-const HEADER = { revision: 3 };
+const PUT = { key: 1, value: 2 };
+/** A deletion names its keys as a query does. */
+const RANGE = { key: 1, end: 2, limit: 3, revision: 4 };
+const COMPACTION = { revision: 1 };
 
-export function encodeChange({ key, seenAt, value }: GuardedChange): Uint8Array {
+const HEADER = { revision: 3 };
+const TXN_REPLY = { header: 1, succeeded: 2 };
+const RANGE_REPLY = { header: 1, entry: 2, more: 3 };
+const ENTRY = { key: 1, value: 5, lease: 6 };
+
+export function encodeTransaction({ guard, writes }: Transaction): Uint8Array {
   const writer = new PbfWriter();
   const nest = (field: number, write: () => void): void => writer.writeMessage(field, write, undefined);
-  nest(TXN.compare, () => {
-    writer.writeVarintField(COMPARE.target, TARGET_MOD_REVISION);
-    writer.writeStringField(COMPARE.key, key);
-    writer.writeVarintField(COMPARE.modRevision, seenAt);
-  });
-  nest(TXN.success, () =>
-    nest(value === undefined ? OPERATION.deleteRange : OPERATION.put, () => {
-      writer.writeStringField(WRITE.key, key);
-      if (value !== undefined) writer.writeBytesField(WRITE.value, Buffer.from(value));
-    }),
-  );
+  if (guard) {
+    nest(TXN.compare, () => {
+      writer.writeVarintField(COMPARE.target, TARGET_MOD_REVISION);
+      writer.writeStringField(COMPARE.key, guard.key);
+      writer.writeVarintField(COMPARE.modRevision, guard.revision);
+    });
+  }
+  for (const write of writes) {
+    nest(TXN.success, () =>
+      nest('value' in write ? OPERATION.put : OPERATION.deleteRange, () => {
+        writer.writeStringField(PUT.key, write.key);
+        if ('value' in write) writer.writeBytesField(PUT.value, write.value);
+        else if (write.end) writer.writeStringField(RANGE.end, write.end);
+      }),
+    );
+  }
   return writer.finish();
 }
 
-/** The revision after the transaction. Nothing, if its guard did not hold. */
+/** The revision after a transaction. Nothing, if its guard did not hold. */
 export function decodeOutcome(reply: Uint8Array): number | undefined {
-  const reader = new PbfReader(reply);
   const outcome = { succeeded: false, revision: 0 };
-  const readHeader = (field: number): void => {
-    if (field === HEADER.revision) outcome.revision = reader.readVarint();
-  };
-  reader.readFields((field) => {
-    if (field === REPLY.header) reader.readMessage(readHeader, undefined);
-    if (field === REPLY.succeeded) outcome.succeeded = reader.readBoolean();
+  new PbfReader(reply).readFields((field, _, reader) => {
+    if (field === TXN_REPLY.header) outcome.revision = readRevision(reader);
+    if (field === TXN_REPLY.succeeded) outcome.succeeded = reader.readBoolean();
   }, undefined);
   return outcome.succeeded ? outcome.revision : undefined;
+}
+
+export function encodeRange({ key, end, limit, revision }: RangeQuery): Uint8Array {
+  const writer = new PbfWriter();
+  writer.writeStringField(RANGE.key, key);
+  writer.writeStringField(RANGE.end, end);
+  writer.writeVarintField(RANGE.limit, limit);
+  writer.writeVarintField(RANGE.revision, revision);
+  return writer.finish();
+}
+
+export function decodeRange(reply: Uint8Array): RangePage {
+  return new PbfReader(reply).readFields<RangePage>(
+    (field, page, reader) => {
+      if (field === RANGE_REPLY.header) page.revision = readRevision(reader);
+      if (field === RANGE_REPLY.entry) page.entries.push(readEntry(reader));
+      if (field === RANGE_REPLY.more) page.hasMore = reader.readBoolean();
+    },
+    { revision: 0, entries: [], hasMore: false },
+  );
+}
+
+export function encodeCompaction(revision: number): Uint8Array {
+  const writer = new PbfWriter();
+  writer.writeVarintField(COMPACTION.revision, revision);
+  return writer.finish();
+}
+
+function readRevision(reader: PbfReader): number {
+  return reader.readMessage(
+    (field, header) => {
+      if (field === HEADER.revision) header.revision = reader.readVarint();
+    },
+    { revision: 0 },
+  ).revision;
+}
+
+function readEntry(reader: PbfReader): RangePage['entries'][number] {
+  return reader.readMessage<RangePage['entries'][number]>(
+    (field, entry) => {
+      if (field === ENTRY.key) entry.key = reader.readString();
+      if (field === ENTRY.value) entry.value = Buffer.from(reader.readBytes());
+      if (field === ENTRY.lease) entry.expires = true;
+    },
+    { key: '', value: Buffer.alloc(0), expires: false },
+  );
 }

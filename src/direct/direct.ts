@@ -3,7 +3,14 @@ import { LEASES, NODES, PODS, type Resource, resourceId } from '../api/resource.
 import { isRunning } from '../cluster/daemon.js';
 import { Etcd } from '../cluster/etcd-client.js';
 import { withLock } from '../cluster/lock.js';
-import { clusterFolder, type ClusterState, localClusterAt, requireState } from '../cluster/state.js';
+import {
+  clusterFolder,
+  type ClusterState,
+  extraArgsOf,
+  localClusterAt,
+  requireState,
+} from '../cluster/state.js';
+import { foreignStorageFlag, keyPrefixOf } from '../cluster/storage.js';
 import { InputError } from '../errors.js';
 import type { Client } from '../kube/client.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
@@ -19,13 +26,8 @@ export interface Bypass<Item> {
   settle: () => Promise<void>;
 }
 
-/** With these the API server stores elsewhere, stores in cipher, or asks someone that we cannot see. */
-const UNUSUAL_FLAGS = [
-  'etcd-servers',
-  'etcd-servers-overrides',
-  'encryption-provider-config',
-  'admission-control-config-file',
-];
+/** With these the API server stores in cipher, or asks someone that we cannot see. */
+const OPAQUE_FLAGS = ['encryption-provider-config', 'admission-control-config-file'];
 
 /** Gives `work` the etcd of the local cluster at `target`. `explain` hears, once, each reason for which it is not used. */
 export async function withDirect<T>(
@@ -109,14 +111,13 @@ export class Direct {
     operations: Operation[],
   ): Promise<Store | undefined> {
     const { settings } = this.#cluster;
-    const flags = settings.componentsPatches.flatMap(({ name, extraArgs }) =>
-      name === 'kube-apiserver' ? extraArgs : [],
-    );
     const findObstacle = async (): Promise<string | undefined> => {
       if (!known.some((each) => resourceId(each) === resourceId(resource)))
         return '--direct is for nodes and pods';
-      const unusual = flags.find(({ key }) => UNUSUAL_FLAGS.includes(key));
-      if (unusual) return `the API server has the flag --${unusual.key}`;
+      const unusual =
+        foreignStorageFlag(settings) ??
+        extraArgsOf(settings, 'kube-apiserver').find(({ key }) => OPAQUE_FLAGS.includes(key))?.key;
+      if (unusual) return `the API server has the flag --${unusual}`;
       const gatekeeper = await findGatekeeper(client, resource, operations);
       return gatekeeper && `${gatekeeper} may want to see each`;
     };
@@ -125,7 +126,6 @@ export class Direct {
       this.#explain(`${resourceId(resource)} go through the API, because ${obstacle}`);
       return undefined;
     }
-    const prefix = flags.findLast(({ key }) => key === 'etcd-prefix')?.value ?? settings.kwokctl.etcdPrefix;
-    return new Store(this.#etcd, client, resource, prefix ?? '/registry');
+    return new Store(this.#etcd, client, resource, keyPrefixOf(settings));
   }
 }
