@@ -13,6 +13,8 @@ export const LIMITS = {
   dataFileBytes: 32 * MiB,
   /** A node list in JSON. */
   jsonFileBytes: 256 * MiB,
+  /** A saved cluster, unpacked. It is the quota of the local etcd. */
+  savedClusterBytes: 8192 * MiB,
   /** Levels of maps and lists, and of blocks in a template. */
   nesting: 100,
   /** Aliases in one YAML document. */

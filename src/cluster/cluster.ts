@@ -1,23 +1,20 @@
-import { existsSync } from 'node:fs';
-import { mkdir, rm, rmdir } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { InputError } from '../errors.js';
 import { deepMerge } from '../maps.js';
+import { rollBack } from './backup.js';
 import type { FetchOptions } from './binaries.js';
-import { isRunning, stopDaemon } from './daemon.js';
+import { isRunning } from './daemon.js';
+import { createState, removeFiles } from './folder.js';
 import { withLock } from './lock.js';
 import {
   clusterFolder,
   type ClusterSettings,
   type ClusterState,
-  type Component,
   COMPONENTS,
   enabledComponents,
-  inWorkdir,
   readState,
-  WORKDIR_ENTRIES,
   writeState,
 } from './state.js';
+import { ETCD_GRACE_MS, stopComponents } from './stop.js';
 import { checkKubeVersion, etcdShortcoming } from './versions.js';
 
 /** Makes the cluster, or starts whatever of it is not running. `given` is laid over the settings that it has. */
@@ -30,6 +27,7 @@ export async function clusterUp(
   return withLock(clusterFolder(name), async () => {
     const earlier = readState(name);
     const state = earlier ?? (await createState(name, given));
+    await rollBack(state);
     const before = structuredClone(state.settings);
     const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
     await adopt(state, given, options);
@@ -66,7 +64,7 @@ export function clusterStop(name: string): Promise<boolean> {
   return withLock(clusterFolder(name), async () => {
     const state = readState(name);
     if (!state) return false;
-    await stopComponents(state, COMPONENTS, 10_000);
+    await stopComponents(state, COMPONENTS, ETCD_GRACE_MS);
     writeState(state);
     return true;
   });
@@ -81,27 +79,6 @@ export function clusterDown(name: string): Promise<boolean> {
     await removeFiles(state);
     return true;
   });
-}
-
-async function createState(name: string, given: ClusterSettings): Promise<ClusterState> {
-  const settings = { kwok: {}, kwokctl: {}, componentsPatches: [] };
-  const state: ClusterState = {
-    version: 1,
-    name,
-    workdir: given.kwokctl.workdir ?? clusterFolder(name),
-    settings,
-    ports: {},
-    processes: {},
-  };
-  const taken = WORKDIR_ENTRIES.find((entry) => existsSync(inWorkdir(state, entry)));
-  if (taken)
-    throw new InputError(
-      `the workdir ${state.workdir} already holds "${taken}", which is not this cluster's. Choose another workdir`,
-    );
-  for (const folder of [clusterFolder(name), state.workdir])
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-  writeState(state);
-  return state;
 }
 
 /** `run` is restarted for new settings, which costs nothing. The control plane takes them only while it is stopped. */
@@ -136,24 +113,4 @@ async function adopt(
 
 function asStored<T>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
-}
-
-/** Only etcd has anything to save. The API server, asked nicely, would wait a minute for its watchers. */
-async function stopComponents(
-  state: ClusterState,
-  components: readonly Component[],
-  etcdGraceMs: number,
-): Promise<void> {
-  for (const component of components.toReversed()) {
-    await stopDaemon(state.processes[component], component === 'etcd' ? etcdGraceMs : 0);
-    state.processes[component] = undefined;
-  }
-}
-
-async function removeFiles(state: ClusterState): Promise<void> {
-  for (const entry of WORKDIR_ENTRIES)
-    await rm(inWorkdir(state, entry), { recursive: true, force: true, maxRetries: 5 });
-  // A workdir that the user chose may hold their files too.
-  await rmdir(state.workdir).catch(() => undefined);
-  await rm(clusterFolder(state.name), { recursive: true, force: true });
 }

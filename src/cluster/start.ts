@@ -13,11 +13,12 @@ import { type ClusterState, type Component, inWorkdir, logFileOf, writeState } f
 
 const START_DEADLINE_MS = 120_000;
 
-/** Starts these components, each when what it needs is healthy. */
+/** Starts these components, each when what it needs is healthy. `withEtcdAlone` runs before any but etcd is started. */
 export async function startComponents(
   state: ClusterState,
   starting: Component[],
   options: FetchOptions,
+  withEtcdAlone?: () => Promise<void>,
 ): Promise<void> {
   const binaries = await findBinaries(state, starting, options);
   await assignPorts(state, starting);
@@ -39,6 +40,7 @@ export async function startComponents(
       writeState(state);
     }
     for (const [component, ready] of started) await untilHealthy(component, state, ready, options.signal);
+    if (turn === 0) await withEtcdAlone?.();
   }
 }
 

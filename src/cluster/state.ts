@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { ComponentPatch } from '../config/kwok-schema.js';
 import type { Config } from '../config/load.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import { codeOf, InputError } from '../errors.js';
@@ -41,6 +42,7 @@ export const WORKDIR_ENTRIES = [
   'kubeconfig',
   'pki',
   'etcd',
+  'etcd-backup',
   'etcd-socket',
   'logs',
   'run.yaml',
@@ -98,7 +100,17 @@ export function writeState(state: ClusterState): void {
   renameSync(`${file}.new`, file);
 }
 
-function clusterNames(): string[] {
+/** A cluster that cannot be read is no reason to fail a command on another. */
+export function readStateIfSound(name: string): ClusterState | undefined {
+  try {
+    return readState(name);
+  } catch (error) {
+    if (error instanceof InputError || codeOf(error)) return undefined;
+    throw error;
+  }
+}
+
+export function clusterNames(): string[] {
   const folder = stateFolder('clusters');
   return existsSync(folder)
     ? readdirSync(folder).filter((name) => existsSync(join(folder, name, 'cluster.json')))
@@ -114,6 +126,14 @@ export function enabledComponents({ kwokctl }: ClusterSettings): Component[] {
   return COMPONENTS.filter((component) => !disabled[component]);
 }
 
+/** What the user has added to a component's flags. */
+export function extraArgsOf(
+  { componentsPatches }: ClusterSettings,
+  component: Component,
+): ComponentPatch['extraArgs'] {
+  return componentsPatches.flatMap(({ name, extraArgs }) => (name === component ? extraArgs : []));
+}
+
 export function contextName(name: string): string {
   return `fake-nodes-${name}`;
 }
@@ -125,15 +145,7 @@ export function serverOf({ ports }: ClusterState): string {
 /** The running local cluster that a kubeconfig points to, if it points to one. */
 export function localClusterAt({ server }: Target): ClusterState | undefined {
   return clusterNames()
-    .map((name) => {
-      try {
-        return readState(name);
-      } catch (error) {
-        // A cluster that cannot be read is no reason to fail a command on another.
-        if (error instanceof InputError || codeOf(error)) return undefined;
-        throw error;
-      }
-    })
+    .map(readStateIfSound)
     .find(
       (state) => state && serverOf(state) === server.origin && isRunning(state.processes['kube-apiserver']),
     );

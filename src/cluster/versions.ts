@@ -17,6 +17,10 @@ export function etcdShortcoming(version: string | undefined): string | undefined
   return `etcd ${version} cannot serve streaming lists, so a watch with sendInitialEvents fails. client-go then falls back to a list`;
 }
 
+export function isEarlierMinor(version: string, other: string): boolean {
+  return isBefore(version, other.replace(/^(\d+\.\d+).*/, '$1.0'));
+}
+
 function isBefore(version: string, other: string): boolean {
   const rank = (text: string): number =>
     text.split(/[.-]/, 3).reduce((sum, part) => sum * 1000 + Number(part), 0);

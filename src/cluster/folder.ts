@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rm, rmdir } from 'node:fs/promises';
+import { InputError } from '../errors.js';
+import {
+  clusterFolder,
+  type ClusterSettings,
+  type ClusterState,
+  inWorkdir,
+  WORKDIR_ENTRIES,
+  writeState,
+} from './state.js';
+
+export async function createState(name: string, given: ClusterSettings): Promise<ClusterState> {
+  const settings = { kwok: {}, kwokctl: {}, componentsPatches: [] };
+  const state: ClusterState = {
+    version: 1,
+    name,
+    workdir: given.kwokctl.workdir ?? clusterFolder(name),
+    settings,
+    ports: {},
+    processes: {},
+  };
+  const taken = WORKDIR_ENTRIES.find((entry) => existsSync(inWorkdir(state, entry)));
+  if (taken)
+    throw new InputError(
+      `the workdir ${state.workdir} already holds "${taken}", which is not this cluster's. Choose another workdir`,
+    );
+  for (const folder of [clusterFolder(name), state.workdir])
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+  writeState(state);
+  return state;
+}
+
+export async function removeFiles(state: ClusterState): Promise<void> {
+  for (const entry of WORKDIR_ENTRIES)
+    await rm(inWorkdir(state, entry), { recursive: true, force: true, maxRetries: 5 });
+  // A workdir that the user chose may hold their files too.
+  await rmdir(state.workdir).catch(() => undefined);
+  await rm(clusterFolder(state.name), { recursive: true, force: true });
+}
