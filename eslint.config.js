@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const FEATURES = ['simulate', 'write', 'bench', 'status', 'outage', 'clone', 'deploy'];
+const FEATURES = ['simulate', 'write', 'bench', 'status', 'outage', 'clone', 'deploy', 'snapshot'];
 const BASE = ['api', 'yaml', 'config', 'fleet', 'kube'];
 
 /** Each folder of src/, and the folders that it may import. docs/architecture.md gives the reasons. */
@@ -26,6 +26,7 @@ const LAYERS = {
   outage: [...BASE, 'stats', 'observe', 'simulate', 'write'],
   clone: BASE,
   deploy: [...BASE, 'template', 'write'],
+  snapshot: [...BASE, 'cluster'],
   library: [...BASE, 'cluster', ...FEATURES],
   cli: [...BASE, 'cluster', 'report', ...FEATURES],
 };

@@ -1,3 +1,4 @@
+import type { FetchOptions } from '../cluster/binaries.js';
 import {
   type ClusterSettings,
   type ClusterState,
@@ -73,6 +74,15 @@ export function describeAccess(cluster: ClusterState): string {
   ].join('\n');
 }
 
+/** Shows the start of a local cluster on the terminal, and lets Ctrl-C end it. */
+export function startOptions(terminal: Terminal): FetchOptions {
+  return {
+    signal: terminal.signal,
+    onProgress: (message) => terminal.say(message),
+    onWarning: terminal.warn,
+  };
+}
+
 async function startLocal(
   values: ConnectionValues,
   terminal: Terminal,
@@ -87,12 +97,6 @@ async function startLocal(
   return clusterUp(
     values.cluster ?? DEFAULT_CLUSTER,
     settings ?? (await loadConfig([], { kwokDefaults: makesLocal(values) })),
-    {
-      signal: terminal.signal,
-      onProgress: (message) => {
-        terminal.say(message);
-      },
-      onWarning: terminal.warn,
-    },
+    startOptions(terminal),
   );
 }

@@ -21,6 +21,9 @@ export const configFlag = {
   config: many(nonEmpty, 'Config file; repeatable, later wins; - is standard input', { alias: 'f' }),
 };
 
+export const clusterFlag = {
+  cluster: one(dnsLabel, 'Which local cluster (default: default)', { alias: 'name' }),
+};
 export const nameFlag = { name: one(dnsLabel, "The fleet's name (default: fake)") };
 export const shardFlag = { shard: one(parseShard, "This process's part of the work, as i/n with i from 0") };
 export const outputFlag = { output: one(oneOf(['json']), 'json prints the result as JSON', { alias: 'o' }) };

@@ -12,8 +12,10 @@ export interface Entry {
 const main = (importing: () => Promise<{ default: Command }>) => async (): Promise<Command> =>
   (await importing()).default;
 const cluster =
-  (name: 'up' | 'stop' | 'down' | 'status' | 'kubeconfig' | 'logs') => async (): Promise<Command> =>
+  (name: 'up' | 'stop' | 'down' | 'list' | 'status' | 'kubeconfig' | 'logs') => async (): Promise<Command> =>
     (await import('./commands/cluster.js'))[name];
+const snapshot = (name: 'save' | 'restore') => async (): Promise<Command> =>
+  (await import('./commands/snapshot.js'))[name];
 const config = (name: 'init' | 'view' | 'validate' | 'schema') => async (): Promise<Command> =>
   (await import('./commands/config.js'))[name];
 
@@ -87,6 +89,13 @@ export const COMMANDS: Entry[] = [
       { usage: 'up', describe: 'Start the local cluster', load: cluster('up') },
       { usage: 'stop', describe: 'Stop it, and keep its objects', load: cluster('stop') },
       { usage: 'down', describe: 'Stop it, and delete its data', load: cluster('down') },
+      { usage: 'save <file>', describe: 'Write its objects to a file', load: snapshot('save') },
+      {
+        usage: 'restore <file>',
+        describe: 'Replace its objects with those of a file, and start it',
+        load: snapshot('restore'),
+      },
+      { usage: 'list', describe: 'List all local clusters', load: cluster('list') },
       { usage: 'status', describe: 'Show its components', load: cluster('status') },
       { usage: 'kubeconfig', describe: 'Print the path of its kubeconfig', load: cluster('kubeconfig') },
       { usage: 'logs [component]', describe: 'Print the log of a component', load: cluster('logs') },

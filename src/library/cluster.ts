@@ -26,6 +26,10 @@ export interface LocalCluster {
   readonly kubeconfig: string;
   /** The URL of its API server. */
   readonly server: string;
+  /** Writes all its objects to a file, like `fake-nodes cluster save`. */
+  save(file: string): Promise<void>;
+  /** Replaces its objects with those of such a file, and starts it again. If that fails, it is as it was. */
+  restore(file: string): Promise<void>;
   /** Stops its processes and keeps its objects, for a later `startCluster` of the same name. */
   stop(): Promise<void>;
   /** Stops its processes and deletes its data. */
@@ -45,6 +49,14 @@ export async function startCluster(options: StartClusterOptions = {}): Promise<L
     name,
     kubeconfig: inWorkdir(state, 'kubeconfig'),
     server: serverOf(state),
+    async save(file) {
+      const { saveCluster } = await import('../snapshot/snapshot.js');
+      await saveCluster(name, file, { onWarning });
+    },
+    async restore(file) {
+      const { restoreCluster } = await import('../snapshot/snapshot.js');
+      await restoreCluster(name, file, { onWarning });
+    },
     async stop() {
       await clusterStop(name);
     },

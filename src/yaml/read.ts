@@ -22,10 +22,14 @@ export async function readText(path: string, maxBytes: number = LIMITS.fileBytes
       .decode(bytes)
       .replace(/\r\n?/g, '\n');
   } catch (error) {
-    throw new InputError(`${displayName(path)}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`, {
+    throw new InputError(`${displayName(path)}: ${describeFileError(error)}`, {
       cause: error,
     });
   }
+}
+
+export function describeFileError(error: unknown): string {
+  return CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
 }
 
 export function displayName(path: string): string {

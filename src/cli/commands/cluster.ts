@@ -1,9 +1,10 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { dnsLabel } from '../../api/names.js';
 import { clusterDown, clusterStop, clusterUp } from '../../cluster/cluster.js';
 import { isRunning, logTail } from '../../cluster/daemon.js';
 import {
+  clusterNames,
   COMPONENTS,
+  readStateIfSound,
   DEFAULT_CLUSTER,
   enabledComponents,
   inWorkdir,
@@ -18,12 +19,10 @@ import { deepMerge } from '../../maps.js';
 import { formatTable } from '../../report/table.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { describeAccess } from '../connect.js';
-import { configFlag, outputFlag, toggle } from '../flags.js';
+import { describeAccess, startOptions } from '../connect.js';
+import { clusterFlag, configFlag, outputFlag, toggle } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
-
-const clusterFlag = { cluster: one(dnsLabel, 'Which local cluster (default: default)', { alias: 'name' }) };
 
 export const up = defineCommand({
   flags: {
@@ -49,13 +48,7 @@ export const up = defineCommand({
     const cluster = await clusterUp(
       name,
       { ...config, kwokctl, kwok: withKwokFlags(config.kwok, values) },
-      {
-        signal: terminal.signal,
-        onWarning: terminal.warn,
-        onProgress: (message) => {
-          terminal.say(message);
-        },
-      },
+      startOptions(terminal),
     );
     terminal.print(`The local cluster "${cluster.name}" is running at ${serverOf(cluster)}.`);
     terminal.say(describeAccess(cluster));
@@ -83,6 +76,39 @@ export const down = defineCommand({
     terminal.print(
       (await clusterDown(cluster)) ? `The local cluster "${cluster}" is gone.` : absent(cluster),
     );
+    return EXIT.ok;
+  },
+});
+
+export const list = defineCommand({
+  flags: outputFlag,
+  examples: [['cluster list', 'Name each local cluster, and say whether it runs']],
+  run({ output }, terminal) {
+    const clusters = clusterNames()
+      .toSorted()
+      .map((name) => {
+        const state = readStateIfSound(name);
+        if (!state) return { name, state: 'unreadable' };
+        const running = enabledComponents(state.settings).map((component) =>
+          isRunning(state.processes[component]),
+        );
+        return {
+          name,
+          state: running.every(Boolean) ? 'running' : running.some(Boolean) ? 'partly running' : 'stopped',
+          kubeVersion: state.settings.kwokctl.kubeVersion,
+          server: state.ports['kube-apiserver'] === undefined ? undefined : serverOf(state),
+          kubeconfig: inWorkdir(state, 'kubeconfig'),
+        };
+      });
+    const rows = clusters.map(({ name, state, kubeVersion = '-', server = '-' }) => [
+      name,
+      state,
+      kubeVersion,
+      server,
+    ]);
+    if (output) terminal.printJson({ clusters });
+    else if (rows.length === 0) terminal.print('There is no local cluster.');
+    else terminal.print(formatTable(['NAME', 'STATE', 'KUBERNETES', 'SERVER'], rows));
     return EXIT.ok;
   },
 });

@@ -1,0 +1,42 @@
+import { DEFAULT_CLUSTER, serverOf } from '../../cluster/state.js';
+import { InputError } from '../../errors.js';
+import { restoreCluster, saveCluster } from '../../snapshot/snapshot.js';
+import { plural } from '../../wording.js';
+import { STDIN } from '../../yaml/read.js';
+import { defineCommand, EXIT } from '../command.js';
+import { describeAccess, startOptions } from '../connect.js';
+import { clusterFlag } from '../flags.js';
+
+export const save = defineCommand({
+  flags: clusterFlag,
+  examples: [['cluster save backdrop.gz', 'Keep a full cluster, for each test to start from']],
+  async run({ cluster = DEFAULT_CLUSTER }, terminal, words) {
+    const file = fileOf(words);
+    const objects = await saveCluster(cluster, file, startOptions(terminal));
+    terminal.print(`Saved ${plural(objects, 'object')} of the local cluster "${cluster}" to ${file}.`);
+    return EXIT.ok;
+  },
+});
+
+export const restore = defineCommand({
+  flags: clusterFlag,
+  examples: [
+    ['cluster restore backdrop.gz', 'Go back to what was saved'],
+    ['cluster restore backdrop.gz --cluster second', 'Make another cluster like it'],
+  ],
+  async run({ cluster: name = DEFAULT_CLUSTER }, terminal, words) {
+    const { cluster, objects } = await restoreCluster(name, fileOf(words), startOptions(terminal));
+    terminal.print(
+      `The local cluster "${name}" is running at ${serverOf(cluster)}, with ${plural(objects, 'restored object')}.`,
+    );
+    terminal.say(describeAccess(cluster));
+    return EXIT.ok;
+  },
+});
+
+function fileOf([file = '']: string[]): string {
+  // yargs gives a lone dash as an empty word.
+  if (file === '' || file === STDIN)
+    throw new InputError('a saved cluster needs the name of a file, not standard input or output');
+  return file;
+}
