@@ -72,7 +72,7 @@ export class Loader {
     const nodes = new Map(items.map((node) => [node.metadata.name, node]));
     if (!this.#simulation) return { nodes };
     const headStart = new HeadStart(this.#simulation);
-    await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=' }, (pod: LivePod) => {
+    await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=', fromCache: true }, (pod: LivePod) => {
       const held = pod.status?.podIPs?.map(({ ip }) => ip);
       if (held && !isFinished(pod)) headStart.addresses.claim(pod.metadata.uid, held);
     });

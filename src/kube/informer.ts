@@ -159,7 +159,8 @@ export class Informer<Kept> {
     const { items, resourceVersion } = await list(
       this.#client,
       this.#resource,
-      query,
+      // A later list must not go back behind what the cache has shown.
+      { ...query, fromCache: query.fromCache && this.#listedAt === 0 },
       (object: HasMetadata) => {
         const kept = keep(object as never);
         return kept === undefined ? undefined : ([keyOf(object.metadata), kept] as const);

@@ -9,7 +9,7 @@ export interface Query {
   fieldSelector?: string;
   /** Many times faster, where the rest is not needed. */
   metadataOnly?: boolean;
-  /** From the server's cache, which spares it much work. That may lag a moment, and may come in one page. */
+  /** From the server's cache, which spares it much work. That may lag a moment. */
   fromCache?: boolean;
 }
 
@@ -26,6 +26,9 @@ interface Page<T> {
 }
 
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+
+/** The usual way to say so, version 0, turns paging off. */
+const ANY_VERSION = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 
 /** Lists in pages, and keeps only what `pick` takes from each object, so that memory follows the need. */
 export async function list<Picked>(
@@ -72,8 +75,11 @@ export function listPage<T>(
   limit: number,
   token?: string,
 ): Promise<Page<T>> {
-  const resourceVersion = query.fromCache && !token ? '0' : undefined;
-  const path = queryPath(resource, query, { limit: String(limit), continue: token, resourceVersion });
+  const path = queryPath(resource, query, {
+    limit: String(limit),
+    continue: token,
+    ...(query.fromCache && !token && ANY_VERSION),
+  });
   return fetchJson<Page<T>>(client, {
     method: 'GET',
     path,

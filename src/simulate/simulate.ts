@@ -98,7 +98,7 @@ async function startControllers(
   const healthy = await healthyStatus();
   const nodes = follow(
     await Informer.list(client, NODES, {
-      query: { labelSelector: fleet && fleetSelector(fleet) },
+      query: { labelSelector: fleet && fleetSelector(fleet), fromCache: isLocal },
       keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
     }),
   );
@@ -108,7 +108,7 @@ async function startControllers(
 
   const pods = follow(
     await Informer.list(client, PODS, {
-      query: { fieldSelector: 'spec.nodeName!=' },
+      query: { fieldSelector: 'spec.nodeName!=', fromCache: isLocal },
       keep(pod: LivePod) {
         const node = pod.spec?.nodeName ?? '';
         return worthKeeping(pod, nodes.cache.has(node) || scope.mayManage(node), ranges);
