@@ -71,11 +71,12 @@ export class Loader {
     const { items } = await list(this.#client, NODES, { fromCache: true }, withoutManagedFields<LiveNode>);
     const nodes = new Map(items.map((node) => [node.metadata.name, node]));
     if (!this.#simulation) return { nodes };
-    const headStart = new HeadStart(this.#simulation);
-    await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=', fromCache: true }, (pod: LivePod) => {
-      const held = pod.status?.podIPs?.map(({ ip }) => ip);
-      if (held && !isFinished(pod)) headStart.addresses.claim(pod.metadata.uid, held);
-    });
-    return { nodes, headStart };
+    const held = await list(
+      this.#client,
+      PODS,
+      { fieldSelector: 'spec.nodeName!=', fromCache: true },
+      (pod: LivePod) => (isFinished(pod) ? undefined : pod.status?.podIPs?.map(({ ip }) => ip)),
+    );
+    return { nodes, headStart: new HeadStart(this.#simulation, new Set(held.items.flat())) };
   }
 }

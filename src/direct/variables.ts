@@ -1,7 +1,7 @@
 import { isRange, parseRange, formatRange } from '../api/addresses.js';
 import { isDnsSubdomain, isLabelValue } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
-import { fieldsOf, itemsOf } from '../fields.js';
+import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 
 type Path = (string | number)[];
 
@@ -57,14 +57,19 @@ export function takeApart(object: KubeObject): Parts {
 
 /** A copy with these values, which shares all that it can with the original. */
 export function withValues(object: KubeObject, variables: Variable[]): KubeObject {
-  return variables.reduce((copy, { path, value }) => withValue(copy, path, value) as KubeObject, object);
-}
-
-function withValue(holder: unknown, [step, ...rest]: Path, value: string): unknown {
-  if (step === undefined) return value;
-  if (Array.isArray(holder))
-    return holder.map((item: unknown, index) => (index === step ? withValue(item, rest, value) : item));
-  return { ...fieldsOf(holder), [step]: withValue(fieldsOf(holder)[step], rest, value) };
+  const result = { ...object };
+  const copies = new Set<unknown>();
+  for (const { path, value } of variables) {
+    let holder: Fields = result;
+    for (const step of path.slice(0, -1)) {
+      const inner = holder[step];
+      if (!copies.has(inner))
+        copies.add((holder[step] = Array.isArray(inner) ? inner.slice() : { ...fieldsOf(inner) }));
+      holder = holder[step] as Fields;
+    }
+    holder[String(path.at(-1))] = value;
+  }
+  return result;
 }
 
 /** Only ranges in their one exact spelling count. */

@@ -4,7 +4,7 @@ import type { LiveNode, LivePod } from '../api/wire.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import { failedUntil } from '../fleet/marks.js';
 import { compileLifecycle, type Course } from './lifecycle.js';
-import { PodAddresses, podRanges } from './pod-addresses.js';
+import { podRanges, UpperAddresses } from './pod-addresses.js';
 import { connectPod } from './pod-network.js';
 import { podStatus } from './pod-status.js';
 import { nextPodStep } from './pod-step.js';
@@ -12,14 +12,15 @@ import { createScope, type Scope } from './scope.js';
 
 /** Starts pods before they are stored, as the local cluster's `run` would a moment after. */
 export class HeadStart {
-  /** `run` hands out addresses meanwhile, from the lower half. */
-  readonly addresses = new PodAddresses(['upper']);
+  readonly #addresses: UpperAddresses;
   readonly #config: SimulationConfig;
   readonly #scope: Scope;
   readonly #ranges: Range[];
   readonly #courseOf: (pod: LivePod) => Course;
 
-  constructor(config: SimulationConfig) {
+  /** `held` are the addresses that pods have already. */
+  constructor(config: SimulationConfig, held: ReadonlySet<string>) {
+    this.#addresses = new UpperAddresses(held);
     this.#config = config;
     this.#scope = createScope({ kwok: config.kwok, isLocal: true });
     this.#ranges = podRanges(config.kwok.cidr);
@@ -35,7 +36,7 @@ export class HeadStart {
     if (step?.type !== 'report' || step.runState.name !== 'running') return pod;
 
     const network = connectPod(pod, node, this.#config.kwok, (podCIDRs) =>
-      this.addresses.assign(pod.metadata.uid, podCIDRs ?? this.#ranges),
+      this.#addresses.assign(podCIDRs ?? this.#ranges),
     );
     if ('full' in network) return pod;
     return { ...pod, status: { ...pod.status, ...podStatus(pod, step.runState, network, now) } };

@@ -6,19 +6,11 @@ import { seededFraction } from '../random.js';
 /** Reserved and never routed, so a fake pod's address cannot be a real one's. */
 const DEFAULT_POD_RANGE = '248.0.0.0/10';
 
-export type Half = 'lower' | 'upper';
-
 /** Which pod holds which address. It is rebuilt from the pods themselves, so it needs no file. */
 export class PodAddresses {
   readonly #holders = new Map<string, string>();
   readonly #byPod = new Map<string, string[]>();
   readonly #full = new Set<string>();
-  readonly #halves: Half[];
-
-  /** It fills these halves of a range in turn. Two that start in different ones can work unaware of each other. */
-  constructor(halves: Half[] = ['lower', 'upper']) {
-    this.#halves = halves;
-  }
 
   /** Notes the addresses that a pod is seen to have. */
   claim(uid: string, addresses: string[]): void {
@@ -41,8 +33,8 @@ export class PodAddresses {
     if (held) return held;
     const addresses = [];
     for (const range of ranges) {
-      let address: string | undefined;
-      for (const half of this.#halves) address ??= this.#findFree(uid, range, half);
+      // `UpperAddresses` may be at work in another process.
+      const address = this.#findFree(uid, range, 'lower') ?? this.#findFree(uid, range, 'upper');
       if (address === undefined) return { full: formatRange(range) };
       addresses.push(address);
     }
@@ -50,11 +42,10 @@ export class PodAddresses {
     return addresses;
   }
 
-  #findFree(uid: string, range: Range, half: Half): string | undefined {
+  #findFree(uid: string, range: Range, half: 'lower' | 'upper'): string | undefined {
     const id = (): string => `${half} ${formatRange(range)}`;
     if (this.#full.size > 0 && this.#full.has(id())) return undefined;
-    // The number of hosts is even.
-    const size = Math.min(Number(hostCount(range)), 2 ** 32) / 2;
+    const size = halfOf(range);
     // Starting at a random place keeps two simulators that share a range from choosing alike.
     const start = Math.floor(seededFraction(uid) * size);
     for (let step = 0; step < size; step++) {
@@ -70,6 +61,42 @@ export class PodAddresses {
       if (this.#holders.get(address) === uid) this.#holders.delete(address);
     this.#byPod.delete(uid);
   }
+}
+
+/** Hands out the upper half of each range in order, and takes nothing back, so it needs no memory for each pod. */
+export class UpperAddresses {
+  readonly #held: ReadonlySet<string>;
+  readonly #used = new Map<string, number>();
+
+  constructor(held: ReadonlySet<string>) {
+    this.#held = held;
+  }
+
+  /** One address from each range, or the range whose upper half is full. */
+  assign(ranges: Range[]): string[] | { full: string } {
+    const addresses = [];
+    for (const range of ranges) {
+      const address = this.#next(range);
+      if (address === undefined) return { full: formatRange(range) };
+      addresses.push(address);
+    }
+    return addresses;
+  }
+
+  #next(range: Range): string | undefined {
+    const [id, size] = [`${range.first}/${range.prefix}`, halfOf(range)];
+    for (let used = this.#used.get(id) ?? 0; used < size; used++) {
+      this.#used.set(id, used + 1);
+      const address = nthHost(range, size + used);
+      if (!this.#held.has(address)) return address;
+    }
+    return undefined;
+  }
+}
+
+/** The number of hosts is even. */
+function halfOf(range: Range): number {
+  return Math.min(Number(hostCount(range)), 2 ** 32) / 2;
 }
 
 /** The ranges for pods on nodes that have none of their own. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatRange, parseRange } from '../../src/api/addresses.js';
-import { PodAddresses, sliceOf } from '../../src/simulate/pod-addresses.js';
+import { PodAddresses, sliceOf, UpperAddresses } from '../../src/simulate/pod-addresses.js';
 
 test('an address is in its range and held once, and a range is full only when it is', () => {
   fc.assert(
@@ -26,13 +26,19 @@ test('an address is in its range and held once, and a range is full only when it
   );
 });
 
-test('two that start in different halves never meet while the first has room in its own', () => {
-  const [first, second] = [new PodAddresses(), new PodAddresses(['upper'])];
-  const take = (addresses, count) =>
-    Array.from({ length: count }, (_, n) => addresses.assign(`u${n}`, [parseRange('10.0.0.0/29')]));
-  expect(take(first, 3).flat().sort()).toEqual(['10.0.0.1', '10.0.0.2', '10.0.0.3']);
-  expect(take(second, 3).flat().sort()).toEqual(['10.0.0.4', '10.0.0.5', '10.0.0.6']);
-  expect(take(second, 4).at(-1)).toEqual({ full: '10.0.0.0/29' });
+test('run and a direct load never meet while run has room in its own half', () => {
+  const ranges = [parseRange('10.0.0.0/29')];
+  const [run, load] = [new PodAddresses(), new UpperAddresses(new Set(['10.0.0.5']))];
+  expect(['a', 'b', 'c'].flatMap((uid) => run.assign(uid, ranges)).sort()).toEqual([
+    '10.0.0.1',
+    '10.0.0.2',
+    '10.0.0.3',
+  ]);
+  expect([1, 2, 3].map(() => load.assign(ranges))).toEqual([
+    ['10.0.0.4'],
+    ['10.0.0.6'],
+    { full: '10.0.0.0/29' },
+  ]);
 });
 
 test('each shard has its own slice of the range', () => {
