@@ -1,4 +1,5 @@
 import { localRunAt } from '../cluster/local-run.js';
+import { localClusterAt } from '../cluster/state.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connect, Connection } from '../kube/connection.js';
@@ -6,6 +7,7 @@ import { anyBeats, isKeptAlive } from '../observe/heartbeat.js';
 import { findAftermath, type NodeChanges } from './aftermath.js';
 import { applyFleet, type ApplyOptions } from './apply.js';
 import { createFleet } from './create.js';
+import { describeMemoryShortage } from './memory.js';
 import { describeShortfall, type Summary } from './tally.js';
 import { waitForFleet } from './wait.js';
 
@@ -30,6 +32,8 @@ export function writeFleet(
 ): Promise<Summary> {
   const { mode, simulation, dryRun, wait, timeoutMs, signal, onWarning } = options;
   return connect(async (connection) => {
+    const shortage = localClusterAt(connection.target) && describeMemoryShortage(fleet);
+    if (shortage) onWarning?.(shortage);
     const onPrepared = kubeletStarter(connection, fleet, options);
     const changes: NodeChanges = { deleted: new Set(), updated: new Set() };
     const written = await (mode === 'create' ? createFleet : applyFleet)(connection, fleet, {
