@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import which from 'which';
 import { ClusterError } from '../errors.js';
 import { pause } from '../kube/client.js';
@@ -25,6 +26,8 @@ export async function startComponents(
   // This file is written last, so a start that was killed halfway is begun again.
   if (!statSync(inWorkdir(state, 'pki', 'service-account.pub'), { throwIfNoEntry: false })?.size)
     await (await import('./pki.js')).createPki(inWorkdir(state, 'pki'));
+  // An etcd that was killed has left its socket, and the next would not start.
+  if (starting.includes('etcd')) await rm(inWorkdir(state, 'etcd-socket'), { recursive: true, force: true });
   await writeFiles(state);
 
   options.onProgress?.(`Starting the local cluster "${state.name}": ${starting.join(', ')}`);
