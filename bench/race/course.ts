@@ -37,6 +37,8 @@ export async function runCourse(entrant: Entrant, load: Load, placement: Placeme
         const pods = await timed(entrant.createPods(cluster, placement), () =>
           podsRunning(client, load.pods),
         );
+        // This throws if a process has died, which would have made the job easier.
+        for (const pid of cluster.pids()) process.kill(pid, 0);
         return {
           created: nodes.sent,
           schedulable: (nodes.at - started) / 1000,

@@ -51,7 +51,7 @@ export async function kwokCluster({ kwok, kwokctl: program }: KwokPrograms): Pro
     nodePlayStageParallelism: WORKERS,
     nodeLeaseParallelism: WORKERS / 2,
   };
-  // Under load they would lose their election, and exit.
+  // Under load they could lose their election, and exit.
   const componentsPatches = ['kube-controller-manager', 'kube-scheduler'].map((name) => ({
     name,
     extraArgs: [{ key: 'leader-elect', value: 'false' }],
@@ -72,7 +72,8 @@ export async function kwokCluster({ kwok, kwokctl: program }: KwokPrograms): Pro
     kwokctl,
     etcdPort,
     async up() {
-      await kwokctl('create', 'cluster', '--config', config, ...ownKubeconfig);
+      // Without the wait, load delays the API server's start until the controller manager gives up on it.
+      await kwokctl('create', 'cluster', '--wait=2m', '--config', config, ...ownKubeconfig);
       const down = (): Promise<string> => kwokctl('delete', 'cluster', ...ownKubeconfig);
       return { kubeconfig: join(folder, 'kubeconfig.yaml'), pids, down };
     },
