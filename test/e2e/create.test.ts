@@ -46,6 +46,7 @@ test('create makes what is missing, and delete removes it', async () => {
       deleted: 0,
       failed: 0,
       skipped: 0,
+      direct: 0,
       retries: 0,
       throttled: 0,
     },
@@ -77,6 +78,13 @@ test('render through kubectl gives what create gives, in each format', async () 
   await output(['create', ...config]);
   const created = await contents();
   expect(created).toHaveLength(8);
+  // Here no controller manager gives these to the nodes that kubectl makes.
+  for (const [, labels] of created) {
+    for (const key of ['kubernetes.io/arch', 'kubernetes.io/os']) {
+      expect(labels[`beta.${key}`]).toBe(labels[key]);
+      delete labels[`beta.${key}`];
+    }
+  }
   for (const format of ['yaml', 'json', 'jsonl']) {
     expect(await json('delete --name kept')).toMatchObject({ deleted: 8 });
     await kubectl('apply -f -', { input: await output(['render', ...config, '-o', format]) });
