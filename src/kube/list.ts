@@ -47,7 +47,8 @@ export async function list<Picked>(
     } catch (error) {
       // The continue token expired. Only a list from the start is one consistent view.
       if (!hasStatus(error, 410) || token === undefined || ++restarts > 5) throw error;
-      [items, token] = [[], undefined];
+      // The cache of a kind that is quiet would give the same old version again.
+      [items, token, query] = [[], undefined, { ...query, fromCache: false }];
       continue;
     }
     for (const object of page.items ?? []) {

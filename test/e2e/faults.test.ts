@@ -1,6 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
+import { NODES } from '../../src/api/resource.js';
+import { connectTo } from '../../src/kube/connection.js';
+import { listMetadata } from '../../src/kube/list.js';
 import { addAccount, addRealNode, api, membersOf, names, nodeNames, tokenOf } from '../support/api.js';
 import { fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { restartApiServer, useCluster } from '../support/cluster.js';
@@ -155,6 +158,21 @@ test('a list whose continue token expires starts again', async () => {
   expect(await json('delete --name pages', proxy)).toMatchObject({ deleted: 30 });
   expect(expiries).toBeGreaterThan(1);
   await expectFleet('pages', 0);
+});
+
+test('a list from a cache whose version has been compacted away is made afresh', async () => {
+  await output('create --name quiet --count 10');
+  let isFromCache;
+  const { kubeconfig } = await startProxy(({ url, response, pass }) => {
+    if (!url.includes('continue=')) isFromCache = url.includes('resourceVersion=');
+    else if (isFromCache) return response.writeHead(410).end('{"reason":"Expired"}');
+    return pass(url.replace(/limit=\d+/, 'limit=7'));
+  });
+  const query = { labelSelector: 'fake-nodes/fleet=quiet', fromCache: true };
+  expect(
+    await connectTo({ kubeconfig })((connection) => listMetadata({ connection }, NODES, query)),
+  ).toHaveLength(10);
+  await output('delete --name quiet');
 });
 
 test('a token that expires in the middle is read again; one that cannot be renewed stops the work', async () => {
