@@ -2,6 +2,7 @@ import type { KubeObject, Live, LiveMetadata, Metadata } from '../api/object.js'
 import { collectionPath, objectPath, type Resource } from '../api/resource.js';
 import { unless } from './api-error.js';
 import { type Client, fetchJson, send } from './client.js';
+import { isBuiltIn } from './discovery.js';
 import { PROTOBUF } from './protobuf.js';
 import type { Reply } from './reply.js';
 
@@ -9,9 +10,6 @@ type Name = Pick<Metadata, 'name' | 'namespace'>;
 
 /** A misspelt field is an error, not something that the server drops in silence. */
 const STRICT = '?fieldValidation=Strict';
-
-/** For a reply that is read only if it is a refusal. Writing JSON takes the server many times as long. */
-const CHEAPEST = `${PROTOBUF},application/json`;
 
 /** The object, or nothing if there is none. */
 export function get<T = Live>(client: Client, resource: Resource, name: Name): Promise<T | undefined> {
@@ -22,7 +20,7 @@ export function post(client: Client, resource: Resource, object: KubeObject): Pr
   return send(client, {
     method: 'POST',
     path: collectionPath(resource, object.metadata.namespace) + STRICT,
-    accept: CHEAPEST,
+    accept: cheapestReply(resource),
     body: object,
   });
 }
@@ -40,7 +38,7 @@ export function putStatus(
   object: { metadata: LiveMetadata; status: object },
 ): Promise<Reply> {
   const path = `${objectPath(resource, object.metadata)}/status`;
-  return send(client, { method: 'PUT', path, accept: CHEAPEST, body: object });
+  return send(client, { method: 'PUT', path, accept: cheapestReply(resource), body: object });
 }
 
 type Changes = { metadata?: object } & Record<string, unknown>;
@@ -74,7 +72,7 @@ export function patch(
     method: 'PATCH',
     path: `${objectPath(resource, seen)}${subresource ? `/${subresource}` : ''}${change.isStrict ? STRICT : ''}`,
     contentType: PATCH_TYPES[change.type],
-    accept: change.wantsObject ? undefined : CHEAPEST,
+    accept: change.wantsObject ? undefined : cheapestReply(resource),
     body: seen.resourceVersion === undefined ? change.body : atVersion(change, seen.resourceVersion),
   });
 }
@@ -100,5 +98,18 @@ export function remove(
     preconditions,
     gracePeriodSeconds,
   };
-  return send(client, { method: 'DELETE', path: objectPath(resource, seen), accept: CHEAPEST, body });
+  return send(client, {
+    method: 'DELETE',
+    path: objectPath(resource, seen),
+    accept: cheapestReply(resource),
+    body,
+  });
+}
+
+/**
+ * For a reply that is read only if it is a refusal. Writing JSON takes the server many times as long. An extension's
+ * server may do the write, and only then find that it cannot answer in protobuf.
+ */
+function cheapestReply({ apiVersion }: Resource): string | undefined {
+  return isBuiltIn(apiVersion) ? `${PROTOBUF},application/json` : undefined;
 }
