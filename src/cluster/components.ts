@@ -3,6 +3,7 @@ import { type Launch, launchSelf } from './daemon.js';
 import { etcdSocketOf, maySocketServe, SOCKET_URL } from './etcd-socket.js';
 import { leaseSecondsOf } from './files.js';
 import { type ClusterState, type Component, extraArgsOf, inWorkdir, logFileOf } from './state.js';
+import { foreignStorageFlag } from './storage.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
@@ -123,7 +124,8 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
 
 function storage(state: ClusterState): Flags {
   const socket = etcdSocketOf(state);
-  if (socket) return { 'etcd-servers': `unix://${socket}` };
+  // The user's own endpoints may need our certificates.
+  if (socket && !foreignStorageFlag(state.settings)) return { 'etcd-servers': `unix://${socket}` };
   return {
     'etcd-servers': `https://127.0.0.1:${String(state.ports.etcd)}`,
     'etcd-cafile': pki(state, 'ca.crt'),
