@@ -4,9 +4,8 @@ import { rollBack } from './backup.js';
 import type { FetchOptions } from './binaries.js';
 import { isRunning } from './daemon.js';
 import { createState, removeFiles } from './folder.js';
-import { withLock } from './lock.js';
+import { withClusterLock } from './lock.js';
 import {
-  clusterFolder,
   type ClusterSettings,
   type ClusterState,
   COMPONENTS,
@@ -24,7 +23,7 @@ export async function clusterUp(
   options: FetchOptions = {},
 ): Promise<ClusterState> {
   checkKubeVersion(given.kwokctl.kubeVersion);
-  return withLock(clusterFolder(name), async () => {
+  return withClusterLock(name, options, async () => {
     const earlier = readState(name);
     const state = earlier ?? (await createState(name, given));
     await rollBack(state);
@@ -61,7 +60,7 @@ export async function clusterUp(
 
 /** Stops the processes and keeps the data. Says whether there was such a cluster. */
 export function clusterStop(name: string): Promise<boolean> {
-  return withLock(clusterFolder(name), async () => {
+  return withClusterLock(name, {}, async () => {
     const state = readState(name);
     if (!state) return false;
     await stopComponents(state, COMPONENTS, ETCD_GRACE_MS);
@@ -72,7 +71,7 @@ export function clusterStop(name: string): Promise<boolean> {
 
 /** Stops the processes and deletes the data. Says whether there was such a cluster. */
 export function clusterDown(name: string): Promise<boolean> {
-  return withLock(clusterFolder(name), async () => {
+  return withClusterLock(name, {}, async () => {
     const state = readState(name);
     if (!state) return false;
     await stopComponents(state, COMPONENTS, 0);

@@ -32,7 +32,7 @@ const OPAQUE_FLAGS = ['encryption-provider-config', 'admission-control-config-fi
 /** Gives `work` the etcd of the local cluster at `target`. `explain` hears, once, each reason for which it is not used. */
 export async function withDirect<T>(
   target: Target,
-  explain: (reason: string) => void,
+  { signal, explain }: { signal?: AbortSignal; explain: (reason: string) => void },
   work: (direct: Direct) => Promise<T>,
 ): Promise<T> {
   const cluster = localClusterAt(target);
@@ -43,8 +43,10 @@ export async function withDirect<T>(
   const etcd = new Etcd(cluster);
   try {
     // Two loads at once could give two pods one address.
-    return await withLock(`${clusterFolder(cluster.name)}.direct`, () =>
-      work(new Direct(cluster, etcd, explain)),
+    return await withLock(
+      `${clusterFolder(cluster.name)}.direct`,
+      () => work(new Direct(cluster, etcd, explain)),
+      { signal, onWait: () => explain('waiting for another command that uses --direct on this cluster') },
     );
   } finally {
     etcd.close();
