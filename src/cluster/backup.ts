@@ -1,4 +1,4 @@
-// While a restore is under way, a copy of the data stands by. Whoever finds it later puts it back.
+// While a restore is replacing the objects, a copy of the data stands by. Whoever finds it later puts it back.
 import { constants, existsSync } from 'node:fs';
 import { cp, mkdir, rename, rm } from 'node:fs/promises';
 import { type ClusterState, COMPONENTS, inWorkdir, writeState } from './state.js';
@@ -13,10 +13,15 @@ export async function makeBackup(state: ClusterState): Promise<void> {
   await rename(partial, wholeCopyOf(state));
 }
 
-export async function dropBackup(state: ClusterState): Promise<void> {
-  if (existsSync(wholeCopyOf(state)))
-    await rename(wholeCopyOf(state), inWorkdir(state, 'etcd-backup', 'partial'));
-  await rm(inWorkdir(state, 'etcd-backup'), { recursive: true, force: true });
+/** From now on no later command puts it back. Gives the function that makes it stand by again. */
+export async function retireBackup(state: ClusterState): Promise<() => Promise<void>> {
+  const retired = inWorkdir(state, 'etcd-backup', 'retired');
+  await rename(wholeCopyOf(state), retired);
+  return () => rename(retired, wholeCopyOf(state));
+}
+
+export function dropBackup(state: ClusterState): Promise<void> {
+  return rm(inWorkdir(state, 'etcd-backup'), { recursive: true, force: true });
 }
 
 /** Undoes a restore that failed or was killed, if there was one, and then leaves the cluster stopped. */

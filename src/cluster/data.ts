@@ -1,17 +1,18 @@
 // Work on all of a cluster's data at once.
-import { dropBackup, makeBackup, rollBack } from './backup.js';
+import { InputError } from '../errors.js';
+import { dropBackup, makeBackup, retireBackup, rollBack } from './backup.js';
 import type { FetchOptions } from './binaries.js';
 import { isRunning } from './daemon.js';
 import { Etcd } from './etcd-client.js';
 import { createState, removeFiles } from './folder.js';
-import { withLock } from './lock.js';
+import { withClusterLock } from './lock.js';
 import { startComponents } from './start.js';
 import {
-  clusterFolder,
   type ClusterSettings,
   type ClusterState,
   COMPONENTS,
   enabledComponents,
+  extraArgsOf,
   readState,
   requireState,
   writeState,
@@ -22,7 +23,7 @@ type Work<T> = (etcd: Etcd, state: ClusterState) => Promise<T>;
 
 /** Gives `work` the cluster's etcd. That of a stopped cluster runs for just as long. */
 export function readData<T>(name: string, options: FetchOptions, work: Work<T>): Promise<T> {
-  return withLock(clusterFolder(name), async () => {
+  return withClusterLock(name, options, async () => {
     const state = requireState(name);
     await rollBack(state);
     if (isRunning(state.processes.etcd)) return withEtcd(state, work);
@@ -46,17 +47,24 @@ export function replaceData(
   options: FetchOptions,
   work: Work<void>,
 ): Promise<ClusterState> {
-  return withLock(clusterFolder(name), async () => {
+  return withClusterLock(name, options, async () => {
     const earlier = readState(name);
     const state = earlier ?? { ...(await createState(name, settings)), settings };
+    checkDataIsOurs(state);
     await rollBack(state);
     const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
+    let reinstateBackup: (() => Promise<void>) | undefined;
     try {
       await stopComponents(state, COMPONENTS, ETCD_GRACE_MS);
       await makeBackup(state);
-      await startComponents(state, enabledComponents(state.settings), options, () => withEtcd(state, work));
+      await startComponents(state, enabledComponents(state.settings), options, async () => {
+        await withEtcd(state, work);
+        // If this process is killed from here on, the cluster may come up without it, and be used.
+        reinstateBackup = await retireBackup(state);
+      });
     } catch (error) {
       await stopComponents(state, COMPONENTS, 0);
+      await reinstateBackup?.();
       await (earlier ? rollBack(state) : removeFiles(state));
       // If that fails too, the first cause is still the one to tell.
       if (wasRunning.length > 0) await startComponents(state, wasRunning, {}).catch(() => undefined);
@@ -65,6 +73,14 @@ export function replaceData(
     await dropBackup(state);
     return state;
   });
+}
+
+function checkDataIsOurs({ settings }: ClusterState): void {
+  const moved = extraArgsOf(settings, 'etcd').find(({ key }) => key === 'data-dir' || key === 'wal-dir');
+  if (moved)
+    throw new InputError(
+      `with --${moved.key} etcd keeps its data outside the cluster's folder, so a failure could not be undone. Move the whole workdir instead`,
+    );
 }
 
 async function withEtcd<T>(state: ClusterState, work: Work<T>): Promise<T> {

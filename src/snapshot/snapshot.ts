@@ -2,7 +2,7 @@ import type { FetchOptions } from '../cluster/binaries.js';
 import { readData, replaceData } from '../cluster/data.js';
 import type { Etcd } from '../cluster/etcd-client.js';
 import type { Entry } from '../cluster/etcd-protocol.js';
-import { type ClusterSettings, type ClusterState, readState } from '../cluster/state.js';
+import { type ClusterSettings, type ClusterState, extraArgsOf, readState } from '../cluster/state.js';
 import { foreignStorageFlag, keyPrefixOf } from '../cluster/storage.js';
 import { checkKubeVersion, isEarlierMinor } from '../cluster/versions.js';
 import { ClusterError, InputError } from '../errors.js';
@@ -16,6 +16,10 @@ const OWN_TRUST = 'configmaps/kube-system/extension-apiserver-authentication';
 export function saveCluster(name: string, file: string, options: FetchOptions = {}): Promise<number> {
   return readData(name, options, (etcd, { settings }) => {
     checkStorage(settings);
+    if (extraArgsOf(settings, 'kube-apiserver').some(({ key }) => key === 'encryption-provider-config'))
+      options.onWarning?.(
+        'what this cluster encrypts stays so in the file, and only a cluster with the same keys can read it',
+      );
     const prefix = keyPrefixOf(settings);
     async function* entries(): AsyncGenerator<Entry> {
       for await (const { key, value } of etcd.read(prefix))

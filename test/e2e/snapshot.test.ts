@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { open, writeFile } from 'node:fs/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { readState } from '../../src/cluster/state.js';
 import { startCluster } from '../../src/index.js';
 import { api, condition, inCluster, membersOf, names, nodeNames } from '../support/api.js';
 import { command, fakeNodes, json, kubectl, output } from '../support/cli.js';
@@ -70,15 +73,52 @@ test('a restore that fails, or is killed, leaves the cluster as it was', async (
   expect(await command(['cluster', 'restore', refused, '--cluster', 'new'])).toMatchObject({ exitCode: 1 });
   expect(existsSync(inHome('.fake-nodes/clusters/new'))).toBe(false);
 
-  const killed = fakeNodes('cluster restore saved.gz');
-  const hasRefilled = () =>
-    existsSync(inCluster('etcd-backup/whole')) &&
-    readFileSync(inCluster('cluster.json'), 'utf8').includes('"kube-apiserver": {');
-  await expect.poll(hasRefilled, { interval: 20 }).toBe(true);
+  // The file is read once to check it, and again when the cluster's own objects have been cleared.
+  await execa('mkfifo', ['pipe.gz']);
+  const killed = fakeNodes('cluster restore pipe.gz');
+  await writeFile('pipe.gz', readFileSync('saved.gz'));
+  await expect.poll(() => existsSync(inCluster('etcd-backup/whole'))).toBe(true);
+  const secondReading = await open('pipe.gz', 'w');
+  onTestFinished(() => secondReading.close());
   killed.kill('SIGKILL');
   await killed;
   await output('cluster up');
   expect(await everything()).toEqual(before);
+});
+
+test('a restore that is killed once the objects are in stays done', async () => {
+  const killed = fakeNodes('cluster restore saved.gz');
+  await expect
+    .poll(
+      () => existsSync(inCluster('etcd-backup/retired')) && readState('default').processes['kube-apiserver'],
+      { interval: 20 },
+    )
+    .toBeTruthy();
+  killed.kill('SIGKILL');
+  await killed;
+  await expect.poll(() => membersOf('later').catch(() => undefined)).toEqual([]);
+  expect(await json('create --local --name later --count 2')).toMatchObject({ created: 2 });
+  expect(existsSync(inCluster('etcd-backup'))).toBe(false);
+});
+
+test('a cluster whose data lies elsewhere is not restored', async () => {
+  const componentsPatches = [
+    { name: 'etcd', extraArgs: [{ key: 'data-dir', value: inHome('elsewhere') }], extraEnvs: [] },
+  ];
+  const settings = { kwok: {}, kwokctl: {}, componentsPatches };
+  save('.fake-nodes/clusters/moved/cluster.json', {
+    version: 1,
+    name: 'moved',
+    workdir: inHome('moved'),
+    settings,
+    ports: {},
+    processes: {},
+  });
+  expect(await command('cluster restore saved.gz --cluster moved')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('--data-dir'),
+  });
+  await output('cluster down --cluster moved');
 });
 
 test('a stopped cluster is saved and stays stopped, and the list tells each state', async () => {
