@@ -7,6 +7,7 @@ import { readState } from '../../src/cluster/state.js';
 import { startCluster } from '../../src/index.js';
 import { api, condition, inCluster, membersOf, names, nodeNames } from '../support/api.js';
 import { command, fakeNodes, json, kubectl, output } from '../support/cli.js';
+import { kill } from '../support/cluster.js';
 import { inHome, inProject, save, saveFleet } from '../support/files.js';
 
 const identities = (objects) => objects.map(({ metadata }) => [metadata.name, metadata.uid]);
@@ -119,6 +120,21 @@ test('a cluster whose data lies elsewhere is not restored', async () => {
     stderr: expect.stringContaining('--data-dir'),
   });
   await output('cluster down --cluster moved');
+});
+
+test('a direct load whose etcd dies fails, and has counted only what is there', async () => {
+  const loading = fakeNodes('create --local --direct --name doomed --count 5000 --rate 100 -o json');
+  await expect.poll(async () => (await membersOf('doomed')).length).toBeGreaterThan(10);
+  await kill('etcd');
+  const { exitCode, stdout } = await loading;
+  const { created, direct, failed, stopped } = JSON.parse(stdout);
+  expect([exitCode, direct, stopped]).toEqual([1, created, expect.stringContaining('etcd failed')]);
+
+  await output('cluster stop');
+  await output('cluster up');
+  const { length } = await membersOf('doomed');
+  expect(length).toBeGreaterThanOrEqual(created);
+  expect(length).toBeLessThanOrEqual(created + failed);
 });
 
 test('a stopped cluster is saved and stays stopped, and the list tells each state', async () => {
