@@ -4,7 +4,7 @@ import { run, save } from '../testbed.js';
 import { type Cluster, type Entrant, goTemplate, type Load } from './entrant.js';
 
 /**
- * It limits its rate, but not its requests in flight. With no limit the server drowns, and the job takes longer.
+ * It limits its rate, but not its requests in flight. With no limit they pile up, and the job is no faster.
  * These rates, for each core, are somewhat above what the cluster can take.
  */
 const RATES = { Node: 300, Pod: 100 };

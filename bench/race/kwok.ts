@@ -22,7 +22,7 @@ export interface KwokCluster {
 /** Its default is 4 of each. This is what `run` has. */
 const WORKERS = 64;
 
-/** A cluster by kwokctl, on the programs that ours has, with every documented setting that makes it faster. */
+/** A cluster by kwokctl, on the programs that ours has, with kwok's documented settings for speed. */
 export async function kwokCluster({ kwok, kwokctl: program }: KwokPrograms): Promise<KwokCluster> {
   const [etcd, apiServer, controllers, scheduler, kubectl] = await Promise.all(
     (['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kubectl'] as const).map(
