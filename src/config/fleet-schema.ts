@@ -4,7 +4,7 @@ import { annotationKey, dnsLabel, labelKey, labelValue } from '../api/names.js';
 import { parseQuantity } from '../api/quantity.js';
 import { TAINT_EFFECTS } from '../api/taint.js';
 import { LIMITS } from '../limits.js';
-import { checkedBy, type Parser, truth, wholeNumber } from '../yaml/scalars.js';
+import { checkedBy, nonEmpty, type Parser, truth, wholeNumber } from '../yaml/scalars.js';
 import { oneOrMore, scalar, text, textMap } from '../yaml/schema.js';
 import { kubeletSchema } from './kubelet-schema.js';
 import { taintSchema } from './taint.js';
@@ -58,6 +58,9 @@ const nodeGroup = z.strictObject({
   internalIP: ranges
     .optional()
     .describe('A range to take an address from for each node: IPv4, IPv6, or one of each.'),
+  kubeletVersion: scalar(nonEmpty)
+    .optional()
+    .describe('What the nodes report, such as v1.34.3. Default: fake.'),
   kubeletConfiguration: z
     .union([z.string(), kubeletSchema])
     .optional()

@@ -62,6 +62,7 @@ export async function nodeGroup(
           internalIP: internalIPs[0],
           kubeletConfiguration: kubelet,
           kubeProxyConfiguration,
+          kubeletVersion: spec.kubeletVersion,
         },
         labels,
       );
@@ -98,8 +99,11 @@ function nodeSpec(spec: Fields, taints: Taint[], { podCIDRs }: NodeNetwork): Fie
 }
 
 function statedStatus(node: Draft, spec: NodeGroupSpec, { internalIPs }: NodeNetwork): Fields {
-  const port = spec.kubeletConfiguration?.port;
+  const { kubeletConfiguration, kubeletVersion } = spec;
+  const port = kubeletConfiguration?.port;
   const status: Fields = port ? { daemonEndpoints: { kubeletEndpoint: { Port: port } } } : {};
+  if (kubeletVersion !== undefined)
+    status.nodeInfo = { ...fieldsOf(fieldsOf(node.status).nodeInfo), kubeletVersion };
   if (internalIPs.length > 0) {
     const addresses = internalIPs.map((address) => ({ type: 'InternalIP', address }));
     status.addresses = [...addresses, { type: 'Hostname', address: node.metadata.name }];
