@@ -17,6 +17,13 @@ export function at<T>(place: string, action: () => T): T {
   }
 }
 
+/** As `at`, for work that is under way. */
+export function within<T>(place: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    throw locate(place, error);
+  });
+}
+
 export function locate(place: string, error: unknown): unknown {
   return error instanceof InputError ? new InputError(`${place}: ${error.message}`, { cause: error }) : error;
 }

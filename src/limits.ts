@@ -9,7 +9,7 @@ export const LIMITS = {
   concurrency: 4096,
   /** A config, template or kubelet file. */
   fileBytes: MiB,
-  /** A kubeconfig, a benchmark result, or a node list in YAML. */
+  /** A kubeconfig, a result, a file of manifests or rows, or a node list in YAML. */
   dataFileBytes: 32 * MiB,
   /** A node list in JSON. */
   jsonFileBytes: 256 * MiB,

@@ -25,10 +25,13 @@ const anyFields = z.record(z.string(), z.unknown());
 
 const group = {
   name: scalar(dnsLabel).describe('Unique in the fleet. Objects are named <fleet>-<group>-<index>.'),
-  count: scalar(objectCount).optional().describe('How many objects. Default: 1.'),
+  count: scalar(objectCount).optional().describe('How many objects. Default: 1, or the number of rows.'),
   labels: textMap(labelKey, orExpression(labelValue)).optional().describe('Values may hold {{expressions}}.'),
   annotations: textMap(annotationKey, String).optional().describe('Values may hold {{expressions}}.'),
   template: text.optional().describe('A template file, relative to this file.'),
+  rows: scalar(nonEmpty)
+    .optional()
+    .describe('A CSV file: one object for each row, whose cells are {{row.COLUMN}}.'),
   values: anyFields.optional().describe('Data for the template and for expressions, as {{values.x}}.'),
 };
 

@@ -1,5 +1,6 @@
 import { isAbsolute, join } from 'node:path';
-import { InputError, locate, Problems } from '../errors.js';
+import pLimit from 'p-limit';
+import { InputError, locate, Problems, within } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { deepMerge, omit } from '../maps.js';
 import type { SourceDocument } from '../yaml/document.js';
@@ -12,6 +13,7 @@ import {
 } from './fleet-schema.js';
 import { readKubeletFile } from './kubelet-file.js';
 import type { KubeletConfiguration } from './kubelet-schema.js';
+import { readRows, type Rows } from './rows.js';
 
 export const DEFAULT_FLEET = 'fake';
 
@@ -20,6 +22,8 @@ interface Placed {
   places: Record<string, string>;
   /** What looked wrong while the group was put together. */
   warnings?: string[];
+  /** What the file that `rows` names holds. */
+  table?: Rows;
 }
 
 type Resolved = Placed & { count: number };
@@ -56,23 +60,29 @@ export async function mergeFleet(
   const { seed = base.seed, nodes = [], pods = [], objects = [] } = fleet.spec ?? {};
   const problems = new Problems();
   const names = new Set<string>();
-  const resolve = <T extends { name: string; template?: string }>(
+  const resolve = async <T extends ObjectGroupFields>(
     list: string,
     group: T,
     index: number,
-  ): T & Placed => {
+  ): Promise<T & Placed> => {
     const places: Placed['places'] = Object.fromEntries(
       Object.keys(group).map((key) => [key, source.place(['spec', list, index, key])]),
     );
     if (names.has(group.name)) problems.add(`${places.name}: another group is already named "${group.name}"`);
     names.add(group.name);
-    return { ...group, places, template: group.template && relativeTo(source, group.template) };
+    const [template, rows] = [group.template, group.rows].map((path) => path && relativeTo(source, path));
+    const table =
+      rows === undefined
+        ? undefined
+        : await problems.attempt(() => within(places.rows ?? 'rows', readRows(rows)));
+    return { ...group, places, template, rows, table, count: group.count ?? table?.records.length };
   };
+  const resolveAll = <T extends ObjectGroupFields>(list: string, groups: T[]): Promise<(T & Placed)[]> =>
+    pLimit(1).map(groups, (group, index) => resolve(list, group, index));
 
   const nodeGroups = [];
-  for (const [index, group] of nodes.entries()) {
-    nodeGroups.push(await problems.attempt(() => readSettings(resolve('nodes', group, index), source)));
-  }
+  for (const group of await resolveAll('nodes', nodes))
+    nodeGroups.push(await problems.attempt(() => readSettings(group, source)));
   const merged = {
     name: fleet.metadata?.name ?? base.name,
     seed,
@@ -80,14 +90,8 @@ export async function mergeFleet(
       base.nodes,
       nodeGroups.filter((group) => group !== undefined),
     ),
-    pods: mergeGroups(
-      base.pods,
-      pods.map((group, index) => resolve('pods', group, index)),
-    ),
-    objects: mergeGroups(
-      base.objects,
-      objects.map((group, index) => resolve('objects', group, index)),
-    ),
+    pods: mergeGroups(base.pods, await resolveAll('pods', pods)),
+    objects: mergeGroups(base.objects, await resolveAll('objects', objects)),
   };
   problems.throwIfAny();
   return merged;
@@ -97,7 +101,7 @@ export async function mergeFleet(
 export function toDocument({ name, seed, nodes, pods, objects }: FleetSpec): Fields {
   const print = (groups: GroupSpec[]): Fields[] | undefined =>
     groups.length > 0
-      ? groups.map((group) => omit<unknown>({ ...group }, ['places', 'warnings']))
+      ? groups.map((group) => omit<unknown>({ ...group }, ['places', 'warnings', 'table']))
       : undefined;
   return {
     apiVersion: API_VERSION,

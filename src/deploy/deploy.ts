@@ -5,7 +5,7 @@ import { type SimulationConfig, simulationDocuments } from '../config/simulation
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
-import { MiB } from '../limits.js';
+import { LIMITS, MiB } from '../limits.js';
 import { packageFile } from '../package-files.js';
 import { compileTemplate } from '../template/template.js';
 import { readText } from '../yaml/read.js';
@@ -91,17 +91,21 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
   ];
 }
 
-/** The config that is in effect, with the templates that it names beside it. */
+/** The config that is in effect, with the files that it names beside it. */
 async function configFiles({ fleet, config }: Deployment): Promise<TextMap> {
   const files: TextMap = {};
+  const pack = async (path: string | undefined, name: string): Promise<string | undefined> => {
+    if (path === undefined) return undefined;
+    files[name] = await readText(path, LIMITS.dataFileBytes);
+    return name;
+  };
   const carry = <T extends GroupSpec>(groups: T[]): Promise<T[]> =>
     Promise.all(
-      groups.map(async (group) => {
-        if (group.template === undefined) return group;
-        const template = `${group.name}.yaml.hbs`;
-        files[template] = await readText(group.template);
-        return { ...group, template };
-      }),
+      groups.map(async (group) => ({
+        ...group,
+        template: await pack(group.template, `${group.name}.yaml.hbs`),
+        rows: await pack(group.rows, `${group.name}.csv`),
+      })),
     );
   const spec = fleet?.spec;
   const documents = spec
@@ -119,6 +123,6 @@ async function configFiles({ fleet, config }: Deployment): Promise<TextMap> {
     ...Object.fromEntries(Object.entries(files).sort()),
   };
   if (Buffer.byteLength(Object.values(all).join('')) > MiB)
-    throw new InputError('the config and its templates are larger than the 1 MiB that a ConfigMap holds');
+    throw new InputError('the config and its files are larger than the 1 MiB that a ConfigMap holds');
   return all;
 }

@@ -1,6 +1,7 @@
 import type { KubeObject, TextMap } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
-import { at, InputError, locate } from '../errors.js';
+import { placeOfRow, rowAt } from '../config/rows.js';
+import { at, InputError, within } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { packageFile } from '../package-files.js';
 import { compileExpression, compileTemplate } from '../template/template.js';
@@ -41,13 +42,11 @@ export async function createRenderer(
   kind: 'Node' | 'Pod' | undefined,
   warn: Warn,
 ): Promise<Renderer> {
-  const { name: group, count, values = {} } = spec;
+  const { name: group, count, values = {}, table } = spec;
   const file = spec.template ?? (kind && packageFile('templates', `${kind.toLowerCase()}.yaml.hbs`));
   if (file === undefined)
     throw new InputError(`${placeOf(spec, 'name')}: a group under objects needs a template`);
-  const source = await readText(file).catch((error: unknown) => {
-    throw locate(placeOf(spec, 'template'), error);
-  });
+  const source = await within(placeOf(spec, 'template'), readText(file));
   warnOfShellVariables(source, file, warn);
 
   const template = compileTemplate(source, file);
@@ -68,8 +67,12 @@ export async function createRenderer(
     fleet: fleet.name,
     group,
     values,
+    ...(table && { row: rowAt(table, index) }),
   });
   const randomKey = (index: number): string => `${fleet.seed} ${group} ${index}`;
+
+  const inRow = <T>(index: number, render: () => T): T =>
+    table ? at(placeOfRow(table, index), render) : render();
 
   return {
     name: group,
@@ -79,26 +82,29 @@ export async function createRenderer(
     varies: spec.template !== undefined || texts.some((text) => text.includes('{{')),
     nameAt,
     namespaceAt: (index) =>
-      namespaces[index % namespaces.length]?.(contextAt(index), `${randomKey(index)} namespace`),
-    draftAt(index, fields, computedLabels) {
-      const context = Object.assign(contextAt(index), fields);
-      const labels = (context.labels = {
-        ...computedLabels,
-        ...labelsAt(context, `${randomKey(index)} label`),
-      });
-      const annotations = (context.annotations = annotationsAt(context, `${randomKey(index)} annotation`));
-      const rendered = template(context, randomKey(index));
-      const draft = at(file, () => toDraft(rendered, nameAt(index)));
-      if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1')) {
-        throw new InputError(
-          `${file}: expected a ${kind} of apiVersion v1, but this is a ${draft.kind} of ${draft.apiVersion}`,
-        );
-      }
-      if (kind) draft.metadata.name = nameAt(index);
-      Object.assign(draft.metadata.labels, labels);
-      Object.assign(draft.metadata.annotations, annotations);
-      return draft;
-    },
+      inRow(index, () =>
+        namespaces[index % namespaces.length]?.(contextAt(index), `${randomKey(index)} namespace`),
+      ),
+    draftAt: (index, fields, computedLabels) =>
+      inRow(index, () => {
+        const context = Object.assign(contextAt(index), fields);
+        const labels = (context.labels = {
+          ...computedLabels,
+          ...labelsAt(context, `${randomKey(index)} label`),
+        });
+        const annotations = (context.annotations = annotationsAt(context, `${randomKey(index)} annotation`));
+        const rendered = template(context, randomKey(index));
+        const draft = at(file, () => toDraft(rendered, nameAt(index)));
+        if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1')) {
+          throw new InputError(
+            `${file}: expected a ${kind} of apiVersion v1, but this is a ${draft.kind} of ${draft.apiVersion}`,
+          );
+        }
+        if (kind) draft.metadata.name = nameAt(index);
+        Object.assign(draft.metadata.labels, labels);
+        Object.assign(draft.metadata.annotations, annotations);
+        return draft;
+      }),
   };
 }
 
