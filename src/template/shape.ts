@@ -1,9 +1,10 @@
-import { type Scalar, type Tags, visit } from 'yaml';
+import { type Scalar, visit } from 'yaml';
 import { at, InputError, locate } from '../errors.js';
 import { type Fields, isFields } from '../fields.js';
 import { LIMITS } from '../limits.js';
 import { mapValues } from '../maps.js';
 import { quote } from '../wording.js';
+import { holdsText, KUBECTL_YAML, Leaf } from '../yaml/kubectl.js';
 import { parseYaml, toData } from '../yaml/parse.js';
 import { asText } from './functions.js';
 import { LINE_MARK } from './instrument.js';
@@ -70,30 +71,6 @@ export function compileText(text: string, where: Where): Fill<string> {
 const STRUCTURE =
   'an expression gives a value, and cannot stand for keys or lines. Write "key: {{...}}", or use {{#each}}';
 
-/** YAML 1.1, less the types that kubectl does not resolve: timestamps and base-60 numbers. */
-const KUBECTL_YAML = {
-  version: '1.1',
-  customTags: (tags: Tags): Tags =>
-    tags.filter(
-      (tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp')),
-    ),
-} as const;
-
-class Leaf {
-  /** As typed. */
-  readonly text: string;
-  readonly value: unknown;
-  readonly isBare: boolean;
-
-  constructor({ source = '', value, type, tag }: Scalar) {
-    const isLossy = typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER);
-    this.text = source;
-    this.value =
-      isLossy || typeof value === 'symbol' || (typeof value === 'object' && value) ? source : value;
-    this.isBare = type === 'PLAIN' && !tag;
-  }
-}
-
 /** Gives a constant, or a `Fill` where there are slots. Data holds no functions, so the two cannot be confused. */
 function build(node: unknown, path: string[], where: Where): unknown {
   if (node instanceof Leaf) return buildLeaf(node, path, where);
@@ -148,14 +125,6 @@ function buildMap(node: Fields, path: string[], where: Where): unknown {
     for (const [key, value] of changing) map[key] = filled(value, slots);
     return map;
   };
-}
-
-/** Whether the map at this path holds only strings, whatever they look like. */
-function holdsText(path: string[]): boolean {
-  const [key, parent] = [path.at(-1), path.at(-2)];
-  if (key === 'labels' || key === 'annotations') return parent === 'metadata';
-  // Under "properties", these are the names of fields in a CRD's schema.
-  return (key === 'nodeSelector' || key === 'matchLabels' || key === 'selector') && parent !== 'properties';
 }
 
 function slotText(slot: Slot | undefined, where: Where): string {
