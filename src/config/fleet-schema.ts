@@ -112,6 +112,9 @@ export const fleetSchema = z.strictObject({
       nodes: groups(nodeGroup),
       pods: groups(podGroup),
       objects: groups(objectGroup),
+      manifests: oneOrMore(nonEmpty)
+        .optional()
+        .describe('Plain files of many objects, such as helm template prints.'),
     })
     .optional(),
 });

@@ -34,17 +34,18 @@ export type PodGroupSpec = PodGroupFields & Resolved;
 export type ObjectGroupSpec = ObjectGroupFields & Resolved;
 export type GroupSpec = NodeGroupSpec | PodGroupSpec | ObjectGroupSpec;
 
-/** A fleet's config once all documents are merged and all files but templates are read. */
+/** A fleet's config once all documents are merged and all files but templates and manifests are read. */
 export interface FleetSpec {
   name: string;
   seed: number;
   nodes: NodeGroupSpec[];
   pods: PodGroupSpec[];
   objects: ObjectGroupSpec[];
+  manifests: { file: string; place: string }[];
 }
 
 export function emptyFleet(): FleetSpec {
-  return { name: DEFAULT_FLEET, seed: 0, nodes: [], pods: [], objects: [] };
+  return { name: DEFAULT_FLEET, seed: 0, nodes: [], pods: [], objects: [], manifests: [] };
 }
 
 export function placeOf(group: GroupSpec, field: string): string {
@@ -57,7 +58,7 @@ export async function mergeFleet(
   fleet: FleetDocument,
   source: SourceDocument,
 ): Promise<FleetSpec> {
-  const { seed = base.seed, nodes = [], pods = [], objects = [] } = fleet.spec ?? {};
+  const { seed = base.seed, nodes = [], pods = [], objects = [], manifests } = fleet.spec ?? {};
   const problems = new Problems();
   const names = new Set<string>();
   const resolve = async <T extends ObjectGroupFields>(
@@ -92,13 +93,18 @@ export async function mergeFleet(
     ),
     pods: mergeGroups(base.pods, await resolveAll('pods', pods)),
     objects: mergeGroups(base.objects, await resolveAll('objects', objects)),
+    manifests:
+      manifests?.map((file, index) => ({
+        file: relativeTo(source, file),
+        place: source.place(['spec', 'manifests', index]),
+      })) ?? base.manifests,
   };
   problems.throwIfAny();
   return merged;
 }
 
 /** The document that reads back as this fleet. */
-export function toDocument({ name, seed, nodes, pods, objects }: FleetSpec): Fields {
+export function toDocument({ name, seed, nodes, pods, objects, manifests }: FleetSpec): Fields {
   const print = (groups: GroupSpec[]): Fields[] | undefined =>
     groups.length > 0
       ? groups.map((group) => omit<unknown>({ ...group }, ['places', 'warnings', 'table']))
@@ -107,7 +113,13 @@ export function toDocument({ name, seed, nodes, pods, objects }: FleetSpec): Fie
     apiVersion: API_VERSION,
     kind: 'Fleet',
     metadata: { name },
-    spec: { seed, nodes: print(nodes), pods: print(pods), objects: print(objects) },
+    spec: {
+      seed,
+      nodes: print(nodes),
+      pods: print(pods),
+      objects: print(objects),
+      manifests: manifests.length > 0 ? manifests.map(({ file }) => file) : undefined,
+    },
   };
 }
 

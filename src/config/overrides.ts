@@ -42,6 +42,7 @@ export async function applyOverrides(fleet: FleetSpec, overrides: Overrides): Pr
     nodes: nodes.map(withValues),
     pods: scale(fleet.pods, overrides.pods, 'pod').map(withValues),
     objects: fleet.objects.map(withValues),
+    manifests: fleet.manifests,
   };
 }
 

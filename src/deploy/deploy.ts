@@ -94,8 +94,7 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
 /** The config that is in effect, with the files that it names beside it. */
 async function configFiles({ fleet, config }: Deployment): Promise<TextMap> {
   const files: TextMap = {};
-  const pack = async (path: string | undefined, name: string): Promise<string | undefined> => {
-    if (path === undefined) return undefined;
+  const pack = async (path: string, name: string): Promise<string> => {
     files[name] = await readText(path, LIMITS.dataFileBytes);
     return name;
   };
@@ -103,8 +102,8 @@ async function configFiles({ fleet, config }: Deployment): Promise<TextMap> {
     Promise.all(
       groups.map(async (group) => ({
         ...group,
-        template: await pack(group.template, `${group.name}.yaml.hbs`),
-        rows: await pack(group.rows, `${group.name}.csv`),
+        template: group.template && (await pack(group.template, `${group.name}.yaml.hbs`)),
+        rows: group.rows && (await pack(group.rows, `${group.name}.csv`)),
       })),
     );
   const spec = fleet?.spec;
@@ -115,6 +114,12 @@ async function configFiles({ fleet, config }: Deployment): Promise<TextMap> {
           nodes: await carry(spec.nodes),
           pods: await carry(spec.pods),
           objects: await carry(spec.objects),
+          manifests: await Promise.all(
+            spec.manifests.map(async ({ file, place }, index) => ({
+              place,
+              file: await pack(file, `manifests.${index}.yaml`),
+            })),
+          ),
         }),
       ]
     : simulationDocuments(config);

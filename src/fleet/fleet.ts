@@ -1,9 +1,11 @@
 import type { KubeObject } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
 import { loadPresets } from '../config/presets.js';
-import { Problems } from '../errors.js';
+import { Problems, within } from '../errors.js';
+import { type Manifest, readManifests } from '../yaml/manifests.js';
 import { doubtsAbout } from './doubts.js';
 import type { Group } from './group.js';
+import { MANIFEST_GROUP, manifestGroups } from './manifest-groups.js';
 import { checkNetworks } from './network.js';
 import { nodeGroup } from './node-group.js';
 import { objectGroup } from './object-group.js';
@@ -15,7 +17,7 @@ import { survey, type SurveyedGroup } from './survey.js';
 /** A checked fleet: a long, lazy sequence of objects that is the same on every run. */
 export interface BuiltFleet {
   name: string;
-  /** In the order in which to create them: nodes, other objects, pods. */
+  /** In the order in which to create them: nodes, other objects, manifests, pods. */
   groups: SurveyedGroup[];
   /** The Namespaces, CRDs and default ServiceAccounts that templates give. */
   givenPrerequisites: KubeObject[];
@@ -63,6 +65,12 @@ export async function buildFleet(
     await problems.attempt(() => add(nodes, nodeGroup(nodes, spec, presets, warn), nodeTrials));
   for (const objects of spec.objects)
     await problems.attempt(() => add(objects, objectGroup(objects, spec, warn), Infinity));
+  const manifests: Manifest[][] = [];
+  for (const { file, place } of spec.manifests)
+    manifests.push((await problems.attempt(() => within(place, readManifests(file)))) ?? []);
+  const plain = await problems.attempt(() => manifestGroups(manifests.flat(), spec, warn, taken));
+  groups.push(...(plain?.groups ?? []));
+  givenPrerequisites.push(...(plain?.prerequisites ?? []));
   for (const pods of spec.pods)
     await problems.attempt(() => add(pods, podGroup(pods, spec, warn), Infinity, pods.namespace?.length));
   problems.throwIfAny();
@@ -117,8 +125,8 @@ export function sizeOf(groups: Group[], shard?: Shard): number {
   return size;
 }
 
-function checkGroupNames({ nodes, objects, pods }: FleetSpec, problems: Problems): void {
-  const names = new Set<string>();
+function checkGroupNames({ nodes, objects, pods, manifests }: FleetSpec, problems: Problems): void {
+  const names = new Set(manifests.length > 0 ? [MANIFEST_GROUP] : []);
   for (const group of [...nodes, ...objects, ...pods] as GroupSpec[]) {
     if (names.has(group.name))
       problems.add(`${placeOf(group, 'name')}: another group is already named "${group.name}"`);

@@ -1,7 +1,7 @@
 import type { KubeObject, TextMap } from '../api/object.js';
 import { type Taint, taintId } from '../api/taint.js';
 import { InputError } from '../errors.js';
-import { fieldsOf, itemsOf } from '../fields.js';
+import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
 import { digestOf } from './digest.js';
 import {
@@ -53,10 +53,14 @@ export function stampNode(node: Draft, fleet: string, group: string, fakeTaint: 
 
 const TOLERATION = Object.freeze({ key: KWOK_KEY, operator: 'Exists', effect: 'NoSchedule' });
 
-/** The node selector keeps the pod off real nodes, where it would really run. */
 export function stampPod(pod: Draft, fleet: string, group: string, fleetHasNodes: boolean): KubeObject {
-  const spec = fieldsOf(pod.spec);
-  pod.spec = {
+  pod.spec = ontoFakeNodes(fieldsOf(pod.spec), fleet, fleetHasNodes);
+  return stamp(pod, fleet, group);
+}
+
+/** A pod's spec that fits fake nodes alone. The node selector keeps it off real ones, where it would really run. */
+export function ontoFakeNodes(spec: Fields, fleet: string, fleetHasNodes: boolean): Fields {
+  return {
     ...spec,
     nodeSelector: {
       ...fieldsOf(spec.nodeSelector),
@@ -64,5 +68,4 @@ export function stampPod(pod: Draft, fleet: string, group: string, fleetHasNodes
     },
     tolerations: [...itemsOf(spec.tolerations).filter(({ key }) => key !== KWOK_KEY), TOLERATION],
   };
-  return stamp(pod, fleet, group);
 }

@@ -1,4 +1,4 @@
-import { keyOf } from '../api/object.js';
+import { keyOf, type KubeObject } from '../api/object.js';
 import { InputError, locate } from '../errors.js';
 import type { Group } from './group.js';
 import { checkMetadata } from './manifest.js';
@@ -21,7 +21,7 @@ export function survey(group: Group, trials: number, taken: Set<string>): Survey
   const keys = kind === 'Node' || kind === 'Pod' ? undefined : taken;
   const tryObject = (index: number): void => {
     const object = group.objectAt(index);
-    const key = `${apiVersion} ${kind} ${keyOf(object.metadata)}`;
+    const key = identityOf(object);
     try {
       checkMetadata(object.metadata);
       if (object.kind !== kind || object.apiVersion !== apiVersion) {
@@ -43,4 +43,8 @@ export function survey(group: Group, trials: number, taken: Set<string>): Survey
   for (let index = 0; index < tried; index++) tryObject(index);
   if (tried < group.count) tryObject(group.count - 1);
   return { ...group, apiVersion, kind, namespaces };
+}
+
+export function identityOf({ apiVersion, kind, metadata }: KubeObject): string {
+  return `${apiVersion} ${kind} ${keyOf(metadata)}`;
 }

@@ -38,6 +38,11 @@ export function parseDocuments(
 /** Where one JSON object follows another, as in JSON Lines. In one object, a line never starts with a brace after one. */
 export const BETWEEN_OBJECTS = /(?<=\})[ \t]*\n+(?=\{)/g;
 
+/** Makes each object of JSON Lines a document of YAML, on the line where it was. */
+export function separateObjects(text: string): string {
+  return text.startsWith('{') ? text.replace(BETWEEN_OBJECTS, '$&--- ') : text;
+}
+
 /** `inFile` says where a position of the text is in the file. */
 function parseWithin(
   text: string,
@@ -51,7 +56,7 @@ function parseWithin(
     return `${file}:${line}:${col}`;
   };
   const { documents, position } = parseYaml(
-    text.startsWith('{') ? text.replace(BETWEEN_OBJECTS, '$&--- ') : text,
+    separateObjects(text),
     { schema: 'core' },
     (where, problem) => new InputError(`${locate(where)}  ${problem}`),
   );
