@@ -1,20 +1,21 @@
 import type { V1Container } from '@kubernetes/client-node';
 import { quantityAsNumber } from './quantity.js';
+import { doubtName } from './resource-doubts.js';
 import type { LivePod } from './wire.js';
 
 export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;
-/** Cores, bytes, GPUs and pod slots. */
-export type Amounts = Record<(typeof RESOURCES)[number], number>;
+
+/** Cores, bytes, GPUs of every make and pod slots; and any other resource under its own name. */
+export type Amounts = Record<(typeof RESOURCES)[number], number> & Record<string, number>;
 
 export function amountsOf(quantities: Record<string, string> = {}): Amounts {
-  const total = (matches: (name: string) => boolean): number =>
-    Object.entries(quantities).reduce(
-      (amount, [name, text]) => amount + (matches(name) ? quantityAsNumber(text) : 0),
-      0,
-    );
-  return amounts((resource) =>
-    total((name) => (resource === 'gpu' ? name.endsWith('/gpu') : name === resource)),
-  );
+  const amounts = sum([]);
+  for (const [name, text] of Object.entries(quantities)) {
+    if (doubtName(name) !== undefined) continue;
+    const amount = (amounts[name] = quantityAsNumber(text));
+    if (name.endsWith('/gpu')) amounts.gpu += amount;
+  }
+  return amounts;
 }
 
 /** What the scheduler counts for a pod: its containers and sidecars, or its hungriest init step if that is more. */
@@ -25,20 +26,24 @@ export function requestsOf({ spec }: LivePod): Amounts {
   for (const container of spec?.initContainers ?? []) {
     const step = sum([sidecars, of(container)]);
     if (container.restartPolicy === 'Always') sidecars = step;
-    peak = amounts((name) => Math.max(peak[name], step[name]));
+    peak = combine([peak, step], Math.max);
   }
   const running = sum([sidecars, ...(spec?.containers.map(of) ?? [])]);
-  const [podLevel, overhead] = [amountsOf(spec?.resources?.requests), amountsOf(spec?.overhead)];
-  return {
-    ...amounts((name) => (podLevel[name] || Math.max(peak[name], running[name])) + overhead[name]),
-    pods: 1,
-  };
+  const ofContainers = combine([peak, running], Math.max);
+  const own = combine(
+    [ofContainers, amountsOf(spec?.resources?.requests)],
+    (inner, podLevel) => podLevel || inner,
+  );
+  return { ...sum([own, amountsOf(spec?.overhead)]), pods: 1 };
 }
 
 export function sum(list: Amounts[]): Amounts {
-  return amounts((name) => list.reduce((total, each) => total + each[name], 0));
+  return combine(list, (total, amount) => total + amount);
 }
 
-function amounts(of: (name: keyof Amounts) => number): Amounts {
-  return { cpu: of('cpu'), memory: of('memory'), gpu: of('gpu'), pods: of('pods') };
+function combine(list: Amounts[], step: (soFar: number, amount: number) => number): Amounts {
+  const result: Amounts = { cpu: 0, memory: 0, gpu: 0, pods: 0 };
+  for (const amounts of list)
+    for (const [name, amount] of Object.entries(amounts)) result[name] = step(result[name] ?? 0, amount);
+  return result;
 }

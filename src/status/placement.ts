@@ -18,7 +18,7 @@ export function placementOf(nodes: NodeLoad[]): Placement {
     sum(nodes.map((node) => node.requested)),
     sum(nodes.map((node) => node.allocatable)),
   ];
-  const usage = (name: keyof Amounts): Placement['resources']['cpu'] => ({
+  const usage = (name: (typeof RESOURCES)[number]): Placement['resources']['cpu'] => ({
     requested: round(requested[name], 3),
     allocatable: round(allocatable[name], 3),
     share: allocatable[name] > 0 ? round(requested[name] / allocatable[name], 4) : 0,
