@@ -22,7 +22,7 @@ export interface LiveMetadata extends Metadata {
   deletionTimestamp?: string;
   deletionGracePeriodSeconds?: number;
   finalizers?: string[];
-  ownerReferences?: { kind: string; uid: string; controller?: boolean }[];
+  ownerReferences?: { kind: string; name: string; uid: string; controller?: boolean }[];
 }
 
 /** An object as the server holds it. */

@@ -24,14 +24,16 @@ export const NAMESPACES = core('Namespace', false);
 export const SERVICE_ACCOUNTS = core('ServiceAccount', true);
 export const RESOURCE_QUOTAS = core('ResourceQuota', true);
 export const LEASES = { ...core('Lease', true), apiVersion: 'coordination.k8s.io/v1' };
+export const DEPLOYMENTS = apps('Deployment');
+export const STATEFUL_SETS = apps('StatefulSet');
 export const DAEMON_SETS = apps('DaemonSet');
 export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };
 export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
 
 /** The kinds that keep pods running. */
 export const WORKLOADS = [
-  apps('Deployment'),
-  apps('StatefulSet'),
+  DEPLOYMENTS,
+  STATEFUL_SETS,
   apps('ReplicaSet'),
   DAEMON_SETS,
   core('ReplicationController', true),

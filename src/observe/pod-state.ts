@@ -1,4 +1,5 @@
 import { conditionOf, isFinished, isReady, pendingReason } from '../api/conditions.js';
+import { keyOf, type LiveMetadata, type TextMap } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import type { LivePod } from '../api/wire.js';
 import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/marks.js';
@@ -10,9 +11,16 @@ export interface PodState {
   group?: string;
   /** The controller that made it. */
   owner?: { kind: string; uid: string };
+  /** The Deployment, StatefulSet or Job that it belongs to, as `workloadId` names it. */
+  workload?: string;
+  priorityClass?: string;
+  /** Only where the view asks for them. */
+  labels?: TextMap;
   nodeName?: string;
   phase: string;
   isTerminating: boolean;
+  /** Why it is being taken from its node: the reason of its DisruptionTarget condition. */
+  disruption?: string;
   /** Where all nodes are observed too, a pod on one that is gone or not Ready is not ready, whatever it says. */
   isReady: boolean;
   /** Whether the scheduler has tried it, and found no room. */
@@ -36,9 +44,13 @@ export function podState(pod: LivePod): PodState {
     fleet: fleetOf(metadata),
     group: metadata.labels?.[GROUP_LABEL],
     owner: owner && { kind: owner.kind, uid: owner.uid },
+    workload: workloadOf(metadata),
+    priorityClass: spec?.priorityClassName,
     nodeName: spec?.nodeName,
     phase,
     isTerminating: metadata.deletionTimestamp !== undefined,
+    disruption: status?.conditions?.find((each) => each.type === 'DisruptionTarget' && each.status === 'True')
+      ?.reason,
     isReady: isReady(pod),
     isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
     pendingReason: phase === 'Pending' ? pendingReason(pod) : undefined,
@@ -46,4 +58,18 @@ export function podState(pod: LivePod): PodState {
     wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
     requests: isFinished(pod) ? undefined : requestsOf(pod),
   };
+}
+
+/** `Deployment shop/web`. */
+export function workloadId(kind: string, key: string): string {
+  return `${kind} ${key}`;
+}
+
+/** A Deployment names its ReplicaSets after itself and the hash of their template, so they need not be watched. */
+function workloadOf({ ownerReferences, namespace, labels }: LiveMetadata): string | undefined {
+  const { kind, name = '' } = ownerReferences?.find(({ controller }) => controller) ?? {};
+  if (kind === 'StatefulSet' || kind === 'Job') return workloadId(kind, keyOf({ name, namespace }));
+  const suffix = `-${labels?.['pod-template-hash'] ?? ''}`;
+  if (kind !== 'ReplicaSet' || !name.endsWith(suffix)) return undefined;
+  return workloadId('Deployment', keyOf({ name: name.slice(0, -suffix.length), namespace }));
 }

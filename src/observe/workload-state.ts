@@ -1,11 +1,13 @@
 import type { V1DaemonSet, V1Deployment, V1Job, V1ReplicaSet, V1StatefulSet } from '@kubernetes/client-node';
 import type { LiveMetadata } from '../api/object.js';
 import type { Wire } from '../api/wire.js';
+import { fleetOf } from '../fleet/marks.js';
 import { formatCount } from '../wording.js';
 
 /** What an observer keeps of one of the `WORKLOADS`. */
 export interface WorkloadState {
   uid: string;
+  fleet?: string;
   /** Pods, as its controller counts them. */
   wanted: number;
   ready: number;
@@ -13,6 +15,9 @@ export interface WorkloadState {
   obstacle?: string;
   /** Whether the obstacle is there for good. */
   hasFailed: boolean;
+  /** A Job that has ended, well or not. */
+  isFinished?: boolean;
+  isTerminating: boolean;
 }
 
 export interface LiveWorkload {
@@ -20,8 +25,9 @@ export interface LiveWorkload {
 }
 
 export function workloadState(kind: string, workload: LiveWorkload): WorkloadState {
-  const { uid, generation = 0 } = workload.metadata;
-  if (kind === 'Job') return { uid, ...jobState(workload as Wire<V1Job>) };
+  const { uid, generation = 0, deletionTimestamp } = workload.metadata;
+  const identity = { uid, fleet: fleetOf(workload.metadata), isTerminating: deletionTimestamp !== undefined };
+  if (kind === 'Job') return { ...identity, ...jobState(workload as Wire<V1Job>) };
   const { wanted, ready, outdated } = rolloutOf(kind, workload);
   const { observedGeneration = 0 } = (workload as Wire<V1ReplicaSet>).status ?? {};
   const obstacle = [
@@ -29,7 +35,7 @@ export function workloadState(kind: string, workload: LiveWorkload): WorkloadSta
     ready < wanted && `${formatCount(ready)} of ${formatCount(wanted)} pods are ready`,
     outdated > 0 && 'its rollout is under way',
   ].find((reason) => reason !== false);
-  return { uid, wanted, ready, obstacle, hasFailed: false };
+  return { ...identity, wanted, ready, obstacle, hasFailed: false };
 }
 
 /** `outdated` counts the pods that the controller has yet to bring to the latest template. */
@@ -51,7 +57,7 @@ function rolloutOf(
   return { wanted, ready, outdated: isRolling ? due - updatedReplicas : 0 };
 }
 
-function jobState({ spec, status }: Wire<V1Job>): Omit<WorkloadState, 'uid'> {
+function jobState({ spec, status }: Wire<V1Job>): Omit<WorkloadState, 'uid' | 'isTerminating'> {
   const { parallelism = 1, completions = parallelism, suspend } = spec ?? {};
   // Before Kubernetes 1.24 a Job does not count its ready pods.
   const { active = 0, ready = active, succeeded = 0, conditions = [] } = status ?? {};
@@ -67,7 +73,14 @@ function jobState({ spec, status }: Wire<V1Job>): Omit<WorkloadState, 'uid'> {
       ready,
       obstacle: `it has failed: ${failure.reason ?? 'no reason given'}`,
       hasFailed: true,
+      isFinished: true,
     };
   const isIdle = wanted > 0 && ready + succeeded === 0;
-  return { wanted, ready, obstacle: isIdle ? 'none of its pods is running' : undefined, hasFailed: false };
+  return {
+    wanted,
+    ready,
+    obstacle: isIdle ? 'none of its pods is running' : undefined,
+    hasFailed: false,
+    isFinished: holding('Complete') !== undefined,
+  };
 }
