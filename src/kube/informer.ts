@@ -79,6 +79,23 @@ export class Informer<Kept> {
     return performance.now() - Math.max(this.#outOfTouchSince ?? Infinity, this.#listedAt) < GAP_MS;
   }
 
+  /** Gives the test of whether the cache has come as far as the cluster is now. A watch may lag seconds behind. */
+  async markPresent(): Promise<() => boolean> {
+    const pick = ({ metadata }: HasMetadata): [string, number] => [
+      keyOf(metadata),
+      Number(metadata.resourceVersion),
+    ];
+    const query = { ...this.#options.query, metadataOnly: true, fromCache: false };
+    const { items, resourceVersion } = await list(this.#client, this.#resource, query, pick);
+    const versions = new Map(items);
+    const newest = items.reduce((most, [, version]) => Math.max(most, version), 0);
+    const deleted = [...this.#cache.keys()].filter((key) => !versions.has(key));
+    // A list has the version of the whole store, which the watch of a quiet kind does not reach.
+    return () =>
+      Number(this.#version) >= Number(resourceVersion) ||
+      (Number(this.#version) >= newest && deleted.every((key) => !this.#cache.has(key)));
+  }
+
   /** The handler first gets all that the cache holds. Handlers are called in the order in which they came. */
   subscribe(handler: Handler<Kept>): void {
     this.#handlers.push(handler);

@@ -1,4 +1,5 @@
 import { NODES, PODS, type Resource } from '../api/resource.js';
+import type { LivePod } from '../api/wire.js';
 import { ClusterError } from '../errors.js';
 import { unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
@@ -7,9 +8,9 @@ import { Informer } from '../kube/informer.js';
 import type { Picker } from '../kube/list.js';
 import { withTasks } from '../tasks.js';
 import { nodeState } from './node-state.js';
-import { podState } from './pod-state.js';
+import { podState, type PodState } from './pod-state.js';
 import { Timeline } from './timeline.js';
-import type { Fold, ObjectTransition } from './transition.js';
+import type { Fold, Gap, ObjectTransition } from './transition.js';
 import { type LiveWorkload, workloadState } from './workload-state.js';
 
 /** What to observe. */
@@ -18,6 +19,9 @@ export interface View {
   subjects: { resource: Resource; labelSelector?: string; isOptional?: boolean }[];
   /** Where to look, for a user who may not list across the cluster. */
   namespaces?: string[];
+  /** Look in this namespace alone. */
+  onlyNamespace?: string;
+  keepsPodLabels?: boolean;
   /** Lets a user who may list but not watch observe too, with coarser times. */
   mayPoll?: boolean;
 }
@@ -28,6 +32,21 @@ export interface View {
  */
 export type Until = (isDone: () => boolean, timeoutMs?: number) => Promise<boolean>;
 
+/** What an observer can tell of its own watching. */
+export interface Sight {
+  /** Whether this subject is observed. An optional one may not be. */
+  has: (resource: Resource) => boolean;
+  /** The gaps that have not ended yet. */
+  openGaps: () => Gap[];
+  /** Waits until the folds have had all that has happened so far, as `Until` waits. */
+  catchUp: (timeoutMs?: number) => Promise<boolean>;
+}
+
+interface Source {
+  resource: Resource;
+  informer: Informer<unknown>;
+}
+
 const CHECK_MS = 20;
 
 /** Gives the folds all that is there, then starts `work`, and gives them each change for as long as it lasts. */
@@ -35,12 +54,12 @@ export function observe<T>(
   client: Client,
   view: View,
   folds: Fold[],
-  work: (until: Until) => Promise<T>,
+  work: (until: Until, sight: Sight, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   return withTasks(client.signal, async ({ signal, start }) => {
-    const informers = await feed({ ...client, signal }, view, folds);
+    const sources = await feed({ ...client, signal }, view, folds);
     let trouble = 'no reply';
-    for (const informer of informers) {
+    for (const { informer } of sources) {
       informer.subscribe({
         onTrouble(error) {
           trouble = error.message;
@@ -49,10 +68,10 @@ export function observe<T>(
       });
       start(informer.follow());
     }
-    return work(async (isDone, timeoutMs = Infinity) => {
+    const until: Until = async (isDone, timeoutMs = Infinity) => {
       const deadline = performance.now() + timeoutMs;
       for (;;) {
-        const isInSight = informers.every(({ isFresh }) => isFresh);
+        const isInSight = sources.every(({ informer }) => informer.isFresh);
         if (isInSight && isDone()) return true;
         if (signal.aborted || performance.now() >= deadline) {
           if (isInSight) return false;
@@ -60,7 +79,8 @@ export function observe<T>(
         }
         await pause(CHECK_MS, signal);
       }
-    });
+    };
+    return work(until, sightOf(sources, until), signal);
   });
 }
 
@@ -69,33 +89,52 @@ export async function observeOnce(client: Client, view: View, folds: Fold[]): Pr
   await feed(client, view, folds);
 }
 
-async function feed(client: Client, view: View, folds: Fold[]): Promise<Informer<unknown>[]> {
+function sightOf(sources: Source[], until: Until): Sight {
+  return {
+    has: (wanted) => sources.some(({ resource }) => resource === wanted),
+    openGaps: () =>
+      sources.flatMap(({ resource: { kind }, informer: { outOfTouchSince: since } }) =>
+        since === undefined ? [] : { type: 'gap', kind, since, at: performance.now() },
+      ),
+    async catchUp(timeoutMs) {
+      const marks = await Promise.all(sources.map(({ informer }) => informer.markPresent()));
+      return until(() => marks.every((isReached) => isReached()), timeoutMs);
+    },
+  };
+}
+
+async function feed(client: Client, view: View, folds: Fold[]): Promise<Source[]> {
   const { subjects, namespaces = [], mayPoll } = view;
-  const sources = await Promise.all(
+  const listed = await Promise.all(
     subjects.map(async ({ resource, labelSelector, isOptional }) => {
-      const { type, keep } = readingOf(resource);
-      const listing = wherePermitted(resource, namespaces, (namespace) =>
+      const { type, keep } = readingOf(resource, view);
+      const listing = wherePermitted(resource, namespaces, (namespace = view.onlyNamespace) =>
         Informer.list(client, resource, { query: { namespace, labelSelector }, keep, mayPoll }),
       );
       const informers = (await unless(isOptional ? [403] : [], listing)) ?? [];
-      return informers.map((informer) => ({ type, kind: resource.kind, informer }));
+      return informers.map((informer) => ({ type, resource, labelSelector, informer }));
     }),
   );
-
-  const seesAllNodes = subjects.some(({ resource, labelSelector }) => resource === NODES && !labelSelector);
+  const sources = listed.flat();
+  const seesAllNodes = sources.some(({ resource, labelSelector }) => resource === NODES && !labelSelector);
   const timeline = new Timeline(folds, seesAllNodes);
-  return sources.flat().map(({ type, kind, informer }) => {
+  for (const { type, resource, informer } of sources) {
+    const { kind } = resource;
     informer.subscribe({
       onChange: (change) =>
         timeline.add({ ...change, type, kind, at: performance.now() } as ObjectTransition),
       onGap: (since) => timeline.add({ type: 'gap', kind, since, at: performance.now() }),
     });
-    return informer;
-  });
+  }
+  return sources;
 }
 
-function readingOf(resource: Resource): { type: ObjectTransition['type']; keep: Picker<unknown> } {
+function readingOf(
+  resource: Resource,
+  { keepsPodLabels }: View,
+): { type: ObjectTransition['type']; keep: Picker<unknown> } {
   if (resource === NODES) return { type: 'node', keep: nodeState };
-  if (resource === PODS) return { type: 'pod', keep: podState };
+  const labelled = (pod: LivePod): PodState => ({ ...podState(pod), labels: pod.metadata.labels });
+  if (resource === PODS) return { type: 'pod', keep: keepsPodLabels ? labelled : podState };
   return { type: 'workload', keep: (workload: LiveWorkload) => workloadState(resource.kind, workload) };
 }
