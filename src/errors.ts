@@ -8,6 +8,9 @@ export class ClusterError extends Error {
   override readonly name: string = 'ClusterError';
 }
 
+/** What `stopped` says when the signal fired. */
+export const INTERRUPTED = 'interrupted';
+
 /** Runs `action`, and puts `place` in front of any input error that it raises. */
 export function at<T>(place: string, action: () => T): T {
   try {

@@ -1,6 +1,6 @@
-import { ClusterError } from '../errors.js';
+import { ClusterError, INTERRUPTED } from '../errors.js';
 import { formatCount, plural } from '../wording.js';
-import { describeFailure, INTERRUPTED, type Summary, Tally } from '../write/tally.js';
+import { describeFailure, type Summary, Tally } from '../write/tally.js';
 import { EXIT } from './command.js';
 import type { Terminal } from './terminal.js';
 

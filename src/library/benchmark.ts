@@ -1,8 +1,7 @@
 import { runBench } from '../bench/bench.js';
 import type { BenchResult } from '../bench/result.js';
 import { objectCount } from '../config/fleet-schema.js';
-import { ClusterError } from '../errors.js';
-import { INTERRUPTED } from '../write/tally.js';
+import { ClusterError, INTERRUPTED } from '../errors.js';
 import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
 import { type Fleet, insidesOf } from './fleet.js';
 import { checked, type ClusterOptions, connector, milliseconds } from './options.js';

@@ -1,6 +1,6 @@
 import { JOBS, NODES, PODS } from '../api/resource.js';
 import type { LiveNode } from '../api/wire.js';
-import { ClusterError } from '../errors.js';
+import { ClusterError, INTERRUPTED } from '../errors.js';
 import { fleetOf } from '../fleet/marks.js';
 import type { Connect, Connection } from '../kube/connection.js';
 import { warnOfGaps } from '../observe/gaps.js';
@@ -8,7 +8,7 @@ import { anyBeats } from '../observe/heartbeat.js';
 import { observe } from '../observe/observe.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../simulate/node-status.js';
 import { plural } from '../wording.js';
-import { describeShortfall, INTERRUPTED } from '../write/tally.js';
+import { describeShortfall } from '../write/tally.js';
 import type { WriteOptions } from '../write/writer.js';
 import { changeNodes } from './change-nodes.js';
 import { Casualties } from './displacement.js';

@@ -53,9 +53,6 @@ export interface Summary {
   notReady?: Failure[];
 }
 
-/** What `stopped` says when the signal fired. */
-export const INTERRUPTED = 'interrupted';
-
 const MAX_CAUSES = 20;
 
 /** Adds up a stream of results. */

@@ -1,5 +1,5 @@
 import { PODS, WORKLOADS } from '../api/resource.js';
-import { ClusterError } from '../errors.js';
+import { ClusterError, INTERRUPTED } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { KWOK_KEY } from '../fleet/marks.js';
 import type { Connection } from '../kube/connection.js';
@@ -12,7 +12,7 @@ import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import { round } from '../stats/round.js';
 import { withDeadline } from '../tasks.js';
-import { type Failure, INTERRUPTED, type Summary } from './tally.js';
+import { type Failure, type Summary } from './tally.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
 

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import { ClusterError, InputError, messageOf } from '../errors.js';
+import { ClusterError, InputError, INTERRUPTED, messageOf } from '../errors.js';
 import { ApiError } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { Pacer } from './pacer.js';
-import { INTERRUPTED, type Result, type Summary, Tally } from './tally.js';
+import { type Result, type Summary, Tally } from './tally.js';
 import { Throttle } from './throttle.js';
 
 export const DEFAULT_CONCURRENCY = 64;
