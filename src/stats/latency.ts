@@ -16,16 +16,27 @@ export interface Percentiles {
 
 /** Latencies in an HDR histogram of microseconds: three significant digits in constant memory. */
 export class Latencies {
-  readonly #histogram: Histogram = build({ numberOfSignificantValueDigits: 3 });
+  readonly #histogram: Histogram;
+
+  /** A packed one is slower, but takes next to no memory for few values. */
+  constructor({ isPacked = false } = {}) {
+    this.#histogram = build({ numberOfSignificantValueDigits: 3, bitBucketSize: isPacked ? 'packed' : 32 });
+  }
+
+  get count(): number {
+    return this.#histogram.totalCount;
+  }
 
   record(ms: number): void {
     this.#histogram.recordValue(Math.max(1, Math.round(ms * 1000)));
   }
 
+  at(percentile: number): number {
+    return this.count === 0 ? 0 : round(this.#histogram.getValueAtPercentile(percentile) / 1000);
+  }
+
   percentiles(): Percentiles {
-    const at = (percentile: number): number =>
-      this.#histogram.totalCount === 0 ? 0 : round(this.#histogram.getValueAtPercentile(percentile) / 1000);
-    return { p50: at(50), p90: at(90), p99: at(99), max: at(100) };
+    return { p50: this.at(50), p90: this.at(90), p99: this.at(99), max: this.at(100) };
   }
 
   /** HdrHistogram's own compressed format, which its other implementations read. */
