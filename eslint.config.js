@@ -3,7 +3,18 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const FEATURES = ['simulate', 'write', 'bench', 'status', 'outage', 'clone', 'deploy', 'snapshot'];
+const FEATURES = [
+  'simulate',
+  'write',
+  'bench',
+  'status',
+  'outage',
+  'clone',
+  'deploy',
+  'snapshot',
+  'record',
+  'scenario',
+];
 const BASE = ['api', 'yaml', 'config', 'fleet', 'kube'];
 
 /** Each folder of src/, and the folders that it may import. docs/architecture.md gives the reasons. */
@@ -24,6 +35,8 @@ const LAYERS = {
   bench: [...BASE, 'stats', 'observe', 'cluster', 'write', 'report'],
   status: [...BASE, 'stats', 'observe'],
   outage: [...BASE, 'stats', 'observe', 'simulate', 'write'],
+  record: [...BASE, 'stats', 'observe', 'report'],
+  scenario: [...BASE, 'stats', 'observe', 'cluster', 'simulate', 'write', 'outage', 'record'],
   clone: BASE,
   deploy: [...BASE, 'template', 'write'],
   snapshot: [...BASE, 'cluster'],
@@ -37,6 +50,8 @@ const DOORS = [
   ...FEATURES.map((feature) => `${feature}/${feature}`),
   'write/(remove|tally)',
   'bench/(result|merge|gates|tables|page)',
+  'record/(result|files|expect|report|page)',
+  'scenario/plan',
 ];
 
 const forbidImport = (regex, message) =>

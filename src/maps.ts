@@ -1,4 +1,4 @@
-// Makes new maps from old ones, and changes none.
+// Makes new maps from old ones. Only `entryOf` changes one.
 import { isFields } from './fields.js';
 
 export function mapValues<A, B>(
@@ -39,4 +39,13 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+/** The value of this key, which `make` gives the first time. */
+export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+  const known = map.get(key);
+  if (known !== undefined) return known;
+  const made = make();
+  map.set(key, made);
+  return made;
 }

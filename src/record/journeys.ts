@@ -1,0 +1,88 @@
+import type { PodState } from '../observe/pod-state.js';
+import type { PodTransition } from '../observe/transition.js';
+
+const STAGES = ['scheduled', 'ready', 'succeeded', 'failed', 'preempted', 'evicted'] as const;
+
+type Stage = (typeof STAGES)[number];
+
+/** What happens to a pod at most once. */
+export interface Milestone {
+  what: Stage | 'created' | 'neverScheduled' | 'neverReady' | 'pending';
+  key: string;
+  pod: PodState;
+  /** Since the pod was first seen. Absent if it was there already, as a pod that is made with its node is. */
+  waitedMs?: number;
+}
+
+interface Journey {
+  pod: PodState;
+  seenAt: number;
+  passed: Stage[];
+}
+
+const EVICTIONS = ['EvictionByEvictionAPI', 'DeletionByTaintManager', 'TerminationByKubelet'];
+
+const HAS_REACHED: Record<Stage, (pod: PodState) => boolean> = {
+  scheduled: ({ nodeName }) => Boolean(nodeName),
+  ready: ({ isReady }) => isReady,
+  // A kubelet gives a deleted pod a last phase too, which says only how its containers took the signal.
+  succeeded: ({ phase, isTerminating }) => phase === 'Succeeded' && !isTerminating,
+  failed: ({ phase, isTerminating }) => phase === 'Failed' && !isTerminating,
+  preempted: ({ disruption }) => disruption === 'PreemptionByScheduler',
+  evicted: ({ disruption = '' }) => EVICTIONS.includes(disruption),
+};
+
+/** Follows each live pod from its first sight, and forgets it when it is gone. */
+export class Journeys {
+  /** Pods that wait for a node. */
+  pending = 0;
+  readonly #live = new Map<string, Journey>();
+
+  follow({ key, at, isInitial, before, now }: PodTransition): Milestone[] {
+    this.pending += Number(isPending(now)) - Number(isPending(before));
+    const known = this.#live.get(key);
+    if (!now) {
+      this.#live.delete(key);
+      return known && !hasEnded(known.pod) ? shortfalls(key, known) : [];
+    }
+
+    const journey = known ?? { pod: now, seenAt: at, passed: [] };
+    const reached = STAGES.filter((stage) => !journey.passed.includes(stage) && HAS_REACHED[stage](now));
+    const hasJustEnded = hasEnded(now) && !(known && hasEnded(known.pod));
+    this.#live.set(key, Object.assign(journey, { pod: now, passed: [...journey.passed, ...reached] }));
+    if (!known && isInitial) {
+      // It started at some time before, and its readiness may come and go.
+      if (now.phase !== 'Pending') journey.passed.push('ready');
+      return [];
+    }
+    const waitedMs = known && at - known.seenAt;
+    return [
+      ...(known ? [] : [{ what: 'created', key, pod: now } as const]),
+      ...reached.map((what) => ({ what, key, pod: now, waitedMs })),
+      ...(hasJustEnded ? shortfalls(key, journey) : []),
+    ];
+  }
+
+  /** What the live pods have not reached so far. */
+  *outstanding(): Generator<Milestone> {
+    for (const [key, journey] of this.#live) {
+      if (isPending(journey.pod)) yield { what: 'pending', key, pod: journey.pod };
+      if (!hasEnded(journey.pod)) yield* shortfalls(key, journey);
+    }
+  }
+}
+
+function shortfalls(key: string, { pod, passed }: Journey): Milestone[] {
+  return [
+    ...(passed.includes('scheduled') ? [] : [{ what: 'neverScheduled', key, pod } as const]),
+    ...(passed.includes('ready') ? [] : [{ what: 'neverReady', key, pod } as const]),
+  ];
+}
+
+function isPending(pod: PodState | undefined): boolean {
+  return pod !== undefined && !pod.nodeName && !hasEnded(pod);
+}
+
+function hasEnded({ phase }: PodState): boolean {
+  return phase === 'Succeeded' || phase === 'Failed';
+}

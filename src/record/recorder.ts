@@ -1,0 +1,56 @@
+import { groupBy } from '../maps.js';
+import type { Fold, Gap, Transition } from '../observe/transition.js';
+import { Meter, type MeterOptions, type Reading } from './meter.js';
+import { type Narrowing, Present } from './present.js';
+import type { Recording } from './result.js';
+
+/** Gives every open meter the news. */
+export class Recorder implements Fold {
+  readonly present: Present;
+  readonly gaps: Gap[] = [];
+  readonly #meters = new Set<Meter>();
+
+  constructor(narrowing: Narrowing) {
+    this.present = new Present(narrowing);
+  }
+
+  add(transition: Transition): void {
+    if (transition.type === 'gap') {
+      if (this.#meters.size > 0) this.gaps.push(transition);
+      return;
+    }
+    const news = this.present.take(transition);
+    for (const meter of this.#meters) meter.note(news);
+  }
+
+  open(at: number, options: MeterOptions): Meter {
+    const meter = new Meter(this.present, at, options);
+    this.#meters.add(meter);
+    return meter;
+  }
+
+  close(meter: Meter, at: number): Reading {
+    this.#meters.delete(meter);
+    return meter.close(at);
+  }
+
+  /** Why pods have no node, the most common reason first. */
+  pendingReasons(): Recording['pending'] {
+    const pending = [...this.present.journeys.outstanding()].filter(({ what }) => what === 'pending');
+    return [...groupBy(pending, ({ pod }) => withoutCounts(pod.pendingReason ?? ''))]
+      .map(([reason, alike]) => ({ reason, count: alike.length, first: alike[0].key }))
+      .sort((a, b) => b.count - a.count);
+  }
+}
+
+/** The scheduler says on how many nodes each thing was lacking, which differs from one try to the next. */
+function withoutCounts(reason: string): string {
+  const [, causes] = /^0\/\d+ nodes are available: (.*)/s.exec(reason) ?? [];
+  return (
+    causes
+      ?.split(/, (?=\d+ )/)
+      .map((cause) => cause.replace(/^\d+ /, ''))
+      .sort()
+      .join(', ') ?? reason
+  );
+}
