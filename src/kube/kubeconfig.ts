@@ -88,9 +88,8 @@ export interface TargetOptions {
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export async function loadTarget(options: TargetOptions, accountFolder = SERVICE_ACCOUNT): Promise<Target> {
-  const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  const candidates = listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
-  const files = options.kubeconfig === undefined ? candidates.filter(existsSync) : [options.kubeconfig];
+  const candidates = kubeconfigFiles(options.kubeconfig);
+  const files = options.kubeconfig === undefined ? candidates.filter(existsSync) : candidates;
   const target = (await fromFiles(files, options.context)) ?? (await fromServiceAccount(accountFolder));
   if (!target) {
     const cause =
@@ -104,6 +103,13 @@ export async function loadTarget(options: TargetOptions, accountFolder = SERVICE
   const { namespace = target.namespace, as = target.user.as, asGroups = target.user['as-groups'] } = options;
   if (asGroups?.length && !as) throw new InputError('--as-group needs --as');
   return { ...target, namespace, user: { ...target.user, as, 'as-groups': asGroups } };
+}
+
+/** Where kubectl would look. */
+export function kubeconfigFiles(chosen: string | undefined): string[] {
+  if (chosen !== undefined) return [chosen];
+  const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+  return listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
 }
 
 type Kubeconfig = z.output<typeof kubeconfigSchema> & { document: SourceDocument };

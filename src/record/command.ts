@@ -1,0 +1,73 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import which from 'which';
+import { ClusterError, codeOf, InputError } from '../errors.js';
+import { pause } from '../kube/client.js';
+import { quote } from '../wording.js';
+
+export interface CommandOptions {
+  env: NodeJS.ProcessEnv;
+  /** Where it runs. Default: here. */
+  folder?: string;
+  takesInput?: boolean;
+  /** Ends it, and all that it has started. */
+  signal: AbortSignal;
+  onOutput?: (line: string) => void;
+}
+
+const GRACE_MS = 5000;
+
+/** What it has left running may hold its output open for good. */
+const DRAIN_MS = 500;
+
+export function checkProgram([program = '']: string[], folder = '.'): void {
+  if (which.sync(program.includes('/') ? resolve(folder, program) : program, { nothrow: true })) return;
+  const advice = /\s/.test(program) ? ' No shell reads it, so give the program and each argument apart' : '';
+  throw new InputError(`found no program ${quote(program)} that can be run.${advice}`);
+}
+
+/** Runs a command of the user's, with no shell. It fails unless the command succeeds, or the signal ends it. */
+export async function runCommand([program = '', ...args]: string[], options: CommandOptions): Promise<void> {
+  const { env, folder: cwd, takesInput, signal, onOutput } = options;
+  if (signal.aborted) return;
+  // In a process group of its own, so that its children can be ended with it.
+  const child = spawn(program, args, {
+    env,
+    cwd,
+    detached: true,
+    stdio: [takesInput ? 'inherit' : 'ignore', 'pipe', 'pipe'],
+  });
+  const streams = [child.stdout, child.stderr];
+  for (const input of streams) createInterface({ input }).on('line', (line) => onOutput?.(line));
+  const closed = new AbortController();
+  child.on('close', () => closed.abort());
+  const end = (): void => {
+    signalGroup(child.pid, 'SIGTERM');
+    void pause(GRACE_MS, closed.signal).then(() => signalGroup(child.pid, 'SIGKILL'));
+  };
+  signal.addEventListener('abort', end);
+  try {
+    const [code, killer] = (await once(child, 'exit').catch((error: unknown) => {
+      throw new ClusterError(`cannot run ${program} (${String(codeOf(error))})`, { cause: error });
+    })) as [number | null, string | null];
+    const wasEnded = signal.aborted as boolean;
+    await pause(wasEnded ? GRACE_MS : DRAIN_MS, closed.signal);
+    if (code !== 0 && !wasEnded)
+      throw new ClusterError(
+        `${program} ${killer ? `was ended by ${killer}` : `failed with exit code ${String(code)}`}`,
+      );
+  } finally {
+    signal.removeEventListener('abort', end);
+    for (const stream of streams) stream.destroy();
+  }
+}
+
+function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
+  try {
+    if (leader !== undefined) process.kill(-leader, signal);
+  } catch {
+    // None of it is left.
+  }
+}

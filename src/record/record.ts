@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
+import { pause } from '../kube/client.js';
+import type { Connect } from '../kube/connection.js';
+import { withEnvironment } from '../kube/handover.js';
+import { checkProgram, runCommand } from './command.js';
+import type { Recording } from './result.js';
+import { checkSession, recordWhile, type SessionOptions } from './session.js';
+
+export interface RecordOptions extends SessionOptions {
+  forMs?: number;
+  /** A program and its arguments. */
+  command?: string[];
+  /** Whether the command gets this process's standard input. */
+  sharesInput?: boolean;
+  /** Work of the caller's own. */
+  during?: () => Promise<unknown>;
+  /** Called when all is being watched. */
+  onStarted?: () => void;
+}
+
+/** Watches a cluster until the time is up, the work ends or the signal fires. It only reads. */
+export async function runRecording(connect: Connect, options: RecordOptions): Promise<Recording> {
+  const { forMs, command, during, sharesInput, onOutput, onStarted } = options;
+  const ends = [forMs, command, during].filter((end) => end !== undefined);
+  if (ends.length > 1) throw new InputError('a recording has one end: give either a time, or work to do');
+  if (command) checkProgram(command);
+  checkSession(options);
+
+  return connect((connection) =>
+    recordWhile(connection, options, {
+      async perform({ signal, catchUp }) {
+        onStarted?.();
+        const work = command
+          ? withEnvironment(connection, (env) =>
+              runCommand(command, { env, signal, takesInput: sharesInput, onOutput }),
+            )
+          : during?.();
+        if (work) await work.finally(catchUp);
+        else if (forMs !== undefined) await pause(forMs, signal);
+        else if (!signal.aborted) await once(signal, 'abort');
+        // With no other end, the signal is the one that was meant.
+        if (signal.aborted && ends.length > 0) throw new ClusterError(INTERRUPTED);
+      },
+    }),
+  );
+}

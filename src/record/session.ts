@@ -1,0 +1,142 @@
+import { DEPLOYMENTS, JOBS, NODES, PODS, STATEFUL_SETS } from '../api/resource.js';
+import type { Expectation } from '../config/expectation.js';
+import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
+import { Connection } from '../kube/connection.js';
+import { serverVersion } from '../kube/discovery.js';
+import { observe, type Sight, type Until, type View } from '../observe/observe.js';
+import type { Fold } from '../observe/transition.js';
+import { packageVersion } from '../package-files.js';
+import { checkPath, judgeAll } from './expect.js';
+import type { Narrowing } from './present.js';
+import { Recorder } from './recorder.js';
+import { Replicas } from './replicas.js';
+import { type Lag, type Recording, RECORDING_FORMAT, type RecordingProgress } from './result.js';
+import { Take } from './take.js';
+
+/** What `record` and `play` share. */
+export interface SessionOptions extends Narrowing {
+  /** Labels to split the pods by. */
+  by?: string[];
+  expect?: Expectation[];
+  signal?: AbortSignal;
+  /** Called a few times a second. */
+  onProgress?: (progress: RecordingProgress) => void;
+  /** Gets each line that a command of the user's prints. */
+  onOutput?: (line: string) => void;
+  onWarning?: (message: string) => void;
+}
+
+/** A recording under way. */
+export interface Session {
+  /** Fires when the recording is interrupted, or cannot go on. */
+  signal: AbortSignal;
+  until: Until;
+  /** Waits until the folds have had all that has happened. */
+  catchUp: () => Promise<void>;
+  replicas: Replicas;
+  /** Logs the work as a step. One with a name gets metrics of its own. */
+  step: (step: Pick<StepEntry, 'name' | 'what'>, work: () => Promise<Lag | undefined>) => Promise<void>;
+}
+
+export interface Script {
+  /** Whether pods outside the recorded namespace must be seen too. */
+  seesAllPods?: boolean;
+  folds?: Fold[];
+  /** An error of the cluster's that it throws becomes `stopped`. */
+  perform: (session: Session) => Promise<void>;
+}
+
+type StepEntry = Recording['steps'][number];
+
+const PROGRESS_MS = 250;
+const CATCH_UP_MS = 60_000;
+
+/** What can be said with no cluster. `steps` are the names of a scenario's. */
+export function checkSession({ by = [], expect = [] }: SessionOptions, steps: string[] = []): void {
+  const taken = by.find((label) => label === 'namespace' || label === 'priorityClass');
+  if (taken) throw new InputError(`--by takes a label. Pods are always split by ${taken}`);
+  for (const expectation of expect) checkPath(expectation, { by, steps });
+}
+
+/** Records for as long as the script lasts. Once that has begun there is a result, however it ends. */
+export async function recordWhile(
+  connection: Connection,
+  options: SessionOptions,
+  script: Script,
+): Promise<Recording> {
+  const { namespace, selector, by = [], signal, onWarning } = options;
+  const version = await serverVersion({ connection, signal });
+  const recorder = new Recorder({ namespace, selector });
+  const optional = [NODES, DEPLOYMENTS, STATEFUL_SETS, JOBS];
+  const view: View = {
+    subjects: [...optional.map((resource) => ({ resource, isOptional: true })), { resource: PODS }],
+    onlyNamespace: script.seesAllPods ? undefined : namespace,
+    keepsPodLabels: selector !== undefined || by.length > 0,
+  };
+
+  let recording: Recording | undefined;
+  const folds = [recorder, ...(script.folds ?? [])];
+  try {
+    return await observe({ connection, signal }, view, folds, async (until, sight, watching) => {
+      const unseen = optional.filter((resource) => !sight.has(resource)).map(({ plural: name }) => name);
+      if (unseen.length > 0)
+        onWarning?.(`this user may not list ${unseen.join(', ')}, so their figures are left out`);
+      if (!(await until(() => sight.openGaps().length === 0)))
+        throw new ClusterError('interrupted before the recording began');
+      const header = {
+        format: RECORDING_FORMAT,
+        version: 1,
+        startedAt: new Date().toISOString(),
+        toolVersion: packageVersion(),
+        serverVersion: version,
+        settings: { namespace, selector, by },
+      } as const;
+      const tellsDisruptions = Number(/^v1\.(\d+)/.exec(version)?.[1] ?? Infinity) >= 26;
+      const take = new Take(recorder, { by, seesNodes: sight.has(NODES), tellsDisruptions });
+      const stopped = await perform(script, take, { signal: watching, until, sight }, options);
+      const body = take.finish(sight.openGaps());
+      const expectations = judgeAll(options.expect ?? [], body.metrics);
+      return (recording = { ...header, ...(stopped !== undefined && { stopped }), ...body, expectations });
+    });
+  } catch (error) {
+    if (!recording || !(error instanceof ClusterError)) throw error;
+    return { ...recording, stopped: `the cluster could not be watched: ${error.message}` };
+  }
+}
+
+/** Gives the reason, if the script did not get to its end. */
+async function perform(
+  script: Script,
+  take: Take,
+  { signal, until, sight }: Pick<Session, 'signal' | 'until'> & { sight: Sight },
+  { onProgress, signal: interrupt }: SessionOptions,
+): Promise<string | undefined> {
+  const catchUp = async (): Promise<void> => {
+    if (signal.aborted || (await sight.catchUp(CATCH_UP_MS)) || (signal.aborted as boolean)) return;
+    throw new ClusterError(`the watch is more than ${CATCH_UP_MS / 1000} s behind the cluster`);
+  };
+  const step: Session['step'] = async (entry, work) => {
+    const isMeasured = entry.name !== undefined;
+    if (isMeasured) await catchUp();
+    const end = take.beginStep(entry);
+    let lag: Lag | undefined;
+    try {
+      lag = await work();
+      if (isMeasured) await catchUp();
+    } finally {
+      end(lag);
+    }
+  };
+  const timer = onProgress && setInterval(() => onProgress(take.progress()), PROGRESS_MS);
+  try {
+    await script.perform({ signal, until, catchUp, step, replicas: take.replicas });
+    // The figures of the end must not be those of a cluster that is out of sight.
+    await until(() => true, 0);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ClusterError || error instanceof InputError)) throw error;
+    return interrupt?.aborted ? INTERRUPTED : error.message;
+  } finally {
+    clearInterval(timer);
+  }
+}
