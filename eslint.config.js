@@ -50,7 +50,7 @@ const DOORS = [
   ...FEATURES.map((feature) => `${feature}/${feature}`),
   'write/(remove|tally)',
   'bench/(result|merge|gates|tables|page)',
-  'record/(result|files|expect|report|page)',
+  'record/(result|files|expect|report|page|wording)',
   'scenario/plan',
 ];
 

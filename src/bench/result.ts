@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { InputError } from '../errors.js';
 import { fieldsOf } from '../fields.js';
-import { LIMITS } from '../limits.js';
 import { Latencies } from '../stats/latency.js';
 import { inlineDocument } from '../yaml/document.js';
-import { readText } from '../yaml/read.js';
+import { readSaved } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
 
 export const RESULT_FORMAT = 'fake-nodes/bench';
@@ -103,13 +102,10 @@ export type Aggregate = z.output<typeof aggregate>;
 export type Verdict = BenchResult['verdict'];
 
 export async function readResult(file: string): Promise<BenchResult> {
-  const text = await readText(file, LIMITS.dataFileBytes);
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`${file}: this is not JSON, as "bench --out" writes it`, { cause: error });
-  }
+  return resultIn(await readSaved(file), file);
+}
+
+export function resultIn(data: unknown, file: string): BenchResult {
   const { format, version } = fieldsOf(data);
   if (format !== RESULT_FORMAT) throw new InputError(`${file}: this is not a result of "fake-nodes bench"`);
   if (Number(version) > 1)

@@ -7,15 +7,22 @@ import type { Table } from './table.js';
 /** A result of any sort, ready to be shown. */
 export interface Page {
   title: string;
-  sections: Section[];
+  sections: Partial<Section>[];
   charts: Chart[];
+  /** Sections that come after the charts. */
+  details?: Section[];
+}
+
+export interface Verdict {
+  text: string;
+  evidence: string[];
 }
 
 export interface Section {
   heading: string;
   /** How it was measured. */
   setup?: string;
-  verdict?: { text: string; evidence: string[] };
+  verdict?: Verdict;
   /** Why it ended early, if it did. */
   stopped?: string;
   table: Table;
@@ -25,7 +32,15 @@ export interface Chart {
   title: string;
   x: string;
   y: string;
+  /** Lines with the same label are repeats, and share a colour. */
   series: { label: string; points: [number, number][] }[];
+  /** Each value holds until the next. */
+  isStepped?: boolean;
+  /** How far the axes reach at least. */
+  until?: number;
+  top?: number;
+  /** Moments to mark. */
+  marks?: { at: number; label: string }[];
 }
 
 /** One page that needs no other file and no network. */

@@ -7,8 +7,8 @@ export interface Spread {
   max: number;
 }
 
-export function spreadOf(values: number[]): Spread {
-  return { median: round(median(values)), min: Math.min(...values), max: Math.max(...values) };
+export function spreadOf(values: number[], digits?: number): Spread {
+  return { median: round(median(values), digits), min: Math.min(...values), max: Math.max(...values) };
 }
 
 export function median(values: number[]): number {

@@ -28,6 +28,16 @@ export async function readText(path: string, maxBytes: number = LIMITS.fileBytes
   }
 }
 
+/** The data of a result that was saved. */
+export async function readSaved(file: string): Promise<unknown> {
+  const text = await readText(file, LIMITS.dataFileBytes);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(`${file}: this is not JSON, as --out writes it`, { cause: error });
+  }
+}
+
 export function describeFileError(error: unknown): string {
   return CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
 }
