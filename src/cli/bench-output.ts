@@ -6,19 +6,17 @@ import { InputError, INTERRUPTED } from '../errors.js';
 import { formatTable } from '../report/table.js';
 import { duration, nonEmpty, percentage, positiveNumber } from '../yaml/scalars.js';
 import { EXIT, one, type Values } from './command.js';
-import { outputFlag } from './flags.js';
-import { writeOutput } from './output-file.js';
+import { deliver, resultFlags } from './output-file.js';
 import type { Terminal } from './terminal.js';
 
-export const reportFlags = {
-  ...outputFlag,
-  out: one(nonEmpty, 'Write the result to this file, as JSON'),
-  html: one(nonEmpty, 'Write a report with charts to this file'),
+export const gateFlags = {
   'max-p99': one(duration, 'Exit with 3 if the p99 of creation is above this, such as 500ms'),
   'min-rate': one(positiveNumber, 'Exit with 3 if fewer objects a second are created'),
   baseline: one(nonEmpty, 'Exit with 3 if slower than this saved result'),
   tolerance: one(percentage, 'How much slower than the baseline is fine (default: 10%)'),
 };
+
+export const reportFlags = { ...resultFlags, ...gateFlags };
 
 type ReportValues = Values<typeof reportFlags>;
 
@@ -42,13 +40,10 @@ export async function reportResults(
 ): Promise<number> {
   const result = results.at(-1)?.result;
   if (!result) return EXIT.ok;
-  if (values.output === 'json') terminal.printJson(result);
-  else terminal.print(describeResults(results));
-  if (values.out) await writeOutput(values.out, `${JSON.stringify(result, undefined, 2)}\n`);
-  if (values.html) {
-    await writeOutput(values.html, await (await import('../bench/page.js')).renderReport(results));
-    terminal.say(`Wrote the report to ${values.html}`);
-  }
+  await deliver(result, values, terminal, {
+    text: () => describeResults(results),
+    page: async () => (await import('../bench/page.js')).renderReport(results),
+  });
 
   const { stopped } = result;
   if (stopped !== undefined && !(terminal.wasInterrupted && stopped === INTERRUPTED))

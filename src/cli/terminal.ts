@@ -115,7 +115,7 @@ export class Terminal {
 }
 
 /** Messages quote files and servers, whose control characters must not reach the terminal. */
-function printable(message: string): string {
+export function printable(message: string): string {
   return message.replace(/(?![\n\t])\p{Cc}/gu, '?');
 }
 

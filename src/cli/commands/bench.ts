@@ -9,7 +9,7 @@ import { defineCommand, one } from '../command.js';
 import { commandLine, connector, makesLocal } from '../connect.js';
 import { connectionFlags, namespaceFlag, shardFlag, toggle, waitFlags, yesFlag } from '../flags.js';
 import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
-import { checkWritable } from '../output-file.js';
+import { checkDeliverable } from '../output-file.js';
 
 export default defineCommand({
   flags: {
@@ -43,7 +43,7 @@ export default defineCommand({
     const count = config.fleet?.nodes.length ? undefined : values.count?.[0];
     const spec = await specFrom({ ...values, count }, config);
     const gates = await gatesFrom(values);
-    for (const file of [values.out, values.html]) if (file !== undefined) await checkWritable(file);
+    await checkDeliverable(values);
 
     const removalOf = (fleet: string): string => commandLine(values, 'delete', '--name', fleet);
     terminal.partingWords = `Some of the benchmark's fleet may be left. Remove it: ${removalOf(benchName(spec.name))}`;
