@@ -1,4 +1,5 @@
 import type { FetchOptions } from '../cluster/binaries.js';
+import { withScheduler } from '../cluster/local-run.js';
 import {
   type ClusterSettings,
   type ClusterState,
@@ -6,12 +7,13 @@ import {
   inWorkdir,
   readState,
 } from '../cluster/state.js';
-import { loadConfig } from '../config/load.js';
+import { type Config, loadConfig } from '../config/load.js';
+import { readSchedulerConfig } from '../config/scheduler.js';
 import { InputError } from '../errors.js';
 import { type Connect, connectTo } from '../kube/connection.js';
 import { serverName } from '../kube/kubeconfig.js';
 import type { Values } from './command.js';
-import type { connectionFlags } from './flags.js';
+import { type connectionFlags, schedulerFlag } from './flags.js';
 import { shellWord, type Terminal } from './terminal.js';
 
 export type ConnectionValues = Values<typeof connectionFlags> & { namespace?: string };
@@ -38,14 +40,24 @@ export function connector(values: ConnectionValues, terminal: Terminal, settings
       requestTimeoutMs: values['request-timeout'],
       log: values.verbose ? (line) => terminal.say(line) : undefined,
     });
-    return connect((connection) => {
-      const { target } = connection;
-      terminal.say(
-        `Using context "${target.context}" at ${serverName(target)}${target.user.as ? ` as ${target.user.as}` : ''}`,
-      );
-      return work(connection);
-    });
+    const announced: Connect = (use) =>
+      connect((connection) => {
+        const { target } = connection;
+        terminal.say(
+          `Using context "${target.context}" at ${serverName(target)}${target.user.as ? ` as ${target.user.as}` : ''}`,
+        );
+        return use(connection);
+      });
+    return withScheduler(announced, cluster ? undefined : settings?.scheduler)(work);
   };
+}
+
+/** The flag beats a document under -f. */
+export async function withSchedulerFlag(
+  config: Config,
+  { 'scheduler-config': file }: Values<typeof schedulerFlag>,
+): Promise<Config> {
+  return file === undefined ? config : { ...config, scheduler: await readSchedulerConfig(file) };
 }
 
 /** A command for the user to paste, aimed at the cluster that these flags chose. */

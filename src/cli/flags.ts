@@ -51,6 +51,10 @@ export const connectionFlags = {
   verbose: toggle('Log each request', { alias: 'v' }),
 };
 
+export const schedulerFlag = {
+  'scheduler-config': one(nonEmpty, "A KubeSchedulerConfiguration for the local cluster's scheduler"),
+};
+
 export const paceFlags = {
   concurrency: one(concurrencyNumber, 'Most requests in flight (default: 64)'),
   rate: one(positiveNumber, 'Most writes a second (default: no limit)'),

@@ -2,12 +2,20 @@ import { DEFAULT_CLUSTER, requireState } from '../cluster/state.js';
 import { plural } from '../wording.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { EXIT, type Values } from './command.js';
-import { commandLine, connector, describeAccess, makesLocal, wantsLocal } from './connect.js';
+import {
+  commandLine,
+  connector,
+  describeAccess,
+  makesLocal,
+  wantsLocal,
+  withSchedulerFlag,
+} from './connect.js';
 import {
   connectionFlags,
   namespaceFlag,
   outputFlag,
   paceFlags,
+  schedulerFlag,
   shardFlag,
   toggle,
   waitFlags,
@@ -29,6 +37,7 @@ export const writeFlags = {
   ...yesFlag,
   ...outputFlag,
   ...namespaceFlag,
+  ...schedulerFlag,
   ...connectionFlags,
 };
 
@@ -40,11 +49,8 @@ export async function runWrite(
 ): Promise<number> {
   const { concurrency, rate, shard, wait, 'keep-alive': keepAlive } = values;
   const asJson = values.output === 'json';
-  const config = await readConfig(
-    values.config,
-    terminal,
-    wantsLocal(values) ? makesLocal(values) : keepAlive,
-  );
+  const kwokDefaults = wantsLocal(values) ? makesLocal(values) : keepAlive;
+  const config = await withSchedulerFlag(await readConfig(values.config, terminal, kwokDefaults), values);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard });
 
   const removal = commandLine(values, 'delete', '--name', fleet.name);

@@ -5,6 +5,7 @@ import type { FetchOptions } from './binaries.js';
 import { isRunning } from './daemon.js';
 import { createState, removeFiles } from './folder.js';
 import { withClusterLock } from './lock.js';
+import { schedulerOf } from './scheduler.js';
 import {
   type ClusterSettings,
   type ClusterState,
@@ -25,11 +26,12 @@ export async function clusterUp(
   checkKubeVersion(given.kwokctl.kubeVersion);
   return withClusterLock(name, options, async () => {
     const earlier = readState(name);
+    const scheduler = await newSchedulerConfig(earlier, given, options);
     const state = earlier ?? (await createState(name, given));
     await rollBack(state);
     const before = structuredClone(state.settings);
     const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
-    await adopt(state, given, options);
+    await adopt(state, { ...given, scheduler }, options);
     // While it was away its clients have backed off, and would sleep for up to a minute more.
     if (!isRunning(state.processes['kube-apiserver']))
       await stopComponents(state, ['kube-controller-manager', 'kube-scheduler', 'run'], 0);
@@ -80,7 +82,25 @@ export function clusterDown(name: string): Promise<boolean> {
   });
 }
 
-/** `run` is restarted for new settings, which costs nothing. The control plane takes them only while it is stopped. */
+/** The scheduler's config, checked, if it is to change. */
+async function newSchedulerConfig(
+  earlier: ClusterState | undefined,
+  given: ClusterSettings,
+  options: FetchOptions,
+): Promise<ClusterSettings['scheduler']> {
+  const scheduler = await schedulerOf(given);
+  const has = earlier?.settings ?? given;
+  if (scheduler === undefined || isDeepStrictEqual(scheduler?.fields, earlier?.settings.scheduler?.fields))
+    return undefined;
+  const settings = isRunning(earlier?.processes['kube-apiserver'])
+    ? has
+    : { ...has, ...controlPlaneOf(has, given) };
+  if (scheduler)
+    await (await import('./scheduler-check.js')).checkSchedulerConfig(scheduler, settings, options);
+  return scheduler;
+}
+
+/** `run` and the scheduler are restarted for new settings, which costs little. The rest takes them only while it is stopped. */
 async function adopt(
   state: ClusterState,
   given: ClusterSettings,
@@ -91,11 +111,7 @@ async function adopt(
     kwok: deepMerge(settings.kwok, given.kwok),
     ...(given.lifecycle && { lifecycle: asStored(given.lifecycle) }),
   };
-  const controlPlane = {
-    kwokctl: deepMerge(settings.kwokctl, given.kwokctl),
-    componentsPatches:
-      given.componentsPatches.length > 0 ? given.componentsPatches : settings.componentsPatches,
-  };
+  const controlPlane = controlPlaneOf(settings, given);
   const changes = (part: object): boolean => !isDeepStrictEqual({ ...settings, ...part }, settings);
 
   if (changes(simulation)) await stopComponents(state, ['run'], 2000);
@@ -108,6 +124,22 @@ async function adopt(
       'the local cluster is running with other settings, and keeps them. Run "fake-nodes cluster stop" first to change them',
     );
   state.settings = { ...settings, ...simulation, ...(!mustWait && controlPlane) };
+  if (given.scheduler === undefined) return;
+  await stopComponents(state, ['kube-scheduler'], 0);
+  state.settings.scheduler = given.scheduler ?? undefined;
+}
+
+function controlPlaneOf(
+  settings: ClusterSettings,
+  given: ClusterSettings,
+): Pick<ClusterSettings, 'kwokctl' | 'componentsPatches'> {
+  // What that file holds is kept, and not its path.
+  const { kubeSchedulerConfig: _, ...kwokctl } = deepMerge(settings.kwokctl, given.kwokctl);
+  return {
+    kwokctl,
+    componentsPatches:
+      given.componentsPatches.length > 0 ? given.componentsPatches : settings.componentsPatches,
+  };
 }
 
 function asStored<T>(value: T): T {

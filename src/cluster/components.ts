@@ -2,6 +2,7 @@ import type { KwokctlOptions } from '../config/kwok-schema.js';
 import { type Launch, launchSelf } from './daemon.js';
 import { etcdSocketOf, maySocketServe, SOCKET_URL } from './etcd-socket.js';
 import { leaseSecondsOf } from './files.js';
+import { schedulerFileOf } from './scheduler.js';
 import { type ClusterState, type Component, extraArgsOf, inWorkdir, logFileOf } from './state.js';
 import { foreignStorageFlag } from './storage.js';
 
@@ -107,7 +108,10 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     'flex-volume-plugin-dir': inWorkdir(state, 'logs', 'no-plugins'),
   }),
 
-  'kube-scheduler': (state) => controller('kube-scheduler', state),
+  'kube-scheduler': (state) => ({
+    ...controller('kube-scheduler', state),
+    config: state.settings.scheduler ? schedulerFileOf(state) : undefined,
+  }),
 
   run: (state) => ({
     kubeconfig: inWorkdir(state, 'kubeconfig'),
@@ -157,7 +161,7 @@ function controller(component: Component, state: ClusterState): Flags {
   };
 }
 
-function featureGates({ mode, kubeFeatureGates }: KwokctlOptions): string | undefined {
+export function featureGates({ mode, kubeFeatureGates }: KwokctlOptions): string | undefined {
   return joined(mode && 'AllAlpha=false,AllBeta=false', kubeFeatureGates);
 }
 

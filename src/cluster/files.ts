@@ -1,6 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { simulationFile } from '../config/simulation.js';
 import { emitYaml } from '../yaml/emit.js';
+import { schedulerFile, schedulerFileOf } from './scheduler.js';
 import { type ClusterState, contextName, enabledComponents, inWorkdir, serverOf } from './state.js';
 
 /** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */
@@ -14,7 +15,7 @@ export function leaseSecondsOf({ settings }: ClusterState): number {
 export async function writeFiles(state: ClusterState): Promise<void> {
   const save = (entry: 'kubeconfig' | 'run.yaml' | 'prometheus.yaml', text: string): Promise<void> =>
     writeFile(inWorkdir(state, entry), text, { mode: 0o600 });
-  const { kwok, lifecycle, kwokctl } = state.settings;
+  const { kwok, lifecycle, kwokctl, scheduler } = state.settings;
   const simulation = simulationFile({
     lifecycle,
     kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) },
@@ -24,6 +25,10 @@ export async function writeFiles(state: ClusterState): Promise<void> {
   await save('kubeconfig', emitYaml(await kubeconfig(state)));
   await save('run.yaml', simulation);
   await writeFile(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state), { mode: 0o600 });
+  if (scheduler)
+    await writeFile(schedulerFileOf(state), schedulerFile(scheduler, inWorkdir(state, 'kubeconfig')), {
+      mode: 0o600,
+    });
   if (kwokctl.prometheusPort) await save('prometheus.yaml', emitYaml(prometheusConfig(state)));
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { ComponentPatch } from '../config/kwok-schema.js';
 import type { Config } from '../config/load.js';
+import type { SchedulerConfig } from '../config/scheduler.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import { codeOf, InputError } from '../errors.js';
 import { parseFields } from '../fields.js';
@@ -23,7 +24,11 @@ export const COMPONENTS = [
 ] as const;
 export type Component = (typeof COMPONENTS)[number];
 
-export type ClusterSettings = SimulationConfig & Pick<Config, 'kwokctl' | 'componentsPatches'>;
+export type ClusterSettings = SimulationConfig &
+  Pick<Config, 'kwokctl' | 'componentsPatches'> & {
+    /** Given as null, it takes the cluster back to the scheduler's defaults. */
+    scheduler?: SchedulerConfig | null;
+  };
 
 /** What `cluster.json` holds. Later releases must go on reading version 1. */
 export interface ClusterState {

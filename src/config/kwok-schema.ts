@@ -65,6 +65,7 @@ export const kwokctlSchema = z
     kubeFeatureGates: text,
     kubeRuntimeConfig: text,
     kubeAuditPolicy: text,
+    kubeSchedulerConfig: text,
     kubeAuthorization: scalar(truth),
     mode: scalar(oneOf(['StableFeatureGateAndAPI'])),
     disableKubeScheduler: scalar(truth),

@@ -57,7 +57,9 @@ export function readKwokctl(
   }
 
   const absolute = mapValues(rest, (value, key) =>
-    /^workdir$|Binary(Tar)?$|AuditPolicy$/.test(key) ? resolvePath(document, String(value)) : value,
+    /^workdir$|Binary(Tar)?$|AuditPolicy$|SchedulerConfig$/.test(key)
+      ? resolvePath(document, String(value))
+      : value,
   );
   return { options: absolute, ignored, patches: patches.filter(({ name }) => PATCHABLE.includes(name)) };
 }

@@ -12,11 +12,13 @@ import { emptyFleet, type FleetSpec, mergeFleet } from './fleet-spec.js';
 import type { ComponentPatch, KwokctlOptions } from './kwok-schema.js';
 import { readKwok, readKwokctl } from './kwok.js';
 import { lifecycleSchema } from './lifecycle-schema.js';
+import { SCHEDULER_KIND, type SchedulerConfig, schedulerConfigIn } from './scheduler.js';
 import type { SimulationConfig } from './simulation.js';
 
 /** All documents of all files, merged. */
 export interface Config extends SimulationConfig {
   fleet?: FleetSpec;
+  scheduler?: SchedulerConfig;
   kwokctl: KwokctlOptions;
   componentsPatches: ComponentPatch[];
   warnings: string[];
@@ -73,7 +75,7 @@ function defaultKwokFiles(): string[] {
     .filter(existsSync);
 }
 
-const KINDS = ['Fleet', 'PodLifecycle', 'KwokConfiguration', 'KwokctlConfiguration'];
+const KINDS = ['Fleet', 'PodLifecycle', 'KwokConfiguration', 'KwokctlConfiguration', SCHEDULER_KIND];
 
 /** An in-cluster kwok keeps its configuration in a ConfigMap, and so does `deploy`. */
 function unwrapConfigMap(document: SourceDocument): SourceDocument[] {
@@ -101,6 +103,9 @@ async function absorb(config: Config, document: SourceDocument, isKwoksOwn: bool
       config.lifecycle = { seed, rules: [...rules, ...(config.lifecycle?.rules ?? [])] };
       return [];
     }
+    case SCHEDULER_KIND:
+      config.scheduler = schedulerConfigIn(document);
+      return [];
     case 'KwokConfiguration': {
       const { options, ignored } = readKwok(document);
       Object.assign(config.kwok, options);

@@ -1,5 +1,6 @@
 import { runBench } from '../bench/bench.js';
 import type { BenchResult } from '../bench/result.js';
+import { withScheduler } from '../cluster/local-run.js';
 import { objectCount } from '../config/fleet-schema.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
@@ -44,11 +45,11 @@ export class BenchmarkError extends ClusterError {
  * @throws {@link BenchmarkError} if a run fails.
  */
 export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): Promise<BenchResult> {
-  const { spec, built, simulation } = insidesOf(fleet);
+  const { spec, built, config: simulation } = insidesOf(fleet);
   const { wait, signal, onWarning } = options;
   const sweep = (name: 'count' | 'concurrency' | 'rate', parse: Parser<number>): number[] | undefined =>
     checked(name, options[name]?.toString(), commaList(parse));
-  const result = await runBench(connector(options), spec, {
+  const result = await runBench(withScheduler(connector(options), simulation.scheduler), spec, {
     ...{ simulation, wait, signal, onWarning },
     counts: sweep('count', objectCount),
     concurrencies: sweep('concurrency', concurrencyNumber),

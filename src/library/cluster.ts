@@ -15,6 +15,8 @@ export interface StartClusterOptions {
   lifecycle?: LifecycleDefinition;
   /** `false` leaves the scheduler out, to run your own. */
   scheduler?: boolean;
+  /** A file with a KubeSchedulerConfiguration. */
+  schedulerConfig?: string;
   signal?: AbortSignal;
   onWarning?: (message: string) => void;
 }

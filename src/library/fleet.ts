@@ -5,7 +5,6 @@ import { API_VERSION, fleetSchema, objectCount } from '../config/fleet-schema.js
 import { emptyFleet, type FleetSpec, mergeFleet } from '../config/fleet-spec.js';
 import { type Config, emptyConfig, loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
-import type { SimulationConfig } from '../config/simulation.js';
 import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, fleetObjects, sizeOf } from '../fleet/fleet.js';
 import { parseShard } from '../fleet/shard.js';
@@ -58,8 +57,8 @@ export async function defineFleet(
 }
 
 /**
- * Makes a fleet from config files; the later wins. Their `PodLifecycle` and `KwokConfiguration` documents stay with
- * the fleet, and reach the simulator of a local cluster when the fleet is written there.
+ * Makes a fleet from config files; the later wins. Their `PodLifecycle`, `KwokConfiguration` and
+ * `KubeSchedulerConfiguration` documents stay with the fleet, and reach a local cluster when the fleet is written there.
  * @throws {@link InputError} with every mistake that was found.
  */
 export async function loadFleet(files: string | string[], options: FleetOptions = {}): Promise<Fleet> {
@@ -71,7 +70,7 @@ export async function loadFleet(files: string | string[], options: FleetOptions 
 interface Insides {
   spec: FleetSpec;
   built: BuiltFleet;
-  simulation: SimulationConfig;
+  config: Config;
 }
 
 const insides = new WeakMap<Fleet, Insides>();
@@ -98,6 +97,6 @@ async function finish(given: FleetSpec, options: FleetOptions, config: Config): 
       for (const object of fleetObjects(built)) yield JSON.parse(JSON.stringify(object)) as KubeObject;
     },
   };
-  insides.set(fleet, { spec, built, simulation: config });
+  insides.set(fleet, { spec, built, config });
   return fleet;
 }

@@ -1,4 +1,5 @@
 import { dnsLabel } from '../api/names.js';
+import { withScheduler } from '../cluster/local-run.js';
 import { at, InputError } from '../errors.js';
 import type { DeleteSummary } from '../write/delete.js';
 import { removeFleet } from '../write/remove.js';
@@ -79,12 +80,12 @@ async function write(
   options: CreateOptions,
   how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'dryRun' | 'direct'>,
 ): Promise<Summary> {
-  const { built, simulation } = insidesOf(fleet);
+  const { built, config } = insidesOf(fleet);
   return complete(
-    await writeFleet(connector(options), built, {
+    await writeFleet(withScheduler(connector(options), config.scheduler), built, {
       ...how,
       ...writeOptions(options),
-      simulation,
+      simulation: config,
       wait: options.wait,
       timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
       confirm: () => options.allowRealCluster === true,

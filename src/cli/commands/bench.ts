@@ -6,8 +6,16 @@ import { objectCount } from '../../config/fleet-schema.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';
-import { commandLine, connector, makesLocal } from '../connect.js';
-import { connectionFlags, namespaceFlag, shardFlag, toggle, waitFlags, yesFlag } from '../flags.js';
+import { commandLine, connector, makesLocal, withSchedulerFlag } from '../connect.js';
+import {
+  connectionFlags,
+  namespaceFlag,
+  schedulerFlag,
+  shardFlag,
+  toggle,
+  waitFlags,
+  yesFlag,
+} from '../flags.js';
 import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
 import { checkDeliverable } from '../output-file.js';
 
@@ -28,6 +36,7 @@ export default defineCommand({
     ...shardFlag,
     ...yesFlag,
     ...namespaceFlag,
+    ...schedulerFlag,
     ...connectionFlags,
   },
   examples: [
@@ -38,7 +47,10 @@ export default defineCommand({
     ['bench -f fleet.yaml --baseline main.json --tolerance 10%', 'Fail CI if a change made it slower'],
   ],
   async run(values, terminal) {
-    const config = await readConfig(values.config, terminal, makesLocal(values));
+    const config = await withSchedulerFlag(
+      await readConfig(values.config, terminal, makesLocal(values)),
+      values,
+    );
     // Each count of the sweep scales the config's own proportions.
     const count = config.fleet?.nodes.length ? undefined : values.count?.[0];
     const spec = await specFrom({ ...values, count }, config);

@@ -19,8 +19,8 @@ import { deepMerge } from '../../maps.js';
 import { formatTable } from '../../report/table.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { describeAccess, startOptions } from '../connect.js';
-import { clusterFlag, configFlag, outputFlag, toggle } from '../flags.js';
+import { describeAccess, startOptions, withSchedulerFlag } from '../connect.js';
+import { clusterFlag, configFlag, outputFlag, schedulerFlag, toggle } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
 
@@ -30,6 +30,7 @@ export const up = defineCommand({
     ...configFlag,
     'kube-version': one(versionNumber, 'Version of Kubernetes, from 1.23 (default: 1.34.3)'),
     'no-scheduler': toggle('Leave the scheduler out, to run your own'),
+    ...schedulerFlag,
     'prometheus-port': one(portNumber, 'Run Prometheus on this port, scraping the components'),
     ...kwokFlags,
   },
@@ -39,7 +40,10 @@ export const up = defineCommand({
   ],
   async run(values, terminal) {
     const name = values.cluster ?? DEFAULT_CLUSTER;
-    const config = await readConfig(values.config, terminal, readState(name) === undefined);
+    const config = await withSchedulerFlag(
+      await readConfig(values.config, terminal, readState(name) === undefined),
+      values,
+    );
     const kwokctl = deepMerge(config.kwokctl, {
       kubeVersion: values['kube-version'],
       disableKubeScheduler: values['no-scheduler'],

@@ -40,6 +40,7 @@ export const view = defineCommand({
     const documents = [
       ...(describesFleet(values, config) ? [toDocument(await specFrom(values, config))] : []),
       ...simulationDocuments(config),
+      ...(config.scheduler ? [config.scheduler.fields] : []),
       {
         apiVersion: KWOK_API_VERSION,
         kind: 'KwokctlConfiguration',

@@ -14,6 +14,7 @@ import {
   namespaceFlag,
   outputFlag,
   paceFlags,
+  schedulerFlag,
   shardFlag,
   toggle,
   yesFlag,
@@ -23,7 +24,7 @@ import { withProgress } from '../progress.js';
 import { accounted, reportSummary } from '../summary.js';
 
 /** Accepted, so that a script can give `delete` the arguments that it gave `create`. */
-const createFlags = mapValues({ ...shapeFlags, ...yesFlag }, (flag) => ({
+const createFlags = mapValues({ ...shapeFlags, ...yesFlag, ...schedulerFlag }, (flag) => ({
   ...flag,
   hidden: true,
 })) as typeof shapeFlags;
