@@ -14,10 +14,16 @@ export interface Invocation {
 
 /** The command to run. Nothing, if yargs has answered with help, the version or completions. */
 export async function parseArguments(
-  args: string[],
+  all: string[],
   env: NodeJS.ProcessEnv,
   program: string,
 ): Promise<Invocation | undefined> {
+  // The user's own command has flags too, which are none of ours.
+  const cut = COMMANDS.some(({ usage, takesCommand }) => takesCommand && usage === all[0])
+    ? all.indexOf('--')
+    : -1;
+  const [args, theirs] = cut < 0 ? [all, []] : [all.slice(0, cut), all.slice(cut + 1)];
+  if (cut >= 0 && theirs.length === 0) throw new InputError('a command must follow --');
   let invocation: Invocation | undefined;
   const chosen = { path: program, names: COMMANDS.map(nameOf) };
 
@@ -40,7 +46,7 @@ export async function parseArguments(
         if (!command) return;
         const positional = /[[<](\w+)/.exec(entry.usage)?.[1] ?? '';
         const values = mapValues(command.flags, (flag, name) => readFlag(flag, name, argv, args, env));
-        invocation = { command, values, words: textsOf(argv[positional]) };
+        invocation = { command, values, words: [...textsOf(argv[positional]), ...theirs] };
       });
     }
     return parser;

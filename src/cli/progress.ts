@@ -2,7 +2,7 @@ import { SingleBar } from 'cli-progress';
 import prettyMs from 'pretty-ms';
 import { formatCount } from '../wording.js';
 import type { Progress } from '../write/writer.js';
-import type { Terminal } from './terminal.js';
+import { printable, type Terminal } from './terminal.js';
 
 const PLAIN_INTERVAL_MS = 5000;
 const BAR_INTERVAL_MS = 100;
@@ -58,4 +58,19 @@ export async function withProgress<T>(
     bar?.stop();
   };
   return work({ onProgress, stop }).finally(stop);
+}
+
+/** A line that is rewritten in place on a terminal, and repeated now and then elsewhere. */
+export function statusLine(terminal: Terminal): { show: (text: string) => void; clear: () => void } {
+  const { stderr } = terminal.host;
+  let lastSaid = performance.now();
+  const show = (text: string): void => {
+    // A line that wrapped could not be rewritten.
+    if (stderr.isTTY) stderr.write(`\r\x1b[K${printable(text).slice(0, (stderr.columns || 80) - 1)}`);
+    else if (text !== '' && performance.now() - lastSaid >= PLAIN_INTERVAL_MS) {
+      lastSaid = performance.now();
+      terminal.say(printable(text));
+    }
+  };
+  return { show, clear: () => show('') };
 }

@@ -7,6 +7,8 @@ export interface Entry {
   describe: string;
   load?: () => Promise<Command>;
   children?: Entry[];
+  /** Whether a command of the user's may follow `--`. */
+  takesCommand?: boolean;
 }
 
 const main = (importing: () => Promise<{ default: Command }>) => async (): Promise<Command> =>
@@ -61,6 +63,17 @@ export const COMMANDS: Entry[] = [
         load: async () => (await import('./commands/bench.js')).report,
       },
     ],
+  },
+  {
+    usage: 'record',
+    describe: 'Measure how pods fare in any cluster, for a time or while a command runs',
+    load: main(() => import('./commands/record.js')),
+    takesCommand: true,
+  },
+  {
+    usage: 'report <files..>',
+    describe: 'Show saved recordings, or benchmarks, side by side',
+    load: main(() => import('./commands/report.js')),
   },
   {
     usage: 'fail',

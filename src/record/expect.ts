@@ -47,6 +47,14 @@ export function judgeAll(
   });
 }
 
+/** A saved recording, with these expectations in place of its own. */
+export function judgedAnew(recording: Recording, expectations: Expectation[]): Recording {
+  const { settings, metrics } = recording;
+  for (const expectation of expectations)
+    checkPath(expectation, { by: settings.by, steps: Object.keys(metrics.steps) });
+  return { ...recording, expectations: judgeAll(expectations, metrics) };
+}
+
 /** Every path, with the names in `path` wherever any name may stand. Those may hold dots themselves. */
 function pathsLike(path: string, by: string[]): string[] {
   const name = path.split('.').slice(1, -1).join('.');

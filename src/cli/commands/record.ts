@@ -1,0 +1,42 @@
+import { loadConfig } from '../../config/load.js';
+import { InputError } from '../../errors.js';
+import { runRecording } from '../../record/record.js';
+import { duration } from '../../yaml/scalars.js';
+import { defineCommand, one } from '../command.js';
+import { connector, makesLocal, withSchedulerFlag } from '../connect.js';
+import { schedulerFlag } from '../flags.js';
+import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
+
+export default defineCommand({
+  flags: {
+    for: one(duration, 'Stop after this long (default: when the command after -- ends, or at Ctrl-C)'),
+    ...schedulerFlag,
+    ...recordingFlags,
+  },
+  examples: [
+    ['record --for 5m --html report.html', 'Watch the current context for five minutes'],
+    [
+      "record --expect 'scheduleSeconds.p99 < 5' -- ./load-test.sh",
+      'Measure what a script does, and gate on it',
+    ],
+  ],
+  async run(values, terminal, words) {
+    const command = words.length > 0 ? words : undefined;
+    if (command && values.for !== undefined)
+      throw new InputError('give --for or a command after --, not both');
+    const settings = await withSchedulerFlag(
+      await loadConfig([], { kwokDefaults: makesLocal(values) }),
+      values,
+    );
+    const recording = await whileRecording(values, terminal, (options) =>
+      runRecording(connector(values, terminal, settings), {
+        ...options,
+        command,
+        forMs: values.for,
+        sharesInput: true,
+        onStarted: () => terminal.say(`Recording.${command ? '' : ' Ctrl-C ends it, and gives the result.'}`),
+      }),
+    );
+    return reportRecordings(recording, values, terminal);
+  },
+});
