@@ -9,6 +9,7 @@ import type { Connect, Connection } from '../kube/connection.js';
 import { serverVersion } from '../kube/discovery.js';
 import { packageVersion } from '../package-files.js';
 import { formatCount } from '../wording.js';
+import { askingOnce } from '../write/asking-once.js';
 import { takeInventory } from '../write/inventory.js';
 import { aggregateRuns, describePoint, type Settings } from './aggregate.js';
 import { type BenchPlan, planBench, type Sweep } from './plan.js';
@@ -130,17 +131,4 @@ async function exists(connection: Connection, { name, shard, groups }: BuiltFlee
   return [...holdings.values()].some(({ members }) =>
     [...members.values()].some((member) => inShard(member.name, shard)),
   );
-}
-
-/** Every run would repeat the same warnings and the same question. */
-function askingOnce({ confirm, onWarning }: BenchOptions): Pick<BenchOptions, 'confirm' | 'onWarning'> {
-  const said = new Set<string>();
-  let answer: boolean | Promise<boolean> | undefined;
-  return {
-    confirm: (question) => (answer ??= confirm?.(question) ?? false),
-    onWarning(message) {
-      if (!said.has(message)) onWarning?.(message);
-      said.add(message);
-    },
-  };
 }

@@ -1,13 +1,13 @@
 import type { PodState } from '../observe/pod-state.js';
 import type { PodTransition } from '../observe/transition.js';
 
-const STAGES = ['scheduled', 'ready', 'succeeded', 'failed', 'preempted', 'evicted'] as const;
+const WAYPOINTS = ['scheduled', 'ready', 'succeeded', 'failed', 'preempted', 'evicted'] as const;
 
-type Stage = (typeof STAGES)[number];
+type Waypoint = (typeof WAYPOINTS)[number];
 
 /** What happens to a pod at most once. */
 export interface Milestone {
-  what: Stage | 'created' | 'neverScheduled' | 'neverReady' | 'pending';
+  what: Waypoint | 'created' | 'neverScheduled' | 'neverReady' | 'pending';
   key: string;
   pod: PodState;
   /** Since the pod was first seen. Absent if it was there already, as a pod that is made with its node is. */
@@ -17,12 +17,12 @@ export interface Milestone {
 interface Journey {
   pod: PodState;
   seenAt: number;
-  passed: Stage[];
+  passed: Waypoint[];
 }
 
 const EVICTIONS = ['EvictionByEvictionAPI', 'DeletionByTaintManager', 'TerminationByKubelet'];
 
-const HAS_REACHED: Record<Stage, (pod: PodState) => boolean> = {
+const HAS_REACHED: Record<Waypoint, (pod: PodState) => boolean> = {
   scheduled: ({ nodeName }) => Boolean(nodeName),
   ready: ({ isReady }) => isReady,
   // A kubelet gives a deleted pod a last phase too, which says only how its containers took the signal.
@@ -47,7 +47,9 @@ export class Journeys {
     }
 
     const journey = known ?? { pod: now, seenAt: at, passed: [] };
-    const reached = STAGES.filter((stage) => !journey.passed.includes(stage) && HAS_REACHED[stage](now));
+    const reached = WAYPOINTS.filter(
+      (waypoint) => !journey.passed.includes(waypoint) && HAS_REACHED[waypoint](now),
+    );
     const hasJustEnded = hasEnded(now) && !(known && hasEnded(known.pod));
     this.#live.set(key, Object.assign(journey, { pod: now, passed: [...journey.passed, ...reached] }));
     if (!known && isInitial) {

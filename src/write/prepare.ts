@@ -85,12 +85,15 @@ export function* objectsOf(
   defaultNamespace: string,
 ): Generator<KubeObject> {
   for (const group of groups) {
-    for (const object of inBursts(members(group, fleet.shard))) {
-      if (resource.namespaced) object.metadata.namespace ??= defaultNamespace;
-      else if (object.metadata.namespace !== undefined) object.metadata.namespace = undefined;
-      yield object;
-    }
+    for (const object of inBursts(members(group, fleet.shard)))
+      yield placed(object, resource, defaultNamespace);
   }
+}
+
+export function placed(object: KubeObject, { namespaced }: Resource, defaultNamespace: string): KubeObject {
+  if (namespaced) object.metadata.namespace ??= defaultNamespace;
+  else if (object.metadata.namespace !== undefined) object.metadata.namespace = undefined;
+  return object;
 }
 
 /** Between two requests the CPU's caches go cold, so rendering a few objects in a row is a little cheaper than one each time. */
