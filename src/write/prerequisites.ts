@@ -6,7 +6,7 @@ import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import { discoverVersion } from '../kube/discovery.js';
-import { listMetadata } from '../kube/list.js';
+import { listMetadata, type Query } from '../kube/list.js';
 import { get, post } from '../kube/operations.js';
 import { didYouMean } from '../wording.js';
 import { deleteObject } from './delete-object.js';
@@ -37,9 +37,25 @@ export async function ensurePrerequisites(
   }
 }
 
-/** Deletes those that were made for this fleet, and with a namespace all that is in it, unless another fleet uses them. */
-export async function removePrerequisites(writer: Writer, fleet: string): Promise<void> {
-  const query = { labelSelector: `${MANAGED_BY}=${PRODUCT},${PREREQUISITE_LABEL}=${fleet}` };
+/** The uids of those that have been made for this fleet so far. */
+export async function findPrerequisites(client: Client, fleet: string): Promise<string[]> {
+  const lists = await Promise.all(
+    RESOURCES.map((resource) => unless([403], listMetadata(client, resource, madeFor(fleet)))),
+  );
+  return lists.flatMap((made = []) => made.map(({ uid }) => uid));
+}
+
+/**
+ * Deletes those that were made for this fleet, and with a namespace all that is in it, unless another fleet uses them.
+ * `spared` holds the uids of any that are to stay.
+ */
+export async function removePrerequisites(
+  writer: Writer,
+  fleet: string,
+  spared: string[] = [],
+): Promise<void> {
+  const listMade = async (resource: Resource): Promise<LiveMetadata[]> =>
+    (await listMetadata(writer.client, resource, madeFor(fleet))).filter(({ uid }) => !spared.includes(uid));
   const isOurs = ({ labels }: LiveMetadata): boolean => labels?.[PREREQUISITE_LABEL] === fleet;
   // A CRD's name is the id of its resource.
   const { holdings, unlisted } = await takeInventory(writer.client, undefined, { namespaces: [] });
@@ -51,7 +67,7 @@ export async function removePrerequisites(writer: Writer, fleet: string): Promis
     resource === CRDS ? usedKinds.has(name) : usedNamespaces.has(namespace ?? name);
 
   for (const resource of RESOURCES.toReversed()) {
-    const made = await listMetadata(writer.client, resource, query);
+    const made = await listMade(resource);
     for (const kept of made.filter((metadata) => !metadata.namespace && isUsed(resource, metadata)))
       writer.warn(`kept the ${resource.kind} "${kept.name}", which another fleet may use`);
     await writer.runUncounted(
@@ -61,9 +77,13 @@ export async function removePrerequisites(writer: Writer, fleet: string): Promis
   }
   for (const resource of RESOURCES) {
     const isGone = async (): Promise<boolean> =>
-      (await listMetadata(writer.client, resource, query)).every((metadata) => isUsed(resource, metadata));
+      (await listMade(resource)).every((metadata) => isUsed(resource, metadata));
     await waitUntil(isGone, writer, `some ${resource.plural} were deleted, but are still terminating`);
   }
+}
+
+function madeFor(fleet: string): Query {
+  return { labelSelector: `${MANAGED_BY}=${PRODUCT},${PREREQUISITE_LABEL}=${fleet}` };
 }
 
 /** How the API serves a kind, now or once the prerequisites are made. */

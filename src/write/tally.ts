@@ -1,3 +1,4 @@
+import { ClusterError } from '../errors.js';
 import { Latencies, type Percentiles } from '../stats/latency.js';
 import { round } from '../stats/round.js';
 import { plural } from '../wording.js';
@@ -131,6 +132,11 @@ export function describeShortfall({ failures, notReady = [], stopped }: Summary)
     ...notReady.map((failure) => describeFailure(failure, 'not ready')),
   ];
   return reasons.length > 0 ? reasons.join('; ') : undefined;
+}
+
+export function requireSuccess(summary: Summary): void {
+  const shortfall = describeShortfall(summary);
+  if (shortfall !== undefined) throw new ClusterError(shortfall);
 }
 
 export function describeFailure({ count, kind, cause, first }: Failure, what: string): string {

@@ -1,7 +1,7 @@
 import { localRunAt } from '../cluster/local-run.js';
 import { localClusterAt } from '../cluster/state.js';
 import type { SimulationConfig } from '../config/simulation.js';
-import type { BuiltFleet } from '../fleet/fleet.js';
+import { type BuiltFleet, firstNodeOf } from '../fleet/fleet.js';
 import type { Connect, Connection } from '../kube/connection.js';
 import { anyBeats, isKeptAlive } from '../observe/heartbeat.js';
 import { findAftermath, type NodeChanges } from './aftermath.js';
@@ -89,7 +89,7 @@ function kubeletStarter(
 const ANSWER_MS = 600;
 
 async function isUnattended(connection: Connection, fleet: BuiltFleet, started: number): Promise<boolean> {
-  const first = fleet.groups.find(({ kind, count }) => kind === 'Node' && count > 0)?.nameAt(0);
+  const first = firstNodeOf(fleet);
   if (first === undefined || fleet.shard) return false;
   if ((await isKeptAlive(connection, first, started + ANSWER_MS - performance.now())) !== false) return false;
   // That node may have been failed on purpose.
