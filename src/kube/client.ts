@@ -12,6 +12,8 @@ export interface Policy {
   /** Stands around every attempt, to hold it back or to watch it. */
   around?: (attempt: () => Promise<Outcome>) => Promise<Outcome>;
   onRetry?: (error: ApiError) => void;
+  /** Whether an error is an answer, which is not to be tried again whatever its status. */
+  isFinal?: (error: ApiError) => boolean;
 }
 
 export interface Client extends Policy {
@@ -29,6 +31,7 @@ export async function send(client: Client, request: Request): Promise<Reply> {
     const outcome = await (around ? around(attempt) : attempt());
     if (!outcome.error) return outcome.reply;
     const { error, reply, credential } = outcome;
+    if (client.isFinal?.(error)) throw error;
     maybeStored ||=
       request.method !== 'GET' && (isSilence(error) || error.status === 500) && !neverConnected(error);
     error.maybeStored = maybeStored;

@@ -1,6 +1,6 @@
 import type { KubeObject, Live, LiveMetadata, Metadata } from '../api/object.js';
-import { collectionPath, objectPath, type Resource } from '../api/resource.js';
-import { unless } from './api-error.js';
+import { collectionPath, objectPath, PODS, type Resource } from '../api/resource.js';
+import { hasStatus, unless } from './api-error.js';
 import { type Client, fetchJson, send } from './client.js';
 import { isBuiltIn } from './discovery.js';
 import { PROTOBUF } from './protobuf.js';
@@ -104,6 +104,32 @@ export function remove(
     accept: cheapestReply(resource),
     body,
   });
+}
+
+/** Asks that the pod be deleted, and says whether its disruption budget allows that now. */
+export async function evict(
+  client: Client,
+  { name, namespace, uid }: Name & { uid: string },
+): Promise<boolean> {
+  // The status is that of throttling, but here it is the caller who knows when to ask again.
+  const isFinal = (error: unknown): boolean =>
+    hasStatus(error, 429) && error.message.includes('disruption budget');
+  const body = {
+    apiVersion: 'policy/v1',
+    kind: 'Eviction',
+    metadata: { name, namespace },
+    deleteOptions: { preconditions: { uid } },
+  };
+  try {
+    await send(
+      { ...client, isFinal },
+      { method: 'POST', path: `${objectPath(PODS, { name, namespace })}/eviction`, body },
+    );
+    return true;
+  } catch (error) {
+    if (isFinal(error) || hasStatus(error, 404, 409)) return false;
+    throw error;
+  }
 }
 
 /**
