@@ -27,10 +27,10 @@ export interface View {
 }
 
 /**
- * Waits until `isDone`, and says whether it is. The time-out, the client's signal and a failure end it sooner.
+ * Waits until `isDone`, and says whether it is. The time-out, either signal and a failure end it sooner.
  * It gives neither answer while the cluster is out of sight, and throws if that lasts to the end.
  */
-export type Until = (isDone: () => boolean, timeoutMs?: number) => Promise<boolean>;
+export type Until = (isDone: () => boolean, timeoutMs?: number, signal?: AbortSignal) => Promise<boolean>;
 
 /** What an observer can tell of its own watching. */
 export interface Sight {
@@ -39,7 +39,7 @@ export interface Sight {
   /** The gaps that have not ended yet. */
   openGaps: () => Gap[];
   /** Waits until the folds have had all that has happened so far, as `Until` waits. */
-  catchUp: (timeoutMs?: number) => Promise<boolean>;
+  catchUp: (timeoutMs?: number, signal?: AbortSignal) => Promise<boolean>;
 }
 
 interface Source {
@@ -68,12 +68,12 @@ export function observe<T>(
       });
       start(informer.follow());
     }
-    const until: Until = async (isDone, timeoutMs = Infinity) => {
+    const until: Until = async (isDone, timeoutMs = Infinity, own) => {
       const deadline = performance.now() + timeoutMs;
       for (;;) {
         const isInSight = sources.every(({ informer }) => informer.isFresh);
         if (isInSight && isDone()) return true;
-        if (signal.aborted || performance.now() >= deadline) {
+        if (signal.aborted || own?.aborted || performance.now() >= deadline) {
           if (isInSight) return false;
           throw new ClusterError(`the cluster could not be watched: ${trouble}`);
         }
@@ -96,9 +96,9 @@ function sightOf(sources: Source[], until: Until): Sight {
       sources.flatMap(({ resource: { kind }, informer: { outOfTouchSince: since } }) =>
         since === undefined ? [] : { type: 'gap', kind, since, at: performance.now() },
       ),
-    async catchUp(timeoutMs) {
+    async catchUp(timeoutMs, signal) {
       const marks = await Promise.all(sources.map(({ informer }) => informer.markPresent()));
-      return until(() => marks.every((isReached) => isReached()), timeoutMs);
+      return until(() => marks.every((isReached) => isReached()), timeoutMs, signal);
     },
   };
 }

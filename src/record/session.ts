@@ -31,8 +31,8 @@ export interface Session {
   /** Fires when the recording is interrupted, or cannot go on. */
   signal: AbortSignal;
   until: Until;
-  /** Waits until the folds have had all that has happened. */
-  catchUp: () => Promise<void>;
+  /** Waits until the folds have had all that has happened, or the signal fires. */
+  catchUp: (signal?: AbortSignal) => Promise<void>;
   replicas: Replicas;
   /** Logs the work as a step. One with a name gets metrics of its own. */
   step: (step: Pick<StepEntry, 'name' | 'what'>, work: () => Promise<Lag | undefined>) => Promise<void>;
@@ -111,8 +111,9 @@ async function perform(
   { signal, until, sight }: Pick<Session, 'signal' | 'until'> & { sight: Sight },
   { onProgress, signal: interrupt }: SessionOptions,
 ): Promise<string | undefined> {
-  const catchUp = async (): Promise<void> => {
-    if (signal.aborted || (await sight.catchUp(CATCH_UP_MS)) || (signal.aborted as boolean)) return;
+  const catchUp = async (own = signal): Promise<void> => {
+    const isOver = (): boolean => signal.aborted || own.aborted;
+    if (isOver() || (await sight.catchUp(CATCH_UP_MS, own)) || isOver()) return;
     throw new ClusterError(`the watch is more than ${CATCH_UP_MS / 1000} s behind the cluster`);
   };
   const step: Session['step'] = async (entry, work) => {
