@@ -31,7 +31,11 @@ type Resolved = Placed & { count: number };
 export type NodeGroupSpec = Omit<NodeGroupFields, 'kubeletConfiguration' | 'kubeProxyConfiguration'> &
   Resolved & { kubeletConfiguration?: KubeletConfiguration; kubeProxyConfiguration?: Fields };
 export type PodGroupSpec = PodGroupFields & Resolved;
-export type ObjectGroupSpec = ObjectGroupFields & Resolved;
+export type ObjectGroupSpec = ObjectGroupFields &
+  Resolved & {
+    /** Keep the pods of its objects to the fleet's nodes, as those of manifests are. No config can say this. */
+    confinesPods?: boolean;
+  };
 export type GroupSpec = NodeGroupSpec | PodGroupSpec | ObjectGroupSpec;
 
 /** A fleet's config once all documents are merged and all files but templates and manifests are read. */

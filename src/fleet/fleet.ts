@@ -107,6 +107,10 @@ export function namespacesOf(groups: SurveyedGroup[], defaultNamespace: string |
   return [...new Set(given.flatMap((namespace) => namespace ?? defaultNamespace ?? []))];
 }
 
+export function firstNodeOf({ groups }: BuiltFleet): string | undefined {
+  return groups.find(({ kind, count }) => kind === 'Node' && count > 0)?.nameAt(0);
+}
+
 export function* members(group: Group, shard?: Shard): Generator<KubeObject> {
   for (const index of indexesOf(group, shard)) yield group.objectAt(index);
 }

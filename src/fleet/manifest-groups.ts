@@ -2,14 +2,14 @@ import type { KubeObject } from '../api/object.js';
 import { API_VERSION } from '../config/fleet-schema.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
 import { at, InputError } from '../errors.js';
-import { type Fields, fieldsOf, isFields } from '../fields.js';
-import { groupBy, mapValues, omit } from '../maps.js';
+import { type Fields, fieldsOf } from '../fields.js';
+import { groupBy, omit } from '../maps.js';
 import { quote } from '../wording.js';
 import type { Manifest } from '../yaml/manifests.js';
 import { memberName, type Warn } from './group.js';
 import { checkMetadata, toDraft } from './manifest.js';
 import { isPrerequisite } from './prerequisites.js';
-import { type Draft, ontoFakeNodes, stamp } from './stamp.js';
+import { changePodTemplates, type Draft, ontoFakeNodes, stamp } from './stamp.js';
 import { identityOf, type SurveyedGroup } from './survey.js';
 
 /** The label of all that comes from plain files. */
@@ -84,24 +84,9 @@ function entryOf({ fields, place }: Manifest, index: number, fleet: FleetSpec, w
     return ontoFakeNodes(isPinned ? omit(spec, ['nodeName']) : spec, fleet.name, fleet.nodes.length > 0);
   };
   if (isCore(draft, 'Pod')) draft.spec = confine(fieldsOf(draft.spec));
-  else if (!isPrerequisite(draft))
-    Object.assign(
-      draft,
-      mapValues(omit(draft, ['metadata']), (part) => withPodSpecs(part, confine)),
-    );
+  else if (!isPrerequisite(draft)) changePodTemplates(draft, confine);
   draft.status = undefined;
   return { draft, place, runsPods };
-}
-
-/** Changes the spec of every pod template, wherever it is, so that kinds of an operator's own are covered too. */
-export function withPodSpecs(value: unknown, change: (spec: Fields) => Fields): unknown {
-  if (Array.isArray(value)) return value.map((item) => withPodSpecs(item, change));
-  if (!isFields(value)) return value;
-  return mapValues(value, (field, key) =>
-    key === 'spec' && isFields(field) && Array.isArray(field.containers)
-      ? change(field)
-      : withPodSpecs(field, change),
-  );
 }
 
 function groupOf(entries: [Entry, ...Entry[]], fleet: string): SurveyedGroup {

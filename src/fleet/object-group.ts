@@ -3,7 +3,7 @@ import type { FleetSpec, ObjectGroupSpec } from '../config/fleet-spec.js';
 import { InputError } from '../errors.js';
 import { createRenderer, type Group, type Warn } from './group.js';
 import { isPrerequisite } from './prerequisites.js';
-import { stamp } from './stamp.js';
+import { changePodTemplates, ontoFakeNodes, stamp } from './stamp.js';
 
 export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
   const renderer = await createRenderer(spec, fleet, undefined, warn);
@@ -18,6 +18,8 @@ export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn:
     }
     if (namespace !== undefined) object.metadata.namespace = namespace;
     object.status = undefined;
+    if (spec.confinesPods)
+      changePodTemplates(object, (pod) => ontoFakeNodes(pod, fleet.name, fleet.nodes.length > 0));
     return isPrerequisite(object) ? object : stamp(object, fleet.name, spec.name);
   };
   return { ...renderer, objectAt, nameAt: (index) => objectAt(index).metadata.name };

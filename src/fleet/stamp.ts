@@ -1,8 +1,9 @@
 import type { KubeObject, TextMap } from '../api/object.js';
 import { type Taint, taintId } from '../api/taint.js';
 import { InputError } from '../errors.js';
-import { type Fields, fieldsOf, itemsOf } from '../fields.js';
+import { type Fields, fieldsOf, isFields, itemsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
+import { mapValues, omit } from '../maps.js';
 import { digestOf } from './digest.js';
 import {
   EXCLUSION_LABELS,
@@ -68,4 +69,22 @@ export function ontoFakeNodes(spec: Fields, fleet: string, fleetHasNodes: boolea
     },
     tolerations: [...itemsOf(spec.tolerations).filter(({ key }) => key !== KWOK_KEY), TOLERATION],
   };
+}
+
+/** Changes the spec of every pod template, wherever it is, so that kinds of an operator's own are covered too. */
+export function changePodTemplates(draft: Draft, change: (spec: Fields) => Fields): void {
+  Object.assign(
+    draft,
+    mapValues(omit(draft, ['metadata']), (part) => withPodSpecs(part, change)),
+  );
+}
+
+function withPodSpecs(value: unknown, change: (spec: Fields) => Fields): unknown {
+  if (Array.isArray(value)) return value.map((item) => withPodSpecs(item, change));
+  if (!isFields(value)) return value;
+  return mapValues(value, (field, key) =>
+    key === 'spec' && isFields(field) && Array.isArray(field.containers)
+      ? change(field)
+      : withPodSpecs(field, change),
+  );
 }
