@@ -6,6 +6,8 @@ export const LIMITS = {
   count: 10_000_000,
   /** Groups of one sort in a fleet. */
   groups: 1000,
+  /** Steps in a scenario. */
+  steps: 1000,
   concurrency: 4096,
   /** A config, template or kubelet file. */
   fileBytes: MiB,

@@ -12,12 +12,14 @@ import { emptyFleet, type FleetSpec, mergeFleet } from './fleet-spec.js';
 import type { ComponentPatch, KwokctlOptions } from './kwok-schema.js';
 import { readKwok, readKwokctl } from './kwok.js';
 import { lifecycleSchema } from './lifecycle-schema.js';
+import { type Scenario, scenarioSchema } from './scenario-schema.js';
 import { SCHEDULER_KIND, type SchedulerConfig, schedulerConfigIn } from './scheduler.js';
 import type { SimulationConfig } from './simulation.js';
 
 /** All documents of all files, merged. */
 export interface Config extends SimulationConfig {
   fleet?: FleetSpec;
+  scenario?: Scenario;
   scheduler?: SchedulerConfig;
   kwokctl: KwokctlOptions;
   componentsPatches: ComponentPatch[];
@@ -48,6 +50,8 @@ export async function loadConfig(
     if (documents?.length === 0 && !isKwoksOwn)
       problems.add(`${displayName(file)}: the file holds no document`);
     await problems.attempt(() => checkOneFleet(documents ?? []));
+    for (const kind of ['Scenario', SCHEDULER_KIND])
+      await problems.attempt(() => checkOnlyOne(kind, documents ?? []));
     const ignored = new Set<string>();
     for (const document of documents ?? []) {
       for (const name of (await problems.attempt(() => absorb(config, document, isKwoksOwn))) ?? [])
@@ -75,7 +79,14 @@ function defaultKwokFiles(): string[] {
     .filter(existsSync);
 }
 
-const KINDS = ['Fleet', 'PodLifecycle', 'KwokConfiguration', 'KwokctlConfiguration', SCHEDULER_KIND];
+const KINDS = [
+  'Fleet',
+  'Scenario',
+  'PodLifecycle',
+  'KwokConfiguration',
+  'KwokctlConfiguration',
+  SCHEDULER_KIND,
+];
 
 /** An in-cluster kwok keeps its configuration in a ConfigMap, and so does `deploy`. */
 function unwrapConfigMap(document: SourceDocument): SourceDocument[] {
@@ -97,6 +108,9 @@ async function absorb(config: Config, document: SourceDocument, isKwoksOwn: bool
         validate(fleetSchema, document),
         document,
       );
+      return [];
+    case 'Scenario':
+      config.scenario = { ...validate(scenarioSchema, document), source: document };
       return [];
     case 'PodLifecycle': {
       const { seed = config.lifecycle?.seed, rules } = validate(lifecycleSchema, document).spec;
@@ -155,4 +169,13 @@ function checkOneFleet(documents: SourceDocument[]): void {
       `${rival.place(['metadata', 'name'])}: a file describes one fleet. Move this one to a file of its own`,
     );
   }
+}
+
+// These do not merge, so a second in one file would silently take the place of the first.
+function checkOnlyOne(kind: string, documents: SourceDocument[]): void {
+  const [, second] = documents.filter(({ data }) => fieldsOf(data).kind === kind);
+  if (second)
+    throw new InputError(
+      `${second.place(['kind'])}: a file holds one ${kind}. Move this one to a file of its own`,
+    );
 }

@@ -58,7 +58,7 @@ export function truth(text: string): boolean {
 }
 
 // Timers overflow past 2^31 ms, a little under 25 days.
-const MAX_DURATION_MS = 24 * 24 * 3600 * 1000;
+export const MAX_DURATION_MS = 24 * 24 * 3600 * 1000;
 
 /** `1m30s` in milliseconds. A bare number could mean either seconds or milliseconds, so it is refused. */
 export function duration(text: string): number {

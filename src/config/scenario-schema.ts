@@ -1,0 +1,147 @@
+import * as z from 'zod';
+import { dnsLabel, labelValue } from '../api/names.js';
+import { InputError } from '../errors.js';
+import { LIMITS } from '../limits.js';
+import { quote } from '../wording.js';
+import type { SourceDocument } from '../yaml/document.js';
+import {
+  checkedBy,
+  duration,
+  nonEmpty,
+  oneOf,
+  percentage,
+  positiveNumber,
+  truth,
+  wholeNumber,
+} from '../yaml/scalars.js';
+import { oneOrMore, scalar, text } from '../yaml/schema.js';
+import { parseExpectation } from './expectation.js';
+import { API_VERSION, objectCount, orExpression } from './fleet-schema.js';
+import { selectorText } from './kwok-schema.js';
+
+export const ACTIONS = [
+  'apply',
+  'delete',
+  'scale',
+  'churn',
+  'fail',
+  'recover',
+  'drain',
+  'reclaim',
+  'roll',
+  'replay',
+  'run',
+  'wait',
+  'together',
+] as const;
+
+export const GOALS = ['ready', 'finished', 'settled'] as const;
+
+export type Goal = (typeof GOALS)[number];
+
+/** A goal, or milliseconds. */
+export function parseWait(wait: string): Goal | number {
+  return /^[\d.]/.test(wait) ? duration(wait) : oneOf(GOALS)(wait);
+}
+
+function stepName(name: string): string {
+  if (/^[a-z\d][\w-]{0,62}$/i.test(name)) return name;
+  throw new InputError(
+    `${quote(name)} cannot stand in a path such as steps.NAME.seconds: use up to 63 letters, digits, "-" and "_"`,
+  );
+}
+
+const file = scalar(nonEmpty);
+const time = scalar(checkedBy(duration));
+const percent = scalar(checkedBy(percentage));
+const group = scalar(dnsLabel).describe('The name of a group.');
+
+const nodes = z.strictObject({
+  group: oneOrMore(dnsLabel).optional().describe('Only the nodes of these groups.'),
+  zone: oneOrMore((zone) => labelValue(nonEmpty(zone)))
+    .optional()
+    .describe('Only nodes in these zones.'),
+  selector: scalar((selector) => selectorText(nonEmpty(selector)))
+    .optional()
+    .describe('Only nodes with these labels.'),
+  count: scalar(objectCount).optional().describe("So many of them, drawn by the fleet's seed."),
+  percent: percent.optional().describe('This share of them, from 0 to 100.'),
+});
+
+const actions = z
+  .strictObject({
+    name: scalar(stepName).describe('Gives the step its own metrics, under steps.NAME.'),
+    timeout: time.describe('The step fails if it takes longer. Default: 10m for each wait and drain.'),
+    apply: file.describe('Creates or updates plain manifests, or another Fleet.'),
+    delete: file.describe('Deletes what apply, or the fleet, made from this file.'),
+    scale: z.strictObject({ group, count: scalar(objectCount) }).describe('Resizes a group.'),
+    churn: z
+      .strictObject({ group, percent, every: time, for: time })
+      .describe('Deletes and recreates a seeded share of a group.'),
+    fail: nodes.describe('Takes nodes down.'),
+    recover: nodes.describe('Brings failed nodes back. {} means all.'),
+    drain: nodes.describe('Cordons nodes and evicts their pods, within disruption budgets.'),
+    reclaim: nodes
+      .extend({ notice: time.optional().describe('Default: 0s.') })
+      .describe('Drains nodes for the notice, and then deletes them.'),
+    roll: nodes
+      .extend({
+        surge: scalar(wholeNumber(1, LIMITS.count)).optional().describe('Nodes at a time. Default: 1.'),
+        kubeletVersion: scalar(nonEmpty).optional().describe('Of the new nodes.'),
+      })
+      .describe('Adds new nodes, drains and deletes as many old ones, and repeats.'),
+    replay: z
+      .strictObject({
+        rows: file.describe('A CSV file, whose cells the template sees as {{row.COLUMN}}.'),
+        template: file,
+        namespace: oneOrMore(orExpression(dnsLabel)).optional(),
+        at: text.optional().describe('The column of the second at which to create. Default: all at once.'),
+        until: text.optional().describe('The column of the second at which to delete. Default: never.'),
+        speed: scalar(positiveNumber).optional().describe('60 plays a minute in a second. Default: 1.'),
+      })
+      .describe('Creates and deletes an object for each row, by a timetable.'),
+    run: z
+      .array(text)
+      .min(1, 'the list is empty')
+      .describe('A program and its arguments. No shell reads them.'),
+    background: scalar(truth).describe('With run: go on at once, and end the program when the play ends.'),
+    wait: scalar(checkedBy(parseWait)).describe('ready, finished, settled, or a pause such as 30s.'),
+  })
+  .partial();
+
+export type StepFields = z.output<typeof actions> & { together?: StepFields[] };
+export type NodeChoice = z.output<typeof nodes>;
+
+const steps = (): z.ZodArray<z.ZodType<StepFields>> =>
+  z.array(step).max(LIMITS.steps, `more than the limit of ${LIMITS.steps} steps`);
+
+const step: z.ZodType<StepFields> = actions
+  .extend({ together: z.lazy(steps).optional().describe('Steps to play at the same time.') })
+  .superRefine((fields, context) => {
+    const [first, second] = ACTIONS.filter((action) => fields[action] !== undefined);
+    const refuse = (message: string, ...path: string[]): void =>
+      context.addIssue({ code: 'custom', message, path });
+    if (!first) refuse(`this step does nothing. Give it one of ${ACTIONS.join(', ')}, with a value`);
+    if (second)
+      refuse(`a step does one thing, but this has ${first} and ${second}. Put a "-" before each`, second);
+    if (fields.background !== undefined && first !== 'run')
+      refuse('only run can be in the background. See together', 'background');
+    if (fields.background && (fields.timeout ?? fields.name) !== undefined)
+      refuse('a step in the background ends at once, so it takes no timeout or name', 'background');
+  });
+
+export const scenarioSchema = z.strictObject({
+  apiVersion: z.literal(API_VERSION),
+  kind: z.literal('Scenario'),
+  metadata: z.strictObject({ name: scalar(dnsLabel).optional() }).optional(),
+  spec: z.strictObject({
+    steps: steps().describe('Played in order.'),
+    expect: z
+      .array(scalar(checkedBy(parseExpectation)))
+      .optional()
+      .describe('Such as pods.pending == 0. A miss gives exit code 3.'),
+  }),
+});
+
+/** A Scenario, and the document that it stands in. Its paths are relative to that. */
+export type Scenario = z.output<typeof scenarioSchema> & { source: SourceDocument };
