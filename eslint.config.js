@@ -51,7 +51,6 @@ const DOORS = [
   'write/(remove|tally)',
   'bench/(result|merge|gates|tables|page)',
   'record/(result|files|expect|report|page|wording)',
-  'scenario/plan',
 ];
 
 const forbidImport = (regex, message) =>

@@ -4,6 +4,7 @@ import { InputError } from '../errors.js';
 import type { Connect } from '../kube/connection.js';
 import type { Target } from '../kube/kubeconfig.js';
 import { isRunning } from './daemon.js';
+import { schedulerOf } from './scheduler.js';
 import { type ClusterSettings, type ClusterState, localClusterAt } from './state.js';
 
 /** The `run` that is a component of a local cluster. */
@@ -33,13 +34,32 @@ export function withScheduler(connect: Connect, scheduler: ClusterSettings['sche
     });
 }
 
-export function requireLocal(target: Target, { place }: SchedulerConfig): ClusterState {
+function requireLocal(target: Target, { place }: SchedulerConfig): ClusterState {
   const cluster = localClusterAt(target);
   if (cluster) return cluster;
   throw new InputError(`${place}: only the scheduler of a local cluster can be given a config. Pass --local`);
 }
 
-export async function reconfigure({ name }: ClusterState, settings: Partial<ClusterSettings>): Promise<void> {
+async function reconfigure({ name }: ClusterState, settings: Partial<ClusterSettings>): Promise<void> {
   const { clusterUp } = await import('./cluster.js');
   await clusterUp(name, { kwok: {}, kwokctl: {}, componentsPatches: [], ...settings });
+}
+
+/** Gives a local cluster these settings, and returns the function that takes its lifecycle and scheduler back. */
+export async function lendCluster(target: Target, given: ClusterSettings): Promise<() => Promise<void>> {
+  const cluster = given.scheduler ? requireLocal(target, given.scheduler) : localClusterAt(target);
+  if (!cluster) return () => Promise.resolve();
+  const { kwok, lifecycle } = localRunAt(target) ? given : { kwok: {}, lifecycle: undefined };
+  const scheduler = await schedulerOf(given);
+  const { settings } = cluster;
+  const before = {
+    ...(lifecycle && { lifecycle: settings.lifecycle ?? { rules: [] } }),
+    ...(scheduler && { scheduler: settings.scheduler ?? null }),
+  };
+  const isChanged = Object.keys(before).length > 0;
+  if (isChanged || Object.keys(kwok).length > 0) await reconfigure(cluster, { kwok, lifecycle, scheduler });
+  return async () => {
+    // It must not start a cluster that has been stopped meanwhile.
+    if (isChanged && localClusterAt(target)) await reconfigure(cluster, before);
+  };
 }

@@ -1,0 +1,44 @@
+import { localRunAt } from '../cluster/local-run.js';
+import type { SimulationConfig } from '../config/simulation.js';
+import { Connection } from '../kube/connection.js';
+import { isKeptAlive } from '../observe/heartbeat.js';
+import { runSimulation } from '../simulate/simulate.js';
+import type { Tasks } from '../tasks.js';
+import type { Scene } from './step.js';
+
+/** The time that another kubelet gets to answer a new node with a lease. */
+const ANSWER_MS = 1500;
+
+/** Gives the function that plays the kubelet of a fleet, within `tasks`, unless something else turns out to. */
+export function kubeletsFor(
+  connection: Connection,
+  config: SimulationConfig,
+  { signal, start }: Tasks,
+  { keep, onWarning }: { keep?: boolean; onWarning?: (message: string) => void },
+): Scene['attend'] {
+  if (localRunAt(connection.target)) return () => Promise.resolve();
+  const attended = new Set<string>();
+  return async (fleet, node) => {
+    if (attended.has(fleet)) return;
+    attended.add(fleet);
+    if (await isKeptAlive(connection, node, ANSWER_MS)) {
+      if (config.lifecycle)
+        onWarning?.(
+          'something else plays the kubelet here, so the PodLifecycle holds only if that was given it too',
+        );
+      return;
+    }
+    if (keep)
+      onWarning?.(
+        `nothing will keep the nodes of "${fleet}" alive after this play. "fake-nodes run" does that`,
+      );
+    await new Promise<void>((started) => {
+      const options = { config, fleet, signal, onWarning, onStarted: () => started() };
+      start(
+        runSimulation((work) => work(connection), options)
+          .then(() => undefined)
+          .finally(started),
+      );
+    });
+  };
+}

@@ -1,0 +1,127 @@
+import { type Expectation, parseExpectation } from '../config/expectation.js';
+import { emptyFleet, type FleetSpec, relativeTo } from '../config/fleet-spec.js';
+import type { Scenario, StepFields } from '../config/scenario-schema.js';
+import { at, InputError, Problems, within } from '../errors.js';
+import type { Fields } from '../fields.js';
+import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import { LIMITS } from '../limits.js';
+import { checkPath } from '../record/expect.js';
+import type { Path } from '../yaml/document.js';
+import { applyStep, deleteStep } from './file-steps.js';
+import { churnStep, scaleStep } from './group-steps.js';
+import { drainStep, failStep, reclaimStep, recoverStep, rollStep } from './node-steps.js';
+import { togetherStep } from './perform.js';
+import { replayStep } from './replay.js';
+import { Roster } from './roster.js';
+import { runStep } from './run-step.js';
+import type { Planning, Step } from './step.js';
+import { waitStep } from './wait.js';
+
+/** A scenario that has been checked, with its fleet. */
+export interface Plan {
+  spec: FleetSpec;
+  fleet: BuiltFleet;
+  steps: PlannedStep[];
+  /** Every fleet that the play makes, with the groups that it has at any time. */
+  made: Roster['made'];
+  expect: Expectation[];
+  /** Of the steps that have one. */
+  names: string[];
+  runsCommands: boolean;
+  warnings: string[];
+}
+
+export interface PlannedStep extends Step {
+  name?: string;
+  timeout?: string;
+  /** Where it is written. */
+  place: string;
+}
+
+export interface PlanOptions {
+  /** From `--set`, for the templates that steps name. */
+  values?: Fields;
+  /** The labels that expectations may split by. */
+  by?: string[];
+}
+
+/** Reads every file, tries every object and chooses every node, with no cluster. */
+export async function planScenario(
+  scenario: Scenario,
+  spec: FleetSpec,
+  { values, by = [] }: PlanOptions = {},
+): Promise<Plan> {
+  const { source } = scenario;
+  const [fleet, roster, problems] = [await buildFleet(spec), new Roster(), new Problems()];
+  const warnings = new Set(fleet.warnings);
+  const planning: Planning = {
+    fleet: spec,
+    roster,
+    values,
+    pathOf: (file) => relativeTo(source, file),
+    warn: (message) => void warnings.add(message),
+  };
+  const names: string[] = [];
+  let [count, commands] = [0, 0];
+  roster.adopt(spec, fleet);
+
+  async function planAll(steps: StepFields[], parent: Path): Promise<PlannedStep[]> {
+    const planned: PlannedStep[] = [];
+    for (const [index, fields] of steps.entries()) {
+      const { name, timeout, together, run, background } = fields;
+      const path = [...parent, index];
+      const place = source.place(path);
+      if (++count > LIMITS.steps)
+        throw new InputError(`${place}: more than the limit of ${LIMITS.steps} steps`);
+      if (name !== undefined && names.includes(name))
+        problems.add(`${place}: another step is already named "${name}"`);
+      if (name !== undefined) names.push(name);
+      const plan = async (): Promise<Step> =>
+        run
+          ? runStep(run, { folder: source.folder, background, mayBeMadeLater: commands++ > 0 })
+          : planAction(fields, planning);
+      const step = together
+        ? togetherStep(await planAll(together, [...path, 'together']))
+        : await problems.attempt(() => within(place, plan()));
+      if (step) planned.push({ ...step, name, timeout, place });
+    }
+    return planned;
+  }
+
+  const steps = await planAll(scenario.spec.steps, ['spec', 'steps']);
+  const expect = (scenario.spec.expect ?? []).map(parseExpectation);
+  for (const [index, expectation] of expect.entries())
+    await problems.attempt(() =>
+      at(source.place(['spec', 'expect', index]), () => checkPath(expectation, { by, steps: names })),
+    );
+  problems.throwIfAny();
+  return {
+    spec,
+    fleet,
+    steps,
+    made: roster.made,
+    expect,
+    names,
+    runsCommands: commands > 0,
+    warnings: [...warnings],
+  };
+}
+
+/** A scenario with no Fleet still needs a name for what it makes. */
+export function fleetFor({ metadata }: Scenario): FleetSpec {
+  return { ...emptyFleet(), name: metadata?.name ?? 'scenario' };
+}
+
+function planAction(fields: StepFields, planning: Planning): Step | Promise<Step> {
+  if (fields.apply !== undefined) return applyStep(fields.apply, planning);
+  if (fields.delete !== undefined) return deleteStep(fields.delete, planning);
+  if (fields.scale) return scaleStep(fields.scale, planning);
+  if (fields.churn) return churnStep(fields.churn, planning);
+  if (fields.fail) return failStep(fields.fail, planning);
+  if (fields.recover) return recoverStep(fields.recover, planning);
+  if (fields.drain) return drainStep(fields.drain, planning);
+  if (fields.reclaim) return reclaimStep(fields.reclaim, planning);
+  if (fields.roll) return rollStep(fields.roll, planning);
+  if (fields.replay) return replayStep(fields.replay, planning);
+  return waitStep(fields.wait ?? '');
+}

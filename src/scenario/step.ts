@@ -1,0 +1,70 @@
+import type { FleetSpec } from '../config/fleet-spec.js';
+import type { Fields } from '../fields.js';
+import type { Warn } from '../fleet/group.js';
+import { Connection } from '../kube/connection.js';
+import type { CommandOptions } from '../record/command.js';
+import { inSeconds } from '../record/pod-tally.js';
+import type { Lag } from '../record/result.js';
+import type { Session } from '../record/session.js';
+import { Latencies } from '../stats/latency.js';
+import type { CreateOptions } from '../write/create.js';
+import { type Move, type Mover, prepareMoves } from '../write/moves.js';
+import { type Member, Roster } from './roster.js';
+import { Watchlist } from './watchlist.js';
+
+/** A step that has been checked. All that is left is to do it. */
+export interface Step {
+  /** `reclaim 4 nodes`. */
+  what: string;
+  /** When the scene's signal fires, it ends soon, and may say in an error what it was waiting for. */
+  perform: (scene: Scene) => Promise<Lag | undefined>;
+}
+
+/** What a step is planned with. */
+export interface Planning {
+  fleet: FleetSpec;
+  roster: Roster;
+  /** From `--set`, for templates. */
+  values?: Fields;
+  /** A path as the scenario gives it, made one that can be opened. */
+  pathOf: (file: string) => string;
+  warn: Warn;
+}
+
+/** What a step is played with. */
+export interface Scene {
+  connection: Connection;
+  /** Fires when the step's time is up, or the play ends. */
+  signal: AbortSignal;
+  /** How long any one wait may take. */
+  patienceMs: number;
+  session: Session;
+  watchlist: Watchlist;
+  /** The pace, and whom to warn and ask. */
+  writing: CreateOptions;
+  commands: Pick<CommandOptions, 'env' | 'onOutput'>;
+  /** Sees to it that the fleet of this new node has a kubelet. */
+  attend: (fleet: string, node: string) => Promise<void>;
+  /** Starts work that lasts until the play ends, and whose failure ends it. */
+  startInBackground: (work: (signal: AbortSignal) => Promise<void>) => void;
+}
+
+export function writingIn({ writing, signal }: Scene): CreateOptions {
+  return { ...writing, signal };
+}
+
+/** Gets ready to move these members of one fleet, and others of their kinds. */
+export function moverFor(scene: Scene, members: Member[], onlyToDelete = false): Promise<Mover> {
+  const groups = [...new Set(members.map(({ group }) => group))];
+  const fleet = { name: members[0]?.fleet ?? '', groups, givenPrerequisites: [], warnings: [] };
+  return prepareMoves(scene.connection, fleet, { ...writingIn(scene), onlyToDelete });
+}
+
+export function movesOf(action: Move['action'], members: Pick<Member, 'group' | 'index'>[]): Move[] {
+  return members.map(({ group, index }) => ({ action, group, index }));
+}
+
+export function lagOf(latencies: Latencies): Lag {
+  const { p50, p99, max } = latencies.percentiles();
+  return { p50: inSeconds(p50), p99: inSeconds(p99), max: inSeconds(max) };
+}

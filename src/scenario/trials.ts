@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
+import { clusterDown, clusterUp } from '../cluster/cluster.js';
+import { checkSchedulerConfig } from '../cluster/scheduler-check.js';
+import { schedulerOf } from '../cluster/scheduler.js';
+import { type ClusterSettings, inWorkdir } from '../cluster/state.js';
+import { readSchedulerConfig } from '../config/scheduler.js';
+import { ClusterError, INTERRUPTED } from '../errors.js';
+import type { Connect } from '../kube/connection.js';
+import { filterEntries } from '../maps.js';
+import type { Recording } from '../record/result.js';
+import { checkSession } from '../record/session.js';
+import { askingOnce } from '../write/asking-once.js';
+import type { Plan } from './plan.js';
+import { type PlayOptions, playScenario } from './play.js';
+
+export interface TrialOptions extends PlayOptions {
+  /** Files with a KubeSchedulerConfiguration each. With none, the settings alone are tried. */
+  schedulerConfigs: string[];
+  /** Of each. */
+  runs?: number;
+  /** The way to a cluster, given the path of its kubeconfig. */
+  connectTo: (kubeconfig: string) => Connect;
+  /** Called with each cluster's name, before it is started. */
+  onCluster?: (name: string) => void;
+}
+
+export interface Trials {
+  recordings: Recording[];
+  /** Why some runs were not made, if they were not. */
+  stopped?: string;
+}
+
+/** Plays once for each config, in alternation so that a machine which slows favours none, each time on a new cluster. */
+export async function playTrials(plan: Plan, given: TrialOptions): Promise<Trials> {
+  checkSession(given, plan.names);
+  const options = { ...given, ...askingOnce(given) };
+  const { runs = 1, signal, onNotice, onWarning } = options;
+  const starting = { signal, onWarning, onProgress: onNotice };
+  const entrants = await entrantsOf(options);
+  for (const { settings } of entrants)
+    if (settings.scheduler) await checkSchedulerConfig(settings.scheduler, settings, starting);
+
+  const recordings: Recording[] = [];
+  try {
+    for (let run = 1; run <= runs; run++) {
+      for (const { label, settings } of entrants) {
+        if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
+        const name = `play-${randomUUID().slice(0, 8)}`;
+        onNotice?.(`Run ${run}/${runs} with ${label}.`);
+        options.onCluster?.(name);
+        try {
+          const connect = options.connectTo(
+            inWorkdir(await clusterUp(name, settings, starting), 'kubeconfig'),
+          );
+          const { format, version, ...rest } = await playScenario(connect, plan, {
+            ...options,
+            settings,
+            keep: true,
+          });
+          recordings.push({ format, version, label, ...rest });
+        } finally {
+          await clusterDown(name);
+        }
+      }
+    }
+    return { recordings };
+  } catch (error) {
+    if (recordings.length === 0 || !(error instanceof ClusterError)) throw error;
+    return { recordings, stopped: signal?.aborted ? INTERRUPTED : error.message };
+  }
+}
+
+async function entrantsOf({
+  schedulerConfigs: files,
+  settings,
+}: TrialOptions): Promise<{ label: string; settings: ClusterSettings }[]> {
+  // These would be those of the user's own cluster.
+  const kwokctl = filterEntries<unknown>(settings.kwokctl, (key) => !/^workdir$|Port$/.test(key));
+  const schedulers =
+    files.length > 0 ? await Promise.all(files.map(readSchedulerConfig)) : [await schedulerOf(settings)];
+  const labels = labelsOf(files);
+  return schedulers.map((scheduler, index) => ({
+    label: labels[index] ?? 'this scenario',
+    settings: { ...settings, kwokctl, scheduler },
+  }));
+}
+
+/** Each file's name, and more only where that would not tell them apart. */
+export function labelsOf(files: string[]): string[] {
+  const names = files.map((file) =>
+    files.some((other) => other !== file && basename(other) === basename(file)) ? file : basename(file),
+  );
+  return names.map((name, index) => {
+    const turn = names.slice(0, index + 1).filter((other) => other === name).length;
+    return turn > 1 ? `${name} (${turn})` : name;
+  });
+}

@@ -1,0 +1,53 @@
+import prettyMs from 'pretty-ms';
+import { parseWait } from '../config/scenario-schema.js';
+import { ClusterError } from '../errors.js';
+import { pause } from '../kube/client.js';
+import type { Obstacle } from '../observe/readiness.js';
+import { describeFailure } from '../write/tally.js';
+import { groupObstacles } from '../write/wait.js';
+import type { Scene, Step } from './step.js';
+
+const MAX_CAUSES = 5;
+
+export function waitStep(text: string): Step {
+  const goal = parseWait(text);
+  return {
+    what: `wait ${text}`,
+    async perform(scene) {
+      const { session, watchlist, signal, writing } = scene;
+      if (typeof goal === 'number') return pause(goal, signal).then(() => undefined);
+      const since = performance.now();
+      // Before the watch shows what the last step did, all may seem well.
+      await session.catchUp(signal);
+      await waitUntilClear(scene, () =>
+        watchlist.obstaclesTo(goal, session.replicas.standings, { since, now: performance.now() }),
+      );
+      if (goal === 'finished' && !watchlist.hasSeenJob)
+        writing.onWarning?.('"wait: finished" waits for Jobs, and there has been none');
+      return undefined;
+    },
+  };
+}
+
+/** Waits until there is no obstacle. If the scene's patience or signal ends that, the error names them. */
+export async function waitUntilClear(
+  { session, patienceMs, signal }: Scene,
+  obstacles: () => Obstacle[],
+): Promise<void> {
+  let nextLook = 0;
+  const isClear = (): boolean => {
+    const began = performance.now();
+    if (began < nextLook) return false;
+    const { length } = obstacles();
+    // In a large cluster a look takes long, and the time belongs to what is being measured.
+    nextLook = began + 50 * (performance.now() - began);
+    return length === 0;
+  };
+  if (await session.until(isClear, patienceMs, signal)) return;
+  const causes = groupObstacles(obstacles())
+    .slice(0, MAX_CAUSES)
+    .map((failure) => describeFailure(failure, 'held it up'));
+  throw new ClusterError(
+    [...(signal.aborted ? [] : [`gave up after ${prettyMs(patienceMs)}`]), ...causes].join('; '),
+  );
+}
