@@ -10,7 +10,7 @@ import {
 import { type Config, loadConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { InputError } from '../errors.js';
-import { type Connect, connectTo } from '../kube/connection.js';
+import { type Connect, type ConnectionOptions, connectTo } from '../kube/connection.js';
 import { serverName } from '../kube/kubeconfig.js';
 import type { Values } from './command.js';
 import { type connectionFlags, schedulerFlag } from './flags.js';
@@ -32,13 +32,8 @@ export function connector(values: ConnectionValues, terminal: Terminal, settings
   return async (work) => {
     const cluster = wantsLocal(values) ? await startLocal(values, terminal, settings) : undefined;
     const connect = connectTo({
-      kubeconfig: cluster ? inWorkdir(cluster, 'kubeconfig') : values.kubeconfig,
-      context: values.context,
-      namespace: values.namespace,
-      as: values.as,
-      asGroups: values['as-group'].length > 0 ? values['as-group'] : undefined,
-      requestTimeoutMs: values['request-timeout'],
-      log: values.verbose ? (line) => terminal.say(line) : undefined,
+      ...connectionOptions(values, terminal),
+      ...(cluster && { kubeconfig: inWorkdir(cluster, 'kubeconfig') }),
     });
     const announced: Connect = (use) =>
       connect((connection) => {
@@ -49,6 +44,18 @@ export function connector(values: ConnectionValues, terminal: Terminal, settings
         return use(connection);
       });
     return withScheduler(announced, cluster ? undefined : settings?.scheduler)(work);
+  };
+}
+
+export function connectionOptions(values: ConnectionValues, terminal: Terminal): ConnectionOptions {
+  return {
+    kubeconfig: values.kubeconfig,
+    context: values.context,
+    namespace: values.namespace,
+    as: values.as,
+    asGroups: values['as-group'].length > 0 ? values['as-group'] : undefined,
+    requestTimeoutMs: values['request-timeout'],
+    log: values.verbose ? (line) => terminal.say(line) : undefined,
   };
 }
 

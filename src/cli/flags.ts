@@ -1,4 +1,4 @@
-import { dnsLabel, labelValue } from '../api/names.js';
+import { dnsLabel, labelKey, labelValue } from '../api/names.js';
 import { parseShard } from '../fleet/shard.js';
 import {
   commaList,
@@ -54,6 +54,8 @@ export const connectionFlags = {
 export const schedulerFlag = {
   'scheduler-config': one(nonEmpty, "A KubeSchedulerConfiguration for the local cluster's scheduler"),
 };
+
+export const byFlag = { by: many(commaList(labelKey), 'Also split the pods by this label; repeatable') };
 
 export const paceFlags = {
   concurrency: one(concurrencyNumber, 'Most requests in flight (default: 64)'),

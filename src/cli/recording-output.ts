@@ -1,4 +1,4 @@
-import { dnsLabel, labelKey } from '../api/names.js';
+import { dnsLabel } from '../api/names.js';
 import { parseExpectation } from '../config/expectation.js';
 import { selectorText } from '../config/kwok-schema.js';
 import { INTERRUPTED } from '../errors.js';
@@ -7,9 +7,9 @@ import type { Recording, RecordingProgress } from '../record/result.js';
 import type { SessionOptions } from '../record/session.js';
 import { describeTrouble } from '../record/wording.js';
 import { formatCount, plural } from '../wording.js';
-import { commaList, nonEmpty } from '../yaml/scalars.js';
+import { nonEmpty } from '../yaml/scalars.js';
 import { EXIT, many, one, type Values } from './command.js';
-import { connectionFlags } from './flags.js';
+import { byFlag, connectionFlags } from './flags.js';
 import { checkDeliverable, deliver, resultFlags } from './output-file.js';
 import { statusLine } from './progress.js';
 import { Terminal } from './terminal.js';
@@ -22,7 +22,7 @@ export const expectFlag = {
 export const recordingFlags = {
   namespace: one(dnsLabel, 'Count only the pods of this namespace (default: all)', { alias: 'n' }),
   selector: one((text) => selectorText(nonEmpty(text)), 'Count only pods with these labels', { alias: 'l' }),
-  by: many(commaList(labelKey), 'Also split the pods by this label; repeatable'),
+  ...byFlag,
   ...expectFlag,
   ...resultFlags,
 

@@ -71,6 +71,11 @@ export const COMMANDS: Entry[] = [
     takesCommand: true,
   },
   {
+    usage: 'play',
+    describe: 'Create a fleet, record while a scenario plays, and clean up',
+    load: main(() => import('./commands/play.js')),
+  },
+  {
     usage: 'report <files..>',
     describe: 'Show saved recordings, or benchmarks, side by side',
     load: main(() => import('./commands/report.js')),

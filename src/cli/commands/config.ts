@@ -2,12 +2,14 @@ import { toDocument } from '../../config/fleet-spec.js';
 import { configJsonSchema } from '../../config/json-schema.js';
 import { KWOK_API_VERSION } from '../../config/kwok.js';
 import { simulationDocuments } from '../../config/simulation.js';
+import { omit } from '../../maps.js';
 import { packageFile } from '../../package-files.js';
 import { plural } from '../../wording.js';
 import { formatDocuments } from '../../yaml/format.js';
 import { readText } from '../../yaml/read.js';
 import { oneOf } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
+import { byFlag } from '../flags.js';
 import { describesFleet, fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 import { writeOutput } from '../output-file.js';
 import { shellWord } from '../terminal.js';
@@ -39,6 +41,7 @@ export const view = defineCommand({
     const { kwokctl: options, componentsPatches } = config;
     const documents = [
       ...(describesFleet(values, config) ? [toDocument(await specFrom(values, config))] : []),
+      ...(config.scenario ? [omit<unknown>(config.scenario, ['source'])] : []),
       ...simulationDocuments(config),
       ...(config.scheduler ? [config.scheduler.fields] : []),
       {
@@ -55,17 +58,21 @@ export const view = defineCommand({
 });
 
 export const validate = defineCommand({
-  flags: fleetFlags,
+  flags: { ...fleetFlags, ...byFlag },
   examples: [['config validate -f fleet.yaml', 'Check a config and try all its objects, with no cluster']],
   async run(values, terminal) {
     const config = await readConfig(values.config, terminal);
-    if (values.config.length > 0 && !describesFleet(values, config)) {
+    const plan =
+      config.scenario &&
+      (await (await import('../scenario-flags.js')).planFrom(values, config, terminal, values.by.flat()));
+    if (!plan && values.config.length > 0 && !describesFleet(values, config)) {
       terminal.print('The config is valid. It describes no fleet.');
       return EXIT.ok;
     }
-    const { name, groups } = await fleetFrom(await specFrom(values, config), terminal);
+    const { name, groups } = plan?.fleet ?? (await fleetFrom(await specFrom(values, config), terminal));
     const contents = groups.map((group) => `\n  ${group.name}: ${plural(group.count, group.kind)}`);
     terminal.print(`Fleet "${name}" is valid.${contents.join('')}`);
+    if (plan) terminal.print(`Its scenario is valid.${plan.steps.map(({ what }) => `\n  ${what}`).join('')}`);
     return EXIT.ok;
   },
 });
