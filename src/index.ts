@@ -13,6 +13,9 @@ export {
 } from './library/fleet.js';
 export type { ClusterOptions } from './library/options.js';
 export { failNodes, type FailOptions, recoverNodes, type RecoverOptions } from './library/outage.js';
+export { type CompareOptions, compareSchedulers, play, type PlayOptions } from './library/play.js';
+export { record, RecordingError, type RecordOptions } from './library/record.js';
+export { report, type Report } from './library/report.js';
 export { simulate, type SimulateOptions } from './library/simulate.js';
 export { fleetStatus, type StatusOptions } from './library/status.js';
 export {
@@ -30,4 +33,5 @@ export type { KubeObject } from './api/object.js';
 export type { DeleteSummary } from './write/delete.js';
 export type { Progress } from './write/writer.js';
 export type { OutageSummary } from './outage/result.js';
+export type { Recording } from './record/result.js';
 export type { Status } from './status/result.js';

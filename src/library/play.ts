@@ -1,0 +1,103 @@
+import { basename } from 'node:path';
+import { objectCount } from '../config/fleet-schema.js';
+import { applyOverrides } from '../config/overrides.js';
+import { InputError } from '../errors.js';
+import type { Recording } from '../record/result.js';
+import {
+  fleetFor,
+  type Plan,
+  planScenario,
+  type PlayOptions as Settings,
+  playScenario,
+  playTrials,
+} from '../scenario/scenario.js';
+import { repeatNumber } from '../yaml/scalars.js';
+import { configOf } from './config.js';
+import { type ClusterOptions, checked, connector, milliseconds, writeOptions } from './options.js';
+import { type MeasureOptions, requireMet } from './record.js';
+import { sessionOptions } from './session.js';
+
+interface ScenarioOptions extends MeasureOptions {
+  /** Total nodes. The node groups are scaled in proportion. */
+  count?: number;
+  /** Total pods. The pod groups are scaled in proportion. */
+  pods?: number;
+  /** The most requests in flight. Default: 64. */
+  concurrency?: number;
+  /** The most writes in a second, for each step. Default: no limit. */
+  rate?: number;
+  /** How long the fleet may take to be ready, before the steps. Default: five minutes. */
+  timeoutMs?: number;
+}
+
+export interface PlayOptions extends ClusterOptions, ScenarioOptions {
+  /** A file with a KubeSchedulerConfiguration, for a local cluster. */
+  schedulerConfig?: string;
+  /** Leave what the play made in the cluster. */
+  keep?: boolean;
+  /** Allow fake nodes beside real ones on a server that is not on this machine, like `--yes`. */
+  allowRealCluster?: boolean;
+}
+
+export interface CompareOptions extends ScenarioOptions {
+  /** Files with a KubeSchedulerConfiguration each. */
+  schedulerConfigs: string[];
+  /** Of each. Default: 1. */
+  runs?: number;
+}
+
+/**
+ * Creates the Fleet of these files, records while it plays their Scenario, and cleans up, like `fake-nodes play`.
+ * @throws {@link RecordingError} if a step fails, or an expectation is missed.
+ */
+export async function play(files: string | string[], options: PlayOptions = {}): Promise<Recording> {
+  const { schedulerConfig, keep, allowRealCluster } = options;
+  const { plan, shared } = await prepare(files, options);
+  const played = await playScenario(connector(options), plan, {
+    ...shared,
+    keep,
+    confirm: () => allowRealCluster === true,
+  });
+  const recording = schedulerConfig === undefined ? played : { ...played, label: basename(schedulerConfig) };
+  requireMet([recording]);
+  return recording;
+}
+
+/**
+ * Plays once for each config, `runs` times in alternation, each on a new local cluster. `report` tells what differs.
+ * @throws {@link RecordingError} if a step fails, or an expectation is missed, in any run.
+ */
+export async function compareSchedulers(
+  files: string | string[],
+  options: CompareOptions,
+): Promise<Recording[]> {
+  const runs = checked('runs', options.runs, repeatNumber);
+  const { plan, shared } = await prepare(files, options);
+  const { recordings, stopped } = await playTrials(plan, {
+    ...{ ...shared, runs },
+    schedulerConfigs: options.schedulerConfigs,
+    connectTo: (kubeconfig) => connector({ kubeconfig, namespace: options.namespace }),
+  });
+  requireMet(recordings, stopped);
+  return recordings;
+}
+
+async function prepare(
+  files: string | string[],
+  options: PlayOptions,
+): Promise<{ plan: Plan; shared: Settings }> {
+  const { schedulerConfig, onWarning } = options;
+  const session = sessionOptions(options);
+  const settings = await configOf({ config: files, schedulerConfig, onWarning });
+  const { scenario } = settings;
+  if (!scenario) throw new InputError(`found no Scenario document in ${[files].flat().join(', ')}`);
+  const spec = await applyOverrides(settings.fleet ?? fleetFor(scenario), {
+    count: checked('count', options.count, objectCount),
+    pods: checked('pods', options.pods, objectCount),
+  });
+  const plan = await planScenario(scenario, spec, { by: session.by });
+  for (const warning of plan.warnings) onWarning?.(warning);
+  const { concurrency, rate } = writeOptions({ concurrency: options.concurrency, rate: options.rate });
+  const timeoutMs = checked('timeoutMs', options.timeoutMs, milliseconds);
+  return { plan, shared: { ...session, settings, concurrency, rate, timeoutMs } };
+}
