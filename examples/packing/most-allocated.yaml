@@ -1,0 +1,12 @@
+# Prefers the fullest node that has room.
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+profiles:
+  - pluginConfig:
+      - name: NodeResourcesFit
+        args:
+          scoringStrategy:
+            type: MostAllocated
+            resources:
+              - { name: cpu, weight: 1 }
+              - { name: memory, weight: 1 }
