@@ -15,7 +15,8 @@ export interface Contest {
   sides: Record<string, Spread | null>;
   /**
    * `same`: no difference at all. `better`: `winner` is clear of all others. `within spread`: it is not.
-   * `one run`: there is no spread to judge by. `differs`: neither more nor less is better, or a side has no value.
+   * `one run`: there is no spread to judge by. `differs`: neither more nor less is better, a side has no value,
+   * or the quickest side left more pods waiting.
    */
   outcome: 'same' | 'better' | 'within spread' | 'one run' | 'differs';
   winner?: string;
@@ -24,6 +25,9 @@ export interface Contest {
 const LESS_IS_BETTER =
   /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow)$/;
 const MORE_IS_BETTER = /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|allocation\..+|minReady)$/;
+
+/** Figures of only those pods that got there. */
+const TIMED = /(?:(schedule|start)Seconds\.(?:p\d+|max)|scheduledPerSecond\.\w+)$/;
 
 /** Runs with the same label are repeats. */
 export function sidesOf(recordings: Recording[]): Side[] {
@@ -39,18 +43,26 @@ export function compare(sides: Side[]): Contest[] {
     label,
     runs: runs.filter(({ stopped }) => stopped === undefined).map(({ metrics }) => figuresOf(metrics)),
   }));
-  const paths = new Set(figures.flatMap(({ runs }) => runs.flatMap((run) => [...run.keys()])));
+  const spreadsOf = (path: string): Contest['sides'] =>
+    Object.fromEntries(
+      figures.map(({ label, runs }) => {
+        const values = runs.flatMap((run) => run.get(path) ?? []);
+        return [label, values.length > 0 && values.length === runs.length ? spreadOf(values, 4) : null];
+      }),
+    );
   const isRepeated = figures.every(({ runs }) => runs.length > 1);
+  const paths = new Set(figures.flatMap(({ runs }) => runs.flatMap((run) => [...run.keys()])));
   return [...paths].flatMap((path) => {
-    const spreads = figures.map(({ label, runs }) => {
-      const values = runs.flatMap((run) => run.get(path) ?? []);
-      return [
-        label,
-        values.length > 0 && values.length === runs.length ? spreadOf(values, 4) : null,
-      ] as const;
-    });
-    if (spreads.every(([, spread]) => !spread)) return [];
-    return { path, sides: Object.fromEntries(spreads), ...decide(path, spreads, isRepeated) };
+    const spreads = spreadsOf(path);
+    if (Object.values(spreads).every((spread) => !spread)) return [];
+    const decision = decide(path, Object.entries(spreads), isRepeated);
+    // To be quick by leaving the hard pods out is not to be better.
+    const never = TIMED.test(path)
+      ? spreadsOf(path.replace(TIMED, (_, wait?: string) => `${wait ?? 'schedule'}Seconds.never`))
+      : {};
+    const leftOut = never[decision.winner ?? '']?.median ?? 0;
+    const isFair = Object.values(never).every((spread) => (spread?.median ?? 0) >= leftOut);
+    return { path, sides: spreads, ...(isFair ? decision : { outcome: 'differs' }) };
   });
 }
 

@@ -46,7 +46,9 @@ export class Meter {
     this.#present = present;
     this.#startedAt = startedAt;
     this.#options = options;
-    this.#by = new Map(['priorityClass', 'namespace', ...options.by].map((name) => [name, new Map()]));
+    this.#by = new Map(
+      ['priorityClass', 'namespace', ...options.by].map((name) => [name, new Map<string, PodTally>()]),
+    );
     this.#nodesAtStart = present.occupancy.nodes;
     this.note({ at: startedAt, milestones: [], standings: [...present.replicas.standings] });
   }

@@ -12,7 +12,9 @@ const MAX_CHARTS = 6;
 export function renderRecordings(recordings: Recording[]): Promise<string> {
   const { verdict, sections } = findingsOf(recordings);
   const versions = [...new Set(recordings.map(({ serverVersion }) => serverVersion))].join(', ');
-  const setup = `${plural(recordings.length, 'run')} on Kubernetes ${versions}; ${recordings[0]?.startedAt ?? ''}`;
+  const marked =
+    recordings.length > 1 && recordings[0]?.steps.length ? '; the steps are marked as in the first run' : '';
+  const setup = `${plural(recordings.length, 'run')} on Kubernetes ${versions}; ${recordings[0]?.startedAt ?? ''}${marked}`;
   return renderPage({
     title: 'fake-nodes recording',
     sections: [{ setup, verdict }],
@@ -58,7 +60,7 @@ function chartsOf(recordings: Recording[]): Chart[] {
   const distribution = (title: string, wait: keyof Recording['distributions']): Chart => ({
     title,
     x: 'seconds',
-    y: '% of pods that waited no longer',
+    y: '% of pods',
     isStepped: true,
     top: 100,
     series: lines('pods', ({ distributions }) =>
@@ -66,6 +68,8 @@ function chartsOf(recordings: Recording[]): Chart[] {
     ),
   });
 
+  const haveNodesChanged =
+    new Set(recordings.flatMap(({ series }) => series.nodes.map(([, nodes]) => nodes))).size > 1;
   return [
     overTime(
       'Pods pending',
@@ -83,11 +87,15 @@ function chartsOf(recordings: Recording[]): Chart[] {
       ),
     ).map((chart) => ({ ...chart, top: 100 })),
     ...family('Ready replicas', 'pods', ({ series }) => series.readyReplicas),
-    overTime(
-      'Nodes',
-      'nodes',
-      lines('nodes', ({ series }) => series.nodes),
-    ),
+    ...(haveNodesChanged
+      ? [
+          overTime(
+            'Nodes',
+            'nodes',
+            lines('nodes', ({ series }) => series.nodes),
+          ),
+        ]
+      : []),
     distribution('Wait for a node', 'scheduleSeconds'),
     distribution('Wait until ready', 'startSeconds'),
   ].filter(({ series }) => series.some(({ points }) => points.length > 0));

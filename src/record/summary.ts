@@ -24,7 +24,7 @@ export function verdictOf(recording: Recording): Verdict {
     describePlacement(metrics),
   ];
   const evidence = [
-    ...expectations.map((each) => `Expectation ${describeExpectation(each)}`),
+    ...expectations.map(describeExpectation),
     ...describeFigures(metrics),
     ...pending
       .slice(0, MAX_REASONS)

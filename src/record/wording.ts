@@ -15,7 +15,7 @@ export function formatSeconds(seconds: number): string {
 }
 
 export function describeExpectation({ expectation, found, met }: Recording['expectations'][number]): string {
-  return `${met ? 'met' : 'missed'} ${expectation}: found ${found ?? 'no value'}`;
+  return `${met ? 'Met' : 'Missed'}: ${expectation} (found ${found ?? 'no value'})`;
 }
 
 /** Why a recording is no success. Nothing, if it is one. */

@@ -89,10 +89,9 @@ async function whileReaping(
         if (!pod?.deletionTimestamp || pod.deletionGracePeriodSeconds === 0) return;
         const { name, namespace, uid } = pod;
         start(
-          limit(
-            async () =>
-              void (await unless([403, 404, 409], remove({ connection }, PODS, { name, namespace, uid }, 0))),
-          ),
+          limit(async () => {
+            await unless([403, 404, 409], remove({ connection }, PODS, { name, namespace, uid }, 0));
+          }),
         );
       },
     });

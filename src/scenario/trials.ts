@@ -50,9 +50,13 @@ export async function playTrials(plan: Plan, given: TrialOptions): Promise<Trial
         onNotice?.(`Run ${run}/${runs} with ${label}.`);
         options.onCluster?.(name);
         try {
-          const connect = options.connectTo(
-            inWorkdir(await clusterUp(name, settings, starting), 'kubeconfig'),
+          // Every start would say the same.
+          const cluster = await clusterUp(
+            name,
+            settings,
+            recordings.length === 0 ? starting : { signal, onWarning },
           );
+          const connect = options.connectTo(inWorkdir(cluster, 'kubeconfig'));
           const { format, version, ...rest } = await playScenario(connect, plan, {
             ...options,
             settings,
