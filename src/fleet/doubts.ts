@@ -1,8 +1,10 @@
 import type { KubeObject, TextMap } from '../api/object.js';
 import { doubtAmount, doubtName } from '../api/resource-doubts.js';
 import { type GroupSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
-import { InputError } from '../errors.js';
-import { fieldsOf } from '../fields.js';
+import { placeOfRow } from '../config/rows.js';
+import { at, InputError } from '../errors.js';
+import { fieldsOf, isFields } from '../fields.js';
+import type { Group } from './group.js';
 
 /** What Kubernetes would take from this group, but the user cannot have meant. `first` is the group's first object. */
 export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
@@ -32,6 +34,23 @@ export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
   const { template } = spec;
   if (template !== undefined) for (const amounts of amountsIn(first, '')) note(amounts, () => template);
   return [...places].map(([doubt, place]) => `${place}: ${doubt}`);
+}
+
+/** Refuses a row that gives no quantity where one belongs, and tells of the first row that gives a doubtful one. */
+export function doubtsAboutRows({ table }: GroupSpec, group: Group): string[] {
+  let first: string | undefined;
+  for (let index = 0; table && index < Math.min(group.count, table.records.length); index++) {
+    const place = placeOfRow(table, index);
+    for (const amounts of amountsIn(group.objectAt(index), '')) {
+      for (const [name, amount] of Object.entries(fieldsOf(amounts))) {
+        const doubt = isFields(amount)
+          ? undefined
+          : at(`${place}: ${name}`, () => doubtAmount(name, String(amount)));
+        first ??= doubt && `${place}: ${doubt}`;
+      }
+    }
+  }
+  return first === undefined ? [] : [first];
 }
 
 function doubtAbout(name: string, amount: string): string | undefined {

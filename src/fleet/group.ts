@@ -17,6 +17,8 @@ export interface Group {
   varies: boolean;
   /** Where the objects come from, for messages. */
   origin: string;
+  /** Where an object's row is, if it has one. */
+  rowOf?: (index: number) => string;
   nameAt: (index: number) => string;
   objectAt: (index: number) => KubeObject;
 }
@@ -80,6 +82,7 @@ export async function createRenderer(
     source,
     origin: spec.template ?? placeOf(spec, 'name'),
     varies: spec.template !== undefined || texts.some((text) => text.includes('{{')),
+    rowOf: table && ((index) => placeOfRow(table, index)),
     nameAt,
     namespaceAt: (index) =>
       inRow(index, () =>

@@ -33,7 +33,10 @@ export function survey(group: Group, trials: number, taken: Set<string>): Survey
         );
       }
     } catch (error) {
-      throw locate(`${group.origin}: object ${index} of group "${group.name}"`, error);
+      throw locate(
+        `${group.rowOf?.(index) ?? group.origin}: object ${index} of group "${group.name}"`,
+        error,
+      );
     }
     keys?.add(key);
     namespaces.add(object.metadata.namespace);

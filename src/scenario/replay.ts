@@ -1,7 +1,6 @@
 import { placeOfRow, readRows, type Rows } from '../config/rows.js';
 import type { StepFields } from '../config/scenario-schema.js';
 import { InputError } from '../errors.js';
-import { doubtsAbout } from '../fleet/doubts.js';
 import { createRenderer } from '../fleet/group.js';
 import { didYouMean, formatCount, plural, quote } from '../wording.js';
 import { MAX_DURATION_MS } from '../yaml/scalars.js';
@@ -38,8 +37,13 @@ export async function replayStep(
   };
   const renderer = await createRenderer(spec, fleet, undefined, warn);
   const { apiVersion, kind } = renderer.draftAt(0, { namespace: renderer.namespaceAt(0) });
-  const group = await buildAlone(fleet, apiVersion === 'v1' && kind === 'Pod' ? 'pods' : 'objects', spec);
-  for (const doubt of doubtsAbout(spec, group.objectAt(0))) warn(doubt);
+  const group = await buildAlone(
+    fleet,
+    apiVersion === 'v1' && kind === 'Pod' ? 'pods' : 'objects',
+    spec,
+    warn,
+  );
+
   roster.note(fleet.name, [group]);
   return {
     what: `replay ${plural(group.count, kind)}`,

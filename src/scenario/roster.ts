@@ -1,6 +1,7 @@
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from '../config/fleet-spec.js';
 import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import type { Warn } from '../fleet/group.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
 import { entryOf } from '../maps.js';
 import { didYouMean } from '../wording.js';
@@ -125,11 +126,17 @@ export function nameOf({ group, index }: Member): string {
 }
 
 /** Builds and tries one group of a fleet, which need not be in its config. */
-export async function buildAlone(fleet: FleetSpec, list: List, spec: GroupSpec): Promise<SurveyedGroup> {
-  const { groups } = await buildFleet(
+export async function buildAlone(
+  fleet: FleetSpec,
+  list: List,
+  spec: GroupSpec,
+  warn?: Warn,
+): Promise<SurveyedGroup> {
+  const { groups, warnings } = await buildFleet(
     { ...fleet, pods: [], objects: [], manifests: [], [list]: [spec] },
     { nodeTrials: list === 'nodes' ? Infinity : 1 },
   );
+  for (const warning of warnings) warn?.(warning);
   const group = groups.find(({ name }) => name === spec.name);
   if (group) return group;
   throw new InputError(

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { defineFleet } from '../../src/index.js';
 import { save } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';
 
@@ -45,12 +46,28 @@ test('a count takes the first rows, or goes round them', async () => {
 
 test.each([
   ['cpu,gpus,the note\n1,0,a\n2,0\n', 'nodes.csv:3  this row has 2 cells, but line 1 names 3 columns'],
+  ['cpu,gpus,the note\n1,0,a\n"12,000",0,a\n', 'nodes.csv:3: cpu: expected a quantity'],
+  ['cpu,gpus,the note\n1,0,a\n,0,a\n', 'nodes.csv:3: cpu: expected a quantity'],
   ['cpu,cpu\n1,2\n', 'two columns are named "cpu"'],
   ['cpu,gpus,the note\n', 'and rows under it'],
   ['cpu,gpus,the note\n1,0,"a\n', 'Quote Not Closed'],
   ['cpus,gpus,the note\n1,0,a\n', /nodes.csv:2: .*node.hbs:8 .*Did you mean "row.cpus"/],
 ])('%j is refused', async (csv, message) => {
   await expect(nodesOf(csv)).rejects.toThrow(message);
+});
+
+test('a doubt or a bad label names its row', async () => {
+  const group = {
+    name: 'node',
+    template: save('node.hbs', TEMPLATE),
+    rows: save('nodes.csv', 'cpu;gpus;the note\n500;;a\n12.000;;b c\n'),
+  };
+  expect((await defineFleet({ nodes: [group] })).warnings).toEqual([
+    expect.stringContaining('nodes.csv:3: 12.000m is 12m'),
+  ]);
+  await expect(
+    defineFleet({ nodes: [{ ...group, labels: { note: '{{row.[the note]}}' } }] }),
+  ).rejects.toThrow('nodes.csv:3: object 1');
 });
 
 test('kubeletVersion is laid over any template', async () => {
