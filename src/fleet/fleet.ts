@@ -4,7 +4,7 @@ import { loadPresets } from '../config/presets.js';
 import { Problems, within } from '../errors.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
 import { doubtsAbout, doubtsAboutRows } from './doubts.js';
-import type { Group } from './group.js';
+import { type Group, namingRows } from './group.js';
 import { MANIFEST_GROUP, manifestGroups } from './manifest-groups.js';
 import { checkNetworks } from './network.js';
 import { nodeGroup } from './node-group.js';
@@ -51,7 +51,7 @@ export async function buildFleet(
     trials: number,
     period = 1,
   ): Promise<void> => {
-    const built = await building;
+    const built = namingRows(await building, given);
     // Where nothing varies, the objects differ only in names and namespaces, which repeat with `period`.
     const group = survey(built, built.varies ? trials : period, taken);
     const first = group.objectAt(0);

@@ -73,42 +73,43 @@ export async function createRenderer(
   });
   const randomKey = (index: number): string => `${fleet.seed} ${group} ${index}`;
 
-  const inRow = <T>(index: number, render: () => T): T =>
-    table ? at(placeOfRow(table, index), render) : render();
-
   return {
     name: group,
     count,
     source,
     origin: spec.template ?? placeOf(spec, 'name'),
     varies: spec.template !== undefined || texts.some((text) => text.includes('{{')),
-    rowOf: table && ((index) => placeOfRow(table, index)),
+
     nameAt,
     namespaceAt: (index) =>
-      inRow(index, () =>
-        namespaces[index % namespaces.length]?.(contextAt(index), `${randomKey(index)} namespace`),
-      ),
-    draftAt: (index, fields, computedLabels) =>
-      inRow(index, () => {
-        const context = Object.assign(contextAt(index), fields);
-        const labels = (context.labels = {
-          ...computedLabels,
-          ...labelsAt(context, `${randomKey(index)} label`),
-        });
-        const annotations = (context.annotations = annotationsAt(context, `${randomKey(index)} annotation`));
-        const rendered = template(context, randomKey(index));
-        const draft = at(file, () => toDraft(rendered, nameAt(index)));
-        if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1')) {
-          throw new InputError(
-            `${file}: expected a ${kind} of apiVersion v1, but this is a ${draft.kind} of ${draft.apiVersion}`,
-          );
-        }
-        if (kind) draft.metadata.name = nameAt(index);
-        Object.assign(draft.metadata.labels, labels);
-        Object.assign(draft.metadata.annotations, annotations);
-        return draft;
-      }),
+      namespaces[index % namespaces.length]?.(contextAt(index), `${randomKey(index)} namespace`),
+    draftAt(index, fields, computedLabels) {
+      const context = Object.assign(contextAt(index), fields);
+      const labels = (context.labels = {
+        ...computedLabels,
+        ...labelsAt(context, `${randomKey(index)} label`),
+      });
+      const annotations = (context.annotations = annotationsAt(context, `${randomKey(index)} annotation`));
+      const rendered = template(context, randomKey(index));
+      const draft = at(file, () => toDraft(rendered, nameAt(index)));
+      if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1')) {
+        throw new InputError(
+          `${file}: expected a ${kind} of apiVersion v1, but this is a ${draft.kind} of ${draft.apiVersion}`,
+        );
+      }
+      if (kind) draft.metadata.name = nameAt(index);
+      Object.assign(draft.metadata.labels, labels);
+      Object.assign(draft.metadata.annotations, annotations);
+      return draft;
+    },
   };
+}
+
+/** The group, with the row's place in front of any mistake in one of its objects. */
+export function namingRows(group: Group, { table }: GroupSpec): Group {
+  if (!table) return group;
+  const rowOf = (index: number): string => placeOfRow(table, index);
+  return { ...group, rowOf, objectAt: (index) => at(rowOf(index), () => group.objectAt(index)) };
 }
 
 function compileTextMap(map: TextMap = {}, place: string): (context: Fields, randomKey: string) => TextMap {

@@ -46,14 +46,23 @@ test('a count takes the first rows, or goes round them', async () => {
 
 test.each([
   ['cpu,gpus,the note\n1,0,a\n2,0\n', 'nodes.csv:3  this row has 2 cells, but line 1 names 3 columns'],
-  ['cpu,gpus,the note\n1,0,a\n"12,000",0,a\n', 'nodes.csv:3: cpu: expected a quantity'],
-  ['cpu,gpus,the note\n1,0,a\n,0,a\n', 'nodes.csv:3: cpu: expected a quantity'],
+  ['cpu,gpus,the note\n1,0,a\n"12,000",0,a\n', /nodes.csv:3: .*cpu: expected a quantity/],
+
   ['cpu,cpu\n1,2\n', 'two columns are named "cpu"'],
   ['cpu,gpus,the note\n', 'and rows under it'],
   ['cpu,gpus,the note\n1,0,"a\n', 'Quote Not Closed'],
   ['cpus,gpus,the note\n1,0,a\n', /nodes.csv:2: .*node.hbs:8 .*Did you mean "row.cpus"/],
 ])('%j is refused', async (csv, message) => {
   await expect(nodesOf(csv)).rejects.toThrow(message);
+});
+
+test("a pod's empty cell is found before the server would find it", async () => {
+  const template = save(
+    'pod.hbs',
+    'apiVersion: v1\nkind: Pod\nspec: { containers: [{ resources: { requests: { cpu: "{{row.cpu}}m" } } }] }',
+  );
+  const pods = [{ name: 'pod', template, rows: save('pods.csv', 'name,cpu\na,1\nb,\n') }];
+  await expect(defineFleet({ pods })).rejects.toThrow('pods.csv:3: cpu: expected a quantity');
 });
 
 test('a doubt or a bad label names its row', async () => {
