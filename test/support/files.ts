@@ -25,3 +25,12 @@ export const fleetDocument = (name, spec) => ({
 });
 export const saveFleet = (name, spec) => save(`${name}.json`, fleetDocument(name, spec));
 export const FLEET_HEAD = 'apiVersion: fake-nodes/v1alpha1\nkind: Fleet\n';
+export const scenarioDocument = (steps, more = {}) => ({
+  apiVersion: 'fake-nodes/v1alpha1',
+  kind: 'Scenario',
+  spec: { steps, ...more },
+});
+
+/** Saves documents as one file, and gives its path. */
+export const saveAll = (name, ...documents) =>
+  save(name, documents.map((document) => JSON.stringify(document)).join('\n---\n'));
