@@ -1,5 +1,5 @@
-# Does MostAllocated pack the same pods onto fewer nodes than the default? From this folder:
-#   fake-nodes play -f scenario.yaml --scheduler-config default.yaml --scheduler-config most-allocated.yaml --runs 3
+# Does MostAllocated pack the same pods onto fewer nodes than the default?
+#   fake-nodes play -f examples/packing/scenario.yaml --scheduler-config examples/packing/default.yaml --scheduler-config examples/packing/most-allocated.yaml --runs 3
 apiVersion: fake-nodes/v1alpha1
 kind: Fleet
 metadata:
