@@ -84,5 +84,10 @@ test('the exports and their types', async () => {
   }
 
   const lines = exported.flatMap((alias) => linesOf(alias.name, typeOf(alias), true));
-  await expect(`${lines.sort().join('\n')}\n`).toMatchFileSnapshot('exports.txt');
+  // The compiler orders a union by where it first met each member, which any new code can change.
+  const report = lines
+    .sort()
+    .join('\n')
+    .replace(/"[^"]*"( \| "[^"]*")+/g, (union) => union.split(' | ').sort().join(' | '));
+  await expect(`${report}\n`).toMatchFileSnapshot('exports.txt');
 });
