@@ -10,6 +10,7 @@ import { loopback, render, startup } from './client-scenarios.js';
 import { create, pods, ready, remove, unchanged } from './cluster-scenarios.js';
 import { envelope } from './envelope.js';
 import { race } from './race/race.js';
+import { recording, turnover } from './recording.js';
 import { cleanUp } from './testbed.js';
 
 const SCENARIOS = {
@@ -18,6 +19,8 @@ const SCENARIOS = {
   unchanged,
   ready,
   pods,
+  recording,
+  turnover,
   render,
   loopback,
   startup,

@@ -1,0 +1,46 @@
+// A cluster in which pods come, run and go as fast as a watcher reads, with 1,000 alive at a time. Prints its port.
+// `/churn?pods=N` answers when so many have been made.
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+
+const LIVE = 1000;
+let version = 1;
+let watcher: ServerResponse | undefined;
+
+function event(type: string, index: number, isRunning: boolean): string {
+  const metadata = {
+    name: `pod-${index}`,
+    namespace: 'default',
+    uid: `uid-${index}`,
+    resourceVersion: String(++version),
+  };
+  const spec = {
+    containers: [{ resources: { requests: { cpu: '100m' } } }],
+    nodeName: isRunning ? `node-${index}` : undefined,
+  };
+  const status = isRunning ? { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } : {};
+  return `${JSON.stringify({ type, object: { metadata, spec, status } })}\n`;
+}
+
+async function churn(pods: number): Promise<void> {
+  for (let index = 0; watcher && index < pods; index++) {
+    const life = event('ADDED', index, false) + event('MODIFIED', index, true);
+    const death = index >= LIVE ? event('DELETED', index - LIVE, true) : '';
+    if (!watcher.write(life + death)) await once(watcher, 'drain');
+  }
+}
+
+const server = createServer((request, response) => {
+  const { pathname, searchParams } = new URL(request.url ?? '', 'http://localhost');
+  const isPods = pathname.endsWith('/pods');
+  if (pathname === '/churn') void churn(Number(searchParams.get('pods'))).then(() => response.end());
+  else if (searchParams.has('watch')) {
+    response.flushHeaders();
+    if (isPods) watcher = response;
+  } else {
+    const metadata = { resourceVersion: String(isPods ? version : 1) };
+    response.end(JSON.stringify({ gitVersion: 'v1.34.0', metadata, items: [] }));
+  }
+}).listen(0, '127.0.0.1', () => {
+  console.log((server.address() as { port: number }).port);
+});
