@@ -1,9 +1,7 @@
-import { once } from 'node:events';
-import { execa } from 'execa';
 import { formatCount } from '../src/wording.js';
 import { lineUp, type Settings } from './lineup.js';
 import { compare, measure, type Row } from './measure.js';
-import { CLI, peer, renderNodes, run, save } from './testbed.js';
+import { CLI, onPeerServer, peer, renderNodes, run, save } from './testbed.js';
 
 export async function render(settings: Settings): Promise<Row[]> {
   const [ours, theirs] = [100_000, 10_000];
@@ -28,18 +26,8 @@ export async function render(settings: Settings): Promise<Row[]> {
   return compare('Render a million', 1, million);
 }
 
-export async function loopback(settings: Settings): Promise<Row[]> {
-  const [command = '', ...args] = peer('instant-server');
-  const server = execa(command, args, { reject: false });
-  try {
-    const [port] = (await once(server.stdout, 'data')) as [Buffer];
-    const url = `http://127.0.0.1:${port.toString().trim()}`;
-    const clusters = [{ name: 'instant', cluster: { server: url } }];
-    const contexts = [{ name: 'instant', context: { cluster: 'instant' } }];
-    const kubeconfig = await save(
-      'instant.json',
-      JSON.stringify({ 'current-context': 'instant', clusters, contexts }),
-    );
+export function loopback(settings: Settings): Promise<Row[]> {
+  return onPeerServer('instant-server', async (url, kubeconfig) => {
     const lines = await renderNodes(50_000, 'jsonl');
     const contenders = lineUp(settings, [
       { name: 'bare client, 50,000', run: () => measure([...peer('bare'), url, '', '/api/v1/nodes', lines]) },
@@ -56,9 +44,7 @@ export async function loopback(settings: Settings): Promise<Row[]> {
     );
     printRates(rows);
     return rows;
-  } finally {
-    server.kill();
-  }
+  });
 }
 
 export function startup(settings: Settings): Promise<Row[]> {

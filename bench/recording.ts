@@ -1,14 +1,12 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import type { Recording } from '../src/record/result.js';
 import { median } from '../src/stats/spread.js';
 import type { Settings } from './lineup.js';
 import { compare, type Contender, measure, type Row, type Sample } from './measure.js';
-import { CLI, inScratch, onFreshCluster, peer, save, saveFleet, type Testbed } from './testbed.js';
+import { CLI, inScratch, onFreshCluster, onPeerServer, saveFleet, type Testbed } from './testbed.js';
 
 const RESULT = inScratch('recording.json');
 
@@ -46,39 +44,14 @@ export async function recording({ rounds, count }: Settings): Promise<Row[]> {
 export function turnover({ rounds, count }: Settings): Promise<Row[]> {
   const contender = (pods: number): Contender => ({
     name: `${pods} pods in all`,
-    async run() {
-      const [command = '', ...args] = peer('churning-server');
-      const stopper = new AbortController();
-      const child = execa(command, args, { reject: false, cancelSignal: stopper.signal });
-      try {
-        const server = `http://127.0.0.1:${String(await once(child.stdout, 'data')).trim()}`;
-        const context = {
-          'current-context': 'c',
-          contexts: [{ name: 'c', context: { cluster: 'c' } }],
-          clusters: [{ name: 'c', cluster: { server } }],
-        };
-        const kubeconfig = await save('churning.json', JSON.stringify(context));
-        const churn = [
-          process.execPath,
-          '-e',
-          `require('http').get('${server}/churn?pods=${pods}', (reply) => reply.resume())`,
-        ];
-        const sample = await measure([
-          ...CLI,
-          'record',
-          '--kubeconfig',
-          kubeconfig,
-          '--out',
-          RESULT,
-          '--',
-          ...churn,
-        ]);
+    run: () =>
+      onPeerServer('churning-server', async (url, kubeconfig) => {
+        const churn = `require('http').get('${url}/churn?pods=${pods}', (reply) => reply.resume())`;
+        const record = [...CLI, 'record', '--kubeconfig', kubeconfig, '--out', RESULT];
+        const sample = await measure([...record, '--', process.execPath, '-e', churn]);
         await requireCounted(pods);
         return sample;
-      } finally {
-        stopper.abort();
-      }
-    },
+      }),
   });
   return compare(
     'Record pods that come and go, 1000 alive at a time',

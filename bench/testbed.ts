@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -45,6 +46,26 @@ export function saveFleet(nodes: number, pods: number, placement: 'spread' | 'sc
 
 export async function renderNodes(count: number, format: string): Promise<string> {
   return save(`nodes.${format}`, await run([...CLI, 'render', `--count=${count}`, `--output=${format}`]));
+}
+
+/** Gives `work` the address of a peer that is a server, and a kubeconfig for it. */
+export async function onPeerServer<T>(
+  name: string,
+  work: (url: string, kubeconfig: string) => Promise<T>,
+): Promise<T> {
+  const [command = '', ...args] = peer(name);
+  const server = execa(command, args, { reject: false });
+  try {
+    const url = `http://127.0.0.1:${String(await once(server.stdout, 'data')).trim()}`;
+    const clusters = [{ name, cluster: { server: url } }];
+    const contexts = [{ name, context: { cluster: name } }];
+    return await work(
+      url,
+      await save(`${name}.json`, JSON.stringify({ 'current-context': name, clusters, contexts })),
+    );
+  } finally {
+    server.kill();
+  }
 }
 
 export function cleanUp(): Promise<void> {

@@ -4,6 +4,13 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 
 const LIVE = 1000;
+const READY = [{ type: 'Ready', status: 'True' }];
+const NODE = {
+  metadata: { name: 'node', resourceVersion: '1' },
+  status: { conditions: READY, allocatable: { cpu: '1000' } },
+};
+
+const live = new Map<number, object>();
 let version = 1;
 let watcher: ServerResponse | undefined;
 
@@ -16,10 +23,12 @@ function event(type: string, index: number, isRunning: boolean): string {
   };
   const spec = {
     containers: [{ resources: { requests: { cpu: '100m' } } }],
-    nodeName: isRunning ? `node-${index}` : undefined,
+    nodeName: isRunning ? NODE.metadata.name : undefined,
   };
-  const status = isRunning ? { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } : {};
-  return `${JSON.stringify({ type, object: { metadata, spec, status } })}\n`;
+  const object = { metadata, spec, status: isRunning ? { phase: 'Running', conditions: READY } : {} };
+  if (type === 'DELETED') live.delete(index);
+  else live.set(index, object);
+  return `${JSON.stringify({ type, object })}\n`;
 }
 
 async function churn(pods: number): Promise<void> {
@@ -39,7 +48,8 @@ const server = createServer((request, response) => {
     if (isPods) watcher = response;
   } else {
     const metadata = { resourceVersion: String(isPods ? version : 1) };
-    response.end(JSON.stringify({ gitVersion: 'v1.34.0', metadata, items: [] }));
+    const items = isPods ? [...live.values()] : pathname.endsWith('/nodes') ? [NODE] : [];
+    response.end(JSON.stringify({ gitVersion: 'v1.34.0', metadata, items }));
   }
 }).listen(0, '127.0.0.1', () => {
   console.log((server.address() as { port: number }).port);
