@@ -1,6 +1,7 @@
 // Each example is run by the command that stands at its top.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { compareSchedulers, report } from '../../src/index.js';
 import { api } from '../support/api.js';
 import { json, output } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
@@ -55,4 +56,18 @@ test('two scheduler configs', async () => {
     'most-allocated.yaml',
   ]);
   expect((await json('cluster list')).clusters).toHaveLength(1);
+});
+
+test('the library compares configs too, and names no winner by one run', async () => {
+  const [scenario, config] = ['scenario', 'most-allocated'].map((name) =>
+    inProject(`examples/packing/${name}.yaml`),
+  );
+  const recordings = await compareSchedulers(scenario, { schedulerConfigs: [config], count: 32 });
+  expect(recordings).toMatchObject([{ label: 'most-allocated.yaml', metrics: { nodes: { used: 30 } } }]);
+  const other = {
+    ...recordings[0],
+    label: 'other',
+    metrics: { ...recordings[0].metrics, nodes: { ...recordings[0].metrics.nodes, used: 32 } },
+  };
+  expect((await report([...recordings, other])).verdict).toContain('no winner is named');
 });
