@@ -19,6 +19,8 @@ interface ErrorEvent {
 /** Each watch asks for between this and twice as long, so that those of many clients do not end together. */
 const LIFETIME_SECONDS = 300;
 
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
+
 /**
  * One watch request. It returns when the stream ends, which under load it does early and with no error.
  * An error that arrives inside the stream is thrown with its own status.
@@ -36,7 +38,8 @@ export async function watch(
     timeoutSeconds: String(Math.floor(LIFETIME_SECONDS * (1 + Math.random()))),
     resourceVersion,
   });
-  const { stream = Readable.from([]) } = await send(client, { method: 'GET', path, stream: true });
+  const accept = query.metadataOnly ? METADATA_ONLY : undefined;
+  const { stream = Readable.from([]) } = await send(client, { method: 'GET', path, accept, stream: true });
   try {
     onOpen();
     for await (const line of createInterface({ input: stream, signal: client.signal })) {
