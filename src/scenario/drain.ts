@@ -91,6 +91,6 @@ async function keepEvicting(scene: Scene, tenants: () => Tenant[]): Promise<void
 }
 
 /** As for `kubectl drain --ignore-daemonsets`. A mirror pod is owned by its node, and a finished pod takes no room. */
-function isEvictable({ owner, requests }: PodState): boolean {
-  return requests !== undefined && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node';
+function isEvictable({ owner, requests, isTerminating }: PodState): boolean {
+  return (requests !== undefined || isTerminating) && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node';
 }
