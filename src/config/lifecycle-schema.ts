@@ -1,9 +1,12 @@
 import * as z from 'zod';
+import { dnsLabel } from '../api/names.js';
+import { quantityAsNumber } from '../api/quantity.js';
+import { doubtAmount } from '../api/resource-doubts.js';
 import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
 import { quote } from '../wording.js';
-import { checkedBy, duration, percentage, wholeNumber } from '../yaml/scalars.js';
-import { scalar, text } from '../yaml/schema.js';
+import { checkedBy, duration, percentage, truth, wholeNumber } from '../yaml/scalars.js';
+import { oneOrMore, type Scalar, scalar, text } from '../yaml/schema.js';
 import { API_VERSION, seedNumber } from './fleet-schema.js';
 
 /** `5s`, `1s..10s` or `forever`, as the least and the most milliseconds. */
@@ -24,9 +27,31 @@ export function parseShare(share: string): number {
 
 const span = scalar(checkedBy(parseSpan)).optional();
 
-const rule = z.strictObject({
+/** A quantity, or a percentage of the request, which may be above 100. */
+export function parseUsage(usage: string): { amount: number } | { share: number } {
+  if (!usage.endsWith('%')) return { amount: quantityAsNumber(usage) };
+  if (/^\d{1,6}(\.\d+)?%$/.test(usage)) return { share: parseFloat(usage) / 100 };
+  throw new InputError(
+    `expected a quantity such as 200m, or a share of the request such as 50%, but got ${quote(usage)}`,
+  );
+}
+
+function usageOf(resource: string): z.ZodOptional<z.ZodType<string, Scalar>> {
+  return scalar((usage) => {
+    const doubt = 'amount' in parseUsage(usage) && doubtAmount(resource, usage);
+    if (doubt) throw new InputError(doubt);
+    return usage;
+  }).optional();
+}
+
+const ruleFields = z.strictObject({
   selector: scalar(checkedBy(parseSelector)).optional().describe('A label selector. Default: every pod.'),
+  namespaces: oneOrMore(dnsLabel).optional().describe('Only the pods of these. Default: all.'),
   startDelay: span.describe('From binding to Running: 5s, 1s..10s or forever. Default: 0s.'),
+  readyDelay: scalar((delay) => (delay === 'probes' ? delay : checkedBy(parseSpan)(delay)))
+    .optional()
+    .describe("From Running to Ready. probes follows each container's own initial delays. Default: 0s."),
+  probes: scalar(truth).optional().describe('true is readyDelay: probes.'),
   runTime: span.describe('From Running to exit. Default: 1s for the pods of Jobs, else forever.'),
   terminationDelay: span.describe('From deletion to gone. Default: 0s.'),
   failure: z
@@ -36,6 +61,17 @@ const rule = z.strictObject({
       reason: text.optional().describe('Default: Error.'),
     })
     .optional(),
+  usage: z
+    .strictObject({ cpu: usageOf('cpu'), memory: usageOf('memory') })
+    .optional()
+    .describe('Of each container, for --with metrics: a quantity, or a share of its request such as 50%.'),
+  logs: text.optional().describe('What each container prints, for --with logs.'),
+  requireMounts: scalar(truth).optional().describe('Hold a pod until its Secrets and ConfigMaps exist.'),
+});
+
+const rule = ruleFields.refine(({ probes, readyDelay }) => !probes || readyDelay === undefined, {
+  path: ['probes'],
+  message: 'give readyDelay or probes, not both',
 });
 
 export const lifecycleSchema = z.strictObject({

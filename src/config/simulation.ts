@@ -9,6 +9,8 @@ import type { Lifecycle } from './lifecycle-schema.js';
 export interface SimulationConfig {
   kwok: KwokOptions;
   lifecycle?: Lifecycle;
+  /** Run every pod, even where its node has no room for it. */
+  admitAll?: boolean;
 }
 
 /** The documents that give these settings again when they are loaded. */

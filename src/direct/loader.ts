@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isFinished, timestamp } from '../api/conditions.js';
+import { timestamp } from '../api/conditions.js';
 import type { KubeObject } from '../api/object.js';
 import { NODES, PODS, type Resource } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
@@ -71,12 +71,14 @@ export class Loader {
     const { items } = await list(this.#client, NODES, { fromCache: true }, withoutManagedFields<LiveNode>);
     const nodes = new Map(items.map((node) => [node.metadata.name, node]));
     if (!this.#simulation) return { nodes };
-    const held = await list(
-      this.#client,
-      PODS,
-      { fieldSelector: 'spec.nodeName!=', fromCache: true },
-      (pod: LivePod) => (isFinished(pod) ? undefined : pod.status?.podIPs?.map(({ ip }) => ip)),
-    );
-    return { nodes, headStart: new HeadStart(this.#simulation, new Set(held.items.flat())) };
+    const headStart = new HeadStart(this.#simulation);
+    // A list that starts again would show some pods twice.
+    const seen = new Set<string>();
+    await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=', fromCache: true }, (pod: LivePod) => {
+      if (!seen.has(pod.metadata.uid)) headStart.note(pod);
+      seen.add(pod.metadata.uid);
+      return undefined;
+    });
+    return { nodes, headStart };
   }
 }

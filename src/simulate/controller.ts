@@ -1,7 +1,8 @@
+import type { Resource } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import type { Client } from '../kube/client.js';
-import type { Informer } from '../kube/informer.js';
+import type { Informer, InformerOptions } from '../kube/informer.js';
 import type { Activity } from './activity.js';
 import type { Scope } from './scope.js';
 
@@ -20,6 +21,8 @@ export interface NodeContext {
   concurrency: number;
   /** Whether the client has a local cluster's own kubeconfig, and so may do anything. */
   isAdmin: boolean;
+  /** Lists a kind, and keeps its cache current for as long as the run lasts. */
+  follow: <Kept>(resource: Resource, options: InformerOptions<Kept>) => Promise<Informer<Kept>>;
   /** The nodes that are ours to act for. */
   nodes: Informer<LiveNode>;
 }

@@ -1,7 +1,8 @@
+import type { V1Container } from '@kubernetes/client-node';
 import { keyOf } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
 import type { LivePod } from '../api/wire.js';
-import { type Lifecycle, parseShare, parseSpan } from '../config/lifecycle-schema.js';
+import { type Lifecycle, type LifecycleRule, parseShare, parseSpan } from '../config/lifecycle-schema.js';
 import { InputError } from '../errors.js';
 import { seededFraction } from '../random.js';
 import { duration } from '../yaml/scalars.js';
@@ -14,23 +15,46 @@ export interface Exit {
 /** The course of one run of a pod's containers. Times are milliseconds, and may be infinite. */
 export interface Course {
   startDelay: number;
+  /** From a container's start. */
+  readyDelay: (container: V1Container) => number;
   runTime: number;
   terminationDelay: number;
   exit: Exit;
+  requiresMounts: boolean;
 }
 
 export const SUCCESS: Exit = { exitCode: 0, reason: 'Completed' };
 
 const RUN_TIME_ANNOTATION = 'pod-complete.stage.kwok.x-k8s.io/delay';
+const HOOK_ANNOTATION = 'helm.sh/hook';
 const JOB_RUN_TIME_MS = 1000;
+
+/** Gives the function that finds what `compile` made of the first rule that matches a pod. */
+export function compileRules<T>(
+  rules: LifecycleRule[],
+  compile: (rule: LifecycleRule) => T,
+): (pod: LivePod) => T | undefined {
+  const compiled = rules.map((rule) => ({
+    namespaces: rule.namespaces,
+    matches: parseSelector(rule.selector ?? ''),
+    outcome: compile(rule),
+  }));
+  return ({ metadata: { labels, namespace = '' } }) =>
+    compiled.find(({ namespaces, matches }) => (namespaces?.includes(namespace) ?? true) && matches(labels))
+      ?.outcome;
+}
 
 /** A pod's course depends on the seed, its name and how often it has restarted, so a restart of `run` changes nothing. */
 export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod) => Course {
-  const compiled = rules.map(({ selector = '', startDelay, runTime, terminationDelay, failure }) => ({
-    matches: parseSelector(selector),
-    startDelay: startDelay === undefined ? undefined : parseSpan(startDelay),
-    runTime: runTime === undefined ? undefined : parseSpan(runTime),
-    terminationDelay: terminationDelay === undefined ? undefined : parseSpan(terminationDelay),
+  const spanOf = (span?: string): [number, number] | undefined =>
+    span === undefined || span === 'probes' ? undefined : parseSpan(span);
+  const ruleOf = compileRules(rules, ({ failure, ...rule }) => ({
+    startDelay: spanOf(rule.startDelay),
+    readyDelay: spanOf(rule.readyDelay),
+    runTime: spanOf(rule.runTime),
+    terminationDelay: spanOf(rule.terminationDelay),
+    followsProbes: rule.probes === true || rule.readyDelay === 'probes',
+    requiresMounts: rule.requireMounts,
     failure: failure && {
       share: parseShare(failure.share),
       exitCode: failure.exitCode ?? 1,
@@ -40,9 +64,9 @@ export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod)
 
   return (pod) => {
     const { metadata } = pod;
-    const rule = compiled.find(({ matches }) => matches(metadata.labels));
+    const rule = ruleOf(pod);
     const chance = (what: string): number => seededFraction(seed, keyOf(metadata), restartsOf(pod), what);
-    const draw = (what: 'startDelay' | 'runTime' | 'terminationDelay'): number | undefined => {
+    const draw = (what: 'startDelay' | 'readyDelay' | 'runTime' | 'terminationDelay'): number | undefined => {
       const [least, most] = rule?.[what] ?? [];
       return least === undefined || most === undefined || least === most
         ? least
@@ -50,21 +74,40 @@ export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod)
     };
     const failure = rule?.failure && chance('failure') < rule.failure.share ? rule.failure : undefined;
     // A pod that is to fail has to end, whoever owns it.
-    const ends =
-      failure !== undefined || (metadata.ownerReferences?.some(({ kind }) => kind === 'Job') ?? false);
+    const ends = failure !== undefined || isTask(pod);
     // kwok heeds the annotation only on the pods of Jobs. One that always restarts would crash in a loop.
-    const annotated = (pod.spec?.restartPolicy ?? 'Always') === 'Always' ? undefined : annotatedRunTime(pod);
+    const annotated = alwaysRestarts(pod) ? undefined : annotatedRunTime(pod);
     return {
       startDelay: draw('startDelay') ?? 0,
+      readyDelay: rule?.followsProbes ? probeDelayOf : () => draw('readyDelay') ?? 0,
       runTime: annotated ?? draw('runTime') ?? (ends ? JOB_RUN_TIME_MS : Infinity),
       terminationDelay: draw('terminationDelay') ?? 0,
       exit: failure ? { exitCode: failure.exitCode, reason: failure.reason } : SUCCESS,
+      requiresMounts: rule?.requiresMounts ?? false,
     };
   };
 }
 
 export function restartsOf(pod: LivePod): number {
   return pod.status?.containerStatuses?.[0]?.restartCount ?? 0;
+}
+
+export function alwaysRestarts({ spec }: LivePod): boolean {
+  return (spec?.restartPolicy ?? 'Always') === 'Always';
+}
+
+/** Whether someone waits for the pod to end: a Job, or Helm for a test or any other hook. */
+function isTask(pod: LivePod): boolean {
+  const { ownerReferences = [], annotations = {} } = pod.metadata;
+  return (
+    ownerReferences.some(({ kind }) => kind === 'Job') ||
+    (HOOK_ANNOTATION in annotations && !alwaysRestarts(pod))
+  );
+}
+
+/** Both count from the container's start, and each probe succeeds at its first try. */
+function probeDelayOf({ startupProbe, readinessProbe }: V1Container): number {
+  return 1000 * Math.max(startupProbe?.initialDelaySeconds ?? 0, readinessProbe?.initialDelaySeconds ?? 0);
 }
 
 /** What is wrong with the pod's run-time annotation, if anything. */

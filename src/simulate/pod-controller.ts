@@ -1,18 +1,22 @@
 import type { Range } from '../api/addresses.js';
 import { isReady } from '../api/conditions.js';
 import { keyOf } from '../api/object.js';
-import { PODS } from '../api/resource.js';
+import { NODES, PODS } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import { failedUntil } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Change } from '../kube/informer.js';
+import { listPage } from '../kube/list.js';
 import { patch, putStatus, remove } from '../kube/operations.js';
 import { plural } from '../wording.js';
 import type { Controller, PodContext } from './controller.js';
-import { annotationProblem, compileLifecycle, type Course, restartsOf } from './lifecycle.js';
+import { annotationProblem, compileLifecycle, type Course } from './lifecycle.js';
+import { Mounts } from './mounts.js';
+import { PodAdmission } from './pod-admission.js';
 import { NetworkPlugin } from './pod-network.js';
-import { podStatus, type RunState, unreadyStatus } from './pod-status.js';
-import { nextPodStep, recordedSince, stateOf } from './pod-step.js';
+import { podStatus, unreadyStatus } from './pod-status.js';
+import { nextPodStep } from './pod-step.js';
+import { type Clearance, hasMovedOn, recordedSince, type RunState, stateOf } from './run-state.js';
 import { WorkQueue } from './work-queue.js';
 
 /** Takes each pod on our nodes through its life. */
@@ -23,10 +27,12 @@ export class PodController implements Controller {
   readonly strays = new Set<string>();
   readonly #context: PodContext;
   readonly #courseOf: (pod: LivePod) => Course;
+  readonly #admission: PodAdmission | undefined;
+  readonly #mounts: Mounts | undefined;
   /** When each pod's present state began. */
   readonly #since = new Map<string, number>();
 
-  constructor(context: PodContext, ranges: Range[]) {
+  constructor(context: PodContext, ranges: Range[], mounts?: Mounts) {
     const { nodes, pods, config, activity } = context;
     this.#context = context;
     this.#courseOf = compileLifecycle(config.lifecycle ?? { rules: [] });
@@ -35,8 +41,12 @@ export class PodController implements Controller {
       (key) => this.#reconcile(key),
       (error) => activity.fail('updating a pod', error),
     );
-    // It subscribes first, so no address is handed out until all that are held are known.
-    this.network = new NetworkPlugin(context, ranges, (key) => this.queue.add(key));
+    const retry = (key: string): void => this.queue.add(key);
+    // These subscribe first, so no address or room is handed out until all that is held is known.
+    this.network = new NetworkPlugin(context, ranges, retry);
+    this.#admission = config.admitAll ? undefined : new PodAdmission(pods, retry);
+    this.#mounts = mounts;
+    mounts?.onArrival(retry);
     pods.subscribe({ onChange: (change) => this.#onPodChange(change) });
     const podsOn = pods.index(({ spec }) => spec?.nodeName ?? '');
     nodes.subscribe({
@@ -54,7 +64,7 @@ export class PodController implements Controller {
     const isSamePod = before !== undefined && before.metadata.uid === now?.metadata.uid;
     if (!isSamePod) this.strays.delete(key);
     if (!now) this.#since.delete(key);
-    else if (!isSamePod || stateOf(before) !== stateOf(now) || restartsOf(before) !== restartsOf(now))
+    else if (!isSamePod || hasMovedOn(before, now))
       this.#since.set(key, Math.min(Date.now(), recordedSince(now)));
     if (now) this.queue.add(key);
   }
@@ -78,25 +88,43 @@ export class PodController implements Controller {
       return undefined;
     }
 
+    const isOursToReport = !scope.disregards(pod.metadata);
+    const course = this.#courseOf(pod);
+    const clearance = isOursToReport ? await this.#clear(pod, node, course) : {};
     const now = Date.now();
-    const step = nextPodStep(pod, this.#courseOf(pod), this.#since.get(key) ?? now, now);
-    if (step?.type === 'wait') return step.until;
-    if (step?.type === 'remove') {
-      const { name, namespace, uid } = pod.metadata;
-      if (await unless([404, 409], remove(client, PODS, { name, namespace, uid }, 0)))
-        activity.writes.pod_removal++;
-    } else if (step && (!scope.disregards(pod.metadata) || pod.metadata.deletionTimestamp)) {
-      await this.#report(pod, node, step.runState);
-    }
+    const step = nextPodStep({ pod, course, since: this.#since.get(key) ?? now, now, ...clearance });
+    if (!step || step.type === 'wait') return step?.until;
+    const { name, namespace, uid, deletionTimestamp, finalizers } = pod.metadata;
+    // A finalizer may wait for a last phase, whoever wrote the others.
+    if (step.type === 'report' && (isOursToReport || (deletionTimestamp && finalizers?.length)))
+      await this.#report(pod, node, step.runState, clearance);
+    else if (
+      deletionTimestamp &&
+      (await unless([404, 409], remove(client, PODS, { name, namespace, uid }, 0)))
+    )
+      activity.writes.pod_removal++;
     return undefined;
   }
 
-  async #report(pod: LivePod, node: LiveNode, runState: RunState): Promise<void> {
+  async #clear(pod: LivePod, node: LiveNode, course: Course): Promise<Clearance> {
+    let clearance = this.#admission?.review(pod, node);
+    if (clearance?.rejection) {
+      // A rejection is final, and the watch of nodes may not show yet that this one has grown.
+      const query = { fieldSelector: `metadata.name=${node.metadata.name}` };
+      const { items } = await listPage<LiveNode>(this.#context.client, NODES, query, 1);
+      if (this.#context.pods.cache.get(keyOf(pod.metadata)) === pod)
+        clearance = this.#admission?.review(pod, items?.[0] ?? node);
+    }
+    const mayBeHeld = course.requiresMounts && stateOf(pod) === 'pending';
+    return { ...clearance, hold: mayBeHeld ? this.#mounts?.holdOf(pod) : undefined };
+  }
+
+  async #report(pod: LivePod, node: LiveNode, runState: RunState, clearance: Clearance): Promise<void> {
     const problem = annotationProblem(pod);
     if (problem) this.#context.activity.warn('annotation', () => `pod ${keyOf(pod.metadata)}: ${problem}`);
     const network = this.network.networkOf(pod, node, runState);
     if (!network) return;
-    const status = podStatus(pod, runState, network, Date.now());
+    const status = podStatus(pod, runState, network, Date.now(), clearance);
     const { client, isAdmin } = this.#context;
     // The roles that users have given `run` allow only the patch.
     await this.#write(

@@ -6,7 +6,8 @@ import type { KwokOptions } from '../config/kwok-schema.js';
 import { plural } from '../wording.js';
 import type { PodContext } from './controller.js';
 import { PodAddresses } from './pod-addresses.js';
-import type { PodNetwork, RunState } from './pod-status.js';
+import type { PodNetwork } from './pod-status.js';
+import type { RunState } from './run-state.js';
 
 /** For pods on a node with no address. It is set aside for documentation, so nothing answers there. */
 const PLACEHOLDER_HOST_IP = '192.0.2.1';

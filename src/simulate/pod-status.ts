@@ -1,14 +1,14 @@
-import type { V1Container, V1ContainerStatus, V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
+import type { V1Container, V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
 import { conditionOf, timestamp } from '../api/conditions.js';
+import { type ContainerStatus, isSidecar } from '../api/containers.js';
 import type { LivePod, Wire } from '../api/wire.js';
-import { type Exit, SUCCESS } from './lifecycle.js';
+import { containerStatus, NEVER_STARTED, type Report } from './container-status.js';
+import { SUCCESS } from './lifecycle.js';
+import { RESIZE_PENDING } from './resize.js';
+import type { Cause, Clearance, RunState } from './run-state.js';
 
 export type PodStatus = Wire<V1PodStatus>;
-type ContainerStatus = Wire<V1ContainerStatus>;
 type Condition = Wire<V1PodCondition>;
-
-/** Where a pod's containers are. `backOff` is the pause between an exit and a restart. */
-export type RunState = { name: 'creating' | 'running' } | { name: 'backOff' | 'finished'; exit: Exit };
 
 export interface PodNetwork {
   hostIPs: string[];
@@ -21,30 +21,31 @@ export function podStatus(
   runState: RunState,
   { hostIPs, podIPs }: PodNetwork,
   now: number,
+  { resizeRefusal }: Clearance = {},
 ): PodStatus {
   const time = timestamp(now);
-  const { containers = [], initContainers } = pod.spec ?? {};
-  const { containerStatuses, initContainerStatuses, startTime = time } = pod.status ?? {};
-  const exit = 'exit' in runState ? runState.exit : SUCCESS;
-  const phases = {
-    creating: 'Pending',
-    running: 'Running',
-    backOff: 'Running',
-    finished: exit.exitCode ? 'Failed' : 'Succeeded',
+  const outline = {
+    phase: phaseOf(runState),
+    ...('cause' in runState && runState.cause),
+    observedGeneration: pod.metadata.generation,
+    startTime: pod.status?.startTime ?? time,
   };
+  if (runState.name === 'rejected') return outline;
+
+  const { containers = [], initContainers, ephemeralContainers } = pod.spec ?? {};
+  const report = { pod, time, keepsSize: resizeRefusal !== undefined };
   return {
-    phase: phases[runState.name],
-    startTime,
-    conditions: podConditions(pod, runState, time),
+    ...outline,
+    conditions: podConditions(pod, runState, time, resizeRefusal),
     hostIP: hostIPs[0],
     hostIPs: hostIPs.map((ip) => ({ ip })),
     ...(podIPs.length > 0 && { podIP: podIPs[0], podIPs: podIPs.map((ip) => ({ ip })) }),
-    initContainerStatuses: initContainers?.map((container) =>
-      containerStatus(pod, container, initRunState(container, runState), initContainerStatuses, time, true),
-    ),
-    containerStatuses: containers.map((container) =>
-      containerStatus(pod, container, runState, containerStatuses, time, false),
-    ),
+    initContainerStatuses: initContainers?.map((container) => initStatus(container, runState, report)),
+    containerStatuses: containers.map((container) => containerStatus(container, runState, report)),
+    ephemeralContainerStatuses: ephemeralContainers?.map((container) => ({
+      ...containerStatus(container, besideMain(runState), report),
+      ready: false,
+    })),
   };
 }
 
@@ -64,82 +65,70 @@ export function gatesAreOpen(pod: LivePod): boolean {
   );
 }
 
-/** Init containers finish at once. Sidecars run for as long as the pod does. */
-function initRunState(container: V1Container, runState: RunState): RunState {
-  if (runState.name === 'creating') return runState;
-  return container.restartPolicy === 'Always' && runState.name !== 'finished'
-    ? { name: 'running' }
-    : { name: 'finished', exit: SUCCESS };
+function phaseOf(runState: RunState): string {
+  if (runState.name === 'finished') return runState.exit.exitCode ? 'Failed' : 'Succeeded';
+  return { rejected: 'Failed', creating: 'Pending', running: 'Running', backOff: 'Running' }[runState.name];
 }
 
-function containerStatus(
+/** Init containers finish at once. */
+function initStatus(container: V1Container, runState: RunState, report: Report): ContainerStatus {
+  const own = besideMain(runState);
+  if (isSidecar(container) || !hasStarted(own)) return containerStatus(container, own, report);
+  return { ...containerStatus(container, { name: 'finished', exit: SUCCESS }, report), ready: true };
+}
+
+/** Sidecars and ephemeral containers run for as long as the pod does, and do not crash with it. */
+function besideMain(runState: RunState): RunState {
+  if (runState.name === 'backOff') return { name: 'running', warming: [] };
+  return runState.name === 'finished' && hasStarted(runState)
+    ? { name: 'finished', exit: SUCCESS }
+    : runState;
+}
+
+function hasStarted(runState: RunState): boolean {
+  return runState.name === 'finished' ? runState.exit !== NEVER_STARTED : runState.name !== 'creating';
+}
+
+function podConditions(
   pod: LivePod,
-  { name, image = '' }: V1Container,
   runState: RunState,
-  earlier: ContainerStatus[] | undefined,
   time: string,
-  isInit: boolean,
-): ContainerStatus {
-  const before = earlier?.find((status) => status.name === name);
-  const restarts = runState.name === 'running' && before?.state?.waiting?.reason === 'CrashLoopBackOff';
-  const restartCount = (before?.restartCount ?? 0) + (restarts ? 1 : 0);
-  const containerID = `fake://${pod.metadata.uid}-${name}-${restartCount}`;
-  const idle = {
-    name,
-    image,
-    imageID: '',
-    restartCount,
-    lastState: before?.lastState,
-    ready: false,
-    started: false,
-  };
-  const startedAt = before?.state?.running?.startedAt ?? time;
-  const ended = (exit: Exit): ContainerStatus['state'] => ({
-    terminated: before?.state?.terminated ?? { ...exit, startedAt, finishedAt: time, containerID },
-  });
-  switch (runState.name) {
-    case 'creating':
-      return {
-        ...idle,
-        state: { waiting: { reason: pod.spec?.initContainers ? 'PodInitializing' : 'ContainerCreating' } },
-      };
-    case 'running':
-      return { ...idle, containerID, ready: true, started: true, state: { running: { startedAt } } };
-    case 'backOff':
-      return {
-        ...idle,
-        containerID,
-        lastState: ended(runState.exit),
-        state: { waiting: { reason: 'CrashLoopBackOff' } },
-      };
-    case 'finished':
-      return { ...idle, containerID, ready: isInit, state: ended(runState.exit) };
-  }
-}
-
-function podConditions(pod: LivePod, runState: RunState, time: string): Condition[] {
-  const isRunning = runState.name === 'running';
-  const isFinished = runState.name === 'finished';
-  const notReady = !isFinished ? 'ContainersNotReady' : runState.exit.exitCode ? 'PodFailed' : 'PodCompleted';
-  const wanted: [type: string, holds: boolean, reasonIfNot?: string][] = [
-    ['PodReadyToStartContainers', runState.name !== 'creating' && !isFinished],
-    ['Initialized', runState.name !== 'creating' || !pod.spec?.initContainers, 'ContainersNotInitialized'],
-    ['Ready', isRunning && gatesAreOpen(pod), isRunning ? 'ReadinessGatesNotReady' : notReady],
-    ['ContainersReady', isRunning, notReady],
+  resizeRefusal: Cause | undefined,
+): Condition[] {
+  const unready = unreadiness(pod, runState);
+  const isInitialized = hasStarted(runState) || !pod.spec?.initContainers;
+  const ours: [type: string, holds: boolean, cause?: Partial<Cause>][] = [
+    ['PodReadyToStartContainers', runState.name === 'running' || runState.name === 'backOff'],
+    ['Initialized', isInitialized, isInitialized ? undefined : { reason: 'ContainersNotInitialized' }],
+    [
+      'Ready',
+      !unready && gatesAreOpen(pod),
+      unready ?? (gatesAreOpen(pod) ? undefined : { reason: 'ReadinessGatesNotReady' }),
+    ],
+    ['ContainersReady', !unready, unready],
     ['PodScheduled', true],
   ];
+  if (resizeRefusal) ours.unshift([RESIZE_PENDING, true, resizeRefusal]);
   const earlier = pod.status?.conditions ?? [];
   return [
-    ...earlier.filter(({ type }) => !wanted.some(([ours]) => ours === type)),
-    ...wanted.map(([type, holds, reason]): Condition => {
+    ...earlier.filter(({ type }) => type !== RESIZE_PENDING && !ours.some(([own]) => own === type)),
+    ...ours.map(([type, holds, cause]): Condition => {
       const status = holds ? 'True' : 'False';
       const same = earlier.find((condition) => condition.type === type && condition.status === status);
       return {
-        type,
-        status,
-        reason: holds ? undefined : reason,
+        ...{ type, status, ...cause },
+        observedGeneration: pod.metadata.generation,
         lastTransitionTime: same?.lastTransitionTime ?? time,
       };
     }),
   ];
+}
+
+/** Why the containers are not all ready, if they are not. */
+function unreadiness({ spec }: LivePod, runState: RunState): Partial<Cause> | undefined {
+  if (runState.name === 'finished') return { reason: runState.exit.exitCode ? 'PodFailed' : 'PodCompleted' };
+  const names =
+    runState.name === 'running' ? runState.warming : (spec?.containers.map(({ name }) => name) ?? []);
+  if (names.length === 0) return undefined;
+  return { reason: 'ContainersNotReady', message: `containers with unready status: [${names.join(' ')}]` };
 }

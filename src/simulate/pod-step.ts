@@ -1,83 +1,142 @@
+import type { V1Container } from '@kubernetes/client-node';
 import { conditionOf, isFinished, isReady } from '../api/conditions.js';
+import { lastingContainers, statusOf } from '../api/containers.js';
 import type { LivePod } from '../api/wire.js';
-import { type Course, restartsOf, SUCCESS } from './lifecycle.js';
-import { gatesAreOpen, type RunState } from './pod-status.js';
+import { backOffMsOf, nextBackOffMs } from './back-off.js';
+import { mustReplace, NEVER_STARTED } from './container-status.js';
+import { alwaysRestarts, type Course, type Exit, SUCCESS } from './lifecycle.js';
+import { gatesAreOpen } from './pod-status.js';
+import { RESIZE_PENDING, wantsResize } from './resize.js';
+import { type Cause, type Clearance, type RunState, stateOf } from './run-state.js';
 
 export type PodStep =
   { type: 'report'; runState: RunState } | { type: 'remove' } | { type: 'wait'; until: number };
 
-/** The step that moves a pod on, or nothing when it is where it should be. `since` is when its present state began. */
-export function nextPodStep(pod: LivePod, course: Course, since: number, now: number): PodStep | undefined {
-  const after = (delay: number, step: PodStep): PodStep | undefined => {
-    if (now >= since + delay) return step;
-    return Number.isFinite(delay) ? { type: 'wait', until: since + delay } : undefined;
+/** A pod at one moment. `since` is when its present state began. */
+export interface Situation extends Clearance {
+  pod: LivePod;
+  course: Course;
+  since: number;
+  now: number;
+}
+
+const TERMINATED: Exit = { exitCode: 143, reason: 'Error' };
+const KILLED: Exit = { exitCode: 137, reason: 'Error' };
+const OVERDUE: Cause = {
+  reason: 'DeadlineExceeded',
+  message: 'Pod was active on the node longer than the specified deadline',
+};
+
+/** The step that moves a pod on, or nothing when it is where it should be. */
+export function nextPodStep(situation: Situation): PodStep | undefined {
+  const { pod, now } = situation;
+  const state = stateOf(pod);
+  if (state === 'finished') return undefined;
+  const moves = state === 'terminating' ? MOVES[state](situation) : [expiry(pod), ...MOVES[state](situation)];
+  // What fell due first holds, however late it is looked at.
+  const [next] = moves.sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
+  if (!next || next.at === Infinity) return undefined;
+  if (next.at > now) return { type: 'wait', until: next.at };
+  return next.to === 'gone' ? { type: 'remove' } : { type: 'report', runState: next.to };
+}
+
+/** A change that a pod has ahead of it, and its time. */
+interface Move {
+  at: number;
+  to: RunState | 'gone';
+}
+
+const MOVES: Record<'pending' | 'running' | 'backOff' | 'terminating', (situation: Situation) => Move[]> = {
+  pending(situation) {
+    const { pod, course, since, now, rejection, hold } = situation;
+    if (rejection) return [{ at: now, to: { name: 'rejected', cause: rejection } }];
+    const start = { at: hold ? Infinity : since + course.startDelay, to: running(situation, 0) };
+    const isReported =
+      pod.status?.startTime && pod.status.containerStatuses?.[0]?.state?.waiting?.message === hold?.message;
+    return isReported || start.at <= now ? [start] : [{ at: now, to: { name: 'creating', hold } }];
+  },
+
+  running(situation) {
+    const { pod, course, since, now } = situation;
+    const { exit } = course;
+    const restarts = alwaysRestarts(pod) || (pod.spec?.restartPolicy === 'OnFailure' && exit !== SUCCESS);
+    const delayMs = nextBackOffMs(pod.status?.containerStatuses?.[0], now);
+    const present = running(situation, now - since);
+    const warming = lastingContainers(pod).filter(({ name }) => present.warming.includes(name));
+    const readyAt = since + Math.min(...warming.map(course.readyDelay));
+    return [
+      {
+        at: since + course.runTime,
+        to: restarts ? { name: 'backOff', exit, delayMs } : { name: 'finished', exit },
+      },
+      { at: isStale(situation, present.warming) ? now : readyAt, to: present },
+    ];
+  },
+
+  backOff(situation) {
+    const { pod, since } = situation;
+    const hasNewImage = pod.spec?.containers.some(({ name, image }) => statusOf(pod, name)?.image !== image);
+    return [
+      {
+        at: since + (hasNewImage ? 0 : backOffMsOf(pod.status?.containerStatuses?.[0])),
+        to: running(situation, 0),
+      },
+    ];
+  },
+
+  terminating({ pod, course, since, now }) {
+    const { finalizers, deletionGracePeriodSeconds: grace = 0 } = pod.metadata;
+    // With no grace period it is gone already, unless a finalizer such as a Job's waits for its last phase.
+    if (grace === 0 && (isFinished(pod) || !finalizers?.length)) return [];
+    if (isFinished(pod)) return [{ at: now, to: 'gone' }];
+    if (pod.status?.phase !== 'Running') return [{ at: now, to: { name: 'finished', exit: NEVER_STARTED } }];
+    // A server ends well when it is asked to. A task that is cut short has not done its work.
+    const exit = course.terminationDelay > grace * 1000 ? KILLED : alwaysRestarts(pod) ? SUCCESS : TERMINATED;
+    return [{ at: since + Math.min(course.terminationDelay, grace * 1000), to: { name: 'finished', exit } }];
+  },
+};
+
+/** The start time has whole seconds, and the end must not come early. */
+function expiry({ spec, status }: LivePod): Move {
+  const { activeDeadlineSeconds: seconds } = spec ?? {};
+  const at = seconds && status?.startTime ? Date.parse(status.startTime) + 1000 * (seconds + 1) : Infinity;
+  return {
+    at,
+    to: { name: 'finished', exit: status?.phase === 'Running' ? TERMINATED : NEVER_STARTED, cause: OVERDUE },
   };
-  const report = (runState: RunState): PodStep => ({ type: 'report', runState });
-
-  switch (stateOf(pod)) {
-    case 'terminating': {
-      const { finalizers, deletionGracePeriodSeconds: grace = 0 } = pod.metadata;
-      // The Job controller holds a pod by a finalizer until it has a final phase.
-      const mustEnd = Boolean(finalizers?.length) && !isFinished(pod);
-      if (!mustEnd && grace === 0) return undefined;
-      const delay = pod.status?.phase === 'Running' ? Math.min(course.terminationDelay, grace * 1000) : 0;
-      return after(
-        delay,
-        mustEnd ? report({ name: 'finished', exit: { exitCode: 143, reason: 'Error' } }) : { type: 'remove' },
-      );
-    }
-    case 'finished':
-      return undefined;
-    case 'pending':
-      if (course.startDelay > 0 && !pod.status?.startTime) return report({ name: 'creating' });
-      return after(course.startDelay, report({ name: 'running' }));
-    case 'backOff':
-      return after(backOffMs(restartsOf(pod)), report({ name: 'running' }));
-    case 'running': {
-      const policy = pod.spec?.restartPolicy ?? 'Always';
-      const restarts = policy === 'Always' || (policy === 'OnFailure' && course.exit !== SUCCESS);
-      const end = after(
-        course.runTime,
-        report({ name: restarts ? 'backOff' : 'finished', exit: course.exit }),
-      );
-      return end?.type !== 'report' && isStale(pod) ? report({ name: 'running' }) : end;
-    }
-  }
 }
 
-export function stateOf(pod: LivePod): 'pending' | 'running' | 'backOff' | 'finished' | 'terminating' {
-  if (pod.metadata.deletionTimestamp) return 'terminating';
-  if (isFinished(pod)) return 'finished';
-  if (pod.status?.phase !== 'Running') return 'pending';
-  return pod.status.containerStatuses?.[0]?.state?.waiting ? 'backOff' : 'running';
+/** The state of a pod whose latest container has run for `ageMs`. */
+function running({ pod, course, resizeRefusal }: Situation, ageMs: number): RunState & { name: 'running' } {
+  const isWarming = (container: V1Container): boolean => {
+    const status = statusOf(pod, container.name);
+    if (mustReplace(container, status, resizeRefusal !== undefined)) return course.readyDelay(container) > 0;
+    return !status?.ready && course.readyDelay(container) > ageMs;
+  };
+  return {
+    name: 'running',
+    warming: lastingContainers(pod)
+      .filter(isWarming)
+      .map(({ name }) => name),
+  };
 }
 
-/** When the pod's present state began at the latest, by its own record, whose times have whole seconds. */
-export function recordedSince(pod: LivePod): number {
-  const { deletionTimestamp = '', deletionGracePeriodSeconds = 0 } = pod.metadata;
-  const { state, lastState } = pod.status?.containerStatuses?.[0] ?? {};
-  const time = deletionTimestamp
-    ? Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000
-    : Date.parse(
-        state?.running?.startedAt ?? lastState?.terminated?.finishedAt ?? pod.status?.startTime ?? '',
-      );
-  return Number.isNaN(time) ? Infinity : time + 1000;
-}
-
-/** A kubelet restarts at once the first time, then after 10 s, doubling up to five minutes. */
-function backOffMs(restarts: number): number {
-  return restarts === 0 ? 0 : Math.min(10_000 * 2 ** (restarts - 1), 300_000);
-}
-
-/** After an outage, a readiness gate's change, or a new image. */
-function isStale(pod: LivePod): boolean {
-  const statuses = pod.status?.containerStatuses ?? [];
+/** After an outage, or a change of the spec, of a readiness gate or of the node's room. */
+function isStale({ pod, resizeRefusal }: Situation, warming: string[]): boolean {
+  const { generation } = pod.metadata;
+  // An older server does not store it.
+  const { observedGeneration = generation, conditions } = pod.status ?? {};
+  const isWarm = warming.length === 0;
   return (
-    isReady(pod) !== gatesAreOpen(pod) ||
-    conditionOf(pod, 'ContainersReady') !== 'True' ||
-    (pod.spec?.containers.some(
-      ({ name, image }) => statuses.find((status) => status.name === name)?.image !== image,
-    ) ??
-      false)
+    observedGeneration !== generation ||
+    isReady(pod) !== (isWarm && gatesAreOpen(pod)) ||
+    (conditionOf(pod, 'ContainersReady') === 'True') !== isWarm ||
+    lastingContainers(pod).some(({ name, image }) => {
+      const status = statusOf(pod, name);
+      return !status || status.image !== image || status.ready === warming.includes(name);
+    }) ||
+    (pod.spec?.ephemeralContainers?.some(({ name }) => !statusOf(pod, name)) ?? false) ||
+    conditions?.find(({ type }) => type === RESIZE_PENDING)?.reason !== resizeRefusal?.reason ||
+    (!resizeRefusal && wantsResize(pod))
   );
 }

@@ -14,9 +14,10 @@ import { withoutManagedFields } from '../kube/list.js';
 import { type Tasks, withTasks } from '../tasks.js';
 import { reasonToEnd } from './abandonment.js';
 import { Activity } from './activity.js';
-import type { PodContext } from './controller.js';
+import type { NodeContext, PodContext } from './controller.js';
 import { LeaseController } from './lease-controller.js';
 import type { SimulatorStats } from './metrics.js';
+import { Mounts } from './mounts.js';
 import { NodeController } from './node-controller.js';
 import { healthyStatus } from './node-status.js';
 import { podRanges } from './pod-addresses.js';
@@ -88,7 +89,8 @@ async function startControllers(
     );
   const scope = createScope({ kwok: config.kwok, fleet, shard, isLocal, runAllPods });
   const [client, activity] = [{ connection, signal }, new Activity(onWarning)];
-  const follow = <T>(informer: Informer<T>): Informer<T> => {
+  const follow: NodeContext['follow'] = async (resource, wanted) => {
+    const informer = await Informer.list(client, resource, wanted);
     informer.subscribe({ onTrouble: (error) => activity.fail('watching the cluster', error) });
     start(informer.follow());
     return informer;
@@ -96,27 +98,26 @@ async function startControllers(
 
   // Nodes come first, so that a long list of pods does not hold their leases back.
   const healthy = await healthyStatus();
-  const nodes = follow(
-    await Informer.list(client, NODES, {
-      query: { labelSelector: fleet && fleetSelector(fleet), fromCache: isLocal },
-      keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
-    }),
-  );
-  const shared = { client, config, scope, activity, concurrency, isAdmin, nodes };
+  const nodes = await follow(NODES, {
+    query: { labelSelector: fleet && fleetSelector(fleet), fromCache: isLocal },
+    keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
+  });
+  const shared = { client, config, scope, activity, concurrency, isAdmin, follow, nodes };
   const nodeController = new NodeController(shared, healthy);
   for (const controller of [new LeaseController(shared), nodeController]) start(controller.run());
 
-  const pods = follow(
-    await Informer.list(client, PODS, {
-      query: { fieldSelector: 'spec.nodeName!=', fromCache: isLocal },
-      keep(pod: LivePod) {
-        const node = pod.spec?.nodeName ?? '';
-        return worthKeeping(pod, nodes.cache.has(node) || scope.mayManage(node), ranges);
-      },
-    }),
-  );
+  const pods = await follow(PODS, {
+    query: { fieldSelector: 'spec.nodeName!=', fromCache: isLocal },
+    keep(pod: LivePod) {
+      const node = pod.spec?.nodeName ?? '';
+      return worthKeeping(pod, nodes.cache.has(node) || scope.mayManage(node), ranges);
+    },
+  });
   const context = { ...shared, pods };
-  const podController = new PodController(context, ranges);
+  const mounts = config.lifecycle?.rules.some(({ requireMounts }) => requireMounts)
+    ? await Mounts.watch(context)
+    : undefined;
+  const podController = new PodController(context, ranges, mounts);
   start(podController.run());
 
   const stats = (): SimulatorStats => ({

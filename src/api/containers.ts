@@ -1,0 +1,27 @@
+import type { V1Container, V1ContainerStatus } from '@kubernetes/client-node';
+import type { LivePod, Wire } from './wire.js';
+
+export type ContainerStatus = Wire<V1ContainerStatus>;
+
+export function isSidecar({ restartPolicy }: V1Container): boolean {
+  return restartPolicy === 'Always';
+}
+
+/** The containers that run for as long as the pod does: its sidecars, and its own. */
+export function lastingContainers({ spec }: LivePod): V1Container[] {
+  return [...(spec?.initContainers?.filter(isSidecar) ?? []), ...(spec?.containers ?? [])];
+}
+
+/** Of init containers, the pod's own and ephemeral ones, which is the order in which they start. */
+export function containerStatusesOf({ status }: LivePod): ContainerStatus[] {
+  return [
+    ...(status?.initContainerStatuses ?? []),
+    ...(status?.containerStatuses ?? []),
+    ...(status?.ephemeralContainerStatuses ?? []),
+  ];
+}
+
+/** A container's name is unique in its pod, whatever its sort. */
+export function statusOf(pod: LivePod, container: string): ContainerStatus | undefined {
+  return containerStatusesOf(pod).find(({ name }) => name === container);
+}
