@@ -7,8 +7,8 @@ import { seededFraction } from '../random.js';
 import { formatCount, plural } from '../wording.js';
 import type { Move } from '../write/moves.js';
 import { duration, percentage } from '../yaml/scalars.js';
-import { nameOf } from './roster.js';
-import { lagOf, moverFor, movesOf, type Planning, type Step } from './step.js';
+import { type Member, nameOf } from './roster.js';
+import { lagOf, moverFor, movesOf, type Planning, type Scene, type Step } from './step.js';
 
 export async function scaleStep(
   { group, count }: NonNullable<StepFields['scale']>,
@@ -19,15 +19,28 @@ export async function scaleStep(
   squad.remove(surplus);
   const added = count > squad.members.length ? await squad.grow(count - squad.members.length) : [];
   const [first] = added;
+  const { members } = squad;
   if (first) roster.note(first.fleet, [first.group]);
   return {
     what: `scale ${group} to ${formatCount(count)}`,
     async perform(scene) {
-      const move = await moverFor(scene, first ? added : surplus, !first);
-      await move(first ? movesOf('apply', added) : movesOf('delete', surplus));
+      const due = squad.list === 'pods' ? await absentAmong(members, scene) : added;
+      if (surplus.length > 0) await (await moverFor(scene, surplus, true))(movesOf('delete', surplus));
+      if (due.length > 0) await (await moverFor(scene, due))(movesOf('apply', due));
       if (first && squad.list === 'nodes') await scene.attend(first.fleet, nameOf(first));
     },
   };
+}
+
+/** Nothing replaces a group's pod that was evicted or preempted, so the count is reached only if those are made again. */
+async function absentAmong(pods: Member[], { session, watchlist, signal }: Scene): Promise<Member[]> {
+  await session.catchUp(signal);
+  const present = new Set(
+    [...watchlist.census.pods].flatMap(([key, { fleet, isTerminating }]) =>
+      fleet === pods[0]?.fleet && !isTerminating ? key.slice(key.indexOf('/') + 1) : [],
+    ),
+  );
+  return pods.filter((pod) => !present.has(nameOf(pod)));
 }
 
 export function churnStep(churn: NonNullable<StepFields['churn']>, { roster }: Planning): Step {

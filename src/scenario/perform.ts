@@ -53,9 +53,15 @@ export function togetherStep(steps: PlannedStep[]): Step {
     what: `${plural(steps.length, 'step')} together`,
     perform: (scene) =>
       withTasks(scene.signal, async ({ signal, start }) => {
-        const running = steps.map((step) => performStep(step, { ...scene, signal }));
-        running.forEach(start);
-        await Promise.allSettled(running);
+        // Before the others have done their part, a goal may be met only because nothing has happened yet.
+        for (const turn of [
+          steps.filter(({ hasGoal }) => !hasGoal),
+          steps.filter(({ hasGoal }) => hasGoal),
+        ]) {
+          const running = turn.map((step) => performStep(step, { ...scene, signal }));
+          running.forEach(start);
+          await Promise.allSettled(running);
+        }
         return undefined;
       }),
   };

@@ -16,6 +16,8 @@ import { Watchlist } from './watchlist.js';
 export interface Step {
   /** `reclaim 4 nodes`. */
   what: string;
+  /** Whether it waits for a state of the cluster. */
+  hasGoal?: boolean;
   /** When the scene's signal fires, it ends soon, and may say in an error what it was waiting for. */
   perform: (scene: Scene) => Promise<Lag | undefined>;
 }

@@ -13,6 +13,7 @@ export function waitStep(text: string): Step {
   const goal = parseWait(text);
   return {
     what: `wait ${text}`,
+    hasGoal: typeof goal !== 'number',
     async perform(scene) {
       const { session, watchlist, signal, writing } = scene;
       if (typeof goal === 'number') return pause(goal, signal).then(() => undefined);

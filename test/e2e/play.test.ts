@@ -123,6 +123,32 @@ test('a budget holds a drain until its time is up, but not a reclaim', async () 
   expect(await select('pods', 'app=held')).toEqual([]);
 });
 
+test('a wait beside a step covers its effects, and scale makes up for evicted pods', async () => {
+  const lifecycle = {
+    apiVersion: 'fake-nodes/v1alpha1',
+    kind: 'PodLifecycle',
+    spec: { rules: [{ startDelay: '1s' }] },
+  };
+  const steps = [
+    { drain: { count: 1 } },
+    { name: 'grow', together: [{ wait: 'ready' }, { scale: { group: 'pod', count: 5 } }] },
+    look('pods.json', 'pods'),
+  ];
+  const { metrics } = await json([
+    'play',
+    '-f',
+    saved(
+      'pair',
+      { nodes: nodes(2), pods: [{ name: 'pod', count: 4, requests: { cpu: 1 } }] },
+      steps,
+      lifecycle,
+    ),
+  ]);
+  expect(seen('pods.json').map(({ status }) => status.phase)).toEqual(Array(5).fill('Running'));
+  expect(metrics.pods.evicted).toBeGreaterThan(0);
+  expect(metrics.steps.grow.pods.ready).toBe(metrics.pods.evicted + 1);
+});
+
 test('replay says how far it fell behind', async () => {
   save('map.yaml', { apiVersion: 'v1', kind: 'ConfigMap' });
   save('burst.csv', `at\n${'0\n'.repeat(11)}`);
