@@ -32,10 +32,10 @@ export class Terminal {
     });
   }
 
-  /** Fires on Ctrl-C or SIGTERM. Until a command asks for it, those end the process at once. */
+  /** Fires on Ctrl-C, SIGTERM or the closing of the terminal. Until a command asks for it, those end the process at once. */
   get signal(): AbortSignal {
     if (!this.#catchesSignals)
-      for (const name of ['SIGINT', 'SIGTERM'] as const)
+      for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
         this.host.on(name, () => {
           this.#interrupt(name);
         });
@@ -105,6 +105,8 @@ export class Terminal {
   }
 
   #interrupt(signal: string): void {
+    // A terminal that closes may send it twice, which is no sign of impatience.
+    if (this.wasInterrupted && signal === 'SIGHUP') return;
     if (this.wasInterrupted) {
       if (this.partingWords) this.say(this.partingWords);
       this.host.exit(130);

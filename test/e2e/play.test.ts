@@ -205,35 +205,38 @@ test('a fleet that does not get ready is deleted, and no step is played', async 
   });
 });
 
-test('Ctrl-C gives the result so far, ends the programs, and takes the settings back', async () => {
-  const lifecycle = {
-    apiVersion: 'fake-nodes/v1alpha1',
-    kind: 'PodLifecycle',
-    spec: { rules: [{ startDelay: 'forever' }] },
-  };
-  const steps = [{ run: ['sh', '-c', 'echo pid $$; exec sleep 987'], background: true }, { wait: '1h' }];
-  const child = fakeNodes([
-    'play',
-    '-o',
-    'json',
-    '-f',
-    saved('cut', { nodes: nodes(2) }, steps, lifecycle, schedulerConfig()),
-  ]);
-  const [, pid] = /pid (\d+)/.exec(await said(child, /pid \d+/));
-  expect(readState('default').settings).toMatchObject({
-    lifecycle: lifecycle.spec,
-    scheduler: { fields: schedulerConfig() },
-  });
-  child.kill('SIGINT');
-  const { exitCode, stdout } = await child;
-  expect([exitCode, JSON.parse(stdout).stopped, isRunning({ pid: Number(pid), args: ['987'] })]).toEqual([
-    130,
-    'interrupted',
-    false,
-  ]);
-  const { scheduler, lifecycle: now } = readState('default').settings;
-  expect([scheduler, now.rules]).toEqual([undefined, []]);
-});
+test.each(['SIGINT', 'SIGHUP'])(
+  '%s gives the result so far, ends the programs, and takes the settings back',
+  async (signal) => {
+    const lifecycle = {
+      apiVersion: 'fake-nodes/v1alpha1',
+      kind: 'PodLifecycle',
+      spec: { rules: [{ startDelay: 'forever' }] },
+    };
+    const steps = [{ run: ['sh', '-c', 'echo pid $$; exec sleep 987'], background: true }, { wait: '1h' }];
+    const child = fakeNodes([
+      'play',
+      '-o',
+      'json',
+      '-f',
+      saved('cut', { nodes: nodes(2) }, steps, lifecycle, schedulerConfig()),
+    ]);
+    const [, pid] = /pid (\d+)/.exec(await said(child, /pid \d+/));
+    expect(readState('default').settings).toMatchObject({
+      lifecycle: lifecycle.spec,
+      scheduler: { fields: schedulerConfig() },
+    });
+    child.kill(signal);
+    const { exitCode, stdout } = await child;
+    expect([exitCode, JSON.parse(stdout).stopped, isRunning({ pid: Number(pid), args: ['987'] })]).toEqual([
+      130,
+      'interrupted',
+      false,
+    ]);
+    const { scheduler, lifecycle: now } = readState('default').settings;
+    expect([scheduler, now.rules]).toEqual([undefined, []]);
+  },
+);
 
 test('a program in the background that fails ends the play', async () => {
   const file = saved('crash', {}, [{ run: ['sh', '-c', 'exit 3'], background: true }, { wait: '1h' }]);
