@@ -30,6 +30,7 @@ export const DEPLOYMENTS = apps('Deployment');
 export const STATEFUL_SETS = apps('StatefulSet');
 export const DAEMON_SETS = apps('DaemonSet');
 export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };
+export const CLAIMS = core('PersistentVolumeClaim', true);
 export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
 
 /** The kinds that keep pods running. */

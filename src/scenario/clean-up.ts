@@ -1,9 +1,11 @@
 import pLimit from 'p-limit';
-import type { LiveMetadata } from '../api/object.js';
-import { NODES, PODS } from '../api/resource.js';
+import { keyOf, type LiveMetadata } from '../api/object.js';
+import { CLAIMS, NODES, PODS, STATEFUL_SETS } from '../api/resource.js';
 import type { LivePod } from '../api/wire.js';
 import { ClusterError } from '../errors.js';
-import { namespacesOf } from '../fleet/fleet.js';
+import { fieldsOf, itemsOf } from '../fields.js';
+import { members, namespacesOf } from '../fleet/fleet.js';
+import type { SurveyedGroup } from '../fleet/survey.js';
 import { unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import { Connection } from '../kube/connection.js';
@@ -11,6 +13,7 @@ import { Informer } from '../kube/informer.js';
 import { listMetadata, slimMetadata } from '../kube/list.js';
 import { remove } from '../kube/operations.js';
 import { withTasks } from '../tasks.js';
+import { plural } from '../wording.js';
 import { deleteFleet } from '../write/delete.js';
 import { takeInventory } from '../write/inventory.js';
 import { findPrerequisites, removePrerequisites } from '../write/prerequisites.js';
@@ -59,6 +62,27 @@ export async function cleanUp(
     for (const fleet of fleets)
       await unless([403], removePrerequisites(new Writer(connection, options), fleet, spared));
   });
+  const claims = await claimsLeftBy(connection, [...made.values()].flat());
+  if (claims[0])
+    options.onWarning?.(
+      `Kubernetes keeps the claims of a StatefulSet, so ${plural(claims.length, 'PersistentVolumeClaim')} may hold a disk. First: ${claims[0]}`,
+    );
+}
+
+/** They are not deleted, since a StatefulSet takes over claims that were there before it. */
+async function claimsLeftBy(connection: Connection, groups: SurveyedGroup[]): Promise<string[]> {
+  const sets = groups.flatMap((group) => (group.kind === STATEFUL_SETS.kind ? [...members(group)] : []));
+  const stems = new Set(
+    sets.flatMap(({ metadata: { name, namespace = connection.target.namespace }, spec }) =>
+      itemsOf(fieldsOf(spec).volumeClaimTemplates).map(
+        ({ metadata }) => `${namespace}/${String(fieldsOf(metadata).name)}-${name}`,
+      ),
+    ),
+  );
+  const claims = stems.size > 0 ? await unless([403], listMetadata({ connection }, CLAIMS)) : [];
+  return (claims ?? []).flatMap((claim) =>
+    !claim.deletionTimestamp && stems.has(keyOf(claim).replace(/-\d+$/, '')) ? keyOf(claim) : [],
+  );
 }
 
 /**

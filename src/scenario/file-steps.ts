@@ -42,6 +42,10 @@ export async function deleteStep(file: string, planning: Planning): Promise<Step
       `no earlier step makes the fleet "${fleet.name}", and a play deletes only what it made`,
     );
   if (spec) planning.roster.drop(fleet.name);
+  for (const { kind, metadata } of fleet.givenPrerequisites)
+    planning.warn(
+      `${file}: delete leaves the ${kind} "${metadata.name}". If the play made it, it goes at the end`,
+    );
   return {
     what: `delete ${basename(file)}`,
     async perform(scene) {

@@ -63,5 +63,7 @@ export async function lookAfter(
 export function notOurs(metadata: Metadata): ClusterError {
   const fleet = fleetOf(metadata);
   const holder = fleet === undefined ? "an object that is not this fleet's" : `an object of fleet "${fleet}"`;
-  return new ClusterError(`the name is taken by ${holder}, which was left untouched. Choose another --name`);
+  return new ClusterError(
+    `the name is taken by ${holder}, which was left untouched. Choose another --name, or rename the object in its file`,
+  );
 }

@@ -238,6 +238,19 @@ test.each(['SIGINT', 'SIGHUP'])(
   },
 );
 
+test("a StatefulSet's claims, which outlast it, are named", async () => {
+  const claim = {
+    metadata: { name: 'data' },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  };
+  const set = { ...deployment('db', 1), kind: 'StatefulSet' };
+  save('db.json', { ...set, spec: { ...set.spec, volumeClaimTemplates: [claim] } });
+  const steps = [{ apply: 'db.json' }, { run: ['kubectl', 'wait', '--for=create', 'pvc/data-db-0'] }];
+  expect((await outcome(['play', '-f', saved('stateful', { nodes: nodes(1) }, steps)])).stderr).toContain(
+    'First: default/data-db-0',
+  );
+});
+
 test('a program in the background that fails ends the play', async () => {
   const file = saved('crash', {}, [{ run: ['sh', '-c', 'exit 3'], background: true }, { wait: '1h' }]);
   await expect(play(file)).rejects.toThrow('sh failed with exit code 3');

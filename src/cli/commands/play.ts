@@ -55,7 +55,8 @@ export default defineCommand({
 async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal: Terminal): Promise<number> {
   const [file] = values['scheduler-config'];
   const settings = await withSchedulerFlag(config, { 'scheduler-config': file });
-  const removalOf = (fleet: string): string => commandLine(values, 'delete', '--name', fleet);
+  const removalOf = (fleet: string): string =>
+    commandLine(values, 'delete', '--name', fleet, '--prerequisites');
   const removal = [...plan.made.keys()].map(removalOf).join(' && ');
   terminal.partingWords = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
   // The play itself gives the cluster the rest, and takes that back.
