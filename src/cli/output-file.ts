@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { codeOf, InputError } from '../errors.js';
+import { describeFileError } from '../yaml/read.js';
 import { nonEmpty } from '../yaml/scalars.js';
 import { one, type Values } from './command.js';
 import { outputFlag } from './flags.js';
@@ -31,6 +33,8 @@ export async function deliver(
 
 /** Fails now, and not after a long run, if a result could not be saved. */
 export async function checkDeliverable({ out, html }: ResultValues): Promise<void> {
+  if (out !== undefined && html !== undefined && resolve(out) === resolve(html))
+    throw new InputError('--out and --html name the same file');
   for (const file of [out, html]) if (file !== undefined) await checkWritable(file);
 }
 
@@ -38,7 +42,7 @@ export async function writeOutput(file: string, text: string, flag: 'w' | 'wx' |
   try {
     await writeFile(file, text, { flag });
   } catch (error) {
-    const cause = codeOf(error) === 'EEXIST' ? 'it exists already' : String(codeOf(error));
+    const cause = codeOf(error) === 'EEXIST' ? 'it exists already' : describeFileError(error);
     throw new InputError(`cannot write ${file}: ${cause}`, { cause: error });
   }
 }

@@ -26,6 +26,7 @@ describe('bad usage gets one line and exit code 2', () => {
     ['create --count 1 --local --context prod', 'cannot be combined'],
     ['fail', 'say which nodes'],
     ['bench --count 1 --out absent/result.json', 'cannot write'],
+    ['record --out same --html ./same', 'the same file'],
   ])('%s', async (args, message) => {
     const { exitCode, stdout, stderr } = await command(args);
     expect({ exitCode, stdout, lines: stderr.split('\n') }).toEqual({

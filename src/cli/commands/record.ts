@@ -28,6 +28,8 @@ export default defineCommand({
       await loadConfig([], { kwokDefaults: makesLocal(values) }),
       values,
     );
+    if (settings.scheduler)
+      terminal.say('The local cluster keeps this scheduler config until it is given another.');
     const recording = await whileRecording(values, terminal, (options) =>
       runRecording(connector(values, terminal, settings), {
         ...options,
