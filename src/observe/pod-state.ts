@@ -1,7 +1,8 @@
 import { conditionOf, isFinished, isReady, pendingReason } from '../api/conditions.js';
-import { keyOf, type LiveMetadata, type TextMap } from '../api/object.js';
+import type { TextMap } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import type { LivePod } from '../api/wire.js';
+import { workloadOf } from '../api/workload.js';
 import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/marks.js';
 
 /** What an observer keeps of a Pod. */
@@ -58,18 +59,4 @@ export function podState(pod: LivePod): PodState {
     wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
     requests: isFinished(pod) ? undefined : requestsOf(pod),
   };
-}
-
-/** `Deployment shop/web`. */
-export function workloadId(kind: string, key: string): string {
-  return `${kind} ${key}`;
-}
-
-/** A Deployment names its ReplicaSets after itself and the hash of their template, so they need not be watched. */
-function workloadOf({ ownerReferences, namespace, labels }: LiveMetadata): string | undefined {
-  const { kind, name = '' } = ownerReferences?.find(({ controller }) => controller) ?? {};
-  if (kind === 'StatefulSet' || kind === 'Job') return workloadId(kind, keyOf({ name, namespace }));
-  const suffix = `-${labels?.['pod-template-hash'] ?? ''}`;
-  if (kind !== 'ReplicaSet' || !name.endsWith(suffix)) return undefined;
-  return workloadId('Deployment', keyOf({ name: name.slice(0, -suffix.length), namespace }));
 }

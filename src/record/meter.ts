@@ -1,5 +1,5 @@
+import { workloadId } from '../api/workload.js';
 import { entryOf, filterEntries, mapValues } from '../maps.js';
-import { workloadId } from '../observe/pod-state.js';
 import { Level } from '../stats/level.js';
 import { round } from '../stats/round.js';
 import { Availability } from './availability.js';

@@ -1,4 +1,4 @@
-import { workloadId } from '../observe/pod-state.js';
+import { workloadId } from '../api/workload.js';
 import type { Transition, WorkloadTransition } from '../observe/transition.js';
 import type { WorkloadState } from '../observe/workload-state.js';
 

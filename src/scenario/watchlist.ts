@@ -1,6 +1,6 @@
+import { workloadId } from '../api/workload.js';
 import type { Goal } from '../config/scenario-schema.js';
 import { Census } from '../observe/census.js';
-import { workloadId } from '../observe/pod-state.js';
 import type { Obstacle } from '../observe/readiness.js';
 import type { Fold, Transition } from '../observe/transition.js';
 import type { Standing } from '../record/replicas.js';
