@@ -19,6 +19,7 @@ export interface LiveMetadata extends Metadata {
   uid: string;
   resourceVersion: string;
   generation?: number;
+  creationTimestamp?: string;
   deletionTimestamp?: string;
   deletionGracePeriodSeconds?: number;
   finalizers?: string[];

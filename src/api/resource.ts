@@ -31,6 +31,16 @@ export const STATEFUL_SETS = apps('StatefulSet');
 export const DAEMON_SETS = apps('DaemonSet');
 export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };
 export const CLAIMS = core('PersistentVolumeClaim', true);
+export const EVENTS = core('Event', true);
+export const SERVICES = core('Service', true);
+export const VOLUMES = core('PersistentVolume', false);
+export const STORAGE_CLASSES = {
+  ...core('StorageClass', false),
+  apiVersion: 'storage.k8s.io/v1',
+  plural: 'storageclasses',
+};
+export const AUTOSCALERS = { ...core('HorizontalPodAutoscaler', true), apiVersion: 'autoscaling/v2' };
+export const API_SERVICES = { ...core('APIService', false), apiVersion: 'apiregistration.k8s.io/v1' };
 export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
 
 /** The kinds that keep pods running. */

@@ -1,5 +1,6 @@
 import type { Fields } from '../fields.js';
 import { serialize } from '../yaml/serialize.js';
+import type { ExtraWord } from './extras.js';
 import { API_VERSION } from './fleet-schema.js';
 import type { KwokOptions } from './kwok-schema.js';
 import { KWOK_API_VERSION } from './kwok.js';
@@ -11,6 +12,7 @@ export interface SimulationConfig {
   lifecycle?: Lifecycle;
   /** Run every pod, even where its node has no room for it. */
   admitAll?: boolean;
+  with?: ExtraWord[];
 }
 
 /** The documents that give these settings again when they are loaded. */
@@ -24,4 +26,9 @@ export function simulationDocuments({ kwok, lifecycle }: SimulationConfig): Fiel
 /** The text of the file by which the settings reach a `run` in another process. */
 export function simulationFile(config: SimulationConfig): string {
   return [...serialize(simulationDocuments(config), 'yaml')].join('');
+}
+
+/** The flags that go with that file. */
+export function simulationFlags({ admitAll, with: words = [] }: SimulationConfig): string[] {
+  return [...(admitAll ? ['--admit-all'] : []), ...(words.length > 0 ? [`--with=${words.join()}`] : [])];
 }

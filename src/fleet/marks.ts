@@ -14,6 +14,12 @@ export const LEASE_ANNOTATION = 'fake-nodes/lease-duration-seconds';
 /** On a node that `fail` took down: `forever`, or the time at which it recovers. */
 export const FAILED_ANNOTATION = 'fake-nodes/failed';
 
+/** On a node: the devices that its kubelet publishes. */
+export const DEVICES_ANNOTATION = 'fake-nodes/devices';
+/** The type of the one address of a node at which a local API server looks for its kubelet. No real node has it. */
+export const KUBELET_ADDRESS = 'FakeKubelet';
+export const PROVISIONER = 'volumes.fake-nodes';
+
 export const KWOK_KEY = 'kwok.x-k8s.io/node';
 export const FAKE_TAINT: Taint = Object.freeze({ key: KWOK_KEY, value: 'fake', effect: 'NoSchedule' });
 

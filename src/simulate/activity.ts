@@ -4,7 +4,16 @@ const REPEAT_MS = 60_000;
 
 /** What the simulator has done, and its warnings, of which each sort is given once a minute at most. */
 export class Activity {
-  readonly writes = { lease: 0, node: 0, pod_status: 0, pod_removal: 0 };
+  readonly writes = {
+    lease: 0,
+    node: 0,
+    pod_status: 0,
+    pod_removal: 0,
+    event: 0,
+    volume: 0,
+    service: 0,
+    device: 0,
+  };
   errors = 0;
   readonly #onWarning: ((message: string) => void) | undefined;
   readonly #pending = new Map<string, () => string | undefined>();
