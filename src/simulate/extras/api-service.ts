@@ -1,0 +1,81 @@
+// The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
+import { spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { API_SERVICES, SERVICES } from '../../api/resource.js';
+import { type ClusterState, inWorkdir } from '../../cluster/state.js';
+import { ClusterError } from '../../errors.js';
+import { fieldsOf, itemsOf } from '../../fields.js';
+import { MANAGED_BY, PRODUCT } from '../../fleet/marks.js';
+import { unless } from '../../kube/api-error.js';
+import { type Client, pause } from '../../kube/client.js';
+import { get, post, remove } from '../../kube/operations.js';
+import { packageFile } from '../../package-files.js';
+import type { NodeContext } from '../controller.js';
+import type { Endpoint } from './endpoint.js';
+
+const API_SERVICE = { name: 'v1beta1.metrics.k8s.io' };
+const SERVICE = { name: 'fake-nodes-metrics', namespace: 'kube-system' };
+const OURS = { [MANAGED_BY]: PRODUCT };
+const PATIENCE_MS = 15_000;
+
+/** Returns when the API is served. Another metrics server is left in its place. */
+export async function registerMetricsApi(
+  { client, activity }: NodeContext,
+  { cluster, port }: Endpoint,
+): Promise<void> {
+  await withdrawMetricsApi(client);
+  if (await get(client, API_SERVICES, API_SERVICE)) {
+    activity.warn(
+      'metrics',
+      () =>
+        `${API_SERVICE.name} is another server's, so --with metrics does nothing. Delete that APIService, and restart`,
+    );
+    return;
+  }
+  const spec = { type: 'ExternalName', externalName: 'localhost' };
+  await unless(
+    [409],
+    post(client, SERVICES, {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { ...SERVICE, labels: OURS },
+      spec,
+    }),
+  );
+  await post(client, API_SERVICES, {
+    apiVersion: API_SERVICES.apiVersion,
+    kind: API_SERVICES.kind,
+    metadata: { ...API_SERVICE, labels: OURS },
+    spec: {
+      ...{ group: 'metrics.k8s.io', version: 'v1beta1', groupPriorityMinimum: 100, versionPriority: 100 },
+      service: { ...SERVICE, port },
+      // It would check the Service's name, which the cluster's certificate does not have. It sends us no secret.
+      insecureSkipTLSVerify: true,
+    },
+  });
+
+  let live = await get(client, API_SERVICES, API_SERVICE);
+  startGuard(cluster, live?.metadata.uid ?? '');
+  const deadline = performance.now() + PATIENCE_MS;
+  while (itemsOf(fieldsOf(live?.status).conditions)[0]?.status !== 'True' && !client.signal.aborted) {
+    if (performance.now() > deadline)
+      throw new ClusterError(`the API server does not reach the metrics: ${JSON.stringify(live?.status)}`);
+    await pause(50, client.signal);
+    live = await get(client, API_SERVICES, API_SERVICE);
+  }
+}
+
+/** Removes the entry if it is ours and, given a uid, still the same one. */
+export async function withdrawMetricsApi(client: Client, uid?: string): Promise<void> {
+  const { metadata } = (await get(client, API_SERVICES, API_SERVICE)) ?? {};
+  if (metadata?.labels?.[MANAGED_BY] === PRODUCT)
+    await unless([404, 409], remove(client, API_SERVICES, { ...API_SERVICE, uid: uid ?? metadata.uid }));
+}
+
+/** A process that is killed cannot tidy up, so another waits to do that. */
+function startGuard(cluster: ClusterState, uid: string): void {
+  const args = [packageFile('dist', 'bin', 'guard.js'), inWorkdir(cluster, 'kubeconfig'), uid];
+  const guard = spawn(process.execPath, args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  guard.unref();
+  (guard.stdin as Socket).unref();
+}
