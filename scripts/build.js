@@ -24,7 +24,7 @@ const asciiHelp = {
 
 // Split, so that each command loads only its own code: start-up time is mostly the reading of modules.
 const { metafile } = await build({
-  entryPoints: { 'fake-nodes': 'src/cli/main.ts' },
+  entryPoints: { 'fake-nodes': 'src/cli/main.ts', guard: 'src/cli/guard.ts' },
   outdir: 'dist/bin',
   bundle: true,
   splitting: true,

@@ -19,6 +19,8 @@ export interface NodeContext {
   scope: Scope;
   activity: Activity;
   concurrency: number;
+  /** Whether the cluster is one that we started, where nothing is real. */
+  isLocal: boolean;
   /** Whether the client has a local cluster's own kubeconfig, and so may do anything. */
   isAdmin: boolean;
   /** Lists a kind, and keeps its cache current for as long as the run lasts. */

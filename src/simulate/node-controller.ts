@@ -12,9 +12,9 @@ export class NodeController implements Controller {
   readonly #context: NodeContext;
   readonly #defaults: NodeDefaults;
 
-  constructor(context: NodeContext, healthy: NodeStatus) {
+  constructor(context: NodeContext, healthy: NodeStatus, kubeletPort: number | undefined) {
     this.#context = context;
-    this.#defaults = { status: healthy, nodeIP: context.config.kwok.nodeIP };
+    this.#defaults = { status: healthy, nodeIP: context.config.kwok.nodeIP, kubeletPort };
     this.queue = new WorkQueue(
       context.concurrency,
       (name) => this.#reconcile(name),

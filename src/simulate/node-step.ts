@@ -2,7 +2,7 @@ import { isReady } from '../api/conditions.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
 import type { LiveNode } from '../api/wire.js';
 import type { Fields } from '../fields.js';
-import { failedUntil } from '../fleet/marks.js';
+import { failedUntil, KUBELET_ADDRESS } from '../fleet/marks.js';
 import { healthyConditions, type NodeStatus, recoveryPatch } from './node-status.js';
 
 export type NodeStep = { type: 'status' | 'spec'; patch: Fields } | { type: 'wait'; until: number };
@@ -11,6 +11,8 @@ export interface NodeDefaults {
   /** The status of the built-in Node. */
   status: NodeStatus;
   nodeIP?: string;
+  /** The port on loopback at which logs are served, if they are. */
+  kubeletPort?: number;
 }
 
 /** The write that makes a node healthy, or nothing when it is as it should be. */
@@ -30,9 +32,14 @@ export function nextNodeStep(node: LiveNode, defaults: NodeDefaults, now: number
   if (status.conditions && !nodeInfo?.kubeletVersion) status.nodeInfo = defaults.status.nodeInfo;
   if (status.conditions && !daemonEndpoints?.kubeletEndpoint?.Port)
     status.daemonEndpoints = defaults.status.daemonEndpoints;
-  if (defaults.nodeIP && !addresses.some(({ type }) => type === 'InternalIP')) {
-    status.addresses = [...addresses, { type: 'InternalIP', address: defaults.nodeIP }];
-  }
+  const { nodeIP, kubeletPort } = defaults;
+  if (kubeletPort && daemonEndpoints?.kubeletEndpoint?.Port !== kubeletPort)
+    status.daemonEndpoints = { kubeletEndpoint: { Port: kubeletPort } };
+  const lacking = [
+    ...(nodeIP ? [{ type: 'InternalIP', address: nodeIP }] : []),
+    ...(kubeletPort ? [{ type: KUBELET_ADDRESS, address: '127.0.0.1' }] : []),
+  ].filter((wanted) => !addresses.some(({ type }) => type === wanted.type));
+  if (lacking.length > 0) status.addresses = [...addresses, ...lacking];
   if (Object.keys(status).length > 0) return { type: 'status', patch: { status } };
 
   // A controller manager would lift these too, but at its own client's pace of 20 a second.

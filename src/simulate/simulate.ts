@@ -2,6 +2,7 @@ import type { Range } from '../api/addresses.js';
 import { NODES, PODS } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import { inWorkdir, localClusterAt } from '../cluster/state.js';
+import { chooseExtras, EXTRAS, PORTABLE_EXTRAS } from '../config/extras.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import { InputError } from '../errors.js';
@@ -15,6 +16,7 @@ import { type Tasks, withTasks } from '../tasks.js';
 import { reasonToEnd } from './abandonment.js';
 import { Activity } from './activity.js';
 import type { NodeContext, PodContext } from './controller.js';
+import { withdrawMetricsApi } from './extras/api-service.js';
 import { LeaseController } from './lease-controller.js';
 import type { SimulatorStats } from './metrics.js';
 import { Mounts } from './mounts.js';
@@ -33,6 +35,8 @@ export interface SimulationOptions {
   runAllPods?: boolean;
   concurrency?: number;
   metricsPort?: number;
+  /** For the `run` of a local cluster: where its API server looks for logs and metrics. */
+  kubeletPort?: number;
   /** End when the last node is gone. */
   untilDeleted?: boolean;
   signal?: AbortSignal;
@@ -77,12 +81,22 @@ async function startControllers(
   connection: Connection,
   { signal, start }: Tasks,
   ranges: Range[],
-  { config, fleet = config.fleet?.name, shard, runAllPods, concurrency = 64, onWarning }: SimulationOptions,
+  {
+    config,
+    fleet = config.fleet?.name,
+    shard,
+    runAllPods,
+    concurrency = 64,
+    kubeletPort,
+    onWarning,
+  }: SimulationOptions,
 ): Promise<{ context: PodContext; stats: () => SimulatorStats }> {
   const { target, options } = connection;
   const cluster = localClusterAt(target);
   const isLocal = cluster !== undefined;
   const isAdmin = isLocal && options.kubeconfig === inWorkdir(cluster, 'kubeconfig') && !target.user.as;
+  const reachable = isLocal ? [...PORTABLE_EXTRAS, 'load-balancer' as const] : PORTABLE_EXTRAS;
+  const extras = chooseExtras(config.with, isAdmin && kubeletPort ? EXTRAS : reachable);
   if (config.kwok.manageAllNodes && !isLocal)
     onWarning?.(
       'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
@@ -102,8 +116,12 @@ async function startControllers(
     query: { labelSelector: fleet && fleetSelector(fleet), fromCache: isLocal },
     keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
   });
-  const shared = { client, config, scope, activity, concurrency, isAdmin, follow, nodes };
-  const nodeController = new NodeController(shared, healthy);
+  const shared = { client, config, scope, activity, concurrency, isLocal, isAdmin, follow, nodes };
+  const nodeController = new NodeController(
+    shared,
+    healthy,
+    extras.includes('logs') ? kubeletPort : undefined,
+  );
   for (const controller of [new LeaseController(shared), nodeController]) start(controller.run());
 
   const pods = await follow(PODS, {
@@ -114,6 +132,18 @@ async function startControllers(
     },
   });
   const context = { ...shared, pods };
+  // These come before the first pod is started, so that they miss nothing.
+  if (extras.length > 0) {
+    const { startExtras } = await import('./extras/extras.js');
+    await startExtras(
+      context,
+      extras,
+      start,
+      cluster && kubeletPort ? { cluster, port: kubeletPort } : undefined,
+    );
+  }
+  // A cluster that was stopped or saved with metrics still has their API.
+  if (isAdmin && !cluster.settings.with?.includes('metrics')) await withdrawMetricsApi(client);
   const mounts = config.lifecycle?.rules.some(({ requireMounts }) => requireMounts)
     ? await Mounts.watch(context)
     : undefined;
@@ -149,4 +179,9 @@ async function supervise(
     await pause(1000, signal);
   }
   return undefined;
+}
+
+/** Removes the metrics API that a `run` which has ended had registered under this uid. */
+export function tidyAfterSimulation(connect: Connect, uid: string): Promise<void> {
+  return connect((connection) => withdrawMetricsApi({ connection, isFinal: () => true }, uid));
 }
