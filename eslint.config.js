@@ -33,7 +33,7 @@ const LAYERS = {
   direct: [...BASE, 'cluster', 'simulate'],
   write: [...BASE, 'stats', 'observe', 'cluster', 'direct'],
   bench: [...BASE, 'stats', 'observe', 'cluster', 'write', 'report'],
-  status: [...BASE, 'stats', 'observe'],
+  status: [...BASE, 'stats', 'observe', 'cluster'],
   outage: [...BASE, 'stats', 'observe', 'simulate', 'write'],
   record: [...BASE, 'stats', 'observe', 'report'],
   scenario: [...BASE, 'stats', 'observe', 'cluster', 'simulate', 'write', 'outage', 'record'],

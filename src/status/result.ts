@@ -1,3 +1,5 @@
+import type { Extra } from '../config/extras.js';
+
 /** How full a set of nodes is. */
 export interface Placement {
   nodes: number;
@@ -41,4 +43,6 @@ export interface Status {
     /** How many of them lack the toleration that all of these nodes ask for. */
     lackToleration: number;
   }[];
+  /** Claims, autoscalers and Services that wait for something which `--with` provides. Absent if none does. */
+  wants?: { with: Extra; kind: string; count: number; first: string }[];
 }

@@ -1,4 +1,5 @@
 import { NODES, PODS } from '../api/resource.js';
+import { findWants } from '../cluster/wanted-extras.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { Connect } from '../kube/connection.js';
 import { Census } from '../observe/census.js';
@@ -18,10 +19,11 @@ export function readStatus(connect: Connect, { fleet, signal }: StatusOptions): 
   return connect(async (connection) => {
     const census = new Census();
     const subjects = [{ resource: NODES, labelSelector: fleetSelector(fleet) }, { resource: PODS }];
-    const [beating] = await Promise.all([
+    const [beating, wants] = await Promise.all([
       beatingNodes(connection),
+      findWants({ connection, signal }),
       observeOnce({ connection, signal }, { subjects }, [census]),
     ]);
-    return summarise(census, beating, fleet);
+    return { ...summarise(census, beating, fleet), ...(wants.length > 0 && { wants }) };
   });
 }

@@ -1,4 +1,5 @@
 import { PODS, WORKLOADS } from '../api/resource.js';
+import { describeWant, findWants } from '../cluster/wanted-extras.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { KWOK_KEY } from '../fleet/marks.js';
@@ -12,9 +13,12 @@ import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import { round } from '../stats/round.js';
 import { withDeadline } from '../tasks.js';
-import { type Failure, type Summary } from './tally.js';
+import type { Failure, Summary } from './tally.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
+
+/** Nobody should wait for the time-out to hear of a missing flag. */
+const HINT_MS = 5000;
 
 export interface WaitOptions {
   /** What `readySeconds` counts from, on the monotonic clock. */
@@ -43,6 +47,8 @@ export async function waitForFleet(
   const withAllPods = [...subjects.filter(({ resource }) => resource !== PODS), { resource: PODS }];
   const view = { subjects: suspects.length > 0 ? withAllPods : subjects, namespaces, mayPoll: true };
   const isOver = (): boolean => readiness.isDecided && orphans.areGone;
+  const hint = hinter(connection, onWarning);
+  const hintTimer = setTimeout(() => void hint(), HINT_MS);
   let isDecided: boolean;
   try {
     isDecided = await withDeadline(timeoutMs, interrupt, (signal) =>
@@ -56,17 +62,32 @@ export async function waitForFleet(
     return {
       stopped: interrupt?.aborted ? INTERRUPTED : `cannot tell whether the fleet is ready: ${error.message}`,
     };
+  } finally {
+    clearTimeout(hintTimer);
   }
 
   for (const key of readiness.idleDaemonSets)
     onWarning?.(`the DaemonSet ${key} wants no pod on any node. Does it tolerate the taint ${KWOK_KEY}?`);
   const obstacles = [...readiness.obstacles, ...orphans.obstacles];
-  if (isDecided && obstacles.length === 0)
-    return { readySeconds: round((performance.now() - started) / 1000, 3) };
+  const readySeconds = round((performance.now() - started) / 1000, 3);
+  const isPlain = fleet.groups.every(({ kind }) => kind === 'Node' || kind === 'Pod');
+  if (!interrupt?.aborted && (obstacles.length > 0 || !isPlain)) await hint();
+  if (isDecided && obstacles.length === 0) return { readySeconds };
   const stopped = isDecided ? 'the fleet will not be ready' : 'timed out waiting for the fleet to be ready';
   if (interrupt?.aborted) return { notReady: groupObstacles(obstacles), stopped: INTERRUPTED };
   const pods = await pendingPodsOf(connection, obstacles, namespaces);
   return { notReady: groupObstacles([...obstacles, ...pods]), stopped };
+}
+
+/** Gives the function that names, once each, the extras for which something waits. */
+function hinter(connection: Connection, onWarning: WaitOptions['onWarning']): () => Promise<void> {
+  const named = new Set<string>();
+  return async () => {
+    for (const want of onWarning ? await findWants({ connection }) : []) {
+      if (!named.has(want.with)) onWarning?.(describeWant(want));
+      named.add(want.with);
+    }
+  };
 }
 
 /** Why the pods of those workloads wait. Controllers name a pod after its workload. */

@@ -1,5 +1,6 @@
 import { dnsLabel } from '../../api/names.js';
 import { RESOURCES } from '../../api/requests.js';
+import { describeWant } from '../../cluster/wanted-extras.js';
 import { KWOK_KEY } from '../../fleet/marks.js';
 import { formatTable } from '../../report/table.js';
 import type { FleetStatus, Placement, Status } from '../../status/result.js';
@@ -36,7 +37,7 @@ export default defineCommand({
   },
 });
 
-function warningsOf({ fleets, pending }: Status): string[] {
+function warningsOf({ fleets, pending, wants = [] }: Status): string[] {
   const lacking = pending.reduce((sum, { lackToleration }) => sum + lackToleration, 0);
   const warnings = fleets
     .filter(({ keptAlive }) => keptAlive === false)
@@ -48,7 +49,7 @@ function warningsOf({ fleets, pending }: Status): string[] {
     warnings.push(
       `${plural(lacking, 'Pending pod')} cannot go to fake nodes without the toleration { key: ${KWOK_KEY}, operator: Exists }. Add it, or apply the fleet with --no-taint`,
     );
-  return warnings;
+  return [...warnings, ...wants.map(describeWant)];
 }
 
 function describeFleet(fleet: FleetStatus): string {

@@ -1,0 +1,73 @@
+import type { V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
+import { keyOf } from '../api/object.js';
+import { AUTOSCALERS, CLAIMS, type Resource, SERVICES } from '../api/resource.js';
+import type { LiveClaim, LiveOf, LiveService } from '../api/wire.js';
+import { type Extra, PORTABLE_EXTRAS } from '../config/extras.js';
+import { ClusterError } from '../errors.js';
+import { PRODUCT, PROVISIONER } from '../fleet/marks.js';
+import type { Client } from '../kube/client.js';
+import { type HasMetadata, list } from '../kube/list.js';
+import { plural } from '../wording.js';
+import { localClusterAt } from './state.js';
+
+/** Objects that wait for one of the extras. */
+export interface Want {
+  /** What to give to `--with`. */
+  with: Extra;
+  kind: string;
+  count: number;
+  first: string;
+}
+
+/** It is only a hint, so what the cluster will not tell is left out. */
+export async function findWants(client: Client): Promise<Want[]> {
+  const cluster = localClusterAt(client.connection.target);
+  const find = async <T extends HasMetadata>(
+    extra: Extra,
+    resource: Resource,
+    waits: (object: T) => boolean,
+  ): Promise<Want[]> => {
+    if (cluster ? cluster.settings.with?.includes(extra) : !PORTABLE_EXTRAS.includes(extra)) return [];
+    const pick = (object: T): string | undefined => (waits(object) ? keyOf(object.metadata) : undefined);
+    try {
+      const { items } = await list({ ...client, isFinal: () => true }, resource, {}, pick);
+      return items[0] === undefined
+        ? []
+        : [{ with: extra, kind: resource.kind, count: items.length, first: items[0] }];
+    } catch (error) {
+      if (error instanceof ClusterError) return [];
+      throw error;
+    }
+  };
+  const wants = await Promise.all([
+    find<LiveClaim>('storage', CLAIMS, ({ metadata, spec }) => {
+      const isOurs = Object.values(metadata.annotations ?? {}).includes(PROVISIONER);
+      const mayBeServed = cluster
+        ? spec?.storageClassName !== ''
+        : isOurs || spec?.storageClassName === undefined;
+      return mayBeServed && !spec?.volumeName;
+    }),
+    find<LiveOf<V2HorizontalPodAutoscaler>>(
+      'metrics',
+      AUTOSCALERS,
+      ({ spec, status }) =>
+        (spec?.metrics?.some(({ type }) => type.endsWith('Resource')) ?? false) &&
+        !status?.currentMetrics?.some(({ type }) => type),
+    ),
+    find<LiveService>(
+      'load-balancer',
+      SERVICES,
+      ({ spec, status }) => spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length,
+    ),
+  ]);
+  return wants.flat();
+}
+
+export function describeWant({ with: extra, kind, count, first }: Want): string {
+  const lack = { storage: 'a volume', metrics: 'metrics' }[extra as string] ?? 'an address';
+  const subject =
+    count === 1 ? `the ${kind} ${first} waits` : `${plural(count, kind)}, such as ${first}, wait`;
+  const elsewhere =
+    extra === 'storage' ? `. On another cluster give it to "run", and use the class "${PRODUCT}"` : '';
+  return `${subject} for ${lack}. "fake-nodes cluster up --with ${extra}" provides that${elsewhere}`;
+}
