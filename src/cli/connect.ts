@@ -13,7 +13,7 @@ import { InputError } from '../errors.js';
 import { type Connect, type ConnectionOptions, connectTo } from '../kube/connection.js';
 import { serverName } from '../kube/kubeconfig.js';
 import type { Values } from './command.js';
-import { type connectionFlags, schedulerFlag } from './flags.js';
+import { type connectionFlags, kubeletFlags, localFlags } from './flags.js';
 import { shellWord, type Terminal } from './terminal.js';
 
 export type ConnectionValues = Values<typeof connectionFlags> & { namespace?: string };
@@ -59,12 +59,29 @@ export function connectionOptions(values: ConnectionValues, terminal: Terminal):
   };
 }
 
-/** The flag beats a document under -f. */
-export async function withSchedulerFlag(
-  config: Config,
-  { 'scheduler-config': file }: Values<typeof schedulerFlag>,
-): Promise<Config> {
-  return file === undefined ? config : { ...config, scheduler: await readSchedulerConfig(file) };
+/** A flag beats a document under -f. */
+export async function withLocalFlags(config: Config, values: Values<typeof localFlags>): Promise<Config> {
+  const file = values['scheduler-config'];
+  return {
+    ...withKubeletFlags(config, values),
+    ...(file !== undefined && { scheduler: await readSchedulerConfig(file) }),
+  };
+}
+
+export function withKubeletFlags(config: Config, values: Values<typeof kubeletFlags>): Config {
+  return {
+    ...config,
+    admitAll: values['admit-all'],
+    with: values.with.length > 0 ? values.with.flat() : undefined,
+  };
+}
+
+/** For a command that plays no kubelet itself. */
+export function requireLocalForKubeletFlags(values: ConnectionValues & Values<typeof kubeletFlags>): void {
+  if (!wantsLocal(values) && (values.with.length > 0 || values['admit-all']))
+    throw new InputError(
+      'here --with and --admit-all are for the local cluster. Add --local, or give them to "run"',
+    );
 }
 
 /** A command for the user to paste, aimed at the cluster that these flags chose. */

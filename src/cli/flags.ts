@@ -1,4 +1,5 @@
 import { dnsLabel, labelKey, labelValue } from '../api/names.js';
+import { EXTRAS, extraWord } from '../config/extras.js';
 import { parseShard } from '../fleet/shard.js';
 import {
   commaList,
@@ -54,6 +55,14 @@ export const connectionFlags = {
 export const schedulerFlag = {
   'scheduler-config': one(nonEmpty, "A KubeSchedulerConfiguration for the local cluster's scheduler"),
 };
+
+export const kubeletFlags = {
+  with: many(commaList(extraWord), `More of a cluster: ${EXTRAS.join(', ')}, all or none`),
+  'admit-all': toggle('Run every pod, even where its node has no room for it'),
+};
+
+/** What a command can change about the local cluster that it uses. */
+export const localFlags = { ...schedulerFlag, ...kubeletFlags };
 
 export const byFlag = { by: many(commaList(labelKey), 'Also split the pods by this label; repeatable') };
 

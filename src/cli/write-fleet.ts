@@ -2,20 +2,13 @@ import { DEFAULT_CLUSTER, requireState } from '../cluster/state.js';
 import { plural } from '../wording.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { EXIT, type Values } from './command.js';
-import {
-  commandLine,
-  connector,
-  describeAccess,
-  makesLocal,
-  wantsLocal,
-  withSchedulerFlag,
-} from './connect.js';
+import { commandLine, connector, describeAccess, makesLocal, wantsLocal, withLocalFlags } from './connect.js';
 import {
   connectionFlags,
+  localFlags,
   namespaceFlag,
   outputFlag,
   paceFlags,
-  schedulerFlag,
   shardFlag,
   toggle,
   waitFlags,
@@ -37,7 +30,7 @@ export const writeFlags = {
   ...yesFlag,
   ...outputFlag,
   ...namespaceFlag,
-  ...schedulerFlag,
+  ...localFlags,
   ...connectionFlags,
 };
 
@@ -50,7 +43,7 @@ export async function runWrite(
   const { concurrency, rate, shard, wait, 'keep-alive': keepAlive } = values;
   const asJson = values.output === 'json';
   const kwokDefaults = wantsLocal(values) ? makesLocal(values) : keepAlive;
-  const config = await withSchedulerFlag(await readConfig(values.config, terminal, kwokDefaults), values);
+  const config = await withLocalFlags(await readConfig(values.config, terminal, kwokDefaults), values);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard });
 
   const removal = commandLine(values, 'delete', '--name', fleet.name);

@@ -2,7 +2,8 @@ import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { type SimulationConfig, simulationFile } from '../config/simulation.js';
+import { isDeepStrictEqual } from 'node:util';
+import { type SimulationConfig, simulationFile, simulationFlags } from '../config/simulation.js';
 import { ClusterError } from '../errors.js';
 import { parseFields } from '../fields.js';
 import type { Shard } from '../fleet/shard.js';
@@ -35,7 +36,12 @@ export async function startBackgroundRun(
   const [configFile, logFile] = [join(folder, 'config.yaml'), join(folder, 'run.log')];
   const settings = simulationFile(config);
   const earlier = readRecord(folder);
-  if (isRunning(earlier) && readFileSync(configFile, 'utf8') === settings)
+  const hasFlags = (args: string[]): boolean =>
+    isDeepStrictEqual(
+      args.filter((arg) => /^--(with=|admit-all)/.test(arg)),
+      simulationFlags(config),
+    );
+  if (isRunning(earlier) && hasFlags(earlier.args) && readFileSync(configFile, 'utf8') === settings)
     return { pid: earlier.pid, logFile };
 
   await stopBackgroundRun(run);
@@ -44,6 +50,7 @@ export async function startBackgroundRun(
   const flags = [
     `--name=${run.fleet}`,
     `--config=${configFile}`,
+    ...simulationFlags(config),
     ...(run.target.context === 'in-cluster' ? [] : [`--context=${run.target.context}`]),
     ...(kubeconfig === undefined ? [] : [`--kubeconfig=${resolve(kubeconfig)}`]),
     ...(as === undefined ? [] : [`--as=${as}`]),

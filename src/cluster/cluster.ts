@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { chooseExtras, needEndpoint } from '../config/extras.js';
 import { deepMerge } from '../maps.js';
 import { rollBack } from './backup.js';
 import type { FetchOptions } from './binaries.js';
@@ -110,11 +111,19 @@ async function adopt(
   const simulation = {
     kwok: deepMerge(settings.kwok, given.kwok),
     ...(given.lifecycle && { lifecycle: asStored(given.lifecycle) }),
+    ...(given.admitAll !== undefined && { admitAll: given.admitAll }),
+    ...(given.with && { with: chooseExtras([...(settings.with ?? []), ...given.with]) }),
   };
   const controlPlane = controlPlaneOf(settings, given);
   const changes = (part: object): boolean => !isDeepStrictEqual({ ...settings, ...part }, settings);
 
   if (changes(simulation)) await stopComponents(state, ['run'], 2000);
+  // One that an earlier release started cannot reach `run`.
+  if (
+    needEndpoint(simulation.with) &&
+    !state.processes['kube-apiserver']?.args.some((arg) => arg.startsWith('--proxy-client-cert-file'))
+  )
+    await stopComponents(state, ['kube-apiserver'], 0);
   // Its grace period follows the lease.
   if (simulation.kwok.nodeLeaseDurationSeconds !== settings.kwok.nodeLeaseDurationSeconds)
     await stopComponents(state, ['kube-controller-manager'], 0);

@@ -1,4 +1,7 @@
+import { needEndpoint } from '../config/extras.js';
 import type { KwokctlOptions } from '../config/kwok-schema.js';
+import { simulationFlags } from '../config/simulation.js';
+import { KUBELET_ADDRESS } from '../fleet/marks.js';
 import { type Launch, launchSelf } from './daemon.js';
 import { etcdSocketOf, maySocketServe, SOCKET_URL } from './etcd-socket.js';
 import { leaseSecondsOf } from './files.js';
@@ -22,7 +25,7 @@ export function launchOf(component: Component, binary: string, state: ClusterSta
   const env = Object.fromEntries(
     patches.flatMap(({ extraEnvs }) => extraEnvs).map(({ name, value }) => [name, value]),
   );
-  if (component === 'run') return launchSelf(['run', ...args]);
+  if (component === 'run') return launchSelf(['run', ...args, ...simulationFlags(state.settings)]);
   if (component !== 'etcd') return { command: binary, args, env };
   return {
     command: binary,
@@ -87,6 +90,13 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       'service-account-signing-key-file': pki(state, 'service-account.key'),
       'service-cluster-ip-range': '10.96.0.0/16',
       'allow-privileged': true,
+      // With any usual type it would dial a node's made-up address, which may be that of a real machine.
+      'kubelet-preferred-address-types': KUBELET_ADDRESS,
+      'kubelet-certificate-authority': pki(state, 'ca.crt'),
+      'kubelet-client-certificate': pki(state, 'server.crt'),
+      'kubelet-client-key': pki(state, 'server.key'),
+      'proxy-client-cert-file': pki(state, 'server.crt'),
+      'proxy-client-key-file': pki(state, 'server.key'),
       // It taints every new node as not ready, which costs each a second write.
       'disable-admission-plugins': 'TaintNodesByCondition',
       'runtime-config': joined(stable, kwokctl.kubeRuntimeConfig),
@@ -117,6 +127,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     kubeconfig: inWorkdir(state, 'kubeconfig'),
     config: inWorkdir(state, 'run.yaml'),
     'metrics-port': state.ports.run,
+    'kubelet-port': needEndpoint(state.settings.with) ? state.ports.kubelet : undefined,
   }),
 
   prometheus: (state) => ({

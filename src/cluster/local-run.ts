@@ -18,8 +18,8 @@ export function localRunAt(target: Target): LocalRun | undefined {
   const cluster = localClusterAt(target);
   if (!cluster || !isRunning(cluster.processes.run)) return undefined;
   return {
-    async configure({ kwok, lifecycle }) {
-      if (lifecycle ?? Object.keys(kwok).length > 0) await reconfigure(cluster, { kwok, lifecycle });
+    async configure(config) {
+      if (saysAnything(config)) await reconfigure(cluster, simulationOf(config));
     },
   };
 }
@@ -49,17 +49,25 @@ async function reconfigure({ name }: ClusterState, settings: Partial<ClusterSett
 export async function lendCluster(target: Target, given: ClusterSettings): Promise<() => Promise<void>> {
   const cluster = given.scheduler ? requireLocal(target, given.scheduler) : localClusterAt(target);
   if (!cluster) return () => Promise.resolve();
-  const { kwok, lifecycle } = localRunAt(target) ? given : { kwok: {}, lifecycle: undefined };
+  const simulation = localRunAt(target) ? simulationOf(given) : { kwok: {} };
   const scheduler = await schedulerOf(given);
   const { settings } = cluster;
   const before = {
-    ...(lifecycle && { lifecycle: settings.lifecycle ?? { rules: [] } }),
+    ...(simulation.lifecycle && { lifecycle: settings.lifecycle ?? { rules: [] } }),
     ...(scheduler && { scheduler: settings.scheduler ?? null }),
   };
   const isChanged = Object.keys(before).length > 0;
-  if (isChanged || Object.keys(kwok).length > 0) await reconfigure(cluster, { kwok, lifecycle, scheduler });
+  if (isChanged || saysAnything(simulation)) await reconfigure(cluster, { ...simulation, scheduler });
   return async () => {
     // It must not start a cluster that has been stopped meanwhile.
     if (isChanged && localClusterAt(target)) await reconfigure(cluster, before);
   };
+}
+
+function simulationOf({ kwok, lifecycle, admitAll, with: words }: SimulationConfig): SimulationConfig {
+  return { kwok, lifecycle, admitAll, with: words };
+}
+
+function saysAnything({ kwok, lifecycle, admitAll, with: words }: SimulationConfig): boolean {
+  return Object.keys(kwok).length > 0 || (lifecycle ?? admitAll ?? words) !== undefined;
 }

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import getPort, { clearLockedPorts } from 'get-port';
+import { needEndpoint } from '../config/extras.js';
 import { ClusterError, InputError } from '../errors.js';
 import { isRunning } from './daemon.js';
 import type { ClusterState, Component } from './state.js';
@@ -18,10 +19,12 @@ const OPTION_NAMES = {
 export async function assignPorts(state: ClusterState, starting: Component[]): Promise<void> {
   const isPartlyUp = Object.values(state.processes).some(isRunning);
   const isScraped = isRunning(state.processes.prometheus);
-  for (const name of starting.flatMap((component) =>
-    component === 'etcd' ? ([component, 'etcd-peer'] as const) : [component],
-  )) {
-    const [fixed, earlier] = [state.settings.kwokctl[OPTION_NAMES[name]], state.ports[name]];
+  const names: (keyof ClusterState['ports'])[] = [...starting];
+  if (starting.includes('etcd')) names.push('etcd-peer');
+  if (starting.includes('run') && needEndpoint(state.settings.with)) names.push('kubelet');
+  for (const name of names) {
+    const option = name === 'kubelet' ? undefined : OPTION_NAMES[name];
+    const [fixed, earlier] = [option && state.settings.kwokctl[option], state.ports[name]];
     // Components that are running know these ports, so they cannot move.
     const isKnown =
       earlier && isPartlyUp && (isScraped || name.startsWith('etcd') || name === 'kube-apiserver');
@@ -31,7 +34,7 @@ export async function assignPorts(state: ClusterState, starting: Component[]): P
       throw new ClusterError(
         `another program has taken port ${earlier} of ${name}. End it, or run "fake-nodes cluster stop" so that the ports can move`,
       );
-    else if (fixed) throw new InputError(`port ${fixed}, given as ${OPTION_NAMES[name]}, is in use`);
+    else if (fixed) throw new InputError(`port ${fixed}, given as ${String(option)}, is in use`);
     else
       state.ports[name] = await getPort({ host: '127.0.0.1', port: Array.from({ length: 50 }, randomPort) });
   }

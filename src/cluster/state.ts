@@ -37,7 +37,7 @@ export interface ClusterState {
   /** Where the cluster's data is. */
   workdir: string;
   settings: ClusterSettings;
-  ports: Partial<Record<Component | 'etcd-peer', number>>;
+  ports: Partial<Record<Component | 'etcd-peer' | 'kubelet', number>>;
   processes: Partial<Record<Component, Daemon>>;
   kubectl?: string;
 }

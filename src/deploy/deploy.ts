@@ -1,7 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { LEASE_NAMESPACE } from '../api/resource.js';
 import { type FleetSpec, type GroupSpec, toDocument } from '../config/fleet-spec.js';
-import { type SimulationConfig, simulationDocuments } from '../config/simulation.js';
+import { type SimulationConfig, simulationDocuments, simulationFlags } from '../config/simulation.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
@@ -32,12 +32,12 @@ const MOUNT = '/etc/fake-nodes';
 
 /** The manifests that run a command in shards inside a cluster. */
 export async function deploymentManifests(deployment: Deployment): Promise<Fields[]> {
-  const { command, fleet, namespace, image, shards } = deployment;
+  const { command, fleet, config, namespace, image, shards } = deployment;
   const name = ['fake-nodes', command, deployment.name ?? []].flat().join('-');
   // A StatefulSet's pods carry its name and a hash in one label.
   if (name.length > 52)
     throw new InputError(`the name "${name}" is longer than 52 characters. Choose a shorter --name`);
-  const { cluster, leases } = permissionsFor(command, fleet?.built);
+  const { cluster, leases } = permissionsFor(command, fleet?.built, config);
 
   const metadata = { name, namespace };
   const grant = (kind: 'ClusterRole' | 'Role', rules: Rule[], scope: { namespace?: string }): Fields[] => {
@@ -56,9 +56,7 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
   };
   const own =
     command === 'run'
-      ? deployment.name === undefined
-        ? []
-        : [`--name=${deployment.name}`]
+      ? [...(deployment.name === undefined ? [] : [`--name=${deployment.name}`]), ...simulationFlags(config)]
       : ['--yes', '--output=json'];
   const args = [
     command,

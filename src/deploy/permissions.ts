@@ -1,4 +1,6 @@
 import { apiGroupOf } from '../api/resource.js';
+import { chooseExtras, type Extra, PORTABLE_EXTRAS } from '../config/extras.js';
+import type { SimulationConfig } from '../config/simulation.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
 import { groupBy } from '../maps.js';
 import { plural } from '../wording.js';
@@ -16,6 +18,7 @@ export interface Rule {
 export function permissionsFor(
   command: Deployable,
   fleet: BuiltFleet | undefined,
+  config: SimulationConfig,
 ): { cluster: Rule[]; leases: Rule[] } {
   const leases = (...verbs: string[]): Rule[] => [rule('coordination.k8s.io', 'leases', verbs)];
   if (command === 'run' || !fleet) {
@@ -24,6 +27,7 @@ export function permissionsFor(
         rule('', 'nodes', ['list', 'watch', 'patch']),
         rule('', 'pods', ['list', 'watch', 'delete']),
         { apiGroups: [''], resources: ['nodes/status', 'pods/status'], verbs: ['patch'] },
+        ...rulesBeyondPods(config),
       ],
       leases: leases('create', 'patch'),
     };
@@ -52,6 +56,25 @@ export function permissionsFor(
     ...groupBy(rules, ({ apiGroups, resources }) => `${apiGroups.join()} ${resources.join()}`).values(),
   ].map((same) => same.reduce((a, b) => ({ ...a, verbs: [...new Set([...a.verbs, ...b.verbs])] })));
   return { cluster: merged, leases: isBench && hasNodes ? leases('get', 'list', 'delete') : [] };
+}
+
+function rulesBeyondPods({ lifecycle, with: words }: SimulationConfig): Rule[] {
+  const needs: Partial<Record<Extra, Rule[]>> = {
+    events: [rule('', 'events', ['create', 'patch'])],
+    storage: [
+      rule('storage.k8s.io', 'storageclasses', ['list', 'watch', 'create']),
+      rule('', 'persistentvolumeclaims', ['list', 'watch']),
+      rule('', 'persistentvolumeclaims/status', ['patch']),
+      rule('', 'persistentvolumes', ['list', 'watch', 'create', 'patch', 'delete']),
+    ],
+  };
+  const mounted = lifecycle?.rules.some(({ requireMounts }) => requireMounts)
+    ? ['secrets', 'configmaps']
+    : [];
+  return [
+    ...chooseExtras(words, PORTABLE_EXTRAS).flatMap((extra) => needs[extra] ?? []),
+    ...mounted.map((resource) => rule('', resource, ['list', 'watch'])),
+  ];
 }
 
 function rule(group: string, resource: string, verbs: string[]): Rule {

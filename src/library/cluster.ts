@@ -3,10 +3,10 @@ import { dnsLabel } from '../api/names.js';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
 import { inWorkdir, serverOf } from '../cluster/state.js';
 import { deepMerge } from '../maps.js';
-import { configOf, type LifecycleDefinition } from './config.js';
+import { configOf, type KubeletOptions, type LifecycleDefinition } from './config.js';
 import { checked } from './options.js';
 
-export interface StartClusterOptions {
+export interface StartClusterOptions extends KubeletOptions {
   /** A cluster of this name is reused if it exists. Default: a new name, so that test suites do not meet. */
   name?: string;
   /** Files with `KwokctlConfiguration`, `KwokConfiguration` and `PodLifecycle` documents. */

@@ -1,14 +1,24 @@
 import type * as z from 'zod';
+import { type ExtraWord, extraWord } from '../config/extras.js';
 import { API_VERSION } from '../config/fleet-schema.js';
 import type { lifecycleSchema } from '../config/lifecycle-schema.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
+import { at } from '../errors.js';
 import { inlineDocument } from '../yaml/document.js';
 
 /** The `spec` of a PodLifecycle. */
 export type LifecycleDefinition = z.input<typeof lifecycleSchema>['spec'];
 
-interface Sources {
+/** How the kubelet is played, beyond the lives of pods. */
+export interface KubeletOptions {
+  /** More of a cluster, like `--with`. All but `events` and `storage` need a local cluster. */
+  with?: ExtraWord | ExtraWord[];
+  /** Run every pod, even where its node has no room for it. */
+  admitAll?: boolean;
+}
+
+interface Sources extends KubeletOptions {
   config?: string | string[];
   lifecycle?: LifecycleDefinition;
   schedulerConfig?: string;
@@ -20,6 +30,8 @@ export async function configOf({
   config: files = [],
   lifecycle: spec,
   schedulerConfig,
+  with: words,
+  admitAll,
   onWarning,
 }: Sources): Promise<Config> {
   const inline = spec
@@ -27,7 +39,10 @@ export async function configOf({
     : [];
   const config = await loadConfig([files].flat(), { inline });
   for (const warning of config.warnings) onWarning?.(warning);
-  return schedulerConfig === undefined
-    ? config
-    : { ...config, scheduler: await readSchedulerConfig(schedulerConfig) };
+  return {
+    ...config,
+    admitAll,
+    with: words && at('with', () => [words].flat().map(extraWord)),
+    ...(schedulerConfig !== undefined && { scheduler: await readSchedulerConfig(schedulerConfig) }),
+  };
 }

@@ -12,12 +12,12 @@ import {
   playTrials,
 } from '../scenario/scenario.js';
 import { repeatNumber } from '../yaml/scalars.js';
-import { configOf } from './config.js';
-import { type ClusterOptions, checked, connector, milliseconds, writeOptions } from './options.js';
+import { configOf, type KubeletOptions } from './config.js';
+import { checked, type ClusterOptions, connector, milliseconds, writeOptions } from './options.js';
 import { type MeasureOptions, requireMet } from './record.js';
 import { sessionOptions } from './session.js';
 
-interface ScenarioOptions extends MeasureOptions {
+interface ScenarioOptions extends MeasureOptions, KubeletOptions {
   /** Total nodes. The node groups are scaled in proportion. */
   count?: number;
   /** Total pods. The pod groups are scaled in proportion. */
@@ -86,9 +86,9 @@ async function prepare(
   files: string | string[],
   options: PlayOptions,
 ): Promise<{ plan: Plan; shared: Settings }> {
-  const { schedulerConfig, onWarning } = options;
+  const { onWarning } = options;
   const session = sessionOptions(options);
-  const settings = await configOf({ config: files, schedulerConfig, onWarning });
+  const settings = await configOf({ ...options, config: files });
   const { scenario } = settings;
   if (!scenario) throw new InputError(`found no Scenario document in ${[files].flat().join(', ')}`);
   const spec = await applyOverrides(settings.fleet ?? fleetFor(scenario), {

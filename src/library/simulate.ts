@@ -1,10 +1,10 @@
 import { dnsLabel } from '../api/names.js';
 import { parseShard } from '../fleet/shard.js';
 import { runSimulation } from '../simulate/simulate.js';
-import { configOf, type LifecycleDefinition } from './config.js';
+import { configOf, type KubeletOptions, type LifecycleDefinition } from './config.js';
 import { checked, type ClusterOptions, connector } from './options.js';
 
-export interface SimulateOptions extends ClusterOptions {
+export interface SimulateOptions extends ClusterOptions, KubeletOptions {
   /** Ends the simulation. */
   signal: AbortSignal;
   /** Act for the fleet of this name only. Default: the config's fleet, else all fake nodes. */

@@ -22,9 +22,9 @@ export function kubeletsFor(
     if (attended.has(fleet)) return;
     attended.add(fleet);
     if (await isKeptAlive(connection, node, ANSWER_MS)) {
-      if (config.lifecycle)
+      if (config.lifecycle ?? config.with ?? config.admitAll)
         onWarning?.(
-          'something else plays the kubelet here, so the PodLifecycle holds only if that was given it too',
+          'something else plays the kubelet here, so the PodLifecycle, --with and --admit-all hold only if that was given them too',
         );
       return;
     }

@@ -1,5 +1,6 @@
-import { lendCluster } from '../cluster/local-run.js';
+import { lendCluster, localRunAt } from '../cluster/local-run.js';
 import type { ClusterSettings } from '../cluster/state.js';
+import { chooseExtras, PORTABLE_EXTRAS } from '../config/extras.js';
 import { ClusterError } from '../errors.js';
 import { firstNodeOf, sizeOf } from '../fleet/fleet.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
@@ -44,6 +45,7 @@ export async function playScenario(connect: Connect, plan: Plan, given: PlayOpti
   } = options;
 
   return connect(async (connection) => {
+    if (!localRunAt(connection.target)) chooseExtras(options.settings.with, PORTABLE_EXTRAS);
     const spared = await claim({ connection, signal }, plan.made, removalOf);
     const giveBack = await lendCluster(connection.target, options.settings);
     /** Says what is left, if anything is. */

@@ -7,12 +7,14 @@ import { constants, createGunzip, createGzip } from 'node:zlib';
 import split from 'split2';
 import * as z from 'zod';
 import type { Entry } from '../cluster/etcd-protocol.js';
+import { extraWord } from '../config/extras.js';
 import { kwokctlSchema, kwokSchema } from '../config/kwok-schema.js';
 import { lifecycleSchema } from '../config/lifecycle-schema.js';
 import { ClusterError, codeOf, InputError, messageOf } from '../errors.js';
 import { type Fields, parseFields } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
 import { describeFileError } from '../yaml/read.js';
+import { scalar } from '../yaml/schema.js';
 
 const FORMAT = 'fake-nodes/cluster';
 const VERSION = 1;
@@ -20,6 +22,8 @@ const VERSION = 1;
 /** The settings that decide what the objects mean. None of them names a program or a file, so a stranger's are safe. */
 const settingsSchema = z.object({
   kwok: kwokSchema,
+  with: z.array(scalar(extraWord)).optional(),
+  admitAll: z.boolean().optional(),
   lifecycle: lifecycleSchema.shape.spec.optional(),
   kwokctl: kwokctlSchema.pick({
     kubeVersion: true,

@@ -1,6 +1,8 @@
 import { localRunAt } from '../cluster/local-run.js';
 import { localClusterAt } from '../cluster/state.js';
+import { chooseExtras, PORTABLE_EXTRAS } from '../config/extras.js';
 import type { SimulationConfig } from '../config/simulation.js';
+import { InputError } from '../errors.js';
 import { type BuiltFleet, firstNodeOf } from '../fleet/fleet.js';
 import type { Connect, Connection } from '../kube/connection.js';
 import { anyBeats, isKeptAlive } from '../observe/heartbeat.js';
@@ -77,6 +79,11 @@ function kubeletStarter(
   const { target } = connection;
   const localRun = localRunAt(target);
   if (localRun) return () => localRun.configure(simulation);
+  chooseExtras(simulation.with, PORTABLE_EXTRAS);
+  if (!keepAlive && (simulation.with ?? simulation.admitAll))
+    throw new InputError(
+      '--with and --admit-all are for whatever plays the kubelet. Add --local or --keep-alive, or give them to "run"',
+    );
   if (!keepAlive) return undefined;
   return async () => {
     const { startBackgroundRun } = await import('../cluster/background-run.js');

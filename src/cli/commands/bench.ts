@@ -6,11 +6,17 @@ import { objectCount } from '../../config/fleet-schema.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';
-import { commandLine, connector, makesLocal, withSchedulerFlag } from '../connect.js';
+import {
+  commandLine,
+  connector,
+  makesLocal,
+  requireLocalForKubeletFlags,
+  withLocalFlags,
+} from '../connect.js';
 import {
   connectionFlags,
+  localFlags,
   namespaceFlag,
-  schedulerFlag,
   shardFlag,
   toggle,
   waitFlags,
@@ -36,7 +42,7 @@ export default defineCommand({
     ...shardFlag,
     ...yesFlag,
     ...namespaceFlag,
-    ...schedulerFlag,
+    ...localFlags,
     ...connectionFlags,
   },
   examples: [
@@ -47,7 +53,8 @@ export default defineCommand({
     ['bench -f fleet.yaml --baseline main.json --tolerance 10%', 'Fail CI if a change made it slower'],
   ],
   async run(values, terminal) {
-    const config = await withSchedulerFlag(
+    requireLocalForKubeletFlags(values);
+    const config = await withLocalFlags(
       await readConfig(values.config, terminal, makesLocal(values)),
       values,
     );

@@ -4,12 +4,12 @@ import { isRunning, logTail } from '../../cluster/daemon.js';
 import {
   clusterNames,
   COMPONENTS,
-  readStateIfSound,
   DEFAULT_CLUSTER,
   enabledComponents,
   inWorkdir,
   logFileOf,
   readState,
+  readStateIfSound,
   requireState,
   serverOf,
 } from '../../cluster/state.js';
@@ -19,8 +19,8 @@ import { deepMerge } from '../../maps.js';
 import { formatTable } from '../../report/table.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { describeAccess, startOptions, withSchedulerFlag } from '../connect.js';
-import { clusterFlag, configFlag, outputFlag, schedulerFlag, toggle } from '../flags.js';
+import { describeAccess, startOptions, withLocalFlags } from '../connect.js';
+import { clusterFlag, configFlag, localFlags, outputFlag, toggle } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
 
@@ -30,17 +30,18 @@ export const up = defineCommand({
     ...configFlag,
     'kube-version': one(versionNumber, 'Version of Kubernetes, from 1.23 (default: 1.34.3)'),
     'no-scheduler': toggle('Leave the scheduler out, to run your own'),
-    ...schedulerFlag,
+    ...localFlags,
     'prometheus-port': one(portNumber, 'Run Prometheus on this port, scraping the components'),
     ...kwokFlags,
   },
   examples: [
     ['cluster up', 'Start etcd, the API server, the controllers, the scheduler and run'],
+    ['cluster up --with all', 'With events, logs, metrics, volumes and load balancers, for a chart'],
     ['cluster up --cluster mine --no-scheduler', 'A second cluster, for a scheduler of your own'],
   ],
   async run(values, terminal) {
     const name = values.cluster ?? DEFAULT_CLUSTER;
-    const config = await withSchedulerFlag(
+    const config = await withLocalFlags(
       await readConfig(values.config, terminal, readState(name) === undefined),
       values,
     );

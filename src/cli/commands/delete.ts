@@ -10,11 +10,11 @@ import {
   configFlag,
   connectionFlags,
   directFlag,
+  localFlags,
   nameFlag,
   namespaceFlag,
   outputFlag,
   paceFlags,
-  schedulerFlag,
   shardFlag,
   toggle,
   yesFlag,
@@ -24,7 +24,7 @@ import { withProgress } from '../progress.js';
 import { accounted, reportSummary } from '../summary.js';
 
 /** Accepted, so that a script can give `delete` the arguments that it gave `create`. */
-const createFlags = mapValues({ ...shapeFlags, ...yesFlag, ...schedulerFlag }, (flag) => ({
+const createFlags = mapValues({ ...shapeFlags, ...yesFlag, ...localFlags }, (flag) => ({
   ...flag,
   hidden: true,
 })) as typeof shapeFlags;

@@ -1,4 +1,5 @@
 import { dnsLabel } from '../../api/names.js';
+import { PORTABLE_EXTRAS } from '../../config/extras.js';
 import { DEPLOYABLE, deploymentManifests } from '../../deploy/deploy.js';
 import { at, InputError } from '../../errors.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
@@ -6,7 +7,8 @@ import { packageVersion } from '../../package-files.js';
 import { formatDocuments } from '../../yaml/format.js';
 import { nonEmpty, oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { paceFlags, toggle } from '../flags.js';
+import { withKubeletFlags } from '../connect.js';
+import { kubeletFlags, paceFlags, toggle } from '../flags.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 
 export default defineCommand({
@@ -25,6 +27,11 @@ export default defineCommand({
     rate: { ...paceFlags.rate, describe: 'Most writes a second, in each shard' },
     repeat: one(repeatNumber, 'For bench: runs (default: 1, as shards keep in step only for the first)'),
     wait: toggle('For bench: also measure the time until ready'),
+    with: {
+      ...kubeletFlags.with,
+      describe: `For run: more of a cluster: ${PORTABLE_EXTRAS.join(', ')} or all`,
+    },
+    'admit-all': toggle('For run: run every pod, even where its node has no room for it'),
   },
   examples: [
     [
@@ -47,7 +54,9 @@ export default defineCommand({
     if (command !== 'bench' && (repeat ?? wait))
       throw new InputError('--repeat and --wait apply only to "deploy bench"');
     if (command === 'run' && rate) throw new InputError('--rate does not apply to "deploy run"');
-    const config = await readConfig(values.config, terminal);
+    const config = withKubeletFlags(await readConfig(values.config, terminal), values);
+    if (command !== 'run' && (config.with ?? config.admitAll))
+      throw new InputError('--with and --admit-all apply only to "deploy run"');
     const spec = command === 'run' ? undefined : await specFrom(values, config);
     const fleet = spec && { spec, built: await fleetFrom(spec, terminal) };
 

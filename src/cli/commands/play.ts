@@ -6,8 +6,15 @@ import { connectTo } from '../../kube/connection.js';
 import { type Plan, type PlayOptions, playScenario, playTrials } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, many, one, type Values } from '../command.js';
-import { commandLine, connectionOptions, connector, makesLocal, withSchedulerFlag } from '../connect.js';
-import { paceFlags, toggle, yesFlag } from '../flags.js';
+import {
+  commandLine,
+  connectionOptions,
+  connector,
+  makesLocal,
+  withKubeletFlags,
+  withLocalFlags,
+} from '../connect.js';
+import { kubeletFlags, paceFlags, toggle, yesFlag } from '../flags.js';
 import { fleetFlags, readConfig } from '../fleet-flags.js';
 import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
 import { planFrom } from '../scenario-flags.js';
@@ -19,6 +26,7 @@ const flags = {
     nonEmpty,
     'A KubeSchedulerConfiguration for the local scheduler; repeat it to compare several',
   ),
+  ...kubeletFlags,
   runs: one(repeatNumber, 'Play so many times with each, each time on a new local cluster'),
   keep: toggle('Leave what the play made in the cluster'),
   timeout: one(duration, 'How long the fleet may take to be ready, before the steps (default: 5m)'),
@@ -46,7 +54,10 @@ export default defineCommand({
       throw new InputError(
         `each of several runs has a new local cluster, which is then deleted. Leave --${rival} out`,
       );
-    const config = await readConfig(values.config, terminal, isTrial || makesLocal(values));
+    const config = withKubeletFlags(
+      await readConfig(values.config, terminal, isTrial || makesLocal(values)),
+      values,
+    );
     const plan = await planFrom(values, config, terminal, values.by.flat());
     return (isTrial ? playSeveral : playOnce)(plan, config, values, terminal);
   },
@@ -54,7 +65,7 @@ export default defineCommand({
 
 async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal: Terminal): Promise<number> {
   const [file] = values['scheduler-config'];
-  const settings = await withSchedulerFlag(config, { 'scheduler-config': file });
+  const settings = await withLocalFlags(config, { ...values, 'scheduler-config': file });
   const removalOf = (fleet: string): string =>
     commandLine(values, 'delete', '--name', fleet, '--prerequisites');
   const removal = [...plan.made.keys()].map(removalOf).join(' && ');

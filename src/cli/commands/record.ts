@@ -3,14 +3,14 @@ import { InputError } from '../../errors.js';
 import { runRecording } from '../../record/record.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
-import { connector, makesLocal, withSchedulerFlag } from '../connect.js';
-import { schedulerFlag } from '../flags.js';
+import { connector, makesLocal, requireLocalForKubeletFlags, withLocalFlags } from '../connect.js';
+import { localFlags } from '../flags.js';
 import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
 
 export default defineCommand({
   flags: {
     for: one(duration, 'Stop after this long (default: when the command after -- ends, or at Ctrl-C)'),
-    ...schedulerFlag,
+    ...localFlags,
     ...recordingFlags,
   },
   examples: [
@@ -24,10 +24,8 @@ export default defineCommand({
     const command = words.length > 0 ? words : undefined;
     if (command && values.for !== undefined)
       throw new InputError('give --for or a command after --, not both');
-    const settings = await withSchedulerFlag(
-      await loadConfig([], { kwokDefaults: makesLocal(values) }),
-      values,
-    );
+    requireLocalForKubeletFlags(values);
+    const settings = await withLocalFlags(await loadConfig([], { kwokDefaults: makesLocal(values) }), values);
     if (settings.scheduler)
       terminal.say('The local cluster keeps this scheduler config until it is given another.');
     const recording = await whileRecording(values, terminal, (options) =>

@@ -4,8 +4,8 @@ import { portNumber } from '../../config/kwok-schema.js';
 import { runSimulation } from '../../simulate/simulate.js';
 import { plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { connector } from '../connect.js';
-import { configFlag, connectionFlags, paceFlags, shardFlag, toggle } from '../flags.js';
+import { connector, withKubeletFlags } from '../connect.js';
+import { configFlag, connectionFlags, kubeletFlags, paceFlags, shardFlag, toggle } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
 
@@ -16,6 +16,10 @@ export default defineCommand({
     'run-all-pods': toggle('Also run pods that are on fake nodes only because they tolerate everything'),
     'until-deleted': toggle('End when the nodes are gone'),
     'metrics-port': one(portNumber, 'Serve /metrics on this loopback port'),
+    'kubelet-port': one(portNumber, 'For the run of a local cluster: serve its API server here', {
+      hidden: true,
+    }),
+    ...kubeletFlags,
     concurrency: paceFlags.concurrency,
     ...shardFlag,
     ...kwokFlags,
@@ -26,7 +30,7 @@ export default defineCommand({
     ['run -f lifecycle.yaml --name shop', "Run one fleet's pods by your own rules"],
   ],
   async run(values, terminal) {
-    const config = await readConfig(values.config, terminal, true);
+    const config = withKubeletFlags(await readConfig(values.config, terminal, true), values);
     const reason = await runSimulation(connector(values, terminal), {
       config: { ...config, kwok: withKwokFlags(config.kwok, values) },
       fleet: values.name,
@@ -34,6 +38,7 @@ export default defineCommand({
       runAllPods: values['run-all-pods'],
       untilDeleted: values['until-deleted'],
       metricsPort: values['metrics-port'],
+      kubeletPort: values['kubelet-port'],
       concurrency: values.concurrency,
       signal: terminal.signal,
       onWarning: terminal.warn,
