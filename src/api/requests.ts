@@ -8,11 +8,11 @@ export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;
 /** Cores, bytes, GPUs of every make and pod slots; and any other resource under its own name. */
 export type Amounts = Record<(typeof RESOURCES)[number], number> & Record<string, number>;
 
-export function amountsOf(quantities: Record<string, string> = {}): Amounts {
+export function amountsOf(quantities: Record<string, string | number> = {}): Amounts {
   const amounts = sum([]);
   for (const [name, text] of Object.entries(quantities)) {
     if (doubtName(name) !== undefined) continue;
-    const amount = (amounts[name] = quantityAsNumber(text));
+    const amount = (amounts[name] = quantityAsNumber(String(text)));
     if (name.endsWith('/gpu')) amounts.gpu += amount;
   }
   return amounts;

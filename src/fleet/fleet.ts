@@ -9,6 +9,7 @@ import { MANIFEST_GROUP, manifestGroups } from './manifest-groups.js';
 import { checkNetworks } from './network.js';
 import { nodeGroup } from './node-group.js';
 import { objectGroup } from './object-group.js';
+import { describeOverfill } from './overfill.js';
 import { podGroup } from './pod-group.js';
 import { isPrerequisite, listPrerequisites } from './prerequisites.js';
 import { inShard, type Shard } from './shard.js';
@@ -79,6 +80,8 @@ export async function buildFleet(
   for (const pods of spec.pods)
     await problems.attempt(() => add(pods, podGroup(pods, spec, warn), Infinity, pods.namespace?.length));
   problems.throwIfAny();
+  const overfill = describeOverfill(spec, groups);
+  if (overfill) warn(overfill);
   return { name: spec.name, groups, givenPrerequisites, shard, warnings: [...warnings] };
 }
 

@@ -28,6 +28,8 @@ export interface PodState {
   isUnschedulable: boolean;
   /** Why it is still Pending, if it is. */
   pendingReason?: string;
+  /** The reason of a kubelet that had no room for it, such as `OutOfcpu`. */
+  rejection?: string;
   /** Whether it tolerates the taint of fake nodes. */
   passesFence: boolean;
   /** The fleet whose nodes it selects, if it names one. */
@@ -55,6 +57,7 @@ export function podState(pod: LivePod): PodState {
     isReady: isReady(pod),
     isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
     pendingReason: phase === 'Pending' ? pendingReason(pod) : undefined,
+    rejection: status?.reason?.startsWith('OutOf') ? status.reason : undefined,
     passesFence: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
     wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
     requests: isFinished(pod) ? undefined : requestsOf(pod),

@@ -21,6 +21,7 @@ export class Readiness implements Fold {
   readonly idleDaemonSets = new Set<string>();
   readonly #obstacles = new Map<string, Obstacle>();
   readonly #readyAt = new Map<string, number>();
+  readonly #rejected = new Set<string>();
   readonly #isOnceEnough: boolean;
   #hasFailure = false;
 
@@ -32,7 +33,7 @@ export class Readiness implements Fold {
 
   /** Whether all are ready now, or one never will be. */
   get isDecided(): boolean {
-    return this.#obstacles.size === 0 || this.#hasFailure;
+    return this.#obstacles.size === this.#rejected.size || this.#hasFailure;
   }
 
   get obstacles(): Obstacle[] {
@@ -68,6 +69,8 @@ export class Readiness implements Fold {
       // A DaemonSet is whole at each step while its controller hears of more nodes.
       if (!wasReady || kind === 'DaemonSet') this.#readyAt.set(id, at);
     }
+    if (transition.type === 'pod' && transition.now?.rejection) this.#rejected.add(id);
+    else this.#rejected.delete(id);
     if (transition.type !== 'workload') return;
     this.#hasFailure ||= transition.now?.hasFailed ?? false;
     if (kind === 'DaemonSet' && transition.now?.wanted === 0) this.idleDaemonSets.add(key);
@@ -77,6 +80,7 @@ export class Readiness implements Fold {
 
 function obstacleOf({ type, now }: ObjectTransition): string | undefined {
   if (!now) return ABSENT;
+  if (type === 'pod' && now.rejection) return `its node has no room for it (${now.rejection})`;
   // A pod that has started counts even if it then failed, since lifecycles fail pods on purpose.
   if (type === 'pod') return now.pendingReason && `Pending: ${now.pendingReason}`;
   return now.obstacle;
