@@ -41,6 +41,8 @@ export const STORAGE_CLASSES = {
 };
 export const AUTOSCALERS = { ...core('HorizontalPodAutoscaler', true), apiVersion: 'autoscaling/v2' };
 export const API_SERVICES = { ...core('APIService', false), apiVersion: 'apiregistration.k8s.io/v1' };
+export const RESOURCE_SLICES = { ...core('ResourceSlice', false), apiVersion: 'resource.k8s.io/v1' };
+export const DEVICE_CLASSES = { ...RESOURCE_SLICES, kind: 'DeviceClass', plural: 'deviceclasses' };
 export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
 
 /** The kinds that keep pods running. */

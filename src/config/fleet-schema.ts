@@ -6,6 +6,7 @@ import { TAINT_EFFECTS } from '../api/taint.js';
 import { LIMITS } from '../limits.js';
 import { checkedBy, nonEmpty, type Parser, truth, wholeNumber } from '../yaml/scalars.js';
 import { oneOrMore, scalar, text, textMap } from '../yaml/schema.js';
+import { devicesSchema } from './devices.js';
 import { kubeletSchema } from './kubelet-schema.js';
 import { taintSchema } from './taint.js';
 
@@ -61,6 +62,7 @@ const nodeGroup = z.strictObject({
   internalIP: ranges
     .optional()
     .describe('A range to take an address from for each node: IPv4, IPv6, or one of each.'),
+  devices: devicesSchema.optional().describe('For pods to claim by dynamic resource allocation.'),
   kubeletVersion: scalar(nonEmpty)
     .optional()
     .describe('What the nodes report, such as v1.34.3. Default: fake.'),

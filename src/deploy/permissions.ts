@@ -72,6 +72,7 @@ function rulesBeyondPods({ lifecycle, with: words }: SimulationConfig): Rule[] {
     ? ['secrets', 'configmaps']
     : [];
   return [
+    rule('resource.k8s.io', 'resourceslices', ['list', 'watch', 'create', 'delete']),
     ...chooseExtras(words, PORTABLE_EXTRAS).flatMap((extra) => needs[extra] ?? []),
     ...mounted.map((resource) => rule('', resource, ['list', 'watch'])),
   ];

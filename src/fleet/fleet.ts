@@ -3,6 +3,7 @@ import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js
 import { loadPresets } from '../config/presets.js';
 import { Problems, within } from '../errors.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
+import { deviceClassesOf } from './devices.js';
 import { doubtsAbout, doubtsAboutRows } from './doubts.js';
 import { type Group, namingRows } from './group.js';
 import { MANIFEST_GROUP, manifestGroups } from './manifest-groups.js';
@@ -13,7 +14,7 @@ import { describeOverfill } from './overfill.js';
 import { podGroup } from './pod-group.js';
 import { isPrerequisite, listPrerequisites } from './prerequisites.js';
 import { inShard, type Shard } from './shard.js';
-import { survey, type SurveyedGroup } from './survey.js';
+import { identityOf, survey, type SurveyedGroup } from './survey.js';
 
 /** A checked fleet: a long, lazy sequence of objects that is the same on every run. */
 export interface BuiltFleet {
@@ -80,6 +81,9 @@ export async function buildFleet(
   for (const pods of spec.pods)
     await problems.attempt(() => add(pods, podGroup(pods, spec, warn), Infinity, pods.namespace?.length));
   problems.throwIfAny();
+  givenPrerequisites.push(
+    ...deviceClassesOf(spec.nodes).filter((implied) => !taken.has(identityOf(implied))),
+  );
   const overfill = describeOverfill(spec, groups);
   if (overfill) warn(overfill);
   return { name: spec.name, groups, givenPrerequisites, shard, warnings: [...warnings] };

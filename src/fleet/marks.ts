@@ -16,6 +16,9 @@ export const FAILED_ANNOTATION = 'fake-nodes/failed';
 
 /** On a node: the devices that its kubelet publishes. */
 export const DEVICES_ANNOTATION = 'fake-nodes/devices';
+/** On a ResourceSlice that `run` made, which tells it from one that a fleet has among its objects. */
+export const DRIVER_LABEL = 'fake-nodes/driver';
+export const DEVICES_DIGEST = 'fake-nodes/devices-digest';
 /** The type of the one address of a node at which a local API server looks for its kubelet. No real node has it. */
 export const KUBELET_ADDRESS = 'FakeKubelet';
 export const PROVISIONER = 'volumes.fake-nodes';

@@ -5,8 +5,15 @@ import type { Presets } from '../config/presets.js';
 import { at, InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 import { omit } from '../maps.js';
+import { recordDevices } from './devices.js';
 import { createRenderer, type Group, type Warn } from './group.js';
-import { FAILED_ANNOTATION, LEASE_ANNOTATION, REGION_LABEL, ZONE_LABEL } from './marks.js';
+import {
+  DEVICES_ANNOTATION,
+  FAILED_ANNOTATION,
+  LEASE_ANNOTATION,
+  REGION_LABEL,
+  ZONE_LABEL,
+} from './marks.js';
 import { type NodeNetwork, planNetwork } from './network.js';
 import { planResources } from './node-resources.js';
 import { type Draft, stampNode } from './stamp.js';
@@ -30,6 +37,7 @@ export async function nodeGroup(
     presetName === undefined ? undefined : at(placeOf(spec, 'preset'), () => presets.find(presetName));
   const resources = planResources(spec, presets.defaultCapacity, preset?.capacity);
   const { capacity, allocatable } = resources;
+  const devices = spec.devices?.length ? recordDevices(spec.devices) : undefined;
   const networkAt = planNetwork(spec);
   const taints = uniqueTaints([...(kubelet?.registerWithTaints ?? []), ...(spec.taints ?? [])]);
   const locations = (spec.zones ?? [undefined]).map((zone) => {
@@ -78,6 +86,7 @@ export async function nodeGroup(
       };
       if (kubelet?.nodeLeaseDurationSeconds)
         node.metadata.annotations[LEASE_ANNOTATION] = String(kubelet.nodeLeaseDurationSeconds);
+      if (devices) node.metadata.annotations[DEVICES_ANNOTATION] = devices;
       return stampNode(node, fleet.name, spec.name, spec.fakeTaint ?? true);
     },
   };

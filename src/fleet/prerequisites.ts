@@ -1,4 +1,4 @@
-import { type KubeObject, keyOf } from '../api/object.js';
+import { keyOf, type KubeObject } from '../api/object.js';
 
 /** What a fleet needs but does not own: it is created if absent, and never updated. */
 export function isPrerequisite({ apiVersion, kind, metadata }: KubeObject): boolean {
@@ -8,7 +8,7 @@ export function isPrerequisite({ apiVersion, kind, metadata }: KubeObject): bool
 }
 
 const BUILT_IN = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
-const ORDER = ['CustomResourceDefinition', 'Namespace', 'ServiceAccount'];
+const ORDER = ['DeviceClass', 'CustomResourceDefinition', 'Namespace', 'ServiceAccount'];
 
 /** Those that templates gave, and those that the namespaces in use imply, in the order in which to create them. */
 export function listPrerequisites(

@@ -16,6 +16,7 @@ import { type Tasks, withTasks } from '../tasks.js';
 import { reasonToEnd } from './abandonment.js';
 import { Activity } from './activity.js';
 import type { NodeContext, PodContext } from './controller.js';
+import { DeviceController } from './device-controller.js';
 import { withdrawMetricsApi } from './extras/api-service.js';
 import { LeaseController } from './lease-controller.js';
 import type { SimulatorStats } from './metrics.js';
@@ -122,7 +123,8 @@ async function startControllers(
     healthy,
     extras.includes('logs') ? kubeletPort : undefined,
   );
-  for (const controller of [new LeaseController(shared), nodeController]) start(controller.run());
+  for (const controller of [new LeaseController(shared), nodeController, new DeviceController(shared)])
+    start(controller.run());
 
   const pods = await follow(PODS, {
     query: { fieldSelector: 'spec.nodeName!=', fromCache: isLocal },

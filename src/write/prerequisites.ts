@@ -1,8 +1,16 @@
 import type { KubeObject, LiveMetadata } from '../api/object.js';
-import { CRDS, NAMESPACES, NODES, PODS, type Resource, SERVICE_ACCOUNTS } from '../api/resource.js';
+import {
+  CRDS,
+  DEVICE_CLASSES,
+  NAMESPACES,
+  NODES,
+  PODS,
+  type Resource,
+  SERVICE_ACCOUNTS,
+} from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
 import { fieldsOf, itemsOf } from '../fields.js';
-import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
+import { DEVICES_ANNOTATION, MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import { type Client, pause } from '../kube/client.js';
 import { discoverVersion } from '../kube/discovery.js';
@@ -13,7 +21,7 @@ import { deleteObject } from './delete-object.js';
 import { takeInventory } from './inventory.js';
 import type { Writer } from './writer.js';
 
-const RESOURCES = [CRDS, NAMESPACES, SERVICE_ACCOUNTS];
+const RESOURCES = [DEVICE_CLASSES, CRDS, NAMESPACES, SERVICE_ACCOUNTS];
 const SETTLE_MS = 60_000;
 
 /** Creates those that are absent, marked as made for this fleet. Those that are present stay as they are. */
@@ -22,6 +30,14 @@ export async function ensurePrerequisites(
   prerequisites: KubeObject[],
   fleet: string,
 ): Promise<void> {
+  const { apiVersion: dra } = DEVICE_CLASSES;
+  if (
+    prerequisites.some(({ apiVersion }) => apiVersion === dra) &&
+    (await discoverVersion(writer.client, dra)).length === 0
+  )
+    throw new InputError(
+      `devices need ${dra}, which this cluster does not serve. It came with Kubernetes 1.34`,
+    );
   for (const resource of RESOURCES) {
     const objects = prerequisites.filter(({ kind }) => kind === resource.kind);
     await writer.runUncounted(objects, (object, client) => ensure(client, resource, object, fleet));
@@ -40,7 +56,7 @@ export async function ensurePrerequisites(
 /** The uids of those that have been made for this fleet so far. */
 export async function findPrerequisites(client: Client, fleet: string): Promise<string[]> {
   const lists = await Promise.all(
-    RESOURCES.map((resource) => unless([403], listMetadata(client, resource, madeFor(fleet)))),
+    RESOURCES.map((resource) => unless([403, 404], listMetadata(client, resource, madeFor(fleet)))),
   );
   return lists.flatMap((made = []) => made.map(({ uid }) => uid));
 }
@@ -54,8 +70,14 @@ export async function removePrerequisites(
   fleet: string,
   spared: string[] = [],
 ): Promise<void> {
-  const listMade = async (resource: Resource): Promise<LiveMetadata[]> =>
-    (await listMetadata(writer.client, resource, madeFor(fleet))).filter(({ uid }) => !spared.includes(uid));
+  const listMade = async (resource: Resource): Promise<LiveMetadata[]> => {
+    // Few fleets have devices, so neither the server nor the user's role need know of them.
+    const made = await unless(
+      resource === DEVICE_CLASSES ? [403, 404] : [],
+      listMetadata(writer.client, resource, madeFor(fleet)),
+    );
+    return made?.filter(({ uid }) => !spared.includes(uid)) ?? [];
+  };
   const isOurs = ({ labels }: LiveMetadata): boolean => labels?.[PREREQUISITE_LABEL] === fleet;
   // A CRD's name is the id of its resource.
   const { holdings, unlisted } = await takeInventory(writer.client, undefined, { namespaces: [] });
@@ -63,8 +85,12 @@ export async function removePrerequisites(
     [...members.values()].map(({ namespace }) => namespace),
   );
   const [usedKinds, usedNamespaces] = [new Set([...holdings.keys(), ...unlisted]), new Set(namespaces)];
-  const isUsed = (resource: Resource, { name, namespace }: LiveMetadata): boolean =>
-    resource === CRDS ? usedKinds.has(name) : usedNamespaces.has(namespace ?? name);
+  const nodes = [...(holdings.get('nodes')?.members.values() ?? [])];
+  const isUsed = (resource: Resource, { name, namespace }: LiveMetadata): boolean => {
+    if (resource === DEVICE_CLASSES)
+      return nodes.some(({ annotations }) => annotations?.[DEVICES_ANNOTATION]?.includes(`"${name}"`));
+    return resource === CRDS ? usedKinds.has(name) : usedNamespaces.has(namespace ?? name);
+  };
 
   for (const resource of RESOURCES.toReversed()) {
     const made = await listMade(resource);

@@ -7,6 +7,7 @@ import { type Client, pause } from '../kube/client.js';
 import { listMetadata } from '../kube/list.js';
 import { deleteObject, type Removal } from './delete-object.js';
 import { type Holding, listBindings, listMembers } from './inventory.js';
+import { removeSlices } from './slices.js';
 import type { Task, Writer } from './writer.js';
 
 export const DEFAULT_REMOVAL_TIMEOUT_MS = 60_000;
@@ -57,6 +58,11 @@ export async function removeMembers(
 
   const nodes = ordered.find(({ resource }) => resourceId(resource) === 'nodes');
   if (nodes) await removeLeases(writer, scope, (name) => accepted.has(nodes.members.get(name)?.uid ?? ''));
+  await removeSlices(
+    writer,
+    scope.fleet,
+    [...(nodes?.members.values() ?? [])].filter(({ uid }) => accepted.has(uid)),
+  );
   const deadline = performance.now() + timeoutMs;
   for (const { resource } of ordered) await confirmGone(writer, resource, accepted, scope, deadline);
 }

@@ -13,6 +13,7 @@ import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import { round } from '../stats/round.js';
 import { withDeadline } from '../tasks.js';
+import { waitForSlices } from './slices.js';
 import type { Failure, Summary } from './tally.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
@@ -50,11 +51,14 @@ export async function waitForFleet(
   const hint = hinter(connection, onWarning);
   const hintTimer = setTimeout(() => void hint(), HINT_MS);
   let isDecided: boolean;
+  let unequipped: Obstacle[] = [];
   try {
     isDecided = await withDeadline(timeoutMs, interrupt, (signal) =>
-      observe({ connection, signal }, view, [readiness, orphans], (until) => {
+      observe({ connection, signal }, view, [readiness, orphans], async (until) => {
         readiness.excuseExpired();
-        return untilSettled(until, isOver, suspects.length > 0 || mayLag(view));
+        const isSettled = await untilSettled(until, isOver, suspects.length > 0 || mayLag(view));
+        if (readiness.obstacles.length === 0) unequipped = await waitForSlices({ connection, signal }, fleet);
+        return isSettled && unequipped.length === 0;
       }),
     );
   } catch (error) {
@@ -68,7 +72,7 @@ export async function waitForFleet(
 
   for (const key of readiness.idleDaemonSets)
     onWarning?.(`the DaemonSet ${key} wants no pod on any node. Does it tolerate the taint ${KWOK_KEY}?`);
-  const obstacles = [...readiness.obstacles, ...orphans.obstacles];
+  const obstacles = [...readiness.obstacles, ...orphans.obstacles, ...unequipped];
   const readySeconds = round((performance.now() - started) / 1000, 3);
   const isPlain = fleet.groups.every(({ kind }) => kind === 'Node' || kind === 'Pod');
   if (!interrupt?.aborted && (obstacles.length > 0 || !isPlain)) await hint();

@@ -60,7 +60,15 @@ export function textMap(
   key: Parser<string>,
   value: Parser<string>,
 ): z.ZodType<Record<string, string>, Record<string, Scalar>> {
-  return z.record(z.string(), scalar(value)).superRefine((map, context) => {
+  return keyedBy(key, scalar(value));
+}
+
+/** A map whose keys `key` checks. */
+export function keyedBy<Output, Input>(
+  key: Parser<string>,
+  value: z.ZodType<Output, Input>,
+): z.ZodType<Record<string, Output>, Record<string, Input>> {
+  return z.record(z.string(), value).superRefine((map, context) => {
     for (const name of Object.keys(map)) {
       const problem = scalar(key).safeParse(name).error?.issues[0];
       if (problem) context.addIssue({ code: 'custom', path: [name], message: problem.message });
