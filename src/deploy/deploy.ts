@@ -20,7 +20,8 @@ export interface Deployment {
   name?: string;
   /** Absent for `run`. */
   fleet?: { spec: FleetSpec; built: BuiltFleet };
-  config: SimulationConfig;
+  /** For `run`, the fleet that it may hold says whether the nodes have devices. */
+  config: SimulationConfig & { fleet?: FleetSpec };
   namespace: string;
   image: string;
   shards: number;

@@ -1,5 +1,6 @@
 import { apiGroupOf } from '../api/resource.js';
 import { chooseExtras, type Extra, PORTABLE_EXTRAS } from '../config/extras.js';
+import type { FleetSpec } from '../config/fleet-spec.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
 import { groupBy } from '../maps.js';
@@ -7,6 +8,8 @@ import { plural } from '../wording.js';
 import { definedResources } from '../write/prerequisites.js';
 
 export type Deployable = 'create' | 'bench' | 'run';
+
+type Settings = SimulationConfig & { fleet?: FleetSpec };
 
 export interface Rule {
   apiGroups: string[];
@@ -18,7 +21,7 @@ export interface Rule {
 export function permissionsFor(
   command: Deployable,
   fleet: BuiltFleet | undefined,
-  config: SimulationConfig,
+  config: Settings,
 ): { cluster: Rule[]; leases: Rule[] } {
   const leases = (...verbs: string[]): Rule[] => [rule('coordination.k8s.io', 'leases', verbs)];
   if (command === 'run' || !fleet) {
@@ -58,7 +61,7 @@ export function permissionsFor(
   return { cluster: merged, leases: isBench && hasNodes ? leases('get', 'list', 'delete') : [] };
 }
 
-function rulesBeyondPods({ lifecycle, with: words }: SimulationConfig): Rule[] {
+function rulesBeyondPods({ fleet, lifecycle, with: words }: Settings): Rule[] {
   const needs: Partial<Record<Extra, Rule[]>> = {
     events: [rule('', 'events', ['create', 'patch'])],
     storage: [
@@ -68,11 +71,12 @@ function rulesBeyondPods({ lifecycle, with: words }: SimulationConfig): Rule[] {
       rule('', 'persistentvolumes', ['list', 'watch', 'create', 'patch', 'delete']),
     ],
   };
+  const hasDevices = fleet?.nodes.some(({ devices }) => devices?.length);
   const mounted = lifecycle?.rules.some(({ requireMounts }) => requireMounts)
     ? ['secrets', 'configmaps']
     : [];
   return [
-    rule('resource.k8s.io', 'resourceslices', ['list', 'watch', 'create', 'delete']),
+    ...(hasDevices ? [rule('resource.k8s.io', 'resourceslices', ['list', 'watch', 'create', 'delete'])] : []),
     ...chooseExtras(words, PORTABLE_EXTRAS).flatMap((extra) => needs[extra] ?? []),
     ...mounted.map((resource) => rule('', resource, ['list', 'watch'])),
   ];
