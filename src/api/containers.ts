@@ -1,14 +1,15 @@
 import type { V1Container, V1ContainerStatus } from '@kubernetes/client-node';
 import type { LivePod, Wire } from './wire.js';
 
+export type Container = Wire<V1Container>;
 export type ContainerStatus = Wire<V1ContainerStatus>;
 
-export function isSidecar({ restartPolicy }: V1Container): boolean {
+export function isSidecar({ restartPolicy }: Container): boolean {
   return restartPolicy === 'Always';
 }
 
 /** The containers that run for as long as the pod does: its sidecars, and its own. */
-export function lastingContainers({ spec }: LivePod): V1Container[] {
+export function lastingContainers({ spec }: LivePod): Container[] {
   return [...(spec?.initContainers?.filter(isSidecar) ?? []), ...(spec?.containers ?? [])];
 }
 

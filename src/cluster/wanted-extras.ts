@@ -22,13 +22,14 @@ export interface Want {
 /** It is only a hint, so what the cluster will not tell is left out. */
 export async function findWants(client: Client): Promise<Want[]> {
   const cluster = localClusterAt(client.connection.target);
-  const find = async <T extends HasMetadata>(
+  const find = async (
     extra: Extra,
     resource: Resource,
-    waits: (object: T) => boolean,
+    waits: (object: never) => boolean,
   ): Promise<Want[]> => {
     if (cluster ? cluster.settings.with?.includes(extra) : !PORTABLE_EXTRAS.includes(extra)) return [];
-    const pick = (object: T): string | undefined => (waits(object) ? keyOf(object.metadata) : undefined);
+    const pick = (object: HasMetadata): string | undefined =>
+      waits(object as never) ? keyOf(object.metadata) : undefined;
     try {
       const { items } = await list({ ...client, isFinal: () => true }, resource, {}, pick);
       return items[0] === undefined
@@ -40,24 +41,25 @@ export async function findWants(client: Client): Promise<Want[]> {
     }
   };
   const wants = await Promise.all([
-    find<LiveClaim>('storage', CLAIMS, ({ metadata, spec }) => {
+    find('storage', CLAIMS, ({ metadata, spec }: LiveClaim) => {
       const isOurs = Object.values(metadata.annotations ?? {}).includes(PROVISIONER);
       const mayBeServed = cluster
         ? spec?.storageClassName !== ''
         : isOurs || spec?.storageClassName === undefined;
       return mayBeServed && !spec?.volumeName;
     }),
-    find<LiveOf<V2HorizontalPodAutoscaler>>(
+    find(
       'metrics',
       AUTOSCALERS,
-      ({ spec, status }) =>
+      ({ spec, status }: LiveOf<V2HorizontalPodAutoscaler>) =>
         (spec?.metrics?.some(({ type }) => type.endsWith('Resource')) ?? false) &&
         !status?.currentMetrics?.some(({ type }) => type),
     ),
-    find<LiveService>(
+    find(
       'load-balancer',
       SERVICES,
-      ({ spec, status }) => spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length,
+      ({ spec, status }: LiveService) =>
+        spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length,
     ),
   ]);
   return wants.flat();

@@ -16,8 +16,9 @@ function driverName(name: string): string {
 }
 
 function traitName(name: string): string {
-  const [, domain] = /^(?:(.*)\/)?[A-Za-z_]\w{0,31}$/.exec(name) ?? [undefined, ''];
-  if (domain === undefined || (domain.length <= 63 && isDnsSubdomain(domain))) return name;
+  const slash = name.indexOf('/');
+  const isDomainValid = slash < 0 || (slash <= 63 && isDnsSubdomain(name.slice(0, slash)));
+  if (isDomainValid && /^[A-Za-z_]\w{0,31}$/.test(name.slice(slash + 1))) return name;
   throw new InputError(
     `${quote(name)} is not a valid name: use up to 32 letters, digits and "_", after an optional prefix such as example.com/`,
   );

@@ -71,7 +71,7 @@ const ruleFields = z.strictObject({
 
 const rule = ruleFields.refine(({ probes, readyDelay }) => !probes || readyDelay === undefined, {
   path: ['probes'],
-  message: 'give readyDelay or probes, not both',
+  error: 'give readyDelay or probes, not both',
 });
 
 export const lifecycleSchema = z.strictObject({

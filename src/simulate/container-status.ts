@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
-import type { V1Container } from '@kubernetes/client-node';
-import { type ContainerStatus, statusOf } from '../api/containers.js';
+import { type Container, type ContainerStatus, statusOf } from '../api/containers.js';
 import type { LivePod } from '../api/wire.js';
 import { CRASH_LOOP, describeBackOff } from './back-off.js';
 import { type Exit, SUCCESS } from './lifecycle.js';
@@ -15,7 +14,7 @@ export interface Report {
   keepsSize: boolean;
 }
 
-export function containerStatus(container: V1Container, runState: RunState, report: Report): ContainerStatus {
+export function containerStatus(container: Container, runState: RunState, report: Report): ContainerStatus {
   const { pod, time, keepsSize } = report;
   const { name } = container;
   const before = statusOf(pod, name);
@@ -86,7 +85,7 @@ export const NEVER_STARTED: Exit = { exitCode: 137, reason: 'ContainerStatusUnkn
 
 /** Whether a running container has to be restarted, for a new image or for a resize that its policy wants so. */
 export function mustReplace(
-  container: V1Container,
+  container: Container,
   status: ContainerStatus | undefined,
   keepsSize: boolean,
 ): boolean {

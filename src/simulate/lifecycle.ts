@@ -1,4 +1,4 @@
-import type { V1Container } from '@kubernetes/client-node';
+import type { Container } from '../api/containers.js';
 import { keyOf } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
 import type { LivePod } from '../api/wire.js';
@@ -16,7 +16,7 @@ export interface Exit {
 export interface Course {
   startDelay: number;
   /** From a container's start. */
-  readyDelay: (container: V1Container) => number;
+  readyDelay: (container: Container) => number;
   runTime: number;
   terminationDelay: number;
   exit: Exit;
@@ -106,7 +106,7 @@ function isTask(pod: LivePod): boolean {
 }
 
 /** Both count from the container's start, and each probe succeeds at its first try. */
-function probeDelayOf({ startupProbe, readinessProbe }: V1Container): number {
+function probeDelayOf({ startupProbe, readinessProbe }: Container): number {
   return 1000 * Math.max(startupProbe?.initialDelaySeconds ?? 0, readinessProbe?.initialDelaySeconds ?? 0);
 }
 

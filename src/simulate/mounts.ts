@@ -30,7 +30,7 @@ export class Mounts {
 
   private constructor(existing: Record<Need['kind'], Informer<true>>, pods: Informer<LivePod>) {
     this.#existing = existing;
-    pods.subscribe({ onChange: ({ key, now }) => void (now ?? this.#waiting.delete(key)) });
+    pods.subscribe({ onChange: ({ key, now }) => now ?? this.#waiting.delete(key) });
     for (const [kind, informer] of Object.entries(existing))
       informer.subscribe({
         onChange: ({ key, before }) => {

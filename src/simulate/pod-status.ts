@@ -1,6 +1,6 @@
-import type { V1Container, V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
+import type { V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
 import { conditionOf, timestamp } from '../api/conditions.js';
-import { type ContainerStatus, isSidecar } from '../api/containers.js';
+import { type Container, type ContainerStatus, isSidecar } from '../api/containers.js';
 import type { LivePod, Wire } from '../api/wire.js';
 import { containerStatus, NEVER_STARTED, type Report } from './container-status.js';
 import { SUCCESS } from './lifecycle.js';
@@ -71,7 +71,7 @@ function phaseOf(runState: RunState): string {
 }
 
 /** Init containers finish at once. */
-function initStatus(container: V1Container, runState: RunState, report: Report): ContainerStatus {
+function initStatus(container: Container, runState: RunState, report: Report): ContainerStatus {
   const own = besideMain(runState);
   if (isSidecar(container) || !hasStarted(own)) return containerStatus(container, own, report);
   return { ...containerStatus(container, { name: 'finished', exit: SUCCESS }, report), ready: true };

@@ -1,6 +1,5 @@
-import type { V1Container } from '@kubernetes/client-node';
 import { conditionOf, isFinished, isReady } from '../api/conditions.js';
-import { lastingContainers, statusOf } from '../api/containers.js';
+import { type Container, lastingContainers, statusOf } from '../api/containers.js';
 import type { LivePod } from '../api/wire.js';
 import { backOffMsOf, nextBackOffMs } from './back-off.js';
 import { mustReplace, NEVER_STARTED } from './container-status.js';
@@ -108,7 +107,7 @@ function expiry({ spec, status }: LivePod): Move {
 
 /** The state of a pod whose latest container has run for `ageMs`. */
 function running({ pod, course, resizeRefusal }: Situation, ageMs: number): RunState & { name: 'running' } {
-  const isWarming = (container: V1Container): boolean => {
+  const isWarming = (container: Container): boolean => {
     const status = statusOf(pod, container.name);
     if (mustReplace(container, status, resizeRefusal !== undefined)) return course.readyDelay(container) > 0;
     return !status?.ready && course.readyDelay(container) > ageMs;

@@ -1,12 +1,11 @@
-import type { V1Container } from '@kubernetes/client-node';
-import { type ContainerStatus, lastingContainers, statusOf } from '../api/containers.js';
+import { type Container, type ContainerStatus, lastingContainers, statusOf } from '../api/containers.js';
 import type { LivePod } from '../api/wire.js';
 
 export const RESIZE_PENDING = 'PodResizePending';
 
 /** Which of a container's resources its spec has otherwise than its status. A server without resizing stores none there. */
 export function resizedResources(
-  { resources: wanted }: V1Container,
+  { resources: wanted }: Container,
   status: ContainerStatus | undefined,
 ): string[] {
   const has = status?.resources;
@@ -25,7 +24,7 @@ export function wantsResize(pod: LivePod): boolean {
 
 /** The pod with the resources that it has been given, in place of those that it asks for. */
 export function asAllocated(pod: LivePod): LivePod {
-  const allocated = (container: V1Container): V1Container => ({
+  const allocated = (container: Container): Container => ({
     ...container,
     resources: statusOf(pod, container.name)?.resources ?? container.resources,
   });

@@ -1,6 +1,6 @@
 // The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
 import { spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { API_SERVICES, SERVICES } from '../../api/resource.js';
 import { type ClusterState, inWorkdir } from '../../cluster/state.js';
 import { ClusterError } from '../../errors.js';
@@ -77,5 +77,5 @@ function startGuard(cluster: ClusterState, uid: string): void {
   const args = [packageFile('dist', 'bin', 'guard.js'), inWorkdir(cluster, 'kubeconfig'), uid];
   const guard = spawn(process.execPath, args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   guard.unref();
-  (guard.stdin as Socket).unref();
+  if (guard.stdin instanceof Socket) guard.stdin.unref();
 }

@@ -3,7 +3,7 @@ import { addAbortListener, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
-import type { TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import { type ClusterState, inWorkdir } from '../../cluster/state.js';
 import { ClusterError, codeOf } from '../../errors.js';
 
@@ -28,7 +28,8 @@ export async function serveEndpoint(
   const apiServer = new X509Certificate(cert ?? '').fingerprint256;
   const server = createServer({ ca, cert, key, requestCert: true }, (request, response) => {
     const url = new URL(`https://localhost${request.url ?? ''}`);
-    if ((request.socket as TLSSocket).getPeerX509Certificate()?.fingerprint256 !== apiServer)
+    const { socket } = request;
+    if (!(socket instanceof TLSSocket) || socket.getPeerX509Certificate()?.fingerprint256 !== apiServer)
       refuse(response, 403, 'only the API server may ask here');
     else if (/^\/(exec|attach|portForward|run)\//.test(url.pathname))
       refuse(

@@ -1,5 +1,4 @@
-import type { V1Container } from '@kubernetes/client-node';
-import { type ContainerStatus, statusOf } from '../../api/containers.js';
+import { type Container, type ContainerStatus, statusOf } from '../../api/containers.js';
 import type { LivePod } from '../../api/wire.js';
 import { entryOf } from '../../maps.js';
 import { CRASH_LOOP } from '../back-off.js';
@@ -10,7 +9,7 @@ import { EventRecorder, type Happening } from './event-recorder.js';
 /** Has a kubelet's events recorded for each change of a pod on our nodes. */
 export function reportPodEvents({ nodes, pods, scope }: PodContext, recorder: EventRecorder): void {
   const images = new Map<string, Set<string>>();
-  nodes.subscribe({ onChange: ({ key, now }) => void (now ?? images.delete(key)) });
+  nodes.subscribe({ onChange: ({ key, now }) => now ?? images.delete(key) });
   pods.subscribe({
     onChange({ before, now, isInitial }) {
       const host = now?.spec?.nodeName ?? '';
@@ -35,7 +34,7 @@ export function podEvents(before: LivePod | undefined, now: LivePod, images: Set
   const isStopped =
     hasNewReason || (now.metadata.deletionTimestamp !== undefined && !before?.metadata.deletionTimestamp);
   const ofContainers = (['initContainers', 'containers', 'ephemeralContainers'] as const).flatMap((list) =>
-    (now.spec?.[list] ?? []).flatMap((container: V1Container) => {
+    (now.spec?.[list] ?? []).flatMap((container: Container) => {
       const [was, is] = [before && statusOf(before, container.name), statusOf(now, container.name)];
       return [
         ...stopEvents(was, is, isStopped),
@@ -66,7 +65,7 @@ function stopEvents(
     : [];
 }
 
-function startEvents({ name, image = '', imagePullPolicy }: V1Container, images: Set<string>): Happening[] {
+function startEvents({ name, image = '', imagePullPolicy }: Container, images: Set<string>): Happening[] {
   const isPresent = imagePullPolicy === 'Never' || (imagePullPolicy !== 'Always' && images.has(image));
   images.add(image);
   return [

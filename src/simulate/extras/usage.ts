@@ -1,6 +1,5 @@
-import type { V1Container } from '@kubernetes/client-node';
 import { isReady } from '../../api/conditions.js';
-import { lastingContainers, statusOf } from '../../api/containers.js';
+import { type Container, lastingContainers, statusOf } from '../../api/containers.js';
 import { keyOf, type TextMap } from '../../api/object.js';
 import { quantityAsNumber } from '../../api/quantity.js';
 import type { LivePod } from '../../api/wire.js';
@@ -38,7 +37,7 @@ export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string
 
   return (pod, sharers) => {
     const rule = ruleOf(pod);
-    const usual = ({ resources }: V1Container, resource: keyof Usage): number => {
+    const usual = ({ resources }: Container, resource: keyof Usage): number => {
       const [stated, request] = [rule?.[resource], resources?.requests?.[resource]];
       const ruled =
         stated && ('amount' in stated ? stated.amount : request && stated.share * quantityAsNumber(request));
@@ -48,7 +47,7 @@ export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string
       );
     };
     const load = sharers === undefined ? undefined : annotated(pod, LOAD_ANNOTATION);
-    const cpuOf = (container: V1Container): number => {
+    const cpuOf = (container: Container): number => {
       if (load === undefined) return usual(container, 'cpu');
       return container === pod.spec?.containers[0] ? load / (sharers ?? 1) : 0;
     };
