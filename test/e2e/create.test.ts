@@ -226,7 +226,9 @@ test('beside real nodes it names the DaemonSets that will follow, and off loopba
 });
 
 test('the time that a user takes to answer is in no figure', async () => {
-  const { built, simulation } = insidesOf(await defineFleet({ name: 'asked', nodes: [{ name: 'n' }] }));
+  const { built, config: simulation } = insidesOf(
+    await defineFleet({ name: 'asked', nodes: [{ name: 'n' }] }),
+  );
   const connect = connectTo({ kubeconfig: await startTunnel() });
   const started = performance.now();
   const { seconds } = await writeFleet(connect, built, {

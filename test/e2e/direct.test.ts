@@ -48,6 +48,7 @@ function comparable(objects) {
   return JSON.parse(
     text
       .replace(/[\da-f]{8}-[-\da-f]{27}/g, 'a uid')
+      .replace(/containerd:\/\/\w{64}/g, 'a container')
       .replace(/kube-api-access-\w{5}/g, 'a volume')
       .replace(/"(10\.128\.\d+)\.[1-9]\d*"/g, '"$1.host"')
       .replace(/"248\.[\d.]+"/g, '"248.host"'),
@@ -356,4 +357,23 @@ test('a load that was killed is completed by the next, with no address twice, an
   await restartApiServer();
   expect(await podsOf('cut')).toEqual(pods);
   expect(await json('delete --name cut --direct')).toMatchObject({ deleted: 1110, direct: 1110 });
+});
+
+test('pods past the room of a node are stored as its kubelet would reject them', async () => {
+  const fleet = (count) =>
+    saveFleet('tight', { nodes: [{ name: 'node', capacity: { pods: 3 } }], pods: [spread('pod', count)] });
+  await output(['create', '--direct', '-f', fleet(2)]);
+  expect(await outcome(['create', '--direct', '--wait', '-f', fleet(5)])).toMatchObject({
+    exitCode: 1,
+    direct: 3,
+    notReady: [{ count: 2 }],
+  });
+  expect((await podsOf('tight')).map(({ status }) => status.reason ?? status.phase)).toEqual([
+    'Running',
+    'Running',
+    'Running',
+    'OutOfpods',
+    'OutOfpods',
+  ]);
+  await output('delete --name tight');
 });

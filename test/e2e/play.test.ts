@@ -7,7 +7,7 @@ import { addRealNode, api, membersOf, names, select } from '../support/api.js';
 import { fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { kill, useCluster } from '../support/cluster.js';
 import { fleetDocument, inHome, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
-import { budget, deployment, podSpec, schedulerConfig } from '../support/workloads.js';
+import { budget, claim, deployment, podSpec, schedulerConfig } from '../support/workloads.js';
 
 useCluster(['controllers', 'scheduler', 'run']);
 
@@ -239,12 +239,8 @@ test.each(['SIGINT', 'SIGHUP'])(
 );
 
 test("a StatefulSet's claims, which outlast it, are named", async () => {
-  const claim = {
-    metadata: { name: 'data' },
-    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
-  };
   const set = { ...deployment('db', 1), kind: 'StatefulSet' };
-  save('db.json', { ...set, spec: { ...set.spec, volumeClaimTemplates: [claim] } });
+  save('db.json', { ...set, spec: { ...set.spec, volumeClaimTemplates: [claim('data')] } });
   const steps = [{ apply: 'db.json' }, { run: ['kubectl', 'wait', '--for=create', 'pvc/data-db-0'] }];
   expect((await outcome(['play', '-f', saved('stateful', { nodes: nodes(1) }, steps)])).stderr).toContain(
     'First: default/data-db-0',

@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { isRunning } from '../../src/cluster/daemon.js';
 import { readState } from '../../src/cluster/state.js';
 import { record, RecordingError } from '../../src/index.js';
+import { omit } from '../../src/maps.js';
 import { addAccount, adminUser, api, kubeconfigOf, select } from '../support/api.js';
 import { command, fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
@@ -201,7 +202,7 @@ describe('--scheduler-config', () => {
 
   test("is taken from kwok's option too, with our connection, and restarts only the scheduler", async () => {
     save('theirs.json', { ...profile(), clientConnection: { kubeconfig: '/etc/kubernetes/scheduler.conf' } });
-    const { 'kube-scheduler': _, ...others } = readState('default').processes;
+    const others = omit(readState('default').processes, ['kube-scheduler']);
     await output([
       'cluster',
       'up',

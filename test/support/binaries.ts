@@ -1,4 +1,6 @@
-import { dirname, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { execa } from 'execa';
 import { findBinary } from '../../src/cluster/binaries.js';
 
 /** conda-forge's etcd, so that the tests need no other source. Once it is in the cache, it is the default too. */
@@ -18,5 +20,14 @@ export default async function setup() {
   // From Node 22 on, this shortens each of the CLI's many starts.
   process.env.NODE_COMPILE_CACHE = resolve('node_modules/.cache/node');
   const kubectl = await findBinary('kubectl', OPTIONS, { onProgress: console.log });
-  process.env.PATH = `${dirname(kubectl.path)}:${process.env.PATH}`;
+  process.env.PATH = [dirname(kubectl.path), await fetchHelm(), process.env.PATH].join(':');
+}
+
+/** Gives its folder. */
+async function fetchHelm() {
+  const prefix = join(process.env.FAKE_NODES_CACHE_DIR, 'helm');
+  const source = ['--override-channels', '--channel', 'conda-forge', 'kubernetes-helm=4.2.0'];
+  if (!existsSync(join(prefix, 'bin', 'helm')))
+    await execa('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...source]);
+  return join(prefix, 'bin');
 }

@@ -26,3 +26,13 @@ export const schedulerConfig = (more = {}) => ({
   kind: 'KubeSchedulerConfiguration',
   ...more,
 });
+
+export const claim = (name, more = {}) => ({
+  apiVersion: 'v1',
+  kind: 'PersistentVolumeClaim',
+  metadata: { name },
+  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...more },
+});
+
+export const mounting = (claimName, more = {}) =>
+  podSpec('0', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }], ...more });
