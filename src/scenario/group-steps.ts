@@ -12,12 +12,12 @@ import { lagOf, moverFor, movesOf, type Planning, type Scene, type Step } from '
 
 export async function scaleStep(
   { group, count }: NonNullable<StepFields['scale']>,
-  { roster }: Planning,
+  { roster, warn }: Planning,
 ): Promise<Step> {
   const squad = roster.find(group);
   const surplus = squad.members.slice(count);
   squad.remove(surplus);
-  const added = count > squad.members.length ? await squad.grow(count - squad.members.length) : [];
+  const added = count > squad.members.length ? await squad.grow(count - squad.members.length, warn) : [];
   const [first] = added;
   const { members } = squad;
   if (first) roster.note(first.fleet, [first.group]);

@@ -45,9 +45,12 @@ export class Squad {
     this.#members = this.members.filter((member) => !doomed.has(member));
   }
 
-  grow(by: number): Promise<Member[]> {
+  grow(by: number, warn: Warn): Promise<Member[]> {
     const first = this.list === 'nodes' ? this.#nextNode : this.members.length;
-    return this.#add(Array.from({ length: by }, (_, n) => first + n));
+    return this.#add(
+      Array.from({ length: by }, (_, n) => first + n),
+      warn,
+    );
   }
 
   /** Replaces each of these nodes by a new one with the same zone and row. */
@@ -65,9 +68,9 @@ export class Squad {
     return this.#add(indexes);
   }
 
-  async #add(indexes: number[]): Promise<Member[]> {
+  async #add(indexes: number[], warn?: Warn): Promise<Member[]> {
     const count = indexes.reduce((most, index) => Math.max(most, index + 1), 0);
-    const group = await buildAlone(this.fleet, this.list, { ...this.spec, count });
+    const group = await buildAlone(this.fleet, this.list, { ...this.spec, count }, warn);
     const added = indexes.map((index) => ({ fleet: this.fleet.name, group, index }));
     this.#members = [...this.members, ...added];
     this.#nextNode = Math.max(this.#nextNode, count);

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { defineFleet } from '../../src/library/fleet.js';
 import { seededFraction } from '../../src/random.js';
-import { save } from '../support/files.js';
+import { command } from '../support/cli.js';
+import { fleetDocument, save, saveAll, scenarioDocument } from '../support/files.js';
 
 test('the warning comes exactly when a count of the objects shows a node with too much', async () => {
   const template = save(
@@ -42,4 +43,13 @@ test('the warning comes exactly when a count of the objects shows a node with to
     outcomes.add(isOverfull);
   }
   expect(outcomes.size).toBe(2);
+});
+
+test("a scenario's scale is warned about too", async () => {
+  const fleet = fleetDocument('grown', {
+    nodes: [{ name: 'n' }],
+    pods: [{ name: 'p', placement: 'spread' }],
+  });
+  const file = saveAll('grown.yaml', fleet, scenarioDocument([{ scale: { group: 'p', count: 111 } }]));
+  expect((await command(['config', 'validate', '-f', file])).stderr).toContain('fail with OutOfpods');
 });
