@@ -75,7 +75,7 @@ test('without them, what waits is named with its flag, and no address of a node 
 
   await output('cluster up --with events');
   await output('create --local --with logs,metrics --with storage,load-balancer --name none --pods 0');
-  expect(readState('default').settings.with).toHaveLength(5);
+  expect((await json('cluster status')).with).toHaveLength(5);
   expect(await json('status')).not.toHaveProperty('wants');
 });
 

@@ -139,6 +139,7 @@ export const status = defineCommand({
         running,
         server: state && serverOf(state),
         kubeconfig: state && inWorkdir(state, 'kubeconfig'),
+        with: state?.settings.with,
         components,
       });
     else if (!state) terminal.print(absent(name));
@@ -150,6 +151,7 @@ export const status = defineCommand({
         each.port ?? '-',
       ]);
       terminal.print(formatTable(['COMPONENT', 'STATE', 'PID', 'PORT'], rows));
+      if (state.settings.with?.length) terminal.print(`With: ${state.settings.with.join(', ')}`);
     }
     return running ? EXIT.ok : EXIT.failed;
   },
