@@ -1,12 +1,12 @@
-import type { V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
+import type { V1StorageClass, V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
 import { keyOf } from '../api/object.js';
-import { AUTOSCALERS, CLAIMS, type Resource, SERVICES } from '../api/resource.js';
+import { AUTOSCALERS, CLAIMS, type Resource, SERVICES, STORAGE_CLASSES } from '../api/resource.js';
 import type { LiveClaim, LiveOf, LiveService } from '../api/wire.js';
 import { type Extra, PORTABLE_EXTRAS } from '../config/extras.js';
 import { ClusterError } from '../errors.js';
 import { PRODUCT, PROVISIONER } from '../fleet/marks.js';
 import type { Client } from '../kube/client.js';
-import { type HasMetadata, list } from '../kube/list.js';
+import { type HasMetadata, list, type Picker } from '../kube/list.js';
 import { plural } from '../wording.js';
 import { localClusterAt } from './state.js';
 
@@ -30,21 +30,15 @@ export async function findWants(client: Client): Promise<Want[]> {
     if (cluster ? cluster.settings.with?.includes(extra) : !PORTABLE_EXTRAS.includes(extra)) return [];
     const pick = (object: HasMetadata): string | undefined =>
       waits(object as never) ? keyOf(object.metadata) : undefined;
-    try {
-      const { items } = await list({ ...client, isFinal: () => true }, resource, {}, pick);
-      return items[0] === undefined
-        ? []
-        : [{ with: extra, kind: resource.kind, count: items.length, first: items[0] }];
-    } catch (error) {
-      if (error instanceof ClusterError) return [];
-      throw error;
-    }
+    const keys = await listIfTold(client, resource, pick);
+    return keys.slice(0, 1).map((first) => ({ with: extra, kind: resource.kind, count: keys.length, first }));
   };
+  const manual = cluster ? await manualClasses(client) : [];
   const wants = await Promise.all([
     find('storage', CLAIMS, ({ metadata, spec }: LiveClaim) => {
       const isOurs = Object.values(metadata.annotations ?? {}).includes(PROVISIONER);
       const mayBeServed = cluster
-        ? spec?.storageClassName !== ''
+        ? !['', ...manual].some((name) => name === spec?.storageClassName)
         : isOurs || spec?.storageClassName === undefined;
       return mayBeServed && !spec?.volumeName;
     }),
@@ -63,6 +57,22 @@ export async function findWants(client: Client): Promise<Want[]> {
     ),
   ]);
   return wants.flat();
+}
+
+/** The classes whose volumes someone makes by hand. */
+async function manualClasses(client: Client): Promise<string[]> {
+  const pick = ({ metadata, provisioner }: LiveOf<V1StorageClass>): string | undefined =>
+    provisioner === 'kubernetes.io/no-provisioner' ? metadata.name : undefined;
+  return listIfTold(client, STORAGE_CLASSES, pick);
+}
+
+async function listIfTold(client: Client, resource: Resource, pick: Picker<string>): Promise<string[]> {
+  try {
+    return (await list({ ...client, isFinal: () => true }, resource, {}, pick)).items;
+  } catch (error) {
+    if (error instanceof ClusterError) return [];
+    throw error;
+  }
 }
 
 export function describeWant({ with: extra, kind, count, first }: Want): string {

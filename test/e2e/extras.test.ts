@@ -62,6 +62,15 @@ test('without them, what waits is named with its flag, and no address of a node 
     1,
     ['storage', 'metrics', 'load-balancer'],
   ]);
+  await api('/apis/storage.k8s.io/v1/storageclasses', 'POST', {
+    metadata: { name: 'manual' },
+    provisioner: 'kubernetes.io/no-provisioner',
+  });
+  await api(
+    '/api/v1/namespaces/kube-public/persistentvolumeclaims',
+    'POST',
+    claim('manual', { storageClassName: 'manual' }),
+  );
   expect((await json('status')).wants[0]).toEqual({
     with: 'storage',
     kind: 'PersistentVolumeClaim',
@@ -175,7 +184,17 @@ describe('kubectl', () => {
       spec: { resources: { requests: { storage: '2Gi' } } },
     });
     await expect.poll(async () => (await claimed('gp3')).status.capacity).toEqual({ storage: '2Gi' });
-    await kubectl('delete pvc gp3');
+    await api(
+      `${IN}/persistentvolumeclaims`,
+      'POST',
+      claim('shared', { storageClassName: 'gp3', accessModes: ['ReadWriteMany'] }),
+    );
+    await expect.poll(async () => (await claimed('shared')).status.phase).toBe('Bound');
+    const isZonal = async (name) =>
+      'nodeAffinity' in
+      (await api(`/api/v1/persistentvolumes/${(await claimed(name)).spec.volumeName}`)).spec;
+    expect([await isZonal('gp3'), await isZonal('shared')]).toEqual([true, false]);
+    await kubectl('delete pvc gp3 shared');
     await expect.poll(async () => (await api('/api/v1/persistentvolumes')).items).toHaveLength(1);
   });
 });

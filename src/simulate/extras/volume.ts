@@ -64,6 +64,8 @@ export function volumeFor(
 ): KubeObject {
   const { name, namespace, uid } = metadata;
   const { accessModes, volumeMode, storageClassName, resources } = spec;
+  // A disk is in one zone. What many nodes can mount is a network file system.
+  const isZonal = zone !== undefined && !accessModes?.some((mode) => mode.endsWith('Many'));
   const inZone = { matchExpressions: [{ key: ZONE_LABEL, operator: 'In', values: [zone] }] };
   return {
     apiVersion: 'v1',
@@ -76,7 +78,7 @@ export function volumeFor(
       persistentVolumeReclaimPolicy: storageClass?.reclaimPolicy ?? 'Delete',
       // Never the class's own driver, and never a path on the host: no real node can mount this.
       csi: { driver: PROVISIONER, volumeHandle: uid },
-      nodeAffinity: zone && { required: { nodeSelectorTerms: [inZone] } },
+      nodeAffinity: isZonal ? { required: { nodeSelectorTerms: [inZone] } } : undefined,
     },
   };
 }
