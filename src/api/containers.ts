@@ -26,3 +26,22 @@ export function containerStatusesOf({ status }: LivePod): ContainerStatus[] {
 export function statusOf(pod: LivePod, container: string): ContainerStatus | undefined {
   return containerStatusesOf(pod).find(({ name }) => name === container);
 }
+
+export const RESIZE_PENDING = 'PodResizePending';
+
+/** The pod with the resources that it has been given, in place of those that it asks for. */
+export function asAllocated(pod: LivePod): LivePod {
+  const allocated = (container: Container): Container => ({
+    ...container,
+    resources: statusOf(pod, container.name)?.resources ?? container.resources,
+  });
+  const { containers = [], initContainers } = pod.spec ?? {};
+  return {
+    ...pod,
+    spec: {
+      ...pod.spec,
+      containers: containers.map(allocated),
+      initContainers: initContainers?.map(allocated),
+    },
+  };
+}

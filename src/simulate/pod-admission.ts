@@ -1,9 +1,10 @@
 import { isFinished } from '../api/conditions.js';
+import { asAllocated } from '../api/containers.js';
 import { keyOf } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import { Informer } from '../kube/informer.js';
-import { asAllocated, wantsResize } from './resize.js';
+import { wantsResize } from './resize.js';
 import { rejectionFor, resizeRefusalFor, Room } from './room.js';
 import type { Clearance } from './run-state.js';
 

@@ -1,10 +1,9 @@
 import type { V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
 import { conditionOf, timestamp } from '../api/conditions.js';
-import { type Container, type ContainerStatus, isSidecar } from '../api/containers.js';
+import { type Container, type ContainerStatus, isSidecar, RESIZE_PENDING } from '../api/containers.js';
 import type { LivePod, Wire } from '../api/wire.js';
 import { containerStatus, NEVER_STARTED, type Report } from './container-status.js';
 import { SUCCESS } from './lifecycle.js';
-import { RESIZE_PENDING } from './resize.js';
 import type { Cause, Clearance, RunState } from './run-state.js';
 
 export type PodStatus = Wire<V1PodStatus>;

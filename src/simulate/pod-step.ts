@@ -1,11 +1,11 @@
 import { conditionOf, isFinished, isReady } from '../api/conditions.js';
-import { type Container, lastingContainers, statusOf } from '../api/containers.js';
+import { type Container, lastingContainers, RESIZE_PENDING, statusOf } from '../api/containers.js';
 import type { LivePod } from '../api/wire.js';
 import { backOffMsOf, nextBackOffMs } from './back-off.js';
 import { mustReplace, NEVER_STARTED } from './container-status.js';
 import { alwaysRestarts, type Course, type Exit, SUCCESS } from './lifecycle.js';
 import { gatesAreOpen } from './pod-status.js';
-import { RESIZE_PENDING, wantsResize } from './resize.js';
+import { wantsResize } from './resize.js';
 import { type Cause, type Clearance, type RunState, stateOf } from './run-state.js';
 
 export type PodStep =

@@ -1,9 +1,9 @@
-import { type Container, type ContainerStatus, statusOf } from '../../api/containers.js';
+import { type Container, type ContainerStatus, RESIZE_PENDING, statusOf } from '../../api/containers.js';
 import type { LivePod } from '../../api/wire.js';
 import { entryOf } from '../../maps.js';
 import { CRASH_LOOP } from '../back-off.js';
 import type { PodContext } from '../controller.js';
-import { RESIZE_PENDING, wantsResize } from '../resize.js';
+import { wantsResize } from '../resize.js';
 import { EventRecorder, type Happening } from './event-recorder.js';
 
 /** Has a kubelet's events recorded for each change of a pod on our nodes. */
