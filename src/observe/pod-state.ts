@@ -1,4 +1,5 @@
 import { conditionOf, isFinished, isReady, pendingReason } from '../api/conditions.js';
+import { asAllocated, RESIZE_PENDING } from '../api/containers.js';
 import type { TextMap } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import type { LivePod } from '../api/wire.js';
@@ -60,6 +61,8 @@ export function podState(pod: LivePod): PodState {
     rejection: status?.reason?.startsWith('OutOf') ? status.reason : undefined,
     passesFence: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
     wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
-    requests: isFinished(pod) ? undefined : requestsOf(pod),
+    requests: isFinished(pod)
+      ? undefined
+      : requestsOf(conditionOf(pod, RESIZE_PENDING) ? asAllocated(pod) : pod),
   };
 }

@@ -143,6 +143,7 @@ describe('a pod', () => {
       await resize(cpu);
       await expect.poll(size).toEqual(expected);
     }
+    expect((await outcome('status')).fleets[0].resources.cpu.requested).toBe(4);
     await api(`${IN}/pods/neighbour`, 'DELETE');
     await expect.poll(size).toEqual(['3', undefined]);
   });
