@@ -12,7 +12,7 @@ export class NodeController implements Controller {
   readonly #context: NodeContext;
   readonly #defaults: NodeDefaults;
 
-  constructor(context: NodeContext, healthy: NodeStatus, kubeletPort: number | undefined) {
+  constructor(context: NodeContext, healthy: NodeStatus, kubeletPort: NodeDefaults['kubeletPort']) {
     this.#context = context;
     this.#defaults = { status: healthy, nodeIP: context.config.kwok.nodeIP, kubeletPort };
     this.queue = new WorkQueue(

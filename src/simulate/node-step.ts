@@ -11,8 +11,8 @@ export interface NodeDefaults {
   /** The status of the built-in Node. */
   status: NodeStatus;
   nodeIP?: string;
-  /** The port on loopback at which logs are served, if they are. */
-  kubeletPort?: number;
+  /** The port on loopback at which logs are served, if they are. Null, if they once may have been and are no more. */
+  kubeletPort?: number | null;
 }
 
 /** The write that makes a node healthy, or nothing when it is as it should be. */
@@ -39,7 +39,8 @@ export function nextNodeStep(node: LiveNode, defaults: NodeDefaults, now: number
     ...(nodeIP ? [{ type: 'InternalIP', address: nodeIP }] : []),
     ...(kubeletPort ? [{ type: KUBELET_ADDRESS, address: '127.0.0.1' }] : []),
   ].filter((wanted) => !addresses.some(({ type }) => type === wanted.type));
-  if (lacking.length > 0) status.addresses = [...addresses, ...lacking];
+  const valid = addresses.filter(({ type }) => kubeletPort !== null || type !== KUBELET_ADDRESS);
+  if (lacking.length > 0 || valid.length < addresses.length) status.addresses = [...valid, ...lacking];
   if (Object.keys(status).length > 0) return { type: 'status', patch: { status } };
 
   // A controller manager would lift these too, but at its own client's pace of 20 a second.

@@ -2,7 +2,7 @@ import type { Range } from '../api/addresses.js';
 import { NODES, PODS } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import { inWorkdir, localClusterAt } from '../cluster/state.js';
-import { chooseExtras, EXTRAS, PORTABLE_EXTRAS } from '../config/extras.js';
+import { chooseExtras, type Extra, EXTRAS, PORTABLE_EXTRAS } from '../config/extras.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
 import type { SimulationConfig } from '../config/simulation.js';
 import { InputError } from '../errors.js';
@@ -17,7 +17,7 @@ import { reasonToEnd } from './abandonment.js';
 import { Activity } from './activity.js';
 import type { NodeContext, PodContext } from './controller.js';
 import { DeviceController } from './device-controller.js';
-import { withdrawMetricsApi } from './extras/api-service.js';
+import { removeMetricsApi, withdrawMetricsApi } from './extras/api-service.js';
 import { LeaseController } from './lease-controller.js';
 import type { SimulatorStats } from './metrics.js';
 import { Mounts } from './mounts.js';
@@ -98,6 +98,8 @@ async function startControllers(
   const isAdmin = isLocal && options.kubeconfig === inWorkdir(cluster, 'kubeconfig') && !target.user.as;
   const reachable = isLocal ? [...PORTABLE_EXTRAS, 'load-balancer' as const] : PORTABLE_EXTRAS;
   const extras = chooseExtras(config.with, isAdmin && kubeletPort ? EXTRAS : reachable);
+  // What these left behind stays in a cluster that was stopped or saved, or has had them taken away.
+  const isOff = (extra: Extra): boolean => isAdmin && !cluster.settings.with?.includes(extra);
   if (config.kwok.manageAllNodes && !isLocal)
     onWarning?.(
       'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
@@ -121,7 +123,7 @@ async function startControllers(
   const nodeController = new NodeController(
     shared,
     healthy,
-    extras.includes('logs') ? kubeletPort : undefined,
+    extras.includes('logs') ? kubeletPort : isOff('logs') ? null : undefined,
   );
   for (const controller of [new LeaseController(shared), nodeController, new DeviceController(shared)])
     start(controller.run());
@@ -144,8 +146,7 @@ async function startControllers(
       cluster && kubeletPort ? { cluster, port: kubeletPort } : undefined,
     );
   }
-  // A cluster that was stopped or saved with metrics still has their API.
-  if (isAdmin && !cluster.settings.with?.includes('metrics')) await withdrawMetricsApi(client);
+  if (isOff('metrics')) await removeMetricsApi(client);
   const mounts = config.lifecycle?.rules.some(({ requireMounts }) => requireMounts)
     ? await Mounts.watch(context)
     : undefined;

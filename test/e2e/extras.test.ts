@@ -1,7 +1,7 @@
 // A local cluster with all that `--with` adds.
 import { get } from 'node:https';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { readState } from '../../src/cluster/state.js';
 import { addRealNode, api, condition, membersOf, names, pki, select } from '../support/api.js';
 import { command, json, kubectl, output } from '../support/cli.js';
@@ -44,7 +44,6 @@ beforeAll(async () => {
     saveAll('base.yaml', fleetDocument('base', { nodes: [group] }), lifecycle),
   ]);
 });
-afterAll(() => output('cluster up --with none'));
 
 test('without them, what waits is named with its flag, and no address of a node is dialled', async () => {
   const manifests = [
@@ -273,4 +272,10 @@ test("the metrics API goes when run is killed, comes back with it, and never tak
   expect((await registered()).metadata.uid).toBe(theirs.metadata.uid);
   await expect.poll(() => output('cluster logs run')).toContain("is another server's");
   await api(METRICS, 'DELETE');
+});
+
+test('--with none takes back what was set up for the API server', async () => {
+  await output('cluster up --with none');
+  await expect.poll(() => failureOf('logs chatty')).toContain('no preferred addresses found');
+  expect((await api('/api/v1/namespaces/kube-system/services')).items).toEqual([]);
 });

@@ -1,7 +1,8 @@
 // The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
 import { spawn } from 'node:child_process';
 import { Socket } from 'node:net';
-import { API_SERVICES, SERVICES } from '../../api/resource.js';
+import type { Metadata } from '../../api/object.js';
+import { API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
 import { type ClusterState, inWorkdir } from '../../cluster/state.js';
 import { ClusterError } from '../../errors.js';
 import { fieldsOf, itemsOf } from '../../fields.js';
@@ -66,10 +67,23 @@ export async function registerMetricsApi(
 }
 
 /** Removes the entry if it is ours and, given a uid, still the same one. */
-export async function withdrawMetricsApi(client: Client, uid?: string): Promise<void> {
-  const { metadata } = (await get(client, API_SERVICES, API_SERVICE)) ?? {};
+export function withdrawMetricsApi(client: Client, uid?: string): Promise<void> {
+  return removeIfOurs(client, API_SERVICES, { ...API_SERVICE, uid });
+}
+
+/** As `withdrawMetricsApi`, for a cluster that is to have no metrics. */
+export async function removeMetricsApi(client: Client): Promise<void> {
+  await Promise.all([withdrawMetricsApi(client), removeIfOurs(client, SERVICES, SERVICE)]);
+}
+
+async function removeIfOurs(
+  client: Client,
+  resource: Resource,
+  wanted: Metadata & { uid?: string },
+): Promise<void> {
+  const { metadata } = (await get(client, resource, wanted)) ?? {};
   if (metadata?.labels?.[MANAGED_BY] === PRODUCT)
-    await unless([404, 409], remove(client, API_SERVICES, { ...API_SERVICE, uid: uid ?? metadata.uid }));
+    await unless([404, 409], remove(client, resource, { ...wanted, uid: wanted.uid ?? metadata.uid }));
 }
 
 /** A process that is killed cannot tidy up, so another waits to do that. */
