@@ -93,6 +93,8 @@ test('a chart installs, passes its test, scales by its load, keeps to its zones,
   expect((await api(`${IN}/services/shop-web`)).status.loadBalancer.ingress).toMatchObject([
     { ip: expect.stringMatching(/^247\./) },
   ]);
+  await api(`${IN}/services/shop-web`, 'PATCH', { spec: { loadBalancerIP: '198.51.100.7' } });
+  await expect.poll(() => kubectl('get service shop-web')).toContain('198.51.100.7');
   // Three cores at 80% of half a core each are 7.5 pods, and eight pods are then at 75%.
   await expect
     .poll(

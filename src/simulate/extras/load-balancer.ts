@@ -13,7 +13,7 @@ import { WorkQueue } from '../work-queue.js';
 /** Reserved and never routed, like the addresses of pods. */
 const RANGE = parseRange('247.0.0.0/12');
 
-/** Gives an address to each Service of type LoadBalancer that has none. */
+/** Gives an address to each Service of type LoadBalancer that has none, or asks for another. */
 export class LoadBalancerController implements Controller {
   readonly #context: NodeContext;
   readonly #services: Informer<LiveService>;
@@ -38,7 +38,7 @@ export class LoadBalancerController implements Controller {
         if (before && before.metadata.uid !== now?.metadata.uid) this.#addresses.release(before.metadata.uid);
         const held = now?.status?.loadBalancer?.ingress?.flatMap(({ ip }) => ip ?? []);
         if (now && held) this.#addresses.claim(now.metadata.uid, held);
-        else if (now) this.#queue.add(key);
+        if (now) this.#queue.add(key);
       },
     });
   }
@@ -50,10 +50,9 @@ export class LoadBalancerController implements Controller {
   async #reconcile(key: string): Promise<undefined> {
     const { client, activity } = this.#context;
     const { metadata, spec, status } = this.#services.cache.get(key) ?? {};
-    if (!metadata || status?.loadBalancer?.ingress) return;
-    const asked = spec?.loadBalancerIP;
-    const addresses =
-      asked && rangeOfAddress(asked) ? [asked] : this.#addresses.assign(metadata.uid, [RANGE]);
+    const asked = rangeOfAddress(spec?.loadBalancerIP ?? '') && spec?.loadBalancerIP;
+    if (!metadata || status?.loadBalancer?.ingress?.some(({ ip }) => !asked || ip === asked)) return;
+    const addresses = asked ? [asked] : this.#addresses.assign(metadata.uid, [RANGE]);
     if ('full' in addresses) throw new ClusterError(`the range ${addresses.full} is full`);
     const body = { status: { loadBalancer: { ingress: addresses.map((ip) => ({ ip })) } } };
     if (await unless([404, 409], patch(client, SERVICES, metadata, { type: 'merge', body }, 'status')))
