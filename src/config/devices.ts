@@ -32,7 +32,14 @@ const typed = z
     string: short,
     int: z.int(),
     bool: scalar(truth),
-    version: short.pipe(z.string().regex(VERSION, 'expected a version such as 8.0.0')),
+    version: short.pipe(
+      z
+        .string()
+        .regex(
+          VERSION,
+          'expected a version such as 8.0.0, with no leading zero. For text, write { string: … }',
+        ),
+    ),
   })
   .partial()
   .refine((value) => Object.keys(value).length === 1, 'give one of string, int, bool and version');
@@ -45,7 +52,7 @@ const attribute = z
     if (typeof value === 'boolean') return { bool: value };
     return Number.isInteger(value)
       ? { int: value }
-      : { [VERSION.test(String(value)) ? 'version' : 'string']: value };
+      : { [/^\d+\.\d+\.\d+([-+]|$)/.test(String(value)) ? 'version' : 'string']: value };
   })
   .pipe(typed);
 

@@ -75,6 +75,6 @@ function overfillOf(
   return (
     resource &&
     `spread puts ${plural(load.pods, 'pod')} on ${metadata.name}, more than its allocatable ${resource} of ${String(allocatable[resource])} can hold. ` +
-      `Without --admit-all, those that do not fit fail with OutOf${resource}`
+      `Without --admit-all, those that do not fit fail with OutOf${resource} or the like`
   );
 }

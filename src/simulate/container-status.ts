@@ -60,7 +60,7 @@ export function containerStatus(container: Container, runState: RunState, report
         ...idle,
         lastState: isReplaced || before?.state?.terminated ? ended(SUCCESS) : before?.lastState,
         ready: !runState.warming.includes(name),
-        started: true,
+        started: !(container.startupProbe && runState.warming.includes(name)),
         state: { running: { startedAt: starts ? time : startedAt } },
       };
     case 'backOff': {

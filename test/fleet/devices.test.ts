@@ -43,6 +43,7 @@ test.each([
   [{ driver: 'a.io', attributes: { 'product-name': 'x' } }, 'not a valid name'],
   [{ driver: 'a.io', attributes: { a: 'x'.repeat(65) } }, 'limit of 64'],
   [{ driver: 'a.io', attributes: { a: { version: '8.0' } } }, 'expected a version'],
+  [{ driver: 'a.io', attributes: { a: '535.104.05' } }, 'no leading zero'],
   [{ driver: 'a.io', attributes: { a: {} } }, 'give one of'],
   [{ driver: 'a.io', capacity: { memory: 'lots' } }, 'expected a quantity'],
 ])('%j is refused', (device, message) => expect(objectsOf(withDevices(device))).rejects.toThrow(message));

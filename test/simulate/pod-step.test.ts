@@ -140,6 +140,12 @@ test('a failure has its exit code and reason, and ends the sidecar too', () => {
   });
 });
 
+test('a container has not started until its startup probe is due', () => {
+  const pod = podOf({ containers: [{ name: 'c', image: 'i', startupProbe: { initialDelaySeconds: 3 } }] });
+  const hasStarted = () => play(pod, [{ probes: true }], 1) && pod.status.containerStatuses[0].started;
+  expect([hasStarted(), hasStarted()]).toEqual([false, true]);
+});
+
 test('a readiness gate holds Ready back until someone opens it', () => {
   const pod = podOf({ readinessGates: [{ conditionType: 'lb' }] });
   const ready = () => pod.status.conditions.find(({ type }) => type === 'Ready').status;

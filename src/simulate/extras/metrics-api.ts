@@ -27,7 +27,7 @@ const DISCOVERY = {
 const WINDOW = '1s';
 
 interface Sample {
-  metadata: Metadata;
+  metadata: Metadata & { creationTimestamp: string };
 }
 
 /** Serves what metrics-server does, for the pods that run on nodes which are up. */
@@ -38,7 +38,7 @@ export function metricsRoute({ nodes, pods, config, activity }: PodContext): Rou
   const keysIn = pods.index(({ metadata }) => metadata.namespace ?? '');
   const isUp = (node: LiveNode | undefined): boolean => node !== undefined && isReady(node);
   const sampleOf = ({ name, namespace, labels }: Metadata): Sample & Fields => ({
-    metadata: { name, namespace, labels },
+    metadata: { name, namespace, labels, creationTimestamp: timestamp(Date.now()) },
     timestamp: timestamp(Date.now()),
     window: WINDOW,
   });
