@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     setupFiles: 'test/support/isolate.ts',
+    // Loading the modules anew would cost each file seconds. Its HOME is its own all the same.
+    isolate: false,
     // Files that use a control plane spend part of their time waiting for it.
     maxWorkers: 3,
     testTimeout: 180_000,
@@ -11,7 +13,7 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'], isolate: false },
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'] },
       },
       {
         extends: true,

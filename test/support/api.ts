@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
 import { clusterFolder, readState, serverOf } from '../../src/cluster/state.js';
+import { entryOf } from '../../src/maps.js';
 
 export const inCluster = (...path) => join(clusterFolder('default'), ...path);
 export const pki = (name) => readFileSync(inCluster('pki', name));
@@ -12,7 +13,7 @@ export const server = () => serverOf(readState('default'));
 
 export const adminAgent = () =>
   new Agent({ keepAlive: true, ca: pki('ca.crt'), cert: pki('admin.crt'), key: pki('admin.key') });
-let agent;
+const agents = new Map();
 
 export async function api(path, method = 'GET', body = undefined, tolerated = []) {
   const payload = body ? JSON.stringify(body) : '';
@@ -20,7 +21,7 @@ export async function api(path, method = 'GET', body = undefined, tolerated = []
     'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
     'content-length': Buffer.byteLength(payload),
   };
-  agent ??= adminAgent();
+  const agent = entryOf(agents, inCluster(), adminAgent);
   const reply = await new Promise((resolve, reject) => {
     request(server() + path, { method, headers, agent }, resolve)
       .on('error', reject)
