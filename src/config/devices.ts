@@ -49,7 +49,7 @@ const attribute = z
   .union([z.string(), z.number(), z.boolean(), z.record(z.string(), z.unknown())])
   .transform((value): unknown => {
     if (typeof value === 'object') return value;
-    if (typeof value === 'boolean') return { bool: value };
+    if (/^(true|false)$/i.test(String(value))) return { bool: String(value).toLowerCase() };
     return Number.isInteger(value)
       ? { int: value }
       : { [/^\d+\.\d+\.\d+([-+]|$)/.test(String(value)) ? 'version' : 'string']: value };

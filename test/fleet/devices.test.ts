@@ -8,7 +8,7 @@ const withDevices = (...devices) => ({ nodes: [{ name: 'n', devices }] });
 
 test('attributes get the type that they look like, or the one that they are given', async () => {
   const attributes =
-    '{ cores: 8, mig: true, driver: 550.54.15, model: H100, compute: 8.10, serial: { string: 1.2.3 } }';
+    '{ cores: 8, mig: TRUE, driver: 550.54.15, model: H100, compute: 8.10, serial: { string: 1.2.3 } }';
   const [deviceClass, node] = await objectsOfYaml(
     `spec: { nodes: [{ name: a, devices: [{ driver: tpu.example.com, attributes: ${attributes} }] }] }`,
   );
