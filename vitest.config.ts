@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     setupFiles: 'test/support/isolate.ts',
     // Loading the modules anew would cost each file seconds. Its HOME is its own all the same.
@@ -13,16 +13,16 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'] },
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/{e2e,long}/**'] },
       },
       {
         extends: true,
         test: {
           name: 'e2e',
-          include: ['test/e2e/*.test.ts', 'examples/*.test.ts'],
+          include: mode === 'long' ? ['test/long/*.test.ts'] : ['test/e2e/*.test.ts', 'examples/*.test.ts'],
           globalSetup: ['test/support/binaries.ts', 'test/support/pool.ts'],
         },
       },
     ],
   },
-});
+}));
