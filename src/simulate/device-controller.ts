@@ -38,11 +38,7 @@ export class DeviceController implements Controller {
 
   constructor(context: NodeContext) {
     this.#context = context;
-    this.#queue = new WorkQueue(
-      context.concurrency,
-      (name) => this.#reconcile(name),
-      (error) => context.activity.fail('publishing devices', error),
-    );
+    this.#queue = new WorkQueue(context, 'publishing devices', (name) => this.#reconcile(name));
     context.nodes.subscribe({
       onChange: ({ key, before, now }) => {
         if ([before, now].some((node) => node?.metadata.annotations?.[DEVICES_ANNOTATION]))

@@ -15,11 +15,7 @@ export class NodeController implements Controller {
   constructor(context: NodeContext, healthy: NodeStatus, kubeletPort: NodeDefaults['kubeletPort']) {
     this.#context = context;
     this.#defaults = { status: healthy, nodeIP: context.config.kwok.nodeIP, kubeletPort };
-    this.queue = new WorkQueue(
-      context.concurrency,
-      (name) => this.#reconcile(name),
-      (error) => context.activity.fail('updating a node', error),
-    );
+    this.queue = new WorkQueue(context, 'updating a node', (name) => this.#reconcile(name));
     context.nodes.subscribe({ onChange: ({ key }) => this.queue.add(key) });
   }
 

@@ -33,14 +33,10 @@ export class PodController implements Controller {
   readonly #since = new Map<string, number>();
 
   constructor(context: PodContext, ranges: Range[], mounts?: Mounts) {
-    const { nodes, pods, config, activity } = context;
+    const { nodes, pods, config } = context;
     this.#context = context;
     this.#courseOf = compileLifecycle(config.lifecycle ?? { rules: [] });
-    this.queue = new WorkQueue(
-      context.concurrency,
-      (key) => this.#reconcile(key),
-      (error) => activity.fail('updating a pod', error),
-    );
+    this.queue = new WorkQueue(context, 'updating a pod', (key) => this.#reconcile(key));
     const retry = (key: string): void => this.queue.add(key);
     // These subscribe first, so no address or room is handed out until all that is held is known.
     this.network = new NetworkPlugin(context, ranges, retry);

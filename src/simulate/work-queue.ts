@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
+import type { NodeContext } from './controller.js';
 
 const RETRY_MS = 2000;
 /** Timers overflow past 24 days. Waking early does no harm. */
@@ -15,14 +16,15 @@ export class WorkQueue {
   readonly #active = new Set<Promise<void>>();
   #closed = false;
 
+  /** `what` names the work, for the warning that it failed. */
   constructor(
-    concurrency: number,
+    { concurrency, activity }: NodeContext,
+    what: string,
     reconcile: (key: string) => Promise<number | undefined>,
-    onError: (error: unknown) => void,
   ) {
     this.#limit = pLimit(concurrency);
     this.#reconcile = reconcile;
-    this.#onError = onError;
+    this.#onError = (error) => activity.fail(what, error);
   }
 
   get size(): number {

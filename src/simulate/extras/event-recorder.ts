@@ -30,11 +30,7 @@ export class EventRecorder implements Controller {
 
   constructor(context: NodeContext) {
     this.#context = context;
-    this.#queue = new WorkQueue(
-      context.concurrency,
-      (id) => this.#send(id),
-      (error) => context.activity.fail('writing an event', error),
-    );
+    this.#queue = new WorkQueue(context, 'writing an event', (id) => this.#send(id));
   }
 
   run(): Promise<void> {

@@ -28,11 +28,7 @@ export class LoadBalancerController implements Controller {
 
   private constructor(context: NodeContext, services: Informer<LiveService>) {
     [this.#context, this.#services] = [context, services];
-    this.#queue = new WorkQueue(
-      context.concurrency,
-      (key) => this.#reconcile(key),
-      (error) => context.activity.fail('updating a Service', error),
-    );
+    this.#queue = new WorkQueue(context, 'updating a Service', (key) => this.#reconcile(key));
     services.subscribe({
       onChange: ({ key, before, now }) => {
         if (before && before.metadata.uid !== now?.metadata.uid) this.#addresses.release(before.metadata.uid);

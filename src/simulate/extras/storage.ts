@@ -61,9 +61,8 @@ export class StorageController implements Controller {
 
   private constructor(context: NodeContext, caches: Caches, recorder: EventRecorder | undefined) {
     [this.#context, this.#caches, this.#recorder] = [context, caches, recorder];
-    const onError = (error: unknown): void => context.activity.fail('providing a volume', error);
-    const claims = new WorkQueue(context.concurrency, (key) => this.#reconcileClaim(key), onError);
-    const volumes = new WorkQueue(context.concurrency, (key) => this.#reconcileVolume(key), onError);
+    const claims = new WorkQueue(context, 'providing a volume', (key) => this.#reconcileClaim(key));
+    const volumes = new WorkQueue(context, 'providing a volume', (key) => this.#reconcileVolume(key));
     this.#queues = [claims, volumes];
     caches.claims.subscribe({ onChange: ({ key }) => claims.add(key) });
     caches.volumes.subscribe({ onChange: ({ key }) => volumes.add(key) });
