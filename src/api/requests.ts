@@ -1,4 +1,5 @@
 import type { V1Container } from '@kubernetes/client-node';
+import { isSidecar } from './containers.js';
 import { quantityAsNumber } from './quantity.js';
 import { doubtName } from './resource-doubts.js';
 import type { LivePod } from './wire.js';
@@ -25,7 +26,7 @@ export function requestsOf({ spec }: LivePod): Amounts {
   let peak = sum([]);
   for (const container of spec?.initContainers ?? []) {
     const step = sum([sidecars, of(container)]);
-    if (container.restartPolicy === 'Always') sidecars = step;
+    if (isSidecar(container)) sidecars = step;
     peak = combine([peak, step], Math.max);
   }
   const running = sum([sidecars, ...(spec?.containers.map(of) ?? [])]);

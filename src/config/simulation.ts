@@ -32,3 +32,8 @@ export function simulationFile(config: SimulationConfig): string {
 export function simulationFlags({ admitAll, with: words = [] }: SimulationConfig): string[] {
   return [...(admitAll ? ['--admit-all'] : []), ...(words.length > 0 ? [`--with=${words.join()}`] : [])];
 }
+
+/** Whether `run` has to watch Secrets and ConfigMaps, and so needs the permission. */
+export function watchesMounts({ lifecycle }: SimulationConfig): boolean {
+  return lifecycle?.rules.some(({ requireMounts }) => requireMounts) ?? false;
+}

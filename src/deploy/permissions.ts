@@ -1,7 +1,7 @@
 import { apiGroupOf } from '../api/resource.js';
 import { chooseExtras, type Extra, PORTABLE_EXTRAS } from '../config/extras.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
-import type { SimulationConfig } from '../config/simulation.js';
+import { type SimulationConfig, watchesMounts } from '../config/simulation.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
 import { groupBy } from '../maps.js';
 import { plural } from '../wording.js';
@@ -61,7 +61,8 @@ export function permissionsFor(
   return { cluster: merged, leases: isBench && hasNodes ? leases('get', 'list', 'delete') : [] };
 }
 
-function rulesBeyondPods({ fleet, lifecycle, with: words }: Settings): Rule[] {
+function rulesBeyondPods(config: Settings): Rule[] {
+  const { fleet, with: words } = config;
   const needs: Partial<Record<Extra, Rule[]>> = {
     events: [rule('', 'events', ['create', 'patch'])],
     storage: [
@@ -72,9 +73,7 @@ function rulesBeyondPods({ fleet, lifecycle, with: words }: Settings): Rule[] {
     ],
   };
   const hasDevices = fleet?.nodes.some(({ devices }) => devices?.length);
-  const mounted = lifecycle?.rules.some(({ requireMounts }) => requireMounts)
-    ? ['secrets', 'configmaps']
-    : [];
+  const mounted = watchesMounts(config) ? ['secrets', 'configmaps'] : [];
   return [
     ...(hasDevices ? [rule('resource.k8s.io', 'resourceslices', ['list', 'watch', 'create', 'delete'])] : []),
     ...chooseExtras(words, PORTABLE_EXTRAS).flatMap((extra) => needs[extra] ?? []),

@@ -4,7 +4,7 @@ import type { LiveNode, LivePod } from '../api/wire.js';
 import { inWorkdir, localClusterAt } from '../cluster/state.js';
 import { chooseExtras, type Extra, EXTRAS, PORTABLE_EXTRAS } from '../config/extras.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
-import type { SimulationConfig } from '../config/simulation.js';
+import { type SimulationConfig, watchesMounts } from '../config/simulation.js';
 import { InputError } from '../errors.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { Shard } from '../fleet/shard.js';
@@ -147,9 +147,7 @@ async function startControllers(
     );
   }
   if (isOff('metrics')) await removeMetricsApi(client);
-  const mounts = config.lifecycle?.rules.some(({ requireMounts }) => requireMounts)
-    ? await Mounts.watch(context)
-    : undefined;
+  const mounts = watchesMounts(config) ? await Mounts.watch(context) : undefined;
   const podController = new PodController(context, ranges, mounts);
   start(podController.run());
 

@@ -19,20 +19,18 @@ export async function waitForSlices(
   { name: fleet, groups, shard }: BuiltFleet,
 ): Promise<Obstacle[]> {
   const equipped = groups.flatMap((group) => {
-    const devices =
-      group.kind === 'Node' &&
-      group.count > 0 &&
-      group.objectAt(0).metadata.annotations?.[DEVICES_ANNOTATION];
-    const pools = devices ? poolsOf(group.objectAt(0).metadata) : [];
-    return devices
-      ? { group, digest: digestOfDevices(devices), wanted: pools.flatMap(({ slices }) => slices).length }
-      : [];
+    if (group.kind !== 'Node' || group.count === 0) return [];
+    const { metadata } = group.objectAt(0);
+    const devices = metadata.annotations?.[DEVICES_ANNOTATION];
+    if (!devices) return [];
+    return {
+      group,
+      digest: digestOfDevices(devices),
+      wanted: poolsOf(metadata).flatMap(({ slices }) => slices).length,
+    };
   });
   while (equipped.length > 0) {
-    const slices = await unless(
-      [403],
-      listMetadata(client, RESOURCE_SLICES, { labelSelector: `${fleetSelector(fleet)},${DRIVER_LABEL}` }),
-    );
+    const slices = await unless([403], listSlices(client, fleet));
     if (!slices) break;
     const published = groupBy(
       slices,
@@ -58,15 +56,17 @@ export async function removeSlices(writer: Writer, fleet: string, deleted: LiveM
   if (nodes.size === 0 || writer.stopped) return;
   const removal: Removal = { resource: RESOURCE_SLICES, isOurs: (metadata) => fleetOf(metadata) === fleet };
   const sweep = async (): Promise<void> => {
-    const slices = await listMetadata(writer.client, RESOURCE_SLICES, {
-      labelSelector: `${fleetSelector(fleet)},${DRIVER_LABEL}`,
-    });
+    const slices = await listSlices(writer.client, fleet);
     await writer.runUncounted(
       slices.filter((slice) => nodes.has(nodeOf(slice))),
       (slice, client) => deleteObject(client, removal, slice),
     );
   };
   await unless([403, 404], sweep());
+}
+
+function listSlices(client: Client, fleet: string): Promise<LiveMetadata[]> {
+  return listMetadata(client, RESOURCE_SLICES, { labelSelector: `${fleetSelector(fleet)},${DRIVER_LABEL}` });
 }
 
 function nodeOf({ ownerReferences }: LiveMetadata): string {
