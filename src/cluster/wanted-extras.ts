@@ -33,7 +33,7 @@ export async function findWants(client: Client): Promise<Want[]> {
     const keys = await listIfTold(client, resource, pick);
     return keys.slice(0, 1).map((first) => ({ with: extra, kind: resource.kind, count: keys.length, first }));
   };
-  const manual = cluster ? await manualClasses(client) : [];
+  const manual = cluster && !cluster.settings.with?.includes('storage') ? await manualClasses(client) : [];
   const wants = await Promise.all([
     find('storage', CLAIMS, ({ metadata, spec }: LiveClaim) => {
       const isOurs = Object.values(metadata.annotations ?? {}).includes(PROVISIONER);

@@ -74,7 +74,7 @@ function overfillOf(
   );
   return (
     resource &&
-    `spread puts ${plural(load.pods, 'pod')} on ${metadata.name}, more than it can hold (allocatable ${resource}: ${String(allocatable[resource])}).  ` +
+    `spread puts ${plural(load.pods, 'pod')} on ${metadata.name}, more than it can hold (allocatable ${resource}: ${String(allocatable[resource])}). ` +
       `Without --admit-all, those that do not fit fail with OutOf${resource} or the like`
   );
 }
