@@ -9,6 +9,7 @@ import { parseFields } from '../fields.js';
 import type { Shard } from '../fleet/shard.js';
 import type { ConnectionOptions } from '../kube/connection.js';
 import { serverName, type Target } from '../kube/kubeconfig.js';
+import { stateFolder } from '../state-folder.js';
 import {
   type Daemon,
   daemonSchema,
@@ -18,7 +19,6 @@ import {
   startDaemon,
   stopDaemon,
 } from './daemon.js';
-import { stateFolder } from './home.js';
 
 export interface BackgroundRun {
   target: Target;

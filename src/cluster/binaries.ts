@@ -6,8 +6,8 @@ import { execa } from 'execa';
 import which from 'which';
 import type { KwokctlOptions } from '../config/kwok-schema.js';
 import { ClusterError, InputError } from '../errors.js';
+import { stateFolder } from '../state-folder.js';
 import { download, printable } from './download.js';
-import { stateFolder } from './home.js';
 import { withLock } from './lock.js';
 import { type Platform, type Program, type Source, sourcesOf } from './sources.js';
 

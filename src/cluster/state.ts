@@ -9,8 +9,8 @@ import { codeOf, InputError } from '../errors.js';
 import { parseFields } from '../fields.js';
 import type { Target } from '../kube/kubeconfig.js';
 import { filterEntries } from '../maps.js';
+import { stateFolder } from '../state-folder.js';
 import { type Daemon, daemonSchema, isRunning } from './daemon.js';
-import { stateFolder } from './home.js';
 
 export const DEFAULT_CLUSTER = 'default';
 
