@@ -28,8 +28,3 @@ export function describeAccess(cluster: ClusterState): string {
     `Remove:  ${self()} cluster down${flag}`,
   ].join('\n');
 }
-
-/** For a command that is ended at once, while it has a cluster of its own. */
-export function describeLeftCluster(name: string): string {
-  return `A local cluster may be left. To remove it: ${self()} cluster down --cluster ${name}`;
-}

@@ -6,7 +6,7 @@ import { InputError, INTERRUPTED } from '../errors.js';
 import { formatTable } from '../report/table.js';
 import { duration, nonEmpty, percentage, positiveNumber } from '../yaml/scalars.js';
 import { EXIT, one, type Values } from './command.js';
-import { deliver, resultFlags } from './output-file.js';
+import { deliver, resultFlags } from './result-files.js';
 import type { Terminal } from './terminal.js';
 
 export const gateFlags = {
@@ -40,7 +40,7 @@ export async function reportResults(
 ): Promise<number> {
   const result = results.at(-1)?.result;
   if (!result) return EXIT.ok;
-  await deliver(result, values, terminal, {
+  await deliver('benchmark', result, values, terminal, {
     text: () => describeResults(results),
     page: async () => (await import('../bench/page.js')).renderReport(results),
   });

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { removeLeftovers } from '../cluster/leftovers.js';
 import { ClusterError, codeOf, InputError, messageOf } from '../errors.js';
 import { packageVersion } from '../package-files.js';
 import { EXIT } from './command.js';
@@ -38,7 +39,9 @@ async function dispatch(
   else if (args[0] === COMPLETE) await terminal.stream([formatOffers(await complete(args.slice(2)), env)]);
   else {
     const invocation = await (await import('./parse.js')).parseArguments(args, env, program);
-    if (invocation) return invocation.command.run(invocation.values, terminal, invocation.words);
+    if (!invocation) return EXIT.ok;
+    await removeLeftovers(terminal.warn);
+    return invocation.command.run(invocation.values, terminal, invocation.words);
   }
   return EXIT.ok;
 }

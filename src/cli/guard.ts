@@ -1,9 +1,15 @@
-// Outlives a `run` that serves metrics, however that ends, and removes the API that would then be dead.
+// Outlives the process that started it, however that ends, and removes what that process could not.
 import { text } from 'node:stream/consumers';
+import { findProcess } from '../processes.js';
+import { pause } from '../tasks.js';
 
-const [kubeconfig, uid = ''] = process.argv.slice(2);
-// The other end of this pipe closes with the process that holds it.
+const [owner = '', job, kubeconfig, uid = ''] = process.argv.slice(2);
+// The other end of this pipe closes with the process that holds it, a moment before that is gone.
 await text(process.stdin);
-const { connectTo } = await import('../kube/connection.js');
-const { tidyAfterSimulation } = await import('../simulate/simulate.js');
-await tidyAfterSimulation(connectTo({ kubeconfig }), uid);
+while (typeof findProcess(owner) === 'number') await pause(20);
+
+if (job === 'metrics-api') {
+  const { connectTo } = await import('../kube/connection.js');
+  const { tidyAfterSimulation } = await import('../simulate/simulate.js');
+  await tidyAfterSimulation(connectTo({ kubeconfig }), uid);
+} else await (await import('../cluster/leftovers.js')).removeLeftovers();

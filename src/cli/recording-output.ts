@@ -9,8 +9,8 @@ import { describeTrouble } from '../record/wording.js';
 import { formatCount, plural } from '../wording.js';
 import { EXIT, many, one, type Values } from './command.js';
 import { byFlag, connectionFlags } from './flags.js';
-import { checkDeliverable, deliver, resultFlags } from './output-file.js';
 import { statusLine } from './progress.js';
+import { checkDeliverable, deliver, resultFlags } from './result-files.js';
 import { Terminal } from './terminal.js';
 
 export const expectFlag = {
@@ -35,7 +35,7 @@ export async function whileRecording<T>(
   work: (options: SessionOptions) => Promise<T>,
 ): Promise<T> {
   const { namespace, selector, expect } = values;
-  await checkDeliverable(values);
+  await checkDeliverable('recording', values);
   const line = statusLine(terminal);
   return work({
     ...{ namespace, selector, expect },
@@ -54,7 +54,7 @@ export async function reportRecordings(
   terminal: Terminal,
 ): Promise<number> {
   const recordings = [result].flat();
-  await deliver(result, values, terminal, {
+  await deliver('recording', result, values, terminal, {
     text: () => describeRecordings(recordings),
     page: async () => (await import('../record/page.js')).renderRecordings(recordings),
   });

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { InputError } from '../errors.js';
+import { describeFileError, InputError } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
-import { describeFileError } from '../yaml/read.js';
+import { withTemporaryFolder } from '../temporary.js';
 
 export const FILES = {
   fleet: 'fleet.yaml',
@@ -28,13 +28,19 @@ export async function writeFolder(folder: string, files: Map<string, string>): P
         `${name} would be larger than the limit of ${limit / MiB} MiB. Clone a dump of fewer namespaces, with --from`,
       );
   }
-  for (const [name, text] of files) {
-    const path = join(folder, name);
-    try {
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, text, { flag: 'wx' });
-    } catch (error) {
-      throw new InputError(`cannot write ${path}: ${describeFileError(error)}`, { cause: error });
-    }
+  try {
+    await mkdir(folder, { recursive: true });
+    await withTemporaryFolder(join(folder, '.fake-nodes-partial-'), async (partial) => {
+      for (const [name, text] of files) {
+        await mkdir(dirname(join(partial, name)), { recursive: true });
+        await writeFile(join(partial, name), text);
+      }
+      checkVacant(folder);
+      // The config comes last, so a folder that has one has all that it names.
+      for (const name of Object.values(FILES).toReversed())
+        if (existsSync(join(partial, name))) renameSync(join(partial, name), join(folder, name));
+    });
+  } catch (error) {
+    throw new InputError(`cannot write to ${folder}: ${describeFileError(error)}`, { cause: error });
   }
 }

@@ -7,6 +7,7 @@ import which from 'which';
 import type { KwokctlOptions } from '../config/kwok-schema.js';
 import { ClusterError, InputError } from '../errors.js';
 import { stateFolder } from '../state-folder.js';
+import { recordChild } from '../temporary.js';
 import { download, printable } from './download.js';
 import { withLock } from './lock.js';
 import { type Platform, type Program, type Source, sourcesOf } from './sources.js';
@@ -103,6 +104,7 @@ async function install(
 ): Promise<void> {
   if (isComplete(folder)) return;
   await rm(folder, { recursive: true, force: true });
+  // What a killed fetch leaves must go under the lock, so the next fetch removes it, above.
   try {
     if (source.type === 'conda')
       await installFromConda(`${source.package}=${String(source.version)}`, folder, fetching);
@@ -133,12 +135,15 @@ async function installFromConda(
     'conda-forge',
     spec,
   ];
-  const { failed, all } = await execa(tool, args, {
+  const child = execa(tool, args, {
     all: true,
     reject: false,
     stdin: 'ignore',
     cancelSignal: signal,
+    detached: true,
   });
+  recordChild(child);
+  const { failed, all } = await child;
   if (failed)
     throw new ClusterError(
       `conda-forge: ${tool} could not install ${spec}: ${all.trim().split('\n').slice(-3).join(' ')}`,

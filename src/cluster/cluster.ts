@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { needEndpoint } from '../config/extras.js';
 import { InputError } from '../errors.js';
 import { deepMerge, omit } from '../maps.js';
+import { recordTemporary } from '../temporary.js';
 import { rollBack } from './backup.js';
 import type { FetchOptions } from './binaries.js';
 import { isRunning } from './daemon.js';
@@ -97,6 +98,23 @@ export function clusterDown(name: string): Promise<boolean> {
   });
 }
 
+/** Gives `work` a new cluster whose name starts with `prefix`, and deletes it however this process ends. */
+export async function withTemporaryCluster<T>(
+  prefix: string,
+  settings: ClusterSettings,
+  options: FetchOptions & { isPrivate?: boolean },
+  work: (cluster: ClusterState) => Promise<T>,
+): Promise<T> {
+  const name = `${prefix}-${randomUUID().slice(0, 8)}`;
+  const forget = recordTemporary({ cluster: name });
+  try {
+    return await work(await clusterUp(name, settings, options));
+  } finally {
+    await clusterDown(name);
+    forget();
+  }
+}
+
 /** The scheduler's config, checked, if it is to change. */
 async function newSchedulerConfig(
   name: string,
@@ -142,12 +160,7 @@ async function adopt(
     );
 
   if (changes(simulation)) await stopComponents(state, ['run'], 2000);
-  // One that an earlier release started cannot reach `run`.
-  if (
-    needEndpoint(simulation.with) &&
-    !state.processes['kube-apiserver']?.args.some((arg) => arg.startsWith('--proxy-client-cert-file'))
-  )
-    await stopComponents(state, ['kube-apiserver'], 0);
+
   // Its grace period follows the lease.
   if (simulation.kwok.nodeLeaseDurationSeconds !== settings.kwok.nodeLeaseDurationSeconds)
     await stopComponents(state, ['kube-controller-manager'], 0);

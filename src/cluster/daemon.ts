@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
@@ -10,10 +10,14 @@ import type { TextMap } from '../api/object.js';
 import { ClusterError, codeOf } from '../errors.js';
 import { filterEntries } from '../maps.js';
 import { packageFile } from '../package-files.js';
+import { allPids, commandLineOf, isStartingOrExiting } from '../processes.js';
 
 export const daemonSchema = z.object({ pid: z.number(), args: z.array(z.string()) });
 
-/** A process that outlives the command that started it. Its arguments name a folder of ours, and so identify it. */
+/**
+ * A process that outlives the command that started it. Its arguments name a folder of ours, and so identify it.
+ * The pid is 0 in the record that is written before it starts.
+ */
 export type Daemon = z.output<typeof daemonSchema>;
 
 export interface Launch {
@@ -37,7 +41,20 @@ export function launchSelf(args: string[]): Launch {
   return { command: process.execPath, args: [script, ...args], env: { [READY_VARIABLE]: '3' } };
 }
 
-export async function startDaemon({ command, args, env, cwd }: Launch, logFile: string): Promise<Started> {
+/** `record` stores the daemon. It is called before the start too, so that no process runs of which nothing knows. */
+export async function startDaemon(
+  launch: Launch,
+  logFile: string,
+  record: (daemon: Daemon) => void,
+): Promise<Started> {
+  record({ pid: 0, args: launch.args });
+  const started = await spawnDaemon(launch, logFile);
+  while (isStartingOrExiting(started.daemon.pid)) await sleep(1);
+  record(started.daemon);
+  return started;
+}
+
+async function spawnDaemon({ command, args, env, cwd }: Launch, logFile: string): Promise<Started> {
   // These would act as flags that nobody meant for the daemon.
   const inherited = filterEntries(process.env, (name) => !/^(ETCD_|FAKE_NODES_(?!HOME$))/.test(name));
   const log = openSync(logFile, 'a', 0o600);
@@ -69,11 +86,15 @@ export function announceReady(): void {
   if (descriptor) new Socket({ fd: descriptor, readable: false }).on('error', () => undefined).end('ready');
 }
 
-/** Process ids are reused, so the command line must match too. */
+/** The daemon's pid, if it is running. Pids are reused, so the command line must match too. */
+export function pidOf(daemon: Daemon | undefined): number | undefined {
+  if (!daemon?.args.length) return undefined;
+  const args = daemon.args.join(' ').trim();
+  return (daemon.pid ? [daemon.pid] : allPids()).find((pid) => commandLineOf(pid).includes(args));
+}
+
 export function isRunning(daemon: Daemon | undefined): daemon is Daemon {
-  return (
-    daemon !== undefined && daemon.args.length > 0 && commandLine(daemon.pid).includes(daemon.args.join(' '))
-  );
+  return pidOf(daemon) !== undefined;
 }
 
 /** Asks the process to end, and after `graceMs` makes it. A process that is not really this daemon is left alone. */
@@ -82,40 +103,19 @@ export async function stopDaemon(daemon: Daemon | undefined, graceMs: number): P
     ['SIGTERM', graceMs],
     ['SIGKILL', 10_000],
   ] as const) {
-    if (!isRunning(daemon)) return;
-    const { pid } = daemon;
+    const pid = pidOf(daemon);
+    if (pid === undefined) return;
     try {
       process.kill(pid, signal);
     } catch (error) {
       if (codeOf(error) !== 'ESRCH') throw error;
     }
     const deadline = performance.now() + waitMs;
-    while (performance.now() < deadline && (isRunning(daemon) || isExiting(pid))) await sleep(20);
+    while (performance.now() < deadline && (isRunning(daemon) || isStartingOrExiting(pid))) await sleep(20);
   }
   if (isRunning(daemon)) throw new ClusterError(`process ${daemon.pid} does not end`);
 }
 
 export function logTail(logFile: string, lines: number): string {
   return readFileSync(logFile, 'utf8').trimEnd().split('\n').slice(-lines).join('\n');
-}
-
-/** On Linux a process loses its command line well before its last thread has closed its sockets. */
-function isExiting(pid: number): boolean {
-  try {
-    const status = readFileSync(`/proc/${pid}/status`, 'utf8');
-    return commandLine(pid) === '' && !/^State:\s+Z.*^Threads:\s+1$/ms.test(status);
-  } catch {
-    return false;
-  }
-}
-
-function commandLine(pid: number): string {
-  try {
-    // Slim Linux images have no ps.
-    if (process.platform === 'linux')
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
-    return execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { encoding: 'utf8', stdio: 'pipe' });
-  } catch {
-    return '';
-  }
 }

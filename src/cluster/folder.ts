@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, rmdir } from 'node:fs/promises';
 import { InputError } from '../errors.js';
+import { stopBackgroundRunsAt } from './background-run.js';
 import { runtimeOf } from './runtime/runtime.js';
 import {
   clusterFolder,
   type ClusterSettings,
   type ClusterState,
   inWorkdir,
+  serverOf,
   WORKDIR_ENTRIES,
   writeState,
 } from './state.js';
@@ -35,6 +37,7 @@ export async function createState(name: string, given: ClusterSettings): Promise
 
 /** Its components must be stopped. The folder goes last, since it says what else there is to remove. */
 export async function removeCluster(state: ClusterState): Promise<void> {
+  await stopBackgroundRunsAt(serverOf(state));
   await (await runtimeOf(state)).close(state);
   for (const entry of WORKDIR_ENTRIES)
     await rm(inWorkdir(state, entry), { recursive: true, force: true, maxRetries: 5 });

@@ -1,6 +1,9 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { ClusterError, codeOf } from '../errors.js';
+import { randomUUID } from 'node:crypto';
+import { rmSync, statSync } from 'node:fs';
+import { mkdir, readdir, rm, utimes, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { ClusterError } from '../errors.js';
+import { findProcess, identityOfProcess } from '../processes.js';
 import { pause } from '../tasks.js';
 import { clusterFolder } from './state.js';
 
@@ -10,20 +13,36 @@ export interface LockOptions {
   onWait?: () => void;
 }
 
+const CLAIM = '.lock.';
 const RETRY_MS = 100;
 const QUIET_ATTEMPTS = 10;
+/** A holder on another machine, whose process cannot be looked at, counts as dead after this long in silence. */
+const LAPSE_MS = 10_000;
 
-/** Runs `action` while no other process does so for the same path, which need not exist. */
+/**
+ * Runs `action` while no other process does so for the same path, which need not exist. The lock lasts as long as its
+ * process. The usual lock files lapse after a time instead, and so are taken from a process that is only suspended.
+ */
 export async function withLock<T>(
   path: string,
   action: () => Promise<T>,
-  options: LockOptions = {},
+  { signal, onWait }: LockOptions = {},
 ): Promise<T> {
-  const release = await acquire(path, options);
+  // An empty file beside the path can be made on a full disk too, where a cluster must still go down.
+  const claim = `${path}${CLAIM}${identityOfProcess()}.${randomUUID()}`;
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  for (let attempts = 1; !(await tryLock(path, claim)); attempts++) {
+    if (attempts === QUIET_ATTEMPTS) onWait?.();
+    await pause(RETRY_MS * (0.5 + Math.random()), signal);
+    if (signal?.aborted) throw new ClusterError('interrupted while waiting for another command to finish');
+  }
+  const renew = (): void => void utimes(claim, new Date(), new Date()).catch(() => undefined);
+  const renewal = setInterval(renew, LAPSE_MS / 4).unref();
   try {
     return await action();
   } finally {
-    await release();
+    clearInterval(renewal);
+    await rm(claim, { force: true });
   }
 }
 
@@ -38,18 +57,22 @@ export function withClusterLock<T>(
   return withLock(clusterFolder(name), action, { signal, onWait });
 }
 
-/** The lock of a process that has died lapses after ten seconds. */
-async function acquire(path: string, { signal, onWait }: LockOptions): Promise<() => Promise<void>> {
-  const { lock } = (await import('proper-lockfile')).default;
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  for (let attempts = 1; ; attempts++) {
-    try {
-      return await lock(path, { realpath: false });
-    } catch (error) {
-      if (codeOf(error) !== 'ELOCKED') throw error;
-    }
-    if (attempts === QUIET_ATTEMPTS) onWait?.();
-    await pause(RETRY_MS, signal);
-    if (signal?.aborted) throw new ClusterError('interrupted while waiting for another command to finish');
-  }
+/** Each process writes its claim before it looks for others. So of two that try at once, at least one gives way. */
+async function tryLock(path: string, claim: string): Promise<boolean> {
+  await writeFile(claim, '');
+  const rivals = (await readdir(dirname(path)))
+    .map((name) => join(dirname(path), name))
+    .filter((other) => other !== claim && other.startsWith(path + CLAIM));
+  if (!rivals.some(isHeld)) return true;
+  await rm(claim);
+  return false;
+}
+
+/** Removes the claim of a process that has ended. */
+function isHeld(claim: string): boolean {
+  const holder = findProcess(claim.split('.').at(-2) ?? '');
+  const silentMs = Date.now() - (statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  const isAlive = holder === 'unknown' ? silentMs < LAPSE_MS : holder !== 'ended';
+  if (!isAlive) rmSync(claim, { force: true });
+  return isAlive;
 }

@@ -1,4 +1,4 @@
-import { isRunning } from './daemon.js';
+import { pidOf } from './daemon.js';
 import {
   clusterNames,
   type ClusterState,
@@ -30,8 +30,7 @@ export function listClusters(): ClusterOutline[] {
 
 export function componentsOf({ settings, processes, ports }: ClusterState): ComponentStatus[] {
   return enabledComponents(settings).map((name) => {
-    const daemon = processes[name];
-    const pid = isRunning(daemon) ? daemon.pid : undefined;
+    const pid = pidOf(processes[name]);
     return { name, running: pid !== undefined, pid, port: ports[name] };
   });
 }

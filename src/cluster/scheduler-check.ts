@@ -1,9 +1,10 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { SchedulerConfig } from '../config/scheduler.js';
 import { ClusterError, InputError } from '../errors.js';
 import { stateFolder } from '../state-folder.js';
+import { withTemporaryFolder } from '../temporary.js';
 import { emitYaml } from '../yaml/emit.js';
 import type { FetchOptions } from './binaries.js';
 import { featureGates } from './components.js';
@@ -38,8 +39,7 @@ export async function checkSchedulerConfig(
   const { launch } = await (await runtimeOf(cluster)).fetch('kube-scheduler', options);
   // An engine in a virtual machine may not see the system's temporary folder.
   await mkdir(stateFolder(), { recursive: true, mode: 0o700 });
-  const folder = await mkdtemp(stateFolder('scheduler-check-'));
-  try {
+  await withTemporaryFolder(stateFolder('scheduler-check-'), async (folder) => {
     const [kubeconfig, file] = [join(folder, 'kubeconfig'), join(folder, 'scheduler.yaml')];
     await writeFile(kubeconfig, emitYaml(NOWHERE));
     await writeFile(file, schedulerFile(config, kubeconfig));
@@ -61,9 +61,7 @@ export async function checkSchedulerConfig(
       throw new ClusterError(`cannot check the scheduler's config: ${stderr.trim() || String(shortMessage)}`);
     if (exitCode !== 0)
       throw new InputError(`${config.place}: the scheduler rejects this config: ${causeIn(stderr)}`);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Its log ends with `"command failed" err="…"`, or in old versions with `Error: …`. */

@@ -52,10 +52,11 @@ export async function startComponents(
     const started = new Map<Component, Started['ready']>();
     for (const component of together) {
       const launch = launchers.get(component)?.() ?? launchOfRun(state);
-      const { daemon, ready } = await startDaemon(launch, logFileOf(state, component));
+      const { ready } = await startDaemon(launch, logFileOf(state, component), (daemon) => {
+        state.processes[component] = daemon;
+        writeState(state);
+      });
       started.set(component, ready);
-      state.processes[component] = daemon;
-      writeState(state);
     }
     for (const [component, ready] of started) await untilHealthy(component, state, ready, options.signal);
     if (turn === 0) await withEtcdAlone?.();

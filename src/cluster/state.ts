@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { ComponentPatch, KwokctlOptions } from '../config/kwok-schema.js';
@@ -9,7 +9,7 @@ import { codeOf, InputError } from '../errors.js';
 import { parseFields } from '../fields.js';
 import type { Target } from '../kube/kubeconfig.js';
 import { filterEntries } from '../maps.js';
-import { stateFolder } from '../state-folder.js';
+import { stateFolder, writeRecord } from '../state-folder.js';
 import { type Daemon, daemonSchema, isRunning } from './daemon.js';
 
 export const DEFAULT_CLUSTER = 'default';
@@ -111,9 +111,7 @@ export function requireState(name: string): ClusterState {
 }
 
 export function writeState(state: ClusterState): void {
-  const file = join(clusterFolder(state.name), 'cluster.json');
-  writeFileSync(`${file}.new`, JSON.stringify(state, undefined, 2), { mode: 0o600 });
-  renameSync(`${file}.new`, file);
+  writeRecord(join(clusterFolder(state.name), 'cluster.json'), JSON.stringify(state, undefined, 2));
 }
 
 /** A cluster that cannot be read is no reason to fail a command on another. */

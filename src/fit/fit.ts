@@ -33,8 +33,6 @@ export interface FitOptions {
   onWarning?: (message: string) => void;
   onProgress?: (message: string) => void;
   onTrial?: (trial: FitResult['trials'][number] & { preset: string | null }) => void;
-  /** Called with that cluster's name, before it is started. */
-  onCluster?: (name: string) => void;
 }
 
 /** Finds the fewest nodes on which the real scheduler places every pod. It uses no cluster but a new one of its own. */
@@ -105,7 +103,7 @@ async function candidatesOf({
 }: FitOptions): Promise<[Candidate, ...Candidate[]]> {
   const candidate = async (preset?: string): Promise<Candidate> => {
     // A preset makes a node group where the fleet has none.
-    const count = preset !== undefined && settings.fleet?.nodes.length === 0 ? 1 : undefined;
+    const count = preset !== undefined && !settings.fleet?.nodes.length ? 1 : undefined;
     return { preset: preset ?? null, spec: await specWith({ preset, count }) };
   };
   const [first, ...others] = new Set(presets);

@@ -1,18 +1,16 @@
-import { randomUUID } from 'node:crypto';
 import type { FetchOptions } from '../cluster/binaries.js';
-import { clusterDown, clusterUp } from '../cluster/cluster.js';
+import { withTemporaryCluster } from '../cluster/cluster.js';
 import { type ClusterSettings, type ClusterState, withoutPlace } from '../cluster/state.js';
 import { stopComponents } from '../cluster/stop.js';
 import { SCHEDULER_KIND, type SchedulerConfig } from '../config/scheduler.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 
 /** Gives `work` a new local cluster of just an API server and a scheduler, and then deletes it. */
-export async function onThrowaway<T>(
+export function onThrowaway<T>(
   { kwokctl, componentsPatches, scheduler }: ClusterSettings,
-  options: FetchOptions & { onCluster?: (name: string) => void },
+  options: FetchOptions,
   work: (cluster: ClusterState) => Promise<T>,
 ): Promise<T> {
-  const name = `fit-${randomUUID().slice(0, 8)}`;
   const patch = (
     component: string,
     flags: Record<string, string>,
@@ -33,15 +31,11 @@ export async function onThrowaway<T>(
       ...componentsPatches,
     ],
   };
-  options.onCluster?.(name);
-  try {
-    const cluster = await clusterUp(name, settings, { ...options, isPrivate: true });
+  return withTemporaryCluster('fit', settings, { ...options, isPrivate: true }, async (cluster) => {
     // A pod is placed when it is bound. Starting it would only cost time.
     await stopComponents(cluster, ['run'], 0);
-    return await work(cluster);
-  } finally {
-    await clusterDown(name);
-  }
+    return work(cluster);
+  });
 }
 
 export function schedulerNamesOf(scheduler: ClusterSettings['scheduler']): string[] {

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { filterEntries } from '../maps.js';
+import { withTemporaryFolder } from '../temporary.js';
 import { Connection } from './connection.js';
 import { kubeconfigFiles, loadTarget } from './kubeconfig.js';
 
@@ -38,12 +39,9 @@ export async function withEnvironment<T>(
     clusters: [{ name, cluster: { server: server.origin, ...cluster } }],
     users: [{ name, user }],
   };
-  const folder = await mkdtemp(join(tmpdir(), 'fake-nodes-'));
-  try {
+  return withTemporaryFolder(join(tmpdir(), 'fake-nodes-'), async (folder) => {
     const file = join(folder, 'kubeconfig');
     await writeFile(file, JSON.stringify(own), { mode: 0o600 });
-    return await work({ ...env, KUBECONFIG: file });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    return work({ ...env, KUBECONFIG: file });
+  });
 }

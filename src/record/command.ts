@@ -4,7 +4,9 @@ import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import which from 'which';
 import { ClusterError, codeOf, InputError } from '../errors.js';
+import { signalGroup } from '../processes.js';
 import { pause } from '../tasks.js';
+import { recordChild } from '../temporary.js';
 import { quote } from '../wording.js';
 
 export interface CommandOptions {
@@ -39,6 +41,7 @@ export async function runCommand([program = '', ...args]: string[], options: Com
     detached: true,
     stdio: [takesInput ? 'inherit' : 'ignore', 'pipe', 'pipe'],
   });
+  recordChild(child);
   const streams = [child.stdout, child.stderr];
   for (const input of streams) createInterface({ input }).on('line', (line) => onOutput?.(line));
   const closed = new AbortController();
@@ -61,13 +64,5 @@ export async function runCommand([program = '', ...args]: string[], options: Com
   } finally {
     signal.removeEventListener('abort', end);
     for (const stream of streams) stream.destroy();
-  }
-}
-
-function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
-  try {
-    if (leader !== undefined) process.kill(-leader, signal);
-  } catch {
-    // None of it is left.
   }
 }

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import { clusterDown, clusterUp } from '../cluster/cluster.js';
+import { withTemporaryCluster } from '../cluster/cluster.js';
 import { withRuntime } from '../cluster/runtime/choice.js';
 import { checkSchedulerConfig } from '../cluster/scheduler-check.js';
 import { schedulerOf } from '../cluster/scheduler.js';
@@ -21,8 +20,6 @@ export interface TrialOptions extends PlayOptions {
   runs?: number;
   /** The way to a cluster, given the path of its kubeconfig. */
   connectTo: (kubeconfig: string) => Connect;
-  /** Called with each cluster's name, before it is started. */
-  onCluster?: (name: string) => void;
 }
 
 export interface Trials {
@@ -51,26 +48,22 @@ export async function playTrials(plan: Plan, given: TrialOptions): Promise<Trial
     for (let run = 1; run <= runs; run++) {
       for (const { label, settings } of entrants) {
         if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
-        const name = `play-${randomUUID().slice(0, 8)}`;
         onNotice?.(`Run ${run}/${runs} with ${label}.`);
-        options.onCluster?.(name);
-        try {
-          // Every start would say the same.
-          const cluster = await clusterUp(
-            name,
-            settings,
-            recordings.length === 0 ? starting : { signal, onWarning },
-          );
-          const connect = options.connectTo(inWorkdir(cluster, 'kubeconfig'));
-          const { format, version, ...rest } = await playScenario(connect, plan, {
-            ...options,
-            settings,
-            keep: true,
-          });
-          recordings.push({ format, version, label, ...rest });
-        } finally {
-          await clusterDown(name);
-        }
+        // Every start would say the same.
+        await withTemporaryCluster(
+          'play',
+          settings,
+          recordings.length === 0 ? starting : { signal, onWarning },
+          async (cluster) => {
+            const connect = options.connectTo(inWorkdir(cluster, 'kubeconfig'));
+            const { format, version, ...rest } = await playScenario(connect, plan, {
+              ...options,
+              settings,
+              keep: true,
+            });
+            recordings.push({ format, version, label, ...rest });
+          },
+        );
       }
     }
     return { recordings };

@@ -9,10 +9,18 @@ export interface Solitude {
   emptyMs: number;
   /** Since all watches were last open. */
   outOfTouchMs: number;
+  /** Whether the kubeconfig has stopped naming the cluster, as after `kind delete cluster`. */
+  isContextGone?: boolean;
 }
 
 /** Why a run that lasts only as long as its nodes should end now. Nothing, if it should go on. */
-export function reasonToEnd({ hadNodes, emptyMs, outOfTouchMs }: Solitude): string | undefined {
+export function reasonToEnd({
+  hadNodes,
+  emptyMs,
+  outOfTouchMs,
+  isContextGone,
+}: Solitude): string | undefined {
+  if (isContextGone) return 'the cluster does not answer, and is gone from the kubeconfig';
   const minutes = PATIENCE_MS / 60_000;
   if (outOfTouchMs > PATIENCE_MS) return `the cluster could not be watched for ${minutes} minutes`;
   if (hadNodes) return emptyMs > EMPTY_MS ? 'the nodes are gone' : undefined;

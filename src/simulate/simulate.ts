@@ -1,5 +1,6 @@
 import { InputError } from '../errors.js';
-import type { Connect } from '../kube/connection.js';
+import { type Connect, Connection } from '../kube/connection.js';
+import { loadTarget } from '../kube/kubeconfig.js';
 import { pause, withTasks } from '../tasks.js';
 import { reasonToEnd } from './abandonment.js';
 import type { PodContext } from './controller.js';
@@ -41,7 +42,7 @@ export async function runSimulation(
 }
 
 async function supervise(
-  { client: { signal }, activity, nodes, pods }: PodContext,
+  { client: { connection, signal }, activity, nodes, pods }: PodContext,
   untilDeleted = false,
 ): Promise<string | undefined> {
   let hadNodes = false;
@@ -52,11 +53,22 @@ async function supervise(
     activity.flush(now);
     if (nodes.cache.size > 0) lastWithNodes = now;
     const outOfTouchMs = now - Math.min(nodes.outOfTouchSince ?? now, pods.outOfTouchSince ?? now);
-    const reason = reasonToEnd({ hadNodes, emptyMs: now - lastWithNodes, outOfTouchMs });
+    const isContextGone = untilDeleted && outOfTouchMs > SILENCE_MS && !(await isInKubeconfig(connection));
+    const reason = reasonToEnd({ hadNodes, emptyMs: now - lastWithNodes, outOfTouchMs, isContextGone });
     if (untilDeleted && reason) return reason;
     await pause(1000, signal);
   }
   return undefined;
+}
+
+/** Longer than the pause between two watches. */
+const SILENCE_MS = 2000;
+
+function isInKubeconfig({ options, target }: Connection): Promise<boolean> {
+  return loadTarget(options).then(
+    ({ server }) => server.href === target.server.href,
+    () => false,
+  );
 }
 
 /** Removes the metrics API that a `run` which has ended had registered under this uid. */

@@ -1,20 +1,18 @@
 // A saved cluster is gzipped JSON lines: a header, one line for each key, and a last line with their number.
-import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { constants, createGunzip, createGzip } from 'node:zlib';
+import { constants, createGunzip, createGzip, gunzipSync } from 'node:zlib';
 import split from 'split2';
 import * as z from 'zod';
 import type { Entry } from '../cluster/etcd-protocol.js';
 import { extraWord } from '../config/extras.js';
 import { kwokctlSchema, kwokSchema } from '../config/kwok-schema.js';
 import { lifecycleSchema } from '../config/lifecycle-schema.js';
-import { ClusterError, codeOf, InputError, messageOf } from '../errors.js';
+import { ClusterError, codeOf, describeFileError, InputError, messageOf } from '../errors.js';
 import { type Fields, parseFields } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
+import { type OutputFormat, writeOutput } from '../output-file.js';
 import { stageSchema } from '../stage/schema.js';
-import { describeFileError } from '../yaml/read.js';
 import { scalar } from '../yaml/schema.js';
 
 const FORMAT = 'fake-nodes/cluster';
@@ -40,6 +38,18 @@ const settingsSchema = z.object({
 
 export type SavedSettings = z.output<typeof settingsSchema>;
 
+export const SAVED_CLUSTER: OutputFormat = {
+  name: 'a saved cluster',
+  mode: 0o600,
+  matches(start) {
+    try {
+      return gunzipSync(start, { finishFlush: constants.Z_SYNC_FLUSH }).includes(`{"format":"${FORMAT}"`);
+    } catch {
+      return false;
+    }
+  },
+};
+
 /** Gives the number of entries. The file appears only when it is whole, and only its owner can read it. */
 export async function writeSnapshot(
   file: string,
@@ -59,18 +69,14 @@ export async function writeSnapshot(
     yield line({ count });
   }
 
-  const partial = `${file}.${randomUUID().slice(0, 8)}.partial`;
   try {
     const gzip = createGzip({ level: constants.Z_BEST_SPEED });
-    await pipeline(lines, gzip, createWriteStream(partial, { mode: 0o600 }), { signal });
-    await rename(partial, file);
+    await pipeline(lines, gzip, (packed) =>
+      writeOutput(file, SAVED_CLUSTER, packed as AsyncIterable<Buffer>, signal),
+    );
     return count;
   } catch (error) {
-    await rm(partial, { force: true }).catch(() => undefined);
-    if (signal?.aborted) throw new ClusterError('interrupted while the local cluster was being saved');
-    throw codeOf(error)
-      ? new InputError(`cannot write ${file}: ${String(codeOf(error))}`, { cause: error })
-      : error;
+    throw signal?.aborted ? new ClusterError('interrupted while the local cluster was being saved') : error;
   }
 }
 

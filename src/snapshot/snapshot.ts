@@ -7,13 +7,15 @@ import { foreignStorageFlag, keyPrefixOf } from '../cluster/storage.js';
 import { checkKubeVersion, isEarlierMinor } from '../cluster/versions.js';
 import { ClusterError, InputError } from '../errors.js';
 import { MiB } from '../limits.js';
-import { readSnapshot, type SavedSettings, writeSnapshot } from './file.js';
+import { checkOutput } from '../output-file.js';
+import { readSnapshot, SAVED_CLUSTER, type SavedSettings, writeSnapshot } from './file.js';
 
 /** It lists the authorities that this cluster trusts, and another would add them to its own. */
 const OWN_TRUST = 'configmaps/kube-system/extension-apiserver-authentication';
 
 /** Writes all objects of a local cluster, as of one moment, to a file. Gives their number. */
-export function saveCluster(name: string, file: string, options: FetchOptions = {}): Promise<number> {
+export async function saveCluster(name: string, file: string, options: FetchOptions = {}): Promise<number> {
+  await checkOutput(file, SAVED_CLUSTER);
   return readData(name, options, (etcd, { settings }) => {
     checkStorage(settings);
     if (extraArgsOf(settings, 'kube-apiserver').some(({ key }) => key === 'encryption-provider-config'))

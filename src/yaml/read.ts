@@ -1,17 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { codeOf, InputError, messageOf } from '../errors.js';
+import { describeFileError, InputError } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
 
 export const STDIN = '-';
-
-const CAUSES: Record<string, string> = {
-  ENOENT: 'no such file',
-  EISDIR: 'this is a folder, not a file',
-  EACCES: 'permission denied',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'this is not UTF-8 text. Save it as UTF-8, not in a Windows code page',
-};
 
 /** Reads a file, or standard input for `-`. Lines come out ending in LF. */
 export async function readText(path: string, maxBytes: number = LIMITS.fileBytes): Promise<string> {
@@ -36,10 +29,6 @@ export async function readSaved(file: string): Promise<unknown> {
   } catch (error) {
     throw new InputError(`${file}: this is not JSON, as --out writes it`, { cause: error });
   }
-}
-
-export function describeFileError(error: unknown): string {
-  return CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
 }
 
 export function displayName(path: string): string {

@@ -21,7 +21,7 @@ fc.configureGlobal({ seed: 20261225, numRuns: 200 });
 
 afterAll(async () => {
   const clusters = join(home, '.fake-nodes/clusters');
-  for (const name of existsSync(clusters) ? readdirSync(clusters) : [])
+  for (const name of existsSync(clusters) ? readdirSync(clusters).filter((name) => !name.includes('.')) : [])
     await (await import('./cli.js')).output(['cluster', 'down', '--cluster', name]);
   rmSync(home, { recursive: true, force: true });
 });

@@ -18,8 +18,8 @@ import {
   yesFlag,
 } from '../flags.js';
 import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
-import { withLocalFlags, requireLocalForKubeletFlags } from '../local-flags.js';
-import { checkDeliverable } from '../output-file.js';
+import { requireLocalForKubeletFlags, withLocalFlags } from '../local-flags.js';
+import { checkDeliverable } from '../result-files.js';
 
 export default defineCommand({
   flags: {
@@ -58,7 +58,7 @@ export default defineCommand({
     const count = config.fleet?.nodes.length ? undefined : values.count?.[0];
     const spec = await specFrom({ ...values, count }, config);
     const gates = await gatesFrom(values);
-    await checkDeliverable(values);
+    await checkDeliverable('benchmark', values);
 
     const removalOf = (fleet: string): string => commandLine(values, 'delete', '--name', fleet);
     terminal.partingWords = `Some of the benchmark's fleet may be left. Remove it: ${removalOf(benchName(spec.name))}`;
@@ -93,6 +93,7 @@ export const report = defineCommand({
     ['bench report shard-*.json --out all.json', 'Merge the shards of one benchmark'],
   ],
   async run(values, terminal, files) {
+    await checkDeliverable('benchmark', values, files);
     const results = await Promise.all(files.map(async (name) => ({ name, result: await readResult(name) })));
     return reportResults(mergeShards(results), await gatesFrom(values), values, terminal);
   },

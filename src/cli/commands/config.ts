@@ -3,6 +3,7 @@ import { configJsonSchema } from '../../config/json-schema.js';
 import { KWOK_API_VERSION } from '../../config/kwok.js';
 import { simulationDocuments } from '../../config/simulation.js';
 import { omit } from '../../maps.js';
+import { writeOutput } from '../../output-file.js';
 import { packageFile } from '../../package-files.js';
 import { plural } from '../../wording.js';
 import { formatDocuments } from '../../yaml/format.js';
@@ -12,7 +13,6 @@ import { self } from '../advice.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { byFlag } from '../flags.js';
 import { describesFleet, fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
-import { writeOutput } from '../output-file.js';
 import { shellWord } from '../terminal.js';
 
 export const init = defineCommand({
@@ -22,7 +22,7 @@ export const init = defineCommand({
     const starter = await readText(packageFile('templates', 'starter.yaml'));
     if (file === undefined) await terminal.stream([starter]);
     else {
-      await writeOutput(file, starter, 'wx');
+      await writeOutput(file, undefined, [starter]);
       terminal.say(`Wrote ${file}. Next: ${self()} apply --local -f ${shellWord(file)}`);
     }
     return EXIT.ok;

@@ -3,7 +3,6 @@ import type { Fit } from '../../fit/result.js';
 import { formatTable } from '../../report/table.js';
 import { plural } from '../../wording.js';
 import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
-import { describeLeftCluster } from '../advice.js';
 import { defineCommand, EXIT, many, one } from '../command.js';
 import { outputFlag, schedulerFlag } from '../flags.js';
 import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
@@ -51,9 +50,6 @@ export default defineCommand({
         terminal.say(
           `${tried}: ${unplaced > 0 ? `no place for ${plural(unplaced, 'pod')}` : 'all pods are placed'}`,
         );
-      },
-      onCluster(name) {
-        terminal.partingWords = describeLeftCluster(name);
       },
     });
     if (values.output) terminal.printJson(fit);

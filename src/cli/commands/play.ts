@@ -5,12 +5,12 @@ import { InputError } from '../../errors.js';
 import { connectTo } from '../../kube/connection.js';
 import { type Plan, type PlayOptions, playScenario, playTrials } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
-import { commandLine, describeLeftCluster } from '../advice.js';
+import { commandLine } from '../advice.js';
 import { defineCommand, EXIT, many, one, type Values } from '../command.js';
 import { connectionOptions, connector, makesLocal } from '../connect.js';
 import { kubeletFlags, paceFlags, toggle, yesFlag } from '../flags.js';
 import { fleetFlags, readConfig } from '../fleet-flags.js';
-import { withLocalFlags, withKubeletFlags } from '../local-flags.js';
+import { withKubeletFlags, withLocalFlags } from '../local-flags.js';
 import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
 import { planFrom } from '../scenario-flags.js';
 import { Terminal } from '../terminal.js';
@@ -109,9 +109,6 @@ async function playSeveral(
       schedulerConfigs: values['scheduler-config'],
       runs: values.runs,
       connectTo: (kubeconfig) => connectTo({ ...connectionOptions(values, terminal), kubeconfig }),
-      onCluster(name) {
-        terminal.partingWords = describeLeftCluster(name);
-      },
     }),
   );
   const code = recordings.length > 0 ? await reportRecordings(recordings, values, terminal) : EXIT.failed;

@@ -8,6 +8,7 @@ import { readSaved } from '../../yaml/read.js';
 import { gateFlags, gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, EXIT } from '../command.js';
 import { expectFlag, reportRecordings } from '../recording-output.js';
+import { checkDeliverable } from '../result-files.js';
 
 export default defineCommand({
   flags: { ...expectFlag, ...reportFlags },
@@ -20,6 +21,7 @@ export default defineCommand({
       [...new Set(names)].map(async (name) => ({ name, data: await readSaved(name) })),
     );
     const benchmarks = files.filter(({ data }) => fieldsOf(data).format === RESULT_FORMAT);
+    await checkDeliverable(benchmarks[0] ? 'benchmark' : 'recording', values, names);
     if (benchmarks.length === files.length) {
       if (values.expect.length > 0)
         throw new InputError(

@@ -1,17 +1,15 @@
 // The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
-import { spawn } from 'node:child_process';
-import { Socket } from 'node:net';
 import type { Metadata } from '../../api/object.js';
 import { API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
-import { type ClusterState, inWorkdir } from '../../cluster/state.js';
+import { inWorkdir } from '../../cluster/state.js';
 import { ClusterError } from '../../errors.js';
 import { fieldsOf, itemsOf } from '../../fields.js';
 import { MANAGED_BY, PRODUCT } from '../../fleet/marks.js';
 import { unless } from '../../kube/api-error.js';
 import type { Client } from '../../kube/client.js';
 import { get, post, remove } from '../../kube/operations.js';
-import { packageFile } from '../../package-files.js';
 import { pause } from '../../tasks.js';
+import { startGuard } from '../../temporary.js';
 import type { NodeContext } from '../controller.js';
 import type { Endpoint } from './endpoint.js';
 
@@ -57,7 +55,8 @@ export async function registerMetricsApi(
   });
 
   let live = await get(client, API_SERVICES, API_SERVICE);
-  startGuard(cluster, live?.metadata.uid ?? '');
+  // A process that is killed cannot tidy up, so another waits to do that.
+  startGuard(['metrics-api', inWorkdir(cluster, 'kubeconfig'), live?.metadata.uid ?? '']);
   const deadline = performance.now() + PATIENCE_MS;
   while (itemsOf(fieldsOf(live?.status).conditions)[0]?.status !== 'True' && !client.signal.aborted) {
     if (performance.now() > deadline)
@@ -85,12 +84,4 @@ async function removeIfOurs(
   const { metadata } = (await get(client, resource, wanted)) ?? {};
   if (metadata?.labels?.[MANAGED_BY] === PRODUCT)
     await unless([404, 409], remove(client, resource, { ...wanted, uid: wanted.uid ?? metadata.uid }));
-}
-
-/** A process that is killed cannot tidy up, so another waits to do that. */
-function startGuard(cluster: ClusterState, uid: string): void {
-  const args = [packageFile('dist', 'bin', 'guard.js'), inWorkdir(cluster, 'kubeconfig'), uid];
-  const guard = spawn(process.execPath, args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-  guard.unref();
-  if (guard.stdin instanceof Socket) guard.stdin.unref();
 }

@@ -1,0 +1,87 @@
+// Every file that the user names for output is written here: whole or not at all, and never over something else.
+import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
+import { access, open, realpath, rename, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { codeOf, describeFileError, InputError, within } from './errors.js';
+import { withTemporaryPath } from './temporary.js';
+
+/** The sort of result that a file is for. Only an earlier one of that sort is replaced. */
+export interface OutputFormat {
+  /** For messages, such as `a recording`. */
+  name: string;
+  /** Whether a file that starts with these bytes is of this sort. */
+  matches: (start: Buffer) => boolean;
+  /** The permissions of a new file, if only its owner is to read it. */
+  mode?: number;
+}
+
+const START_BYTES = 4096;
+
+/** Refuses a file that could not, or must not, be written. With no format, no file that holds anything is replaced. */
+export async function checkOutput(file: string, format?: OutputFormat, inputs: string[] = []): Promise<void> {
+  await explainingFailure(file, async () => {
+    const { path, found, isStream } = await locateOutput(file);
+    if (isStream) return;
+    await access(dirname(path), constants.W_OK);
+    if (!found) return;
+    for (const input of inputs)
+      if (path === (await realpath(input).catch(() => undefined)))
+        throw new InputError('this command reads it. Choose another name');
+    await access(path, constants.W_OK);
+    if (found.size === 0 || format?.matches(await startOf(path))) return;
+    throw new InputError(
+      `it exists already${format ? `, and is not ${format.name}` : ''}. Remove it, or choose another name`,
+    );
+  });
+}
+
+/** Writes a new file beside `file`, and puts that in its place once it is whole. */
+export async function writeOutput(
+  file: string,
+  format: OutputFormat | undefined,
+  content: Iterable<string> | AsyncIterable<string | Buffer>,
+  signal?: AbortSignal,
+): Promise<void> {
+  await checkOutput(file, format);
+  await explainingFailure(file, async () => {
+    const { path, found, isStream } = await locateOutput(file);
+    if (isStream) return writeFile(path, content, { flag: 'a', signal });
+    await withTemporaryPath(join(dirname(path), '.fake-nodes-partial-'), async (partial) => {
+      const handle = await open(partial, 'wx', format?.mode ?? found?.mode);
+      try {
+        await writeFile(handle, content, { signal });
+        // Some file systems tell of a full disk only now.
+        await handle.sync();
+      } finally {
+        await handle.close();
+      }
+      await rename(partial, path);
+    });
+  });
+}
+
+/** Follows links, so that a link stays one. A stream is a pipe, a device or an open descriptor, which is only added to. */
+async function locateOutput(file: string): Promise<{ path: string; found?: Stats; isStream: boolean }> {
+  if (file === '-') throw new InputError('name a file, or /dev/stdout');
+  if (!existsSync(file)) return { path: resolve(file), isStream: false };
+  const found = await stat(file);
+  if (found.isDirectory()) throw new InputError('this is a folder, not a file');
+  const isStream = !found.isFile() || /^\/dev\/(stdout$|stderr$|fd\/)/.test(file);
+  return { path: isStream ? file : await realpath(file), found, isStream };
+}
+
+function startOf(path: string): Promise<Buffer> {
+  return buffer(createReadStream(path, { end: START_BYTES }));
+}
+
+async function explainingFailure(file: string, work: () => Promise<void>): Promise<void> {
+  await within(
+    `cannot write ${file}`,
+    work().catch((error: unknown) => {
+      throw /^E[A-Z]+$/.test(codeOf(error) ?? '')
+        ? new InputError(describeFileError(error), { cause: error })
+        : error;
+    }),
+  );
+}
