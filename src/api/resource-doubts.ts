@@ -4,18 +4,29 @@ import { parseQuantity, UNIT } from './quantity.js';
 const STANDARD = ['cpu', 'memory', 'pods', 'ephemeral-storage', 'storage'];
 const MEBIBYTE = 2n ** 20n * UNIT;
 
+/** The resource of which this name is most likely a misspelling, if it is one. */
+export function resourceMeantBy(name: string): string | undefined {
+  if (STANDARD.includes(name) || name.includes('/')) return undefined;
+  if (/^gpus?$/i.test(name)) return 'nvidia.com/gpu';
+  return /^(mem|ram)$/i.test(name) ? 'memory' : nearest(name, STANDARD, 2);
+}
+
 /** What is wrong with the name of a resource that no pod could ask for. */
 export function doubtName(name: string): string | undefined {
   if (STANDARD.includes(name) || /\/|^(hugepages|attachable-volumes)-/.test(name)) return undefined;
-  const meant = /^gpus?$/i.test(name)
-    ? 'nvidia.com/gpu'
-    : /^(mem|ram)$/i.test(name)
-      ? 'memory'
-      : nearest(name, STANDARD, 2);
+  const meant = resourceMeantBy(name);
   const advice = meant
     ? `Did you mean "${meant}"?`
     : `A resource of your own needs a domain, as in example.com/${name}`;
   return `${quote(name)} is no resource that a pod can ask for. ${advice}`;
+}
+
+/** The same amount, written with an exponent, which nobody does by mistake. */
+export function explicitAmount(text: string): string {
+  const [, digits = '0', zeros = ''] = /^(\d*[1-9])(0*)$/.exec(String(parseQuantity(text))) ?? [];
+  return zeros.length >= 9 && zeros.length < 13
+    ? `${digits}${zeros.slice(9)}e0`
+    : `${digits}e${zeros.length - 9}`;
 }
 
 /** What is wrong with a valid quantity that nobody would mean for this resource. */

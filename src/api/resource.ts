@@ -1,5 +1,5 @@
 import { objectName } from './names.js';
-import type { Metadata } from './object.js';
+import type { KubeObject, Metadata } from './object.js';
 
 /** A kind, as the API serves it. */
 export interface Resource {
@@ -20,6 +20,7 @@ const apps = (kind: string): Resource => ({ ...core(kind, true), apiVersion: 'ap
 
 export const NODES = core('Node', false);
 export const PODS = core('Pod', true);
+export const POD_TEMPLATES = core('PodTemplate', true);
 export const NAMESPACES = core('Namespace', false);
 export const SERVICE_ACCOUNTS = core('ServiceAccount', true);
 export const SECRETS = core('Secret', true);
@@ -30,6 +31,7 @@ export const DEPLOYMENTS = apps('Deployment');
 export const STATEFUL_SETS = apps('StatefulSet');
 export const DAEMON_SETS = apps('DaemonSet');
 export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };
+export const CRON_JOBS = { ...core('CronJob', true), apiVersion: 'batch/v1' };
 export const CLAIMS = core('PersistentVolumeClaim', true);
 export const EVENTS = core('Event', true);
 export const SERVICES = core('Service', true);
@@ -42,6 +44,10 @@ export const STORAGE_CLASSES = {
 export const AUTOSCALERS = { ...core('HorizontalPodAutoscaler', true), apiVersion: 'autoscaling/v2' };
 export const API_SERVICES = { ...core('APIService', false), apiVersion: 'apiregistration.k8s.io/v1' };
 export const RESOURCE_SLICES = { ...core('ResourceSlice', false), apiVersion: 'resource.k8s.io/v1' };
+export const DEVICE_CLAIMS = [
+  { ...core('ResourceClaim', true), apiVersion: RESOURCE_SLICES.apiVersion },
+  { ...core('ResourceClaimTemplate', true), apiVersion: RESOURCE_SLICES.apiVersion },
+];
 export const DEVICE_CLASSES = { ...RESOURCE_SLICES, kind: 'DeviceClass', plural: 'deviceclasses' };
 export const PRIORITY_CLASSES = {
   ...core('PriorityClass', false),
@@ -99,4 +105,11 @@ export function objectPath(
 
 function segment(name: string): string {
   return encodeURIComponent(objectName(name));
+}
+
+/** The object in the namespace where it will live, or in none. */
+export function placed(object: KubeObject, { namespaced }: Resource, defaultNamespace: string): KubeObject {
+  if (namespaced) object.metadata.namespace ??= defaultNamespace;
+  else if (object.metadata.namespace !== undefined) object.metadata.namespace = undefined;
+  return object;
 }

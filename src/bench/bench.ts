@@ -9,8 +9,9 @@ import type { Connect, Connection } from '../kube/connection.js';
 import { serverVersion } from '../kube/discovery.js';
 import { packageVersion } from '../package-files.js';
 import { formatCount } from '../wording.js';
-import { askingOnce } from '../write/asking-once.js';
+import { checkSideEffects, type Consent } from '../write/checks/checks.js';
 import { takeInventory } from '../write/inventory.js';
+import { warningOnce } from '../write/warning-once.js';
 import { aggregateRuns, describePoint, type Settings } from './aggregate.js';
 import { type BenchPlan, planBench, type Sweep } from './plan.js';
 import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from './result.js';
@@ -19,7 +20,7 @@ import { judge } from './verdict.js';
 
 export { benchName } from './plan.js';
 
-export interface BenchOptions extends Sweep, Omit<RunOptions, 'concurrency' | 'rate'> {
+export interface BenchOptions extends Sweep, Consent, Omit<RunOptions, 'concurrency' | 'rate'> {
   /** The settings that came with the fleet, for the simulator of a local cluster. */
   simulation: SimulationConfig;
   /** Called before the cluster is opened, with the settings that will be measured. It may refuse them. */
@@ -75,9 +76,13 @@ async function runPlan(
     throw new ClusterError(
       `the fleet "${name}" exists already. If no other benchmark is running, remove it: ${removalOf(name)}`,
     );
+  const shared = { ...options, onWarning: warningOnce(options.onWarning) };
+  await checkSideEffects(
+    { connection, signal },
+    new Map([[name, steps.flatMap(({ fleet }) => fleet.groups)]]),
+    shared,
+  );
   await localRunAt(connection.target)?.configure(options.simulation);
-
-  const shared = { ...options, ...askingOnce(options) };
   const runs = steps.map((): Measurement[][] => []);
   const measure = async (
     fleet: BuiltFleet,

@@ -9,7 +9,6 @@ import { Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import { createFleet } from '../write/create.js';
 import { deleteFleet } from '../write/delete.js';
-import type { Confirm } from '../write/real-nodes.js';
 import { describeFailure, describeShortfall, type Result, type Summary } from '../write/tally.js';
 import { DEFAULT_WAIT_MS, groupObstacles } from '../write/wait.js';
 import type { WriterOptions } from '../write/writer.js';
@@ -19,7 +18,6 @@ import { Sampler } from './sampler.js';
 export interface RunOptions extends Pick<WriterOptions, 'concurrency' | 'rate' | 'signal' | 'onWarning'> {
   wait?: boolean;
   timeoutMs?: number;
-  confirm?: Confirm;
 }
 
 export interface Run {
@@ -71,12 +69,7 @@ function create(
   options: Measuring,
   onSent?: OnSent,
 ): Promise<string | undefined> {
-  return sampled(
-    'create',
-    options,
-    (hooks) => createFleet(connection, fleet, { ...hooks, confirm: options.confirm }),
-    onSent,
-  );
+  return sampled('create', options, (hooks) => createFleet(connection, fleet, hooks), onSent);
 }
 
 /** Observes from before the first object is created, so that each has a time of its own. */

@@ -41,7 +41,7 @@ async function dispatch(
     const invocation = await (await import('./parse.js')).parseArguments(args, env, program);
     if (!invocation) return EXIT.ok;
     await removeLeftovers(terminal.warn);
-    return invocation.command.run(invocation.values, terminal, invocation.words);
+    return invocation.command.run(invocation.values, terminal, invocation.words, invocation.typed);
   }
   return EXIT.ok;
 }

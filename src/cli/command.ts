@@ -1,3 +1,6 @@
+import { InputError } from '../errors.js';
+import { groupBy } from '../maps.js';
+import { quote } from '../wording.js';
 import type { Parser } from '../yaml/scalars.js';
 import type { Terminal } from './terminal.js';
 
@@ -15,6 +18,10 @@ export interface Flag<T> {
   rivals?: string[];
   /** For a flag that means something else here than in other commands, for which its variable would have been set. */
   hasNoVariable?: boolean;
+  /** It has an effect only beside one of these flags, and is refused without. */
+  needs?: string[];
+  /** It has no effect beside any of these flags, and is refused there. */
+  excludes?: string[];
   /** From all the texts given for it, in order. */
   read: (texts: string[]) => T;
 }
@@ -27,21 +34,43 @@ export interface Command<F extends Flags = Flags> {
   examples: [command: string, purpose: string][];
   /** The words that completion offers after the command's name. */
   choices?: readonly string[];
-  /** Gives the exit code. */
-  run(values: Values<F>, terminal: Terminal, words: string[]): number | Promise<number>;
+  /** Gives the exit code. `typed` names the flags of the command line, as opposed to those that variables give. */
+  run(values: Values<F>, terminal: Terminal, words: string[], typed: string[]): number | Promise<number>;
 }
 
 export function defineCommand<F extends Flags>(command: Command<F>): Command<F> {
   return command;
 }
 
-export type Extras = Pick<Flag<unknown>, 'alias' | 'hidden' | 'choices' | 'rivals' | 'hasNoVariable'>;
+export type Extras = Omit<Flag<unknown>, 'describe' | 'isSwitch' | 'read'>;
 
-/** If it is given twice, the later wins. */
+/** A second value is refused, since one of the two would be ignored. */
 export function one<T>(parse: Parser<T>, describe: string, extras?: Extras): Flag<T | undefined> {
-  return { describe, ...extras, read: (texts) => texts.map((text) => parse(text)).at(-1) };
+  const read = (texts: string[]): T | undefined => {
+    const [first, second] = new Set(texts);
+    if (second !== undefined)
+      throw new InputError(`it takes one value, but got ${quote(first ?? '')} and ${quote(second)}`);
+    return first === undefined ? undefined : parse(first);
+  };
+  return { describe, ...extras, read };
+}
+
+/** As `many`, for `key=value`, where a second value for a key is refused. */
+export function keyed<T>(parse: Parser<T>, describe: string): Flag<T[]> {
+  const read = (texts: string[]): T[] => {
+    for (const [key, same] of groupBy(new Set(texts), (text) => text.replace(/=.*/s, '')))
+      if (same.length > 1) throw new InputError(`${quote(key)} is given two values`);
+    return texts.map((text) => parse(text));
+  };
+  return { describe, read };
 }
 
 export function many<T>(parse: Parser<T>, describe: string, extras?: Extras): Flag<T[]> {
   return { describe, ...extras, read: (texts) => texts.map((text) => parse(text)) };
+}
+
+/** Refuses any of these flags that was typed. A variable is meant for all commands, and so is passed over instead. */
+export function refuseFlags(typed: string[], names: string[], reason: string): void {
+  const unused = typed.find((name) => names.includes(name));
+  if (unused !== undefined) throw new InputError(`--${unused} ${reason}`);
 }

@@ -6,11 +6,14 @@ import {
   DEFAULT_CLUSTER,
   inWorkdir,
   readState,
+  requireState,
 } from '../cluster/state.js';
-import { loadConfig } from '../config/load.js';
+import { emptyConfig } from '../config/load.js';
+import type { PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
 import { type Connect, type ConnectionOptions, connectTo } from '../kube/connection.js';
 import { serverName } from '../kube/kubeconfig.js';
+import type { Consent } from '../write/checks/checks.js';
 import type { Values } from './command.js';
 import type { connectionFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
@@ -26,7 +29,10 @@ export function makesLocal(values: ConnectionValues): boolean {
   return wantsLocal(values) && readState(values.cluster ?? DEFAULT_CLUSTER) === undefined;
 }
 
-/** The way to the cluster that the flags choose. It says which that is, and a local one is started with `settings`. */
+/**
+ * The way to the cluster that the flags choose. It says which that is.
+ * A local one is started, and given `settings`. A command that has none needs a cluster that exists, and makes none.
+ */
 export function connector(values: ConnectionValues, terminal: Terminal, settings?: ClusterSettings): Connect {
   return async (work) => {
     const cluster = wantsLocal(values) ? await startLocal(values, terminal, settings) : undefined;
@@ -77,10 +83,16 @@ async function startLocal(
       '--local and --cluster choose the local cluster, so they cannot be combined with --kubeconfig or --context',
     );
   }
+  const name = values.cluster ?? DEFAULT_CLUSTER;
+  if (!settings) requireState(name);
   const { clusterUp } = await import('../cluster/cluster.js');
-  return clusterUp(
-    values.cluster ?? DEFAULT_CLUSTER,
-    settings ?? (await loadConfig([], { kwokDefaults: makesLocal(values) })),
-    startOptions(terminal),
-  );
+  return clusterUp(name, settings ?? emptyConfig(), startOptions(terminal));
+}
+
+/** What --yes and --allow agree to. Without --yes, the user at the terminal is asked. */
+export function consentFrom(
+  { yes, allow }: { yes?: boolean; allow: PlaySideEffect[][] },
+  terminal: Terminal,
+): Consent {
+  return { allow: allow.flat(), confirm: (question) => yes ?? terminal.confirm(question) };
 }

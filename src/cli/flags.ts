@@ -1,6 +1,7 @@
 import { dnsLabel, labelKey, labelValue } from '../api/names.js';
 import { EXTRAS, extraWord } from '../config/extras.js';
 import { seedNumber } from '../config/fleet-schema.js';
+import { SIDE_EFFECTS } from '../config/side-effects.js';
 import { parseShard } from '../fleet/shard.js';
 import {
   commaList,
@@ -27,6 +28,12 @@ export const clusterFlag = {
   cluster: one(dnsLabel, 'Which local cluster (default: default)', { alias: 'name' }),
 };
 export const nameFlag = { name: one(dnsLabel, "The fleet's name (default: fake)") };
+export const allFleetsFlag = {
+  'all-fleets': toggle("Act on the nodes of every fleet, and on kwok's", {
+    excludes: ['name'],
+    rivals: ['name'],
+  }),
+};
 export const shardFlag = { shard: one(parseShard, "This process's part of the work, as i/n with i from 0") };
 export const outputFlag = {
   output: one(oneOf(['json']), 'json prints the result as JSON', { alias: 'o', choices: () => ['json'] }),
@@ -38,6 +45,16 @@ export const yesFlag = {
   yes: toggle('Add fake nodes to a cluster with real ones, without asking', { alias: 'y' }),
 };
 
+export function allowing<Effect extends string>(effects: readonly Effect[]): { allow: Flag<Effect[][]> } {
+  return {
+    allow: many(
+      commaList(oneOf(effects)),
+      `Let the fleet do this to a shared cluster: ${effects.join(', ')}`,
+      { choices: () => effects },
+    ),
+  };
+}
+export const allowFlag = allowing(SIDE_EFFECTS);
 export const stageYesFlag = {
   yes: {
     ...yesFlag.yes,
@@ -93,5 +110,5 @@ export const directFlag = {
 
 export const waitFlags = {
   wait: toggle('Return when nodes are Ready and schedulable, pods have started, and all replicas are ready'),
-  timeout: one(duration, 'How long to wait (default: 5m)'),
+  timeout: one(duration, 'How long to wait (default: 5m)', { needs: ['wait'] }),
 };

@@ -7,17 +7,18 @@ import {
   providerName,
   seedNumber,
 } from '../config/fleet-schema.js';
-import { emptyFleet, type FleetSpec } from '../config/fleet-spec.js';
+import { emptyFleet, type FleetSpec, groupSpecsOf } from '../config/fleet-spec.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { applyOverrides, parseAssignment } from '../config/overrides.js';
 import { allPresets } from '../config/presets.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
-import { type BuildOptions, buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import { buildFleet, type BuildOptions, type BuiltFleet } from '../fleet/fleet.js';
+import { requireValuesRead } from '../fleet/values.js';
 import { deepMerge } from '../maps.js';
 import { STDIN } from '../yaml/read.js';
 import { checkedBy, keyAndValue, nonEmpty } from '../yaml/scalars.js';
-import { many, one, type Values } from './command.js';
+import { keyed, one, refuseFlags, type Values } from './command.js';
 import { configFlag, nameFlag, toggle, zoneList } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -30,8 +31,8 @@ export const shapeFlags = {
   count: one(objectCount, "Total nodes; scales a config's node groups in proportion"),
   pods: one(objectCount, "Total pods; scales a config's pod groups in proportion"),
   template: one(nonEmpty, 'Node template: a plain manifest, or YAML with Handlebars'),
-  set: many(parseAssignment, 'key=value for templates, as {{values.key}}; repeatable'),
-  label: many(parseLabel, 'key=value label for the nodes; repeatable'),
+  set: keyed(parseAssignment, 'key=value for templates, as {{values.key}}; repeatable'),
+  label: keyed(parseLabel, 'key=value label for the nodes; repeatable'),
   cpu: one(checkedBy(parseQuantity), 'CPU of each node (default: 32)'),
   memory: one(checkedBy(parseQuantity), 'Memory of each node (default: 256Gi)'),
   preset: one(nonEmpty, 'Cloud machine type, such as m7g.2xlarge', {
@@ -61,8 +62,33 @@ export function describesFleet(values: FleetValues, config: Config): boolean {
   return config.fleet !== undefined || values.count !== undefined || values.pods !== undefined;
 }
 
+/** For a command that takes only the name of a config's fleet, or its groups. */
+export async function readFleet(files: string[], terminal: Terminal): Promise<FleetSpec | undefined> {
+  const { fleet } = await readConfig(files, terminal);
+  if (files.length > 0 && !fleet)
+    throw new InputError(`found no Fleet document in ${files.join(', ')}. Name the fleet with --name`);
+  return fleet;
+}
+
+/** For a command that also works with no fleet, which these flags would then shape in vain. */
+export function requireFleetForFlags(values: FleetValues, config: Config, typed: string[]): void {
+  if (!describesFleet(values, config))
+    refuseFlags(
+      typed,
+      Object.keys({ ...nameFlag, ...shapeFlags }),
+      'needs a fleet: --count N, --pods N, or -f with a Fleet config',
+    );
+}
+
 /** The config's fleet with the flags laid over it. */
 export async function specFrom(values: FleetValues, config: Config): Promise<FleetSpec> {
+  const spec = await withFleetFlags(values, config);
+  await requireValuesRead(assignmentsOf(values), groupSpecsOf(spec));
+  return spec;
+}
+
+/** As `specFrom`, where more templates than the fleet's may read what --set gives. */
+export async function withFleetFlags(values: FleetValues, config: Config): Promise<FleetSpec> {
   if (!describesFleet(values, config))
     throw new InputError('say what to make: --count N, --pods N, or -f with a Fleet config');
   const { name, seed, count, pods, template, cpu, memory, preset, provider, zones } = values;

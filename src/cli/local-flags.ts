@@ -1,5 +1,6 @@
 import type { Config } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
+import { hasStages } from '../config/simulation.js';
 import { InputError } from '../errors.js';
 import type { Values } from './command.js';
 import { type ConnectionValues, wantsLocal } from './connect.js';
@@ -18,12 +19,12 @@ export function withKubeletFlags(
   config: Config,
   values: Values<typeof kubeletFlags> & { seed?: number },
 ): Config {
-  return {
+  const merged = {
     ...config,
-    ...(config.stages && values.seed !== undefined && { seed: values.seed }),
     admitAll: values['admit-all'],
     with: values.with.length > 0 ? values.with.flat() : undefined,
   };
+  return hasStages(merged) && values.seed !== undefined ? { ...merged, seed: values.seed } : merged;
 }
 
 /** For a command that plays no kubelet itself. */
@@ -33,3 +34,6 @@ export function requireLocalForKubeletFlags(values: ConnectionValues & Values<ty
       'here --with and --admit-all are for the local cluster. Add --local, or give them to "run"',
     );
 }
+
+export const NO_STAGES =
+  'is for Stages. Give them with -f, or follow those of the cluster with --with stages';

@@ -3,13 +3,14 @@ import { at, InputError, messageOf } from '../errors.js';
 import { mapValues } from '../maps.js';
 import { packageVersion } from '../package-files.js';
 import { didYouMean } from '../wording.js';
-import type { Command, Flag, Flags, Values } from './command.js';
+import { type Command, type Flag, type Flags, refuseFlags, type Values } from './command.js';
 import { COMMANDS, type Entry, nameOf } from './registry.js';
 
 export interface Invocation {
   command: Command;
   values: Values<Flags>;
   words: string[];
+  typed: string[];
 }
 
 /** The command to run. Nothing, if yargs has answered with help or the version. */
@@ -23,6 +24,10 @@ export async function parseArguments(
     ? all.indexOf('--')
     : -1;
   const [args, theirs] = cut < 0 ? [all, []] : [all.slice(0, cut), all.slice(cut + 1)];
+  if (args.includes('--'))
+    throw new InputError(
+      `this command takes nothing after --. Write ./-name for a file whose name starts with a dash`,
+    );
   if (cut >= 0 && theirs.length === 0) throw new InputError('a command must follow --');
   let invocation: Invocation | undefined;
   const chosen = { path: program, names: COMMANDS.map(nameOf) };
@@ -48,7 +53,9 @@ export async function parseArguments(
         if (!command) return;
         const positional = /[[<](\w+)/.exec(entry.usage)?.[1] ?? '';
         const values = mapValues(command.flags, (flag, name) => readFlag(flag, name, argv, args, env));
-        invocation = { command, values, words: [...textsOf(argv[positional]), ...theirs] };
+        const typed = Object.keys(command.flags).filter((name) => argv[name] !== undefined);
+        checkCombination(command.flags, values, typed);
+        invocation = { command, values, typed, words: [...textsOf(argv[positional]), ...theirs] };
       });
     }
     return parser;
@@ -94,6 +101,8 @@ function declare(parser: Argv, { flags }: Command): Argv {
       describe,
       alias,
       hidden,
+      // Otherwise a subcommand would accept the flags of its parent, and ignore them.
+      global: false,
       ...(isSwitch ? { type: 'boolean' } : { type: 'string', nargs: 1 }),
     });
   }
@@ -108,13 +117,24 @@ function readFlag(
   env: NodeJS.ProcessEnv,
 ): unknown {
   // yargs would take --wait=yes for false.
-  const spelt = flag.isSwitch
-    ? args.findLast((arg) => arg.startsWith(`--${name}=`))?.slice(name.length + 3)
-    : undefined;
-  if (argv[name] !== undefined) return at(`--${name}`, () => flag.read(textsOf(spelt ?? argv[name])));
+  const spelt = args.flatMap((arg) =>
+    flag.isSwitch && arg.startsWith(`--${name}=`) ? arg.slice(name.length + 3) : [],
+  );
+  if (spelt.length > 0 && args.includes(`--${name}`)) spelt.push('true');
+  if (argv[name] !== undefined)
+    return at(`--${name}`, () => flag.read(spelt.length > 0 ? spelt : textsOf(argv[name])));
   if (flag.hasNoVariable || flag.rivals?.some((rival) => argv[rival])) return flag.read([]);
   const variable = `FAKE_NODES_${name.toUpperCase().replaceAll('-', '_')}`;
   return at(variable, () => flag.read(env[variable] ? [env[variable]] : []));
+}
+
+function checkCombination(flags: Flags, values: Values<Flags>, typed: string[]): void {
+  const isSet = (name: string): boolean => [values[name] ?? []].flat().some((value) => value !== false);
+  for (const name of typed.filter(isSet)) {
+    const { needs, excludes } = flags[name] ?? {};
+    if (needs && !needs.some(isSet)) throw new InputError(`--${name} needs --${needs.join(' or --')}`);
+    refuseFlags(typed.filter(isSet), excludes ?? [], `cannot be combined with --${name}`);
+  }
 }
 
 function explain(message: string, args: string[], names: string[]): string {
@@ -126,6 +146,8 @@ function explain(message: string, args: string[], names: string[]): string {
     .find((arg) => arg === `--${unknown}` || arg === `-${unknown}`);
   if (!flag && names.includes('--config') && /\.(ya?ml|json)$/.test(unknown))
     return `unexpected word "${unknown}". Put -f before each file.`;
+  if (names.includes('--prerequisites') && /^--(count|pods|zones|label|preset|provider)$/.test(flag ?? ''))
+    return `unknown flag ${flag ?? ''}: delete removes the whole fleet. To shrink a fleet, use apply.`;
   // These are what other tools call it.
   const meant =
     /^--(nodes|replicas|num(ber)?)$/.test(flag ?? '') && !names.includes('--node') ? '--count' : flag;

@@ -1,7 +1,7 @@
 import type { Config } from '../config/load.js';
 import { InputError } from '../errors.js';
 import { fleetFor, type Plan, planScenario } from '../scenario/scenario.js';
-import { assignmentsOf, type FleetValues, specFrom } from './fleet-flags.js';
+import { assignmentsOf, type FleetValues, withFleetFlags } from './fleet-flags.js';
 import { Terminal } from './terminal.js';
 
 /** The config's scenario, checked against its fleet with the flags laid over that. */
@@ -16,7 +16,7 @@ export async function planFrom(
     throw new InputError(
       'say what to play: -f with a Scenario. To measure a command of your own, see "fake-nodes record"',
     );
-  const spec = await specFrom(values, { ...config, fleet: config.fleet ?? fleetFor(scenario) });
+  const spec = await withFleetFlags(values, { ...config, fleet: config.fleet ?? fleetFor(scenario) });
   const plan = await planScenario(scenario, spec, { values: assignmentsOf(values), by });
   for (const warning of plan.warnings) terminal.warn(warning);
   return plan;

@@ -3,8 +3,9 @@ import { plural } from '../wording.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { commandLine, describeAccess } from './advice.js';
 import { EXIT, type Values } from './command.js';
-import { connector, makesLocal, wantsLocal } from './connect.js';
+import { connector, consentFrom, makesLocal, wantsLocal } from './connect.js';
 import {
+  allowFlag,
   connectionFlags,
   localFlags,
   namespaceFlag,
@@ -30,6 +31,7 @@ export const writeFlags = {
   ...paceFlags,
   ...shardFlag,
   ...yesFlag,
+  ...allowFlag,
   ...outputFlag,
   ...namespaceFlag,
   ...localFlags,
@@ -57,7 +59,7 @@ export async function runWrite(
       simulation: config,
       timeoutMs: values.timeout,
       signal: terminal.signal,
-      confirm: (question) => values.yes ?? terminal.confirm(question),
+      consent: consentFrom(values, terminal),
       onWarning: terminal.warn,
       onKeptAlive: ({ pid, logFile }) =>
         terminal.say(`Process ${pid} keeps the fleet alive until it is deleted. Its log: ${logFile}`),

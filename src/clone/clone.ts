@@ -6,6 +6,7 @@ import type { Connect } from '../kube/connection.js';
 import { withoutEmpty } from '../maps.js';
 import { formatCount, plural } from '../wording.js';
 import { formatDocuments } from '../yaml/format.js';
+import { withoutAccountIds } from './account-ids.js';
 import { Dump } from './dump.js';
 import { checkVacant, FILES, writeFolder } from './folder.js';
 import { type Inventory, inventoryOfCluster, inventoryOfDump } from './inventory.js';
@@ -42,7 +43,7 @@ export async function cloneFleet(connect: Connect, options: CloneOptions): Promi
   if (options.workloads && out === undefined)
     throw new InputError('a clone with workloads is several files, and needs a folder: --out DIR');
   if (out !== undefined) checkVacant(out);
-  const source = await read(connect, { ...options, onWarning });
+  const source = withoutAccountIds(await read(connect, { ...options, onWarning }));
   const chosen = chooseNodes(source.nodes, controlPlane, onWarning);
   const workloads = source.inventory && copyWorkloads(source.inventory, chosen);
   const cordoned = chosen.filter(({ spec }) => spec.unschedulable).length;

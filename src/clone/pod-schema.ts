@@ -1,11 +1,19 @@
 // The fields of a pod that a scheduler reads. Parsing drops all others, so nothing else can reach a clone.
 import * as z from 'zod';
 import { parseQuantity } from '../api/quantity.js';
+import { doubtAmount, explicitAmount, resourceMeantBy } from '../api/resource-doubts.js';
+import { filterEntries, mapValues } from '../maps.js';
 import { checkedBy } from '../yaml/scalars.js';
 import { text, textMap } from '../yaml/schema.js';
 
 export const labelsSchema = z.record(z.string(), text);
-export const quantitiesSchema = textMap(String, checkedBy(parseQuantity));
+/** A real cluster may hold what a config would refuse as a typo. No pod can ask for a misspelt resource. */
+export const quantitiesSchema = textMap(String, checkedBy(parseQuantity)).transform((amounts) =>
+  mapValues(
+    filterEntries(amounts, (name) => resourceMeantBy(name) === undefined),
+    (amount, name) => (doubtAmount(name, amount) ? explicitAmount(amount) : amount),
+  ),
+);
 
 const requirements = z.array(z.object({ key: text, operator: text, values: z.array(text).optional() }));
 export const selectorSchema = z

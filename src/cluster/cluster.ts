@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../errors.js';
+import { fieldsOf } from '../fields.js';
 import { deepMerge, omit } from '../maps.js';
 import { recordTemporary } from '../temporary.js';
 import { rollBack } from './backup.js';
@@ -14,12 +15,22 @@ import {
   type ClusterSettings,
   type ClusterState,
   COMPONENTS,
+  DEFAULT_CLUSTER,
   enabledComponents,
   readState,
+  requireState,
   writeState,
 } from './state.js';
 import { ETCD_GRACE_MS, stopComponents } from './stop.js';
 import { checkKubeVersion, etcdShortcoming } from './versions.js';
+
+/** To state one of these is no change. */
+const DEFAULT_SWITCHES = {
+  disableKubeScheduler: false,
+  disableKubeControllerManager: false,
+  kubeAuthorization: true,
+  quietPull: false,
+};
 
 const NO_PLAIN_PORT =
   'securePort: false cannot be used: since Kubernetes 1.20 the API server has no port without TLS, and a proxy would let anyone on this machine be its admin. Remove the field';
@@ -37,7 +48,7 @@ export async function clusterUp(
   if (asked.kwokctl.securePort === false) throw new InputError(NO_PLAIN_PORT);
   return withClusterLock(name, options, async () => {
     const earlier = readState(name);
-    if (earlier) checkSameRuntime(earlier, asked.kwokctl);
+    if (earlier) checkChangeable(earlier, asked);
     const given = earlier ? asked : await withRuntime(asked, options);
     const words = given.with && [...(earlier?.settings.with ?? []), ...given.with];
     const extras = words && extrasFor(earlier?.settings ?? given, words);
@@ -76,14 +87,12 @@ export async function clusterUp(
   });
 }
 
-/** Stops the processes and keeps the data. Says whether there was such a cluster. */
-export function clusterStop(name: string): Promise<boolean> {
+/** Stops the processes and keeps the data. */
+export function clusterStop(name: string): Promise<void> {
   return withClusterLock(name, {}, async () => {
-    const state = readState(name);
-    if (!state) return false;
+    const state = requireState(name);
     await stopComponents(state, COMPONENTS, ETCD_GRACE_MS);
     writeState(state);
-    return true;
   });
 }
 
@@ -115,6 +124,26 @@ export async function withTemporaryCluster<T>(
   }
 }
 
+/** Refuses settings that this cluster could not take now. */
+function checkChangeable(state: ClusterState, asked: ClusterSettings): void {
+  const { name, workdir, settings, processes } = state;
+  checkSameRuntime(state, asked.kwokctl);
+  if ((asked.kwokctl.workdir ?? workdir) !== workdir)
+    throw new InputError(
+      `the local cluster "${name}" has the workdir ${workdir}, and keeps it. Name another cluster with --cluster`,
+    );
+  const { kwokctl, componentsPatches } = controlPlaneOf(settings, asked);
+
+  const differing = Object.entries({ ...kwokctl, componentsPatches }).filter(
+    ([key, value]) =>
+      !isDeepStrictEqual(value, fieldsOf({ ...DEFAULT_SWITCHES, ...settings.kwokctl, ...settings })[key]),
+  );
+  if (differing.length > 0 && isRunning(processes['kube-apiserver']))
+    throw new InputError(
+      `the local cluster "${name}" is running with other settings: ${differing.map(([key]) => key).join(', ')}. To change them, first run "fake-nodes cluster stop${name === DEFAULT_CLUSTER ? '' : ` --cluster ${name}`}"`,
+    );
+}
+
 /** The scheduler's config, checked, if it is to change. */
 async function newSchedulerConfig(
   name: string,
@@ -126,9 +155,7 @@ async function newSchedulerConfig(
   const has = earlier?.settings ?? given;
   if (scheduler === undefined || isDeepStrictEqual(scheduler?.fields, earlier?.settings.scheduler?.fields))
     return undefined;
-  const settings = isRunning(earlier?.processes['kube-apiserver'])
-    ? has
-    : { ...has, ...controlPlaneOf(has, given) };
+  const settings = { ...has, ...controlPlaneOf(has, given) };
   if (scheduler)
     await (await import('./scheduler-check.js')).checkSchedulerConfig(scheduler, { name, settings }, options);
   return scheduler;
@@ -149,8 +176,6 @@ async function adopt(
     ...(given.admitAll !== undefined && { admitAll: given.admitAll }),
     ...(given.with && { with: given.with }),
   };
-  const controlPlane = controlPlaneOf(settings, given);
-  const changes = (part: object): boolean => !isDeepStrictEqual({ ...settings, ...part }, settings);
 
   const kept = new Set(given.stages?.map(({ metadata }) => metadata.name));
   const lost = settings.stages?.map(({ metadata }) => metadata.name).filter((name) => !kept.has(name)) ?? [];
@@ -159,17 +184,13 @@ async function adopt(
       `these Stages replace all earlier ones, so the local cluster no longer has ${lost.join(', ')}`,
     );
 
-  if (changes(simulation)) await stopComponents(state, ['run'], 2000);
+  if (!isDeepStrictEqual({ ...settings, ...simulation }, settings))
+    await stopComponents(state, ['run'], 2000);
 
   // Its grace period follows the lease.
   if (simulation.kwok.nodeLeaseDurationSeconds !== settings.kwok.nodeLeaseDurationSeconds)
     await stopComponents(state, ['kube-controller-manager'], 0);
-  const mustWait = changes(controlPlane) && isRunning(state.processes['kube-apiserver']);
-  if (mustWait)
-    onWarning?.(
-      'the local cluster is running with other settings, and keeps them. Run "fake-nodes cluster stop" first to change them',
-    );
-  state.settings = { ...settings, ...simulation, ...(!mustWait && controlPlane) };
+  state.settings = { ...settings, ...simulation, ...controlPlaneOf(settings, given) };
   if (given.scheduler === undefined) return;
   await stopComponents(state, ['kube-scheduler'], 0);
   state.settings.scheduler = given.scheduler ?? undefined;

@@ -151,6 +151,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     config: inWorkdir(state, 'run.yaml'),
     // What they held when the cluster was made is in that config.
     'no-kwok-files': true,
+    'all-fleets': true,
     'metrics-port': state.ports.run,
     'kubelet-port': needEndpoint(state.settings.with) ? state.ports.kubelet : undefined,
   }),

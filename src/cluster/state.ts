@@ -10,6 +10,7 @@ import { parseFields } from '../fields.js';
 import type { Target } from '../kube/kubeconfig.js';
 import { filterEntries } from '../maps.js';
 import { stateFolder, writeRecord } from '../state-folder.js';
+import { didYouMean } from '../wording.js';
 import { type Daemon, daemonSchema, isRunning } from './daemon.js';
 
 export const DEFAULT_CLUSTER = 'default';
@@ -107,7 +108,9 @@ export function requireState(name: string): ClusterState {
   const state = readState(name);
   if (state) return state;
   const flag = name === DEFAULT_CLUSTER ? '' : ` --cluster ${name}`;
-  throw new InputError(`there is no local cluster "${name}". Start it with: fake-nodes cluster up${flag}`);
+  throw new InputError(
+    `there is no local cluster "${name}".${didYouMean(name, clusterNames()) || ` Start it with: fake-nodes cluster up${flag}`}`,
+  );
 }
 
 export function writeState(state: ClusterState): void {

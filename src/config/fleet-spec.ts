@@ -166,3 +166,7 @@ async function readSettings(
 export function relativeTo(source: SourceDocument, path: string): string {
   return isAbsolute(path) ? path : join(source.folder, path);
 }
+
+export function groupSpecsOf({ nodes, pods, objects }: FleetSpec): GroupSpec[] {
+  return [...nodes, ...pods, ...objects];
+}

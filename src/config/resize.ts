@@ -1,6 +1,6 @@
 import type { TextMap } from '../api/object.js';
 import { formatQuantity, parseQuantity } from '../api/quantity.js';
-import { at } from '../errors.js';
+import { at, InputError } from '../errors.js';
 import { filterEntries, omit } from '../maps.js';
 import { type NodeGroupSpec, placeOf } from './fleet-spec.js';
 import { findPreset } from './presets.js';
@@ -37,22 +37,17 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): Nod
       : [];
   const replaced = [...Object.keys(wanted), ...gpus];
 
-  const warnings = [...(group.warnings ?? [])];
   const allocatable = omit(group.allocatable ?? {}, replaced);
   for (const resource of ['cpu', 'memory']) {
     const [amount, left] = [wanted[resource], group.allocatable?.[resource]];
     const total = amount && left && (group.capacity?.[resource] ?? presetCapacity(group)?.[resource]);
     if (!total) continue;
-    const reserved = parseQuantity(total) - parseQuantity(left);
-    if (reserved >= parseQuantity(amount))
-      warnings.push(
-        `${placeOf(group, 'allocatable')}: the reservation of ${formatQuantity(reserved, left)} would leave nothing of ${amount} of ${resource}, so it is dropped`,
-      );
-    else if (reserved >= 0n) allocatable[resource] = formatQuantity(parseQuantity(amount) - reserved, amount);
+    allocatable[resource] = at(placeOf(group, 'allocatable'), () =>
+      withReservation(resource, amount, { total, left }),
+    );
   }
   return {
     ...group,
-    warnings,
     preset: preset ?? group.preset,
     capacity:
       (group.capacity ?? cpu ?? memory) ? { ...omit(group.capacity ?? {}, replaced), ...given } : undefined,
@@ -64,6 +59,20 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): Nod
         (key) => preset === undefined || !MACHINE_LABELS.some((label) => label.test(key)),
       ),
   };
+}
+
+/** What is allocatable of `amount` on a node that reserves as much as one which has `left` of its `total`. */
+export function withReservation(
+  resource: string,
+  amount: string,
+  { total, left }: { total: string; left: string },
+): string {
+  const reserved = parseQuantity(total) - parseQuantity(left);
+  if (reserved <= 0n) return amount;
+  if (reserved < parseQuantity(amount)) return formatQuantity(parseQuantity(amount) - reserved, amount);
+  throw new InputError(
+    `the reservation of ${formatQuantity(reserved, left)} would leave nothing of ${amount} of ${resource}. Give more, or state another allocatable`,
+  );
 }
 
 function presetCapacity(group: NodeGroupSpec): TextMap | undefined {

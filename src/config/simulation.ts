@@ -34,17 +34,23 @@ export function simulationFile(config: SimulationConfig): string {
 }
 
 /** The flags that go with that file. */
-export function simulationFlags({ admitAll, with: words = [], seed }: SimulationConfig): string[] {
+export function simulationFlags(config: SimulationConfig): string[] {
+  const { admitAll, with: words = [], seed } = config;
   return [
     ...(admitAll ? ['--admit-all'] : []),
     ...(words.length > 0 ? [`--with=${words.join()}`] : []),
-    ...(seed ? [`--seed=${seed}`] : []),
+    ...(seed && hasStages(config) ? [`--seed=${seed}`] : []),
   ];
 }
 
 /** Whether `run` takes Stages from the cluster too. */
 export function followsStages({ kwok, with: words }: SimulationConfig): boolean {
   return kwok.enableCRDs?.includes('Stage') === true || chooseExtras(words).includes('stages');
+}
+
+/** Whether `run` plays any Stages, of files or of the cluster. */
+export function hasStages(config: SimulationConfig): boolean {
+  return Boolean(config.stages?.length) || followsStages(config);
 }
 
 /** Whether `run` has to watch Secrets and ConfigMaps, and so needs the permission. */

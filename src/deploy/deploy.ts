@@ -67,6 +67,9 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
     ...own,
     ...deployment.args,
   ];
+  const files = await configFiles(deployment);
+  // Far more people may read a ConfigMap than the Secrets that these files describe.
+  const hasSecrets = fleet?.built.groups.some(({ kind }) => kind.endsWith('Secret')) ?? false;
   const file = packageFile('templates', 'shards.yaml.hbs');
   const workload = compileTemplate(await readText(file), file)(
     {
@@ -76,6 +79,7 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
       shards,
       args,
       mount: MOUNT,
+      hasSecrets,
       forever: command === 'run',
       once: command === 'bench',
     },
@@ -86,7 +90,9 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
     ...grant('ClusterRole', cluster, {}),
     ...(leases.length > 0 ? grant('Role', leases, { namespace: LEASE_NAMESPACE }) : []),
-    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: await configFiles(deployment) },
+    hasSecrets
+      ? { apiVersion: 'v1', kind: 'Secret', metadata, stringData: files }
+      : { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: files },
     workload,
   ];
 }

@@ -1,7 +1,9 @@
+import { CLAIMS, STATEFUL_SETS } from '../api/resource.js';
 import { chooseExtras, type Extra, PORTABLE_EXTRAS } from '../config/extras.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
 import { type SimulationConfig, watchesMounts } from '../config/simulation.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
+import { CHECKED_RESOURCES } from '../write/checks/foreign.js';
 import { definedResources } from '../write/prerequisites.js';
 import { mergeRules, type Rule, rule, ruleForKind } from './rule.js';
 import { rulesForStages } from './stage-permissions.js';
@@ -22,11 +24,12 @@ export function permissionsFor(
       cluster: [
         rule('', 'nodes', ['list', 'watch', 'patch']),
         rule('', 'pods', ['list', 'watch', 'delete']),
-        { apiGroups: [''], resources: ['nodes/status', 'pods/status'], verbs: ['patch'] },
+        rule('', 'nodes/status', ['patch']),
+        rule('', 'pods/status', ['patch', 'update']),
         ...rulesBeyondPods(config),
         ...rulesForStages(config),
       ],
-      leases: leases('create', 'patch'),
+      leases: leases('get', 'list', 'create', 'patch'),
     };
   }
 
@@ -46,8 +49,11 @@ export function permissionsFor(
     ...fleet.groups.map((group) =>
       ruleFor(group, ['get', 'list', 'create', ...(isBench ? ['watch', 'delete'] : [])]),
     ),
-    // To say what fake nodes will attract, and to tell whether a pod's node is fake.
-    ...(hasNodes ? [rule('apps', 'daemonsets', ['list'])] : isBench ? [rule('', 'nodes', ['list'])] : []),
+    ...(isBench && fleet.groups.some(({ kind }) => kind === STATEFUL_SETS.kind)
+      ? [ruleForKind(CLAIMS, ['list', 'patch', 'delete'])]
+      : []),
+    // To find what the fleet would do to the objects of others, and to tell whether a pod's node is fake.
+    ...CHECKED_RESOURCES.map((resource) => ruleForKind(resource, ['list'])),
   ];
   return { cluster: mergeRules(rules), leases: isBench && hasNodes ? leases('get', 'list', 'delete') : [] };
 }

@@ -1,5 +1,6 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
+import { droppedPaths, fieldPathsOf } from '../api/field-paths.js';
 import { keyOf, type KubeObject, type TextMap } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import { collectionPath, NAMESPACES, NODES, objectPath, PODS } from '../api/resource.js';
@@ -75,6 +76,11 @@ export class Ground {
         postAsDryRun(this.#client, PODS, this.#podOf(sort, sort.pods[0])),
       );
       const admitted = pod.spec as Wire<V1PodSpec>;
+      const dropped = droppedPaths(fieldPathsOf(sort.spec), admitted);
+      if (dropped.length > 0)
+        throw new InputError(
+          `${sort.owner}: the API server drops ${dropped.join(', ')}. Turn the feature on with kubeFeatureGates in a KwokctlConfiguration`,
+        );
       const { nodeSelector, affinity, tolerations } = admitted;
       const reach = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations]);
       return { ...sort, id: String(index), admitted, reach, requests: requestsOf(pod) };

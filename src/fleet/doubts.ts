@@ -1,6 +1,6 @@
 import type { KubeObject, TextMap } from '../api/object.js';
-import { quantityAsNumber } from '../api/quantity.js';
-import { doubtAmount, doubtName } from '../api/resource-doubts.js';
+import { parseQuantity, quantityAsNumber } from '../api/quantity.js';
+import { doubtAmount, doubtName, explicitAmount, resourceMeantBy } from '../api/resource-doubts.js';
 import { type GroupSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
 import { findPreset } from '../config/presets.js';
 import { placeOfRow } from '../config/rows.js';
@@ -8,7 +8,10 @@ import { at, InputError } from '../errors.js';
 import { fieldsOf, isFields } from '../fields.js';
 import type { Group } from './group.js';
 
-/** What Kubernetes would take from this group, but the user cannot have meant. `first` is the group's first object. */
+/**
+ * Refuses what Kubernetes would take from this group, but the user cannot have meant, and gives warnings for what is only odd.
+ * `first` is the group's first object.
+ */
 export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
   const {
     capacity,
@@ -24,19 +27,29 @@ export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
     ['kubeletConfiguration', kubeReserved],
     ['kubeletConfiguration', systemReserved],
   ];
-  const places = new Map<string, string>();
-  const note = (amounts: unknown, place: (resource: string) => string): void => {
+  const [mistakes, oddities] = [new Map<string, string>(), new Map<string, string>()];
+  const note = (amounts: unknown, placeFor: (resource: string) => string, isTemplate = false): void => {
     for (const [name, amount] of Object.entries(fieldsOf(amounts))) {
-      const doubt = doubtAbout(name, String(amount));
-      if (doubt && !places.has(doubt)) places.set(doubt, place(name));
+      // A template may be a copy of a real node, which can have a resource of any name.
+      const isMisspelt = !isTemplate && resourceMeantBy(name) !== undefined;
+      const mistake = isMisspelt
+        ? `${doubtName(name) ?? ''} ${NAME_ON_PURPOSE}`
+        : mistakeInAmount(name, String(amount));
+      const [found, doubt] = mistake ? [mistakes, mistake] : [oddities, doubtName(name)];
+      if (doubt && !found.has(doubt)) found.set(doubt, `${placeFor(name)}: ${doubt}`);
     }
   };
   for (const [field, amounts] of stated)
     note(amounts, (name) => spec.places[`${field}.${name}`] ?? placeOf(spec, field));
-  const { template } = spec;
-  if (template !== undefined) for (const amounts of amountsIn(first, '')) note(amounts, () => template);
-  return [...doubtsAboutPreset(spec), ...[...places].map(([doubt, place]) => `${place}: ${doubt}`)];
+  const { template, table } = spec;
+  if (template !== undefined)
+    for (const amounts of amountsIn(first, ''))
+      note(amounts, () => (table ? placeOfRow(table, 0) : template), true);
+  if (mistakes.size > 0) throw new InputError([...mistakes.values()].join('\n'));
+  return [...doubtsAboutPreset(spec), ...oddities.values()];
 }
+
+const NAME_ON_PURPOSE = 'To give a node that very name, write it in a Node template';
 
 /** A real node reports a little less memory than its type has, which is no contradiction. */
 function doubtsAboutPreset(spec: NodeGroupSpec): string[] {
@@ -50,26 +63,25 @@ function doubtsAboutPreset(spec: NodeGroupSpec): string[] {
   ];
 }
 
-/** Refuses a row that gives no quantity where one belongs, and tells of the first row that gives a doubtful one. */
-export function doubtsAboutRows({ table }: GroupSpec, group: Group): string[] {
-  let first: string | undefined;
+/** Refuses a row that gives no quantity where one belongs, or one that nobody would mean. */
+export function checkRows({ table }: GroupSpec, group: Group): void {
   for (let index = 0; table && index < Math.min(group.count, table.records.length); index++) {
     const place = placeOfRow(table, index);
     for (const amounts of amountsIn(group.objectAt(index), '')) {
       for (const [name, amount] of Object.entries(fieldsOf(amounts))) {
-        const doubt = isFields(amount)
-          ? undefined
-          : at(`${place}: ${name}`, () => doubtAmount(name, String(amount)));
-        first ??= doubt && `${place}: ${doubt}`;
+        if (isFields(amount)) continue;
+        at(`${place}: ${name}`, () => parseQuantity(String(amount)));
+        const mistake = mistakeInAmount(name, String(amount));
+        if (mistake) throw new InputError(`${place}: ${mistake}`);
       }
     }
   }
-  return first === undefined ? [] : [first];
 }
 
-function doubtAbout(name: string, amount: string): string | undefined {
+function mistakeInAmount(name: string, amount: string): string | undefined {
   try {
-    return doubtName(name) ?? doubtAmount(name, amount);
+    const doubt = doubtAmount(name, amount);
+    return doubt && `${doubt} To have that very amount, write ${explicitAmount(amount)}`;
   } catch (error) {
     // What is no quantity at all is for the server to refuse.
     if (error instanceof InputError) return undefined;

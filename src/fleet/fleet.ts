@@ -3,7 +3,7 @@ import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js
 import { Problems, within } from '../errors.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
 import { deviceClassesOf } from './devices.js';
-import { doubtsAbout, doubtsAboutRows } from './doubts.js';
+import { checkRows, doubtsAbout } from './doubts.js';
 import { type Group, namingRows } from './group.js';
 import { MANIFEST_GROUP, manifestGroups } from './manifest-groups.js';
 import { checkNetworks } from './network.js';
@@ -56,12 +56,8 @@ export async function buildFleet(
     // Where nothing varies, the objects differ only in names and namespaces, which repeat with `period`.
     const group = survey(built, built.varies ? trials : period, taken);
     const first = group.objectAt(0);
-    for (const doubt of [
-      ...(given.warnings ?? []),
-      ...doubtsAbout(given, first),
-      ...doubtsAboutRows(given, group),
-    ])
-      warn(doubt);
+    for (const doubt of [...(given.warnings ?? []), ...doubtsAbout(given, first)]) warn(doubt);
+    checkRows(given, group);
     if (isPrerequisite(first)) for (const object of members(group)) givenPrerequisites.push(object);
     else groups.push(group);
   };

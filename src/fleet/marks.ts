@@ -1,4 +1,4 @@
-import type { Metadata } from '../api/object.js';
+import type { Metadata, TextMap } from '../api/object.js';
 import type { Taint } from '../api/taint.js';
 
 // These names are stored in users' clusters, so they never change.
@@ -58,6 +58,29 @@ export function isMember(kind: string, metadata: Marked, fleet: string | undefin
 
 export function isFakeNode(metadata: Marked): boolean {
   return fleetOf(metadata) !== undefined || metadata.annotations?.[KWOK_KEY] === 'fake';
+}
+
+/** Whether neither a fleet nor a Stage made an object. A Deployment passes its annotations on to its ReplicaSets. */
+export function isForeign(metadata: Marked): boolean {
+  const { annotations = {} } = metadata;
+  return (
+    fleetOf(metadata) === undefined && !(HASH_ANNOTATION in annotations || STAGE_ANNOTATION in annotations)
+  );
+}
+
+/** Whether a pod is meant for fake nodes: it names their taint, or selects them by a label that only they have. */
+export function asksForFakeNodes({
+  tolerations = [],
+  nodeSelector = {},
+}: {
+  tolerations?: { key?: string }[];
+  nodeSelector?: TextMap;
+}): boolean {
+  return (
+    tolerations.some(({ key }) => key === KWOK_KEY) ||
+    nodeSelector.type === 'kwok' ||
+    [FLEET_LABEL, GROUP_LABEL, MANAGED_BY].some((key) => key in nodeSelector)
+  );
 }
 
 /** The label selector for one fleet, or for all. */

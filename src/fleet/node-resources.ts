@@ -2,6 +2,7 @@ import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
 import { DEFAULT_CAPACITY } from '../config/presets.js';
+import { withReservation } from '../config/resize.js';
 import { at, InputError } from '../errors.js';
 import { type Fields, fieldsOf } from '../fields.js';
 import { mapValues, omit } from '../maps.js';
@@ -22,9 +23,22 @@ export function planResources(spec: NodeGroupSpec, preset: TextMap | undefined):
     const { capacity, allocatable: computed } = at(place, () =>
       reportResources({ ...machine, ...stated }, kubelet),
     );
+    // What a template reserves still holds on a machine of another size.
+    const resized = ['cpu', 'memory', 'ephemeral-storage'].flatMap((resource) => {
+      const [amount, total, left] = [stated[resource], machine[resource], ownAllocatable[resource]];
+
+      if (kubelet || !amount || !total || !left || total === left || spec.allocatable?.[resource]) return [];
+      return [
+        [
+          resource,
+          at(spec.template ?? place, () => withReservation(resource, amount, { total, left })),
+        ] as const,
+      ];
+    });
     const allocatable = {
       ...computed,
       ...(kubelet ? {} : omit(ownAllocatable, Object.keys(stated))),
+      ...Object.fromEntries(resized),
       ...spec.allocatable,
     };
     for (const [resource, amount] of Object.entries(spec.allocatable ?? {})) {

@@ -101,3 +101,8 @@ export async function serverVersion(client: Client): Promise<string> {
   return (await fetchJson<{ gitVersion: string }>(client, { method: 'GET', path: '/version' }, 'gitVersion'))
     .gitVersion;
 }
+
+/** Whether an API version only reports figures. Its server is the one most often down, and holds no object of anyone's. */
+export function storesNothing(apiVersion: string): boolean {
+  return apiGroupOf(apiVersion).endsWith('metrics.k8s.io');
+}

@@ -41,6 +41,7 @@ export class Informer<Kept> {
   readonly #resource: Resource;
   readonly #options: InformerOptions<Kept>;
   readonly #cache = new Map<string, Kept>();
+  readonly #hidden = new Map<string, Kept>();
   readonly #handlers: Handler<Kept>[] = [];
   /** Where the next watch starts. Absent when a list must come first. */
   #version: string | undefined;
@@ -68,6 +69,25 @@ export class Informer<Kept> {
   /** By namespace and name. */
   get cache(): ReadonlyMap<string, Kept> {
     return this.#cache;
+  }
+
+  /** What `hide` has taken out of the cache. It is kept as current as the rest. */
+  get hidden(): ReadonlyMap<string, Kept> {
+    return this.#hidden;
+  }
+
+  /** Takes an object out of the cache, so that to the handlers it is gone, until it is revealed or really gone. */
+  hide(key: string): void {
+    const kept = this.#cache.get(key);
+    if (kept === undefined) return;
+    this.#cache.delete(key);
+    this.#hidden.set(key, kept);
+    for (const { onChange } of this.#handlers) onChange?.({ key, before: kept, isInitial: false });
+  }
+
+  reveal(key: string): void {
+    const kept = this.#hidden.get(key);
+    if (this.#hidden.delete(key)) this.#update(key, kept);
   }
 
   /** When the last watch ended, on the monotonic clock. Nothing, while one is open. */
@@ -187,13 +207,17 @@ export class Informer<Kept> {
     // Handlers hear of new objects last, since they are often the answer to what became of the old ones.
     const fresh = new Map(items);
     const added = items.filter(([key]) => !this.#cache.has(key));
-    for (const key of [...this.#cache.keys()]) this.#update(key, fresh.get(key));
+    for (const key of [...this.#cache.keys(), ...this.#hidden.keys()]) this.#update(key, fresh.get(key));
     for (const [key, kept] of added) this.#update(key, kept);
     this.#listedAt = performance.now();
     return (this.#version = resourceVersion);
   }
 
   #update(key: string, now: Kept | undefined): void {
+    if (this.#hidden.delete(key)) {
+      if (now !== undefined) this.#hidden.set(key, now);
+      return;
+    }
     const before = this.#cache.get(key);
     if (now === undefined && before === undefined) return;
     if (now === undefined) this.#cache.delete(key);

@@ -23,7 +23,7 @@ function checkProxy(proxy: string): string {
   throw new InputError('the proxy, from proxy-url or HTTPS_PROXY, is not an http, https or socks5 URL');
 }
 
-export function isLoopback(url: URL): boolean {
+function isLoopback(url: URL): boolean {
   return /^(localhost|127(\.\d+){3}|::1)$/.test(hostOf(url));
 }
 

@@ -2,12 +2,24 @@ import { runBench } from '../bench/bench.js';
 import type { BenchResult } from '../bench/result.js';
 import { withScheduler } from '../cluster/local-run.js';
 import { objectCount } from '../config/fleet-schema.js';
+import { SIDE_EFFECTS } from '../config/side-effects.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
 import { type Fleet, insidesOf } from './fleet.js';
-import { checked, type ClusterOptions, connector, milliseconds } from './options.js';
+import { begin, CALLBACK, NUMBER, oneOrListOf, type Rules, SIGNAL } from './option-rules.js';
+import {
+  checked,
+  CLUSTER_RULES,
+  type ClusterOptions,
+  connector,
+  CONSENT_RULES,
+  consentOf,
+  type ConsentOptions,
+  milliseconds,
+  WAIT_RULES,
+} from './options.js';
 
-export interface BenchmarkOptions extends ClusterOptions {
+export interface BenchmarkOptions extends ClusterOptions, ConsentOptions {
   /** Total nodes. A list is a sweep. Default: the fleet's own. */
   count?: number | number[];
   /** The most requests in flight. A list is a sweep. Default: 64. */
@@ -22,12 +34,25 @@ export interface BenchmarkOptions extends ClusterOptions {
   wait?: boolean;
   /** How long to wait in each run. Default: five minutes. */
   timeoutMs?: number;
-  /** Allow fake nodes beside real ones on a server that is not on this machine, like `--yes`. */
-  allowRealCluster?: boolean;
+
   /** Ends the benchmark, after it has cleaned up. The result then has the finished runs, and `stopped` is set. */
   signal?: AbortSignal;
   onWarning?: (message: string) => void;
 }
+
+const SWEEP = oneOrListOf(NUMBER);
+const RULES: Rules<BenchmarkOptions> = {
+  ...CLUSTER_RULES,
+  ...CONSENT_RULES,
+  ...WAIT_RULES,
+  count: SWEEP,
+  concurrency: SWEEP,
+  rate: SWEEP,
+  repeat: NUMBER,
+  warmUp: NUMBER,
+  signal: SIGNAL,
+  onWarning: CALLBACK,
+};
 
 /** A benchmark that the cluster cut short. */
 export class BenchmarkError extends ClusterError {
@@ -46,6 +71,7 @@ export class BenchmarkError extends ClusterError {
  * @throws {@link BenchmarkError} if a run fails.
  */
 export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): Promise<BenchResult> {
+  await begin('benchmark', options, RULES);
   const { spec, built, config: simulation } = insidesOf(fleet);
   const { wait, signal, onWarning } = options;
   const sweep = (name: 'count' | 'concurrency' | 'rate', parse: Parser<number>): number[] | undefined =>
@@ -59,7 +85,7 @@ export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): P
     warmUp: checked('warmUp', options.warmUp, objectCount),
     shard: built.shard,
     timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
-    confirm: () => options.allowRealCluster === true,
+    ...consentOf(options, SIDE_EFFECTS),
   });
   if (result.stopped !== undefined && result.stopped !== INTERRUPTED) throw new BenchmarkError(result);
   return result;

@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { cloneFleet } from '../clone/clone.js';
 import type { FleetDefinition } from './fleet.js';
-import { type ClusterOptions, connector } from './options.js';
+import { begin, CALLBACK, type Rules, SIGNAL, SWITCH, TEXT } from './option-rules.js';
+import { CONNECTION_RULES, type ConnectionOptions, connector } from './options.js';
 
-export interface CloneOptions extends ClusterOptions {
+export interface CloneOptions extends ConnectionOptions {
   /** Read this file, as `kubectl get` prints it in YAML or JSON, in place of a cluster. */
   from?: string;
   /** Keep control-plane nodes too. */
@@ -17,8 +18,19 @@ export interface CloneOptions extends ClusterOptions {
   onWarning?: (message: string) => void;
 }
 
+const RULES: Rules<CloneOptions> = {
+  ...CONNECTION_RULES,
+  from: { ...TEXT, excludes: Object.keys(CONNECTION_RULES) },
+  controlPlane: SWITCH,
+  workloads: SWITCH,
+  out: TEXT,
+  signal: SIGNAL,
+  onWarning: CALLBACK,
+};
+
 /** The shape of a cluster's nodes, as a fleet named `clone` to give to `defineFleet`. It only reads. */
 export async function cloneCluster(options: CloneOptions = {}): Promise<FleetDefinition> {
+  await begin('cloneCluster', options, RULES);
   const { from, controlPlane, workloads, out, signal, onWarning } = options;
   const { pods, manifests, ...rest } = await cloneFleet(connector(options), {
     from,

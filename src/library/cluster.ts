@@ -4,7 +4,18 @@ import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
 import { inWorkdir, serverOf } from '../cluster/state.js';
 import { runtimeName } from '../config/kwok-schema.js';
 import { deepMerge } from '../maps.js';
-import { configOf, type KubeletOptions, type LifecycleDefinition } from './config.js';
+import { configOf, KUBELET_RULES, type KubeletOptions, type LifecycleDefinition } from './config.js';
+import {
+  begin,
+  CALLBACK,
+  OBJECT,
+  oneOrListOf,
+  type Rules,
+  SIGNAL,
+  SPREAD_CLUSTER,
+  SWITCH,
+  TEXT,
+} from './option-rules.js';
 import { checked } from './options.js';
 
 export interface StartClusterOptions extends KubeletOptions {
@@ -41,8 +52,21 @@ export interface LocalCluster {
   down(): Promise<void>;
 }
 
+const RULES: Rules<StartClusterOptions> = {
+  ...KUBELET_RULES,
+  name: TEXT,
+  config: oneOrListOf(TEXT),
+  lifecycle: OBJECT,
+  runtime: TEXT,
+  scheduler: SWITCH,
+  schedulerConfig: TEXT,
+  signal: SIGNAL,
+  onWarning: CALLBACK,
+};
+
 /** Starts etcd, the API server, the controllers, the scheduler and a simulator, like `fake-nodes cluster up`. */
 export async function startCluster(options: StartClusterOptions = {}): Promise<LocalCluster> {
+  await begin('startCluster', options, RULES);
   const { scheduler, signal, onWarning } = options;
   const name = checked('name', options.name, dnsLabel) ?? `temporary-${randomUUID().slice(0, 8)}`;
   const config = await configOf(options);
@@ -51,7 +75,7 @@ export async function startCluster(options: StartClusterOptions = {}): Promise<L
     disableKubeScheduler: scheduler === undefined ? undefined : !scheduler,
   });
   const state = await clusterUp(name, { ...config, kwokctl }, { signal, onWarning });
-  return {
+  const cluster: LocalCluster = {
     name,
     kubeconfig: inWorkdir(state, 'kubeconfig'),
     server: serverOf(state),
@@ -70,4 +94,5 @@ export async function startCluster(options: StartClusterOptions = {}): Promise<L
       await clusterDown(name);
     },
   };
+  return Object.assign(cluster, { [SPREAD_CLUSTER]: { ...cluster } });
 }

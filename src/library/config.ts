@@ -6,6 +6,7 @@ import { type Config, loadConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { at } from '../errors.js';
 import { inlineDocument } from '../yaml/document.js';
+import { oneOrListOf, type Rules, SWITCH, TEXT } from './option-rules.js';
 
 /** The `spec` of a PodLifecycle. */
 export type LifecycleDefinition = z.input<typeof lifecycleSchema>['spec'];
@@ -17,6 +18,8 @@ export interface KubeletOptions {
   /** Run every pod, even where its node has no room for it. */
   admitAll?: boolean;
 }
+
+export const KUBELET_RULES: Rules<KubeletOptions> = { with: oneOrListOf(TEXT), admitAll: SWITCH };
 
 interface Sources extends KubeletOptions {
   config?: string | string[];

@@ -1,11 +1,12 @@
 import { providerName } from '../config/fleet-schema.js';
 import { applyOverrides } from '../config/overrides.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
-import { ClusterError } from '../errors.js';
+import { ClusterError, InputError } from '../errors.js';
 import { describeUnplaceable, findFit } from '../fit/fit.js';
 import type { Fit, FitResult } from '../fit/result.js';
 import { oneOf } from '../yaml/scalars.js';
 import { type Fleet, insidesOf } from './fleet.js';
+import { begin, CALLBACK, listOf, type Rules, SIGNAL, TEXT } from './option-rules.js';
 import { checked } from './options.js';
 
 export interface FitOptions {
@@ -22,6 +23,16 @@ export interface FitOptions {
   onTrial?: (trial: FitResult['trials'][number] & { preset: string | null }) => void;
   onWarning?: (message: string) => void;
 }
+
+const RULES: Rules<FitOptions> = {
+  presets: listOf(TEXT),
+  provider: TEXT,
+  survive: TEXT,
+  schedulerConfig: TEXT,
+  signal: SIGNAL,
+  onTrial: CALLBACK,
+  onWarning: CALLBACK,
+};
 
 /** Some pod fits on no number of nodes. */
 export class FitError extends ClusterError {
@@ -41,8 +52,11 @@ export class FitError extends ClusterError {
  * @throws {@link FitError} if some pod fits on no number of nodes.
  */
 export async function fitFleet(fleet: Fleet, options: FitOptions = {}): Promise<Fit> {
+  await begin('fitFleet', options, RULES);
   const { presets, schedulerConfig, signal, onTrial, onWarning } = options;
-  const { spec, config } = insidesOf(fleet);
+  const { spec, built, config } = insidesOf(fleet);
+  if (built.shard)
+    throw new InputError('shard: fitFleet places all the pods of a fleet. Load it with no shard');
   const provider = checked('provider', options.provider, providerName);
   const scheduler =
     schedulerConfig === undefined ? config.scheduler : await readSchedulerConfig(schedulerConfig);

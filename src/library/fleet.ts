@@ -10,6 +10,7 @@ import { buildFleet, type BuiltFleet, fleetObjects, sizeOf } from '../fleet/flee
 import { parseShard } from '../fleet/shard.js';
 import { inlineDocument } from '../yaml/document.js';
 import { validate } from '../yaml/schema.js';
+import { begin, NUMBER, type Rules, TEXT } from './option-rules.js';
 import { checked } from './options.js';
 
 /** The `spec` of a Fleet config, with the fleet's `name` beside it. */
@@ -25,6 +26,8 @@ export interface FleetOptions {
   /** This process's part, such as `0/4`. */
   shard?: string;
 }
+
+const RULES: Rules<FleetOptions> = { name: TEXT, count: NUMBER, pods: NUMBER, shard: TEXT };
 
 /** A checked fleet. Its objects are made on demand, and are the same every time. */
 export interface Fleet {
@@ -45,6 +48,7 @@ export async function defineFleet(
   { name, ...spec }: FleetDefinition,
   options: FleetOptions = {},
 ): Promise<Fleet> {
+  await begin('defineFleet', options, RULES);
   const document = inlineDocument(
     { apiVersion: API_VERSION, kind: 'Fleet', metadata: { name }, spec: structuredClone(spec) },
     'defineFleet',
@@ -62,6 +66,7 @@ export async function defineFleet(
  * @throws {@link InputError} with every mistake that was found.
  */
 export async function loadFleet(files: string | string[], options: FleetOptions = {}): Promise<Fleet> {
+  await begin('loadFleet', options, RULES);
   const config = await loadConfig([files].flat());
   if (!config.fleet) throw new InputError(`found no Fleet document in ${[files].flat().join(', ')}`);
   return finish(config.fleet, options, config);

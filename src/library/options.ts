@@ -1,8 +1,11 @@
 import { dnsLabel } from '../api/names.js';
-import { at, InputError } from '../errors.js';
+import type { PlaySideEffect, SideEffect } from '../config/side-effects.js';
+import { at } from '../errors.js';
 import { type Connect, connectTo } from '../kube/connection.js';
+import type { Consent } from '../write/checks/checks.js';
 import type { WriteOptions } from '../write/writer.js';
-import { concurrencyNumber, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
+import { concurrencyNumber, oneOf, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
+import { CALLBACK, listOf, NUMBER, oneOrListOf, type Rules, SIGNAL, SWITCH, TEXT } from './option-rules.js';
 
 /** Which cluster, as whom. The defaults are kubectl's. A `LocalCluster` can be spread into it. */
 export interface ClusterOptions {
@@ -30,12 +33,43 @@ export function checked<T>(
   return value === undefined ? undefined : at(name, () => parse(String(value)));
 }
 
-/** The flag for this is `--name`. Under that name it would be ignored in silence, and the call would reach every fleet. */
-export function fleetOption(options: { fleet?: string }): string | undefined {
-  const isLocalCluster = 'server' in options;
-  if ('name' in options && !isLocalCluster && options.fleet === undefined)
-    throw new InputError('name: unknown option. Did you mean "fleet"?');
-  return checked('fleet', options.fleet, dnsLabel);
+/** For a function that has no use for a namespace. */
+export type ConnectionOptions = Omit<ClusterOptions, 'namespace'>;
+
+/** What a function that writes a fleet may do to a cluster that others use. */
+export interface ConsentOptions<Effect = SideEffect> {
+  /** Allow fake nodes beside real ones, like `--yes`. */
+  allowRealCluster?: boolean;
+  /** What else the fleet may do to a shared cluster, like `--allow`. A refusal names the value. */
+  allow?: Effect | Effect[];
+}
+
+export const CONNECTION_RULES: Rules<ConnectionOptions> = {
+  kubeconfig: TEXT,
+  context: TEXT,
+  as: TEXT,
+  asGroups: listOf(TEXT),
+  requestTimeoutMs: NUMBER,
+};
+export const CLUSTER_RULES: Rules<ClusterOptions> = { ...CONNECTION_RULES, namespace: TEXT };
+export const CONSENT_RULES: Rules<ConsentOptions> = { allowRealCluster: SWITCH, allow: oneOrListOf(TEXT) };
+export const WRITE_RULES: Rules<WriteOptions> = {
+  concurrency: NUMBER,
+  rate: NUMBER,
+  signal: SIGNAL,
+  onProgress: CALLBACK,
+  onWarning: CALLBACK,
+};
+export const WAIT_RULES = { wait: SWITCH, timeoutMs: { ...NUMBER, needs: ['wait'] } };
+
+export function consentOf<Effect extends PlaySideEffect>(
+  { allowRealCluster, allow = [] }: ConsentOptions<Effect>,
+  effects: readonly Effect[],
+): Consent {
+  return {
+    allow: at('allow', () => ([allow].flat() as string[]).map(oneOf(effects))),
+    confirm: () => allowRealCluster === true,
+  };
 }
 
 export function writeOptions({

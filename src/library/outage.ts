@@ -1,27 +1,31 @@
-import { labelValue, objectName } from '../api/names.js';
+import { dnsLabel, labelValue, objectName } from '../api/names.js';
 import { objectCount, seedNumber } from '../config/fleet-schema.js';
 import { labelSelector } from '../config/kwok-schema.js';
-import { at, InputError } from '../errors.js';
+import { at } from '../errors.js';
 import { bringBack, takeDown } from '../outage/outage.js';
 import type { OutageSummary } from '../outage/result.js';
 import type { Selection } from '../outage/selection.js';
-import { nearest } from '../wording.js';
 import type { WriteOptions } from '../write/writer.js';
 import { nonEmpty, type Parser, percentage } from '../yaml/scalars.js';
 import { complete } from './incomplete.js';
+import { begin, NUMBER, oneOrListOf, type Rules, SWITCH, TEXT } from './option-rules.js';
 import {
   checked,
-  type ClusterOptions,
+  CONNECTION_RULES,
+  type ConnectionOptions,
   connector,
-  fleetOption,
   milliseconds,
+  WAIT_RULES,
+  WRITE_RULES,
   writeOptions,
 } from './options.js';
 
 /** Which fake nodes. `fleet`, `node`, `selector` and `zone` narrow them, and `count` or `percent` draws from those. */
-export interface RecoverOptions extends ClusterOptions, WriteOptions {
-  /** The name of a fleet. Default: all fake nodes. */
+export interface RecoverOptions extends ConnectionOptions, WriteOptions {
+  /** The name of a fleet. Default: the only one, else `fake`. */
   fleet?: string;
+  /** Choose among the nodes of every fleet, and kwok's. */
+  allFleets?: boolean;
   /** Names of nodes. */
   node?: string | string[];
   /** A label selector. */
@@ -43,11 +47,26 @@ export interface FailOptions extends RecoverOptions {
   timeoutMs?: number;
 }
 
+const RECOVER_RULES: Rules<RecoverOptions> = {
+  ...CONNECTION_RULES,
+  ...WRITE_RULES,
+  fleet: TEXT,
+  allFleets: { ...SWITCH, excludes: ['fleet'] },
+  node: oneOrListOf(TEXT),
+  selector: TEXT,
+  zone: oneOrListOf(TEXT),
+  count: NUMBER,
+  percent: NUMBER,
+  seed: { ...NUMBER, needs: ['count', 'percent'] },
+};
+const FAIL_RULES: Rules<FailOptions> = { ...RECOVER_RULES, ...WAIT_RULES, forMs: NUMBER };
+
 /**
  * Takes fake nodes down, like `fake-nodes fail`. It needs one of `node`, `selector`, `zone`, `count` and `percent`.
  * @throws {@link IncompleteError} if a node could not be changed, or the wait ended first.
  */
 export async function failNodes(options: FailOptions): Promise<OutageSummary> {
+  await begin('failNodes', options, FAIL_RULES);
   return complete(
     await takeDown(connector(options), {
       ...selectionOf(options),
@@ -60,21 +79,15 @@ export async function failNodes(options: FailOptions): Promise<OutageSummary> {
 }
 
 /**
- * Brings failed nodes back, like `fake-nodes recover`. Default: all of them.
+ * Brings failed nodes back, like `fake-nodes recover`. Default: all of the fleet's.
  * @throws {@link IncompleteError} if a node could not be changed.
  */
 export async function recoverNodes(options: RecoverOptions = {}): Promise<OutageSummary> {
+  await begin('recoverNodes', options, RECOVER_RULES);
   return complete(await bringBack(connector(options), { ...selectionOf(options), ...writeOptions(options) }));
 }
 
-const FILTERS = ['fleet', 'node', 'selector', 'zone'];
-
 function selectionOf(options: RecoverOptions): Selection {
-  // A filter that was misspelt and so ignored would widen the outage.
-  for (const key of Object.keys(options)) {
-    const meant = FILTERS.includes(key) ? undefined : nearest(key, FILTERS, 1);
-    if (meant) throw new InputError(`${key}: unknown option. Did you mean "${meant}"?`);
-  }
   const each = (name: 'node' | 'zone', parse: Parser<string>): string[] | undefined => {
     const given = options[name];
     return given === undefined
@@ -82,7 +95,8 @@ function selectionOf(options: RecoverOptions): Selection {
       : at(name, () => [given].flat().map((text) => parse(nonEmpty(text))));
   };
   return {
-    fleet: fleetOption(options),
+    fleet: checked('fleet', options.fleet, dnsLabel),
+    allFleets: options.allFleets,
     names: each('node', objectName),
     selector: checked('selector', options.selector, labelSelector),
     zones: each('zone', labelValue),

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { objectCount } from '../config/fleet-schema.js';
 import { applyOverrides } from '../config/overrides.js';
+import { PLAY_SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
 import type { Recording } from '../record/result.js';
 import {
@@ -12,9 +13,20 @@ import {
   playTrials,
 } from '../scenario/scenario.js';
 import { repeatNumber } from '../yaml/scalars.js';
-import { configOf, type KubeletOptions } from './config.js';
-import { checked, type ClusterOptions, connector, milliseconds, writeOptions } from './options.js';
-import { type MeasureOptions, requireMet } from './record.js';
+import { configOf, KUBELET_RULES, type KubeletOptions } from './config.js';
+import { begin, listOf, NUMBER, type Rules, SWITCH, TEXT } from './option-rules.js';
+import {
+  checked,
+  CLUSTER_RULES,
+  type ClusterOptions,
+  connector,
+  CONSENT_RULES,
+  consentOf,
+  type ConsentOptions,
+  milliseconds,
+  writeOptions,
+} from './options.js';
+import { MEASURE_RULES, type MeasureOptions, requireMet } from './record.js';
 import { sessionOptions } from './session.js';
 
 interface ScenarioOptions extends MeasureOptions, KubeletOptions {
@@ -30,34 +42,54 @@ interface ScenarioOptions extends MeasureOptions, KubeletOptions {
   timeoutMs?: number;
 }
 
-export interface PlayOptions extends ClusterOptions, ScenarioOptions {
+export interface PlayOptions extends ClusterOptions, ScenarioOptions, ConsentOptions<PlaySideEffect> {
   /** A file with a KubeSchedulerConfiguration, for a local cluster. */
   schedulerConfig?: string;
   /** Leave what the play made in the cluster. */
   keep?: boolean;
-  /** Allow fake nodes beside real ones on a server that is not on this machine, like `--yes`. */
-  allowRealCluster?: boolean;
 }
 
-export interface CompareOptions extends ScenarioOptions {
+export interface CompareOptions extends ScenarioOptions, Pick<ConsentOptions, 'allow'> {
   /** Files with a KubeSchedulerConfiguration each. */
   schedulerConfigs: string[];
   /** Of each. Default: 1. */
   runs?: number;
 }
 
+const SCENARIO_RULES: Rules<ScenarioOptions> = {
+  ...MEASURE_RULES,
+  ...KUBELET_RULES,
+  count: NUMBER,
+  pods: NUMBER,
+  concurrency: NUMBER,
+  rate: NUMBER,
+  timeoutMs: NUMBER,
+};
+const PLAY_RULES: Rules<PlayOptions> = {
+  ...CLUSTER_RULES,
+  ...SCENARIO_RULES,
+  ...CONSENT_RULES,
+  schedulerConfig: TEXT,
+  keep: SWITCH,
+};
+const COMPARE_RULES: Rules<CompareOptions> = {
+  ...SCENARIO_RULES,
+  allow: CONSENT_RULES.allow,
+  schedulerConfigs: listOf(TEXT),
+  runs: NUMBER,
+};
+
 /**
  * Creates the Fleet of these files, records while it plays their Scenario, and cleans up, like `fake-nodes play`.
  * @throws {@link RecordingError} if a step fails, or an expectation is missed.
  */
 export async function play(files: string | string[], options: PlayOptions = {}): Promise<Recording> {
-  const { schedulerConfig, keep, allowRealCluster } = options;
+  await begin('play', options, PLAY_RULES);
+  const { schedulerConfig, keep } = options;
   const { plan, shared } = await prepare(files, options);
   const played = await playScenario(connector(options), plan, {
     ...shared,
     keep,
-    allowRealCluster,
-    confirm: () => allowRealCluster === true,
   });
   const recording = schedulerConfig === undefined ? played : { ...played, label: basename(schedulerConfig) };
   requireMet([recording]);
@@ -72,6 +104,7 @@ export async function compareSchedulers(
   files: string | string[],
   options: CompareOptions,
 ): Promise<Recording[]> {
+  await begin('compareSchedulers', options, COMPARE_RULES);
   const runs = checked('runs', options.runs, repeatNumber);
   const { plan, shared } = await prepare(files, options);
   const { recordings, stopped } = await playTrials(plan, {
@@ -100,5 +133,8 @@ async function prepare(
   for (const warning of plan.warnings) onWarning?.(warning);
   const { concurrency, rate } = writeOptions({ concurrency: options.concurrency, rate: options.rate });
   const timeoutMs = checked('timeoutMs', options.timeoutMs, milliseconds);
-  return { plan, shared: { ...session, settings, concurrency, rate, timeoutMs } };
+  return {
+    plan,
+    shared: { ...session, ...consentOf(options, PLAY_SIDE_EFFECTS), settings, concurrency, rate, timeoutMs },
+  };
 }

@@ -2,7 +2,8 @@ import { ClusterError, InputError } from '../errors.js';
 import { runRecording } from '../record/record.js';
 import type { Recording, RecordingProgress } from '../record/result.js';
 import { describeTrouble } from '../record/wording.js';
-import { type ClusterOptions, checked, connector, milliseconds } from './options.js';
+import { begin, CALLBACK, listOf, NUMBER, oneOrListOf, type Rules, SIGNAL, TEXT } from './option-rules.js';
+import { checked, CLUSTER_RULES, type ClusterOptions, connector, milliseconds } from './options.js';
 import { sessionOptions } from './session.js';
 
 /** What `record`, `play` and `compareSchedulers` share. */
@@ -32,6 +33,24 @@ export interface RecordOptions extends ClusterOptions, MeasureOptions {
   during?: () => Promise<unknown>;
 }
 
+export const MEASURE_RULES: Rules<MeasureOptions> = {
+  namespace: TEXT,
+  selector: TEXT,
+  by: oneOrListOf(TEXT),
+  expect: oneOrListOf(TEXT),
+  signal: SIGNAL,
+  onProgress: CALLBACK,
+  onOutput: CALLBACK,
+  onWarning: CALLBACK,
+};
+const RULES: Rules<RecordOptions> = {
+  ...CLUSTER_RULES,
+  ...MEASURE_RULES,
+  forMs: NUMBER,
+  command: listOf(TEXT),
+  during: CALLBACK,
+};
+
 /** A recording that ended early, or missed an expectation. */
 export class RecordingError extends ClusterError {
   override readonly name: string = 'RecordingError';
@@ -49,6 +68,7 @@ export class RecordingError extends ClusterError {
  * @throws {@link RecordingError} if the work fails, or an expectation is missed.
  */
 export async function record(options: RecordOptions): Promise<Recording> {
+  await begin('record', options, RULES);
   const { command, during, signal } = options;
   const forMs = checked('forMs', options.forMs, milliseconds);
   if ((forMs ?? command ?? during ?? signal) === undefined)

@@ -1,3 +1,4 @@
+import { InputError } from '../errors.js';
 import type { Contest } from '../record/compare.js';
 import { recordingsIn } from '../record/files.js';
 import { describeRecordings, findingsOf } from '../record/report.js';
@@ -16,7 +17,8 @@ export interface Report {
 }
 
 /** Shows one recording, or several side by side. Those with the same `label` count as repeats of one thing. */
-export async function report(recordings: Recording | Recording[]): Promise<Report> {
+export async function report(recordings: Recording | Recording[], ...more: never[]): Promise<Report> {
+  if (more.length > 0) throw new InputError('report takes one argument. Give several recordings as a list');
   const all = recordingsIn(recordings, 'recordings').map((recording, index) => ({
     ...recording,
     label: recording.label ?? `recording ${index + 1}`,

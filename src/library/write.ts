@@ -1,6 +1,7 @@
 import { dnsLabel } from '../api/names.js';
 import { withScheduler } from '../cluster/local-run.js';
-import { at, InputError } from '../errors.js';
+import { SIDE_EFFECTS } from '../config/side-effects.js';
+import { at } from '../errors.js';
 import type { DeleteSummary } from '../write/delete.js';
 import { removeFleet } from '../write/remove.js';
 import type { Summary } from '../write/tally.js';
@@ -8,20 +9,32 @@ import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import type { WriteOptions } from '../write/writer.js';
 import { type Fleet, insidesOf } from './fleet.js';
 import { complete } from './incomplete.js';
-import { checked, type ClusterOptions, connector, milliseconds, writeOptions } from './options.js';
+import { begin, NUMBER, type Rules, SWITCH } from './option-rules.js';
+import {
+  checked,
+  CLUSTER_RULES,
+  type ClusterOptions,
+  connector,
+  CONSENT_RULES,
+  consentOf,
+  type ConsentOptions,
+  milliseconds,
+  WAIT_RULES,
+  WRITE_RULES,
+  writeOptions,
+} from './options.js';
 
-export interface CreateOptions extends ClusterOptions, WriteOptions {
+export interface CreateOptions extends ClusterOptions, WriteOptions, ConsentOptions {
   /** Resolve only when nodes are Ready and schedulable, pods have started, and all replicas are ready. */
   wait?: boolean;
   /** How long to wait. Default: five minutes. */
   timeoutMs?: number;
-  /** Allow fake nodes beside real ones on a server that is not on this machine, like `--yes`. */
-  allowRealCluster?: boolean;
-  /** Write Nodes and Pods straight to the etcd of a local cluster, like `--direct`. `applyFleet` refuses it. */
+
+  /** Write Nodes and Pods straight to the etcd of a local cluster, like `--direct`.  */
   direct?: boolean;
 }
 
-export interface ApplyOptions extends CreateOptions {
+export interface ApplyOptions extends Omit<CreateOptions, 'direct'> {
   /** Also delete the fleet's groups that this fleet does not have. */
   prune?: boolean;
   /** Give the counts that there would be, and write nothing. */
@@ -29,7 +42,7 @@ export interface ApplyOptions extends CreateOptions {
 }
 
 export interface DeleteOptions extends ClusterOptions, WriteOptions {
-  /** Also delete the namespaces (with all in them), accounts and CRDs that were made for this fleet. */
+  /** Also delete the namespaces, accounts and CRDs that were made for this fleet, if nothing else is in them. */
   prerequisites?: boolean;
   /** Delete Nodes and Pods straight from the etcd of a local cluster, like `--direct`. */
   direct?: boolean;
@@ -37,11 +50,27 @@ export interface DeleteOptions extends ClusterOptions, WriteOptions {
   timeoutMs?: number;
 }
 
+const SHARED_RULES = { ...CLUSTER_RULES, ...WRITE_RULES, ...CONSENT_RULES, ...WAIT_RULES };
+const CREATE_RULES: Rules<CreateOptions> = { ...SHARED_RULES, direct: SWITCH };
+const APPLY_RULES: Rules<ApplyOptions> = {
+  ...SHARED_RULES,
+  prune: SWITCH,
+  dryRun: { ...SWITCH, excludes: ['wait', 'concurrency', 'rate'] },
+};
+const DELETE_RULES: Rules<DeleteOptions> = {
+  ...CLUSTER_RULES,
+  ...WRITE_RULES,
+  prerequisites: SWITCH,
+  direct: SWITCH,
+  timeoutMs: NUMBER,
+};
+
 /**
  * Creates the fleet's objects that are missing. It changes and deletes nothing.
  * @throws {@link IncompleteError} unless all of them are there.
  */
-export function createFleet(fleet: Fleet, options: CreateOptions = {}): Promise<Summary> {
+export async function createFleet(fleet: Fleet, options: CreateOptions = {}): Promise<Summary> {
+  await begin('createFleet', options, CREATE_RULES);
   return write(fleet, options, { mode: 'create', direct: options.direct });
 }
 
@@ -50,8 +79,8 @@ export function createFleet(fleet: Fleet, options: CreateOptions = {}): Promise<
  * @throws {@link IncompleteError} unless it matches.
  */
 export async function applyFleet(fleet: Fleet, options: ApplyOptions = {}): Promise<Summary> {
-  const { prune, dryRun, direct } = options;
-  if (direct) throw new InputError('direct: only createFleet and deleteFleet can bypass the API server');
+  await begin('applyFleet', options, APPLY_RULES);
+  const { prune, dryRun } = options;
   return write(fleet, options, { mode: 'apply', prune, dryRun });
 }
 
@@ -63,6 +92,7 @@ export async function deleteFleet(
   fleet: Fleet | string,
   options: DeleteOptions = {},
 ): Promise<DeleteSummary> {
+  await begin('deleteFleet', options, DELETE_RULES);
   const known = typeof fleet === 'string' ? at('name', () => dnsLabel(fleet)) : insidesOf(fleet).spec;
   return complete(
     await removeFleet(connector(options), known, {
@@ -88,7 +118,7 @@ async function write(
       simulation: config,
       wait: options.wait,
       timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
-      confirm: () => options.allowRealCluster === true,
+      consent: consentOf(options, SIDE_EFFECTS),
     }),
   );
 }

@@ -1,6 +1,8 @@
 import { NODES } from '../api/resource.js';
+import { parseSelector } from '../api/selector.js';
 import type { LiveNode } from '../api/wire.js';
 import { InputError } from '../errors.js';
+import { defaultFleet } from '../fleet/default-fleet.js';
 import { failedUntil, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
 import type { Client } from '../kube/client.js';
 import { list, slimMetadata } from '../kube/list.js';
@@ -9,14 +11,16 @@ import { didYouMean, plural, quote } from '../wording.js';
 
 /** Which fake nodes. Filters narrow the set; `count` or `share` then draws from it by the seed. */
 export interface Selection {
+  /** Default: the fleet that `defaultFleet` finds, unless `names` say which nodes. */
   fleet?: string;
+  /** Choose among all fake nodes, kwok's too. */
+  allFleets?: boolean;
   selector?: string;
   zones?: string[];
   names?: string[];
   count?: number;
   share?: number;
   seed?: number;
-  onWarning?: (message: string) => void;
 }
 
 type Purpose = 'fail' | 'recover';
@@ -34,24 +38,42 @@ export async function selectNodes(
   selection: Selection,
   purpose: Purpose,
 ): Promise<LiveNode[]> {
-  const { fleet, selector, zones, names, count, share, seed = 0 } = selection;
+  const { allFleets, selector, zones, names, count, share, seed = 0 } = selection;
   const pick = ({ metadata, status }: LiveNode): LiveNode | undefined =>
-    isFakeNode(metadata) && (fleet === undefined || fleetOf(metadata) === fleet)
+    isFakeNode(metadata)
       ? { metadata: slimMetadata(metadata), status: { conditions: status?.conditions } }
       : undefined;
-  const { items } = await list(client, NODES, { labelSelector: selector }, pick);
-
-  const inZones = narrow(items, zones, 'is in zone', ({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? '');
+  const { items } = await list(client, NODES, {}, pick);
+  const fleet =
+    selection.fleet ??
+    ((allFleets ?? false) || names ? undefined : defaultFleet(items.map(({ metadata }) => metadata)));
+  const ofFleet = narrow(
+    items,
+    fleet === undefined ? undefined : [fleet],
+    'is of the fleet',
+    ({ metadata }) => fleetOf(metadata) ?? '',
+  );
+  const matches = parseSelector(selector ?? '');
+  const inZones = narrow(
+    ofFleet.filter(({ metadata }) => matches(metadata.labels)),
+    zones,
+    'is in zone',
+    ({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? '',
+  );
   const matching = narrow(inZones, names, 'is named', ({ metadata }) => metadata.name);
-  if (matching.length === 0 && purpose === 'fail')
-    throw new InputError('no fake node matches. Real nodes are never failed');
+  const ofWhich = fleet === undefined ? '' : ` of the fleet "${fleet}"`;
+  if (matching.length === 0)
+    throw new InputError(`no fake node${ofWhich} matches. Real nodes are never failed`);
 
   const candidates = matching.filter(
     (node) => (failedUntil(node.metadata) !== undefined) === (purpose === 'recover'),
   );
-  if (purpose === 'fail' && candidates.length === 0)
-    selection.onWarning?.('all the nodes that match are down already');
+  if (candidates.length === 0)
+    throw new InputError(
+      `all the nodes${ofWhich} that match are ${purpose === 'fail' ? 'down' : 'up'} already`,
+    );
   const wanted = count ?? (share === undefined ? candidates.length : Math.round(share * candidates.length));
+  if (wanted === 0) throw new InputError(`this chooses none of ${plural(candidates.length, 'node')}`);
   if (wanted > candidates.length)
     throw new InputError(
       `cannot ${purpose} ${wanted}: there are only ${plural(candidates.length, 'such node')}`,

@@ -36,13 +36,19 @@ export function checkPath({ path }: Expectation, { by, steps }: Vocabulary): voi
   throw new InputError(`a recording has no figure ${quote(path)}.${didYouMean(inner, known) || advice}`);
 }
 
+/** The paths that mean something even so. Any other would meet an expectation only because nothing happened. */
+const STILL_MEASURED = {
+  'no-pods': /^(steps\.[^.]+\.)?(seconds|lagSeconds\.\w+|nodes\.(?!used)\w+)$/,
+  'no-scheduler': /^(steps\.[^.]+\.)?(seconds|lagSeconds\.\w+|nodes\.(?!used)\w+)$|(^|\.)pods\.created$/,
+};
+
 export function judgeAll(
   expectations: Expectation[],
-  metrics: Recording['metrics'],
+  { metrics, unmeasured }: Pick<Recording, 'metrics' | 'unmeasured'>,
 ): Recording['expectations'] {
   const figures = figuresOf(metrics);
   return expectations.map(({ text, path, holds }) => {
-    const found = figures.get(path) ?? null;
+    const found = unmeasured && !STILL_MEASURED[unmeasured].test(path) ? null : (figures.get(path) ?? null);
     return { expectation: text, found, met: found !== null && holds(found) };
   });
 }
@@ -52,7 +58,7 @@ export function judgedAnew(recording: Recording, expectations: Expectation[]): R
   const { settings, metrics } = recording;
   for (const expectation of expectations)
     checkPath(expectation, { by: settings.by, steps: Object.keys(metrics.steps) });
-  return { ...recording, expectations: judgeAll(expectations, metrics) };
+  return { ...recording, expectations: judgeAll(expectations, recording) };
 }
 
 /** Every path, with the names in `path` wherever any name may stand. Those may hold dots themselves. */

@@ -17,8 +17,12 @@ export interface Milestone {
 interface Journey {
   pod: PodState;
   seenAt: number;
+  isInitial: boolean;
   passed: Waypoint[];
 }
+
+/** A scheduler at work decides on some pod sooner than this. */
+const SILENCE_MS = 3000;
 
 const EVICTIONS = ['EvictionByEvictionAPI', 'DeletionByTaintManager', 'TerminationByKubelet'];
 
@@ -36,7 +40,11 @@ const HAS_REACHED: Record<Waypoint, (pod: PodState) => boolean> = {
 export class Journeys {
   /** Pods that wait for a node. */
   pending = 0;
+  hasSeenPod = false;
   readonly #live = new Map<string, Journey>();
+  /** When a scheduler last bound a pod, or said why it could not. */
+  #lastDecisionAt: number | undefined;
+  #hasSeenUndecided = false;
 
   follow({ key, at, isInitial, before, now }: PodTransition): Milestone[] {
     this.pending += Number(isPending(now)) - Number(isPending(before));
@@ -46,7 +54,11 @@ export class Journeys {
       return known && !hasEnded(known.pod) ? shortfalls(key, known) : [];
     }
 
-    const journey = known ?? { pod: now, seenAt: at, passed: [] };
+    this.hasSeenPod = true;
+    this.#hasSeenUndecided ||= awaitsScheduler(now);
+    if (before && !before.nodeName && (now.nodeName || (now.isUnschedulable && !before.isUnschedulable)))
+      this.#lastDecisionAt = at;
+    const journey = known ?? { pod: now, seenAt: at, isInitial, passed: [] };
     const reached = WAYPOINTS.filter(
       (waypoint) => !journey.passed.includes(waypoint) && HAS_REACHED[waypoint](now),
     );
@@ -63,6 +75,17 @@ export class Journeys {
       ...reached.map((what) => ({ what, key, pod: now, waitedMs })),
       ...(hasJustEnded ? shortfalls(key, journey) : []),
     ];
+  }
+
+  /** Whether pods have waited for a scheduler that decided nothing: at all, or in the last seconds before `at`. */
+  isSchedulerSilent(at: number): boolean {
+    const last = this.#lastDecisionAt;
+    if (last === undefined) return this.#hasSeenUndecided;
+    // A pod that was waiting before may be for a scheduler that this cluster never had.
+    return [...this.#live.values()].some(
+      ({ pod, seenAt, isInitial }) =>
+        !isInitial && awaitsScheduler(pod) && at - Math.max(last, seenAt) > SILENCE_MS,
+    );
   }
 
   /** What the live pods have not reached so far. */
@@ -83,6 +106,10 @@ function shortfalls(key: string, { pod, passed }: Journey): Milestone[] {
 
 function isPending(pod: PodState | undefined): boolean {
   return pod !== undefined && !pod.nodeName && !hasEnded(pod);
+}
+
+function awaitsScheduler(pod: PodState): boolean {
+  return isPending(pod) && !pod.isUnschedulable && !pod.isTerminating;
 }
 
 function hasEnded({ phase }: PodState): boolean {

@@ -78,6 +78,8 @@ export const recordingSchema = z.object({
   /** Why it ended early or badly, if it did. */
   stopped: z.string().optional(),
   metrics: spanMetrics.extend({ steps: named(spanMetrics.extend({ lagSeconds: lagMetrics.optional() })) }),
+  /** Why the figures of pods show nothing, if so: no pod was seen, or pods waited for a scheduler that was not at work. */
+  unmeasured: z.enum(['no-pods', 'no-scheduler']).optional(),
   /** Why the pods that have no node at the end have none. */
   pending: z.array(z.object({ reason: z.string(), count, first: z.string() })),
   /** When a kind could not be watched. Like all times here, these are seconds from the start. */

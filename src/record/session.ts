@@ -93,9 +93,13 @@ export async function recordWhile(
       } as const;
       const tellsDisruptions = Number(/^v1\.(\d+)/.exec(version)?.[1] ?? Infinity) >= 26;
       const take = new Take(recorder, { by, seesNodes: sight.has(NODES), tellsDisruptions });
-      const stopped = await perform(script, take, { signal: watching, until, sight }, options);
+      const trouble = await perform(script, take, { signal: watching, until, sight }, options);
       const body = take.finish(sight.openGaps());
-      const expectations = judgeAll(options.expect ?? [], body.metrics);
+      // In a play the namespace is also where objects go, and so need not hold a pod.
+      const isNarrowed = (selector ?? view.onlyNamespace) !== undefined;
+      const isInVain = isNarrowed && body.unmeasured === 'no-pods' && !options.expect?.length;
+      const stopped = trouble ?? (isInVain ? 'no pod matched the namespace and selector' : undefined);
+      const expectations = judgeAll(options.expect ?? [], body);
       return (recording = { ...header, ...(stopped !== undefined && { stopped }), ...body, expectations });
     });
   } catch (error) {

@@ -2,7 +2,7 @@ import { groupBy } from '../maps.js';
 import type { Section, Verdict } from '../report/html.js';
 import { formatCount, plural } from '../wording.js';
 import { type Metrics, type Recording, type Waits, worstFirst } from './result.js';
-import { describeExpectation, formatMetric, formatSeconds } from './wording.js';
+import { describeExpectation, formatMetric, formatSeconds, UNMEASURED } from './wording.js';
 
 /** More rows than this are for the JSON. */
 export const MAX_ROWS = 20;
@@ -25,6 +25,7 @@ export function verdictOf(recording: Recording): Verdict {
   ];
   const evidence = [
     ...expectations.map(describeExpectation),
+    ...(recording.unmeasured ? [UNMEASURED[recording.unmeasured]] : []),
     ...describeFigures(metrics),
     ...pending
       .slice(0, MAX_REASONS)

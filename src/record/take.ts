@@ -60,11 +60,15 @@ export class Take {
 
   finish(
     openGaps: Gap[],
-  ): Pick<Recording, 'metrics' | 'pending' | 'gaps' | 'steps' | 'series' | 'distributions'> {
+  ): Pick<Recording, 'metrics' | 'pending' | 'gaps' | 'steps' | 'series' | 'distributions' | 'unmeasured'> {
+    const { journeys } = this.#recorder.present;
+    const isSilent = journeys.isSchedulerSilent(performance.now());
+    const unmeasured = isSilent ? 'no-scheduler' : journeys.hasSeenPod ? undefined : 'no-pods';
     const { metrics, ...curves } = this.#recorder.close(this.#meter, performance.now());
     const gaps = [...this.#recorder.gaps, ...openGaps.filter(({ since, at }) => at - since > GAP_MS)];
     return {
       metrics: { ...metrics, steps: this.#measured },
+      ...(unmeasured && { unmeasured }),
       pending: this.#recorder.pendingReasons(),
       gaps: gaps.map(({ kind, since, at }) => ({
         kind,

@@ -18,14 +18,15 @@ export function describeExpectation({ expectation, found, met }: Recording['expe
   return `${met ? 'Met' : 'Missed'}: ${expectation} (found ${found ?? 'no value'})`;
 }
 
+export const UNMEASURED = {
+  'no-pods': 'No pod was seen, so the figures of pods meet no expectation.',
+  'no-scheduler':
+    'Pods waited for a scheduler that was not at work, so the figures of pods meet no expectation.',
+};
+
 /** Why a recording is no success. Nothing, if it is one. */
-export function describeTrouble({ stopped, expectations }: Recording): string | undefined {
-  return (
-    stopped ??
-    (expectations
-      .filter(({ met }) => !met)
-      .map(describeExpectation)
-      .join('; ') ||
-      undefined)
-  );
+export function describeTrouble({ stopped, expectations, unmeasured }: Recording): string | undefined {
+  const missed = expectations.filter(({ met }) => !met).map(describeExpectation);
+  if (stopped !== undefined || missed.length === 0) return stopped;
+  return missed.join('; ') + (unmeasured ? `. ${UNMEASURED[unmeasured]}` : '');
 }

@@ -1,7 +1,7 @@
 // The steps `apply` and `delete`.
 import { basename } from 'node:path';
 import { API_VERSION } from '../config/fleet-schema.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
+import { type FleetSpec, groupSpecsOf } from '../config/fleet-spec.js';
 import { loadConfig } from '../config/load.js';
 import { applyOverrides } from '../config/overrides.js';
 import { InputError } from '../errors.js';
@@ -64,7 +64,7 @@ export async function deleteStep(file: string, planning: Planning): Promise<Step
 /** Another Fleet, which has a `spec`, or plain manifests as a part of the play's own. */
 async function readContents(
   file: string,
-  { fleet: own, values, pathOf }: Planning,
+  { fleet: own, values, valueReaders, pathOf }: Planning,
 ): Promise<{ spec?: FleetSpec; fleet: BuiltFleet }> {
   const manifests = await readManifests(pathOf(file));
   const configs = manifests.filter(({ fields }) => fields.apiVersion === API_VERSION);
@@ -79,6 +79,7 @@ async function readContents(
       `${stranger.place}: a step's file holds a Fleet, or plain manifests, and nothing beside. Move this ${String(stranger.fields.kind)} out`,
     );
   const spec = await applyOverrides((await loadConfig([pathOf(file)])).fleet ?? own, { values });
+  valueReaders.push(...groupSpecsOf(spec));
   return { spec, fleet: await buildFleet(spec) };
 }
 

@@ -4,6 +4,7 @@ import { Connection } from '../kube/connection.js';
 import { isKeptAlive } from '../observe/heartbeat.js';
 import { runSimulation } from '../simulate/simulate.js';
 import type { Tasks } from '../tasks.js';
+import type { CheckOptions } from '../write/checks/checks.js';
 import type { Scene } from './step.js';
 
 /** The time that another kubelet gets to answer a new node with a lease. */
@@ -14,11 +15,7 @@ export function kubeletsFor(
   connection: Connection,
   config: SimulationConfig,
   { signal, start }: Tasks,
-  {
-    keep,
-    allowRealCluster,
-    onWarning,
-  }: { keep?: boolean; allowRealCluster?: boolean; onWarning?: (message: string) => void },
+  { keep, allow, onWarning }: CheckOptions & { keep?: boolean },
 ): Scene['attend'] {
   if (localRunAt(connection.target)) return () => Promise.resolve();
   const attended = new Set<string>();
@@ -37,7 +34,14 @@ export function kubeletsFor(
         `nothing will keep the nodes of "${fleet}" alive after this play. "fake-nodes run" does that`,
       );
     await new Promise<void>((started) => {
-      const options = { config, fleet, allowRealCluster, signal, onWarning, onStarted: () => started() };
+      const options = {
+        config,
+        fleet,
+        allowRealCluster: allow?.includes('stages'),
+        signal,
+        onWarning,
+        onStarted: () => started(),
+      };
       start(
         runSimulation((work) => work(connection), options)
           .then(() => undefined)

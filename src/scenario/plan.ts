@@ -1,9 +1,10 @@
 import { type Expectation, parseExpectation } from '../config/expectation.js';
-import { emptyFleet, type FleetSpec, relativeTo } from '../config/fleet-spec.js';
+import { emptyFleet, type FleetSpec, groupSpecsOf, relativeTo } from '../config/fleet-spec.js';
 import type { Scenario, StepFields } from '../config/scenario-schema.js';
 import { at, InputError, Problems, within } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import { requireValuesRead } from '../fleet/values.js';
 import { LIMITS } from '../limits.js';
 import { checkPath } from '../record/expect.js';
 import type { Path } from '../yaml/document.js';
@@ -58,6 +59,7 @@ export async function planScenario(
     fleet: spec,
     roster,
     values,
+    valueReaders: groupSpecsOf(spec),
     pathOf: (file) => relativeTo(source, file),
     warn: (message) => void warnings.add(message),
   };
@@ -95,6 +97,7 @@ export async function planScenario(
       at(source.place(['spec', 'expect', index]), () => checkPath(expectation, { by, steps: names })),
     );
   problems.throwIfAny();
+  await requireValuesRead(values, planning.valueReaders);
   return {
     spec,
     fleet,

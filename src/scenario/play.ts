@@ -10,10 +10,11 @@ import type { Recording } from '../record/result.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
 import { withTasks } from '../tasks.js';
 import { plural } from '../wording.js';
-import { askingOnce } from '../write/asking-once.js';
+import { checkSideEffects, type Consent } from '../write/checks/checks.js';
 import { createFleet, type CreateOptions } from '../write/create.js';
 import { requireSuccess } from '../write/tally.js';
 import { waitForFleet } from '../write/wait.js';
+import { warningOnce } from '../write/warning-once.js';
 import { claim, cleanUp } from './clean-up.js';
 import { kubeletsFor } from './kubelet.js';
 import { DEFAULT_PATIENCE_MS, performStep } from './perform.js';
@@ -21,9 +22,7 @@ import type { Plan } from './plan.js';
 import type { Scene } from './step.js';
 import { Watchlist } from './watchlist.js';
 
-export interface PlayOptions extends SessionOptions, Pick<CreateOptions, 'concurrency' | 'rate' | 'confirm'> {
-  /** Let Stages for other kinds act on objects that are not ours. */
-  allowRealCluster?: boolean;
+export interface PlayOptions extends SessionOptions, Consent, Pick<CreateOptions, 'concurrency' | 'rate'> {
   /** The settings that came with the scenario. A local cluster has them for as long as the play lasts. */
   settings: ClusterSettings;
   /** Leave all that was made, and the settings too. */
@@ -39,7 +38,7 @@ export interface PlayOptions extends SessionOptions, Pick<CreateOptions, 'concur
 /** Creates the fleet, records while it plays the steps, and deletes what it made. */
 export async function playScenario(connect: Connect, plan: Plan, given: PlayOptions): Promise<Recording> {
   checkSession(given, plan.names);
-  const options = { ...given, ...askingOnce(given) };
+  const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const {
     keep,
     signal,
@@ -49,6 +48,7 @@ export async function playScenario(connect: Connect, plan: Plan, given: PlayOpti
   return connect(async (connection) => {
     if (!localRunAt(connection.target)) chooseExtras(options.settings.with, PORTABLE_EXTRAS);
     const spared = await claim({ connection, signal }, plan.made, removalOf);
+    await checkSideEffects({ connection, signal }, plan.made, options);
     const giveBack = await lendCluster(connection.target, options.settings);
     /** Says what is left, if anything is. */
     const leave = async (): Promise<string[]> => {
@@ -67,7 +67,7 @@ export async function playScenario(connect: Connect, plan: Plan, given: PlayOpti
     };
 
     const recording = await enact(connection, plan, options).catch(async (error: unknown) => {
-      for (const trouble of await leave()) options.onWarning?.(trouble);
+      for (const trouble of await leave()) options.onWarning(trouble);
       throw error;
     });
     const stopped = [recording.stopped ?? [], await leave()].flat().join('. And ');
@@ -77,8 +77,8 @@ export async function playScenario(connect: Connect, plan: Plan, given: PlayOpti
 }
 
 async function enact(connection: Connection, plan: Plan, options: PlayOptions): Promise<Recording> {
-  const { concurrency, rate, confirm, onWarning, onOutput } = options;
-  const writing = { concurrency, rate, confirm, onWarning };
+  const { concurrency, rate, onWarning, onOutput } = options;
+  const writing = { concurrency, rate, onWarning };
   const watchlist = new Watchlist(plan.made.keys());
   let recording: Recording | undefined;
   try {
@@ -118,10 +118,10 @@ async function raiseFleet(
   attend: Scene['attend'],
   options: PlayOptions,
 ): Promise<void> {
-  const { concurrency, rate, confirm, timeoutMs, signal, onWarning } = options;
+  const { concurrency, rate, timeoutMs, signal, onWarning } = options;
   const started = performance.now();
   options.onNotice?.(`Creating the fleet "${fleet.name}": ${plural(sizeOf(fleet.groups), 'object')}.`);
-  const summary = await createFleet(connection, fleet, { concurrency, rate, confirm, signal, onWarning });
+  const summary = await createFleet(connection, fleet, { concurrency, rate, signal, onWarning });
   requireSuccess(summary);
   const node = firstNodeOf(fleet);
   if (node !== undefined) await attend(fleet.name, node);

@@ -17,7 +17,7 @@ export interface Appointment {
 
 export async function replayStep(
   replay: Replay,
-  { fleet, roster, values, pathOf, warn }: Planning,
+  { fleet, roster, values, valueReaders, pathOf, warn }: Planning,
 ): Promise<Step> {
   const table = await readRows(pathOf(replay.rows));
   const timetable = timetableOf(table, replay);
@@ -35,6 +35,7 @@ export async function replayStep(
     values,
     confinesPods: true,
   };
+  valueReaders.push(spec);
   const renderer = await createRenderer(spec, fleet, undefined, warn);
   const { apiVersion, kind } = renderer.draftAt(0, { namespace: renderer.namespaceAt(0) });
   const group = await buildAlone(

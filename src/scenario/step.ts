@@ -1,4 +1,4 @@
-import type { FleetSpec } from '../config/fleet-spec.js';
+import type { FleetSpec, GroupSpec } from '../config/fleet-spec.js';
 import type { Fields } from '../fields.js';
 import type { Warn } from '../fleet/group.js';
 import { Connection } from '../kube/connection.js';
@@ -28,6 +28,8 @@ export interface Planning {
   roster: Roster;
   /** From `--set`, for templates. */
   values?: Fields;
+  /** Every group whose template could read them. A step adds those that it brings. */
+  valueReaders: GroupSpec[];
   /** A path as the scenario gives it, made one that can be opened. */
   pathOf: (file: string) => string;
   warn: Warn;
@@ -42,7 +44,7 @@ export interface Scene {
   patienceMs: number;
   session: Session;
   watchlist: Watchlist;
-  /** The pace, and whom to warn and ask. */
+  /** The pace, and whom to warn. */
   writing: CreateOptions;
   commands: Pick<CommandOptions, 'env' | 'onOutput'>;
   /** Sees to it that the fleet of this new node has a kubelet. */

@@ -9,7 +9,7 @@ import { ClusterError, INTERRUPTED } from '../errors.js';
 import type { Connect } from '../kube/connection.js';
 import type { Recording } from '../record/result.js';
 import { checkSession } from '../record/session.js';
-import { askingOnce } from '../write/asking-once.js';
+import { warningOnce } from '../write/warning-once.js';
 import type { Plan } from './plan.js';
 import { type PlayOptions, playScenario } from './play.js';
 
@@ -31,7 +31,7 @@ export interface Trials {
 /** Plays once for each config, in alternation so that a machine which slows favours none, each time on a new cluster. */
 export async function playTrials(plan: Plan, given: TrialOptions): Promise<Trials> {
   checkSession(given, plan.names);
-  const options = { ...given, ...askingOnce(given) };
+  const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const { runs = 1, signal, onNotice, onWarning } = options;
   const starting = { signal, onWarning, onProgress: onNotice };
   const entrants = await entrantsOf(options);

@@ -18,7 +18,7 @@ export function waitStep(text: string): Step {
     what: `wait ${text}`,
     hasGoal: typeof goal !== 'number',
     async perform(scene) {
-      const { session, watchlist, signal, writing } = scene;
+      const { session, watchlist, signal } = scene;
       if (typeof goal === 'number') return pause(goal, signal).then(() => undefined);
       const since = performance.now();
       // Before the watch shows what the last step did, all may seem well.
@@ -27,7 +27,7 @@ export function waitStep(text: string): Step {
         watchlist.obstaclesTo(goal, session.replicas.standings, { since, now: performance.now() }),
       );
       if (goal === 'finished' && !watchlist.hasSeenJob)
-        writing.onWarning?.('"wait: finished" waits for Jobs, and there has been none');
+        throw new ClusterError('it waits for Jobs, and there has been none');
       return undefined;
     },
   };

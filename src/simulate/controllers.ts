@@ -4,12 +4,13 @@ import type { LiveNode, LivePod } from '../api/wire.js';
 import { inWorkdir, localClusterAt } from '../cluster/state.js';
 import { chooseExtras, type Extra, EXTRAS, PORTABLE_EXTRAS } from '../config/extras.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
-import { followsStages, type SimulationConfig, watchesMounts } from '../config/simulation.js';
+import { hasStages, type SimulationConfig, watchesMounts } from '../config/simulation.js';
+import { defaultFleet } from '../fleet/default-fleet.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { Shard } from '../fleet/shard.js';
 import type { Connection } from '../kube/connection.js';
 import { Informer } from '../kube/informer.js';
-import { withoutManagedFields } from '../kube/list.js';
+import { listMetadata, withoutManagedFields } from '../kube/list.js';
 import type { Tasks } from '../tasks.js';
 import { Activity } from './activity.js';
 import type { NodeContext, PodContext } from './controller.js';
@@ -27,8 +28,10 @@ import { createScope } from './scope.js';
 
 export interface SimulationOptions {
   config: SimulationConfig & { fleet?: FleetSpec };
-  /** Act for this fleet's nodes only. Default: the config's fleet, else all fake nodes. */
+  /** Default: the config's fleet, else the nodes that kwok's settings select, else the fleet that `defaultFleet` finds. */
   fleet?: string;
+  /** Act for all fake nodes, kwok's too. */
+  allFleets?: boolean;
   shard?: Shard;
   runAllPods?: boolean;
   /** Let Stages for other kinds act on objects that are not ours, on any cluster. */
@@ -40,7 +43,8 @@ export interface SimulationOptions {
   /** End when the last node is gone. */
   untilDeleted?: boolean;
   signal?: AbortSignal;
-  onStarted?: (stats: SimulatorStats) => void;
+  /** `fleet` is the one that it acts for, if that is one, and known by then. */
+  onStarted?: (stats: SimulatorStats, fleet: string | undefined) => void;
   onWarning?: (message: string) => void;
 }
 
@@ -51,7 +55,8 @@ export async function startControllers(
   ranges: Range[],
   {
     config,
-    fleet = config.fleet?.name,
+    allFleets,
+    fleet: named = allFleets ? undefined : config.fleet?.name,
     shard,
     runAllPods,
     allowRealCluster,
@@ -72,8 +77,24 @@ export async function startControllers(
     onWarning?.(
       'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
     );
-  const scope = createScope({ kwok: config.kwok, fleet, shard, isLocal, runAllPods });
   const [client, activity] = [{ connection, signal }, new Activity(onWarning)];
+  const { manageAllNodes, manageNodesWithAnnotationSelector, manageNodesWithLabelSelector } = config.kwok;
+  const isTold = [
+    named,
+    allFleets,
+    manageAllNodes,
+    manageNodesWithAnnotationSelector,
+    manageNodesWithLabelSelector,
+  ].some(Boolean);
+  const fleet = isTold ? named : defaultFleet(await listMetadata(client, NODES));
+  const scope = createScope({
+    kwok: config.kwok,
+    fleet,
+    takesFirstFleet: !isTold,
+    shard,
+    isLocal,
+    runAllPods,
+  });
   const follow: NodeContext['follow'] = async (resource, wanted) => {
     const informer = await Informer.list(client, resource, wanted);
     informer.subscribe({ onTrouble: (error) => activity.fail('watching the cluster', error) });
@@ -88,26 +109,25 @@ export async function startControllers(
     keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
   });
   const shared = { client, config, scope, activity, concurrency, isLocal, isAdmin, follow, nodes };
-  start(new LeaseController(shared).run());
+  start((await LeaseController.load(shared)).run());
   const logPort = extras.includes('logs') ? kubeletPort : isOff('logs') ? null : undefined;
   // Until the Stages are known, it is not known which kinds are left to the built-in controllers.
-  const stages =
-    config.stages?.length || followsStages(config)
-      ? await (
-          await import('./stages/stages.js')
-        ).Stages.load(
-          {
-            ...shared,
-            config: {
-              ...config,
-              seed: config.seed ?? config.fleet?.seed,
-              kwok: { ...config.kwok, nodePort: logPort ?? config.kwok.nodePort },
-            },
+  const stages = hasStages(config)
+    ? await (
+        await import('./stages/stages.js')
+      ).Stages.load(
+        {
+          ...shared,
+          config: {
+            ...config,
+            seed: config.seed ?? config.fleet?.seed,
+            kwok: { ...config.kwok, nodePort: logPort ?? config.kwok.nodePort },
           },
-          start,
-          { isConfined: !isLocal && !allowRealCluster, fleet, shard },
-        )
-      : undefined;
+        },
+        start,
+        { isConfined: !isLocal && !allowRealCluster, fleet: scope.fleet, shard },
+      )
+    : undefined;
   if (stages?.set.governs(PODS) && config.lifecycle?.rules.length)
     onWarning?.('there are Stages for Pod, so the PodLifecycle decides no start, end or failure');
   const nodeController = new NodeController(shared, healthy, logPort, stages?.set);

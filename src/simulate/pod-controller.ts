@@ -135,12 +135,8 @@ export class PodController implements Controller {
     const network = this.#network.networkOf(pod, node, runState);
     if (!network) return;
     const status = podStatus(pod, runState, network, Date.now(), clearance);
-    const { client, isAdmin } = this.#context;
-    // The roles that users have given `run` allow only the patch.
     await this.#write(
-      isAdmin
-        ? putStatus(client, PODS, { ...pod, status: { ...pod.status, ...status } })
-        : patch(client, PODS, pod.metadata, { type: 'merge', body: { status } }, 'status'),
+      putStatus(this.#context.client, PODS, { ...pod, status: { ...pod.status, ...status } }),
     );
   }
 

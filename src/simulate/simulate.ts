@@ -32,7 +32,7 @@ export async function runSimulation(
         ? await (await import('./metrics.js')).serveMetrics(options.metricsPort, stats)
         : undefined;
       try {
-        options.onStarted?.(stats());
+        options.onStarted?.(stats(), context.scope.fleet());
         return await supervise(context, options.untilDeleted);
       } finally {
         metrics?.close().closeAllConnections();
@@ -51,7 +51,7 @@ async function supervise(
   while (!signal.aborted) {
     const now = performance.now();
     activity.flush(now);
-    if (nodes.cache.size > 0) lastWithNodes = now;
+    if (nodes.cache.size + nodes.hidden.size > 0) lastWithNodes = now;
     const outOfTouchMs = now - Math.min(nodes.outOfTouchSince ?? now, pods.outOfTouchSince ?? now);
     const isContextGone = untilDeleted && outOfTouchMs > SILENCE_MS && !(await isInKubeconfig(connection));
     const reason = reasonToEnd({ hadNodes, emptyMs: now - lastWithNodes, outOfTouchMs, isContextGone });

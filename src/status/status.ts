@@ -1,8 +1,10 @@
 import { NODES, PODS } from '../api/resource.js';
 import { findWants } from '../cluster/wanted-extras.js';
+import { InputError } from '../errors.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { Connect } from '../kube/connection.js';
 import { Census } from '../observe/census.js';
+import { describeOtherFleets } from '../observe/fleets.js';
 import { beatingNodes } from '../observe/heartbeat.js';
 import { observeOnce } from '../observe/observe.js';
 import type { Status } from './result.js';
@@ -24,6 +26,11 @@ export function readStatus(connect: Connect, { fleet, signal }: StatusOptions): 
       findWants({ connection, signal }),
       observeOnce({ connection, signal }, { subjects }, [census]),
     ]);
-    return { ...summarise(census, beating, fleet), ...(wants.length > 0 && { wants }) };
+    const status = summarise(census, beating, fleet);
+    if (fleet !== undefined && status.fleets.length === 0)
+      throw new InputError(
+        `there is no fleet "${fleet}" with nodes or pods.${await describeOtherFleets({ connection, signal }, fleet)}`,
+      );
+    return { ...status, ...(wants.length > 0 && { wants }) };
   });
 }

@@ -5,16 +5,17 @@ import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/connection.js';
 import { plural } from '../wording.js';
 import { isCurrent } from './changes.js';
+import type { Consent } from './checks/checks.js';
 import { createObject } from './create-object.js';
 import { type DirectOption, maybeDirect } from './direct-option.js';
 import { listMembers } from './inventory.js';
 import { type Batch, objectsOf, prepare } from './prepare.js';
-import type { Confirm } from './real-nodes.js';
 import type { Result, Summary } from './tally.js';
 import { type Task, Writer, type WriterOptions } from './writer.js';
 
 export interface CreateOptions extends WriterOptions, DirectOption {
-  confirm?: Confirm;
+  /** What the user has agreed to. It is absent only where the caller has run `checkSideEffects` for all that it will write. */
+  consent?: Consent;
   /** Called when the checks have passed, just before the first of the fleet's objects is written. */
   onPrepared?: () => Promise<void>;
 }

@@ -12,6 +12,8 @@ export interface Removal {
   isOurs: (metadata: LiveMetadata) => boolean;
   /** For pods: whether a node is fake, so that no kubelet would ever finish the deletion. */
   isFake?: (nodeName: string) => boolean;
+  /** What must be done while the object is still there. */
+  prepare?: (client: Client, seen: LiveMetadata) => Promise<void>;
 }
 
 export const MAX_CONFLICTS = 10;
@@ -19,10 +21,11 @@ export const MAX_CONFLICTS = 10;
 /** Deletes exactly the object that was seen, and only while it is ours. `nodeName` is where a pod was seen. */
 export async function deleteObject(
   client: Client,
-  { resource, isOurs, isFake }: Removal,
+  { resource, isOurs, isFake, prepare }: Removal,
   seen: LiveMetadata,
   nodeName?: string,
 ): Promise<'deleted' | 'unchanged'> {
+  await prepare?.(client, seen);
   for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
     try {
       await remove(client, resource, seen, nodeName && isFake?.(nodeName) ? 0 : undefined);

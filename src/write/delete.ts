@@ -1,16 +1,27 @@
 import { typeId } from '../api/object.js';
+import { CLAIMS } from '../api/resource.js';
 import type { Direct } from '../direct/direct.js';
 import { ClusterError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
+import { GROUP_LABEL } from '../fleet/marks.js';
 import { inShard, type Shard } from '../fleet/shard.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
 import type { Client } from '../kube/client.js';
 import type { Connection } from '../kube/connection.js';
 import { discoverVersion } from '../kube/discovery.js';
 import { groupBy } from '../maps.js';
+import { describeOtherFleets } from '../observe/fleets.js';
 import { findAftermath } from './aftermath.js';
+import { CLAIM_GROUP } from './claims.js';
 import { type DirectOption, maybeDirect } from './direct-option.js';
-import { describeUnlisted, requireListing, takeInventory } from './inventory.js';
+import {
+  describeUnlisted,
+  type Holding,
+  type Inventory,
+  requireListing,
+  takeInventory,
+} from './inventory.js';
+import { whileReaping } from './orphaned-pods.js';
 import type { Batch } from './prepare.js';
 import { removePrerequisites } from './prerequisites.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal.js';
@@ -18,7 +29,7 @@ import type { Summary } from './tally.js';
 import { Writer, type WriterOptions } from './writer.js';
 
 export interface DeleteOptions extends WriterOptions, DirectOption {
-  /** Also delete the namespaces, accounts and CRDs that were made for this fleet. */
+  /** Also delete the namespaces, accounts and CRDs that were made for this fleet, where nothing else is in them. */
   prerequisites?: boolean;
   /** How long to wait for finalizers. */
   timeoutMs?: number;
@@ -38,6 +49,8 @@ export interface DeleteSummary extends Summary {
   /** Other people's pods that are still bound to the deleted nodes. */
   podsLeft: number;
 }
+
+const MAX_ROUNDS = 5;
 
 /** Removes a fleet by its name, and checks that it is gone. An absent fleet is a success. */
 export async function deleteFleet(
@@ -64,18 +77,33 @@ export async function deleteFleet(
         `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another --context`,
       );
     }
-    if (unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
-    for (const { members } of holdings.values()) {
-      for (const [key, { name }] of members) if (!inShard(name, shard)) members.delete(key);
-      writer.tally.total += members.size;
+    if (groups && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
+    const search = { namespaces, own, kinds: options.kinds && [...options.kinds, CLAIMS.kind] };
+    let left = inOwnShard(holdings, shard);
+    const others = holdings.size === 0 ? await describeOtherFleets(writer.client, fleet) : '';
+    if (others) writer.warn(`there is no fleet "${fleet}".${others}`);
+    // A StatefulSet leaves its claims, and someone may be adding to the fleet meanwhile. So only an empty search ends this.
+    for (let round = 1; left.length > 0; round++) {
+      if (round > MAX_ROUNDS)
+        throw new ClusterError('new objects of the fleet keep coming. Is something still creating it?');
+      for (const { members } of left) writer.tally.total += members.size;
+      const removing = (): Promise<void> =>
+        removeMembers(writer, left, { fleet, namespaces, direct }, timeoutMs);
+      // A claim is held until the pods that use it are gone, and their kubelet has ended with their nodes.
+      await (round > 1 ? whileReaping(connection, [fleet], removing) : removing());
+      if (writer.stopped || writer.tally.counts.failed > 0) return;
+      left = inOwnShard((await takeInventory(writer.client, fleet, search)).holdings, shard);
     }
-
-    await removeMembers(writer, [...holdings.values()], { fleet, namespaces, direct }, timeoutMs);
-    if (writer.stopped || writer.tally.counts.failed > 0) return;
     // An earlier delete may have been cut off before its leases, and a renewal may have crossed this one.
     await removeLeases(writer, { fleet, direct }, (name) => inShard(name, shard));
     await requireListing(writer.client, batches, inventory);
-    if (options.prerequisites) await removePrerequisites(writer, fleet);
+    if (!groups && unlisted.length > 0)
+      writer.stop(
+        `${describeUnlisted(unlisted)}. To look only for the fleet's own kinds, give its config with -f. "config view" prints one from flags`,
+      );
+    if (writer.stopped) return;
+    if (options.prerequisites)
+      await whileReaping(connection, [fleet], () => removePrerequisites(writer, fleet));
 
     const deleted = new Set(holdings.get('nodes')?.members.keys());
     const aftermath = await findAftermath(writer.client, fleet, { deleted, updated: new Set() });
@@ -85,6 +113,14 @@ export async function deleteFleet(
 
   const summary = await writer.summarise(fleet, () => maybeDirect(connection, options, deleteAll));
   return { ...summary, ...extra };
+}
+
+/** The shard that a claim's name falls to may have ended before the claim was marked, so any shard takes such claims. */
+function inOwnShard(holdings: Inventory['holdings'], shard: Shard | undefined): Holding[] {
+  for (const { members } of holdings.values())
+    for (const [key, { name, labels }] of members)
+      if (!inShard(name, shard) && labels?.[GROUP_LABEL] !== CLAIM_GROUP) members.delete(key);
+  return [...holdings.values()].filter(({ members }) => members.size > 0);
 }
 
 /** A kind that the server does not have has no objects. */

@@ -7,7 +7,7 @@ import { fleetSelector, isMember } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { wherePermitted } from '../kube/confinement.js';
-import { discoverAll, isBuiltIn, unlessBroken } from '../kube/discovery.js';
+import { discoverAll, isBuiltIn, storesNothing, unlessBroken } from '../kube/discovery.js';
 import { type HasMetadata, list, listPage, type Picker, type Query, slimMetadata } from '../kube/list.js';
 import type { Batch } from './prepare.js';
 
@@ -42,7 +42,9 @@ export async function takeInventory(
   const { resources, unavailable } = await discoverAll(client);
   const inventory: Inventory = {
     holdings: new Map(),
-    unlisted: unavailable.filter((version) => !own.some(({ apiVersion }) => apiVersion === version)),
+    unlisted: unavailable.filter(
+      (version) => !storesNothing(version) && !own.some(({ apiVersion }) => apiVersion === version),
+    ),
   };
   const served = resources.filter(
     ({ verbs, kind }) =>
@@ -117,5 +119,5 @@ export async function requireListing(
 }
 
 export function describeUnlisted(unlisted: string[]): string {
-  return `could not look everywhere for these kinds, so any of the fleet's objects among them remain: ${unlisted.join(', ')}`;
+  return `could not look everywhere for these kinds, so objects of the fleet may remain among them: ${unlisted.slice(0, 5).join(', ')}${unlisted.length > 5 ? ` and ${unlisted.length - 5} more` : ''}`;
 }

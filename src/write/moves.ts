@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import { type KubeObject, typeId } from '../api/object.js';
+import { placed } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
@@ -11,7 +12,7 @@ import { Latencies } from '../stats/latency.js';
 import { pause } from '../tasks.js';
 import type { CreateOptions } from './create.js';
 import { deleteObject, type Removal } from './delete-object.js';
-import { placed, prepare } from './prepare.js';
+import { prepare } from './prepare.js';
 import { resolveResource } from './prerequisites.js';
 import { prepareRemoval } from './removal.js';
 import { requireSuccess, type Result } from './tally.js';

@@ -1,5 +1,5 @@
 import type { KubeObject, LiveMetadata } from '../api/object.js';
-import { NODES, type Resource, resourceId } from '../api/resource.js';
+import { NODES, placed, type Resource, resourceId } from '../api/resource.js';
 import {
   type BuiltFleet,
   indexesOf,
@@ -11,9 +11,9 @@ import {
 import { isMember } from '../fleet/marks.js';
 import type { SurveyedGroup } from '../fleet/survey.js';
 import { listMetadata } from '../kube/list.js';
-import { findAddressClash } from './address-clash.js';
+import { isCurrent } from './changes.js';
+import { checkSideEffects, type Consent } from './checks/checks.js';
 import { ensurePrerequisites, resolveResource } from './prerequisites.js';
-import { type Confirm, guardRealNodes } from './real-nodes.js';
 import type { Writer } from './writer.js';
 
 /** Neighbouring groups of one kind, which can be written together. */
@@ -34,7 +34,7 @@ export interface Preparation {
 export async function prepare(
   writer: Writer,
   fleet: BuiltFleet,
-  { confirm, dryRun }: { confirm?: Confirm; dryRun?: boolean },
+  { consent, dryRun }: { consent?: Consent; dryRun?: boolean },
 ): Promise<Preparation> {
   const { client } = writer;
   const batches: Batch[] = [];
@@ -56,19 +56,20 @@ export async function prepare(
   const nodes = new Map(
     liveNodes.filter((node) => isMember('Node', node, fleet.name)).map((node) => [node.name, node]),
   );
-  const growing = nodeGroups.filter((group) => {
-    for (const index of indexesOf(group, fleet.shard)) if (!nodes.has(group.nameAt(index))) return true;
-    return false;
-  });
-  const clash = liveNodes.length > nodes.size ? await findAddressClash(client, fleet) : undefined;
-  if (clash) writer.warn(clash);
-  if (growing.length > 0) {
-    await guardRealNodes(
-      writer,
-      liveNodes,
-      growing.map((group) => group.objectAt(0)),
-      dryRun ? () => true : confirm,
-    );
+  if (consent) {
+    // Nodes that are all there as they should be do nothing new to the cluster.
+    const isSettled = (group: SurveyedGroup): boolean => {
+      for (const index of indexesOf(group, fleet.shard)) if (!nodes.has(group.nameAt(index))) return false;
+      const [first = 0] = indexesOf(group, fleet.shard);
+      const live = nodes.get(group.nameAt(first));
+      return !live || isCurrent(live, group.objectAt(first).metadata);
+    };
+    const due = fleet.groups.filter((group) => !nodeGroups.includes(group) || !isSettled(group));
+    await checkSideEffects(client, new Map([[fleet.name, due]]), {
+      allow: consent.allow,
+      onWarning: (message) => writer.warn(message),
+      confirm: (question) => writer.tally.offClock(() => consent.confirm?.(question) ?? false),
+    });
   }
 
   const { namespace } = client.connection.target;
@@ -88,12 +89,6 @@ export function* objectsOf(
     for (const object of inBursts(members(group, fleet.shard)))
       yield placed(object, resource, defaultNamespace);
   }
-}
-
-export function placed(object: KubeObject, { namespaced }: Resource, defaultNamespace: string): KubeObject {
-  if (namespaced) object.metadata.namespace ??= defaultNamespace;
-  else if (object.metadata.namespace !== undefined) object.metadata.namespace = undefined;
-  return object;
 }
 
 /** Between two requests the CPU's caches go cold, so rendering a few objects in a row is a little cheaper than one each time. */

@@ -10,7 +10,7 @@ import {
 } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
 import { fieldsOf, itemsOf } from '../fields.js';
-import { DEVICES_ANNOTATION, MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
+import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { discoverVersion } from '../kube/discovery.js';
@@ -19,7 +19,7 @@ import { get, post } from '../kube/operations.js';
 import { pause } from '../tasks.js';
 import { didYouMean } from '../wording.js';
 import { deleteObject } from './delete-object.js';
-import { takeInventory } from './inventory.js';
+import { findDependents } from './dependents.js';
 import type { Writer } from './writer.js';
 
 const RESOURCES = [DEVICE_CLASSES, CRDS, NAMESPACES, SERVICE_ACCOUNTS];
@@ -63,7 +63,7 @@ export async function findPrerequisites(client: Client, fleet: string): Promise<
 }
 
 /**
- * Deletes those that were made for this fleet, and with a namespace all that is in it, unless another fleet uses them.
+ * Deletes those that were made for this fleet, unless anything else would be lost with them.
  * `spared` holds the uids of any that are to stay.
  */
 export async function removePrerequisites(
@@ -80,25 +80,18 @@ export async function removePrerequisites(
     return made?.filter(({ uid }) => !spared.includes(uid)) ?? [];
   };
   const isOurs = ({ labels }: LiveMetadata): boolean => labels?.[PREREQUISITE_LABEL] === fleet;
-  // A CRD's name is the id of its resource.
-  const { holdings, unlisted } = await takeInventory(writer.client, undefined, { namespaces: [] });
-  const namespaces = [...holdings.values()].flatMap(({ members }) =>
-    [...members.values()].map(({ namespace }) => namespace),
-  );
-  const [usedKinds, usedNamespaces] = [new Set([...holdings.keys(), ...unlisted]), new Set(namespaces)];
-  const nodes = [...(holdings.get('nodes')?.members.values() ?? [])];
-  const isUsed = (resource: Resource, { name, namespace }: LiveMetadata): boolean => {
-    if (resource === DEVICE_CLASSES)
-      return nodes.some(({ annotations }) => annotations?.[DEVICES_ANNOTATION]?.includes(`"${name}"`));
-    return resource === CRDS ? usedKinds.has(name) : usedNamespaces.has(namespace ?? name);
-  };
-
+  const made = new Map<Resource, LiveMetadata[]>();
+  for (const resource of RESOURCES) made.set(resource, await listMade(resource));
+  if ([...made.values()].flat().length === 0) return;
+  const reasonToKeep = await findDependents(writer.client, fleet, made);
+  const isUsed = (resource: Resource, metadata: LiveMetadata): boolean =>
+    reasonToKeep(resource, metadata) !== undefined;
   for (const resource of RESOURCES.toReversed()) {
-    const made = await listMade(resource);
-    for (const kept of made.filter((metadata) => !metadata.namespace && isUsed(resource, metadata)))
-      writer.warn(`kept the ${resource.kind} "${kept.name}", which another fleet may use`);
+    const own = made.get(resource) ?? [];
+    for (const kept of own.filter((metadata) => !metadata.namespace && isUsed(resource, metadata)))
+      writer.warn(`kept the ${resource.kind} "${kept.name}", because ${reasonToKeep(resource, kept) ?? ''}`);
     await writer.runUncounted(
-      made.filter((metadata) => !isUsed(resource, metadata)),
+      own.filter((metadata) => !isUsed(resource, metadata)),
       (metadata, client) => deleteObject(client, { resource, isOurs }, metadata),
     );
   }

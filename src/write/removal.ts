@@ -1,11 +1,20 @@
 import { keyOf, type LiveMetadata } from '../api/object.js';
-import { LEASE_NAMESPACE, LEASES, NODES, PODS, type Resource, resourceId } from '../api/resource.js';
+import {
+  LEASE_NAMESPACE,
+  LEASES,
+  NODES,
+  PODS,
+  type Resource,
+  resourceId,
+  STATEFUL_SETS,
+} from '../api/resource.js';
 import type { Direct } from '../direct/direct.js';
 import { fleetOf, fleetSelector, isFakeNode, isMember } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { listMetadata } from '../kube/list.js';
 import { pause } from '../tasks.js';
+import { markClaimsOf } from './claims.js';
 import { deleteObject, type Removal } from './delete-object.js';
 import { type Holding, listBindings, listMembers } from './inventory.js';
 import { removeSlices } from './slices.js';
@@ -82,6 +91,8 @@ export async function removeMembers(
 
 export async function prepareRemoval(client: Client, resource: Resource, fleet: string): Promise<Removal> {
   const isOurs = (metadata: LiveMetadata): boolean => isMember(resource.kind, metadata, fleet);
+  if (resourceId(resource) === resourceId(STATEFUL_SETS))
+    return { resource, isOurs, prepare: (asker, set) => markClaimsOf(asker, set, fleet) };
   if (resourceId(resource) !== resourceId(PODS)) return { resource, isOurs };
   const nodes = await unless([403], listMetadata(client, NODES));
   const fakeness = new Map(nodes?.map((node) => [node.name, isFakeNode(node)]));

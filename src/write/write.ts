@@ -8,12 +8,14 @@ import type { Connect, Connection } from '../kube/connection.js';
 import { anyBeats, isKeptAlive } from '../observe/heartbeat.js';
 import { findAftermath, type NodeChanges } from './aftermath.js';
 import { applyFleet, type ApplyOptions } from './apply.js';
+import type { Consent } from './checks/checks.js';
 import { createFleet } from './create.js';
 import { describeMemoryShortage } from './memory.js';
 import { describeShortfall, type Summary } from './tally.js';
 import { waitForFleet } from './wait.js';
 
 export interface FleetWriteOptions extends Omit<ApplyOptions, 'onPrepared'> {
+  consent: Consent;
   mode: 'create' | 'apply';
   /** The settings that came with the fleet, for whatever of ours plays its kubelet. */
   simulation: SimulationConfig;
@@ -37,9 +39,15 @@ export function writeFleet(
     const shortage = localClusterAt(connection.target) && describeMemoryShortage(fleet);
     if (shortage) onWarning?.(shortage);
     const onPrepared = kubeletStarter(connection, fleet, options);
+    const warnInsteadOfAsking = async (question: string): Promise<boolean> => {
+      if (!(await options.consent.confirm?.(question)))
+        onWarning?.('to add fake nodes beside real ones, the real run needs --yes');
+      return true;
+    };
     const changes: NodeChanges = { deleted: new Set(), updated: new Set() };
     const written = await (mode === 'create' ? createFleet : applyFleet)(connection, fleet, {
       ...options,
+      consent: dryRun ? { ...options.consent, confirm: warnInsteadOfAsking } : options.consent,
       onPrepared,
       onProgress(progress) {
         const { kind, action, name } = progress.result;

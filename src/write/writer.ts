@@ -75,6 +75,11 @@ export class Writer {
     return this.client.signal.aborted;
   }
 
+  /** Ends the work as a failure, for this reason. */
+  stop(reason: string): void {
+    this.#stopper.abort(reason);
+  }
+
   /** Runs `work`, and sums it up. An error is thrown only while there is no result to report. */
   async summarise(fleet: string, work: () => Promise<void>): Promise<Summary> {
     try {

@@ -45,11 +45,24 @@ test('--cpu keeps the reservation and all else, and config view shows the same',
   expect((await json(`render -f ${viewed}`)).items).toEqual([node]);
 });
 
-test('a reservation that would take all is dropped, with a warning', async () =>
+test('a reservation that would take all is refused', async () =>
   expect(await command(`render ${config()} --memory 1Gi`)).toMatchObject({
-    exitCode: 0,
-    stderr: expect.stringContaining('so it is dropped'),
+    exitCode: 2,
+    stderr: expect.stringContaining('would leave nothing of 1Gi'),
   }));
+
+test("--cpu and --memory keep a template's reservation", async () => {
+  const status = {
+    capacity: { cpu: '4', memory: '16Gi', pods: '29' },
+    allocatable: { cpu: '3920m', memory: '15Gi', pods: '29' },
+  };
+  const template = save(
+    'node.yaml',
+    JSON.stringify({ apiVersion: 'v1', kind: 'Node', status }, undefined, 1),
+  );
+  const [node] = (await json(`render --count 1 --template ${template} --cpu 16 --memory 64Gi`)).items;
+  expect(node.status.allocatable).toEqual({ cpu: '15920m', memory: '63Gi', pods: '29' });
+});
 
 test('an allocatable with no stated capacity is no reservation', async () => {
   const config = saveFleet('bare', { nodes: [{ name: 'n', allocatable: { cpu: 4 } }] });

@@ -71,9 +71,7 @@ test('a doubt or a bad label names its row', async () => {
     template: save('node.hbs', TEMPLATE),
     rows: save('nodes.csv', 'cpu;gpus;the note\n500;;a\n12.000;;b c\n'),
   };
-  expect((await defineFleet({ nodes: [group] })).warnings).toEqual([
-    expect.stringContaining('nodes.csv:3: 12.000m is 12m'),
-  ]);
+  await expect(defineFleet({ nodes: [group] })).rejects.toThrow('nodes.csv:3: 12.000m is 12m');
   await expect(
     defineFleet({ nodes: [{ ...group, labels: { note: '{{row.[the note]}}' } }] }),
   ).rejects.toThrow('nodes.csv:3: object 1');

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { COMMANDS, nameOf } from '../../src/cli/registry.js';
+import { PLAY_SIDE_EFFECTS } from '../../src/config/side-effects.js';
 import { BUILTINS } from '../../src/go-template/builtins.js';
 import { SPRIG } from '../../src/go-template/sprig/sprig.js';
 import { functionsFor } from '../../src/stage/template-functions.js';
@@ -38,4 +39,8 @@ test('the manual lists every helper', () => {
 test("the manual lists every function of a Stage's templates", () => {
   const all = { ...BUILTINS, ...SPRIG, ...functionsFor('v1', 'Pod'), ...functionsFor('v1', 'Node') };
   for (const name of Object.keys(all)) expect(read('docs/stages.md')).toContain(`\`${name}\``);
+});
+
+test('the page on safety explains each value of --allow', () => {
+  for (const effect of PLAY_SIDE_EFFECTS) expect(read('docs/safety.md')).toContain(`| \`${effect}\``);
 });

@@ -147,7 +147,7 @@ test("delete leaves controllers' children, and counts other people's pods on its
 
 test('what a finalizer holds, or a real node runs, is not reported as deleted', async () => {
   await addRealNode('real');
-  await output('create --name held --count 1 --pods 1');
+  await output('create --name held --count 1 --pods 1 --yes');
   await api('/api/v1/nodes/held-node-000000', 'PATCH', { metadata: { finalizers: ['example.com/hold'] } });
   await bind('held-pod-000000', 'real');
   expect(await outcome('delete --name held --timeout 200ms')).toMatchObject({
@@ -161,22 +161,19 @@ test('what a finalizer holds, or a real node runs, is not reported as deleted', 
   expect((await membersOf('held', 'pods'))[0].metadata.deletionGracePeriodSeconds).toBe(30);
 });
 
-test('delete names the kinds that it may not list', async () => {
+test('delete fails for the kinds that it may not list, unless the config shows that the fleet has none', async () => {
   await output('create --name narrow --count 2');
   const token = await addAccount('narrow', [
     { apiGroups: [''], resources: ['nodes'], verbs: ['list', 'delete'] },
   ]);
-  const result = await json([
-    'delete',
-    '--name',
-    'narrow',
-    '--kubeconfig',
-    save('narrow.json', kubeconfigOf({ token })),
-  ]);
-  expect(result).toMatchObject({
+  const kubeconfig = save('narrow-user.json', kubeconfigOf({ token }));
+  expect(await outcome('delete --name narrow', { kubeconfig })).toMatchObject({
+    exitCode: 1,
     deleted: 2,
     unlisted: expect.arrayContaining(['pods', 'deployments.apps']),
+    stopped: expect.stringContaining('may remain'),
   });
+  await output(['delete', '-f', saveFleet('narrow', { nodes: [{ name: 'node' }] })], { kubeconfig });
 });
 
 test('pods on nodes that a shrink removes are made again', async () => {
@@ -291,7 +288,7 @@ test('a CRD whose conversion webhook is dead stops neither apply nor delete', as
   await output('create --name beside --count 2');
   const [applied, deleted] = await Promise.all([
     json('apply --name next --count 2'),
-    json('delete --name beside'),
+    json(['delete', '-f', saveFleet('beside', { nodes: [{ name: 'node' }] })]),
   ]);
   expect([applied, deleted]).toMatchObject([
     { created: 2 },

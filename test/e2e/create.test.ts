@@ -4,22 +4,12 @@ import { expect, test } from 'vitest';
 import { connectTo } from '../../src/kube/connection.js';
 import { defineFleet, insidesOf } from '../../src/library/fleet.js';
 import { writeFleet } from '../../src/write/write.js';
-import {
-  addRealNode,
-  adminUser,
-  api,
-  kubeconfigOf,
-  membersOf,
-  names,
-  nodeNames,
-  requestCount,
-  server,
-} from '../support/api.js';
+import { addRealNode, api, membersOf, names, nodeNames, requestCount, server } from '../support/api.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
 import { inProject, save, saveFleet } from '../support/files.js';
 import { AWKWARD } from '../support/fleets.js';
-import { startConnectProxy, startProxy } from '../support/proxy.js';
+import { startProxy } from '../support/proxy.js';
 
 useCluster();
 
@@ -163,12 +153,16 @@ test('a large list comes compressed', async () => {
   expect(encodings).toContain('gzip');
 });
 
-test("addresses that another fleet's nodes have are warned of", async () => {
+test("addresses that another fleet's nodes have are refused", async () => {
   const create = async (name, count, podCIDR) =>
     (await outcome(['create', '-f', saveFleet(name, { nodes: [{ name: 'n', count, podCIDR }] })])).stderr;
   expect(await create('one', 2, '10.9.0.0/16')).not.toContain('overlap');
   expect(await create('apart', 2, '10.9.2.0/23')).not.toContain('overlap');
-  expect(await create('two', 5, '10.9.0.0/16')).toMatch(/4 nodes overlap .* 10.9.0.0\/24 of one-n-000000/);
+  expect(await create('two', 5, '10.9.0.0/16')).toMatch(
+    /of two-n-000003 with 10.9.3.0\/24 of apart-n-000001. .*--allow address-overlap$/,
+  );
+  expect(await membersOf('two')).toEqual([]);
+  await output('create -f two.json --allow address-overlap');
 });
 
 test('a time-out says what is not ready, and why', async () => {
@@ -188,7 +182,7 @@ test('a time-out says what is not ready, and why', async () => {
 test("someone else's node with one of our names is a failure, and stays untouched", async () => {
   const theirs = await addRealNode('taken-node-000001');
   for (const command of ['create', 'apply']) {
-    expect(await outcome(`${command} --name taken --count 3`)).toMatchObject({
+    expect(await outcome(`${command} --name taken --count 3 --yes`)).toMatchObject({
       exitCode: 1,
       failed: 1,
       failures: [{ first: 'taken-node-000001', cause: expect.stringContaining('left untouched') }],
@@ -198,7 +192,7 @@ test("someone else's node with one of our names is a failure, and stays untouche
   expect(await api('/api/v1/nodes/taken-node-000001')).toEqual(theirs);
 });
 
-test('beside real nodes it names the DaemonSets that will follow, and off loopback it needs --yes', async () => {
+test('beside real nodes it names the DaemonSets that will follow, and needs --yes also through a tunnel on loopback', async () => {
   await addRealNode('real');
   for (const [name, tolerations] of [
     ['everywhere', [{ operator: 'Exists' }]],
@@ -213,7 +207,7 @@ test('beside real nodes it names the DaemonSets that will follow, and off loopba
       spec: { selector: { matchLabels: { name } }, template },
     });
   }
-  const kubeconfig = await startTunnel();
+  const { kubeconfig } = await startProxy(({ pass }) => pass());
   const refused = await outcome(`create --name beside --count 1 --kubeconfig ${kubeconfig}`);
   expect(refused).toMatchObject({
     exitCode: 2,
@@ -229,28 +223,16 @@ test('the time that a user takes to answer is in no figure', async () => {
   const { built, config: simulation } = insidesOf(
     await defineFleet({ name: 'asked', nodes: [{ name: 'n' }] }),
   );
-  const connect = connectTo({ kubeconfig: await startTunnel() });
+  await addRealNode('real');
+  const connect = connectTo({});
   const started = performance.now();
   const { seconds } = await writeFleet(connect, built, {
     mode: 'create',
     simulation,
-    confirm: () => sleep(1000, true),
+    consent: { confirm: () => sleep(1000, true) },
   });
   expect(seconds).toBeLessThan((performance.now() - started) / 1000 - 0.99);
 });
-
-/** A kubeconfig whose server has a remote name, which a loopback proxy leads to the real one. */
-async function startTunnel() {
-  const { url } = await startConnectProxy();
-  return save(
-    'remote.json',
-    kubeconfigOf(adminUser(), {
-      server: 'https://cluster.invalid',
-      'tls-server-name': 'localhost',
-      'proxy-url': url,
-    }),
-  );
-}
 
 test('a flag that chooses a cluster beats a variable that chooses another', async () => {
   const { kubeconfig } = await startProxy(({ pass }) => pass());

@@ -163,7 +163,7 @@ test('what the server would refuse is not stored, and neither is a name that som
   await addRealNode('taken-node-000001');
   const stranger = await api('/api/v1/nodes/taken-node-000001');
   const cost = { 'controller.kubernetes.io/pod-deletion-cost': '{{pick "1,2,3,nonsense" index}}' };
-  const result = await outcome(['create', '--direct', '-f', small('taken', { annotations: cost })]);
+  const result = await outcome(['create', '--direct', '--yes', '-f', small('taken', { annotations: cost })]);
   expect(result).toMatchObject({ exitCode: 1, created: 4, direct: 4, failed: 2 });
   expect(result.failures.map(({ cause }) => cause).join()).toMatch(/name is taken.*must be a 32bit integer/);
   expect(names(await podsOf('taken'))).toEqual(['taken-pod-000000', 'taken-pod-000001', 'taken-pod-000002']);
@@ -186,7 +186,7 @@ test('what the server would refuse is not stored, and neither is a name that som
 
 test('a late name that is taken, which no dry run meets, is not overwritten', async () => {
   await addRealNode('late-node-000099');
-  const result = await outcome('create --direct --name late --count 100');
+  const result = await outcome('create --direct --name late --count 100 --yes');
   expect(result).toMatchObject({ direct: 99, failures: [{ first: 'late-node-000099' }] });
   expect((await api('/api/v1/nodes/late-node-000099')).metadata.labels).toBeUndefined();
   await output('delete --name late --direct');
@@ -320,8 +320,8 @@ test('it is for create and delete on a local cluster alone', async () => {
     'elsewhere',
     kubeconfigOf(adminUser(), { server: server().replace('127.0.0.1', 'localhost') }),
   );
-  for (const verb of ['create', 'delete'])
-    expect(await command([verb, '--direct', '--count=1', '--kubeconfig', elsewhere])).toMatchObject({
+  for (const verb of ['create --count=1', 'delete'])
+    expect(await command([...verb.split(' '), '--direct', '--kubeconfig', elsewhere])).toMatchObject({
       exitCode: 2,
       stderr: expect.stringContaining('is not one. Add --local'),
     });
@@ -333,7 +333,7 @@ test('it is for create and delete on a local cluster alone', async () => {
   expect(await membersOf('fake')).toEqual([]);
 
   const fleet = await defineFleet({ name: 'coded', nodes: [{ name: 'node', count: 3 }] });
-  await expect(applyFleet(fleet, { direct: true })).rejects.toThrow('only createFleet and deleteFleet');
+  await expect(applyFleet(fleet, { direct: true })).rejects.toThrow('direct: applyFleet has no such option');
   expect(await createFleet(fleet, { direct: true })).toMatchObject({ created: 3, direct: 3 });
   expect(await deleteFleet(fleet, { direct: true })).toMatchObject({ deleted: 3, direct: 3 });
 });

@@ -242,6 +242,13 @@ test('nine pods that each claim a GPU leave one Pending on a node of eight', asy
     [2, 2],
   ]);
   await expect.poll(fates).toEqual(Array(9).fill('Running'));
+  expect((await command('delete --name gpu --prerequisites')).stderr).toContain(
+    'kept the DeviceClass "gpu.nvidia.com"',
+  );
+  await api(`${dra}/namespaces/default/resourceclaimtemplates/gpu`, 'DELETE');
+  await api('/api/v1/namespaces/default/pods?labelSelector=test%3Dtrainer', 'DELETE', {
+    gracePeriodSeconds: 0,
+  });
   await output('delete --name gpu --prerequisites');
   expect([await slices(), (await api(`${dra}/deviceclasses`)).items]).toEqual([[], []]);
 });

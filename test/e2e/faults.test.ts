@@ -230,7 +230,7 @@ test('--rate binds deletes and retries too', async () => {
 
 test('an error during the wait still gives the summary, and says what is left', async () => {
   const proxy = await startProxy(({ url, response, pass }) =>
-    url.includes('nodes?labelSelector') ? html(response, 400) : pass(),
+    /nodes\?labelSelector=.*blind/.test(url) ? html(response, 400) : pass(),
   );
   const result = await outcome('create --name blind --count 2 --wait', proxy);
   expect(result).toMatchObject({

@@ -175,7 +175,7 @@ test('a wait for replacements that never come rejects, with what did happen', as
 
 test('a program that uses it prints nothing, and ends by itself', async () => {
   const script = `import { createFleet, defineFleet, deleteFleet, simulate } from 'fake-nodes';
-    const stopper = new AbortController(), simulation = simulate({ signal: stopper.signal });
+    const stopper = new AbortController(), simulation = simulate({ fleet: 'quiet', signal: stopper.signal });
     const fleet = await defineFleet({ name: 'quiet', nodes: [{ name: 'n' }], pods: [{ name: 'p', placement: 'spread' }] });
     await createFleet(fleet, { wait: true });
     stopper.abort();

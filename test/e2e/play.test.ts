@@ -56,7 +56,7 @@ test('every step does what it says, to our own nodes alone', async () => {
       look('left.json', 'pods -l fake-nodes/fleet'),
       { name: 'shrink', together: [{ delete: 'guest.json' }, { reclaim: { group: 'node', zone: 'b' } }] },
     ]),
-    { namespace: 'default' },
+    { namespace: 'default', allowRealCluster: true },
   );
 
   const zoneOf = new Map(
@@ -238,13 +238,12 @@ test.each(['SIGINT', 'SIGHUP'])(
   },
 );
 
-test("a StatefulSet's claims, which outlast it, are named", async () => {
+test("a StatefulSet's claims go with the play", async () => {
   const set = { ...deployment('db', 1), kind: 'StatefulSet' };
   save('db.json', { ...set, spec: { ...set.spec, volumeClaimTemplates: [claim('data')] } });
   const steps = [{ apply: 'db.json' }, { run: ['kubectl', 'wait', '--for=create', 'pvc/data-db-0'] }];
-  expect((await outcome(['play', '-f', saved('stateful', { nodes: nodes(1) }, steps)])).stderr).toContain(
-    'First: default/data-db-0',
-  );
+  await output(['play', '-f', saved('stateful', { nodes: nodes(1) }, [...steps, { delete: 'db.json' }])]);
+  expect(names(await select('persistentvolumeclaims', ''))).toEqual([]);
 });
 
 test('a program in the background that fails ends the play', async () => {

@@ -162,6 +162,10 @@ test('a user who may only see pods gets their figures, and no others', async () 
     { apiGroups: [''], resources: ['pods'], verbs: ['list', 'watch'] },
   ]);
   const kubeconfig = save('viewer.json', kubeconfigOf({ token }));
+  await api('/api/v1/namespaces/default/pods', 'POST', {
+    metadata: { name: 'seen' },
+    spec: { nodeName: 'none', containers: [{ name: 'c', image: 'i' }] },
+  });
   await expect
     .poll(() => outcome('record --for 100ms -n default', { kubeconfig }))
     .toMatchObject({

@@ -63,7 +63,7 @@ test('a script with --keep-alive returns, and its delete leaves no object and no
 test('after kill -9 and an outage, fake nodes and pods are revived with their addresses, and a real node is not', async () => {
   await addRealNode('real', { conditions: [{ type: 'Ready', status: 'True' }] });
   const { child } = await startRun('--cidr 10.9.0.0/27');
-  await output(['create', '-f', boundFleet('back', 4, 15), '--wait'], { env });
+  await output(['create', '-f', boundFleet('back', 4, 15), '--wait', '--yes'], { env });
   const addresses = await podIPs('back');
   await output('fail --node back-n-000003', { env });
   await expect
@@ -73,7 +73,13 @@ test('after kill -9 and an outage, fake nodes and pods are revived with their ad
   await expect.poll(() => readiness('back')).toEqual(Array(4).fill('Unknown'));
   await expect.poll(() => readiness('back', 'pods')).toEqual(Array(15).fill('False'));
 
-  await startRun('--cidr 10.9.0.0/27 --manage-all-nodes');
+  expect(await fakeNodes('run --manage-all-nodes', { env })).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('only for the local cluster'),
+  });
+  await startRun(
+    `--cidr 10.9.0.0/27 -f ${save('all.json', { kind: 'KwokConfiguration', options: { manageAllNodes: true } })}`,
+  );
   await expect.poll(() => readiness('back')).toEqual(['True', 'True', 'True', 'Unknown']);
   await output('recover', { env });
   await output(['create', '-f', boundFleet('back', 4, 30), '--wait'], { env });

@@ -21,7 +21,9 @@ const STAGES = '/apis/kwok.x-k8s.io/v1alpha1/stages';
 async function startRun(stages, flags = []) {
   const port = await getPort({ host: '127.0.0.1' });
   const files = stages.length > 0 ? ['-f', saveAll('stages.yaml', ...stages)] : [];
-  const child = fakeNodes(['run', ...files, `--metrics-port=${port}`, ...flags], { env });
+  // The fleets of earlier tests are still there.
+  const scope = flags.some((flag) => flag.startsWith('--name')) ? [] : ['--all-fleets'];
+  const child = fakeNodes(['run', ...scope, ...files, `--metrics-port=${port}`, ...flags], { env });
   let log = '';
   child.stderr.on('data', (chunk) => (log += chunk));
   const stop = async () => {
@@ -39,7 +41,7 @@ async function startRun(stages, flags = []) {
 
 async function create(name, pods, ...flags) {
   const spec = { nodes: [{ name: 'n', count: 1 }], pods: [{ name: 'p', count: pods, placement: 'spread' }] };
-  await output(['create', '-f', saveFleet(name, spec), ...flags], { env });
+  await output(['create', '-f', saveFleet(name, spec), '--yes', ...flags], { env });
 }
 
 const forMaps = (name, spec) =>
@@ -132,6 +134,7 @@ test('each sort of step is done in order, and a change that matches nothing canc
 });
 
 test("without --yes, Stages change only a fleet's objects and what they made, and with it still no real node", async () => {
+  await addRealNode('real');
   const touch = forMaps('touch', { steps: [{ patch: { template: 'data: { touched: "yes" }' } }] });
   const applying = (name, object) =>
     stageDocument(name, 'Pod', {

@@ -1,7 +1,10 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseQuantity } from '../../src/api/quantity.js';
+import { doubtAmount, explicitAmount } from '../../src/api/resource-doubts.js';
 import { defineFleet, loadFleet } from '../../src/library/fleet.js';
 import { command } from '../support/cli.js';
-import { FLEET_HEAD, save } from '../support/files.js';
+import { FLEET_HEAD, save, saveFleet } from '../support/files.js';
 
 const node = (group) => ({ nodes: [{ name: 'n', ...group }] });
 const pod = (group) => ({ pods: [{ name: 'p', ...group }] });
@@ -12,11 +15,44 @@ test.each([
   [node({ capacity: { cpus: 4 } }), 'Did you mean "cpu"?'],
   [node({ capacity: { Memory: '4Gi' } }), 'Did you mean "memory"?'],
   [node({ capacity: { gpu: 8 } }), 'Did you mean "nvidia.com/gpu"?'],
-  [node({ capacity: { dongle: 1 } }), 'example.com/dongle'],
+
   [node({ kubeletConfiguration: { kubeReserved: { memory: 512, pid: 100 } } }), 'Did you mean 512Mi?'],
-  [node({ preset: 'r6i.8xlarge', capacity: { cpu: 32, memory: '128Gi' } }), 'not those of r6i.8xlarge'],
+
   [pod({ requests: { memory: '512m' } }), '0.512 bytes. Did you mean 512Mi?'],
   [pod({ limits: { cpu: '250M' } }), '250000000 cores. Did you mean 250m?'],
+])('%j is refused', (definition, message) => expect(defineFleet(definition)).rejects.toThrow(message));
+
+test('both typos of one capacity are named, each with the way to write it on purpose', async () => {
+  expect(
+    await command(['render', '-f', saveFleet('typos', node({ capacity: { cpus: 4, memory: 16 } }))]),
+  ).toMatchObject({
+    exitCode: 2,
+    stdout: '',
+    stderr: expect.stringMatching(/"cpu"\?.*Node template\n.*16Gi\?.*write 16e0$/),
+  });
+  const [{ status }] = (await defineFleet(node({ capacity: { memory: '16e0' } }))).objects();
+  expect(status.capacity.memory).toBe('16e0');
+});
+
+test('an amount that is written on purpose is the same amount, and passes', () =>
+  fc.assert(
+    fc.property(
+      fc.integer({ min: 1, max: 1e6 }),
+      fc.constantFrom('', 'm', 'M', '.000', '.5m', 'Gi'),
+      fc.constantFrom('cpu', 'memory'),
+      (number, suffix, name) => {
+        const explicit = explicitAmount(`${number}${suffix}`);
+        expect([parseQuantity(explicit), doubtAmount(name, explicit)]).toEqual([
+          parseQuantity(`${number}${suffix}`),
+          undefined,
+        ]);
+      },
+    ),
+  ));
+
+test.each([
+  [node({ capacity: { dongle: 1 } }), 'example.com/dongle'],
+  [node({ preset: 'r6i.8xlarge', capacity: { cpu: 32, memory: '128Gi' } }), 'not those of r6i.8xlarge'],
 ])('%j works, with a warning', async (definition, warning) =>
   expect((await defineFleet(definition)).warnings).toEqual([expect.stringContaining(warning)]),
 );
@@ -48,19 +84,18 @@ test('what people do mean gets none', async () => {
   ).toEqual([]);
 });
 
-test('a warning names the line, the template or the flag', async () => {
+test('a refusal names the line, the template or the flag', async () => {
   save(
     'web.yaml',
     'apiVersion: apps/v1\nkind: Deployment\nspec: { template: { spec: { containers: [{ resources: { limits: { memory: 128m } } }] } } }',
   );
   const config = `${FLEET_HEAD}spec:\n  nodes: [{ name: n, capacity: { memory: 16 } }]\n  objects: [{ name: o, template: web.yaml }]`;
-  expect((await loadFleet(save('f.yaml', config))).warnings).toEqual([
-    expect.stringMatching(/f.yaml:4:32 +spec.nodes\[0\].capacity: 16 of/),
-    expect.stringMatching(/web.yaml: 128m of/),
-  ]);
+  await expect(loadFleet(save('f.yaml', config))).rejects.toThrow(
+    /f.yaml:4:32 +spec.nodes\[0\].capacity: 16 of.*\n.*web.yaml: 128m of/,
+  );
   expect(await command('config validate --count 1 --memory 16')).toMatchObject({
-    exitCode: 0,
-    stderr: expect.stringMatching(/^warning: --memory: 16 of/),
+    exitCode: 2,
+    stderr: expect.stringMatching(/^error: --memory: 16 of/),
   });
 });
 

@@ -83,15 +83,21 @@ test.each([
   await expect(objectsIn(text)).rejects.toThrow(message);
 });
 
-test('deploy carries manifests and rows with it', async () => {
+test('deploy carries manifests and rows with it, in a Secret if they hold one', async () => {
   const nodes = [
     { name: 'node', rows: save('nodes.csv', 'rack\nr1\nr2\n'), labels: { rack: '{{row.rack}}' } },
   ];
   const file = saveFleet('carried', { nodes, manifests: [save('secret.yaml', SECRET)] });
   const { parseAllDocuments } = await import('yaml');
-  const { data } = parseAllDocuments(await output(['deploy', 'create', '-f', file]))
-    .at(-2)
-    .toJS();
-  for (const [name, text] of Object.entries(data)) save(`mounted/${name}`, text);
+  const [{ kind, metadata, stringData }, job] = parseAllDocuments(
+    await output(['deploy', 'create', '-f', file]),
+  )
+    .slice(-2)
+    .map((document) => document.toJS());
+  expect([kind, job.spec.template.spec.volumes]).toEqual([
+    'Secret',
+    [{ name: 'config', secret: { secretName: metadata.name } }],
+  ]);
+  for (const [name, text] of Object.entries(stringData)) save(`mounted/${name}`, text);
   expect(await output('render -f mounted/config.yaml')).toBe(await output(['render', '-f', file]));
 });

@@ -1,17 +1,9 @@
-// The interface is a promise to programs. A line of these reports may be added, but never changed or removed.
+// These reports show each change of the interface. One that breaks what the manual shows needs a step in CHANGELOG.md.
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../../src/cli/registry.js';
+import { commandsOf } from '../support/commands.js';
 import { inProject } from '../support/files.js';
-
-async function commandsOf(entries, parent = '') {
-  const commands = [];
-  for (const { usage, load, children = [] } of entries) {
-    if (load) commands.push({ usage: parent + usage, ...(await load()) });
-    commands.push(...(await commandsOf(children, `${usage} `)));
-  }
-  return commands;
-}
 
 test('the commands and their flags', async () => {
   const lines = (await commandsOf(COMMANDS)).flatMap(({ usage, flags }) => [

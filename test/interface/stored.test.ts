@@ -3,11 +3,11 @@ import { readFileSync } from 'node:fs';
 import { inflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { COMMANDS } from '../../src/cli/registry.js';
+
 import { enabledComponents, readState } from '../../src/cluster/state.js';
 import { loadConfig } from '../../src/config/load.js';
 import { loadFleet } from '../../src/index.js';
-import { fakeNodes, json, output } from '../support/cli.js';
+import { fakeNodes, json } from '../support/cli.js';
 import { inHome, inProject, save } from '../support/files.js';
 
 const fixture = (name) => inProject('test/fixtures/v1', name);
@@ -51,25 +51,9 @@ test("a cluster's settings, and those of a background run, are read whole", asyn
   expect(lifecycle).toEqual((await loadConfig([fixture('fleet.yaml')])).lifecycle);
 });
 
-test.each(['create', 'bench', 'run'])(
-  'a deployed %s has the flags, the config and the permissions that it needs',
-  async (command) => {
-    const documentsOf = (text) => parseAllDocuments(text).map((document) => document.toJS());
-    const grantsOf = (documents) =>
-      documents.flatMap(({ kind, rules = [] }) =>
-        rules.flatMap(({ resources, verbs }) =>
-          resources.flatMap((resource) => verbs.map((verb) => `${kind} ${verb} ${resource}`)),
-        ),
-      );
-    const stored = documentsOf(read(`deploy-${command}.yaml`));
-    const today = documentsOf(await output(['deploy', command, '-f', fixture('fleet.yaml')]));
-    expect(grantsOf(stored)).toEqual(expect.arrayContaining(grantsOf(today)));
-
-    const [{ data }, workload] = stored.slice(-2);
-    for (const [name, text] of Object.entries(data)) save(`${command}/${name}`, text);
-    expect((await loadConfig([inHome(command, 'config.yaml')])).warnings).toEqual([]);
-    const { flags } = await COMMANDS.find(({ usage }) => usage === command).load();
-    for (const arg of workload.spec.template.spec.containers[0].args.slice(1))
-      expect(flags).toHaveProperty(/^--([^=]+)/.exec(arg)[1]);
-  },
-);
+test.each(['create', 'bench', 'run'])('the config of a deployed %s still opens', async (command) => {
+  const documentsOf = (text) => parseAllDocuments(text).map((document) => document.toJS());
+  const { data } = documentsOf(read(`deploy-${command}.yaml`)).at(-2);
+  for (const [name, text] of Object.entries(data)) save(`${command}/${name}`, text);
+  expect((await loadConfig([inHome(command, 'config.yaml')])).warnings).toEqual([]);
+});

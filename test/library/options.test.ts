@@ -22,7 +22,16 @@ test.each([
   ['selector: the value is empty', () => failNodes({ selector: '' })],
   ['Did you mean "zone"?', () => recoverNodes({ zones: ['a'] })],
   ['Did you mean "fleet"?', () => failNodes({ name: 'shop', percent: 50 })],
-  ['found no kubeconfig', () => fleetStatus({ name: 'of-a-cluster', server: 'https://127.0.0.1:1' })],
+  ['dryRun: deleteFleet has no such option', () => deleteFleet('shop', { dryRun: true })],
+  [
+    'dryRun: createFleet has no such option',
+    async () => createFleet(await defineFleet({}), { dryRun: true }),
+  ],
+  ['prerequisites: expected true or false', () => deleteFleet('shop', { prerequisites: 'no' })],
+  ['namespace: fleetStatus has no such option', () => fleetStatus({ namespace: 'shop' })],
+  ['timeoutMs needs wait', () => failNodes({ count: 1, timeoutMs: 5 })],
+  ['seed needs count or percent', () => failNodes({ zone: 'a', seed: 5 })],
+  ['seed is for Stages', () => simulate({ seed: 5 })],
   ['rules[0].runTime: expected a duration', () => startCluster({ lifecycle: { rules: [{ runTime: 5 }] } })],
   ['Did you mean "rules"?', () => simulate({ lifecycle: { rule: [] } })],
 ])('%s', async (message, attempt) => {

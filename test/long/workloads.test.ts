@@ -173,7 +173,7 @@ test('status points at the missing toleration', async () => {
 
 test('fail draws fake nodes by its seed, and --for brings them back', async () => {
   await addRealNode('real');
-  await output('create --name draw --count 10');
+  await output('create --name draw --count 10 --yes');
   const { nodes } = await json('fail --percent 30 --seed 1');
   expect(nodes).toHaveLength(3);
   await output('recover');

@@ -342,3 +342,27 @@ describe('workloads', () => {
     });
   });
 });
+
+test('a scheduler that stops deciding is noticed, but not one that is busy, has said no, or never had an old pod', () => {
+  const silentAt = (at, story) => {
+    const told = recording({ before: ({ pod }) => pod(0, 'x/stale', PENDING) });
+    told.pod(1100, 'x/first', PENDING);
+    told.pod(1200, 'x/first', { nodeName: 'a' });
+    story(told);
+    return told.recorder.present.journeys.isSchedulerSilent(at);
+  };
+  const late = ({ pod }) => pod(2000, 'x/late', PENDING);
+  expect([silentAt(9000, () => {}), silentAt(4900, late), silentAt(5100, late)]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+  const refused = ({ pod }) =>
+    [PENDING, { isUnschedulable: true }].forEach((change) => pod(2000, 'x/late', change));
+  const busy = (told) => [
+    late(told),
+    told.pod(2000, 'x/next', PENDING),
+    told.pod(8000, 'x/next', { nodeName: 'a' }),
+  ];
+  expect([silentAt(9000, refused), silentAt(9000, busy)]).toEqual([false, false]);
+});

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { clusterFolder, readState, serverOf } from '../../src/cluster/state.js';
 import { entryOf } from '../../src/maps.js';
 
@@ -43,8 +43,11 @@ export const nodeNames = (fleet, count) =>
   Array.from({ length: count }, (_, n) => `${fleet}-node-${String(n).padStart(6, '0')}`);
 export const condition = (object, type = 'Ready') =>
   object.status?.conditions?.find((each) => each.type === type)?.status;
-export const addRealNode = (name, status = {}) =>
-  api('/api/v1/nodes', 'POST', { metadata: { name }, status });
+/** It lasts until the test ends, since a cluster that has one is treated as shared. */
+export function addRealNode(name, status = {}, spec = {}) {
+  onTestFinished(() => api(`/api/v1/nodes/${name}`, 'DELETE', undefined, [404]));
+  return api('/api/v1/nodes', 'POST', { metadata: { name }, status, spec });
+}
 
 /** The API server's own count of requests whose labels all match. */
 export async function requestCount(...labels) {

@@ -21,10 +21,14 @@ export function fakeNodes(args, options = {}) {
 export async function command(args, { kubeconfig, ...options } = {}) {
   if (process.env.BUILT_CLI || (!kubeconfig && (options.env || options.input)))
     return fakeNodes(args, options);
+  return commandInProcess(args, { FAKE_NODES_KUBECONFIG: kubeconfig });
+}
+
+export async function commandInProcess(args, env = {}) {
   const { runCli } = await import('../../src/cli/cli.js');
   const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
   const texts = Promise.all([stdout, stderr].map(async (stream) => (await text(stream)).replace(/\n$/, '')));
-  const env = { FAKE_NODES_KUBECONFIG: kubeconfig };
+
   const exitCode = await runCli({ argv: ['node', BIN, ...words(args)], env, stdin, stdout, stderr, on() {} });
   for (const stream of [stdout, stderr]) stream.end();
   return { exitCode, stdout: (await texts)[0], stderr: (await texts)[1] };

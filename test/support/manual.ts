@@ -3,6 +3,7 @@ import { inProject } from './files.js';
 
 export const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   ...readdirSync(inProject('docs'), { recursive: true })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),

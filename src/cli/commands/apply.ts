@@ -2,15 +2,17 @@ import { formatCount, plural } from '../../wording.js';
 import type { Result } from '../../write/tally.js';
 import { writeFleet } from '../../write/write.js';
 import { defineCommand, type Values } from '../command.js';
-import { connector } from '../connect.js';
-import { toggle } from '../flags.js';
+import { connector, consentFrom } from '../connect.js';
+import { localFlags, paceFlags, toggle, waitFlags } from '../flags.js';
 import { fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
 import { accounted, reportSummary } from '../summary.js';
 import type { Terminal } from '../terminal.js';
 import { runWrite, writeFlags } from '../write-fleet.js';
 
 const flags = {
-  'dry-run': toggle('Print the plan, and write nothing'),
+  'dry-run': toggle('Print the plan, and write nothing', {
+    excludes: Object.keys({ ...waitFlags, ...paceFlags, ...localFlags, 'keep-alive': true }),
+  }),
   prune: toggle("Also delete the fleet's groups that the config does not have"),
   ...writeFlags,
 };
@@ -41,6 +43,7 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
   const planning = writeFleet(connector(values, terminal), fleet, {
     mode: 'apply',
     simulation: config,
+    consent: consentFrom({ ...values, yes: values.yes ?? false }, terminal),
     dryRun: true,
     prune: values.prune,
     signal: terminal.signal,

@@ -7,8 +7,9 @@ import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../.
 import { commandLine } from '../advice.js';
 import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';
-import { connector, makesLocal } from '../connect.js';
+import { connector, consentFrom, makesLocal } from '../connect.js';
 import {
+  allowFlag,
   connectionFlags,
   localFlags,
   namespaceFlag,
@@ -37,6 +38,7 @@ export default defineCommand({
     ...reportFlags,
     ...shardFlag,
     ...yesFlag,
+    ...allowFlag,
     ...namespaceFlag,
     ...localFlags,
     ...connectionFlags,
@@ -73,7 +75,7 @@ export default defineCommand({
       wait: values.wait,
       timeoutMs: values.timeout,
       signal: terminal.signal,
-      confirm: (question) => values.yes ?? terminal.confirm(question),
+      ...consentFrom(values, terminal),
       onWarning: terminal.warn,
       onPlanned(settings, warnings) {
         for (const warning of warnings) terminal.warn(warning);

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { dnsLabel } from '../../api/names.js';
 import { cloneFleet, formatClone } from '../../clone/clone.js';
-import { InputError } from '../../errors.js';
 import { nonEmpty } from '../../yaml/scalars.js';
 import { self } from '../advice.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { wantsLocal, connector } from '../connect.js';
+import { connector } from '../connect.js';
 import { connectionFlags, toggle } from '../flags.js';
 import { shellWord } from '../terminal.js';
 
@@ -14,6 +13,7 @@ export default defineCommand({
     from: one(
       nonEmpty,
       'Read this file (from kubectl get, as YAML or JSON) in place of a cluster; - is standard input',
+      { excludes: Object.keys(connectionFlags) },
     ),
     name: one(dnsLabel, 'Name of the fleet in the config (default: clone)'),
     'control-plane': toggle('Keep control-plane nodes too'),
@@ -27,10 +27,7 @@ export default defineCommand({
     ['clone --from nodes.json', 'The same from saved nodes'],
   ],
   async run(values, terminal) {
-    const { from } = values;
-    if (from !== undefined && wantsLocal(values))
-      throw new InputError('--from reads a file, so it cannot be combined with --local');
-    const { name, workloads, out } = values;
+    const { from, name, workloads, out } = values;
     const clone = await cloneFleet(connector(values, terminal), {
       ...{ from, name, workloads, out },
       controlPlane: values['control-plane'],

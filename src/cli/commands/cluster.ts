@@ -4,6 +4,7 @@ import { logTail } from '../../cluster/daemon.js';
 import { componentsOf, listClusters } from '../../cluster/overview.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
 import {
+  clusterNames,
   COMPONENTS,
   DEFAULT_CLUSTER,
   enabledComponents,
@@ -14,8 +15,9 @@ import {
   serverOf,
 } from '../../cluster/state.js';
 import { ENGINES, portNumber, runtimeName, versionNumber } from '../../config/kwok-schema.js';
+import type { Config } from '../../config/load.js';
 import { at, InputError } from '../../errors.js';
-import { deepMerge } from '../../maps.js';
+import { deepMerge, withoutEmpty } from '../../maps.js';
 import { formatTable } from '../../report/table.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { describeAccess } from '../advice.js';
@@ -53,6 +55,7 @@ export const up = defineCommand({
       await readConfig(values.config, terminal, readState(name) === undefined),
       values,
     );
+    checkFiles(config, values['no-stages'], values.config);
     const kwokctl = deepMerge(config.kwokctl, {
       runtime: values.runtime,
       kubeVersion: values['kube-version'],
@@ -80,11 +83,8 @@ export const stop = defineCommand({
   flags: clusterFlag,
   examples: [['cluster stop', 'Free the CPU; "cluster up" brings the objects back']],
   async run({ cluster = DEFAULT_CLUSTER }, terminal) {
-    terminal.print(
-      (await clusterStop(cluster))
-        ? `The local cluster "${cluster}" is stopped, and keeps its objects.`
-        : absent(cluster),
-    );
+    await clusterStop(cluster);
+    terminal.print(`The local cluster "${cluster}" is stopped, and keeps its objects.`);
     return EXIT.ok;
   },
 });
@@ -198,6 +198,19 @@ export const logs = defineCommand({
   },
 });
 
+/** A file may hold a fleet beside the cluster's settings, but one that holds only a fleet would do nothing here. */
+function checkFiles(config: Config, dropsStages: boolean | undefined, files: string[]): void {
+  const { fleet, scenario, lifecycle, stages, scheduler, kwok, kwokctl, componentsPatches } = config;
+  const settings = withoutEmpty({ lifecycle, stages, scheduler, kwok, kwokctl, componentsPatches });
+  if ((fleet ?? scenario) && Object.keys(settings).length === 0)
+    throw new InputError(
+      `these files hold no settings for a cluster. Give them to "${scenario ? 'play' : 'create'} --local"`,
+    );
+  if (dropsStages && stages && files.length > 0)
+    throw new InputError('--no-stages would drop the Stages of these files too');
+}
+
 function absent(name: string): string {
-  return `There is no local cluster "${name}".`;
+  const others = clusterNames();
+  return `There is no local cluster "${name}".${others.length > 0 ? ` There is: ${others.join(', ')}.` : ''}`;
 }

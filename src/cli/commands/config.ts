@@ -10,9 +10,17 @@ import { formatDocuments } from '../../yaml/format.js';
 import { readText } from '../../yaml/read.js';
 import { oneOf } from '../../yaml/scalars.js';
 import { self } from '../advice.js';
-import { defineCommand, EXIT, one } from '../command.js';
+import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import { byFlag } from '../flags.js';
-import { describesFleet, fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
+import {
+  describesFleet,
+  fleetFlags,
+  fleetFrom,
+  readConfig,
+  requireFleetForFlags,
+  specFrom,
+  withFleetFlags,
+} from '../fleet-flags.js';
 import { shellWord } from '../terminal.js';
 
 export const init = defineCommand({
@@ -40,11 +48,14 @@ export const view = defineCommand({
   examples: [
     ['config view -f base.yaml -f big.yaml --count 5000', 'See what files, variables and flags add up to'],
   ],
-  async run(values, terminal) {
+  async run(values, terminal, _, typed) {
     const config = await readConfig(values.config, terminal, true);
+    requireFleetForFlags(values, config, typed);
     const { kwokctl: options, componentsPatches } = config;
     const documents = [
-      ...(describesFleet(values, config) ? [toDocument(await specFrom(values, config))] : []),
+      ...(describesFleet(values, config)
+        ? [toDocument(await (config.scenario ? withFleetFlags : specFrom)(values, config))]
+        : []),
       ...(config.scenario ? [omit<unknown>(config.scenario, ['source'])] : []),
       ...simulationDocuments(config),
       ...(config.scheduler ? [config.scheduler.fields] : []),
@@ -64,8 +75,12 @@ export const view = defineCommand({
 export const validate = defineCommand({
   flags: { ...fleetFlags, ...byFlag },
   examples: [['config validate -f fleet.yaml', 'Check a config and try all its objects, with no cluster']],
-  async run(values, terminal) {
+  async run(values, terminal, _, typed) {
     const config = await readConfig(values.config, terminal);
+    if (!config.scenario) {
+      refuseFlags(typed, ['by'], 'is for the expectations of a Scenario, and these files have none');
+      requireFleetForFlags(values, config, typed);
+    }
     const plan =
       config.scenario &&
       (await (await import('../scenario-flags.js')).planFrom(values, config, terminal, values.by.flat()));

@@ -1,6 +1,6 @@
-import { DEFAULT_FLEET } from '../../config/fleet-spec.js';
+import { DEFAULT_FLEET, groupSpecsOf } from '../../config/fleet-spec.js';
 import { applyOverrides } from '../../config/overrides.js';
-import { mapValues } from '../../maps.js';
+import { requireValuesRead } from '../../fleet/values.js';
 import { plural } from '../../wording.js';
 import { removeFleet } from '../../write/remove.js';
 import { duration } from '../../yaml/scalars.js';
@@ -10,31 +10,28 @@ import {
   configFlag,
   connectionFlags,
   directFlag,
-  localFlags,
   nameFlag,
   namespaceFlag,
   outputFlag,
   paceFlags,
   shardFlag,
   toggle,
-  yesFlag,
 } from '../flags.js';
-import { assignmentsOf, readConfig, shapeFlags } from '../fleet-flags.js';
+import { assignmentsOf, readFleet, shapeFlags } from '../fleet-flags.js';
 import { withProgress } from '../progress.js';
 import { accounted, reportSummary } from '../summary.js';
-
-/** Accepted, so that a script can give `delete` the arguments that it gave `create`. */
-const createFlags = mapValues({ ...shapeFlags, ...yesFlag, ...localFlags }, (flag) => ({
-  ...flag,
-  hidden: true,
-})) as typeof shapeFlags;
 
 export default defineCommand({
   flags: {
     ...nameFlag,
     ...configFlag,
+    set: {
+      ...shapeFlags.set,
+      describe: "key=value for the config's templates; repeatable",
+      needs: ['config'],
+    },
     prerequisites: toggle(
-      'Also delete the namespaces (with all in them), accounts and CRDs that were made for this fleet',
+      'Also delete the namespaces, accounts and CRDs that were made for this fleet, if nothing else is in them',
     ),
     timeout: one(duration, 'How long to wait for finalizers (default: 1m)'),
     ...directFlag,
@@ -43,7 +40,6 @@ export default defineCommand({
     ...outputFlag,
     ...namespaceFlag,
     ...connectionFlags,
-    ...createFlags,
   },
   examples: [
     ['delete', 'Remove the fleet named "fake"'],
@@ -51,18 +47,12 @@ export default defineCommand({
   ],
   async run(values, terminal) {
     const { name, concurrency, rate, shard, prerequisites, direct } = values;
-    const { fleet: spec } = await readConfig(values.config, terminal);
+    const spec = await readFleet(values.config, terminal);
+    if (spec) await requireValuesRead(assignmentsOf(values), groupSpecsOf(spec));
     const fleet = spec
       ? await applyOverrides(spec, { name, values: assignmentsOf(values) })
       : (name ?? DEFAULT_FLEET);
-    if (
-      (values.count ?? values.pods ?? values.zones ?? values.preset ?? values.provider ?? values.label[0]) !==
-      undefined
-    ) {
-      terminal.say(
-        'delete removes the whole fleet, whatever the count, zones or labels. To shrink one, use apply.',
-      );
-    }
+
     const deleting = withProgress(terminal, ({ onProgress }) =>
       removeFleet(connector(values, terminal), fleet, {
         ...{ concurrency, rate, shard, prerequisites, direct, onProgress },

@@ -1,16 +1,27 @@
 import { dnsLabel } from '../../api/names.js';
 import { PORTABLE_EXTRAS } from '../../config/extras.js';
+import { hasStages } from '../../config/simulation.js';
 import { DEPLOYABLE, deploymentManifests } from '../../deploy/deploy.js';
-import { at, InputError } from '../../errors.js';
+import { at } from '../../errors.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
-import { mapValues } from '../../maps.js';
+import { mapValues, omit } from '../../maps.js';
 import { packageVersion } from '../../package-files.js';
 import { formatDocuments } from '../../yaml/format.js';
 import { nonEmpty, oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
-import { defineCommand, EXIT, type Flags, one } from '../command.js';
-import { kubeletFlags, paceFlags, stageYesFlag, toggle } from '../flags.js';
-import { fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
-import { withKubeletFlags } from '../local-flags.js';
+import { defineCommand, EXIT, type Flags, one, refuseFlags } from '../command.js';
+import { allFleetsFlag, allowFlag, kubeletFlags, paceFlags, stageYesFlag, toggle } from '../flags.js';
+import { fleetFlags, fleetFrom, readConfig, shapeFlags, specFrom } from '../fleet-flags.js';
+import { NO_STAGES, withKubeletFlags } from '../local-flags.js';
+
+const [FOR_BENCH, FOR_RUN] = [
+  ['repeat', 'wait'],
+  ['with', 'admit-all', 'yes', 'all-fleets'],
+];
+const NOT_FOR = {
+  create: [...FOR_BENCH, ...FOR_RUN],
+  bench: FOR_RUN,
+  run: [...FOR_BENCH, 'rate', 'allow', ...Object.keys(omit(shapeFlags, ['seed']))],
+};
 
 export default defineCommand({
   flags: {
@@ -38,7 +49,9 @@ export default defineCommand({
         choices: () => [...PORTABLE_EXTRAS, 'all'],
       },
       ...stageYesFlag,
+      ...allFleetsFlag,
     }),
+    ...allowFlag,
   },
   choices: DEPLOYABLE,
   examples: [
@@ -46,9 +59,9 @@ export default defineCommand({
       'deploy create -f fleet.yaml --shards 8 --image IMAGE | kubectl apply -f -',
       'Create from eight pods; the command is create (default), bench or run',
     ],
-    ['deploy run --image IMAGE | kubectl apply -f -', 'Keep fake nodes alive from inside the cluster'],
+    ['deploy run --image IMAGE | kubectl apply -f -', 'Keep the fleet alive from inside the cluster'],
   ],
-  async run(values, terminal, [word = 'create']) {
+  async run(values, terminal, [word = 'create'], typed) {
     const {
       shards = 4,
       namespace = 'default',
@@ -59,25 +72,24 @@ export default defineCommand({
       wait,
     } = values;
     const command = at('command', () => oneOf(DEPLOYABLE)(word));
-    if (command !== 'bench' && (repeat ?? wait))
-      throw new InputError('--repeat and --wait apply only to "deploy bench"');
-    if (command === 'run' && rate) throw new InputError('--rate does not apply to "deploy run"');
+    refuseFlags(typed, NOT_FOR[command], `does not apply to "deploy ${command}"`);
     const config = withKubeletFlags(await readConfig(values.config, terminal), values);
-    if (command !== 'run' && (config.with ?? config.admitAll))
-      throw new InputError('--with and --admit-all apply only to "deploy run"');
+    if (command === 'run' && !hasStages(config)) refuseFlags(typed, ['yes', 'seed'], NO_STAGES);
     const spec = command === 'run' ? undefined : await specFrom(values, config);
     const fleet = spec && { spec, built: await fleetFrom(spec, terminal) };
 
     const passed = {
       concurrency,
-      rate,
+      ...(command !== 'run' && { rate }),
       ...(command === 'bench' && { repeat: repeat ?? 1, wait }),
-      ...(command === 'run' && { yes: values.yes }),
+      ...(command === 'run'
+        ? { yes: hasStages(config) ? values.yes : undefined, 'all-fleets': values['all-fleets'] }
+        : { allow: values.allow.flat().join() || undefined }),
     };
     const args = Object.entries(passed).flatMap(([flag, value]) =>
       value === undefined ? [] : `--${flag}=${String(value)}`,
     );
-    const name = spec?.name ?? values.name ?? config.fleet?.name;
+    const name = values['all-fleets'] ? spec?.name : (spec?.name ?? values.name ?? config.fleet?.name);
     const manifests = await deploymentManifests({
       command,
       name,

@@ -10,18 +10,21 @@ import { commaList, duration, percentage } from '../../yaml/scalars.js';
 import { commandLine } from '../advice.js';
 import { defineCommand, EXIT, many, one, type Values } from '../command.js';
 import { connector } from '../connect.js';
-import { connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';
+import { allFleetsFlag, connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';
 import { accounted, reportSummary } from '../summary.js';
 import type { Terminal } from '../terminal.js';
 
 const sharedFlags = {
-  name: one(dnsLabel, "Only this fleet's nodes (default: all fake nodes)"),
+  name: one(dnsLabel, 'The fleet (default: the only one, else fake)', { rivals: ['all-fleets'] }),
+  ...allFleetsFlag,
   node: many(commaList(objectName), 'Only the node of this name; repeatable'),
   selector: one(labelSelector, 'Only nodes with these labels', { alias: 'l' }),
   zone: many(zoneList, 'Only nodes in this zone; repeatable', { alias: 'zones' }),
   count: one(objectCount, 'So many of them', { hasNoVariable: true }),
   percent: one(percentage, 'This share of them'),
-  seed: one(seedNumber, 'Seed of the draw for --count and --percent (default: 0)'),
+  seed: one(seedNumber, 'Seed of the draw for --count and --percent (default: 0)', {
+    needs: ['count', 'percent'],
+  }),
   ...paceFlags,
   ...outputFlag,
   ...connectionFlags,
@@ -31,7 +34,7 @@ export const fail = defineCommand({
   flags: {
     for: one(duration, 'Have "run" recover the nodes after this long'),
     wait: toggle('Wait until the displaced pods run elsewhere, and report how long that took'),
-    timeout: one(duration, 'How long to wait (default: 10m)'),
+    timeout: one(duration, 'How long to wait (default: 10m)', { needs: ['wait'] }),
     ...sharedFlags,
   },
   examples: [
@@ -68,7 +71,7 @@ export const fail = defineCommand({
 export const recover = defineCommand({
   flags: sharedFlags,
   examples: [
-    ['recover', 'Bring back every node that "fail" took down'],
+    ['recover', 'Bring back the nodes that "fail" took down'],
     ['recover --zone eu-west-1a', 'Only those of one zone'],
   ],
   async run(values, terminal) {
@@ -81,9 +84,18 @@ export const recover = defineCommand({
 });
 
 /** The flags that narrowed the nodes, so that a recovery ends no outage elsewhere. */
-function filtersOf({ name, node, selector, zone }: Values<typeof sharedFlags>): string[] {
+function filtersOf({
+  name,
+  node,
+  selector,
+  zone,
+  'all-fleets': allFleets,
+}: Values<typeof sharedFlags>): string[] {
   const filters = { name, node: node.flat().join(), selector, zone: zone.flat().join() };
-  return Object.entries(filters).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
+  return [
+    ...Object.entries(filters).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : [])),
+    ...(allFleets ? ['--all-fleets'] : []),
+  ];
 }
 
 function optionsFrom(values: Values<typeof sharedFlags>, terminal: Terminal): Selection & WriteOptions {
@@ -91,6 +103,7 @@ function optionsFrom(values: Values<typeof sharedFlags>, terminal: Terminal): Se
   return {
     ...{ selector, count, seed, concurrency, rate },
     fleet: name,
+    allFleets: values['all-fleets'],
     names: node.length > 0 ? node.flat() : undefined,
     zones: zone.length > 0 ? zone.flat() : undefined,
     share: percent,

@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
 import { dnsLabel } from '../../api/names.js';
 import type { Config } from '../../config/load.js';
-import { InputError } from '../../errors.js';
+import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
 import { connectTo } from '../../kube/connection.js';
 import { type Plan, type PlayOptions, playScenario, playTrials } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { commandLine } from '../advice.js';
-import { defineCommand, EXIT, many, one, type Values } from '../command.js';
-import { connectionOptions, connector, makesLocal } from '../connect.js';
-import { kubeletFlags, paceFlags, toggle, yesFlag } from '../flags.js';
+import { defineCommand, EXIT, many, one, refuseFlags, type Values } from '../command.js';
+import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
+import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags.js';
 import { fleetFlags, readConfig } from '../fleet-flags.js';
 import { withKubeletFlags, withLocalFlags } from '../local-flags.js';
 import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
@@ -28,11 +28,8 @@ const flags = {
   keep: toggle('Leave what the play made in the cluster'),
   timeout: one(duration, 'How long the fleet may take to be ready, before the steps (default: 5m)'),
   ...paceFlags,
-  yes: {
-    ...yesFlag.yes,
-    describe:
-      'Add fake nodes beside real ones without asking, and let Stages act on objects that are not ours',
-  },
+  ...yesFlag,
+  ...allowing(PLAY_SIDE_EFFECTS),
   ...recordingFlags,
   namespace: one(dnsLabel, 'Namespace for objects that name none; only its pods are counted', { alias: 'n' }),
 };
@@ -48,12 +45,13 @@ export default defineCommand({
       'Compare two scheduler configs',
     ],
   ],
-  async run(values, terminal) {
+  async run(values, terminal, _, typed) {
     const isTrial = values['scheduler-config'].length > 1 || values.runs !== undefined;
-    const rival = (['kubeconfig', 'context', 'cluster', 'keep'] as const).find((flag) => values[flag]);
-    if (isTrial && rival)
-      throw new InputError(
-        `each of several runs has a new local cluster, which is then deleted. Leave --${rival} out`,
+    if (isTrial)
+      refuseFlags(
+        typed,
+        ['kubeconfig', 'context', 'cluster', 'keep', 'yes'],
+        'does not apply: each of several runs has a new local cluster, which is then deleted',
       );
     const config = withKubeletFlags(
       await readConfig(values.config, terminal, isTrial || makesLocal(values)),
@@ -119,13 +117,12 @@ async function playSeveral(
 }
 
 function playOptions(
-  { concurrency, rate, timeout, yes }: PlayValues,
+  { concurrency, rate, timeout, yes, allow }: PlayValues,
   terminal: Terminal,
 ): Omit<PlayOptions, 'settings'> {
   return {
     ...{ concurrency, rate, timeoutMs: timeout },
-    allowRealCluster: yes,
-    confirm: (question) => yes ?? terminal.confirm(question),
+    ...consentFrom({ yes, allow }, terminal),
     onNotice: (line) => terminal.say(line),
   };
 }

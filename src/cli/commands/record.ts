@@ -1,11 +1,12 @@
+import { DEFAULT_CLUSTER, requireState } from '../../cluster/state.js';
 import { loadConfig } from '../../config/load.js';
 import { InputError } from '../../errors.js';
 import { runRecording } from '../../record/record.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
-import { connector, makesLocal } from '../connect.js';
+import { connector, makesLocal, wantsLocal } from '../connect.js';
 import { localFlags } from '../flags.js';
-import { withLocalFlags, requireLocalForKubeletFlags } from '../local-flags.js';
+import { requireLocalForKubeletFlags, withLocalFlags } from '../local-flags.js';
 import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
 
 export default defineCommand({
@@ -26,6 +27,8 @@ export default defineCommand({
     if (command && values.for !== undefined)
       throw new InputError('give --for or a command after --, not both');
     requireLocalForKubeletFlags(values);
+    // With no command to fill it, a new cluster would have nothing to record.
+    if (!command && wantsLocal(values)) requireState(values.cluster ?? DEFAULT_CLUSTER);
     const settings = await withLocalFlags(await loadConfig([], { kwokDefaults: makesLocal(values) }), values);
     if (settings.scheduler)
       terminal.say('The local cluster keeps this scheduler config until it is given another.');

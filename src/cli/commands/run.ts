@@ -1,11 +1,15 @@
 import { dnsLabel } from '../../api/names.js';
 import { announceReady } from '../../cluster/daemon.js';
+import { localClusterAt } from '../../cluster/state.js';
 import { portNumber } from '../../config/kwok-schema.js';
+import { hasStages } from '../../config/simulation.js';
+import type { Connect } from '../../kube/connection.js';
 import { runSimulation } from '../../simulate/simulate.js';
 import { plural } from '../../wording.js';
-import { defineCommand, EXIT, one } from '../command.js';
+import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import { connector, wantsLocal } from '../connect.js';
 import {
+  allFleetsFlag,
   configFlag,
   connectionFlags,
   kubeletFlags,
@@ -17,12 +21,15 @@ import {
 } from '../flags.js';
 import { readConfig } from '../fleet-flags.js';
 import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
-import { withKubeletFlags } from '../local-flags.js';
+import { NO_STAGES, withKubeletFlags } from '../local-flags.js';
 
 export default defineCommand({
   flags: {
     ...configFlag,
-    name: one(dnsLabel, "Act for this fleet only (default: the config's fleet, else all fake nodes)"),
+    name: one(dnsLabel, "The fleet to act for (default: the config's, else the only one, else fake)", {
+      rivals: ['all-fleets'],
+    }),
+    ...allFleetsFlag,
     'run-all-pods': toggle('Also run pods that are on fake nodes only because they tolerate everything'),
     'until-deleted': toggle('End when the nodes are gone'),
     'metrics-port': one(portNumber, 'Serve /metrics on this loopback port'),
@@ -39,24 +46,37 @@ export default defineCommand({
     ...connectionFlags,
   },
   examples: [
-    ['run', 'Keep all fake nodes of the current context alive'],
+    ['run', 'Keep the fleet in the current context alive'],
     ['run -f lifecycle.yaml --name shop', "Run one fleet's pods by your own rules"],
     ['run -f stages.yaml', "Run kwok's Stages"],
   ],
-  async run(values, terminal) {
+  async run(values, terminal, _, typed) {
     const config = withKubeletFlags(
       await readConfig(values.config, terminal, !values['no-kwok-files']),
       values,
     );
+    const kwok = withKwokFlags(config.kwok, values);
+    if (!hasStages({ ...config, kwok }))
+      refuseFlags(typed, ['seed', 'yes', 'node-name', 'node-port'], NO_STAGES);
     const { stages = [] } = config;
     if (stages.length > 0 && wantsLocal(values))
       terminal.warn(
         'the local cluster has a run of its own, which plays its part too. Give the Stages to "cluster up -f" instead',
       );
-    const reason = await runSimulation(connector(values, terminal), {
-      config: { ...config, kwok: withKwokFlags(config.kwok, values), seed: values.seed ?? config.seed },
+    const connect: Connect = (work) =>
+      connector(
+        values,
+        terminal,
+      )((connection) => {
+        if (values['manage-all-nodes'] && !localClusterAt(connection.target))
+          refuseFlags(typed, ['manage-all-nodes'], 'is only for the local cluster, where no node is real');
+        return work(connection);
+      });
+    const reason = await runSimulation(connect, {
+      config: { ...config, kwok, seed: values.seed ?? config.seed },
       allowRealCluster: values.yes,
       fleet: values.name,
+      allFleets: values['all-fleets'],
       shard: values.shard,
       runAllPods: values['run-all-pods'],
       untilDeleted: values['until-deleted'],
@@ -65,9 +85,9 @@ export default defineCommand({
       concurrency: values.concurrency,
       signal: terminal.signal,
       onWarning: terminal.warn,
-      onStarted({ nodes, pods }) {
+      onStarted({ nodes, pods }, fleet) {
         terminal.say(
-          `Acting as the kubelet of ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come. Ctrl-C stops.`,
+          `Acting as the kubelet of ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come${fleet === undefined ? '' : ` in the fleet "${fleet}"`}. Ctrl-C stops.`,
         );
         if (stages.length > 0)
           terminal.say(

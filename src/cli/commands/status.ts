@@ -9,7 +9,7 @@ import { formatCount, plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { connector } from '../connect.js';
 import { configFlag, connectionFlags, outputFlag } from '../flags.js';
-import { readConfig } from '../fleet-flags.js';
+import { readFleet } from '../fleet-flags.js';
 
 export default defineCommand({
   flags: {
@@ -22,15 +22,11 @@ export default defineCommand({
     ['status --local', 'Nodes ready, pods by phase, how full each group and zone is, and why pods wait'],
   ],
   async run(values, terminal) {
-    const only = values.name ?? (await readConfig(values.config, terminal)).fleet?.name;
+    const fleet = await readFleet(values.config, terminal);
+    const only = values.name ?? fleet?.name;
     const status = await readStatus(connector(values, terminal), { fleet: only });
     if (values.output === 'json') terminal.printJson(status);
-    else if (status.fleets.length === 0)
-      terminal.print(
-        only === undefined
-          ? 'There are no fleets in this cluster.'
-          : `There is no fleet "${only}" in this cluster.`,
-      );
+    else if (status.fleets.length === 0) terminal.print('There are no fleets in this cluster.');
     else terminal.print([...status.fleets.map(describeFleet), ...describePending(status)].join('\n\n'));
     for (const warning of warningsOf(status)) terminal.warn(warning);
     return EXIT.ok;

@@ -34,7 +34,7 @@ export class Applier {
   async apply(client: Client, placed: KubeObject, { method, subresource }: ApplyAction): Promise<void> {
     const resource = await this.#resourceOf(placed);
     const isGuarded = this.#reach.isConfined || [NODES, PODS].some((own) => typeId(own) === typeId(resource));
-    const annotations = { ...placed.metadata.annotations, ...madeByStage(placed.kind, this.#reach.fleet) };
+    const annotations = { ...placed.metadata.annotations, ...madeByStage(placed.kind, this.#reach.fleet()) };
     const marked = isGuarded ? { ...placed, metadata: { ...placed.metadata, annotations } } : placed;
     if (!subresource && (await isCreated(post(client, resource, marked, { isStrict: false })))) return;
 
@@ -49,13 +49,14 @@ export class Applier {
     const name = `${kind} "${metadata.name}"`;
     if (!present) throw new InputError(`there is no ${name} to patch`);
     if (this.#mayTouch(present)) return present.metadata.uid;
-    const fix = kind === 'Node' || kind === 'Pod' ? '' : '. --yes lets Stages change it';
+    const fix =
+      kind === 'Node' || kind === 'Pod' ? '' : '. "run --yes" or "play --allow stages" lets Stages change it';
     throw new InputError(`${name} is there already and is not ours, so it is left alone${fix}`);
   }
 
   #mayTouch({ kind, metadata, spec }: Live): boolean {
     const { nodes } = this.#context;
-    const { fleet } = this.#reach;
+    const fleet = this.#reach.fleet();
     if (isOurs(kind, metadata, fleet)) return true;
     if (kind === 'Node')
       return nodes.cache.has(metadata.name) || (fleet === undefined && isFakeNode(metadata));

@@ -32,15 +32,15 @@ function playKind(house: Playhouse, target: Target): Promise<void> {
   const { kind } = target;
   if (isConfined)
     house.activity.tell(
-      `this is not the local cluster, so Stages for ${kind} act only on the objects of fleets and on what Stages made. "run --yes" lets them act on all`,
+      `this is not the local cluster, so Stages for ${kind} act only on the objects of fleets and on what Stages made. "run --yes" or "play --allow stages" lets them act on all`,
     );
   else if (!house.isLocal)
-    house.activity.tell(`with --yes, Stages for ${kind} act on every ${kind} of this cluster`);
+    house.activity.tell(`as allowed, Stages for ${kind} act on every ${kind} of this cluster`);
   let obstacle: string | undefined;
   return keepFollowing<Live>(house, {
     target,
     keep: (object: Live) =>
-      inShard(keyOf(object.metadata), shard) && (!isConfined || isOurs(kind, object.metadata, fleet))
+      inShard(keyOf(object.metadata), shard) && (!isConfined || isOurs(kind, object.metadata, fleet()))
         ? withoutManagedFields(object)
         : undefined,
     use(objects, resource, { signal, start }) {

@@ -11,7 +11,7 @@ export interface Reach {
   /** Only on those that are ours. */
   isConfined: boolean;
   /** Ours are those of this fleet, or else of any. */
-  fleet?: string;
+  fleet: () => string | undefined;
   shard?: Shard;
 }
 

@@ -1,0 +1,22 @@
+import type { Metadata } from '../api/object.js';
+import { DEFAULT_FLEET } from '../config/fleet-spec.js';
+import { InputError } from '../errors.js';
+import { fleetOf, isFakeNode } from './marks.js';
+
+/**
+ * The fleet that a command means when it names none: the only one that has nodes, or else the one of the default name.
+ * Nothing, if there is no fake node yet.
+ */
+export function defaultFleet(nodes: Metadata[]): string | undefined {
+  const fleets = [...new Set(nodes.flatMap((node) => fleetOf(node) ?? []))].sort();
+  if (fleets.includes(DEFAULT_FLEET)) return DEFAULT_FLEET;
+  if (fleets.length > 1)
+    throw new InputError(
+      `the cluster has several fleets: ${fleets.join(', ')}. Choose one with --name, or pass --all-fleets`,
+    );
+  if (fleets.length === 0 && nodes.some(isFakeNode))
+    throw new InputError(
+      "the fake nodes of this cluster are kwok's, and of no fleet. To act on them, pass --all-fleets",
+    );
+  return fleets[0];
+}

@@ -1,0 +1,40 @@
+import { type GroupSpec, placeOf } from '../config/fleet-spec.js';
+import { InputError, within } from '../errors.js';
+import { type Fields, isFields } from '../fields.js';
+import { valuePathsIn } from '../template/variables.js';
+import { didYouMean } from '../wording.js';
+import { readText } from '../yaml/read.js';
+
+/** Refuses a value that no template or expression of these groups could read, such as one whose key is misspelt. */
+export async function requireValuesRead(given: Fields | undefined, groups: GroupSpec[]): Promise<void> {
+  if (!given) return;
+  const read = (await Promise.all(groups.map(sourcesOf))).flat().flatMap(valuePathsIn);
+  // A template that reads a map may read all that is in it.
+  const isRead = (path: string[]): boolean =>
+    read.some((other) => other.every((key, depth) => key === (path[depth] ?? key)));
+  const unread = leavesOf(given)
+    .find((path) => !isRead(path))
+    ?.join('.');
+  if (unread === undefined) return;
+  const names = new Set(read.map((path) => path.join('.')));
+  const known = names.size > 0 ? ` They read: ${[...names].join(', ')}` : '';
+  throw new InputError(
+    `--set ${unread}: no template reads {{values.${unread}}}.${didYouMean(unread, names) || known}`,
+  );
+}
+
+async function sourcesOf(group: GroupSpec): Promise<string[]> {
+  const { template, labels = {}, annotations = {} } = group;
+  return [
+    ...(template === undefined ? [] : [await within(placeOf(group, 'template'), readText(template))]),
+    ...Object.values(labels),
+    ...Object.values(annotations),
+    ...('namespace' in group ? (group.namespace ?? []) : []),
+  ];
+}
+
+function leavesOf(fields: Fields): string[][] {
+  return Object.entries(fields).flatMap(([key, value]) =>
+    isFields(value) ? leavesOf(value).map((path) => [key, ...path]) : [[key]],
+  );
+}

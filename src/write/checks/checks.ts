@@ -1,0 +1,80 @@
+// Every command that writes a fleet passes here before its first write.
+import { type PlaySideEffect, SIDE_EFFECTS, type SideEffect } from '../../config/side-effects.js';
+import { InputError } from '../../errors.js';
+import type { SurveyedGroup } from '../../fleet/survey.js';
+import { hasStatus } from '../../kube/api-error.js';
+import type { Client } from '../../kube/client.js';
+import { serverName } from '../../kube/kubeconfig.js';
+import { findAddressOverlap } from './address-clash.js';
+import { findLoadBalancers, findVolumes } from './cloud.js';
+import { findDroppedFields } from './dropped-fields.js';
+import { describeFinding, type Finding } from './finding.js';
+import { ForeignObjects } from './foreign.js';
+import { PlannedObjects } from './planned.js';
+import { findPolicies } from './policies.js';
+import { announceRealNodes, type Confirm } from './real-nodes.js';
+import { findForeignPods, findRealPods } from './scheduling.js';
+import { findAdoption, findTraffic } from './selectors.js';
+
+/** What the user has agreed to. */
+export interface Consent {
+  allow?: readonly PlaySideEffect[];
+  confirm?: Confirm;
+}
+
+export interface CheckOptions extends Consent {
+  onWarning?: (message: string) => void;
+}
+
+type Check = (planned: PlannedObjects, foreign: ForeignObjects, fleet: string) => Promise<Finding[]>;
+
+const CHECKS: Record<SideEffect, Check> = {
+  traffic: findTraffic,
+  adoption: findAdoption,
+  scheduling: findForeignPods,
+  'real-pods': findRealPods,
+  'load-balancers': findLoadBalancers,
+  volumes: findVolumes,
+  policies: findPolicies,
+  'address-overlap': findAddressOverlap,
+  'dropped-fields': findDroppedFields,
+};
+
+/**
+ * Refuses fleets that would do to this cluster what the user has not allowed, and asks before fake nodes join real ones.
+ * `fleets` holds the groups that are to be written, by the name of their fleet.
+ */
+export async function checkSideEffects(
+  client: Client,
+  fleets: ReadonlyMap<string, SurveyedGroup[]>,
+  { allow = [], confirm, onWarning = () => undefined }: CheckOptions,
+): Promise<void> {
+  const { target } = client.connection;
+  const all = new PlannedObjects([...fleets.values()].flat(), target.namespace);
+  const foreign = new ForeignObjects(client, [...new Set([target.namespace, ...all.namespaces])]);
+  const joinsRealNodes = await announceRealNodes(all, foreign, onWarning);
+
+  const refusals: string[] = [];
+  for (const [fleet, groups] of fleets) {
+    const planned = new PlannedObjects(groups, target.namespace);
+    for (const effect of SIDE_EFFECTS.filter((each) => !allow.includes(each))) {
+      try {
+        const findings = await CHECKS[effect](planned, foreign, fleet);
+        for (const finding of findings)
+          if (finding.objects.length > 0) refusals.push(describeFinding(finding, effect));
+      } catch (error) {
+        if (!hasStatus(error, 403)) throw error;
+        if (await foreign.isShared())
+          refusals.push(
+            `cannot tell what the fleet would do to others: ${error.message}. To go on unchecked, pass --allow ${effect}`,
+          );
+      }
+    }
+  }
+  if (refusals.length > 0)
+    throw new InputError(
+      ['nothing was written, because', ...refusals].join(refusals.length > 1 ? '\n- ' : ' '),
+    );
+  if (joinsRealNodes && !(await confirm?.(`Add fake nodes to ${serverName(target)}?`)))
+    throw new InputError('nothing was written. To add fake nodes beside real ones, pass --yes');
+}

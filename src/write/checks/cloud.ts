@@ -1,0 +1,83 @@
+// What a cloud would provide for the fleet, and bill.
+import type { V1StorageClass } from '@kubernetes/client-node';
+import { keyOf, type KubeObject, type Metadata } from '../../api/object.js';
+import { CLAIMS, STORAGE_CLASSES } from '../../api/resource.js';
+import type { LiveOf } from '../../api/wire.js';
+import { type Fields, fieldsOf } from '../../fields.js';
+import { PRODUCT, PROVISIONER } from '../../fleet/marks.js';
+import { unless } from '../../kube/api-error.js';
+import type { Client } from '../../kube/client.js';
+import { list } from '../../kube/list.js';
+import { type Finding, nameOfObject } from './finding.js';
+import { ForeignObjects } from './foreign.js';
+import { mapsIn, PlannedObjects, type PlannedPod } from './planned.js';
+
+export async function findLoadBalancers(
+  planned: PlannedObjects,
+  foreign: ForeignObjects,
+): Promise<Finding[]> {
+  const balanced = planned
+    .ofKind('Service', 'Ingress', 'Gateway')
+    .filter(({ kind, spec }) => kind !== 'Service' || fieldsOf(spec).type === 'LoadBalancer');
+  if (balanced.length === 0 || !(await foreign.isShared())) return [];
+  return [
+    {
+      problem: 'these would get a real load balancer, or a route in one',
+      objects: balanced.map(nameOfObject),
+    },
+  ];
+}
+
+export async function findVolumes(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
+  if (planned.namespaces.length === 0 || !(await foreign.isShared())) return [];
+  const claims = [...planned.objects((kind) => kind !== 'Node')].flatMap((source) =>
+    claimSpecsIn(source).map((spec) => ({ source, spec })),
+  );
+  const fakeClasses = claims.length > 0 ? await findFakeClasses(foreign.client) : [];
+  const own = new Set(planned.ofKind(CLAIMS.kind).map(({ metadata }) => keyOf(metadata)));
+  const mountsForeignClaim = ({ source, spec }: PlannedPod): boolean =>
+    (spec.volumes ?? []).some(
+      ({ persistentVolumeClaim: claim }) =>
+        claim !== undefined && !own.has(keyOf({ ...source.metadata, name: claim.claimName })),
+    );
+  return [
+    {
+      problem: `these would claim real volumes, since their storage class is not "${PRODUCT}"`,
+      objects: claims
+        .filter(
+          ({ spec }) => Boolean(spec.volumeName) || !fakeClasses.includes(spec.storageClassName ?? undefined),
+        )
+        .map(({ source }) => nameOfObject(source)),
+    },
+    {
+      problem: "these would mount claims that are not the fleet's, and could keep them from real pods",
+      objects: [...planned.pods()].filter(mountsForeignClaim).map(({ source }) => nameOfObject(source)),
+    },
+  ];
+}
+
+/** Of a claim itself, of a StatefulSet's templates, and of ephemeral volumes. */
+function claimSpecsIn(object: KubeObject): Fields[] {
+  const isClaimSpec = ({ resources }: Fields): boolean => 'storage' in fieldsOf(fieldsOf(resources).requests);
+  return [...mapsIn(object.spec, isClaimSpec)];
+}
+
+/** The names of the classes that `run` provides for, with `undefined` if every default class is one. */
+async function findFakeClasses(client: Client): Promise<unknown[]> {
+  const pick = (storageClass: LiveOf<V1StorageClass>): LiveOf<V1StorageClass> => storageClass;
+  const classes = (await unless([403], list(client, STORAGE_CLASSES, {}, pick)))?.items ?? [];
+  const isFake = ({ provisioner }: LiveOf<V1StorageClass>): boolean => provisioner === PROVISIONER;
+  const defaults = classes.filter(({ metadata }) => isDefaultClass(metadata));
+  return [
+    PRODUCT,
+    ...classes.filter(isFake).map(({ metadata }) => metadata.name),
+    ...(defaults.length > 0 && defaults.every(isFake) ? [undefined] : []),
+  ];
+}
+
+/** For a StorageClass or an IngressClass. */
+export function isDefaultClass({ annotations = {} }: Metadata): boolean {
+  return Object.entries(annotations).some(
+    ([key, value]) => key.endsWith('/is-default-class') && value === 'true',
+  );
+}

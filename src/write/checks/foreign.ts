@@ -1,0 +1,124 @@
+import type { V1LabelSelector, V1PodSpec } from '@kubernetes/client-node';
+import type { KubeObject, Live, LiveMetadata, TextMap } from '../../api/object.js';
+import type { Demands } from '../../api/placement.js';
+import {
+  CRON_JOBS,
+  DEPLOYMENTS,
+  DISRUPTION_BUDGETS,
+  NODES,
+  PODS,
+  type Resource,
+  SERVICES,
+  STATEFUL_SETS,
+  STORAGE_CLASSES,
+  WORKLOADS,
+} from '../../api/resource.js';
+import type { Wire } from '../../api/wire.js';
+import { localClusterAt } from '../../cluster/state.js';
+import { fieldsOf, isFields } from '../../fields.js';
+import { asksForFakeNodes, isFakeNode, isForeign, MANAGED_BY, PRODUCT } from '../../fleet/marks.js';
+import { unless } from '../../kube/api-error.js';
+import type { Client } from '../../kube/client.js';
+import { wherePermitted } from '../../kube/confinement.js';
+import { list } from '../../kube/list.js';
+import { entryOf } from '../../maps.js';
+import { mapsIn } from './planned.js';
+
+/** What the checks need of an object that is not ours. */
+export interface ForeignObject {
+  kind: string;
+  metadata: Pick<LiveMetadata, 'name' | 'namespace' | 'labels'>;
+  /** The kind of its controller, if it has one. */
+  ownerKind?: string;
+  /** The pods that it selects, if any. */
+  selector?: Wire<V1LabelSelector>;
+  /** Where its pods may run, unless it has none or they cannot move. */
+  demands?: Demands;
+}
+
+/** Every kind that a check may list. */
+export const CHECKED_RESOURCES = [
+  NODES,
+  PODS,
+  SERVICES,
+  DISRUPTION_BUDGETS,
+  STORAGE_CLASSES,
+  CRON_JOBS,
+  ...WORKLOADS,
+];
+
+/** The objects of a cluster that no fleet made. Each kind is listed once, when a check first asks for it. */
+export class ForeignObjects {
+  readonly client: Client;
+  readonly #namespaces: string[];
+  readonly #lists = new Map<Resource, Promise<ForeignObject[]>>();
+
+  /** `namespaces` are where to look, for a user who may not list across the cluster. */
+  constructor(client: Client, namespaces: string[]) {
+    this.client = client;
+    this.#namespaces = namespaces;
+  }
+
+  /** It fails with the server's 403 for a kind that the user may list nowhere. */
+  async of(...resources: Resource[]): Promise<ForeignObject[]> {
+    const lists = resources.map((resource) => entryOf(this.#lists, resource, () => this.#list(resource)));
+    return (await Promise.all(lists)).flat();
+  }
+
+  /** Whether the cluster has real nodes, or workloads that wait for some, as one that has scaled to zero does. */
+  async isShared(): Promise<boolean> {
+    const nodes = await unless([403], this.of(NODES));
+    if (nodes?.length) return true;
+    // All in a local cluster is its user's, and nothing there can make a machine.
+    if (localClusterAt(this.client.connection.target)) return false;
+    const workloads = nodes && (await unless([403], this.of(DEPLOYMENTS, STATEFUL_SETS)));
+    return workloads?.some(({ demands }) => demands) ?? true;
+  }
+
+  async #list(resource: Resource): Promise<ForeignObject[]> {
+    const areAllFake = localClusterAt(this.client.connection.target)?.settings.kwok.manageAllNodes === true;
+    const pick = (object: Live): ForeignObject | undefined => {
+      const isOthers =
+        isForeign(object.metadata) && !(resource === NODES && (areAllFake || isFakeNode(object.metadata)));
+      return isOthers ? outline(resource, object) : undefined;
+    };
+    const query = { labelSelector: `${MANAGED_BY}!=${PRODUCT}`, metadataOnly: resource === NODES };
+    const ask = (namespace?: string): Promise<{ items: ForeignObject[] }> =>
+      list(this.client, resource, { ...query, namespace }, pick);
+    return (await wherePermitted(resource, this.#namespaces, ask)).flatMap(({ items }) => items);
+  }
+}
+
+/** The pods that an object selects. A Service and a ReplicationController have a plain map, which selects none if it is empty. */
+export function podSelectorOf({
+  kind,
+  spec,
+}: Pick<KubeObject, 'kind'> & { spec?: unknown }): Wire<V1LabelSelector> | undefined {
+  const { selector, podSelector, type } = fieldsOf(spec);
+  if (kind === 'NetworkPolicy') return fieldsOf(podSelector);
+  if (!isFields(selector) || type === 'ExternalName') return undefined;
+  if (kind !== 'Service' && kind !== 'ReplicationController') return selector;
+  return Object.keys(selector).length > 0 ? { matchLabels: selector as TextMap } : undefined;
+}
+
+/** Nothing for what is meant for fake nodes, and so is a part of the test. */
+function outline({ kind }: Resource, object: Live): ForeignObject | undefined {
+  const { name, namespace, labels, ownerReferences } = object.metadata;
+  const [holder] = mapsIn(object, ({ spec }) => Array.isArray(fieldsOf(spec).containers));
+  const pod = holder?.spec as Wire<V1PodSpec> | undefined;
+  if (pod && asksForFakeNodes(pod)) return undefined;
+  const ownerKind = ownerReferences?.find(({ controller }) => controller)?.kind;
+  const { phase, completionTime } = fieldsOf(object.status);
+  const isOver = phase === 'Succeeded' || phase === 'Failed' || completionTime !== undefined;
+  // The next pod of a controller is placed anew, wherever this one runs.
+  const canMove = pod && !isOver && (!pod.nodeName || (kind === 'Pod' && ownerKind !== undefined));
+  return {
+    kind,
+    metadata: { name, namespace, labels },
+    ownerKind,
+    selector: podSelectorOf({ ...object, kind }),
+    demands: canMove
+      ? { nodeSelector: pod.nodeSelector, affinity: pod.affinity, tolerations: pod.tolerations }
+      : undefined,
+  };
+}

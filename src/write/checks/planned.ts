@@ -1,0 +1,78 @@
+import type { V1PodSpec } from '@kubernetes/client-node';
+import type { KubeObject, TextMap } from '../../api/object.js';
+import type { Wire } from '../../api/wire.js';
+import { type Fields, fieldsOf, isFields } from '../../fields.js';
+import { members, namespacesOf } from '../../fleet/fleet.js';
+import type { SurveyedGroup } from '../../fleet/survey.js';
+
+/** A pod that the fleet has, or that one of its objects would make. */
+export interface PlannedPod {
+  /** The Pod itself, or the object that holds its template. */
+  source: KubeObject;
+  labels: TextMap;
+  spec: Wire<V1PodSpec>;
+}
+
+/** What a fleet is about to write. Objects are rendered only for a check that asks for them. */
+export class PlannedObjects {
+  readonly #groups: SurveyedGroup[];
+  readonly #namespace: string;
+
+  /** `namespace` is for objects that name none. */
+  constructor(groups: SurveyedGroup[], namespace: string) {
+    this.#groups = groups.filter(({ count }) => count > 0);
+    this.#namespace = namespace;
+  }
+
+  get namespaces(): string[] {
+    return namespacesOf(
+      this.groups((kind) => kind !== 'Node'),
+      this.#namespace,
+    );
+  }
+
+  groups(isWanted: (kind: string) => boolean): SurveyedGroup[] {
+    return this.#groups.filter(({ kind }) => isWanted(kind));
+  }
+
+  has(...kinds: string[]): boolean {
+    return this.#groups.some(({ kind }) => kinds.includes(kind));
+  }
+
+  /** Each has a namespace, which means nothing if its kind has none. */
+  *objects(isWanted: (kind: string) => boolean): Generator<KubeObject> {
+    for (const group of this.groups(isWanted)) {
+      // The objects of a group that does not vary are alike but for their names and namespaces.
+      const samples =
+        group.varies || group.kind === 'Node'
+          ? members(group)
+          : [...group.namespaces].map((namespace) => withNamespace(group.objectAt(0), namespace));
+      for (const object of samples) yield withNamespace(object, object.metadata.namespace ?? this.#namespace);
+    }
+  }
+
+  ofKind(...kinds: string[]): KubeObject[] {
+    return [...this.objects((kind) => kinds.includes(kind))];
+  }
+
+  *pods(): Generator<PlannedPod> {
+    for (const source of this.objects((kind) => kind !== 'Node'))
+      for (const { metadata, spec } of mapsIn(source, ({ spec }) => Array.isArray(fieldsOf(spec).containers)))
+        yield {
+          source,
+          labels: fieldsOf(fieldsOf(metadata).labels) as TextMap,
+          spec: spec as Wire<V1PodSpec>,
+        };
+  }
+}
+
+/** The outermost maps at any depth that pass the test, so that the kinds of an operator are covered too. */
+export function* mapsIn(value: unknown, isWanted: (map: Fields) => boolean): Generator<Fields> {
+  if (isFields(value) && isWanted(value)) yield value;
+  else if (typeof value === 'object' && value !== null)
+    for (const inner of Object.values(value)) yield* mapsIn(inner, isWanted);
+}
+
+function withNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
+  return { ...object, metadata: { ...object.metadata, namespace } };
+}

@@ -1,0 +1,53 @@
+// Objects of the fleet that would govern the objects of others.
+import type { KubeObject } from '../../api/object.js';
+import { AUTOSCALERS, CRON_JOBS, PODS, WORKLOADS } from '../../api/resource.js';
+import { fieldsOf } from '../../fields.js';
+import { isDefaultClass } from './cloud.js';
+import { type Finding, nameOfObject } from './finding.js';
+import { ForeignObjects } from './foreign.js';
+import { PlannedObjects } from './planned.js';
+import { selectingForeignPods } from './selectors.js';
+
+/** These reach into every namespace. A webhook or API server among the fleet's pods does not even answer. */
+const CLUSTER_WIDE = [
+  'MutatingWebhookConfiguration',
+  'ValidatingWebhookConfiguration',
+  'MutatingAdmissionPolicyBinding',
+  'ValidatingAdmissionPolicyBinding',
+  'APIService',
+  'FlowSchema',
+];
+const CLASSES = ['StorageClass', 'IngressClass', 'PriorityClass'];
+const NAMESPACE_WIDE = ['ResourceQuota', 'LimitRange'];
+const SELECTING = ['NetworkPolicy', 'PodDisruptionBudget'];
+
+export async function findPolicies(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
+  const kinds = [...CLUSTER_WIDE, ...CLASSES, ...NAMESPACE_WIDE, ...SELECTING, AUTOSCALERS.kind];
+  if (!planned.has(...kinds) || !(await foreign.isShared())) return [];
+  const defaults = planned
+    .ofKind(...CLASSES)
+    .filter(({ metadata, globalDefault }) => globalDefault === true || isDefaultClass(metadata));
+  const workloads = planned.has(AUTOSCALERS.kind, ...NAMESPACE_WIDE)
+    ? await foreign.of(...WORKLOADS, CRON_JOBS, PODS)
+    : [];
+  const [names, namespaces] = [
+    new Set(workloads.map(nameOfObject)),
+    new Set(workloads.map(({ metadata }) => metadata.namespace)),
+  ];
+  const scalesOthers = ({ metadata, spec }: KubeObject): boolean => {
+    const { kind, name } = fieldsOf(fieldsOf(spec).scaleTargetRef);
+    return names.has(nameOfObject({ kind: String(kind), metadata: { ...metadata, name: String(name) } }));
+  };
+  const objects = [
+    ...[...planned.ofKind(...CLUSTER_WIDE), ...defaults].map(
+      ({ kind, metadata }) => `${kind} ${metadata.name}`,
+    ),
+    ...planned
+      .ofKind(...NAMESPACE_WIDE)
+      .filter(({ metadata }) => namespaces.has(metadata.namespace))
+      .map(nameOfObject),
+    ...planned.ofKind(AUTOSCALERS.kind).filter(scalesOthers).map(nameOfObject),
+    ...(await selectingForeignPods(planned.ofKind(...SELECTING), foreign)),
+  ];
+  return [{ problem: "these would govern objects that are not the fleet's", objects }];
+}

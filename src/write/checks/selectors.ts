@@ -1,0 +1,81 @@
+// Label selectors that reach across: those of others to the fleet's pods, and the fleet's to the pods of others.
+import type { KubeObject, Metadata, TextMap } from '../../api/object.js';
+import { selects } from '../../api/placement.js';
+import { DEPLOYMENTS, DISRUPTION_BUDGETS, PODS, SERVICES, WORKLOADS } from '../../api/resource.js';
+import { groupBy } from '../../maps.js';
+import { type Finding, nameOfObject } from './finding.js';
+import { type ForeignObject, ForeignObjects, podSelectorOf } from './foreign.js';
+import { PlannedObjects, type PlannedPod } from './planned.js';
+
+/** The controllers that take a pod with no owner for one of their own, and then delete one that is too many. */
+const ADOPTERS = WORKLOADS.filter((resource) => resource !== DEPLOYMENTS);
+
+export async function findTraffic(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
+  if (planned.namespaces.length === 0) return [];
+  return [
+    {
+      problem: "these Services are not the fleet's, and would send traffic to its pods, which answer none",
+      objects: selecting(await foreign.of(SERVICES), planned.pods()),
+    },
+    {
+      problem: 'these Services of the fleet would send traffic to pods that are not its own',
+      objects: await selectingForeignPods(planned.ofKind('Service'), foreign),
+    },
+  ];
+}
+
+export async function findAdoption(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
+  if (planned.namespaces.length === 0) return [];
+  function* barePods(): Generator<PlannedPod> {
+    for (const pod of planned.pods()) if (pod.source.kind === 'Pod') yield pod;
+  }
+  return [
+    {
+      problem: "these are not the fleet's, and would count its pods as their own",
+      objects: [
+        ...(planned.has('Pod') ? selecting(await foreign.of(...ADOPTERS), barePods()) : []),
+        ...selecting(await foreign.of(DISRUPTION_BUDGETS), planned.pods()),
+      ],
+    },
+    {
+      problem: 'these controllers of the fleet would take over pods that are not its own',
+      objects: await selectingForeignPods(
+        planned.ofKind(...ADOPTERS.map(({ kind }) => kind)),
+        foreign,
+        ({ ownerKind }) => !ownerKind,
+      ),
+    },
+  ];
+}
+
+/** The names of those of the fleet's objects that select a pod of others, on a shared cluster. */
+export async function selectingForeignPods(
+  objects: KubeObject[],
+  foreign: ForeignObjects,
+  counts: (pod: ForeignObject) => boolean = () => true,
+): Promise<string[]> {
+  if (objects.length === 0 || !(await foreign.isShared())) return [];
+  const pods = (await foreign.of(PODS)).filter(counts);
+  return selecting(
+    objects.map((object) => ({ ...object, selector: podSelectorOf(object) })),
+    pods.map((pod) => ({ source: pod, labels: pod.metadata.labels ?? {} })),
+  );
+}
+
+type Selecting = Pick<ForeignObject, 'kind' | 'metadata' | 'selector'>;
+
+function selecting(
+  objects: Selecting[],
+  pods: Iterable<{ source: { metadata: Metadata }; labels: TextMap }>,
+): string[] {
+  const byNamespace = groupBy(
+    objects.filter(({ selector }) => selector),
+    ({ metadata }) => metadata.namespace ?? '',
+  );
+  const found = new Set<Selecting>();
+  if (byNamespace.size > 0)
+    for (const { source, labels } of pods)
+      for (const object of byNamespace.get(source.metadata.namespace ?? '') ?? [])
+        if (selects(object.selector ?? {}, labels)) found.add(object);
+  return [...found].map(nameOfObject);
+}

@@ -1,0 +1,121 @@
+// Stands in for the entry function of every feature, and for the way to a cluster, to show what a face hands them.
+import { readFileSync } from 'node:fs';
+import { onTestFinished, vi } from 'vitest';
+import * as bench from '../../src/bench/bench.js';
+import * as clone from '../../src/clone/clone.js';
+import * as cluster from '../../src/cluster/cluster.js';
+import * as state from '../../src/cluster/state.js';
+import * as fleet from '../../src/fleet/fleet.js';
+import * as plan from '../../src/scenario/plan.js';
+import * as fit from '../../src/fit/fit.js';
+import * as connection from '../../src/kube/connection.js';
+import * as outage from '../../src/outage/outage.js';
+import * as record from '../../src/record/record.js';
+import * as play from '../../src/scenario/play.js';
+import * as trials from '../../src/scenario/trials.js';
+import * as simulate from '../../src/simulate/simulate.js';
+import * as snapshot from '../../src/snapshot/snapshot.js';
+import * as status from '../../src/status/status.js';
+import * as remove from '../../src/write/remove.js';
+import { Tally } from '../../src/write/tally.js';
+import * as write from '../../src/write/write.js';
+import { inHome, inProject, save } from './files.js';
+
+export const [RECORDING, BENCH] = ['recording-1.json', 'v1/bench.json'].map((name) =>
+  inProject('test/fixtures', name),
+);
+const { readState } = state;
+const read = (file) => JSON.parse(readFileSync(file, 'utf8'));
+
+/** Saves two local clusters that are stopped, and gives the list to which each call is added. */
+export function spyOnEntries() {
+  for (const name of ['default', 'other']) {
+    const workdir = inHome('.fake-nodes/clusters', name);
+    const settings = { kwok: {}, kwokctl: {}, componentsPatches: [] };
+    save(`.fake-nodes/clusters/${name}/cluster.json`, {
+      version: 1,
+      name,
+      workdir,
+      settings,
+      ports: { 'kube-apiserver': name.length },
+      processes: {},
+    });
+    save(`.fake-nodes/clusters/${name}/kubeconfig`, name);
+    save(`.fake-nodes/clusters/${name}/logs/etcd.log`, 'line\n'.repeat(20));
+  }
+  const calls = [];
+  const summary = { ...new Tally().summary('fake'), seconds: 1, nodes: [], unlisted: [] };
+  const results = [
+    [write, { writeFleet: summary }],
+    [remove, { removeFleet: summary }],
+    [outage, { takeDown: summary, bringBack: summary }],
+    [status, { readStatus: { fleets: [], pending: [] } }],
+    [simulate, { runSimulation: undefined }],
+    [bench, { runBench: read(BENCH) }],
+    [record, { runRecording: read(RECORDING) }],
+    [play, { playScenario: read(RECORDING) }],
+    [trials, { playTrials: { recordings: [read(RECORDING)] } }],
+    [clone, { cloneFleet: { name: 'clone', nodes: [] } }],
+    [fit, { findFit: { results: [] } }],
+    [snapshot, { saveCluster: 1, restoreCluster: { cluster: readState('default'), objects: 1 } }],
+    [cluster, { clusterUp: readState('default'), clusterStop: undefined, clusterDown: true }],
+  ];
+  for (const [module, entries] of results)
+    for (const [name, result] of Object.entries(entries))
+      vi.spyOn(module, name).mockImplementation(async (...args) => {
+        if (typeof args[0] === 'function') await args[0](async () => undefined);
+        calls.push([name, await describe(args)]);
+        return result;
+      });
+  vi.spyOn(connection, 'connectTo').mockImplementation((options) => async (work) => {
+    calls.push(['connect', await describe(options)]);
+    return work({
+      target: {
+        isLocal: options.kubeconfig?.includes('.fake-nodes'),
+        context: 'test',
+        server: new URL('https://127.0.0.1:0'),
+        user: {},
+      },
+    });
+  });
+  vi.spyOn(state, 'localClusterAt').mockImplementation(({ isLocal }) =>
+    isLocal ? readState('default') : undefined,
+  );
+  onTestFinished(() => vi.restoreAllMocks());
+  return calls;
+}
+
+/** For a command whose whole work is to build and plan, and which prints only that it went well. */
+export function spyOnBuilding(calls) {
+  for (const [module, name] of [
+    [fleet, 'buildFleet'],
+    [plan, 'planScenario'],
+  ]) {
+    const original = module[name];
+    vi.spyOn(module, name).mockImplementation(async (...args) => {
+      calls.push([name, await describe(name === 'buildFleet' ? args : args.slice(1))]);
+      return original(...args);
+    });
+  }
+}
+
+/** What some functions give, since an option may reach a feature only through one of them. */
+const CALLS = {
+  confirm: (confirm) => confirm('?'),
+  objectAt: (objectAt) => objectAt(0),
+  specWith: (specWith) => specWith({ count: 1 }),
+  connectTo: (connectTo) => connectTo('kubeconfig')(async () => undefined),
+  onStarted: (onStarted) => onStarted({ nodes: 0, pods: 0 }),
+};
+
+async function describe(value, key = '') {
+  if (typeof value === 'function')
+    return Object.hasOwn(CALLS, key) ? describe(await CALLS[key](value)) : 'function';
+  if (value instanceof AbortSignal) return 'signal';
+  if (typeof value !== 'object' || value === null) return value;
+  const described = [];
+  // Where a value was set says nothing of whether it is used.
+  for (const [name, inner] of Object.entries(value))
+    if (inner !== undefined && name !== 'places') described.push([name, await describe(inner, name)]);
+  return described;
+}
