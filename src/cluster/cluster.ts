@@ -134,7 +134,7 @@ function checkChangeable(state: ClusterState, asked: ClusterSettings): void {
     );
   const { kwokctl, componentsPatches } = controlPlaneOf(settings, asked);
 
-  const differing = Object.entries({ ...kwokctl, componentsPatches }).filter(
+  const differing = Object.entries(asStored({ ...kwokctl, componentsPatches })).filter(
     ([key, value]) =>
       !isDeepStrictEqual(value, fieldsOf({ ...DEFAULT_SWITCHES, ...settings.kwokctl, ...settings })[key]),
   );

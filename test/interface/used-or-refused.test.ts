@@ -4,6 +4,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { COMMANDS } from '../../src/cli/registry.js';
 import * as library from '../../src/index.js';
+import { entryOf } from '../../src/maps.js';
 import { commandInProcess } from '../support/cli.js';
 import { commandsOf } from '../support/commands.js';
 import { BENCH, RECORDING, spyOnBuilding, spyOnEntries } from '../support/entries.js';
@@ -157,14 +158,14 @@ describe('every flag', () => {
         const files = ['out', 'html'].filter((file) => existsSync(file) && (rmSync(file) ?? true));
         return { ...result, files, calls: calls.splice(0) };
       };
-      const ignored = [];
+      const [ignored, controls] = [[], new Map()];
       for (const [name, { needs = [] }] of Object.entries(flags)) {
         const beside = [...needs.slice(0, 1), ...(BESIDE[name] ?? [])].filter((other) => other in flags);
         const verdicts = [];
         for (const base of BASES[usage] ?? ['']) {
-          // A command that has the flag in its base has shown that it cannot do without.
           if (base.includes(`--${name}`) && flags[name].isSwitch) continue;
-          const [without, given] = [await observe(base, beside), await observe(base, [...beside, name])];
+          const without = await entryOf(controls, `${base} ${beside}`, () => observe(base, beside));
+          const given = await observe(base, [...beside, name]);
           verdicts.push(
             given.exitCode === 2
               ? 'refused'

@@ -48,7 +48,7 @@ test('churn', async () => {
 });
 
 test('two scheduler configs', async () => {
-  const args = [...commandOf('packing/scenario.yaml'), '--runs', '1', '--count', '32', '--out', 'runs.json'];
+  const args = [...commandOf('packing/scenario.yaml').with(-1, '1'), '--count', '32', '--out', 'runs.json'];
   // 160 small pods are five on every node, or fill ten nodes and leave 20 for a large one each.
   expect(await output(args)).toMatch(/pods.pending +20 +0 .*nodes.used +32 +30 /s);
   expect((await json('report runs.json')).map(({ label }) => label)).toEqual([

@@ -91,7 +91,8 @@ test('a restore that is killed once the objects are in stays done', async () => 
   const killed = fakeNodes('cluster restore saved.gz');
   await expect
     .poll(
-      () => existsSync(inCluster('etcd-backup/retired')) && readState('default').processes['kube-apiserver'],
+      () =>
+        existsSync(inCluster('etcd-backup/retired')) && readState('default').processes['kube-apiserver']?.pid,
       { interval: 20 },
     )
     .toBeTruthy();

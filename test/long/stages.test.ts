@@ -74,7 +74,7 @@ test('the library plays the Stages of its files', async () => {
   await kill('run');
   const stopper = new AbortController();
   const kubeconfig = inCluster('kubeconfig');
-  const running = simulate({ kubeconfig, config: stagesFile(), signal: stopper.signal });
+  const running = simulate({ kubeconfig, fleet: 'library', config: stagesFile(), signal: stopper.signal });
   onTestFinished(() => (stopper.abort(), running));
   await output(['create', '--kubeconfig', kubeconfig, '--wait', '-f', inHome('fleet.yaml')]);
   expect((await membersOf('library', 'pods')).map(({ status }) => status.reason)).toEqual([

@@ -61,7 +61,7 @@ export default defineCommand({
     const { stages = [] } = config;
     if (stages.length > 0 && wantsLocal(values))
       terminal.warn(
-        'the local cluster has a run of its own, which plays its part too. Give the Stages to "cluster up -f" instead',
+        'the local cluster has a run of its own, and this one leaves the nodes to it. Give the Stages to "cluster up -f" instead',
       );
     const connect: Connect = (work) =>
       connector(

@@ -315,13 +315,17 @@ describe('the one fleet that is meant', () => {
   const down = async () =>
     names((await select('nodes', '')).filter(({ metadata }) => metadata.annotations?.['fake-nodes/failed']));
 
-  async function startRun(flags = []) {
-    const child = fakeNodes(['run', '--node-lease-duration-seconds=4', ...flags], await remote());
+  /** Gives the function that reads what it has said. */
+  async function startRun() {
+    const child = fakeNodes(['run', '--node-lease-duration-seconds=4'], await remote());
     onTestFinished(async () => {
       child.kill('SIGKILL');
       await child;
     });
-    return { child, heard: await said(child, /Acting as/) };
+    let log = '';
+    child.stderr.on('data', (chunk) => (log += chunk));
+    await said(child, /Acting as/);
+    return () => log;
   }
 
   async function addFleets(...fleets) {
@@ -349,7 +353,7 @@ describe('the one fleet that is meant', () => {
     expect((await json('fail --percent 100')).nodes).toEqual(['fake-node-000000', 'fake-node-000001']);
     await output('recover');
     expect(await down()).toEqual(['one-node-000000', 'one-node-000001']);
-    expect((await startRun()).heard).toContain('kubelet of 2 nodes');
+    expect((await startRun())()).toContain('kubelet of 2 nodes');
     expect((await json('fail --all-fleets --percent 100')).updated).toBe(5);
   });
 
@@ -408,8 +412,7 @@ describe('the one fleet that is meant', () => {
       });
       const renewing = setInterval(() => api(`${LEASES}/held-n-000001`, 'PATCH', lease()), 300);
       onTestFinished(() => clearInterval(renewing));
-      const { child } = await startRun();
-      await said(child, /leaving 1 node alone/);
+      await expect.poll(await startRun()).toContain('leaving 1 node alone');
       const readiness = async () => (await membersOf('held', 'pods')).map((each) => condition(each));
       await expect.poll(readiness).toEqual(['True', undefined]);
       clearInterval(renewing);
@@ -421,7 +424,7 @@ describe('the one fleet that is meant', () => {
     await addFleets('twice');
     await startRun();
     await expect.poll(async () => (await api(LEASES)).items).toHaveLength(2);
-    await said((await startRun()).child, /leaving \d nodes? alone/);
+    await expect.poll(await startRun()).toMatch(/leaving \d nodes? alone/);
   });
 });
 
