@@ -6,10 +6,10 @@ import { execa } from 'execa';
 import { findBinary } from '../src/cluster/binaries.js';
 import { clusterDown } from '../src/cluster/cluster.js';
 import { stopDaemon } from '../src/cluster/daemon.js';
-import { stateFolder } from '../src/cluster/home.js';
 import { inWorkdir, requireState, serverOf } from '../src/cluster/state.js';
 import { API_VERSION } from '../src/config/fleet-schema.js';
 import { packageFile } from '../src/package-files.js';
+import { stateFolder } from '../src/state-folder.js';
 
 export function cliOf(checkout: string): string[] {
   return [process.execPath, resolve(checkout, 'dist', 'bin', 'fake-nodes.js')];
