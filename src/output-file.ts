@@ -1,6 +1,6 @@
 // Every file that the user names for output is written here: whole or not at all, and never over something else.
 import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
-import { access, open, realpath, rename, stat, writeFile } from 'node:fs/promises';
+import { access, open, readlink, realpath, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf, describeFileError, InputError, within } from './errors.js';
@@ -48,8 +48,9 @@ export async function writeOutput(
     const { path, found, isStream } = await locateOutput(file);
     if (isStream) return writeFile(path, content, { flag: 'a', signal });
     await withTemporaryPath(join(dirname(path), '.fake-nodes-partial-'), async (partial) => {
-      const handle = await open(partial, 'wx', format?.mode ?? found?.mode);
+      const handle = await open(partial, 'wx', format?.mode);
       try {
+        if (found && format?.mode === undefined) await handle.chmod(found.mode);
         await writeFile(handle, content, { signal });
         // Some file systems tell of a full disk only now.
         await handle.sync();
@@ -64,7 +65,12 @@ export async function writeOutput(
 /** Follows links, so that a link stays one. A stream is a pipe, a device or an open descriptor, which is only added to. */
 async function locateOutput(file: string): Promise<{ path: string; found?: Stats; isStream: boolean }> {
   if (file === '-') throw new InputError('name a file, or /dev/stdout');
-  if (!existsSync(file)) return { path: resolve(file), isStream: false };
+  if (!existsSync(file)) {
+    const target = await readlink(file).catch(() => undefined);
+    const path = target === undefined ? resolve(file) : resolve(dirname(file), target);
+    if (!existsSync(dirname(path))) throw new InputError(`there is no folder ${dirname(path)}`);
+    return { path, isStream: false };
+  }
   const found = await stat(file);
   if (found.isDirectory()) throw new InputError('this is a folder, not a file');
   const isStream = !found.isFile() || /^\/dev\/(stdout$|stderr$|fd\/)/.test(file);

@@ -1,5 +1,7 @@
 // Commands for the user to paste.
 import { type ClusterState, DEFAULT_CLUSTER, inWorkdir } from '../cluster/state.js';
+import { namespacesOf } from '../fleet/fleet.js';
+import type { SurveyedGroup } from '../fleet/survey.js';
 import type { ConnectionValues } from './connect.js';
 import { shellWord } from './terminal.js';
 
@@ -27,4 +29,15 @@ export function describeAccess(cluster: ClusterState): string {
     `Look:    ${kubectl} --kubeconfig ${shellWord(inWorkdir(cluster, 'kubeconfig'))} get nodes`,
     `Remove:  ${self()} cluster down${flag}`,
   ].join('\n');
+}
+
+/** The command that deletes a fleet. It would be refused with a namespace that not all of the fleet is in. */
+export function removalCommand(
+  values: ConnectionValues,
+  fleet: string,
+  groups: SurveyedGroup[],
+  ...flags: string[]
+): string {
+  const namespace = namespacesOf(groups, undefined).length > 0 ? undefined : values.namespace;
+  return commandLine({ ...values, namespace }, 'delete', '--name', fleet, ...flags);
 }

@@ -1,7 +1,7 @@
 import { DEFAULT_CLUSTER, requireState } from '../cluster/state.js';
 import { plural } from '../wording.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
-import { commandLine, describeAccess } from './advice.js';
+import { describeAccess, removalCommand } from './advice.js';
 import { EXIT, type Values } from './command.js';
 import { connector, consentFrom, makesLocal, wantsLocal } from './connect.js';
 import {
@@ -50,7 +50,7 @@ export async function runWrite(
   const config = await withLocalFlags(await readConfig(values.config, terminal, kwokDefaults), values);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard });
 
-  const removal = commandLine(values, 'delete', '--name', fleet.name);
+  const removal = removalCommand(values, fleet.name, fleet.groups);
   terminal.partingWords = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
 
   const writing = withProgress(terminal, ({ onProgress, stop }) =>

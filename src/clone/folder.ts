@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, renameSync, statSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { describeFileError, InputError } from '../errors.js';
@@ -14,6 +14,8 @@ export const FILES = {
 
 /** A clone is soon edited by hand, so none is written over. */
 export function checkVacant(folder: string): void {
+  if (statSync(folder, { throwIfNoEntry: false })?.isFile())
+    throw new InputError(`${folder} is a file. Name a folder`);
   const taken = Object.values(FILES).find((name) => existsSync(join(folder, name)));
   if (taken)
     throw new InputError(`${join(folder, taken)} exists already. Remove it, or choose another folder`);

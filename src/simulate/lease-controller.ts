@@ -81,7 +81,6 @@ export class LeaseController implements Controller {
     const holder: Holder = {
       node,
       renewTimes: [],
-
       due: performance.now() + seededFraction(node.name) * this.#intervalMs(node),
     };
     this.#holders.set(node.name, holder);

@@ -1,7 +1,7 @@
 import { typeId } from '../api/object.js';
 import { CLAIMS } from '../api/resource.js';
 import type { Direct } from '../direct/direct.js';
-import { ClusterError } from '../errors.js';
+import { ClusterError, InputError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import { GROUP_LABEL } from '../fleet/marks.js';
 import { inShard, type Shard } from '../fleet/shard.js';
@@ -77,6 +77,7 @@ export async function deleteFleet(
         `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another --context`,
       );
     }
+    if (!groups && !options.namespaces) refuseOtherNamespaces(holdings, connection.options.namespace);
     if (groups && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
     const search = { namespaces, own, kinds: options.kinds && [...options.kinds, CLAIMS.kind] };
     let left = inOwnShard(holdings, shard);
@@ -113,6 +114,17 @@ export async function deleteFleet(
 
   const summary = await writer.summarise(fleet, () => maybeDirect(connection, options, deleteAll));
   return { ...summary, ...extra };
+}
+
+/** A namespace beside a fleet's name reads as a limit, and yet the whole fleet would go. */
+function refuseOtherNamespaces(holdings: Inventory['holdings'], given: string | undefined): void {
+  if (given === undefined) return;
+  for (const { members } of holdings.values())
+    for (const { namespace } of members.values())
+      if (namespace && namespace !== given)
+        throw new InputError(
+          `nothing was deleted: the fleet also has objects in the namespace "${namespace}", and goes only as a whole. Name no namespace`,
+        );
 }
 
 /** The shard that a claim's name falls to may have ended before the claim was marked, so any shard takes such claims. */

@@ -41,7 +41,7 @@ export function writeFleet(
     const onPrepared = kubeletStarter(connection, fleet, options);
     const warnInsteadOfAsking = async (question: string): Promise<boolean> => {
       if (!(await options.consent.confirm?.(question)))
-        onWarning?.('to add fake nodes beside real ones, the real run needs --yes');
+        onWarning?.('to add fake nodes to this shared cluster, the real run needs --yes');
       return true;
     };
     const changes: NodeChanges = { deleted: new Set(), updated: new Set() };

@@ -64,10 +64,13 @@ test('a result that the command reads is not replaced, under any name', async ()
 
 test('a replaced file keeps its links and permissions, and a stream is only added to', async () => {
   const file = save('private.json', read(BENCH));
-  chmodSync(file, 0o600);
+  chmodSync(file, 0o660);
   symlinkSync(file, inHome('link.json'));
   await output(['report', BENCH, '--out', 'link.json', '--html', '/dev/null']);
-  expect([lstatSync('link.json').isSymbolicLink(), statSync(file).mode & 0o777]).toEqual([true, 0o600]);
+  expect([lstatSync('link.json').isSymbolicLink(), statSync(file).mode & 0o777]).toEqual([true, 0o660]);
+  symlinkSync('target.json', inHome('dangling.json'));
+  await output(['report', BENCH, '--out', 'dangling.json']);
+  expect(JSON.parse(read('target.json')).format).toBe('fake-nodes/bench');
   await execa('bash', [
     '-c',
     '"$@" >>log',

@@ -14,7 +14,7 @@ import {
 import { command, fakeNodes, json, kubectl, outcome, output, said } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
 import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
-import { requesting, workload } from '../support/production.js';
+import { apartFrom, HOST, requesting, spreadOver, workload, ZONE } from '../support/production.js';
 import { startProxy } from '../support/proxy.js';
 import { stageDocument } from '../support/stages.js';
 import { claim } from '../support/workloads.js';
@@ -103,6 +103,74 @@ describe('what a fleet would do to others is refused before the first write, wit
       [app('Deployment', 'polite')],
       () => ({ nodes: [{ name: 'n', fakeTaint: false }] }),
     ],
+    [
+      'scheduling',
+      'Deployment default/even',
+      [app('Deployment', 'even', spreadOver('even', HOST))],
+      () => ({ nodes: NODES }),
+    ],
+    [
+      'scheduling',
+      'Deployment default/api',
+      [app('Deployment', 'api')],
+      () => withManifests(pod('shy', apartFrom('api', ZONE))),
+    ],
+    [
+      'scheduling',
+      'Deployment default/shy',
+      [app('Deployment', 'shy', apartFrom('web', ZONE))],
+      () => webPods,
+    ],
+    [
+      'traffic',
+      'Endpoints default/web',
+      [service('web')],
+      () => withManifests(object('v1', 'Endpoints', 'web')),
+    ],
+    [
+      'traffic',
+      'Service default/idle',
+      [app('Deployment', 'idle')],
+      () => withManifests(service('idle', { selector: { app: 'idle' } })),
+    ],
+    [
+      'adoption',
+      'Deployment default/api',
+      [app('Deployment', 'api')],
+      () => withManifests({ ...app('ReplicaSet', 'set'), metadata: { name: 'set', labels: { app: 'api' } } }),
+    ],
+    [
+      'volumes',
+      'StatefulSet default/taker',
+      [claim('data-taker-0')],
+      () => withManifests(stateful('taker', 0, { storageClassName: 'fake-nodes' })),
+    ],
+    [
+      'volumes',
+      'PersistentVolume free',
+      [],
+      () =>
+        withManifests(
+          object('v1', 'PersistentVolume', 'free', {
+            spec: {
+              storageClassName: 'slow',
+              accessModes: ['ReadWriteOnce'],
+              capacity: { storage: '1Gi' },
+              hostPath: { path: '/none' },
+            },
+          }),
+        ),
+    ],
+    [
+      'policies',
+      'ClusterRole wider',
+      [],
+      () =>
+        withManifests({
+          ...object('rbac.authorization.k8s.io/v1', 'ClusterRole'),
+          metadata: { name: 'wider', labels: { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' } },
+        }),
+    ],
     ['real-pods', 'Deployment default/loose', [], unconfined],
     [
       'load-balancers',
@@ -168,6 +236,9 @@ describe('what a fleet would do to others is refused before the first write, wit
     await output(['create', '-f', file], await remote());
     await output('delete --name easy');
     await addTheirs(app('Deployment', 'dns'));
+    expect((await command('create --count 1', await remote())).stderr).toMatch(
+      /wait for real nodes.*\n.*--yes$/,
+    );
     expect((await command(['create', '-f', file], await remote())).stderr).toMatch(
       /--allow load-balancers\n.*--allow volumes$/,
     );
@@ -179,6 +250,8 @@ describe('what a fleet would do to others is refused before the first write, wit
       app('Deployment', 'tester', { tolerations: [{ key: 'kwok.x-k8s.io/node', operator: 'Exists' }] }),
       app('Deployment', 'pinned', { ...tolerant, nodeSelector: { pool: 'real' } }),
       service('other', { selector: { app: 'other' } }),
+      app('Deployment', 'aware', spreadOver('aware', HOST, { nodeTaintsPolicy: 'Honor' })),
+      app('Deployment', 'zonal', spreadOver('zonal', ZONE)),
     );
     const spec = { ...withManifests(stateful('db', 0, { storageClassName: 'fake-nodes' })), ...webPods };
     await output(['create', '--yes', '-f', saveFleet('polite', spec)], await remote());
@@ -284,6 +357,16 @@ test('delete also takes what is added to the fleet meanwhile, and names the othe
   );
   expect(await json('delete --name late', proxy)).toMatchObject({ deleted: 3 });
   expect(await membersOf('late')).toEqual([]);
+});
+
+test('delete with a namespace takes nothing from another', async () => {
+  const file = saveFleet('wide', { pods: [{ name: 'p', count: 2, namespace: ['default', 'kube-public'] }] });
+  await output(['create', '-f', file]);
+  expect(await command('delete --name wide -n default')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('"kube-public"'),
+  });
+  expect(await json('delete --name wide')).toMatchObject({ deleted: 2 });
 });
 
 test('--yes on a play does not let Stages change the objects of others, and --allow stages does', async () => {

@@ -5,7 +5,7 @@ import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
 import { connectTo } from '../../kube/connection.js';
 import { type Plan, type PlayOptions, playScenario, playTrials } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
-import { commandLine } from '../advice.js';
+import { removalCommand } from '../advice.js';
 import { defineCommand, EXIT, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
 import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags.js';
@@ -66,7 +66,7 @@ async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal
   const [file] = values['scheduler-config'];
   const settings = await withLocalFlags(config, { ...values, 'scheduler-config': file });
   const removalOf = (fleet: string): string =>
-    commandLine(values, 'delete', '--name', fleet, '--prerequisites');
+    removalCommand(values, fleet, plan.made.get(fleet) ?? [], '--prerequisites');
   const removal = [...plan.made.keys()].map(removalOf).join(' && ');
   terminal.partingWords = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
   // The play itself gives the cluster the rest, and takes that back.

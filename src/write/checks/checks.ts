@@ -13,7 +13,7 @@ import { ForeignObjects } from './foreign.js';
 import { PlannedObjects } from './planned.js';
 import { findPolicies } from './policies.js';
 import { announceRealNodes, type Confirm } from './real-nodes.js';
-import { findForeignPods, findRealPods } from './scheduling.js';
+import { findRealPods, findSchedulingEffects } from './scheduling.js';
 import { findAdoption, findTraffic } from './selectors.js';
 
 /** What the user has agreed to. */
@@ -31,7 +31,7 @@ type Check = (planned: PlannedObjects, foreign: ForeignObjects, fleet: string) =
 const CHECKS: Record<SideEffect, Check> = {
   traffic: findTraffic,
   adoption: findAdoption,
-  scheduling: findForeignPods,
+  scheduling: findSchedulingEffects,
   'real-pods': findRealPods,
   'load-balancers': findLoadBalancers,
   volumes: findVolumes,
@@ -76,5 +76,5 @@ export async function checkSideEffects(
       ['nothing was written, because', ...refusals].join(refusals.length > 1 ? '\n- ' : ' '),
     );
   if (joinsRealNodes && !(await confirm?.(`Add fake nodes to ${serverName(target)}?`)))
-    throw new InputError('nothing was written. To add fake nodes beside real ones, pass --yes');
+    throw new InputError('nothing was written. To add fake nodes to this shared cluster, pass --yes');
 }

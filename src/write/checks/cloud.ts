@@ -1,13 +1,15 @@
 // What a cloud would provide for the fleet, and bill.
 import type { V1StorageClass } from '@kubernetes/client-node';
 import { keyOf, type KubeObject, type Metadata } from '../../api/object.js';
-import { CLAIMS, STORAGE_CLASSES } from '../../api/resource.js';
+import { CLAIMS, STATEFUL_SETS, STORAGE_CLASSES, VOLUMES } from '../../api/resource.js';
 import type { LiveOf } from '../../api/wire.js';
 import { type Fields, fieldsOf } from '../../fields.js';
 import { PRODUCT, PROVISIONER } from '../../fleet/marks.js';
 import { unless } from '../../kube/api-error.js';
 import type { Client } from '../../kube/client.js';
 import { list } from '../../kube/list.js';
+import { get } from '../../kube/operations.js';
+import { isNamedFor, isOlder } from '../claims.js';
 import { type Finding, nameOfObject } from './finding.js';
 import { ForeignObjects } from './foreign.js';
 import { mapsIn, PlannedObjects, type PlannedPod } from './planned.js';
@@ -51,9 +53,30 @@ export async function findVolumes(planned: PlannedObjects, foreign: ForeignObjec
     },
     {
       problem: "these would mount claims that are not the fleet's, and could keep them from real pods",
-      objects: [...planned.pods()].filter(mountsForeignClaim).map(({ source }) => nameOfObject(source)),
+      objects: [
+        ...[...planned.pods()].filter(mountsForeignClaim).map(({ source }) => source),
+        ...(await takingOverClaims(planned.ofKind(STATEFUL_SETS.kind), foreign)),
+      ].map(nameOfObject),
+    },
+    {
+      problem: "these volumes are not reserved for a claim of the fleet, and could be bound to anyone's",
+      objects: planned
+        .ofKind(VOLUMES.kind)
+        .filter(({ spec }) => !own.has(keyOf({ name: '', ...fieldsOf(fieldsOf(spec).claimRef) })))
+        .map(({ kind, metadata }) => `${kind} ${metadata.name}`),
     },
   ];
+}
+
+/** A StatefulSet uses any claim that has the name which it would give, and its retention policy may then delete that. */
+async function takingOverClaims(sets: KubeObject[], foreign: ForeignObjects): Promise<KubeObject[]> {
+  const takers: KubeObject[] = [];
+  for (const set of sets.filter(({ spec }) => fieldsOf(spec).volumeClaimTemplates)) {
+    const named = (await foreign.of(CLAIMS)).filter(({ metadata }) => isNamedFor(set, metadata));
+    const live = named.length > 0 ? await get(foreign.client, STATEFUL_SETS, set.metadata) : undefined;
+    if (named.some(({ metadata }) => !live || isOlder(metadata, live.metadata))) takers.push(set);
+  }
+  return takers;
 }
 
 /** Of a claim itself, of a StatefulSet's templates, and of ephemeral volumes. */

@@ -2,6 +2,7 @@ import type { V1LabelSelector, V1PodSpec } from '@kubernetes/client-node';
 import type { KubeObject, Live, LiveMetadata, TextMap } from '../../api/object.js';
 import type { Demands } from '../../api/placement.js';
 import {
+  CLAIMS,
   CRON_JOBS,
   DEPLOYMENTS,
   DISRUPTION_BUDGETS,
@@ -27,13 +28,15 @@ import { mapsIn } from './planned.js';
 /** What the checks need of an object that is not ours. */
 export interface ForeignObject {
   kind: string;
-  metadata: Pick<LiveMetadata, 'name' | 'namespace' | 'labels'>;
+  metadata: Pick<LiveMetadata, 'name' | 'namespace' | 'labels' | 'creationTimestamp'>;
   /** The kind of its controller, if it has one. */
   ownerKind?: string;
   /** The pods that it selects, if any. */
   selector?: Wire<V1LabelSelector>;
+  /** The labels of the pod that it is, or of those that it makes. */
+  podLabels?: TextMap;
   /** Where its pods may run, unless it has none or they cannot move. */
-  demands?: Demands;
+  demands?: Demands & Pick<Wire<V1PodSpec>, 'topologySpreadConstraints'>;
 }
 
 /** Every kind that a check may list. */
@@ -43,6 +46,7 @@ export const CHECKED_RESOURCES = [
   SERVICES,
   DISRUPTION_BUDGETS,
   STORAGE_CLASSES,
+  CLAIMS,
   CRON_JOBS,
   ...WORKLOADS,
 ];
@@ -63,6 +67,11 @@ export class ForeignObjects {
   async of(...resources: Resource[]): Promise<ForeignObject[]> {
     const lists = resources.map((resource) => entryOf(this.#lists, resource, () => this.#list(resource)));
     return (await Promise.all(lists)).flat();
+  }
+
+  /** Every pod, and every workload, which may have no pod just now. */
+  podsAndWorkloads(): Promise<ForeignObject[]> {
+    return this.of(...WORKLOADS, CRON_JOBS, PODS);
   }
 
   /** Whether the cluster has real nodes, or workloads that wait for some, as one that has scaled to zero does. */
@@ -103,22 +112,22 @@ export function podSelectorOf({
 
 /** Nothing for what is meant for fake nodes, and so is a part of the test. */
 function outline({ kind }: Resource, object: Live): ForeignObject | undefined {
-  const { name, namespace, labels, ownerReferences } = object.metadata;
+  const { name, namespace, labels, creationTimestamp, ownerReferences } = object.metadata;
   const [holder] = mapsIn(object, ({ spec }) => Array.isArray(fieldsOf(spec).containers));
   const pod = holder?.spec as Wire<V1PodSpec> | undefined;
   if (pod && asksForFakeNodes(pod)) return undefined;
   const ownerKind = ownerReferences?.find(({ controller }) => controller)?.kind;
   const { phase, completionTime } = fieldsOf(object.status);
+  const { nodeSelector, affinity, tolerations, topologySpreadConstraints } = pod ?? {};
   const isOver = phase === 'Succeeded' || phase === 'Failed' || completionTime !== undefined;
   // The next pod of a controller is placed anew, wherever this one runs.
   const canMove = pod && !isOver && (!pod.nodeName || (kind === 'Pod' && ownerKind !== undefined));
   return {
     kind,
-    metadata: { name, namespace, labels },
+    metadata: { name, namespace, labels, creationTimestamp },
     ownerKind,
     selector: podSelectorOf({ ...object, kind }),
-    demands: canMove
-      ? { nodeSelector: pod.nodeSelector, affinity: pod.affinity, tolerations: pod.tolerations }
-      : undefined,
+    podLabels: holder && (fieldsOf(fieldsOf(holder.metadata).labels) as TextMap),
+    demands: canMove ? { nodeSelector, affinity, tolerations, topologySpreadConstraints } : undefined,
   };
 }

@@ -1,6 +1,6 @@
 // Objects of the fleet that would govern the objects of others.
 import type { KubeObject } from '../../api/object.js';
-import { AUTOSCALERS, CRON_JOBS, PODS, WORKLOADS } from '../../api/resource.js';
+import { AUTOSCALERS } from '../../api/resource.js';
 import { fieldsOf } from '../../fields.js';
 import { isDefaultClass } from './cloud.js';
 import { type Finding, nameOfObject } from './finding.js';
@@ -22,14 +22,26 @@ const NAMESPACE_WIDE = ['ResourceQuota', 'LimitRange'];
 const SELECTING = ['NetworkPolicy', 'PodDisruptionBudget'];
 
 export async function findPolicies(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
-  const kinds = [...CLUSTER_WIDE, ...CLASSES, ...NAMESPACE_WIDE, ...SELECTING, AUTOSCALERS.kind];
+  const kinds = [
+    ...CLUSTER_WIDE,
+    ...CLASSES,
+    ...NAMESPACE_WIDE,
+    ...SELECTING,
+    AUTOSCALERS.kind,
+    'ClusterRole',
+  ];
   if (!planned.has(...kinds) || !(await foreign.isShared())) return [];
   const defaults = planned
     .ofKind(...CLASSES)
     .filter(({ metadata, globalDefault }) => globalDefault === true || isDefaultClass(metadata));
-  const workloads = planned.has(AUTOSCALERS.kind, ...NAMESPACE_WIDE)
-    ? await foreign.of(...WORKLOADS, CRON_JOBS, PODS)
-    : [];
+  const aggregated = planned
+    .ofKind('ClusterRole')
+    .filter(({ metadata }) =>
+      Object.keys(metadata.labels ?? {}).some((key) =>
+        key.startsWith('rbac.authorization.k8s.io/aggregate-to-'),
+      ),
+    );
+  const workloads = planned.has(AUTOSCALERS.kind, ...NAMESPACE_WIDE) ? await foreign.podsAndWorkloads() : [];
   const [names, namespaces] = [
     new Set(workloads.map(nameOfObject)),
     new Set(workloads.map(({ metadata }) => metadata.namespace)),
@@ -39,7 +51,7 @@ export async function findPolicies(planned: PlannedObjects, foreign: ForeignObje
     return names.has(nameOfObject({ kind: String(kind), metadata: { ...metadata, name: String(name) } }));
   };
   const objects = [
-    ...[...planned.ofKind(...CLUSTER_WIDE), ...defaults].map(
+    ...[...planned.ofKind(...CLUSTER_WIDE), ...defaults, ...aggregated].map(
       ({ kind, metadata }) => `${kind} ${metadata.name}`,
     ),
     ...planned

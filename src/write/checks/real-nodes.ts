@@ -11,14 +11,14 @@ import { taintsOf } from './scheduling.js';
 /** Asked before fake nodes join real ones. */
 export type Confirm = (question: string) => boolean | Promise<boolean>;
 
-/** Says which DaemonSets will follow the fleet's nodes, if the cluster has real ones, and says whether it has. */
+/** Says which DaemonSets will follow the fleet's nodes, if the cluster is shared, and says whether it is. */
 export async function announceRealNodes(
   planned: PlannedObjects,
   foreign: ForeignObjects,
   warn: Warn,
 ): Promise<boolean> {
-  const real = planned.has('Node') ? await foreign.of(NODES) : [];
-  if (real.length === 0) return false;
+  if (!planned.has('Node') || !(await foreign.isShared())) return false;
+  const real = await foreign.of(NODES);
   const samples = planned.groups((kind) => kind === 'Node').map((group) => group.objectAt(0));
   const names = (await unless([403], foreign.of(DAEMON_SETS)))
     ?.filter(
@@ -32,6 +32,8 @@ export async function announceRealNodes(
       names.length > 0
         ? `These DaemonSets will put a pod on each fake node: ${names.join(', ')}`
         : 'No DaemonSet of others will put pods on the fake ones';
-  warn(`this cluster has ${plural(real.length, 'real node')}. ${effect}`);
+  warn(
+    `this cluster has ${real.length > 0 ? plural(real.length, 'real node') : 'workloads that wait for real nodes'}. ${effect}`,
+  );
   return true;
 }

@@ -1,66 +1,127 @@
-// Pods that would cross over: those of others to the fleet's nodes, and the fleet's to real ones.
-import type { KubeObject } from '../../api/object.js';
-import { mayRunOn } from '../../api/placement.js';
-import { CRON_JOBS, DAEMON_SETS, PODS, WORKLOADS } from '../../api/resource.js';
+// What the scheduler would do across the line between the fleet and the rest of the cluster.
+import type { V1PodAffinityTerm, V1PodSpec } from '@kubernetes/client-node';
+import type { KubeObject, TextMap } from '../../api/object.js';
+import { mayRunOn, selects } from '../../api/placement.js';
+import { CRON_JOBS, DAEMON_SETS, NODES, WORKLOADS } from '../../api/resource.js';
 import type { Taint } from '../../api/taint.js';
+import type { Wire } from '../../api/wire.js';
 import { fieldsOf } from '../../fields.js';
-import { asksForFakeNodes, FLEET_LABEL } from '../../fleet/marks.js';
+import { asksForFakeNodes, FLEET_LABEL, HOSTNAME_LABEL } from '../../fleet/marks.js';
 import { groupBy } from '../../maps.js';
 import { type Finding, nameOfObject } from './finding.js';
 import { type ForeignObject, ForeignObjects } from './foreign.js';
-import { PlannedObjects } from './planned.js';
+import { PlannedObjects, type PlannedPod } from './planned.js';
 
-export async function findForeignPods(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
-  if (!planned.has('Node') || !(await foreign.isShared())) return [];
-  // The question before fake nodes join real ones names the DaemonSets.
-  const workloads = [...WORKLOADS.filter((resource) => resource !== DAEMON_SETS), CRON_JOBS];
-  const listed = ['Node', DAEMON_SETS.kind, ...workloads.map(({ kind }) => kind)];
-  const candidates = (await foreign.of(...workloads, PODS)).filter(
-    ({ demands, ownerKind = '' }) => demands && !listed.includes(ownerKind),
+/** The kinds whose pods are judged by their template. The question before fake nodes join real ones names the DaemonSets. */
+const TEMPLATED = [...WORKLOADS, CRON_JOBS].map(({ kind }) => kind);
+
+export async function findSchedulingEffects(
+  planned: PlannedObjects,
+  foreign: ForeignObjects,
+): Promise<Finding[]> {
+  if (planned.groups(() => true).length === 0 || !(await foreign.isShared())) return [];
+  const [nodes, pods] = [planned.ofKind('Node'), [...planned.pods()]];
+  if (nodes.length + pods.length === 0) return [];
+  const workloads = (await foreign.podsAndWorkloads()).filter(
+    ({ kind, demands, ownerKind = '' }) =>
+      demands && kind !== DAEMON_SETS.kind && ![...TEMPLATED, 'Node'].includes(ownerKind),
   );
-  const nodes = groupBy(
-    planned.objects((kind) => kind === 'Node'),
-    (node) => JSON.stringify(taintsOf(node)),
-  );
+  const byTaints = [...groupBy(nodes, (node) => JSON.stringify(taintsOf(node))).values()];
   const mayLand = ({ demands = {} }: ForeignObject): boolean =>
-    [...nodes.values()].some(
+    byTaints.some(
       (alike) =>
         mayRunOn({ tolerations: demands.tolerations }, alike[0].metadata, taintsOf(alike[0])) &&
         alike.some((node) => mayRunOn(demands, node.metadata, [])),
     );
+  const real = nodes.length > 0 ? await foreign.of(NODES) : [];
   return [
     {
       problem: 'the pods of these workloads could be scheduled on the fake nodes, where they would not run',
-      objects: candidates.filter(mayLand).map(nameOfObject),
+      objects: workloads.filter(mayLand).map(nameOfObject),
+    },
+    {
+      problem: 'these workloads must spread evenly, and could not grow beside fake nodes that count as empty',
+      objects: workloads.filter((workload) => gainsEmptyDomain(workload, nodes, real)).map(nameOfObject),
+    },
+    {
+      problem:
+        "an anti-affinity between the fleet's pods and those of these workloads would keep theirs off real nodes",
+      objects: workloads.filter(repelledBy(pods)).map(nameOfObject),
     },
   ];
 }
 
+/** By default a spread counts the nodes whose taints keep its pods off. */
+function gainsEmptyDomain(
+  { demands = {} }: ForeignObject,
+  nodes: KubeObject[],
+  real: ForeignObject[],
+): boolean {
+  return (demands.topologySpreadConstraints ?? []).some(
+    ({ whenUnsatisfiable, topologyKey, nodeTaintsPolicy, nodeAffinityPolicy }) => {
+      if (whenUnsatisfiable !== 'DoNotSchedule' || nodeTaintsPolicy === 'Honor') return false;
+      const domains = new Set([undefined, ...real.map(({ metadata }) => metadata.labels?.[topologyKey])]);
+      return nodes.some(
+        ({ metadata }) =>
+          !domains.has(metadata.labels?.[topologyKey]) &&
+          (nodeAffinityPolicy === 'Ignore' || mayRunOn(demands, metadata, [])),
+      );
+    },
+  );
+}
+
+/** A pod on a fake node shares no host with a real one, but may share a zone. */
+function repelledBy(pods: PlannedPod[]): (workload: ForeignObject) => boolean {
+  const termsOf = ({ affinity }: Pick<Wire<V1PodSpec>, 'affinity'>): Wire<V1PodAffinityTerm>[] =>
+    (affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []).filter(
+      ({ topologyKey }) => topologyKey !== HOSTNAME_LABEL,
+    );
+  const repelling = pods.filter(({ spec }) => termsOf(spec).length > 0);
+  return ({ metadata: { namespace }, podLabels, demands = {} }) => {
+    const theirs = termsOf(demands);
+    return (theirs.length > 0 ? pods : repelling).some(
+      ({ source, labels, spec }) =>
+        termsOf(spec).some((term) => reaches(term, source.metadata.namespace, namespace, podLabels)) ||
+        theirs.some((term) => reaches(term, namespace, source.metadata.namespace, labels)),
+    );
+  };
+}
+
+/** Whether a term of a pod in the namespace `from` is about a pod with these labels in `to`. Any selector of namespaces may be. */
+function reaches(
+  { labelSelector, namespaces = [], namespaceSelector }: Wire<V1PodAffinityTerm>,
+  from = '',
+  to = '',
+  labels: TextMap = {},
+): boolean {
+  const isInScope =
+    namespaceSelector !== undefined || (namespaces.length > 0 ? namespaces : [from]).includes(to);
+  return isInScope && labelSelector !== undefined && selects(labelSelector, labels);
+}
+
 export async function findRealPods(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
   if (planned.namespaces.length === 0 || !(await foreign.isShared())) return [];
-  const objects: string[] = [];
-  for (const { source, spec } of planned.pods()) {
-    const { nodeSelector = {}, affinity } = spec;
-    const terms =
-      affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-    const isConfined =
-      asksForFakeNodes({ nodeSelector }) ||
-      (terms.length > 0 &&
-        terms.every(({ matchExpressions = [] }) =>
-          matchExpressions.some(
-            ({ key, operator, values = [''] }) =>
-              ['In', 'Exists'].includes(operator) &&
-              values.every((value) => asksForFakeNodes({ nodeSelector: { [key]: value } })),
-          ),
-        ));
-    if (!isConfined) objects.push(nameOfObject(source));
-  }
   return [
     {
       problem: `the pods of these have no node selector for ${FLEET_LABEL}, and would run on real nodes`,
-      objects,
+      objects: [...planned.pods()]
+        .filter(({ spec }) => !isKeptToFakeNodes(spec))
+        .map(({ source }) => nameOfObject(source)),
     },
   ];
+}
+
+function isKeptToFakeNodes({ nodeSelector, affinity }: Wire<V1PodSpec>): boolean {
+  const terms =
+    affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const isKept = terms.every(({ matchExpressions = [] }) =>
+    matchExpressions.some(
+      ({ key, operator, values = [''] }) =>
+        ['In', 'Exists'].includes(operator) &&
+        values.every((value) => asksForFakeNodes({ nodeSelector: { [key]: value } })),
+    ),
+  );
+  return asksForFakeNodes({ nodeSelector }) || (terms.length > 0 && isKept);
 }
 
 export function taintsOf(node: KubeObject): Taint[] {

@@ -1,7 +1,7 @@
 // Label selectors that reach across: those of others to the fleet's pods, and the fleet's to the pods of others.
-import type { KubeObject, Metadata, TextMap } from '../../api/object.js';
+import { keyOf, type KubeObject, type Metadata, type TextMap } from '../../api/object.js';
 import { selects } from '../../api/placement.js';
-import { DEPLOYMENTS, DISRUPTION_BUDGETS, PODS, SERVICES, WORKLOADS } from '../../api/resource.js';
+import { DEPLOYMENTS, DISRUPTION_BUDGETS, SERVICES, WORKLOADS } from '../../api/resource.js';
 import { groupBy } from '../../maps.js';
 import { type Finding, nameOfObject } from './finding.js';
 import { type ForeignObject, ForeignObjects, podSelectorOf } from './foreign.js';
@@ -12,14 +12,27 @@ const ADOPTERS = WORKLOADS.filter((resource) => resource !== DEPLOYMENTS);
 
 export async function findTraffic(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
   if (planned.namespaces.length === 0) return [];
+  const services = await foreign.of(SERVICES);
   return [
     {
       problem: "these Services are not the fleet's, and would send traffic to its pods, which answer none",
-      objects: selecting(await foreign.of(SERVICES), planned.pods()),
+      objects: selecting(services, planned.pods()),
     },
     {
       problem: 'these Services of the fleet would send traffic to pods that are not its own',
       objects: await selectingForeignPods(planned.ofKind('Service'), foreign),
+    },
+    {
+      problem: "these would add endpoints to a Service that is not the fleet's",
+      objects: planned
+        .ofKind('EndpointSlice', 'Endpoints')
+        .filter(({ kind, metadata }) => {
+          const name = kind === 'Endpoints' ? metadata.name : metadata.labels?.['kubernetes.io/service-name'];
+          return services.some(
+            (service) => keyOf(service.metadata) === keyOf({ ...metadata, name: name ?? '' }),
+          );
+        })
+        .map(nameOfObject),
     },
   ];
 }
@@ -35,6 +48,14 @@ export async function findAdoption(planned: PlannedObjects, foreign: ForeignObje
       objects: [
         ...(planned.has('Pod') ? selecting(await foreign.of(...ADOPTERS), barePods()) : []),
         ...selecting(await foreign.of(DISRUPTION_BUDGETS), planned.pods()),
+        ...(planned.has('ReplicaSet')
+          ? selecting(
+              await foreign.of(DEPLOYMENTS),
+              planned
+                .ofKind('ReplicaSet')
+                .map((source) => ({ source, labels: source.metadata.labels ?? {} })),
+            )
+          : []),
       ],
     },
     {
@@ -42,23 +63,23 @@ export async function findAdoption(planned: PlannedObjects, foreign: ForeignObje
       objects: await selectingForeignPods(
         planned.ofKind(...ADOPTERS.map(({ kind }) => kind)),
         foreign,
-        ({ ownerKind }) => !ownerKind,
+        ({ kind, ownerKind }) => kind === 'Pod' && !ownerKind,
       ),
     },
   ];
 }
 
-/** The names of those of the fleet's objects that select a pod of others, on a shared cluster. */
+/** The names of those of the fleet's objects that select pods which others have or would make, on a shared cluster. */
 export async function selectingForeignPods(
   objects: KubeObject[],
   foreign: ForeignObjects,
   counts: (pod: ForeignObject) => boolean = () => true,
 ): Promise<string[]> {
   if (objects.length === 0 || !(await foreign.isShared())) return [];
-  const pods = (await foreign.of(PODS)).filter(counts);
+  const pods = (await foreign.podsAndWorkloads()).filter(counts);
   return selecting(
     objects.map((object) => ({ ...object, selector: podSelectorOf(object) })),
-    pods.map((pod) => ({ source: pod, labels: pod.metadata.labels ?? {} })),
+    pods.map((pod) => ({ source: pod, labels: pod.podLabels ?? {} })),
   );
 }
 
