@@ -1,10 +1,11 @@
 import { placeOfRow, readRows, type Rows } from '../config/rows.js';
 import type { StepFields } from '../config/scenario-schema.js';
-import { InputError } from '../errors.js';
+import { at, InputError } from '../errors.js';
 import { createRenderer } from '../fleet/group.js';
 import { didYouMean, formatCount, plural, quote } from '../wording.js';
 import { MAX_DURATION_MS } from '../yaml/scalars.js';
 import { buildAlone } from './roster.js';
+import { timeReaderFor, type RowTime } from './row-times.js';
 import { lagOf, moverFor, type Planning, type Step } from './step.js';
 
 type Replay = NonNullable<StepFields['replay']>;
@@ -60,18 +61,32 @@ export function timetableOf(
   table: Rows,
   { at: atColumn, until, speed = 1 }: Pick<Replay, 'at' | 'until' | 'speed'>,
 ): Appointment[] {
-  const [starts, ends] = [secondsIn(table, atColumn), secondsIn(table, until)];
-  const zero = starts.reduce<number>((least, start = 0) => Math.min(least, start), Infinity);
+  const [startCells, endCells] = [cellsOf(table, atColumn), cellsOf(table, until)];
+  const readTime = timeReaderFor([...startCells, ...endCells]);
+  let first: RowTime['form'] | undefined;
+  const secondsOf = (cell: string, index: number): number | undefined =>
+    at(placeOfRow(table, index), () => {
+      if (cell === '') return undefined;
+      const { form, seconds } = readTime(cell);
+      if (form !== (first ??= form))
+        throw new InputError(`${quote(cell)} is ${form}, but the first time is ${first}. Write all alike`);
+      return seconds;
+    });
+  const [starts, ends] = [startCells.map(secondsOf), endCells.map(secondsOf)];
+
+  // With no starts, an end in seconds counts from the start of the replay.
+  const known = atColumn === undefined && first === 'seconds' ? [0] : [...starts, ...ends];
+  const zero = known.reduce<number>((least, time = Infinity) => Math.min(least, time), Infinity);
   const appointments = starts.flatMap((given, index) => {
-    const [start = 0, end] = [given, ends[index]];
-    const refuse = (problem: string): InputError => new InputError(`${placeOfRow(table, index)}  ${problem}`);
-    if (given === undefined && atColumn !== undefined) throw refuse(`${quote(atColumn)} is empty`);
+    const [start = zero, end] = [given, ends[index]];
     if (end !== undefined && end < start)
-      throw refuse(`this row ends at ${end}, before it starts at ${start}`);
+      throw new InputError(
+        `${placeOfRow(table, index)}  this row ends at ${endCells[index] ?? ''}, before it starts at ${startCells[index] ?? ''}`,
+      );
     const on = (action: Appointment['action'], second: number): Appointment => ({
       action,
       index,
-      dueMs: (1000 * (second - zero)) / speed,
+      dueMs: second === zero ? 0 : (1000 * (second - zero)) / speed,
     });
     return end === undefined ? [on('apply', start)] : [on('apply', start), on('delete', end)];
   });
@@ -83,18 +98,14 @@ export function timetableOf(
   return appointments;
 }
 
-/** Nothing for an empty cell, or where no column is named. */
-function secondsIn(table: Rows, name: string | undefined): (number | undefined)[] {
-  const column = name === undefined ? -1 : table.columns.indexOf(name);
+/** They are empty where no column is named. */
+function cellsOf(table: Rows, name: string | undefined): string[] {
+  const exact = table.columns.findIndex((column) => column === name);
+  const column =
+    exact >= 0 ? exact : table.columns.findIndex((each) => each.toLowerCase() === name?.toLowerCase());
   if (name !== undefined && column < 0)
     throw new InputError(
       `${table.file} has no column ${quote(name)}.${didYouMean(name, table.columns) || ` It has ${table.columns.join(', ')}`}`,
     );
-  return table.records.map(({ cells }, index) => {
-    const cell = cells[column] ?? '';
-    if (/^(\d+(\.\d+)?(e[-+]?\d{1,2})?)?$/i.test(cell)) return cell === '' ? undefined : Number(cell);
-    throw new InputError(
-      `${placeOfRow(table, index)}  expected seconds such as 90 or 0.5 in ${quote(name ?? '')}, but got ${quote(cell)}`,
-    );
-  });
+  return table.records.map(({ cells }) => cells[column] ?? '');
 }
