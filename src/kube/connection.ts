@@ -49,7 +49,7 @@ export class Connection {
   constructor(target: Target, options: ConnectionOptions = {}) {
     this.target = target;
     this.options = options;
-    this.credentials = new Credentials(target);
+    this.credentials = new Credentials(target, options);
     // To kubectl, 0 means no deadline. A request can hang for good, so here it means the default.
     this.#transport = new Transport(
       target,

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { codeOf, InputError } from '../errors.js';
-import type { Target, UserEntry } from './kubeconfig.js';
+import type { TargetOptions, Target, UserEntry } from './kubeconfig.js';
 
 export interface Credential {
   authorization?: string;
@@ -17,11 +17,14 @@ const REREAD_MS = 60_000;
 export class Credentials {
   readonly ca: Buffer | undefined;
   readonly #target: Target;
+  readonly #options: TargetOptions;
   #current: Credential | undefined;
   #fetching: Promise<Credential> | undefined;
 
-  constructor(target: Target) {
+  /** `options` lead to the target's kubeconfig again. */
+  constructor(target: Target, options: TargetOptions) {
     this.#target = target;
+    this.#options = options;
     this.ca = dataOrFile(
       target.cluster['certificate-authority-data'],
       target.cluster['certificate-authority'],
@@ -67,7 +70,7 @@ export class Credentials {
     const provider = user['auth-provider'];
     if (!provider || stored.authorization) return stored;
     const { askAuthProvider } = await import('./auth-provider.js');
-    return { ...stored, authorization: await askAuthProvider(provider) };
+    return { ...stored, authorization: await askAuthProvider(provider, this.#target, this.#options) };
   }
 }
 

@@ -14,6 +14,14 @@ beforeAll(async () => {
   await createPki(inHome('pki'), []);
   const [cert, key] = ['server.crt', 'server.key'].map((name) => readFileSync(inHome('pki', name)));
   server = createServer({ cert, key }, (request, response) => {
+    const issuer = `https://${request.headers.host}`;
+    response.setHeader('content-type', 'application/json');
+    if (request.url === '/.well-known/openid-configuration')
+      return response.end(JSON.stringify({ issuer, token_endpoint: `${issuer}/token` }));
+    if (request.url === '/token')
+      return response.end(
+        JSON.stringify({ access_token: 'unused', id_token: VALID, refresh_token: 'second' }),
+      );
     presented = request.headers.authorization;
     response.end(JSON.stringify({ metadata: {}, items: [] }));
   });
@@ -57,4 +65,17 @@ test.each([
   const { exitCode, stderr } = await statusAs({ name, config });
   expect([exitCode, presented]).toEqual([1, undefined]);
   expect(stderr).toContain(`the auth-provider "${name}" gave no token`);
+});
+
+test('an OIDC token that has expired is renewed, and the kubeconfig keeps the next refresh token', async () => {
+  const config = {
+    'id-token': tokenUntil(1),
+    'refresh-token': 'first',
+    'client-id': 'tests',
+    'idp-issuer-url': `https://127.0.0.1:${server.address().port}`,
+    'idp-certificate-authority': inHome('pki/ca.crt'),
+  };
+  const { exitCode, stderr } = await statusAs({ name: 'oidc', config });
+  expect([exitCode, presented], stderr).toEqual([0, `Bearer ${VALID}`]);
+  expect(readFileSync(inHome('kubeconfig'), 'utf8')).toContain('refresh-token: second');
 });
