@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { keyOf } from '../api/object.js';
 import type { Resource } from '../api/resource.js';
 import { pause } from '../tasks.js';
@@ -143,6 +144,7 @@ export class Informer<Kept> {
     const { signal } = this.#client;
     const backoff = new Backoff();
     while (!signal?.aborted) {
+      const hasListed = this.#version === undefined;
       const { error, ...ending } = await this.#watchOnce();
       if (signal?.aborted) return;
       if (error?.status === 403) {
@@ -152,7 +154,7 @@ export class Informer<Kept> {
         continue;
       }
       if (error && error.status !== 410) for (const { onTrouble } of this.#handlers) onTrouble?.(error);
-      const { relist, backOff } = recoveryFrom({ ...ending, status: error?.status });
+      const { relist, backOff } = recoveryFrom({ ...ending, hasListed, status: error?.status });
       if (relist) this.#version = undefined;
       // An attempt that took long has waited already: a request is retried for a minute before it fails.
       if (backOff) await pause(Math.max(0, backoff.next(performance.now()) - ending.lastedMs), signal);
@@ -161,12 +163,13 @@ export class Informer<Kept> {
 
   async #watchOnce(): Promise<Omit<Ending, 'status'> & { error?: ApiError }> {
     const { query = {}, keep } = this.#options;
-    const [started, mustList] = [performance.now(), this.#version === undefined];
+    const started = performance.now();
     const since = this.#outOfTouchSince;
     let events = 0;
     try {
-      await watch(this.#client, this.#resource, query, this.#version ?? (await this.#relist()), {
-        onOpen: () => this.#regainTouch(mustList),
+      const hasMissedChanges = this.#version === undefined && (await this.#relist());
+      await watch(this.#client, this.#resource, query, this.#version ?? '', {
+        onOpen: () => this.#regainTouch(hasMissedChanges),
         onEvent: ({ type, object }) => {
           events++;
           this.#version = object.metadata.resourceVersion;
@@ -185,14 +188,15 @@ export class Informer<Kept> {
     }
   }
 
-  #regainTouch(hasRelisted: boolean): void {
+  #regainTouch(hasMissedChanges: boolean): void {
     const since = this.#outOfTouchSince ?? performance.now();
     this.#outOfTouchSince = undefined;
-    if (hasRelisted || performance.now() - since > GAP_MS)
+    if (hasMissedChanges || performance.now() - since > GAP_MS)
       for (const { onGap } of this.#handlers) onGap?.(since);
   }
 
-  async #relist(): Promise<string> {
+  /** Says whether the list differed from the cache. */
+  async #relist(): Promise<boolean> {
     const { query = {}, keep } = this.#options;
     const { items, resourceVersion } = await list(
       this.#client,
@@ -207,10 +211,14 @@ export class Informer<Kept> {
     // Handlers hear of new objects last, since they are often the answer to what became of the old ones.
     const fresh = new Map(items);
     const added = items.filter(([key]) => !this.#cache.has(key));
+    const differs =
+      added.some(([key]) => !this.#hidden.has(key)) ||
+      [...this.#cache].some(([key, kept]) => !isDeepStrictEqual(kept, fresh.get(key)));
     for (const key of [...this.#cache.keys(), ...this.#hidden.keys()]) this.#update(key, fresh.get(key));
     for (const [key, kept] of added) this.#update(key, kept);
     this.#listedAt = performance.now();
-    return (this.#version = resourceVersion);
+    this.#version = resourceVersion;
+    return differs;
   }
 
   #update(key: string, now: Kept | undefined): void {

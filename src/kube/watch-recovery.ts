@@ -6,6 +6,8 @@ export interface Ending {
   status?: number;
   events: number;
   lastedMs: number;
+  /** Whether the attempt began with a list. */
+  hasListed?: boolean;
 }
 
 export interface Recovery {
@@ -14,7 +16,9 @@ export interface Recovery {
   backOff: boolean;
 }
 
-export function recoveryFrom({ status, events, lastedMs }: Ending): Recovery {
+export function recoveryFrom({ status, events, lastedMs, hasListed }: Ending): Recovery {
+  // The version of a quiet kind grows too old where the server sends no bookmark. That is no trouble to back off from.
+  if (status === 410 && !hasListed) return { relist: true, backOff: false };
   if (status === undefined) {
     const isBroken = events === 0 && lastedMs < 1000;
     return { relist: isBroken, backOff: isBroken };

@@ -87,6 +87,18 @@ test('after 410 it lists again, catches up with what it missed, and owns up to t
   });
 });
 
+test('a quiet watch whose version has grown too old has missed nothing, so there is no gap', async () => {
+  await addNode('quiet', { set: 'quiet' });
+  const { told, types, informer } = await follow(
+    'quiet',
+    (response, nth) => nth === 0 && response.end(errorEvent(410)),
+  );
+  await expect
+    .poll(() => [types(), informer.outOfTouchSince])
+    .toEqual([['list', 'watch', 'list', 'watch'], undefined]);
+  expect(told).toMatchObject({ gaps: 0, troubles: [] });
+});
+
 test.each([
   ['429 as an event', 'c', (response) => response.end(errorEvent(429))],
   [
