@@ -37,6 +37,8 @@ async function bundleCode() {
     target: 'node20',
     minifyWhitespace: true,
     minifySyntax: true,
+    // For an error that nobody catches, Node prints the whole line that threw it.
+    lineLimit: 120,
     metafile: true,
     // Its CommonJS entry brings source maps and a require hook that we do not use.
     alias: { handlebars: 'handlebars/dist/cjs/handlebars.js' },

@@ -6,6 +6,7 @@ import { EXIT } from './command.js';
 import { COMPLETE, complete, formatOffers } from './completion.js';
 import { describeCommands } from './overview.js';
 import { type Host, Terminal } from './terminal.js';
+import { requireKnownCommand } from './unknown-command.js';
 
 /** Runs the command that the host's arguments name, and gives the exit code. */
 export async function runCli(host: Host & Pick<NodeJS.Process, 'argv' | 'env'>): Promise<number> {
@@ -28,16 +29,18 @@ export async function runCli(host: Host & Pick<NodeJS.Process, 'argv' | 'env'>):
 }
 
 async function dispatch(
-  args: string[],
+  given: string[],
   env: NodeJS.ProcessEnv,
   program: string,
   terminal: Terminal,
 ): Promise<number> {
+  const args = given[0] === 'help' ? [...given.slice(1), '--help'] : given;
   const line = args.join(' ');
-  if (['', 'help', '--help', '-h'].includes(line)) terminal.print(describeCommands(program));
-  else if (line === '--version') terminal.print(packageVersion());
+  if (['', '--help', '-h'].includes(line)) terminal.print(describeCommands(program));
+  else if (line === '--version' || line === 'version') terminal.print(packageVersion());
   else if (args[0] === COMPLETE) await terminal.stream([formatOffers(await complete(args.slice(2)), env)]);
   else {
+    requireKnownCommand(args, program);
     const invocation = await (await import('./parse.js')).parseArguments(args, env, program);
     if (!invocation) return EXIT.ok;
     await removeLeftovers(terminal.warn);

@@ -148,6 +148,8 @@ function explain(message: string, args: string[], names: string[]): string {
     return `unexpected word "${unknown}". Put -f before each file.`;
   if (names.includes('--prerequisites') && /^--(count|pods|zones|label|preset|provider)$/.test(flag ?? ''))
     return `unknown flag ${flag ?? ''}: delete removes the whole fleet. To shrink a fleet, use apply.`;
+  if (names.includes('--prerequisites') && /^(--all|--all-fleets|-A)$/.test(flag ?? ''))
+    return `unknown flag ${flag ?? ''}: delete removes one whole fleet, which --name chooses. "status" lists the fleets, and "cluster down" removes a local cluster with all of them.`;
   // These are what other tools call it.
   const meant =
     /^--(nodes|replicas|num(ber)?)$/.test(flag ?? '') && !names.includes('--node') ? '--count' : flag;

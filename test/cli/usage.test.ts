@@ -147,3 +147,26 @@ test('the help has every command under one job, and each job and command has an 
   }
   expect((await fakeNodes('cluster --help')).stdout).toMatch(/Examples:\n +fake-nodes cluster up/);
 });
+
+test.each([
+  ['creat --count 5', 'unknown command "creat". Did you mean "create"?'],
+  ['up', 'Did you mean "cluster up"?'],
+  ['get nodes', 'Did you mean "status"?'],
+  ['delete --all', '"status" lists the fleets'],
+])('%s is led to the right command', async (line, message) =>
+  expect(await command(line)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) }),
+);
+
+test.each([
+  ['version', '--version'],
+  ['help create', 'create --help'],
+])('%s is %s', async (word, flag) =>
+  expect((await fakeNodes(word)).stdout).toBe((await fakeNodes(flag)).stdout),
+);
+
+test('an error of the library that nobody catches is printed without a page of our code', async () => {
+  const script = `import { defineFleet } from '${inProject('dist/index.js')}'; await defineFleet({ nodes: [{ name: 'n', preset: 'none' }] });`;
+  const { stderr } = await execa(process.execPath, [save('uncaught.mjs', script)], { reject: false });
+  expect(stderr.indexOf('unknown preset')).toBeGreaterThan(0);
+  expect(stderr.indexOf('InputError: ')).toBeLessThan(600);
+});
