@@ -88,6 +88,13 @@ export class Journeys {
     );
   }
 
+  /** Pods that have a node, which has not started them. */
+  countUnstarted(): number {
+    return [...this.#live.values()].filter(
+      ({ pod }) => pod.nodeName && pod.phase === 'Pending' && !pod.isTerminating,
+    ).length;
+  }
+
   /** What the live pods have not reached so far. */
   *outstanding(): Generator<Milestone> {
     for (const [key, journey] of this.#live) {

@@ -53,9 +53,8 @@ export class Replicas {
   }
 
   #refresh(standing: Standing): Standing {
-    const wanted = standing.state?.wanted ?? 0;
     standing.ready = this.#ready.get(standing.id) ?? 0;
-    standing.wasWhole ||= wanted > 0 && standing.ready >= wanted;
+    standing.wasWhole ||= standing.ready >= (standing.state?.wanted ?? Infinity);
     return standing;
   }
 }

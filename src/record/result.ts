@@ -82,6 +82,8 @@ export const recordingSchema = z.object({
   unmeasured: z.enum(['no-pods', 'no-scheduler']).optional(),
   /** Why the pods that have no node at the end have none. */
   pending: z.array(z.object({ reason: z.string(), count, first: z.string() })),
+  /** The pods that have a node at the end and are still Pending, if there are any. */
+  unstarted: count.optional(),
   /** When a kind could not be watched. Like all times here, these are seconds from the start. */
   gaps: z.array(z.object({ kind: z.string(), from: z.number(), to: z.number() })),
   /** The steps of a scenario that were begun. */

@@ -1,3 +1,4 @@
+import { parseExpectation } from '../config/expectation.js';
 import { groupBy } from '../maps.js';
 import type { Section, Verdict } from '../report/html.js';
 import type { Spread } from '../stats/spread.js';
@@ -9,11 +10,12 @@ import { describeTrouble, formatMetric } from './wording.js';
 
 /** The figures that a comparison shows, in its order. The rest are in the JSON. */
 const SHOWN = [
-  /^pods\.(scheduled|pending)$/,
+  /^pods\.pending$/,
+  /^workloads\..*\.(minReady|secondsBelow)$/,
   /^nodes\.used$/,
+  /^pods\.scheduled$/,
   /^allocation\.(?!.*\/gpu\.|pods\.).*\.(end|mean)$/,
   /^pods\.(succeeded|failed|preempted|evicted)$/,
-  /^workloads\..*\.(minReady|secondsBelow)$/,
   /^makespanSeconds$/,
   /^(schedule|start)Seconds\.(p50|p99)$/,
   /^scheduledPerSecond\.mean$/,
@@ -25,12 +27,21 @@ const SHOWN = [
 
 /** Several recordings: who wins on what, and the table behind that. */
 export function sideBySide(sides: Side[], contests: Contest[]): { verdict: Verdict; section: Section } {
-  const shown = SHOWN.flatMap((pattern) =>
+  // The expectations say what a scenario is about, so their figures lead.
+  const expected = new Set(
+    sides.flatMap(({ runs }) =>
+      runs.flatMap(({ expectations }) =>
+        expectations.map(({ expectation }) => parseExpectation(expectation).path),
+      ),
+    ),
+  );
+  const usual = SHOWN.flatMap((pattern) =>
     contests
       .filter((contest) => pattern.test(contest.path) && hasSomethingToTell(contest, sides))
       .toSorted((a, b) => Number(a.outcome === 'same') - Number(b.outcome === 'same'))
       .slice(0, MAX_ROWS),
   );
+  const shown = [...new Set([...contests.filter(({ path }) => expected.has(path)), ...usual])];
   const isContest = sides.length > 1;
   const table = {
     head: ['FIGURE', ...sides.map(({ label }) => label), ...(isContest ? ['BETTER'] : [])],

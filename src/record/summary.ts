@@ -17,11 +17,14 @@ export function verdictOf(recording: Recording): Verdict {
     missed > 0
       ? `Missed ${missed} of ${plural(expectations.length, 'expectation')}.`
       : 'Met every expectation.';
+  // That no workload fell short is news only after what did happen.
+  const findings = [describeWorkloads(recording) ?? [], describePlacement(recording)];
   const text = [
     ...(stopped === undefined ? [] : [`Ended early: ${stopped}.`]),
     ...(expectations.length > 0 && stopped === undefined ? [judgement] : []),
-    describeWorkloads(recording) ?? [],
-    describePlacement(metrics),
+    ...(Object.values(metrics.workloads).some(({ secondsBelow }) => secondsBelow !== 0)
+      ? findings
+      : findings.toReversed()),
   ];
   const evidence = [
     ...expectations.map(describeExpectation),
@@ -109,8 +112,16 @@ function describeWorkloads({ metrics: { workloads }, series }: Recording): strin
   return `${name} ${fate}${others.length > 0 ? `, and ${plural(others.length, 'other workload')} fell short too` : ''}.`;
 }
 
-function describePlacement({ seconds, pods: { scheduled, pending } }: Metrics): string {
-  return `In ${formatSeconds(seconds)}, ${plural(scheduled, 'pod')} got a node, and ${pending > 0 ? formatCount(pending) : 'none'} ${pending > 1 ? 'were' : 'was'} left pending.`;
+function describePlacement({
+  metrics: {
+    seconds,
+    pods: { scheduled, pending },
+  },
+  unstarted = 0,
+}: Recording): string {
+  const left = `${pending > 0 ? formatCount(pending) : 'none'} ${pending > 1 ? 'were' : 'was'} left ${unstarted > 0 ? 'without one' : 'pending'}`;
+  const stuck = unstarted > 0 ? ` ${plural(unstarted, 'pod')} had a node, but had not started.` : '';
+  return `In ${formatSeconds(seconds)}, ${plural(scheduled, 'pod')} got a node, and ${left}.${stuck}`;
 }
 
 function describeFigures(metrics: Metrics): string[] {

@@ -60,16 +60,21 @@ export class Take {
 
   finish(
     openGaps: Gap[],
-  ): Pick<Recording, 'metrics' | 'pending' | 'gaps' | 'steps' | 'series' | 'distributions' | 'unmeasured'> {
+  ): Pick<
+    Recording,
+    'metrics' | 'pending' | 'gaps' | 'steps' | 'series' | 'distributions' | 'unmeasured' | 'unstarted'
+  > {
     const { journeys } = this.#recorder.present;
     const isSilent = journeys.isSchedulerSilent(performance.now());
     const unmeasured = isSilent ? 'no-scheduler' : journeys.hasSeenPod ? undefined : 'no-pods';
+    const unstarted = journeys.countUnstarted();
     const { metrics, ...curves } = this.#recorder.close(this.#meter, performance.now());
     const gaps = [...this.#recorder.gaps, ...openGaps.filter(({ since, at }) => at - since > GAP_MS)];
     return {
       metrics: { ...metrics, steps: this.#measured },
       ...(unmeasured && { unmeasured }),
       pending: this.#recorder.pendingReasons(),
+      ...(unstarted > 0 && { unstarted }),
       gaps: gaps.map(({ kind, since, at }) => ({
         kind,
         from: this.#secondsAt(since),

@@ -287,6 +287,13 @@ describe('workloads', () => {
     ]);
   });
 
+  test('one that is scaled up from 0 is short until its pods are ready', () => {
+    const { workload, pod, end } = recording({ before: (told) => told.workload(0, 'x/web', { wanted: 0 }) });
+    workload(2000, 'x/web', { wanted: 1 });
+    pod(5000, 'x/w1', web());
+    expect(end(9000).workloads).toEqual({ 'x/web': { wanted: 1, minReady: 0, secondsBelow: 3 } });
+  });
+
   test('neither its start nor its deletion is a shortfall, and one that was never whole has no figure', () => {
     const { workload, pod, end } = recording();
     workload(2000, 'x/web', { wanted: 2 });

@@ -32,6 +32,14 @@ describe('a comparison', () => {
     expect(text).toMatch(/nodes.used +11 \(10 to 30\) +21 \(20 to 22\) +\(within spread\)/);
   });
 
+  test('leads with the figure that the scenario has an expectation on', async () => {
+    const expectations = [{ expectation: 'makespanSeconds < 100', found: 0, met: true }];
+    const runs = [1, 2].map((n) =>
+      run(`side${n}`, { nodes: { used: n }, makespanSeconds: 10 * n }, { expectations }),
+    );
+    expect((await report(runs)).verdict).toMatch(/^makespanSeconds is 10 s with side1/);
+  });
+
   test('needs a winner to be clear of every other side', async () => {
     expect(
       (await figure([...using('a', 1, 2), ...using('b', 2, 3), ...using('c', 9, 9)], 'nodes.used')).winner,
