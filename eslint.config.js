@@ -37,7 +37,7 @@ const LAYERS = {
   write: [...BASE, 'stats', 'observe', 'cluster', 'direct'],
   bench: [...BASE, 'stats', 'observe', 'cluster', 'write', 'report'],
   status: [...BASE, 'stats', 'observe', 'cluster'],
-  outage: [...BASE, 'stats', 'observe', 'simulate', 'write'],
+  outage: [...BASE, 'stats', 'observe', 'cluster', 'simulate', 'write'],
   record: [...BASE, 'stats', 'observe', 'report'],
   scenario: [...BASE, 'stats', 'observe', 'cluster', 'simulate', 'write', 'outage', 'record'],
   clone: BASE,

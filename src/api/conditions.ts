@@ -15,7 +15,11 @@ export function isFinished(pod: LivePod): boolean {
 
 /** Why a pod is pending, in words that are the same for pods that wait alike. */
 export function pendingReason(pod: LivePod): string {
-  if (pod.spec?.nodeName) return 'bound to a node, but not started';
+  if (pod.spec?.nodeName) {
+    const waiting = pod.status?.containerStatuses?.find(({ state }) => state?.waiting?.message)?.state
+      ?.waiting;
+    return `bound to a node, but not started${waiting?.message ? `: ${waiting.message}` : ''}`;
+  }
   const scheduled = pod.status?.conditions?.find(({ type }) => type === 'PodScheduled');
   // What follows the first sentence is about preemption, and doubles the length without saying more.
   const reason = scheduled?.message?.replace(/\.(\s+(no new claims|preemption:).*|\s*)$/s, '');

@@ -8,6 +8,10 @@ const BINARY = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const DECIMAL = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const QUANTITY = /^\+?(?=\.?\d)(\d{0,30})(?:\.(\d{0,30}))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([-+]?\d{1,2}))?$/;
 
+export function isQuantity(text: string): boolean {
+  return QUANTITY.test(text);
+}
+
 export function parseQuantity(text: string): bigint {
   const match = QUANTITY.exec(text);
   if (!match) throw new InputError(`expected a quantity such as 4, 500m or 16Gi, but got ${quote(text)}`);

@@ -38,6 +38,11 @@ export function requestsOf({ spec }: LivePod): Amounts {
   return { ...sum([own, amountsOf(spec?.overhead)]), pods: 1 };
 }
 
+/** Whether a resource cannot be overcommitted, as with GPUs and hugepages, so that its limit must equal its request. */
+export function needsEqualLimit(resource: string): boolean {
+  return resource.includes('/') || resource.startsWith('hugepages-');
+}
+
 export function sum(list: Amounts[]): Amounts {
   return combine(list, (total, amount) => total + amount);
 }

@@ -28,6 +28,7 @@ export const CONFIG_MAPS = core('ConfigMap', true);
 export const RESOURCE_QUOTAS = core('ResourceQuota', true);
 export const LEASES = { ...core('Lease', true), apiVersion: 'coordination.k8s.io/v1' };
 export const DEPLOYMENTS = apps('Deployment');
+export const REPLICA_SETS = apps('ReplicaSet');
 export const STATEFUL_SETS = apps('StatefulSet');
 export const DAEMON_SETS = apps('DaemonSet');
 export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };
@@ -41,6 +42,7 @@ export const STORAGE_CLASSES = {
   apiVersion: 'storage.k8s.io/v1',
   plural: 'storageclasses',
 };
+export const CSI_NODES = { ...core('CSINode', false), apiVersion: STORAGE_CLASSES.apiVersion };
 export const AUTOSCALERS = { ...core('HorizontalPodAutoscaler', true), apiVersion: 'autoscaling/v2' };
 export const API_SERVICES = { ...core('APIService', false), apiVersion: 'apiregistration.k8s.io/v1' };
 export const RESOURCE_SLICES = { ...core('ResourceSlice', false), apiVersion: 'resource.k8s.io/v1' };
@@ -68,7 +70,7 @@ export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'a
 export const WORKLOADS = [
   DEPLOYMENTS,
   STATEFUL_SETS,
-  apps('ReplicaSet'),
+  REPLICA_SETS,
   DAEMON_SETS,
   core('ReplicationController', true),
   JOBS,

@@ -38,9 +38,13 @@ export const shapeFlags = {
   preset: one(nonEmpty, 'Cloud machine type, such as m7g.2xlarge', {
     choices: () => allPresets().map(({ name }) => name),
   }),
-  provider: one(providerName, "Apply this service's reservation, pod limit and labels: eks, gke or aks", {
-    choices: () => PROVIDER_NAMES,
-  }),
+  provider: one(
+    providerName,
+    "Whose reservation and pod limit apply: eks, gke, aks or none (default: the preset's)",
+    {
+      choices: () => PROVIDER_NAMES,
+    },
+  ),
   zones: one(zoneList, 'Zones to spread the nodes across, such as a,b,c'),
   'no-taint': toggle('Leave out the taint that keeps ordinary pods off fake nodes'),
   'kubelet-config': one(nonEmpty, 'Kubelet settings, from which allocatable follows'),

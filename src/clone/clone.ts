@@ -18,7 +18,7 @@ import { LOSSES } from './portable.js';
 import { copyWorkloads, type Workloads } from './workloads.js';
 
 export interface CloneOptions {
-  /** A file to read, in place of the cluster. */
+  /** A file or a folder to read, in place of the cluster. */
   from?: string;
   name?: string;
   controlPlane?: boolean;
@@ -78,7 +78,7 @@ async function read(
       nodes: await nodesOfCluster({ connection, signal }),
       inventory: workloads ? await inventoryOfCluster({ connection, signal }, onWarning) : undefined,
     }));
-  const dump = await Dump.open(from);
+  const dump = await Dump.open(from, onWarning);
   const inventory = workloads ? await inventoryOfDump(dump) : undefined;
   if (inventory?.pods.length === 0) {
     const advice =

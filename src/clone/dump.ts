@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { Resource } from '../api/resource.js';
+import { NODES, type Resource } from '../api/resource.js';
 import { InputError, messageOf } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
@@ -10,12 +10,14 @@ import {
   type Path,
   type SourceDocument,
 } from '../yaml/document.js';
-import { displayName, readText } from '../yaml/read.js';
+import { isFolder, filesAt, displayName, readText } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
 
 interface Entry {
   apiVersion: unknown;
   kind: string;
+  name?: unknown;
+  namespace?: unknown;
   document: SourceDocument;
   path: Path;
 }
@@ -24,17 +26,36 @@ interface Entry {
 export class Dump {
   readonly #entries: Entry[];
 
-  static async open(file: string): Promise<Dump> {
-    const source = await readText(file, LIMITS.jsonFileBytes);
-    if (/^(Name: +\S+\nRoles:|NAME +STATUS )/.test(source))
-      throw new InputError(
-        `${displayName(file)}: this is what kubectl prints for people. Save the nodes with "kubectl get nodes -o json"`,
+  /** A folder, such as a support bundle, is searched to any depth. Its files that hold no objects are passed over. */
+  static async open(path: string, onWarning: (message: string) => void): Promise<Dump> {
+    if (!isFolder(path)) return new Dump(await entriesIn(path));
+    const entries: Entry[][] = [];
+    for (const file of await filesAt(path, { recursive: true })) {
+      const source = await readText(file, LIMITS.jsonFileBytes);
+      if (!MENTIONS_KIND.test(source)) continue;
+      try {
+        entries.push(entriesOfText(source, file));
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        onWarning(`the clone lacks whatever is in this file: ${error.message}`);
+      }
+    }
+    const dump = new Dump(entries.flat());
+    const [found, kept] = [entries.flat(), dump.#entries].map(
+      (some) => some.filter(({ kind }) => kind === NODES.kind).length,
+    );
+    if (found !== kept)
+      onWarning(
+        'some nodes are in several files, and count once. If the files are of different clusters, clone each by itself',
       );
-    return new Dump(documentsOf(source, file).flatMap(entriesOf));
+    return dump;
   }
 
+  /** Of an object that is there twice, the later counts. */
   private constructor(entries: Entry[]) {
-    this.#entries = entries;
+    const idOf = ({ apiVersion, kind, name, namespace }: Entry, index: number): string =>
+      JSON.stringify([kind, apiVersion, namespace, name ?? index]);
+    this.#entries = [...new Map(entries.map((entry, index) => [idOf(entry, index), entry])).values()];
   }
 
   /** An operator may have a kind of the same name in a group of its own. */
@@ -48,18 +69,52 @@ export class Dump {
   }
 }
 
+const MENTIONS_KIND =
+  /\bkind"?: *["']?(Node|Pod|Deployment|StatefulSet|DaemonSet|ReplicaSet|PodDisruptionBudget|PriorityClass|RuntimeClass|Namespace)(List)?\b/;
+/** What `kubectl cluster-info dump` prints between its lists. */
+const LOG_BLOCK = /^==== START logs for .*$[^]*?==== END logs for .* ====$/gm;
+
+async function entriesIn(file: string): Promise<Entry[]> {
+  const source = await readText(file, LIMITS.jsonFileBytes);
+  if (/^(Name: +\S+\nRoles:|NAME +STATUS )/.test(source))
+    throw new InputError(
+      `${displayName(file)}: this is what kubectl prints for people. Save the nodes with "kubectl get nodes -o json"`,
+    );
+  return entriesOfText(source, file);
+}
+
+function entriesOfText(source: string, file: string): Entry[] {
+  // The line breaks stay, so that a mistake is reported at its own line.
+  const withoutLogs = source.replace(LOG_BLOCK, (block) => block.replace(/[^\n]+/g, ''));
+  return documentsOf(withoutLogs, file).flatMap(nodeTemplatesIn).flatMap(entriesOf);
+}
+
+/** cluster-autoscaler's kwok provider keeps a list of nodes in a ConfigMap. */
+function nodeTemplatesIn(document: SourceDocument): SourceDocument[] {
+  const { kind, data } = fieldsOf(document.data);
+  const { templates } = fieldsOf(data);
+  return kind === 'ConfigMap' && typeof templates === 'string'
+    ? document.embedded(['data', 'templates'], templates)
+    : [document];
+}
+
 function entriesOf(document: SourceDocument): Entry[] {
   const { apiVersion, kind, items } = fieldsOf(document.data);
+  const nameIn = (object: unknown): Pick<Entry, 'name' | 'namespace'> => {
+    const { name, namespace } = fieldsOf(fieldsOf(object).metadata);
+    return { name, namespace };
+  };
   if (typeof kind !== 'string' || (items !== undefined && items !== null && !Array.isArray(items)))
     throw new InputError(
       `${document.place([])}: expected a Node, List or NodeList, as "kubectl get nodes -o yaml" prints`,
     );
-  if (!kind.endsWith('List')) return [{ apiVersion, kind, document, path: [] }];
+  if (!kind.endsWith('List')) return [{ apiVersion, kind, ...nameIn(document.data), document, path: [] }];
   // The items of the API's own lists do not say what they are.
   return (items ?? []).map((item: unknown, index) => {
     const own = fieldsOf(item);
     return {
-      apiVersion: own.apiVersion,
+      ...nameIn(own),
+      apiVersion: own.apiVersion ?? (kind === 'List' ? undefined : apiVersion),
       kind: typeof own.kind === 'string' ? own.kind : kind.slice(0, -4) || 'Node',
       document,
       path: ['items', index],

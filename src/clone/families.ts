@@ -1,17 +1,23 @@
 // What becomes of each family of pods. The pods count, not their template: webhooks and limit ranges have changed them.
 import type { KubeObject, TextMap } from '../api/object.js';
+import { mayRunOn } from '../api/placement.js';
 import { fieldsOf } from '../fields.js';
-import { filterEntries, groupBy, withoutEmpty } from '../maps.js';
+import { recordNeeds } from '../fleet/cloned-needs.js';
+import { ZONE_LABEL } from '../fleet/marks.js';
+import { mapValues, filterEntries, groupBy, withoutEmpty } from '../maps.js';
 import type { SourcePod, SourceWorkload } from './inventory.js';
+import { lastingTaints } from './labels.js';
+import { asLargeAsAll } from './largest-pod.js';
+import type { SourceNode } from './node-source.js';
 import type { Family } from './owners.js';
 import type { PodSpec } from './pod-schema.js';
-import { type Loss, portableSpec } from './portable.js';
+import { disksOf, type Loss, portableSpec } from './portable.js';
 import { keysOf } from './selected.js';
 
 /** What all families are copied against. */
 export interface Setting {
-  /** The names of the nodes that are cloned. */
-  nodes: ReadonlySet<string>;
+  /** The nodes that are cloned, by name. */
+  nodes: ReadonlyMap<string, SourceNode>;
   namingKeys: ReadonlySet<string>;
   podKeys: ReadonlySet<string>;
   /** The priority class of pods that name none. */
@@ -19,7 +25,7 @@ export interface Setting {
 }
 
 export interface Template {
-  metadata: { labels?: TextMap };
+  metadata: { labels?: TextMap; annotations?: TextMap };
   spec: object;
 }
 
@@ -35,7 +41,7 @@ const GIVEN_LABELS =
   /^(pod-template-(hash|generation)|controller-revision-hash|statefulset\.kubernetes\.io\/pod-name|apps\.kubernetes\.io\/pod-index)$/;
 
 export function copyFamily(family: Family, setting: Setting): Copy {
-  const { kind, name, namespace, workload, pods } = family;
+  const { kind, workload, pods } = family;
   const isElsewhere = ({ spec }: SourcePod): boolean =>
     spec.nodeName !== undefined && !setting.nodes.has(spec.nodeName);
   const isForEachNode = kind === 'DaemonSet' || kind === 'Node';
@@ -45,12 +51,22 @@ export function copyFamily(family: Family, setting: Setting): Copy {
       pods.filter((pod) => !isElsewhere(pod)),
       setting,
     );
-  if (pods.length > 0 && pods.every(isElsewhere)) return { losses: ['elsewhere'] };
+  // A pod that merely happens to be on a node that is left out may be on a cloned one tomorrow.
+  const couldMove = ({ spec }: SourcePod): boolean =>
+    !isForEachNode &&
+    !workload?.spec.template.spec.nodeName &&
+    [...setting.nodes.values()].some((node) => mayRunOn(spec, node.metadata, lastingTaints(node)));
+  if (pods.length > 0 && pods.every(isElsewhere) && !pods.some(couldMove)) return { losses: ['elsewhere'] };
   if (workload) return copyWorkload(workload, pods, setting);
   if (isForEachNode)
     return asDaemonSet({ ...family, pods: pods.filter((pod) => !isElsewhere(pod)) }, setting);
 
-  const sorts = sortsOf(pods.map(unbound), (key) => setting.podKeys.has(key), setting);
+  return asPods(family, setting);
+}
+
+/** For pods whose owner a clone cannot have. */
+function asPods({ kind, name, namespace, pods }: Family, setting: Setting): Copy {
+  const sorts = sortsOf(pods.map(unbound), (key) => setting.podKeys.has(key), setting, pods);
   const losses = [...new Set(sorts.flatMap((sort) => sort.losses))];
   const [{ template }] = sorts as [Sort];
   if (kind !== 'Pod') return { groups: sorts, losses };
@@ -75,10 +91,22 @@ function copyWorkload({ kind, metadata, spec }: SourceWorkload, pods: SourcePod[
   const isKept = (key: string): boolean =>
     keysOf(selector).includes(key) || (setting.podKeys.has(key) && !GIVEN_LABELS.test(key));
   const planned = { ...given, spec: { priorityClassName: setting.defaultClass, ...given.spec } };
-  const [{ template, losses }, ...others] = sortsOf(live.length > 0 ? live : [planned], isKept, setting) as [
-    Sort,
-    ...Sort[],
-  ];
+  const models = live.length > 0 ? live : [planned];
+  const [{ template: commonest, losses }, ...others] = sortsOf(models, isKept, setting) as [Sort, ...Sort[]];
+  // The pods of a StatefulSet list the volumes of its claim templates too.
+  const annotations = needsOf(
+    isDaemon ? [] : pods,
+    models,
+    setting,
+    live.length > 0 ? 0 : volumeClaimTemplates.length,
+  );
+  const template = {
+    metadata: withoutEmpty({ ...commonest.metadata, annotations }),
+    spec: asLargeAsAll(
+      commonest.spec,
+      others.map((other) => other.template.spec),
+    ),
+  };
   const { name, namespace } = metadata;
   const manner = kind === 'StatefulSet' && { serviceName: name, podManagementPolicy: 'Parallel' };
   return {
@@ -107,8 +135,12 @@ function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], setting: Set
 }
 
 /** For static pods, and for those of a DaemonSet that is not known: it can only be seen whether every node has one. */
-function asDaemonSet({ name, namespace, pods }: Family, setting: Setting): Copy {
-  if (new Set(pods.map(({ spec }) => spec.nodeName)).size < setting.nodes.size) return { losses: ['some'] };
+function asDaemonSet(family: Family, setting: Setting): Copy {
+  const { name, namespace, pods } = family;
+  if (new Set(pods.map(({ spec }) => spec.nodeName)).size < setting.nodes.size) {
+    const { groups, losses } = asPods(family, setting);
+    return { groups, losses: [...new Set<Loss>([...losses, 'pin'])] };
+  }
   const matchLabels = { 'fake-nodes/stands-for': name.slice(0, 63).replace(/\W+$/, '') };
   const everywhere = pods.map(({ metadata, ...pod }) => ({
     ...pod,
@@ -133,12 +165,18 @@ interface Sort {
 function sortsOf(
   pods: { metadata: { labels: TextMap }; spec: PodSpec }[],
   isKept: (key: string) => boolean,
-  { namingKeys }: Setting,
+  setting: Setting,
+  /** The same pods on their nodes, if each is to keep its own needs. */
+  bound?: SourcePod[],
 ): Sort[] {
-  const copies = pods.map((pod) => {
-    const { spec, losses } = portableSpec(pod.spec, namingKeys);
+  const copies = pods.map((pod, index) => {
+    const { spec, losses } = portableSpec(pod.spec, setting.namingKeys);
+    const annotations = bound && needsOf(bound.slice(index, index + 1), [pod], setting);
     return {
-      template: { metadata: withoutEmpty({ labels: filterEntries(pod.metadata.labels, isKept) }), spec },
+      template: {
+        metadata: withoutEmpty({ labels: filterEntries(pod.metadata.labels, isKept), annotations }),
+        spec,
+      },
       losses,
     };
   });
@@ -149,6 +187,25 @@ function sortsOf(
       losses: [...new Set(alike.flatMap(({ losses }) => losses))],
     }))
     .sort((a, b) => b.count - a.count);
+}
+
+/** The annotation for what `models` need and a copy lacks. The volumes of `bound` pods are taken to be in the zones of their nodes. */
+function needsOf(
+  bound: SourcePod[],
+  models: { spec: PodSpec }[],
+  { nodes }: Setting,
+  claimTemplates = 0,
+): TextMap {
+  const volumes = claimTemplates + models.reduce((most, { spec }) => Math.max(most, disksOf(spec)), 0);
+  const zones =
+    volumes > 0
+      ? bound.flatMap(({ spec }) => nodes.get(spec.nodeName ?? '')?.metadata.labels?.[ZONE_LABEL] ?? [])
+      : [];
+  return recordNeeds({
+    volumes,
+    zones: mapValues(Object.fromEntries(groupBy(zones.sort(), String)), ({ length }) => length),
+    claimsDevices: models.some(({ spec }) => spec.resourceClaims?.length),
+  });
 }
 
 /** Where the scheduler put a pod is no part of what the pod asks for. */

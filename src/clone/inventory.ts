@@ -1,3 +1,7 @@
+import { resourcesSchema } from './pod-schema.js';
+import { RESIZE_PENDING } from '../api/containers.js';
+import type { PodSpec } from './pod-schema.js';
+import type { Container } from './pod-schema.js';
 // What a clone with workloads reads. It names every kind that it asks for, and Secrets and ConfigMaps are not among them.
 import * as z from 'zod';
 import {
@@ -27,11 +31,46 @@ const metadata = z.object({
     .default([]),
 });
 
-const podSchema = z.object({
-  metadata,
-  spec: podSpecSchema,
-  status: z.object({ phase: text.optional() }).optional(),
-});
+const containerStatuses = z.array(z.object({ name: text, resources: resourcesSchema.optional() })).optional();
+
+const podSchema = z
+  .object({
+    metadata,
+    spec: podSpecSchema,
+    status: z
+      .object({
+        phase: text.optional(),
+        resize: text.optional(),
+        conditions: z.array(z.object({ type: text, reason: text.optional() })).optional(),
+        containerStatuses,
+        initContainerStatuses: containerStatuses,
+      })
+      .optional(),
+  })
+  // A pod whose resize is infeasible keeps the size that it has.
+  .transform(({ status = {}, ...pod }) => {
+    const {
+      phase,
+      resize,
+      conditions,
+      containerStatuses: own = [],
+      initContainerStatuses: init = [],
+    } = status;
+    if ((conditions?.find(({ type }) => type === RESIZE_PENDING)?.reason ?? resize) !== 'Infeasible')
+      return { ...pod, status: { phase } };
+    const allocated = (container: Container): Container => ({
+      ...container,
+      resources:
+        [...own, ...init].find(({ name }) => name === container.name)?.resources ?? container.resources,
+    });
+    const { containers, initContainers } = pod.spec;
+    const spec: PodSpec = {
+      ...pod.spec,
+      containers: containers?.map(allocated),
+      initContainers: initContainers?.map(allocated),
+    };
+    return { ...pod, spec, status: { phase } };
+  });
 
 const workloadSchema = z.object({
   metadata,

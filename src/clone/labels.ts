@@ -29,7 +29,7 @@ const POOL_LABELS = [
 const DEFINING =
   /^node-role\.kubernetes\.io\/|^kubernetes\.io\/(arch|os)$|instance-type$|capacity-?type$|spot$|preemptible$/i;
 
-const OURS = [MANAGED_BY, FLEET_LABEL, GROUP_LABEL, ...EXCLUSION_LABELS];
+const OURS = [MANAGED_BY, FLEET_LABEL, GROUP_LABEL, ...Object.keys(EXCLUSION_LABELS)];
 const IDENTIFYING =
   /^minikube\.k8s\.io\/|^k8s\.io\/cloud-provider-aws$|[/.-](hostname|instance-?id|machine-?id|node-?id|uu?id|cluster|cluster-?(name|id)|client-id|resourcegroup|subscription)$/i;
 
@@ -37,8 +37,13 @@ const IDENTIFYING =
 const INSTALLERS =
   /^([^/]*\.)?(k8s\.io|kubernetes\.io|eksctl\.io|amazonaws\.com|k8s\.aws|google\.com|gke\.io|azure\.com|x-k8s\.io)\//;
 
-const PASSING_TAINT =
-  /^node(\.cloudprovider)?\.kubernetes\.io\/|ClusterAutoscaler$|^karpenter\.sh\/|not-ready$|^kwok\.x-k8s\.io\/node$/;
+/** The taints by which Kubernetes, autoscalers, clouds and maintenance tools mark a node that is starting, sick or about to go. */
+const PASSING_TAINTS = [
+  /^node(\.cloudprovider)?\.kubernetes\.io\/|^kwok\.x-k8s\.io\/node$/,
+  /ClusterAutoscaler$|^karpenter\.sh\/|cluster-autoscaler\.kubernetes\.io\/|^node\.cluster\.x-k8s\.io\//,
+  /^aws-node-termination-handler\/|^remediator\.kubernetes\.azure\.com\/|^medik8s\.io\/|^weave\.works\/kured/,
+  /(not-?ready|uninitiali[sz]ed|unschedulable|UpdateInProgress)$|impending-node-(termination|maintenance)/i,
+];
 
 export function poolOf({ metadata: { labels = {} } }: SourceNode): string | undefined {
   return POOL_LABELS.map((key) => labels[key]).find(Boolean);
@@ -94,7 +99,9 @@ export function lostLabels(node: SourceNode, portable: TextMap): string[] {
 /** The taints that are the pool's, and not the state of one node at one moment. */
 export function lastingTaints({ spec }: SourceNode): Taint[] {
   return spec.taints
-    .filter(({ key }) => !PASSING_TAINT.test(key))
+    .filter(
+      ({ key, value }) => value !== 'unschedulable' && !PASSING_TAINTS.some((pattern) => pattern.test(key)),
+    )
     .sort((a, b) => (a.key + a.effect < b.key + b.effect ? -1 : 1));
 }
 

@@ -1,7 +1,10 @@
 import * as z from 'zod';
+import type { TextMap } from '../api/object.js';
+import { parseQuantity } from '../api/quantity.js';
 import { NODES } from '../api/resource.js';
 import type { Client } from '../kube/client.js';
 import { list } from '../kube/list.js';
+import { filterEntries } from '../maps.js';
 import { inlineDocument } from '../yaml/document.js';
 import { text, validate } from '../yaml/schema.js';
 import type { Dump } from './dump.js';
@@ -23,8 +26,18 @@ const nodeSchema = z.object({
       allocatable: quantitiesSchema.optional(),
       addresses: z.array(z.object({ address: text })).default([]),
     })
-    .prefault({}),
+    .prefault({})
+    .transform(withinCapacity),
 });
+
+/** A device plugin or a hand-written template may report more as allocatable than there is. The scheduler goes by that. */
+function withinCapacity<Status extends { capacity: TextMap; allocatable?: TextMap }>(status: Status): Status {
+  const above = filterEntries(
+    status.allocatable ?? {},
+    (name, amount) => parseQuantity(amount) > parseQuantity(status.capacity[name] ?? '0'),
+  );
+  return { ...status, capacity: { ...status.capacity, ...above } };
+}
 
 export type SourceNode = z.output<typeof nodeSchema>;
 

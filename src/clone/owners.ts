@@ -52,6 +52,15 @@ export function familiesOf({ workloads, pods }: Inventory): Family[] {
   return [...owned, ...others];
 }
 
+/** The Jobs of which only finished pods are left. */
+export function finishedJobsOf({ pods }: Inventory): string[] {
+  const byJob = groupBy(pods, ({ metadata }) => {
+    const owner = controllerOf(metadata);
+    return owner?.kind === 'Job' ? idOf(owner) : '';
+  });
+  return [...byJob].flatMap(([id, own]) => (id === '' || own.some(isAlive) ? [] : id));
+}
+
 type Owner = Pick<Family, 'kind' | 'name' | 'namespace'>;
 
 export function idOf(owner: Owner): string {
@@ -64,7 +73,7 @@ function controllerOf(metadata: SourcePod['metadata'] | undefined): Owner | unde
 }
 
 function isAlive({ metadata, status }: SourcePod): boolean {
-  return !metadata.deletionTimestamp && status?.phase !== 'Succeeded' && status?.phase !== 'Failed';
+  return !metadata.deletionTimestamp && status.phase !== 'Succeeded' && status.phase !== 'Failed';
 }
 
 function withoutSuffix(name: string, suffix: string | undefined): string {

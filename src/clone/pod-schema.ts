@@ -54,9 +54,11 @@ const spread = z.object({
   nodeTaintsPolicy: text.optional(),
 });
 
-const resources = z.object({ requests: quantitiesSchema, limits: quantitiesSchema }).partial();
+export const resourcesSchema = z.object({ requests: quantitiesSchema, limits: quantitiesSchema }).partial();
 const port = z.object({ containerPort: z.int(), hostPort: z.int(), protocol: text }).partial();
-const container = z.object({ resources, ports: z.array(port), restartPolicy: text }).partial();
+const container = z
+  .object({ name: text, resources: resourcesSchema, ports: z.array(port), restartPolicy: text })
+  .partial();
 const toleration = z.object({
   key: text,
   operator: text,
@@ -81,7 +83,7 @@ export const podSpecSchema = z
   .object({
     containers: z.array(container),
     initContainers: z.array(container),
-    resources,
+    resources: resourcesSchema,
     overhead: quantitiesSchema,
     runtimeClassName: text,
     priority: z.int(),

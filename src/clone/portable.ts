@@ -1,4 +1,5 @@
 import type { TextMap } from '../api/object.js';
+import { needsEqualLimit } from '../api/requests.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
 import { FLEET_LABEL, KWOK_KEY, MANAGED_BY } from '../fleet/marks.js';
 import { filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
@@ -6,14 +7,14 @@ import type { Container, NodeTerm, PodSpec, PodTerm } from './pod-schema.js';
 
 /** What a clone cannot have of a pod. */
 export const LOSSES = {
-  volumes: 'their persistent volumes, which may tie them to a zone or a node',
+  volumes: 'their persistent volumes, but for their number and zones, which fit counts',
   pin: 'their pins to certain nodes',
   claims: 'their claims for devices',
   scheduler: 'their own scheduler, so that the default one places them',
   gates: 'their scheduling gates',
-  variety: 'the ways in which their pods differ: all are like the commonest',
-  elsewhere: 'altogether, since they run only on nodes that are left out',
-  some: 'altogether, since they run on some nodes by no rule that could be copied',
+  variety: 'the ways in which their pods differ: all are like the commonest, and as large as the largest',
+  elsewhere: 'altogether, since they can run only on nodes that are left out',
+  finished: 'altogether, since they had finished. To size for them, clone while they run',
 } as const;
 
 export type Loss = keyof typeof LOSSES;
@@ -31,7 +32,7 @@ export function portableSpec(
   const { nodeSelector = {}, affinity = {}, hostNetwork = false } = spec;
   const unpinned = withoutPins(spec, namingKeys);
   const has: Partial<Record<Loss, unknown>> = {
-    volumes: spec.volumes?.some((volume) => Object.keys(volume).length > 0),
+    volumes: disksOf(spec),
     pin:
       spec.nodeName ||
       JSON.stringify([nodeSelector, nodeTermsOf(spec)]) !==
@@ -60,6 +61,10 @@ export function portableSpec(
       containers: containers(spec.containers, 'main'),
     }),
   };
+}
+
+export function disksOf({ volumes = [] }: PodSpec): number {
+  return volumes.filter((volume) => Object.keys(volume).length > 0).length;
 }
 
 export function nodeTermsOf({ affinity }: PodSpec): NodeTerm[] {
@@ -151,6 +156,6 @@ function portableContainer(
 
 /** A limit stands for a request that is not given. It is kept only where the API server demands it. */
 function resourcesOf({ requests, limits = {} }: { requests?: TextMap; limits?: TextMap }): object {
-  const demanded = filterEntries(limits, (name) => name.includes('/') || name.startsWith('hugepages-'));
+  const demanded = filterEntries(limits, needsEqualLimit);
   return withoutEmpty({ requests: { ...limits, ...requests }, limits: demanded });
 }

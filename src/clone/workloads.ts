@@ -15,9 +15,9 @@ import { copyFamily, type Template } from './families.js';
 import type { Inventory } from './inventory.js';
 import { namingKeys } from './labels.js';
 import type { SourceNode } from './node-source.js';
-import { familiesOf, idOf } from './owners.js';
+import { finishedJobsOf, familiesOf, idOf } from './owners.js';
 import type { PodSpec } from './pod-schema.js';
-import { type Loss } from './portable.js';
+import type { Loss } from './portable.js';
 import { selectedBy } from './selected.js';
 
 export interface PodGroup {
@@ -50,7 +50,7 @@ export function copyWorkloads(inventory: Inventory, nodes: SourceNode[]): Worklo
     inventory.budgets.map(({ spec }) => spec.selector),
   );
   const setting = {
-    nodes: new Set(nodes.map(({ metadata }) => metadata.name)),
+    nodes: new Map(nodes.map((node) => [node.metadata.name, node])),
     namingKeys: new Set([HOSTNAME_LABEL, ...nodes.flatMap(namingKeys)]),
     podKeys: selected.pods,
     defaultClass: inventory.priorityClasses.find(({ globalDefault }) => globalDefault)?.metadata.name,
@@ -66,6 +66,9 @@ export function copyWorkloads(inventory: Inventory, nodes: SourceNode[]): Worklo
       groups.push({ owner: family.name, namespace: family.namespace, template, count });
     for (const loss of copy.losses) entryOf(losses, loss, () => []).push(idOf(family));
   }
+  const finished = finishedJobsOf(inventory);
+  if (finished.length > 0) losses.set('finished', finished);
+
   const used = new Set([
     ...objects.map(({ metadata }) => metadata.namespace),
     ...groups.map(({ namespace }) => namespace),

@@ -22,7 +22,7 @@ import {
   writeState,
 } from './state.js';
 import { ETCD_GRACE_MS, stopComponents } from './stop.js';
-import { checkKubeVersion, etcdShortcoming } from './versions.js';
+import { checkKubeVersion } from './versions.js';
 
 /** To state one of these is no change. */
 const DEFAULT_SWITCHES = {
@@ -37,12 +37,12 @@ const NO_PLAIN_PORT =
 
 /**
  * Makes the cluster, or starts whatever of it is not running. `asked` is laid over the settings that it has.
- * A private one will have no clients but ours.
+ *
  */
 export async function clusterUp(
   name: string,
   asked: ClusterSettings,
-  options: FetchOptions & { isPrivate?: boolean } = {},
+  options: FetchOptions = {},
 ): Promise<ClusterState> {
   checkKubeVersion(asked.kwokctl.kubeVersion);
   if (asked.kwokctl.securePort === false) throw new InputError(NO_PLAIN_PORT);
@@ -68,9 +68,7 @@ export async function clusterUp(
     const { startComponents } = await import('./start.js');
     try {
       await startComponents(state, starting, options);
-      const shortcoming =
-        earlier || options.isPrivate ? undefined : etcdShortcoming(state.settings.kwokctl.etcdVersion);
-      if (shortcoming) options.onProgress?.(`Note: ${shortcoming}.`);
+
       return state;
     } catch (error) {
       await stopComponents(state, starting, 0);
@@ -111,7 +109,7 @@ export function clusterDown(name: string): Promise<boolean> {
 export async function withTemporaryCluster<T>(
   prefix: string,
   settings: ClusterSettings,
-  options: FetchOptions & { isPrivate?: boolean },
+  options: FetchOptions,
   work: (cluster: ClusterState) => Promise<T>,
 ): Promise<T> {
   const name = `${prefix}-${randomUUID().slice(0, 8)}`;

@@ -122,6 +122,8 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       'proxy-client-key-file': pki(state, 'server.key'),
       // It taints every new node as not ready, which costs each a second write.
       'disable-admission-plugins': 'TaintNodesByCondition',
+      // As on the managed services, a pod that asks for a GPU tolerates the taint of GPU nodes.
+      'enable-admission-plugins': 'ExtendedResourceToleration',
       'runtime-config': joined(stable, kwokctl.kubeRuntimeConfig),
       'audit-policy-file': kwokctl.kubeAuditPolicy,
       'audit-log-path': kwokctl.kubeAuditPolicy && logFileOf(state, 'audit'),
@@ -135,9 +137,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     'service-account-private-key-file': pki(state, 'service-account.key'),
     'root-ca-file': pki(state, 'ca.crt'),
     'node-monitor-grace-period': `${leaseSecondsOf(state)}s`,
-    // By default a zone's dead nodes are evicted at one in ten seconds.
-    'node-eviction-rate': 100_000,
-    'secondary-node-eviction-rate': 100_000,
+
     'flex-volume-plugin-dir': inWorkdir(state, 'logs', 'no-plugins'),
   }),
 

@@ -15,11 +15,9 @@ export function checkKubeVersion(version: string | undefined): void {
     );
 }
 
-/** What a cluster cannot do with this etcd, if anything. */
-export function etcdShortcoming(version: string | undefined): string | undefined {
-  if (version === undefined || !isBefore(version, isBefore(version, '3.5.0') ? '3.4.31' : '3.5.13'))
-    return undefined;
-  return `etcd ${version} cannot serve streaming lists, so a watch with sendInitialEvents is refused. client-go then falls back to a list`;
+/** Whether this etcd is too old for streaming lists, in place of which client-go then makes plain ones. */
+function lacksStreamingLists(version: string | undefined): boolean {
+  return version !== undefined && isBefore(version, isBefore(version, '3.5.0') ? '3.4.31' : '3.5.13');
 }
 
 /**
@@ -27,7 +25,7 @@ export function etcdShortcoming(version: string | undefined): string | undefined
  * list, which then fails or hangs. In other versions the gate is off already, or is not known to be one that can be set.
  */
 export function gateForEtcd({ etcdVersion, kubeVersion = '' }: Versions): string | undefined {
-  return etcdShortcoming(etcdVersion) && /^1\.3[2-5]\./.test(kubeVersion) ? 'WatchList=false' : undefined;
+  return lacksStreamingLists(etcdVersion) && /^1\.3[2-5]\./.test(kubeVersion) ? 'WatchList=false' : undefined;
 }
 
 export function isEarlierMinor(version: string, other: string): boolean {

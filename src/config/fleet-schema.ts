@@ -12,7 +12,7 @@ import { taintSchema } from './taint.js';
 
 export const API_VERSION = 'fake-nodes/v1alpha1';
 
-export const PROVIDER_NAMES = ['eks', 'gke', 'aks'] as const;
+export const PROVIDER_NAMES = ['eks', 'gke', 'aks', 'none'] as const;
 export const providerName = oneOf(PROVIDER_NAMES);
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
@@ -50,8 +50,12 @@ const nodeGroup = z.strictObject({
   provider: z
     .enum(PROVIDER_NAMES)
     .optional()
-    .describe("Applies that service's reservation, pod limit and labels."),
-  capacity: resources.optional().describe('Default: 32 cpu, 256Gi memory, 110 pods.'),
+    .describe(
+      "Applies that service's reservation, disk, pod limit and labels. Default: that of the preset's cloud.",
+    ),
+  capacity: resources
+    .optional()
+    .describe('Default: 32 cpu, 256Gi memory, 100Gi ephemeral-storage, 110 pods.'),
   allocatable: resources.optional().describe('Replaces what follows from capacity and kubelet settings.'),
   taints: z.array(taintSchema).optional(),
   fakeTaint: scalar(truth).optional().describe('false leaves out the taint that keeps ordinary pods off.'),
@@ -73,7 +77,7 @@ const nodeGroup = z.strictObject({
   devices: devicesSchema.optional().describe('For pods to claim by dynamic resource allocation.'),
   kubeletVersion: scalar(nonEmpty)
     .optional()
-    .describe('What the nodes report, such as v1.34.3. Default: fake.'),
+    .describe('What the nodes report, such as v1.34.3. Default: the version of the API server, with +fake.'),
   kubeletConfiguration: z
     .union([z.string(), kubeletSchema])
     .optional()

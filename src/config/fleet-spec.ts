@@ -4,6 +4,7 @@ import { InputError, locate, Problems, within } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { deepMerge, omit } from '../maps.js';
 import type { SourceDocument } from '../yaml/document.js';
+import { filesAt } from '../yaml/read.js';
 import {
   API_VERSION,
   type FleetDocument,
@@ -97,14 +98,18 @@ export async function mergeFleet(
     ),
     pods: mergeGroups(base.pods, await resolveAll('pods', pods)),
     objects: mergeGroups(base.objects, await resolveAll('objects', objects)),
-    manifests:
-      manifests?.map((file, index) => ({
-        file: relativeTo(source, file),
-        place: source.place(['spec', 'manifests', index]),
-      })) ?? base.manifests,
+    manifests: manifests ? await manifestFiles(manifests, source) : base.manifests,
   };
   problems.throwIfAny();
   return merged;
+}
+
+async function manifestFiles(paths: string[], source: SourceDocument): Promise<FleetSpec['manifests']> {
+  const found = paths.map(async (path, index) => {
+    const place = source.place(['spec', 'manifests', index]);
+    return (await within(place, filesAt(relativeTo(source, path)))).map((file) => ({ file, place }));
+  });
+  return (await Promise.all(found)).flat();
 }
 
 /** The document that reads back as this fleet. */

@@ -50,8 +50,10 @@ const ruleFields = z.strictObject({
   startDelay: span.describe('From binding to Running: 5s, 1s..10s or forever. Default: 0s.'),
   readyDelay: scalar((delay) => (delay === 'probes' ? delay : checkedBy(parseSpan)(delay)))
     .optional()
-    .describe("From Running to Ready. probes follows each container's own initial delays. Default: 0s."),
-  probes: scalar(truth).optional().describe('true is readyDelay: probes.'),
+    .describe(
+      "From Running to Ready. Default: probes, which follows each container's startup and readiness probes.",
+    ),
+  probes: scalar(truth).optional().describe('true is readyDelay: probes, and false is readyDelay: 0s.'),
   runTime: span.describe('From Running to exit. Default: 1s for the pods of Jobs, else forever.'),
   terminationDelay: span.describe('From deletion to gone. Default: 0s.'),
   failure: z

@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { InputError, Problems } from '../errors.js';
 import { fieldsOf, isFields } from '../fields.js';
+import { entryOf } from '../maps.js';
 import { didYouMean, nearest, quote } from '../wording.js';
 import { readDocuments, type SourceDocument } from '../yaml/document.js';
 import { displayName } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
+import { configFilesAt, unwrapConfigMap, objectsBesideKwok, CONFIG_KINDS } from './config-files.js';
 import { fleetSchema } from './fleet-schema.js';
-import { emptyFleet, type FleetSpec, mergeFleet } from './fleet-spec.js';
+import { toDocument, emptyFleet, type FleetSpec, mergeFleet } from './fleet-spec.js';
 import type { ComponentPatch, KwokctlOptions } from './kwok-schema.js';
 import { isOfKwoksController, readKwok, readKwokctl } from './kwok.js';
 import { lifecycleSchema } from './lifecycle-schema.js';
@@ -44,18 +46,29 @@ export async function loadConfig(
   const defaults = kwokDefaults ? defaultKwokFiles() : [];
   const ignoredByFile: string[] = [];
   const replaced = new Set<string>();
-  for (const [index, file] of [...defaults, ...files].entries()) {
+  const found = await Promise.all(files.map(configFilesAt));
+  /** The files of a folder are in no order that anyone chose, so they are held to the rules of one file. */
+  const byPath = new Map<number, SourceDocument[]>();
+
+  const sources = [...defaults.map((file) => ({ configs: [file] })), ...found];
+  for (const [index, file] of sources.flatMap(({ configs }, source) =>
+    configs.map((each) => [source, each] as const),
+  )) {
     const isKwoksOwn = index < defaults.length;
     const documents = await problems.attempt(async () =>
       (await readDocuments(file)).flatMap(unwrapConfigMap).flatMap(unwrapStageList),
     );
     if (documents?.length === 0 && !isKwoksOwn)
       problems.add(`${displayName(file)}: the file holds no document`);
-    await problems.attempt(() => checkOneFleet(documents ?? []));
+    const together = entryOf(byPath, index, () => []);
+    together.push(...(documents ?? []));
+    await problems.attempt(() => checkOneFleet(together));
     for (const kind of ['Scenario', SCHEDULER_KIND])
-      await problems.attempt(() => checkOnlyOne(kind, documents ?? []));
+      await problems.attempt(() => checkOnlyOne(kind, together));
     const ignored = new Set<string>();
-    for (const document of documents ?? []) {
+    const objects = new Set(objectsBesideKwok(documents ?? []));
+    for (const { data } of objects) ignored.add(`${String(fieldsOf(data).kind)} documents`);
+    for (const document of documents?.filter((each) => !objects.has(each)) ?? []) {
       for (const name of (await problems.attempt(() => absorb(config, document, isKwoksOwn))) ?? [])
         (isOfKwoksController(name) ? replaced : ignored).add(name);
     }
@@ -63,6 +76,11 @@ export async function loadConfig(
   }
   for (const document of inline) await problems.attempt(() => absorb(config, document, false));
   problems.throwIfAny();
+  const unread = found.flatMap(({ others }) => others).filter((file) => !isNamedBy(config, file));
+  if (unread.length > 0)
+    config.warnings.push(
+      `these files hold no config, and no config names them, so they are not used: ${unread.join(', ')}`,
+    );
   if (config.stages && config.fleet) config.seed = config.fleet.seed;
   if (ignoredByFile.length > 0) {
     config.warnings.push(
@@ -86,24 +104,10 @@ function defaultKwokFiles(): string[] {
     .filter(existsSync);
 }
 
-const KINDS = [
-  'Fleet',
-  'Scenario',
-  'PodLifecycle',
-  'Stage',
-  'KwokConfiguration',
-  'KwokctlConfiguration',
-  SCHEDULER_KIND,
-];
-
-/** An in-cluster kwok keeps its configuration in a ConfigMap, and so does `deploy`. */
-function unwrapConfigMap(document: SourceDocument): SourceDocument[] {
-  const { kind, data } = fieldsOf(document.data);
-  const holdsConfig = new RegExp(`\\bkind"?: *["']?(${KINDS.join('|')})\\b`);
-  const inner = Object.entries(kind === 'ConfigMap' ? fieldsOf(data) : {}).flatMap(([key, text]) =>
-    typeof text === 'string' && holdsConfig.test(text) ? document.embedded(['data', key], text) : [],
-  );
-  return inner.length > 0 ? inner : [document];
+/** Whether a path in the fleet or in the scenario leads to this file. */
+function isNamedBy({ fleet, scenario }: Config, file: string): boolean {
+  const texts = JSON.stringify([fleet && toDocument(fleet), scenario?.spec]);
+  return ['"', '/'].some((before) => texts.includes(`${before}${basename(file)}"`));
 }
 
 /** Merges one document into the config, and returns what in it does not apply. */
@@ -150,7 +154,7 @@ async function absorb(config: Config, document: SourceDocument, isKwoksOwn: bool
       return ignored;
     }
     default: {
-      const isMisspelt = nearest(String(kind), KINDS, 1) !== undefined;
+      const isMisspelt = nearest(String(kind), CONFIG_KINDS, 1) !== undefined;
       const isKwoks = isKwoksOwn || (String(apiVersion).includes('kwok.x-k8s.io/') && !isMisspelt);
       if (isKwoks) return [`${String(kind)} documents`];
       throw new InputError(
@@ -163,17 +167,17 @@ async function absorb(config: Config, document: SourceDocument, isKwoksOwn: bool
 function explainKind(data: unknown): string {
   const kind = fieldsOf(data).kind;
   if (!isFields(data) || typeof kind !== 'string') {
-    return `expected a document with a kind: ${KINDS.join(', ')}. "fake-nodes config init" prints one to start from`;
+    return `expected a document with a kind: ${CONFIG_KINDS.join(', ')}. "fake-nodes config init" prints one to start from`;
   }
   if (kind === 'Node')
     return 'this is a Node, not a config. To make copies of it, give it to --template, with --count';
   if (kind === 'List' || kind === 'NodeList')
     return 'this is a list, not a config. "fake-nodes clone --from" turns nodes into one';
   if (kind === 'ConfigMap')
-    return `this ConfigMap holds none of ${KINDS.join(', ')}. If it holds kubelet settings, give it to --kubelet-config`;
+    return `this ConfigMap holds none of ${CONFIG_KINDS.join(', ')}. If it holds kubelet settings, give it to --kubelet-config`;
   if (kind === 'KubeletConfiguration')
     return 'this is not a config of fake-nodes. Give it to --kubelet-config';
-  return `unknown kind ${quote(kind)}.${didYouMean(kind, KINDS) || ` A config holds ${KINDS.join(', ')}`}`;
+  return `unknown kind ${quote(kind)}.${didYouMean(kind, CONFIG_KINDS) || ` A config holds ${CONFIG_KINDS.join(', ')}`}`;
 }
 
 // Documents merge into one fleet, so two names in one file would silently lose the first.
@@ -185,7 +189,7 @@ function checkOneFleet(documents: SourceDocument[]): void {
   const rival = first && others.find((document) => nameIn(document) !== nameIn(first));
   if (rival) {
     throw new InputError(
-      `${rival.place(['metadata', 'name'])}: a file describes one fleet. Move this one to a file of its own`,
+      `${rival.place(['metadata', 'name'])}: a file or folder describes one fleet. Move this one to a file of its own, and name that with -f`,
     );
   }
 }
@@ -195,6 +199,6 @@ function checkOnlyOne(kind: string, documents: SourceDocument[]): void {
   const [, second] = documents.filter(({ data }) => fieldsOf(data).kind === kind);
   if (second)
     throw new InputError(
-      `${second.place(['kind'])}: a file holds one ${kind}. Move this one to a file of its own`,
+      `${second.place(['kind'])}: a file or folder holds one ${kind}. Move this one to a file of its own, and name that with -f`,
     );
 }

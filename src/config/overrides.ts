@@ -9,7 +9,7 @@ import { apportion } from './apportion.js';
 import type { ProviderName } from './fleet-schema.js';
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from './fleet-spec.js';
 import { readKubeletFile } from './kubelet-file.js';
-import { resize } from './resize.js';
+import { groupsToReplace, resize } from './resize.js';
 
 /** What flags and variables say. It beats the config, for every group that it applies to. */
 export interface Overrides {
@@ -33,9 +33,12 @@ export async function applyOverrides(fleet: FleetSpec, overrides: Overrides): Pr
   const { name = fleet.name, seed = fleet.seed, values, kubeletConfig } = overrides;
   const kubelet = kubeletConfig === undefined ? {} : await readKubeletFile(kubeletConfig);
   const withValues = <T extends GroupSpec>(group: T): T => deepMerge(group, { values });
-  const nodes = scale(fleet.nodes, overrides.count, 'node', doubtsAboutCount(fleet)).map((group) =>
-    reshape(resize(deepMerge(group, kubelet), overrides), overrides),
-  );
+  const scaled = scale(fleet.nodes, overrides.count, 'node', doubtsAboutCount(fleet));
+  const replaced = overrides.preset === undefined ? [] : groupsToReplace(scaled, overrides.preset);
+  const nodes = scaled.map((group) => {
+    const own = { ...overrides, preset: replaced.includes(group) ? overrides.preset : undefined };
+    return reshape(resize(withoutReservation(deepMerge(group, kubelet), own), own), own);
+  });
   return {
     name,
     seed,
@@ -80,29 +83,28 @@ function scale<T extends GroupSpec>(
   return groups.map((group, index) => ({ ...group, count: counts[index] ?? 0 }));
 }
 
+/** What the config says is left would hide the reservation of a provider that the flags name, or imply by a preset. */
+function withoutReservation(group: NodeGroupSpec, { provider, preset }: Overrides): NodeGroupSpec {
+  const isReplaced = (provider ?? preset) !== undefined && (provider ?? group.provider) !== 'none';
+  if (!isReplaced || !group.allocatable) return group;
+  return { ...group, allocatable: omit(group.allocatable, ['cpu', 'memory', 'ephemeral-storage', 'pods']) };
+}
+
 function reshape(group: NodeGroupSpec, overrides: Overrides): NodeGroupSpec {
   const { template, labels, cpu, memory, preset, provider, zones, fakeTaint } = overrides;
-  // What the config says is left would hide the provider's reservation.
-  const allocatable =
-    provider && group.allocatable
-      ? omit(group.allocatable, ['cpu', 'memory', 'ephemeral-storage', 'pods'])
-      : group.allocatable;
-  return deepMerge(
-    { ...group, allocatable },
-    {
-      provider,
-      template,
-      labels,
-      zones,
-      fakeTaint,
-      places: {
-        template: template && '--template',
-        preset: preset && '--preset',
-        provider: provider && '--provider',
-        'capacity.cpu': cpu && '--cpu',
-        'capacity.memory': memory && '--memory',
-        kubeletConfiguration: overrides.kubeletConfig,
-      },
+  return deepMerge(group, {
+    provider,
+    template,
+    labels,
+    zones,
+    fakeTaint,
+    places: {
+      template: template && '--template',
+      preset: preset && '--preset',
+      provider: provider && '--provider',
+      'capacity.cpu': cpu && '--cpu',
+      'capacity.memory': memory && '--memory',
+      kubeletConfiguration: overrides.kubeletConfig,
     },
-  );
+  });
 }

@@ -10,7 +10,7 @@ import { MiB } from '../limits.js';
 import { deepMerge } from '../maps.js';
 import type { ProviderName } from './fleet-schema.js';
 import type { NodeGroupSpec } from './fleet-spec.js';
-import { type Cloud, DEFAULT_CAPACITY, type Preset } from './presets.js';
+import { presetNamedIn, allPresets, type Cloud, DEFAULT_CAPACITY, type Preset } from './presets.js';
 
 interface Machine {
   cores: number;
@@ -27,10 +27,19 @@ interface Provider {
   cloud: Cloud;
   /** The share of nominal memory that the kernel keeps, beside `KERNEL_MIB`. It is fitted to real nodes, and errs high. */
   kernelShare: number;
+  /** What a node reports of the service's default boot disk. */
+  disk: string;
   maxPods: (cores: number, slots: number) => number;
   reserved: (machine: Machine) => TextMap;
   labels: (pool: string, preset: Preset | undefined) => TextMap;
 }
+
+type Service = Exclude<ProviderName, 'none'>;
+
+const SERVICE_OF: Record<Cloud, Service> = { aws: 'eks', gcp: 'gke', azure: 'aks' };
+
+/** The caps that EKS puts on a machine's own limit of pods. */
+const POD_CAPS = [110, 250];
 
 const KERNEL_MIB = 100;
 const USUAL_CPU: Bands = [
@@ -40,10 +49,11 @@ const USUAL_CPU: Bands = [
   [Infinity, 2.5],
 ];
 
-const PROVIDERS: Record<ProviderName, Provider> = {
+const PROVIDERS: Record<Service, Provider> = {
   eks: {
     cloud: 'aws',
     kernelShare: 0.04,
+    disk: '20400Mi',
     maxPods: (cores, slots) => Math.min(slots, cores < 30 ? 110 : 250),
     reserved: ({ cores, slots }) => ({
       cpu: `${banded(cores, USUAL_CPU)}m`,
@@ -58,6 +68,7 @@ const PROVIDERS: Record<ProviderName, Provider> = {
   gke: {
     cloud: 'gcp',
     kernelShare: 0.018,
+    disk: '96410Mi',
     maxPods: () => 110,
     reserved({ cores, memory, disk, maxPods }) {
       const shares: Bands = [
@@ -88,6 +99,7 @@ const PROVIDERS: Record<ProviderName, Provider> = {
   aks: {
     cloud: 'azure',
     kernelShare: 0.019,
+    disk: '126840Mi',
     maxPods: () => 250,
     reserved: ({ cores, memory, maxPods }) => ({
       cpu: `${banded(cores, [
@@ -107,21 +119,31 @@ const PROVIDERS: Record<ProviderName, Provider> = {
   },
 };
 
-/** The group with the settings of its provider, if it has one. What the group states itself still wins. */
+/** The group with the settings of its provider, which by default is that of its preset. What the group states itself still wins. */
 export function withProvider(group: NodeGroupSpec, preset: Preset | undefined): NodeGroupSpec {
-  if (!group.provider) return group;
-  const { cloud, kernelShare, maxPods: limitOf, reserved, labels } = PROVIDERS[group.provider];
+  const service = group.provider ?? (preset && SERVICE_OF[preset.cloud]);
+  if (service === undefined || service === 'none') return group;
+  const { cloud, kernelShare, disk, maxPods: limitOf, reserved, labels } = PROVIDERS[service];
   if (preset && preset.cloud !== cloud)
-    throw new InputError(`${group.provider} has no machines of the type ${preset.name}`);
-  const sizes = { ...DEFAULT_CAPACITY, ...preset?.capacity, ...group.capacity };
+    throw new InputError(`${service} has no machines of the type ${preset.name}`);
+  const sizes: TextMap = {
+    ...DEFAULT_CAPACITY,
+    'ephemeral-storage': disk,
+    ...preset?.capacity,
+    ...group.capacity,
+  };
   const amount = (resource: string): number => quantityAsNumber(sizes[resource] ?? '0');
   // Memory a little under that of the type is what a real node of that type reports.
   const ofType = quantityAsNumber(preset?.capacity.memory ?? '0');
   const memory =
     (amount('memory') > 0.9 * ofType ? Math.max(amount('memory'), ofType) : amount('memory')) / MiB;
-  const [cores, slots] = [amount('cpu'), amount('pods')];
+  const cores = amount('cpu');
+  // A node that reports a cap does not tell how many pods its machine allows, on which EKS bases its reservation.
+  const isCapped = service === 'eks' && POD_CAPS.includes(amount('pods'));
+  const machine = isCapped ? (preset ?? presetNamedIn(group.labels) ?? similarPreset(cores)) : undefined;
+  const slots = machine ? Number(machine.capacity.pods) : amount('pods');
   const maxPods =
-    group.kubeletConfiguration?.maxPods || (group.capacity?.pods ? slots : limitOf(cores, slots));
+    group.kubeletConfiguration?.maxPods || (group.capacity?.pods ? amount('pods') : limitOf(cores, slots));
   const kubeReserved = reserved({
     cores,
     memory,
@@ -129,16 +151,28 @@ export function withProvider(group: NodeGroupSpec, preset: Preset | undefined): 
     maxPods,
     disk: amount('ephemeral-storage') / MiB / 1024,
   });
-  const defaults = {
-    capacity: preset && { memory: `${Math.floor(memory * (1 - kernelShare)) - KERNEL_MIB}Mi` },
-    kubeletConfiguration: { maxPods, kubeReserved },
-    labels: labels(group.name, preset),
+  const capacity = {
+    'ephemeral-storage': disk,
+    ...(preset && { memory: `${Math.floor(memory * (1 - kernelShare)) - KERNEL_MIB}Mi` }),
   };
-  return deepMerge(defaults, group) as NodeGroupSpec;
+  // Whoever gives kubelet settings and names no service runs kubelets of their own.
+  const isManaged = group.provider !== undefined || !group.kubeletConfiguration;
+  const defaults = isManaged
+    ? { capacity, kubeletConfiguration: { maxPods, kubeReserved }, labels: labels(group.name, preset) }
+    : { capacity };
+  return deepMerge<Partial<NodeGroupSpec>>(defaults, group) as NodeGroupSpec;
 }
 
-export function cloudOf(provider: ProviderName): Cloud {
-  return PROVIDERS[provider].cloud;
+/** The smallest machine of AWS's general-purpose families that has so many cores, or else its largest. */
+function similarPreset(cores: number): Preset | undefined {
+  const general = allPresets()
+    .filter((preset) => preset.cloud === 'aws' && preset.name.startsWith('m'))
+    .sort((a, b) => Number(a.capacity.cpu) - Number(b.capacity.cpu));
+  return general.find(({ capacity }) => Number(capacity.cpu) >= cores) ?? general.at(-1);
+}
+
+export function isOfferedBy(provider: ProviderName, { cloud }: Preset): boolean {
+  return provider === 'none' || PROVIDERS[provider].cloud === cloud;
 }
 
 /** Each is where a band ends, and what one unit in it costs. */

@@ -1,5 +1,5 @@
 import type { TextMap } from '../api/object.js';
-import { formatQuantity, parseQuantity } from '../api/quantity.js';
+import { quantityAsNumber, formatQuantity, parseQuantity } from '../api/quantity.js';
 import { at, InputError } from '../errors.js';
 import { filterEntries, omit } from '../maps.js';
 import { type NodeGroupSpec, placeOf } from './fleet-spec.js';
@@ -18,7 +18,23 @@ const MACHINE_LABELS = [
   /^(karpenter\.k8s\.aws|eks\.amazonaws\.com)\/instance-/,
   /^cloud\.google\.com\/(machine-family|gke-accelerator)$/,
   /^(karpenter|kubernetes)\.azure\.com\/sku-/,
+  /^nvidia\.com\/|^k8s\.amazonaws\.com\/accelerator$|^cloud\.google\.com\/gke-gpu|^kubernetes\.azure\.com\/accelerator$/,
 ];
+
+/** The resources that come with a type of machine, beside those that a preset states. */
+const MACHINE_RESOURCES =
+  /\/gpu$|^nvidia\.com\/|^vpc\.amazonaws\.com\/|^aws\.amazon\.com\/neuron|^google\.com\/tpu$|^attachable-volumes-/;
+
+/** The groups whose machine a preset replaces: those that have GPUs if it has, and the others if not. All, if there are none such. */
+export function groupsToReplace(groups: NodeGroupSpec[], preset: string): NodeGroupSpec[] {
+  const hasGpus = (capacity: TextMap | undefined = {}): boolean =>
+    Object.entries(capacity).some(([name, amount]) => name.endsWith('/gpu') && quantityAsNumber(amount) > 0);
+  const wantsGpus = hasGpus(at('--preset', () => findPreset(preset)).capacity);
+  const alike = groups.filter(
+    (group) => hasGpus({ ...presetCapacity(group), ...group.capacity }) === wantsGpus,
+  );
+  return alike.length > 0 ? alike : groups;
+}
 
 /** The group as another machine. The config's figures would hide the new ones, but what they reserve still holds. */
 export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): NodeGroupSpec {
@@ -28,14 +44,11 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): Nod
     ...(preset !== undefined && at('--preset', () => findPreset(preset)).capacity),
     ...given,
   };
-  const wasAType = Object.keys(group.labels ?? {}).some((key) =>
-    key.endsWith('.kubernetes.io/instance-type'),
-  );
-  const gpus =
-    preset !== undefined && wasAType
-      ? Object.keys(group.capacity ?? {}).filter((name) => name.endsWith('/gpu'))
-      : [];
-  const replaced = [...Object.keys(wanted), ...gpus];
+  const ofOldType =
+    preset === undefined
+      ? []
+      : Object.keys(group.capacity ?? {}).filter((name) => MACHINE_RESOURCES.test(name));
+  const replaced = [...Object.keys(wanted), ...ofOldType];
 
   const allocatable = omit(group.allocatable ?? {}, replaced);
   for (const resource of ['cpu', 'memory']) {

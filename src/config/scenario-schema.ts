@@ -16,6 +16,7 @@ import {
 } from '../yaml/scalars.js';
 import { oneOrMore, scalar, text } from '../yaml/schema.js';
 import { parseExpectation } from './expectation.js';
+import { FAILURE_MODES } from './failure-mode.js';
 import { API_VERSION, objectCount, orExpression } from './fleet-schema.js';
 import { labelSelector } from './kwok-schema.js';
 
@@ -76,7 +77,20 @@ const actions = z
     churn: z
       .strictObject({ group, percent, every: time, for: time })
       .describe('Deletes and recreates a seeded share of a group.'),
-    fail: nodes.describe('Takes nodes down.'),
+    fail: nodes
+      .extend({
+        mode: z
+          .enum(FAILURE_MODES)
+          .optional()
+          .describe('unreachable (the default): the machine dies. not-ready: its kubelet reports trouble.'),
+        detect: time
+          .optional()
+          .describe('Until Kubernetes sees the failure. Default: about 50s, or 0s if not-ready.'),
+        taintAtOnce: scalar(truth)
+          .optional()
+          .describe('Start the eviction on all nodes at once, not on one of a zone every 10 s.'),
+      })
+      .describe('Takes nodes down.'),
     recover: nodes.describe('Brings failed nodes back. {} means all.'),
     drain: nodes.describe('Cordons nodes and evicts their pods, within disruption budgets.'),
     reclaim: nodes
@@ -93,8 +107,12 @@ const actions = z
         rows: file.describe('A CSV file, whose cells the template sees as {{row.COLUMN}}.'),
         template: file,
         namespace: oneOrMore(orExpression(dnsLabel)).optional(),
-        at: text.optional().describe('The column of the second at which to create. Default: all at once.'),
-        until: text.optional().describe('The column of the second at which to delete. Default: never.'),
+        at: text
+          .optional()
+          .describe(
+            'The column of the second, or the date and time, at which to create. Default: all at once.',
+          ),
+        until: text.optional().describe('The column of the time at which to delete. Default: never.'),
         speed: scalar(positiveNumber).optional().describe('60 plays a minute in a second. Default: 1.'),
       })
       .describe('Creates and deletes an object for each row, by a timetable.'),

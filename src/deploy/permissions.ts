@@ -65,6 +65,7 @@ function rulesBeyondPods(config: Settings): Rule[] {
     stages: [rule('apiextensions.k8s.io', 'customresourcedefinitions', ['create'])],
     storage: [
       rule('storage.k8s.io', 'storageclasses', ['list', 'watch', 'create']),
+      rule('storage.k8s.io', 'csinodes', ['create', 'patch']),
       rule('', 'persistentvolumeclaims', ['list', 'watch']),
       rule('', 'persistentvolumeclaims/status', ['patch']),
       rule('', 'persistentvolumes', ['list', 'watch', 'create', 'patch', 'delete']),

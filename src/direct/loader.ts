@@ -72,10 +72,10 @@ export class Loader {
     const { items } = await list(this.#client, NODES, { fromCache: true }, withoutManagedFields<LiveNode>);
     const nodes = new Map(items.map((node) => [node.metadata.name, node]));
     if (!this.#simulation || (await arePodsStaged(this.#client, this.#simulation))) return { nodes };
-    const headStart = new HeadStart(this.#simulation);
+    const headStart = new HeadStart(this.#simulation, items);
     // A list that starts again would show some pods twice.
     const seen = new Set<string>();
-    await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=', fromCache: true }, (pod: LivePod) => {
+    await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=' }, (pod: LivePod) => {
       if (!seen.has(pod.metadata.uid)) headStart.note(pod);
       seen.add(pod.metadata.uid);
       return undefined;

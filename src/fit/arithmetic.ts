@@ -112,7 +112,7 @@ function isOnePerNode({ admitted: { affinity, containers }, pods }: Admitted): b
         !namespaces &&
         !namespaceSelector &&
         labelSelector &&
-        pods.every((labels) => selects(labelSelector, labels)),
+        pods.every(({ labels }) => selects(labelSelector, labels)),
     )
   );
 }

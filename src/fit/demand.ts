@@ -1,36 +1,44 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
-import { keyOf, type KubeObject, type TextMap } from '../api/object.js';
+import { type TextMap, type KubeObject, keyOf } from '../api/object.js';
 import {
-  DAEMON_SETS,
-  JOBS,
-  LIMIT_RANGES,
-  NAMESPACES,
-  PODS,
-  PRIORITY_CLASSES,
   type Resource,
+  NAMESPACES,
+  PRIORITY_CLASSES,
   RUNTIME_CLASSES,
-  WORKLOADS,
+  LIMIT_RANGES,
+  PODS,
+  DAEMON_SETS,
+  STATEFUL_SETS,
+  POD_TEMPLATES,
 } from '../api/resource.js';
+import { UNREACHABLE_TAINT, tolerates } from '../api/taint.js';
 import type { Wire } from '../api/wire.js';
 import { workloadId } from '../api/workload.js';
-import { InputError } from '../errors.js';
-import { type Fields, fieldsOf, itemsOf } from '../fields.js';
+import { InputError, at } from '../errors.js';
+import { fieldsOf, type Fields, itemsOf } from '../fields.js';
+import { readNeeds, type ClonedNeeds } from '../fleet/cloned-needs.js';
 import { type BuiltFleet, members } from '../fleet/fleet.js';
 import { MANIFEST_GROUP } from '../fleet/manifest-groups.js';
 import { changePodTemplates, type Draft } from '../fleet/stamp.js';
 import { LIMITS } from '../limits.js';
 import { entryOf, omit } from '../maps.js';
-import { formatCount, plural } from '../wording.js';
+import { formatCount, quote } from '../wording.js';
+import { diskCounterFor, VOLUME_RESOURCE, refuseVolumeTopology, requestingVolumes } from './volumes.js';
+import { minReplicasIn, podsOf, isOf } from './workload-pods.js';
 
-/** Pods of one owner that differ at most in their labels. */
+/** Pods of one owner that differ at most in their labels and the zones of their volumes. */
 export interface Sort {
   /** `Deployment shop/web`. */
   owner: string;
   namespace: string;
   spec: Wire<V1PodSpec>;
-  /** The labels of each pod. A DaemonSet has one entry. */
-  pods: TextMap[];
+  /** A DaemonSet has one entry. */
+  pods: { labels: TextMap; zone?: string }[];
   isDaemon: boolean;
+  /** Whether their controller is of a kind whose pods the scheduler spreads by default. */
+  isSpread: boolean;
+  /** Why Kubernetes does not move these pods off a dead node by itself, if it does not. */
+  stranding?: string;
 }
 
 /** All that a fleet asks of its nodes. */
@@ -40,99 +48,125 @@ export interface Demand {
   context: [Resource, KubeObject][];
 }
 
-const CONTEXT = [NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES, LIMIT_RANGES];
+export interface DemandOptions {
+  /** The names that will be answered to. */
+  schedulers: string[];
+  /** Those of the nodes. */
+  zones: string[];
+  onWarning: (message: string) => void;
+}
 
-/** The pods that the fleet's controllers would make. `schedulers` are the names that will be answered to. */
-export function demandOf(
-  fleet: BuiltFleet,
-  schedulers: string[],
-  onWarning: (message: string) => void,
-): Demand {
+const CONTEXT = [NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES, LIMIT_RANGES];
+const SPREAD_KINDS = ['Deployment', 'StatefulSet', 'ReplicaSet', 'ReplicationController'];
+
+/** The pods that the fleet's controllers would make. What could need more nodes than a trial shows is refused. */
+export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: DemandOptions): Demand {
+  const groups = fleet.groups.filter(({ kind }) => kind !== 'Node');
+  const others = [
+    ...fleet.givenPrerequisites,
+    ...groups.flatMap((group) => (group.kind === PODS.kind ? [] : [...members(group)])),
+  ];
+  const [minReplicas, disksOf] = [minReplicasIn(others), diskCounterFor(others)];
   const sorts = new Map<string, Sort>();
-  const others = [...fleet.givenPrerequisites];
-  const doubts = new Map<string, Set<string>>();
-  const doubt = (what: string, owner: string): void => void entryOf(doubts, what, () => new Set()).add(owner);
   let total = 0;
-  for (const group of fleet.groups.filter(({ kind }) => kind !== 'Node')) {
+
+  for (const group of groups) {
     for (const object of members(group)) {
       const { namespace = 'default', name } = object.metadata;
       const isOfGroup = object.kind === PODS.kind && group.name !== MANIFEST_GROUP;
       const owner = isOfGroup ? `group "${group.name}"` : workloadId(object.kind, keyOf({ namespace, name }));
-      const { template, count, isDaemon = false } = podsOf(object) ?? {};
-      if (!template || !count) {
-        if (!template && hasPodTemplate(object)) doubt('the pods of kinds that it does not know', owner);
-        others.push(object);
-        continue;
-      }
-      if ((total += count) > LIMITS.fitPods)
-        throw new InputError(`fit takes at most ${formatCount(LIMITS.fitPods)} pods`);
-      const spec = placeable(fieldsOf(template.spec), schedulers, (what) => doubt(what, owner));
-      if (isOf(object, WORKLOADS) && itemsOf(fieldsOf(object.spec).volumeClaimTemplates).length > 0)
-        doubt(VOLUMES, owner);
-      if (spec.resourceClaims?.length)
+      const made = podsOf(object, minReplicas.get(owner));
+      if (!made && hasPodTemplate(object))
         throw new InputError(
-          `${owner} claims devices, which fit cannot count. Request them as a resource, such as nvidia.com/gpu`,
+          `fit cannot tell how many pods ${owner} makes. Put a Deployment or a Job with the same pods in its place`,
         );
-      const labels = fieldsOf(fieldsOf(template.metadata).labels) as TextMap;
-      const { pods } = entryOf(sorts, JSON.stringify([owner, namespace, spec]), () => ({
-        owner,
-        namespace,
-        spec,
-        pods: [],
-        isDaemon,
+      if (!made?.count) continue;
+      if ((total += made.count) > LIMITS.fitPods)
+        throw new InputError(`fit takes at most ${formatCount(LIMITS.fitPods)} pods`);
+
+      const given = fieldsOf(made.template.spec);
+      const needs = at(owner, () =>
+        readNeeds(fieldsOf(made.template.metadata).annotations as TextMap | undefined),
+      );
+      requireCountable(owner, given, needs, schedulers);
+      const disks = at(owner, () => disksOf(object, given, made.count)) + (needs.volumes ?? 0);
+      const spec = placeable(given, disks, schedulers);
+      const { pods } = entryOf(sorts, JSON.stringify([owner, namespace, spec, needs.zones]), () => ({
+        ...{ owner, namespace, spec, pods: [] },
+        isDaemon: object.kind === DAEMON_SETS.kind,
+        isSpread: SPREAD_KINDS.includes(object.kind),
+        stranding: strandingOf(object.kind, spec, disks),
       }));
-      for (let n = 0; n < count; n++) pods.push(labels);
+      for (let index = 0; index < made.count; index++) {
+        const zone = zoneAt(pods.length, needs.zones);
+        pods.push({
+          labels: made.labelsAt(index),
+          ...(zone !== undefined && zones.includes(zone) && { zone }),
+        });
+      }
     }
   }
-  if ([...sorts.values()].every(({ isDaemon }) => isDaemon))
+
+  const all = [...sorts.values()];
+  if (all.every(({ isDaemon }) => isDaemon))
     throw new InputError(
       'there are no pods to fit. Give the fleet pods or manifests, as "fake-nodes clone --workloads" does',
     );
-  for (const [what, [first, ...more]] of doubts)
+  if (all.some(({ spec }) => spec.containers[0]?.resources?.requests?.[VOLUME_RESOURCE]))
+    refuseVolumeTopology(others);
+  const [autoscaled] = minReplicas.keys();
+  if (autoscaled !== undefined)
     onWarning(
-      `fit leaves out ${what}: ${String(first)}${more.length > 0 ? ` and ${plural(more.length, 'other')}` : ''}`,
+      `an autoscaled workload, such as ${autoscaled}, counts with its replicas, and at least its minReplicas. To size for a peak, raise those`,
     );
-  return { sorts: [...sorts.values()], context: contextOf(others, [...sorts.values()]) };
+  return { sorts: all, context: contextOf(others, all) };
 }
 
-function podsOf(object: KubeObject): { template: Fields; count: number; isDaemon?: boolean } | undefined {
-  if (isOf(object, [PODS])) return { template: object, count: 1 };
-  if (!isOf(object, WORKLOADS)) return undefined;
-  const {
-    template: given,
-    replicas = 1,
-    parallelism = 1,
-    completions = Infinity,
-    suspend,
-  } = fieldsOf(object.spec);
-  const template = fieldsOf(given);
-  if (isOf(object, [DAEMON_SETS])) return { template, count: 1, isDaemon: true };
-  if (!isOf(object, [JOBS])) return { template, count: Number(replicas) };
-  return { template, count: suspend ? 0 : Math.min(Number(parallelism), Number(completions)) };
+function requireCountable(owner: string, spec: Fields, needs: ClonedNeeds, schedulers: string[]): void {
+  if (needs.claimsDevices === true || itemsOf(spec.resourceClaims).length > 0)
+    throw new InputError(
+      `${owner} claims devices, which fit cannot count. Request them as a resource, such as nvidia.com/gpu, in place of the claim or its annotation`,
+    );
+  const { schedulerName } = spec;
+  if (typeof schedulerName === 'string' && !['', 'default-scheduler', ...schedulers].includes(schedulerName))
+    throw new InputError(
+      `${owner} names the scheduler ${quote(schedulerName)}, whose packing fit does not know. Give --scheduler-config a profile of that name, or remove the schedulerName`,
+    );
 }
-
-const VOLUMES = 'persistent volumes, which may tie pods to a zone or a node';
 
 /** The spec without what would keep the scheduler from judging it here. */
-function placeable(spec: Fields, schedulers: string[], doubt: (what: string) => void): Wire<V1PodSpec> {
-  const { volumes, nodeName, schedulingGates, schedulerName = 'default-scheduler' } = spec;
-  const isAnswered = schedulers.includes(String(schedulerName));
-  const isClaim = (volume: Fields): boolean => 'persistentVolumeClaim' in volume || 'ephemeral' in volume;
-  if (itemsOf(volumes).some(isClaim)) doubt(VOLUMES);
-  if (nodeName) doubt('the nodes that pods are bound to, and has the scheduler place them');
-  if (itemsOf(schedulingGates).length > 0) doubt('scheduling gates');
-  if (!isAnswered && schedulerName !== 'default-scheduler')
-    doubt(`the schedulers that pods name, and has ${String(schedulers[0])} place them`);
+function placeable(spec: Fields, disks: number, schedulers: string[]): Wire<V1PodSpec> {
   const bare = (containers: unknown): Fields[] =>
     itemsOf(containers).map((container) =>
       omit(container, ['volumeMounts', 'volumeDevices', 'env', 'envFrom', 'command', 'args']),
     );
   return {
     ...omit(spec, ['volumes', 'nodeName', 'schedulingGates']),
-    schedulerName: isAnswered ? schedulerName : schedulers[0],
-    containers: bare(spec.containers),
+    schedulerName:
+      schedulers.find((name) => name === (spec.schedulerName ?? 'default-scheduler')) ?? schedulers[0],
+    containers: bare(spec.containers).map((container, index) =>
+      requestingVolumes(container, index === 0 ? disks : 0),
+    ),
     initContainers: bare(spec.initContainers),
   } as unknown as Wire<V1PodSpec>;
+}
+
+function strandingOf(kind: string, { tolerations = [] }: Wire<V1PodSpec>, disks: number): string | undefined {
+  const unreachable = { key: UNREACHABLE_TAINT, effect: 'NoExecute' };
+  if (disks > 0) return 'its volumes stay in their zone';
+  if (kind === STATEFUL_SETS.kind) return 'a StatefulSet waits until its dead node is deleted';
+  if (kind === PODS.kind) return 'no controller makes a bare pod again';
+  return tolerations.some(
+    (toleration) => tolerates(toleration, unreachable) && toleration.tolerationSeconds === undefined,
+  )
+    ? 'it tolerates a dead node for ever'
+    : undefined;
+}
+
+/** Deals pods out to the zones by their counts, and then starts again. */
+function zoneAt(index: number, counts: Record<string, number> = {}): string | undefined {
+  let rest = index % Object.values(counts).reduce((sum, count) => sum + count, 0);
+  return Object.entries(counts).find(([, count]) => (rest -= count) < 0)?.[0];
 }
 
 function contextOf(objects: KubeObject[], sorts: Sort[]): Demand['context'] {
@@ -152,14 +186,10 @@ function contextOf(objects: KubeObject[], sorts: Sort[]): Demand['context'] {
 }
 
 function hasPodTemplate(object: KubeObject): boolean {
-  let isFound = false;
+  const found: Fields[] = [];
   changePodTemplates({ ...object } as Draft, (spec) => {
-    isFound = true;
+    found.push(spec);
     return spec;
   });
-  return isFound;
-}
-
-function isOf({ apiVersion, kind }: KubeObject, resources: Resource[]): boolean {
-  return resources.some((resource) => resource.apiVersion === apiVersion && resource.kind === kind);
+  return found.length > 0 && !isOf(object, [POD_TEMPLATES]);
 }

@@ -42,13 +42,12 @@ export async function findFit(options: FitOptions): Promise<Fit> {
   const settings = { ...options.settings, scheduler: await schedulerOf(options.settings) };
   const fleet = await buildFleet(candidates[0].spec);
   for (const warning of fleet.warnings) onWarning(warning);
-  const demand = demandOf(fleet, schedulerNamesOf(settings.scheduler), onWarning);
+  const demand = demandOf(fleet, {
+    schedulers: schedulerNamesOf(settings.scheduler),
+    zones: candidates[0].spec.nodes.flatMap(({ zones = [] }) => zones),
+    onWarning,
+  });
   const offers = await Promise.all(candidates.map((candidate) => checkNodes(candidate, survive)));
-
-  if (candidates.some(({ preset, spec }) => preset && spec.nodes.some(({ provider }) => !provider)))
-    onWarning(
-      'with no --provider, a preset has its whole memory and every pod slot, so the answer is too hopeful',
-    );
 
   const verdicts = new Verdicts();
   const results = await onThrowaway(settings, options, (cluster) =>

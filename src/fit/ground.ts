@@ -3,17 +3,17 @@ import pLimit from 'p-limit';
 import { droppedPaths, fieldPathsOf } from '../api/field-paths.js';
 import { keyOf, type KubeObject, type TextMap } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
-import { collectionPath, NAMESPACES, NODES, objectPath, PODS } from '../api/resource.js';
+import { REPLICA_SETS, collectionPath, NAMESPACES, NODES, objectPath, PODS } from '../api/resource.js';
 import type { Wire } from '../api/wire.js';
 import { startComponents } from '../cluster/start.js';
 import type { ClusterState } from '../cluster/state.js';
 import { stopComponents } from '../cluster/stop.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { withBetaLabels } from '../fleet/beta-labels.js';
+import { ZONE_LABEL } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import { type Client, fetchJson, send } from '../kube/client.js';
 import { patch, post, postAsDryRun } from '../kube/operations.js';
-import { groupBy } from '../maps.js';
 import type { Until } from '../observe/observe.js';
 import type { Demand, Sort } from './demand.js';
 import type { Host } from './supply.js';
@@ -28,9 +28,23 @@ export interface Admitted extends Sort {
   reach: string;
 }
 
+/** One pod to place. */
 export interface Entrant {
+  /** Tells it from all others, in every trial. */
+  id: number;
   sort: Admitted;
   labels: TextMap;
+  /** The zone that its volumes keep it to. */
+  zone?: string;
+}
+
+export interface Resident extends Entrant {
+  node: string;
+}
+
+export interface Placement {
+  placed: Resident[];
+  refused: Refused[];
 }
 
 export interface Refused extends Entrant {
@@ -38,6 +52,7 @@ export interface Refused extends Entrant {
 }
 
 const CONCURRENCY = 32;
+const OWNER_LABEL = 'fake-nodes/owner';
 /** A scheduler that gives no verdict for this long is at fault. */
 const SILENCE_MS = 60_000;
 
@@ -71,10 +86,12 @@ export class Ground {
         await patch(this.#client, resource, { name }, { type: 'merge', body: { metadata: { labels } } });
     }
     return pLimit(CONCURRENCY).map(sorts, async (sort, index) => {
+      const id = String(index);
       const pod = await asInput(
         sort.owner,
-        postAsDryRun(this.#client, PODS, this.#podOf(sort, sort.pods[0])),
+        postAsDryRun(this.#client, PODS, this.#podOf({ ...sort, id }, sort.pods[0])),
       );
+      if (sort.isSpread) await post(this.#client, REPLICA_SETS, ownerOf({ ...sort, id }));
       const admitted = pod.spec as Wire<V1PodSpec>;
       const dropped = droppedPaths(fieldPathsOf(sort.spec), admitted);
       if (dropped.length > 0)
@@ -83,7 +100,7 @@ export class Ground {
         );
       const { nodeSelector, affinity, tolerations } = admitted;
       const reach = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations]);
-      return { ...sort, id: String(index), admitted, reach, requests: requestsOf(pod) };
+      return { ...sort, id, admitted, reach, requests: requestsOf(pod) };
     });
   }
 
@@ -97,21 +114,30 @@ export class Ground {
     for (const path of paths) await this.#deleteAll(path);
   }
 
-  /** The scheduler starts anew, so that it knows every node before it judges a pod. */
-  async add(hosts: Host[]): Promise<void> {
+  /**
+   * Adds nodes with the pods that they hold. Those that are `evicted` stay there as Terminating, as on a dead node.
+   * The scheduler starts anew, so that it knows all of them before it judges a pod.
+   */
+  async add(hosts: Host[], residents: Resident[] = [], evicted: Resident[] = []): Promise<void> {
     await stopComponents(this.#cluster, ['kube-scheduler'], 0);
     await inParallel(hosts, async ({ node, daemons }) => {
       await post(this.#client, NODES, withBetaLabels(node));
       for (const sort of daemons)
         await post(this.#client, PODS, this.#podOf(sort, sort.pods[0], node.metadata.name));
     });
+    await inParallel(residents, (pod) => post(this.#client, PODS, this.#podOf(pod.sort, pod, pod.node)));
+    await inParallel(evicted, async (resident) => {
+      const pod = this.#podOf(resident.sort, resident, resident.node);
+      await post(this.#client, PODS, pod);
+      await this.#delete(objectPath(PODS, pod.metadata), 30);
+    });
     await startComponents(this.#cluster, ['kube-scheduler'], { signal: this.#client.signal });
   }
 
   /** Offers the pods in order, and waits for a verdict on each. Those that are refused are taken away again. */
-  async offer(entrants: Entrant[]): Promise<Refused[]> {
-    const { awaited, refusals } = this.#verdicts;
-    const offers = entrants.map((entrant) => ({ entrant, pod: this.#podOf(entrant.sort, entrant.labels) }));
+  async offer(entrants: Entrant[]): Promise<Placement> {
+    const { awaited, refusals, bindings } = this.#verdicts;
+    const offers = entrants.map((entrant) => ({ entrant, pod: this.#podOf(entrant.sort, entrant) }));
     const submit = (some: typeof offers): Promise<void> => {
       for (const { pod } of some) awaited.add(keyOf(pod.metadata));
       return inParallel(some, ({ pod }) => post(this.#client, PODS, pod));
@@ -119,15 +145,19 @@ export class Ground {
     // A scheduler that is still starting would take what it finds in any order. Among like pods order is no matter.
     await submit(offers.slice(0, 1));
     await this.#untilJudged();
-    for (const alike of groupBy(offers.slice(1), ({ entrant }) => entrant.sort.id).values())
-      await submit(alike);
+    for (let [from, to] = [1, 2]; from < offers.length; to++)
+      if (entrants[to]?.sort !== entrants[from]?.sort) await submit(offers.slice(from, (from = to)));
     await this.#untilJudged();
     const refused = offers.flatMap(({ entrant, pod }) => {
       const reason = refusals.get(keyOf(pod.metadata));
       return reason === undefined ? [] : { pod, entrant: { ...entrant, reason } };
     });
+    const placed = offers.flatMap(({ entrant, pod }) => {
+      const node = bindings.get(keyOf(pod.metadata));
+      return node === undefined ? [] : { ...entrant, node };
+    });
     await inParallel(refused, ({ pod }) => this.#delete(objectPath(PODS, pod.metadata)));
-    return refused.map(({ entrant }) => entrant);
+    return { placed, refused: refused.map(({ entrant }) => entrant) };
   }
 
   async #untilJudged(): Promise<void> {
@@ -141,14 +171,29 @@ export class Ground {
     }
   }
 
-  #podOf({ namespace, spec }: Sort, labels: TextMap | undefined, nodeName?: string): KubeObject {
+  #podOf(
+    sort: Sort & { id: string },
+    { labels, zone }: Partial<Sort['pods'][number]> = {},
+    nodeName?: string,
+  ): KubeObject {
+    const { namespace, spec, isSpread, id } = sort;
     this.#namespaces.add(namespace);
     const name = `pod-${String(this.#serial++).padStart(8, '0')}`;
+    const owner = {
+      apiVersion: REPLICA_SETS.apiVersion,
+      kind: REPLICA_SETS.kind,
+      name: `owner-${id}`,
+      uid: id,
+      controller: true,
+    };
+    const owned = isSpread && { labels: { ...labels, [OWNER_LABEL]: id }, ownerReferences: [owner] };
+    const nodeSelector =
+      zone === undefined ? spec.nodeSelector : { [ZONE_LABEL]: zone, ...spec.nodeSelector };
     return {
       apiVersion: 'v1',
       kind: 'Pod',
-      metadata: { name, namespace, labels },
-      spec: { ...spec, nodeName },
+      metadata: { name, namespace, labels, ...owned },
+      spec: { ...spec, nodeSelector, nodeName },
     };
   }
 
@@ -163,9 +208,23 @@ export class Ground {
     }
   }
 
-  #delete(path: string): Promise<unknown> {
-    return send(this.#client, { method: 'DELETE', path, body: AT_ONCE });
+  #delete(path: string, gracePeriodSeconds = 0): Promise<unknown> {
+    return send(this.#client, { method: 'DELETE', path, body: { ...AT_ONCE, gracePeriodSeconds } });
   }
+}
+
+/** The scheduler spreads the pods of one owner, which it looks up by name. Nothing acts on it here. */
+function ownerOf({ namespace, id }: Sort & { id: string }): KubeObject {
+  const labels = { [OWNER_LABEL]: id };
+  return {
+    apiVersion: REPLICA_SETS.apiVersion,
+    kind: REPLICA_SETS.kind,
+    metadata: { name: `owner-${id}`, namespace },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers: [{ name: 'none', image: 'none' }] } },
+    },
+  };
 }
 
 const AT_ONCE = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds: 0 };

@@ -1,7 +1,8 @@
 import type { Admitted, Entrant, Ground, Refused } from './ground.js';
+import { type OrderName, ORDERS } from './order.js';
 import type { FitResult } from './result.js';
 import { type Host, type Supply, without } from './supply.js';
-import { holdTrial, needsPartnerOnNode, stuckDespite } from './trial.js';
+import { holdOutageTrial, holdTrial, needsPartnerOnNode, stuckDespite } from './trial.js';
 
 export interface Question {
   /** DaemonSets too. */
@@ -16,6 +17,7 @@ export interface Question {
 export interface Outcome {
   refused: Refused[];
   lostZone?: string;
+  order?: OrderName;
   /** Whether more nodes would not help. */
   isHopeless?: boolean;
 }
@@ -34,23 +36,39 @@ export class Judge {
     this.#entrants = entrants;
   }
 
-  async once(nodes: number): Promise<Outcome> {
+  /** Tries these orders, each with the loss of every zone, until a pod is refused. */
+  async once(nodes: number, orders: OrderName[]): Promise<Outcome> {
     const { supply, zones, onTrial } = this.#question;
     const hosts = supply.hostsAt(nodes);
-    for (const lostZone of worstFirst(zones, hosts)) {
-      const refused = await holdTrial(this.#ground, this.#entrants, without(lostZone, hosts));
-      const trial = { nodes, ...(lostZone && { lostZone }), unplaced: refused.length };
-      this.trials.push(trial);
-      onTrial?.(trial);
-      if (refused.length > 0) return { refused, lostZone };
+    const rank = new Map(this.#entrants.map(({ id }, index) => [id, index]));
+
+    for (const order of orders) {
+      const arrange = (some: Entrant[]): Entrant[] =>
+        ORDERS[order](some.toSorted((a, b) => (rank.get(a.id) ?? 0) - (rank.get(b.id) ?? 0)));
+      const { placed, refused: atStart } = await holdTrial(this.#ground, arrange(this.#entrants), hosts);
+      for (const lostZone of new Set([undefined, ...worstFirst(zones, hosts)])) {
+        const refused =
+          lostZone === undefined
+            ? atStart
+            : await holdOutageTrial(this.#ground, { hosts, placed, zone: lostZone }, arrange);
+        const trial = {
+          nodes,
+          ...(order !== 'hardest-first' && { order }),
+          ...(lostZone && { lostZone }),
+          unplaced: refused.length,
+        };
+        this.trials.push(trial);
+        onTrial?.(trial);
+        if (refused.length > 0) return { refused, lostZone, order };
+      }
     }
     return { refused: [] };
   }
 
   /** For as long as it is not known that any number will do. A pod is given up only once it has had the first choice. */
-  async doubting(nodes: number): Promise<Outcome> {
-    const outcome = await this.once(nodes);
-    const { refused, lostZone } = outcome;
+  async doubting(nodes: number, orders: OrderName[]): Promise<Outcome> {
+    const outcome = await this.once(nodes, orders);
+    const { refused, lostZone, order } = outcome;
     const mayWantRoom = nodes < this.#entrants.length && refused.some(({ sort }) => needsPartnerOnNode(sort));
     if (refused.length === 0 || mayWantRoom) return outcome;
     const stuck = await stuckDespite(
@@ -61,10 +79,10 @@ export class Judge {
     if (!stuck) return outcome;
 
     const late = new Set(refused.map(({ sort }) => sort).filter((sort) => !this.#promoted.has(sort)));
-    if (late.size === 0) return { refused: stuck, lostZone, isHopeless: true };
+    if (late.size === 0 || order !== 'hardest-first') return { ...outcome, refused: stuck, isHopeless: true };
     for (const sort of late) this.#promoted.add(sort);
     this.#entrants = this.#entrants.toSorted((a, b) => Number(late.has(b.sort)) - Number(late.has(a.sort)));
-    return this.doubting(nodes);
+    return this.doubting(nodes, orders);
   }
 }
 

@@ -8,8 +8,10 @@ export interface Fit {
 
 export interface FitResult {
   preset: string | null;
-  /** The scheduler placed every pod on so many nodes, and not on one fewer. Null, if no number would do. */
+  /** The scheduler placed every pod on so many nodes in every order that was tried, and not on one fewer. Null, if no number would do. */
   nodes: number | null;
+  /** The same for the luckiest order alone, in which the hardest pods come first. */
+  nodesAtBest: number | null;
   /** How many of them each node group has. */
   groups: Record<string, number>;
   /** The scheduler's reasons at one node fewer, the commonest first. */
@@ -18,8 +20,15 @@ export interface FitResult {
   allocation: Record<string, number>;
   /** With `survive`: the zone without which one node fewer did not do. */
   lostZone?: string;
+  /** With `survive`: the workloads that have room elsewhere, but whose pods Kubernetes does not move there by itself. */
+  stranded?: { owner: string; reason: string }[];
   /** The pods that fit on no number of nodes. */
   unplaceable?: { owner: string; pods: number; reason: string }[];
-  /** Each time that the scheduler was asked, in order. */
-  trials: { nodes: number; lostZone?: string; unplaced: number }[];
+  /** Each time that the scheduler was asked. One with no `order` had the hardest pods first. */
+  trials: {
+    nodes: number;
+    order?: 'hardest-last' | 'one-of-each-last';
+    lostZone?: string;
+    unplaced: number;
+  }[];
 }

@@ -1,57 +1,93 @@
 import { ClusterError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { groupBy } from '../maps.js';
-import { formatCount } from '../wording.js';
+import { plural, formatCount } from '../wording.js';
 import { allocationOf, leastWhere, mayFit, nodesFilledBy, obstacleTo } from './arithmetic.js';
-import type { Ground, Refused } from './ground.js';
+import type { Ground } from './ground.js';
 import { Judge, type Outcome, type Question } from './judge.js';
+import { hardestFirst, unluckyOrders, type OrderName } from './order.js';
 import type { FitResult } from './result.js';
 import { type Attempt, nextCount } from './search.js';
-import { without } from './supply.js';
-import { lineUp } from './trial.js';
+import { Supply, without } from './supply.js';
 import { causesIn } from './verdicts.js';
 
 type Answer = Omit<FitResult, 'preset'>;
 
-/** The fewest nodes of this supply on which the scheduler places every pod. */
+/** The fewest nodes of this supply on which the scheduler places every pod: in a lucky order, and then in unlucky ones too. */
 export async function findSize(ground: Ground, question: Question): Promise<Answer> {
   const { supply, zones } = question;
   const sorts = question.sorts.filter(({ isDaemon }) => !isDaemon);
-  const judge = new Judge(ground, question, lineUp(sorts, supply.samples));
+  const entrants = hardestFirst(sorts, supply.samples);
+  const judge = new Judge(ground, question, entrants);
   const { trials } = judge;
-  const none = { nodes: null, groups: {}, limitedBy: [], allocation: {}, trials };
+  const none = { nodes: null, nodesAtBest: null, groups: {}, limitedBy: [], allocation: {}, trials };
   const obstacles = obstaclesIn(question);
   if (obstacles.length > 0) return { ...none, unplaceable: obstacles };
 
   const isEnough = (nodes: number): boolean =>
     zones.every((zone) => mayFit(sorts, without(zone, supply.hostsAt(nodes))));
-  const attempts: Attempt[] = [];
-  let [fewest, miss]: [number, Outcome?] = [Infinity];
-  let nodes: number | undefined = leastWhere(isEnough, LIMITS.fitNodes) ?? Infinity;
-  for (; nodes !== undefined; nodes = nextCount(attempts)) {
-    if (nodes > LIMITS.fitNodes)
-      throw new ClusterError(
-        `the pods need more than the ${formatCount(LIMITS.fitNodes)} nodes that fit tries`,
-      );
-    const outcome = await (fewest === Infinity ? judge.doubting(nodes) : judge.once(nodes));
-    const { refused, lostZone, isHopeless } = outcome;
-    if (isHopeless) return { ...none, unplaceable: byOwner(refused, lostZone) };
-    attempts.push({
-      nodes,
-      unplaced: refused.length,
-      shortfall: nodesFilledBy(refused, supply.hostsAt(nodes)),
-    });
-    if (refused.length === 0) fewest = nodes;
-    else miss = outcome;
-  }
+  const best = await search(
+    judge,
+    supply,
+    ['hardest-first'],
+    leastWhere(isEnough, LIMITS.fitNodes) ?? Infinity,
+  );
+  const orders = best.nodes === null ? [] : unluckyOrders(entrants);
+  const { nodes, miss } =
+    best.nodes !== null && orders.length > 0 ? await search(judge, supply, orders, best.nodes, best) : best;
+  if (nodes === null) return { ...none, nodesAtBest: best.nodes, unplaceable: byOwner(miss) };
+
+  const stranded = zones.includes(undefined)
+    ? []
+    : sorts.flatMap(({ owner, stranding: reason }) => (reason ? { owner, reason } : []));
   return {
-    nodes: fewest,
-    groups: supply.groupsAt(fewest),
-    limitedBy: causesIn(miss?.refused.map(({ reason }) => reason) ?? []),
-    allocation: allocationOf(sorts, supply.hostsAt(fewest)),
-    ...(miss?.lostZone && { lostZone: miss.lostZone }),
+    nodes,
+    nodesAtBest: best.nodes,
+    groups: supply.groupsAt(nodes),
+    limitedBy: causesIn(miss.refused.map(({ reason }) => reason)),
+    allocation: allocationOf(sorts, supply.hostsAt(nodes)),
+    ...(miss.lostZone && { lostZone: miss.lostZone }),
+    ...(stranded.length > 0 && {
+      stranded: [...groupBy(stranded, ({ owner }) => owner).values()].map(([first]) => first),
+    }),
     trials,
   };
+}
+
+interface Search {
+  /** Null, if no number would do. */
+  nodes: number | null;
+  /** How the largest number that did not do fared. */
+  miss: Outcome;
+}
+
+/** Searches from `start`. After an `earlier` search, no number below its answer is tried. */
+async function search(
+  judge: Judge,
+  supply: Supply,
+  orders: OrderName[],
+  start: number,
+  earlier?: Search,
+): Promise<Search> {
+  const attemptOf = (nodes: number, { refused }: Outcome): Attempt => ({
+    nodes,
+    unplaced: refused.length,
+    shortfall: nodesFilledBy(refused, supply.hostsAt(nodes)),
+  });
+  const attempts = earlier ? [attemptOf(start - 1, earlier.miss)] : [];
+  let [fewest, miss] = [Infinity, earlier?.miss ?? { refused: [] }];
+  for (let nodes: number | undefined = start; nodes !== undefined; nodes = nextCount(attempts)) {
+    if (nodes > LIMITS.fitNodes)
+      throw new ClusterError(
+        `${earlier ? `in a lucky order the pods fit on ${plural(start, 'node')}, but in an unlucky one they` : 'the pods'} need more than the ${formatCount(LIMITS.fitNodes)} nodes that fit tries`,
+      );
+    const outcome = await (fewest === Infinity ? judge.doubting(nodes, orders) : judge.once(nodes, orders));
+    if (outcome.isHopeless) return { nodes: null, miss: outcome };
+    attempts.push(attemptOf(nodes, outcome));
+    if (outcome.refused.length === 0) fewest = nodes;
+    else miss = outcome;
+  }
+  return { nodes: fewest, miss };
 }
 
 type Unplaceable = NonNullable<Answer['unplaceable']>;
@@ -67,11 +103,12 @@ function obstaclesIn({ sorts, supply: { samples }, zones }: Question): Unplaceab
   });
 }
 
-function byOwner(refused: Refused[], lostZone: string | undefined): Unplaceable {
+function byOwner({ refused, lostZone, order }: Outcome): Unplaceable {
+  const when = order === 'hardest-first' ? '' : 'if other pods are scheduled first, ';
   return [...groupBy(refused, ({ sort }) => sort.owner)].map(([owner, own]) => ({
     owner,
     pods: own.length,
-    reason: inCase(lostZone, causesIn(own.map(({ reason }) => reason)).join(', ')),
+    reason: inCase(lostZone, when + causesIn(own.map(({ reason }) => reason)).join(', ')),
   }));
 }
 

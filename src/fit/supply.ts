@@ -1,14 +1,15 @@
 import type { KubeObject } from '../api/object.js';
 import { mayRunOn } from '../api/placement.js';
 import { type Amounts, amountsOf, sum } from '../api/requests.js';
-import type { Taint } from '../api/taint.js';
+import { UNREACHABLE_TAINT, type Taint } from '../api/taint.js';
 import { apportion } from '../config/apportion.js';
 import type { FleetSpec } from '../config/fleet-spec.js';
 import { fieldsOf, itemsOf } from '../fields.js';
 import type { Group } from '../fleet/group.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../fleet/marks.js';
-import { entryOf, groupBy, mapValues, omit } from '../maps.js';
+import { deepMerge, entryOf, groupBy, mapValues, omit } from '../maps.js';
 import type { Admitted } from './ground.js';
+import { withVolumeLimit } from './volumes.js';
 
 /** A node, with the DaemonSets that run on it. */
 export interface Host {
@@ -70,7 +71,8 @@ export class Supply {
   #hosts(rangeOf: (pool: { group: Group; zones: number }) => [from: number, to: number]): Host[] {
     return this.#pools.flatMap((pool) => {
       const [{ group, hosts }, [from, to]] = [pool, rangeOf(pool)];
-      while (hosts.length < to) hosts.push(hostOf(group.objectAt(hosts.length), this.#daemons));
+      while (hosts.length < to)
+        hosts.push(hostOf(withVolumeLimit(group.objectAt(hosts.length)), this.#daemons));
       return hosts.slice(from, to);
     });
   }
@@ -78,6 +80,19 @@ export class Supply {
 
 export function without(zone: string | undefined, hosts: Host[]): Host[] {
   return zone === undefined ? hosts : hosts.filter((host) => host.zone !== zone);
+}
+
+/** A host as an outage leaves it: it takes no pod, and yet a spread constraint goes on counting it and its zone. */
+export function asDead(host: Host): Host {
+  const taints = [
+    ...itemsOf(fieldsOf(host.node.spec).taints),
+    { key: UNREACHABLE_TAINT, effect: 'NoSchedule' },
+  ];
+  return {
+    ...host,
+    daemons: [],
+    node: deepMerge(host.node, { spec: { taints }, status: { allocatable: { pods: '0' } } }),
+  };
 }
 
 function hostOf(node: KubeObject, allDaemons: Admitted[]): Host {

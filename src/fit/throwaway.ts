@@ -31,7 +31,7 @@ export function onThrowaway<T>(
       ...componentsPatches,
     ],
   };
-  return withTemporaryCluster('fit', settings, { ...options, isPrivate: true }, async (cluster) => {
+  return withTemporaryCluster('fit', settings, options, async (cluster) => {
     // A pod is placed when it is bound. Starting it would only cost time.
     await stopComponents(cluster, ['run'], 0);
     return work(cluster);

@@ -6,10 +6,15 @@ export class Verdicts implements Fold {
   /** Its message for each pod that it has refused, and not bound since. */
   readonly refusals = new Map<string, string>();
 
+  /** The node of each pod that it has bound. */
+  readonly bindings = new Map<string, string>();
+
   add(transition: Transition): void {
     if (transition.type !== 'pod') return;
     const { key, now } = transition;
     if (now?.nodeName || now?.isUnschedulable) this.awaited.delete(key);
+    if (now?.nodeName) this.bindings.set(key, now.nodeName);
+    else this.bindings.delete(key);
     if (now?.isUnschedulable) this.refusals.set(key, now.pendingReason ?? '');
     else this.refusals.delete(key);
   }

@@ -1,6 +1,7 @@
 import type { KubeObject } from '../api/object.js';
+import { ARCH_LABEL, OS_LABEL } from '../api/platform.js';
 
-const STABLE_LABELS = ['kubernetes.io/arch', 'kubernetes.io/os'];
+const STABLE_LABELS = [ARCH_LABEL, OS_LABEL];
 
 /**
  * A new Node with the deprecated twins of its labels, which a kubelet sets too. Without them the controller manager

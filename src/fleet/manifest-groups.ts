@@ -9,6 +9,7 @@ import type { Manifest } from '../yaml/manifests.js';
 import { memberName, type Warn } from './group.js';
 import { checkMetadata, toDraft } from './manifest.js';
 import { isPrerequisite } from './prerequisites.js';
+import { withoutGenerated } from './saved-objects.js';
 import { changePodTemplates, type Draft, ontoFakeNodes, stamp } from './stamp.js';
 import { identityOf, type SurveyedGroup } from './survey.js';
 
@@ -35,7 +36,7 @@ export function manifestGroups(
   warn: Warn,
   taken = new Set<string>(),
 ): ManifestSet {
-  const entries = manifests.map((manifest, index) =>
+  const entries = withoutGenerated(manifests).map((manifest, index) =>
     at(manifest.place, () =>
       entryOf(manifest, index, fleet, (message) => warn(`${manifest.place}: ${message}`)),
     ),

@@ -1,9 +1,11 @@
 import { annotationKey, dnsLabel, labelKey, labelValue, objectName } from '../api/names.js';
 import type { Metadata, TextMap } from '../api/object.js';
 import { at, InputError } from '../errors.js';
-import { type Fields, fieldsOf, isFields, itemsOf } from '../fields.js';
+import { type Fields, fieldsOf, isFields } from '../fields.js';
 import { omit } from '../maps.js';
+import { unwrapLists } from '../yaml/manifests.js';
 import { HASH_ANNOTATION, OWNED_ANNOTATION } from './marks.js';
+import { withoutAllocations } from './saved-objects.js';
 import type { Draft } from './stamp.js';
 
 /** What a manifest that was saved from a cluster holds, and a new object must not. */
@@ -22,6 +24,8 @@ const SERVER_FIELDS = [
 const TIES = ['ownerReferences', 'finalizers'];
 const SERVER_ANNOTATIONS = [
   'kubectl.kubernetes.io/last-applied-configuration',
+  'deployment.kubernetes.io/revision',
+  'deprecated.daemonset.template.generation',
   HASH_ANNOTATION,
   OWNED_ANNOTATION,
 ];
@@ -45,7 +49,7 @@ export function toDraft(rendered: Fields, defaultName: string): Draft {
     labels: { ...textMap(given.labels, 'labels') },
     annotations: given.annotations ? omit(textMap(given.annotations, 'annotations'), SERVER_ANNOTATIONS) : {},
   };
-  return { ...manifest, apiVersion, kind, metadata };
+  return withoutAllocations({ ...manifest, apiVersion, kind, metadata }, isSaved);
 }
 
 /** Refuses what the API server would refuse in every kind. */
@@ -60,8 +64,8 @@ export function checkMetadata({ name, namespace, labels = {}, annotations = {} }
 
 /** `kubectl get nodes -o yaml` wraps even a single object in a List. */
 function unwrapList(manifest: Fields): Fields {
-  if (manifest.kind !== 'List') return manifest;
-  const [only, ...others] = itemsOf(manifest.items);
+  if (manifest.items === undefined) return manifest;
+  const [only, ...others] = unwrapLists(manifest);
   if (only && others.length === 0) return only;
   throw new InputError(
     'a template holds one object, but this List does not. For many nodes, see "fake-nodes clone --from"',

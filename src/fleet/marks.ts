@@ -13,6 +13,8 @@ export const OWNED_ANNOTATION = 'fake-nodes/owned';
 export const LEASE_ANNOTATION = 'fake-nodes/lease-duration-seconds';
 /** On a node that `fail` took down: `forever`, or the time at which it recovers. */
 export const FAILED_ANNOTATION = 'fake-nodes/failed';
+/** Beside that: how the failure shows, and when. */
+export const FAILURE_ANNOTATION = 'fake-nodes/failure';
 /** On an object that the `apply` of a Stage made: its kind, a colon, and the fleet if there is one. */
 export const STAGE_ANNOTATION = 'fake-nodes/made-by-stage';
 
@@ -28,11 +30,19 @@ export const PROVISIONER = 'volumes.fake-nodes';
 export const KWOK_KEY = 'kwok.x-k8s.io/node';
 export const FAKE_TAINT: Taint = Object.freeze({ key: KWOK_KEY, value: 'fake', effect: 'NoSchedule' });
 
-/** These keep fake nodes out of load balancers, and their deaths from slowing evictions on real nodes. */
-export const EXCLUSION_LABELS = [
-  'node.kubernetes.io/exclude-from-external-load-balancers',
-  'node.kubernetes.io/exclude-disruption',
-];
+/** The local cluster has no use for these. */
+export const SHARED_ONLY_LABELS: TextMap = {
+  // Without it, the death of fake nodes would slow or stop evictions on real ones.
+  'node.kubernetes.io/exclude-disruption': 'true',
+  // Without it, Azure's cloud controller would delete a failed node, for which it finds no machine.
+  'kubernetes.azure.com/managed': 'false',
+};
+
+/** These protect a shared cluster from fake nodes. */
+export const EXCLUSION_LABELS: TextMap = {
+  'node.kubernetes.io/exclude-from-external-load-balancers': 'true',
+  ...SHARED_ONLY_LABELS,
+};
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
@@ -86,10 +96,4 @@ export function asksForFakeNodes({
 /** The label selector for one fleet, or for all. */
 export function fleetSelector(fleet?: string): string {
   return `${MANAGED_BY}=${PRODUCT},${FLEET_LABEL}${fleet === undefined ? '' : `=${fleet}`}`;
-}
-
-/** When a failed node is to recover; nothing if it has not been failed. */
-export function failedUntil({ annotations }: Marked): number | undefined {
-  const until = annotations?.[FAILED_ANNOTATION];
-  return until === undefined ? undefined : Date.parse(until) || Infinity;
 }

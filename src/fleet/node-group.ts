@@ -1,4 +1,5 @@
 import type { TextMap } from '../api/object.js';
+import { ARCH_LABEL, OS_LABEL, platformOf } from '../api/platform.js';
 import { type Taint, taintId } from '../api/taint.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
 import { findPreset, labelsOfPreset } from '../config/presets.js';
@@ -7,8 +8,10 @@ import { at, InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 import { omit } from '../maps.js';
 import { recordDevices } from './devices.js';
+import { isFailed } from './failure.js';
 import { createRenderer, type Group, type Warn } from './group.js';
 import {
+  FAILURE_ANNOTATION,
   DEVICES_ANNOTATION,
   FAILED_ANNOTATION,
   LEASE_ANNOTATION,
@@ -72,10 +75,10 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
         },
         labels,
       );
-      if (spec.template !== undefined)
-        dropIdentity(node, renderer.source, (what) => {
-          warn(`${renderer.origin}: ${what}`);
-        });
+      if (spec.template !== undefined) {
+        dropIdentity(node, renderer.source, (what) => warn(`${renderer.origin}: ${what}`));
+        alignPlatform(node);
+      }
       node.spec = nodeSpec(fieldsOf(node.spec), taints, network);
       node.status = {
         ...fieldsOf(node.status),
@@ -118,6 +121,16 @@ function statedStatus(node: Draft, spec: NodeGroupSpec, { internalIPs }: NodeNet
   return status;
 }
 
+/** A kubelet reports its architecture and operating system twice, in labels and in `nodeInfo`. The labels decide. */
+function alignPlatform(node: Draft): void {
+  const { labels } = node.metadata;
+  const status = fieldsOf(node.status);
+  const nodeInfo = fieldsOf(status.nodeInfo) as TextMap;
+  labels[ARCH_LABEL] ??= nodeInfo.architecture || 'amd64';
+  labels[OS_LABEL] ??= nodeInfo.operatingSystem || 'linux';
+  if (status.nodeInfo) node.status = { ...status, nodeInfo: { ...nodeInfo, ...platformOf(labels) } };
+}
+
 function uniqueTaints(taints: Taint[]): Taint[] {
   return [...new Map(taints.map((taint) => [taintId(taint), taint])).values()];
 }
@@ -137,8 +150,8 @@ function dropIdentity(node: Draft, source: string, warn: Warn): void {
   if (fixed.length > 0) node.spec = omit(spec, fixed);
   if (distinct.length < addresses.length)
     node.status = { ...status, addresses: distinct.length > 0 ? distinct : undefined };
-  if (FAILED_ANNOTATION in node.metadata.annotations)
-    node.metadata.annotations = omit(node.metadata.annotations, [FAILED_ANNOTATION]);
+  if (isFailed(node.metadata))
+    node.metadata.annotations = omit(node.metadata.annotations, [FAILED_ANNOTATION, FAILURE_ANNOTATION]);
   const dropped = [
     ...fixed.map((field) => `spec.${field}`),
     ...(distinct.length < addresses.length ? ['status.addresses'] : []),

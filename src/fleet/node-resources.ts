@@ -1,12 +1,14 @@
 import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { type NodeGroupSpec, placeOf } from '../config/fleet-spec.js';
-import { DEFAULT_CAPACITY } from '../config/presets.js';
+import { DEFAULT_DISK, DEFAULT_CAPACITY } from '../config/presets.js';
 import { withReservation } from '../config/resize.js';
 import { at, InputError } from '../errors.js';
 import { type Fields, fieldsOf } from '../fields.js';
 import { mapValues, omit } from '../maps.js';
 import { reportResources, type Resources } from './allocatable.js';
+
+const KUBELET_MAX_PODS = 110;
 
 export interface ResourcePlan extends Resources {
   /** The resources of a node whose template gave this status. */
@@ -17,11 +19,17 @@ export interface ResourcePlan extends Resources {
 export function planResources(spec: NodeGroupSpec, preset: TextMap | undefined): ResourcePlan {
   const stated = { ...preset, ...spec.capacity };
   const kubelet = spec.kubeletConfiguration;
+  // A machine type's pod slots are what its network allows. A kubelet that is given no limit takes no more than its own default.
+  if (kubelet && preset && !spec.capacity?.pods)
+    stated.pods = String(Math.min(Number(preset.pods), KUBELET_MAX_PODS));
 
   const resolve = (machine: TextMap, ownAllocatable: TextMap): Resources => {
     const place = placeOf(spec, kubelet ? 'kubeletConfiguration' : 'capacity');
     const { capacity, allocatable: computed } = at(place, () =>
-      reportResources({ ...machine, ...stated }, kubelet),
+      reportResources(
+        { ...machine, 'ephemeral-storage': machine['ephemeral-storage'] ?? DEFAULT_DISK, ...stated },
+        kubelet,
+      ),
     );
     // What a template reserves still holds on a machine of another size.
     const resized = ['cpu', 'memory', 'ephemeral-storage'].flatMap((resource) => {

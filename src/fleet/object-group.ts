@@ -7,6 +7,12 @@ import { changePodTemplates, ontoFakeNodes, stamp } from './stamp.js';
 
 export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
   const renderer = await createRenderer(spec, fleet, undefined, warn);
+  // A plain manifest has one name, which its copies can keep only as long as each has a namespace of its own.
+  const namespaces = spec.namespace?.some((text) => text.includes('{{'))
+    ? Infinity
+    : (spec.namespace?.length ?? 1);
+  const needsNames = !renderer.source.includes('{{') && spec.count > namespaces;
+
   const objectAt = (index: number): KubeObject => {
     const namespace = renderer.namespaceAt(index);
     const object = renderer.draftAt(index, { namespace });
@@ -17,6 +23,7 @@ export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn:
       );
     }
     if (namespace !== undefined) object.metadata.namespace = namespace;
+    if (needsNames && !isPrerequisite(object)) object.metadata.name = renderer.nameAt(index);
     object.status = undefined;
     if (spec.confinesPods)
       changePodTemplates(object, (pod) => ontoFakeNodes(pod, fleet.name, fleet.nodes.length > 0));

@@ -1,5 +1,6 @@
 import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
+import { needsEqualLimit } from '../api/requests.js';
 import { doubtName } from '../api/resource-doubts.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
 import { InputError } from '../errors.js';
@@ -71,10 +72,7 @@ function limitsOf(spec: PodGroupSpec): TextMap | undefined {
       );
     }
   }
-  const implied = filterEntries(
-    requests,
-    (resource) => resource.includes('/') || resource.startsWith('hugepages-'),
-  );
+  const implied = filterEntries(requests, needsEqualLimit);
   return Object.keys(implied).length > 0 ? { ...implied, ...limits } : limits;
 }
 

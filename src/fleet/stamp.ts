@@ -47,7 +47,7 @@ export function stampNode(node: Draft, fleet: string, group: string, fakeTaint: 
   const { labels, annotations, name } = node.metadata;
   labels[HOSTNAME_LABEL] = name;
   if (!('type' in labels)) labels.type = 'kwok';
-  for (const key of EXCLUSION_LABELS) labels[key] = 'true';
+  Object.assign(labels, EXCLUSION_LABELS);
   annotations[KWOK_KEY] = 'fake';
   return node;
 }

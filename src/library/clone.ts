@@ -5,7 +5,7 @@ import { begin, CALLBACK, type Rules, SIGNAL, SWITCH, TEXT } from './option-rule
 import { CONNECTION_RULES, type ConnectionOptions, connector } from './options.js';
 
 export interface CloneOptions extends ConnectionOptions {
-  /** Read this file, as `kubectl get` prints it in YAML or JSON, in place of a cluster. */
+  /** Read this file or folder, as `kubectl get` or `kubectl cluster-info dump` writes it, in place of a cluster. */
   from?: string;
   /** Keep control-plane nodes too. */
   controlPlane?: boolean;

@@ -4,7 +4,7 @@ import { API_VERSION } from '../config/fleet-schema.js';
 import type { lifecycleSchema } from '../config/lifecycle-schema.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
-import { at } from '../errors.js';
+import { InputError, at } from '../errors.js';
 import { inlineDocument } from '../yaml/document.js';
 import { oneOrListOf, type Rules, SWITCH, TEXT } from './option-rules.js';
 
@@ -37,6 +37,10 @@ export async function configOf({
   admitAll,
   onWarning,
 }: Sources): Promise<Config> {
+  if (![files].flat().every((file) => typeof file === 'string'))
+    throw new InputError(
+      'expected the path of a config file, or a list of such paths. Save a Scenario or another document in a file, and give its path',
+    );
   const inline = spec
     ? [inlineDocument({ apiVersion: API_VERSION, kind: 'PodLifecycle', spec }, 'lifecycle')]
     : [];

@@ -10,10 +10,10 @@ import { begin, CALLBACK, listOf, type Rules, SIGNAL, TEXT } from './option-rule
 import { checked } from './options.js';
 
 export interface FitOptions {
-  /** Machine types to compare. Each takes the place of that of every node group. */
+  /** Machine types to compare. One with GPUs replaces the groups that have GPUs, and any other the rest. */
   presets?: string[];
-  /** Give every node group the reservation, pod limit and labels of this service. */
-  provider?: 'eks' | 'gke' | 'aks';
+  /** Give every node group the reservation, pod limit and labels of this service. Default: that of each preset's cloud. */
+  provider?: 'eks' | 'gke' | 'aks' | 'none';
   /** The pods must also fit with any one zone gone. */
   survive?: 'zone';
   /** A file with a KubeSchedulerConfiguration. */

@@ -1,4 +1,5 @@
 import { dnsLabel, labelValue, objectName } from '../api/names.js';
+import { failureMode } from '../config/failure-mode.js';
 import { objectCount, seedNumber } from '../config/fleet-schema.js';
 import { labelSelector } from '../config/kwok-schema.js';
 import { at } from '../errors.js';
@@ -39,11 +40,17 @@ export interface RecoverOptions extends ConnectionOptions, WriteOptions {
 }
 
 export interface FailOptions extends RecoverOptions {
+  /** `unreachable` (the default) is a machine that dies. With `not-ready`, its kubelet reports the trouble at once. */
+  mode?: 'unreachable' | 'not-ready';
+  /** The time until Kubernetes sees the failure. Default: as in production, about 50 s. */
+  detectMs?: number;
+  /** Start the eviction on all the nodes at once. By default Kubernetes takes one node of a zone every 10 s. */
+  taintAtOnce?: boolean;
   /** Have the simulator recover the nodes after this long. */
   forMs?: number;
   /** Resolve only when the cluster has dealt with the nodes' pods, and tell what became of them. */
   wait?: boolean;
-  /** How long to wait. Default: ten minutes. */
+  /** How long to wait. Default: ten minutes, and ten seconds for each node. */
   timeoutMs?: number;
 }
 
@@ -59,7 +66,14 @@ const RECOVER_RULES: Rules<RecoverOptions> = {
   percent: NUMBER,
   seed: { ...NUMBER, needs: ['count', 'percent'] },
 };
-const FAIL_RULES: Rules<FailOptions> = { ...RECOVER_RULES, ...WAIT_RULES, forMs: NUMBER };
+const FAIL_RULES: Rules<FailOptions> = {
+  ...RECOVER_RULES,
+  ...WAIT_RULES,
+  mode: TEXT,
+  detectMs: NUMBER,
+  taintAtOnce: SWITCH,
+  forMs: NUMBER,
+};
 
 /**
  * Takes fake nodes down, like `fake-nodes fail`. It needs one of `node`, `selector`, `zone`, `count` and `percent`.
@@ -71,6 +85,9 @@ export async function failNodes(options: FailOptions): Promise<OutageSummary> {
     await takeDown(connector(options), {
       ...selectionOf(options),
       ...writeOptions(options),
+      mode: checked('mode', options.mode, failureMode),
+      detectMs: checked('detectMs', options.detectMs, milliseconds),
+      taintAtOnce: options.taintAtOnce,
       forMs: checked('forMs', options.forMs, milliseconds),
       wait: options.wait,
       timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),

@@ -2,7 +2,8 @@ import { conditionOf, isReady } from '../api/conditions.js';
 import { type Amounts, amountsOf } from '../api/requests.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
 import type { LiveNode } from '../api/wire.js';
-import { failedUntil, fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/marks.js';
+import { isUp, isFailed } from '../fleet/failure.js';
+import { fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/marks.js';
 
 /** What an observer keeps of a Node. */
 export interface NodeState {
@@ -10,6 +11,7 @@ export interface NodeState {
   fleet?: string;
   group?: string;
   zone?: string;
+  /** A failed node is not ready from the moment of its failure, even while Kubernetes has yet to notice. */
   isReady: boolean;
   /** Taken down by `fail`. */
   isFailed: boolean;
@@ -27,8 +29,8 @@ export function nodeState(node: LiveNode): NodeState {
     fleet: fleetOf(metadata),
     group: metadata.labels?.[GROUP_LABEL],
     zone: metadata.labels?.[ZONE_LABEL],
-    isReady: isReady(node),
-    isFailed: failedUntil(metadata) !== undefined,
+    isReady: isUp(node),
+    isFailed: isFailed(metadata),
     isFenced: spec?.taints?.some(({ key }) => key === KWOK_KEY) ?? false,
     obstacle: obstacleOf(node),
     allocatable: amountsOf(status?.allocatable),
@@ -37,6 +39,7 @@ export function nodeState(node: LiveNode): NodeState {
 
 function obstacleOf(node: LiveNode): string | undefined {
   if (!isReady(node)) return `the Ready condition is ${conditionOf(node, 'Ready') ?? 'missing'}`;
+  if (isFailed(node.metadata)) return 'fail has taken it down';
   if (node.spec?.unschedulable) return 'it is cordoned';
   const taint = node.spec?.taints?.find(({ key }) => key === NOT_READY_TAINT || key === UNREACHABLE_TAINT);
   return taint && `still has the taint ${taint.key}`;

@@ -29,7 +29,7 @@ export interface PodState {
   isUnschedulable: boolean;
   /** Why it is still Pending, if it is. */
   pendingReason?: string;
-  /** The reason of a kubelet that had no room for it, such as `OutOfcpu`. */
+  /** The reason of a kubelet that would not admit it, such as `OutOfcpu`. */
   rejection?: string;
   /** Whether it tolerates the taint of fake nodes. */
   passesFence: boolean;
@@ -58,7 +58,9 @@ export function podState(pod: LivePod): PodState {
     isReady: isReady(pod),
     isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
     pendingReason: phase === 'Pending' ? pendingReason(pod) : undefined,
-    rejection: status?.reason?.startsWith('OutOf') ? status.reason : undefined,
+    rejection: /^(OutOf|NodeAffinity$|PodOSNotSupported$)/.test(status?.reason ?? '')
+      ? status?.reason
+      : undefined,
     passesFence: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
     wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
     requests: isFinished(pod)

@@ -80,7 +80,8 @@ export class Readiness implements Fold {
 
 function obstacleOf({ type, now }: ObjectTransition): string | undefined {
   if (!now) return ABSENT;
-  if (type === 'pod' && now.rejection) return `its node has no room for it (${now.rejection})`;
+  if (type === 'pod' && now.rejection)
+    return `its node ${now.rejection.startsWith('OutOf') ? 'has no room for it' : 'does not suit it'} (${now.rejection})`;
   // A pod that has started counts even if it then failed, since lifecycles fail pods on purpose.
   if (type === 'pod') return now.pendingReason && `Pending: ${now.pendingReason}`;
   return now.obstacle;

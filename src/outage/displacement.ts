@@ -18,6 +18,8 @@ const SETTLE_MS = 3000;
 export class Casualties implements Fold {
   /** When the nodes began to fail. */
   failedAt = 0;
+  /** How many of them something has deleted since. */
+  deletedNodes = 0;
   readonly #down: Set<string>;
   /** By the pod's uid. */
   readonly #casualties = new Map<string, Casualty>();
@@ -37,6 +39,7 @@ export class Casualties implements Fold {
   add(transition: Transition): void {
     if (transition.type === 'node' && transition.before?.isFailed && transition.now?.isFailed === false)
       this.#down.delete(transition.key);
+    if (transition.type === 'node' && !transition.now && this.#down.has(transition.key)) this.deletedNodes++;
     if (transition.type === 'workload') this.#followOwner(transition);
     if (transition.type !== 'pod') return;
     const pod = transition.now ?? transition.before;

@@ -11,11 +11,12 @@ import { plural } from '../wording.js';
 import { describeShortfall } from '../write/tally.js';
 import type { WriteOptions } from '../write/writer.js';
 import { changeNodes } from './change-nodes.js';
+import { type DetectionOptions, detectionDelayMs, requireOwnLeases } from './detection.js';
 import { Casualties } from './displacement.js';
 import type { OutageSummary } from './result.js';
-import { checkSelection, type Selection, selectNodes } from './selection.js';
+import { DELETED_BY_CLOUD, checkSelection, type Selection, selectNodes } from './selection.js';
 
-export interface FailureOptions extends Selection, WriteOptions {
+export interface FailureOptions extends Selection, DetectionOptions, WriteOptions {
   /** How long `run` is to leave the nodes down. Default: until they are recovered. */
   forMs?: number;
   /** Wait until the cluster has dealt with their pods. */
@@ -27,19 +28,32 @@ export interface FailureOptions extends Selection, WriteOptions {
 
 /** Pods stay on a dead node for five minutes by default. */
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+/** By default the controller manager taints one dead node of a zone in this time. */
+const EVICTION_INTERVAL_MS = 10_000;
 
-/** Turns fake nodes NotReady, and marks them so that `run` leaves them so. */
+const EVICTION_TIMERS =
+  'By default Kubernetes notices a dead node after 50 s, taints one node of a zone every 10 s, and evicts its pods 300 s later. ' +
+  'It slows down or stops when most nodes of a zone, or all of the cluster, are down';
+
+/** Marks fake nodes as failed, upon which `run` stops acting as their kubelet. */
 export async function takeDown(connect: Connect, options: FailureOptions): Promise<OutageSummary> {
   checkSelection(options, 'fail');
   return connect(async (connection) => {
-    const nodes = await selectNodes({ connection, signal: options.signal }, options, 'fail');
-    if (options.forMs !== undefined && (await seemUnattended(connection, nodes)))
+    const client = { connection, signal: options.signal };
+    const { forMs = Infinity, mode = 'unreachable', taintAtOnce = false } = options;
+    const nodes = await selectNodes(client, options, 'fail');
+    const detectMs = detectionDelayMs(connection.target, options);
+    if (detectMs > 0) await requireOwnLeases(client, nodes);
+    const needsRun = forMs < Infinity || taintAtOnce || (detectMs > 0 && detectMs < Infinity);
+    if (needsRun && (await seemUnattended(connection, nodes)))
       options.onWarning?.(
-        'nothing plays the kubelet of these nodes, so they stay down until "fake-nodes run" is started',
+        'nothing plays the kubelet of these nodes, so the times of this failure hold only once "fake-nodes run" is started',
       );
+
     const fail = (): Promise<OutageSummary> => {
-      const until = Date.now() + (options.forMs ?? Infinity);
-      return changeNodes(connection, nodes, (node) => failurePatch(node, until, Date.now()), options);
+      const now = Date.now();
+      const failure = { until: now + forMs, mode, detectAt: now + detectMs, taintAtOnce };
+      return changeNodes(connection, nodes, (node) => failurePatch(node, failure, Date.now()), options);
     };
     return options.wait ? failAndWait(connection, nodes, fail, options) : fail();
   });
@@ -59,7 +73,13 @@ async function failAndWait(
   connection: Connection,
   nodes: LiveNode[],
   fail: () => Promise<OutageSummary>,
-  { timeoutMs = DEFAULT_TIMEOUT_MS, signal, onWarning, onWaiting }: FailureOptions,
+  {
+    detectMs = 0,
+    timeoutMs = DEFAULT_TIMEOUT_MS + detectMs + nodes.length * EVICTION_INTERVAL_MS,
+    signal,
+    onWarning,
+    onWaiting,
+  }: FailureOptions,
 ): Promise<OutageSummary> {
   const casualties = new Casualties(nodes.map(({ metadata }) => metadata.name));
   const view = {
@@ -76,10 +96,14 @@ async function failAndWait(
       const spentMs = performance.now() - casualties.failedAt;
       await until(() => casualties.isSettled(performance.now()), timeoutMs - spentMs);
       const pods = casualties.report();
+      if (casualties.deletedNodes > 0)
+        onWarning?.(
+          `${plural(casualties.deletedNodes, 'failed node')} got deleted, which ends their pods early. ${DELETED_BY_CLOUD}`,
+        );
       if (signal?.aborted) return { ...summary, pods, stopped: INTERRUPTED };
       if (pods.waiting === 0) return { ...summary, pods };
       const cause = casualties.anyAwaitsEviction
-        ? 'A pod stays on a dead node for its tolerationSeconds, 300 by default'
+        ? EVICTION_TIMERS
         : 'They were evicted, so their controller has given up or shrunk, or its new pods do not get ready';
       const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. ${cause}`;
       return { ...summary, pods, stopped };

@@ -1,9 +1,11 @@
 import { NODES } from '../api/resource.js';
 import { parseSelector } from '../api/selector.js';
 import type { LiveNode } from '../api/wire.js';
+import { localClusterAt } from '../cluster/state.js';
 import { InputError } from '../errors.js';
 import { defaultFleet } from '../fleet/default-fleet.js';
-import { failedUntil, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
+import { isFailed } from '../fleet/failure.js';
+import { fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/marks.js';
 import type { Client } from '../kube/client.js';
 import { list, slimMetadata } from '../kube/list.js';
 import { seededFraction } from '../random.js';
@@ -24,6 +26,9 @@ export interface Selection {
 }
 
 type Purpose = 'fail' | 'recover';
+
+export const DELETED_BY_CLOUD =
+  'A cloud controller deletes failed nodes that have no machine, and "fake-nodes apply" makes them again';
 
 /** What can be said of a selection with no cluster. */
 export function checkSelection({ selector, zones, names, count, share }: Selection, purpose: Purpose): void {
@@ -65,12 +70,10 @@ export async function selectNodes(
   if (matching.length === 0)
     throw new InputError(`no fake node${ofWhich} matches. Real nodes are never failed`);
 
-  const candidates = matching.filter(
-    (node) => (failedUntil(node.metadata) !== undefined) === (purpose === 'recover'),
-  );
+  const candidates = matching.filter((node) => isFailed(node.metadata) === (purpose === 'recover'));
   if (candidates.length === 0)
     throw new InputError(
-      `all the nodes${ofWhich} that match are ${purpose === 'fail' ? 'down' : 'up'} already`,
+      `all the nodes${ofWhich} that match are ${purpose === 'fail' ? 'down already' : `up already${localClusterAt(client.connection.target) ? '' : `. ${DELETED_BY_CLOUD}`}`}`,
     );
   const wanted = count ?? (share === undefined ? candidates.length : Math.round(share * candidates.length));
   if (wanted === 0) throw new InputError(`this chooses none of ${plural(candidates.length, 'node')}`);

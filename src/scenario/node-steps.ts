@@ -12,11 +12,15 @@ import { type Member, nameOf } from './roster.js';
 import { moverFor, movesOf, type Planning, type Step, writingIn } from './step.js';
 import { waitUntilClear } from './wait.js';
 
-export function failStep(choice: NodeChoice, { roster }: Planning): Step {
+export function failStep(
+  { mode, detect, taintAtOnce, ...choice }: NonNullable<StepFields['fail']>,
+  { roster }: Planning,
+): Step {
   requireChoice(choice);
   const nodes = chooseNodes(roster, choice, { noun: 'working node', test: ({ isFailed }) => !isFailed });
   for (const node of nodes) node.isFailed = true;
-  return outageStep('fail', nodes, takeDown);
+  const detection = { mode, taintAtOnce, detectMs: detect === undefined ? undefined : duration(detect) };
+  return outageStep('fail', nodes, (connect, options) => takeDown(connect, { ...options, ...detection }));
 }
 
 export function recoverStep(choice: NodeChoice, { roster }: Planning): Step {

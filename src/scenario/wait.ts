@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import { parseWait } from '../config/scenario-schema.js';
 import { ClusterError } from '../errors.js';
+import { withCreateFailures } from '../observe/create-failures.js';
 import type { Obstacle } from '../observe/readiness.js';
 import { pause } from '../tasks.js';
 import { describeFailure } from '../write/tally.js';
@@ -35,7 +36,7 @@ export function waitStep(text: string): Step {
 
 /** Waits until there is no obstacle. If the scene's patience or signal ends that, the error names them. */
 export async function waitUntilClear(
-  { session, patienceMs, signal, writing }: Scene,
+  { connection, session, patienceMs, signal, writing }: Scene,
   obstacles: () => Obstacle[],
 ): Promise<void> {
   let nextLook = 0;
@@ -47,8 +48,8 @@ export async function waitUntilClear(
     nextLook = began + 50 * (performance.now() - began);
     return length === 0;
   };
-  const causes = (): string[] =>
-    groupObstacles(obstacles())
+  const causes = (found = obstacles()): string[] =>
+    groupObstacles(found)
       .slice(0, MAX_CAUSES)
       .map((failure) => describeFailure(failure, 'held it up'));
   const reminder = setTimeout(() => {
@@ -60,7 +61,8 @@ export async function waitUntilClear(
   } finally {
     clearTimeout(reminder);
   }
+  const found = await withCreateFailures(connection, obstacles());
   throw new ClusterError(
-    [...(signal.aborted ? [] : [`gave up after ${prettyMs(patienceMs)}`]), ...causes()].join('; '),
+    [...(signal.aborted ? [] : [`gave up after ${prettyMs(patienceMs)}`]), ...causes(found)].join('; '),
   );
 }

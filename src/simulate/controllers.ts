@@ -6,9 +6,11 @@ import { chooseExtras, type Extra, EXTRAS, PORTABLE_EXTRAS } from '../config/ext
 import type { FleetSpec } from '../config/fleet-spec.js';
 import { hasStages, type SimulationConfig, watchesMounts } from '../config/simulation.js';
 import { defaultFleet } from '../fleet/default-fleet.js';
+import { fakeKubeletVersion } from '../fleet/kubelet-version.js';
 import { fleetSelector } from '../fleet/marks.js';
 import type { Shard } from '../fleet/shard.js';
 import type { Connection } from '../kube/connection.js';
+import { serverVersion } from '../kube/discovery.js';
 import { Informer } from '../kube/informer.js';
 import { listMetadata, withoutManagedFields } from '../kube/list.js';
 import type { Tasks } from '../tasks.js';
@@ -103,7 +105,10 @@ export async function startControllers(
   };
 
   // Nodes come first, so that a long list of pods does not hold their leases back.
-  const healthy = await healthyStatus();
+  const healthy = {
+    status: await healthyStatus(),
+    kubeletVersion: fakeKubeletVersion(await serverVersion(client)),
+  };
   const nodes = await follow(NODES, {
     query: { labelSelector: fleet && fleetSelector(fleet), fromCache: isLocal },
     keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
@@ -130,7 +135,7 @@ export async function startControllers(
     : undefined;
   if (stages?.set.governs(PODS) && config.lifecycle?.rules.length)
     onWarning?.('there are Stages for Pod, so the PodLifecycle decides no start, end or failure');
-  const nodeController = new NodeController(shared, healthy, logPort, stages?.set);
+  const nodeController = new NodeController(shared, { ...healthy, kubeletPort: logPort }, stages?.set);
   for (const controller of [nodeController, new DeviceController(shared)]) start(controller.run());
   stages?.playNodes();
 

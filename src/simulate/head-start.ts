@@ -1,11 +1,12 @@
 import type { Range } from '../api/addresses.js';
-import { isFinished, isReady } from '../api/conditions.js';
+import { isFinished } from '../api/conditions.js';
 import { requestsOf } from '../api/requests.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import type { SimulationConfig } from '../config/simulation.js';
-import { failedUntil } from '../fleet/marks.js';
+import { isUp } from '../fleet/failure.js';
 import { compileLifecycle, type Course } from './lifecycle.js';
-import { podRanges, UpperAddresses } from './pod-addresses.js';
+import { findMismatch } from './node-mismatch.js';
+import { findUncontestedRanges, podRanges, UpperAddresses } from './pod-addresses.js';
 import { connectPod } from './pod-network.js';
 import { type PodNetwork, podStatus } from './pod-status.js';
 import { nextPodStep } from './pod-step.js';
@@ -22,11 +23,13 @@ export class HeadStart {
   readonly #scope: Scope;
   readonly #ranges: Range[];
   readonly #courseOf: (pod: LivePod) => Course;
+  readonly #isSafe: (node: LiveNode) => boolean;
 
-  constructor(config: SimulationConfig) {
+  constructor(config: SimulationConfig, nodes: LiveNode[]) {
     this.#config = config;
     this.#scope = createScope({ kwok: config.kwok, isLocal: true });
     this.#ranges = podRanges(config.kwok.cidr);
+    this.#isSafe = findUncontestedRanges(nodes, this.#ranges, config.admitAll);
     this.#courseOf = compileLifecycle(config.lifecycle ?? { rules: [] });
   }
 
@@ -39,9 +42,9 @@ export class HeadStart {
 
   /** The new pod as Running or rejected, or as it is where `run` has more to decide or to wait for. */
   start(pod: LivePod, node: LiveNode, now: number): LivePod {
-    const isNodeUp =
-      this.#scope.manages(node.metadata) && isReady(node) && failedUntil(node.metadata) === undefined;
-    if (!isNodeUp || this.#scope.disregards(pod.metadata)) return pod;
+    const isNodeUp = this.#scope.manages(node.metadata) && isUp(node);
+    if (!isNodeUp || this.#scope.disregards(pod.metadata) || findMismatch(pod, node)) return pod;
+
     const wants = requestsOf(pod);
     const shortage = this.#config.admitAll ? undefined : this.#room.shortage(node, wants);
     if (shortage)
@@ -56,7 +59,7 @@ export class HeadStart {
     const course = this.#courseOf(pod);
     const step =
       course.requiresMounts || hasClaim(pod) ? undefined : nextPodStep({ pod, course, since: now, now });
-    if (step?.type !== 'report' || step.runState.name !== 'running') return pod;
+    if (step?.type !== 'report' || step.runState.name !== 'running' || !this.#isSafe(node)) return pod;
     const network = connectPod(pod, node, this.#config.kwok, (podCIDRs) =>
       this.#addresses.assign(podCIDRs ?? this.#ranges),
     );

@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import type { LiveMetadata } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
-import { failedUntil, FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../fleet/marks.js';
+import { failureOf } from '../fleet/failure.js';
+import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../fleet/marks.js';
 import { unless } from '../kube/api-error.js';
 import { list } from '../kube/list.js';
 import { get, patch, post, versionIn } from '../kube/operations.js';
@@ -50,7 +51,7 @@ export class LeaseController implements Controller {
     this.#context = context;
     context.nodes.subscribe({
       onChange: ({ key, now, isInitial }) => {
-        if (now && failedUntil(now.metadata) === undefined) this.#keep(now.metadata, isInitial);
+        if (now && this.#isRenewing(now.metadata)) this.#keep(now.metadata, isInitial);
         else if (!context.nodes.hidden.has(key)) this.#holders.delete(key);
       },
     });
@@ -109,8 +110,8 @@ export class LeaseController implements Controller {
   async #renewUnlessHeld(holder: Holder): Promise<number> {
     const { client, nodes } = this.#context;
     const { name } = holder.node;
-    if (!nodes.hidden.has(name) && !nodes.cache.has(name)) {
-      // The informer does not tell when a hidden node is deleted.
+    // The informer does not tell when a hidden node is deleted.
+    if (!nodes.hidden.has(name) && !(nodes.cache.has(name) && this.#isRenewing(holder.node))) {
       this.#holders.delete(name);
       return 0;
     }
@@ -172,6 +173,17 @@ export class LeaseController implements Controller {
     [holder.version, holder.renewTimes] = [versionIn(reply), [renewTime]];
     activity.writes.lease++;
     return true;
+  }
+
+  /** A silent node's lease stops, unless the controller manager would then notice before the failure is to be detected. */
+  #isRenewing(node: LiveMetadata): boolean {
+    const failure = failureOf(node);
+    if (failure?.mode !== 'unreachable') return true;
+    // Its grace period is at least the usual lease, and a quarter of that may have passed since the last renewal.
+    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
+    return (
+      Number.isFinite(failure.detectAt) && Date.now() < failure.detectAt - 750 * nodeLeaseDurationSeconds
+    );
   }
 
   #seconds({ annotations }: LiveMetadata): number {

@@ -53,7 +53,7 @@ export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod)
     readyDelay: spanOf(rule.readyDelay),
     runTime: spanOf(rule.runTime),
     terminationDelay: spanOf(rule.terminationDelay),
-    followsProbes: rule.probes === true || rule.readyDelay === 'probes',
+    ignoresProbes: rule.probes === false,
     requiresMounts: rule.requireMounts,
     failure: failure && {
       share: parseShare(failure.share),
@@ -79,7 +79,8 @@ export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod)
     const annotated = alwaysRestarts(pod) ? undefined : annotatedRunTime(pod);
     return {
       startDelay: draw('startDelay') ?? 0,
-      readyDelay: rule?.followsProbes ? probeDelayOf : () => draw('readyDelay') ?? 0,
+      readyDelay: (container) =>
+        draw('readyDelay') ?? (rule?.ignoresProbes ? 0 : probeDelayOf(container, chance)),
       runTime: annotated ?? draw('runTime') ?? (ends ? JOB_RUN_TIME_MS : Infinity),
       terminationDelay: draw('terminationDelay') ?? 0,
       exit: failure ? { exitCode: failure.exitCode, reason: failure.reason } : SUCCESS,
@@ -105,10 +106,25 @@ function isTask(pod: LivePod): boolean {
   );
 }
 
-/** Both count from the container's start, and each probe succeeds at its first try. */
-function probeDelayOf({ startupProbe, readinessProbe }: Container): number {
-  return 1000 * Math.max(startupProbe?.initialDelaySeconds ?? 0, readinessProbe?.initialDelaySeconds ?? 0);
+/**
+ * The time from a container's start until it is ready, if each probe succeeds at its first try.
+ * A probe runs on a ticker that began before the container did, so its first try comes at some point of a period.
+ */
+function probeDelayOf(
+  { name, startupProbe, readinessProbe }: Container,
+  chance: (what: string) => number,
+): number {
+  const firstTry = ({ initialDelaySeconds = 0, periodSeconds = 10 }: Probe): number =>
+    initialDelaySeconds + chance(`probe ${name}`) * periodSeconds;
+  const started = startupProbe ? firstTry(startupProbe) : 0;
+  if (!readinessProbe) return 1000 * started;
+  const { initialDelaySeconds = 0, periodSeconds = 10, successThreshold = 1 } = readinessProbe;
+  // A kubelet tries a readiness probe as soon as the container has started, if its initial delay allows that.
+  const firstSuccess = initialDelaySeconds <= started ? started : firstTry(readinessProbe);
+  return 1000 * (firstSuccess + (successThreshold - 1) * periodSeconds);
 }
+
+type Probe = NonNullable<Container['readinessProbe']>;
 
 /** What is wrong with the pod's run-time annotation, if anything. */
 export function annotationProblem(pod: LivePod): string | undefined {

@@ -2,7 +2,6 @@ import { NODES } from '../api/resource.js';
 import { unless } from '../kube/api-error.js';
 import { patch } from '../kube/operations.js';
 import type { Controller, NodeContext, Staging } from './controller.js';
-import type { NodeStatus } from './node-status.js';
 import { nextNodeStep, type NodeDefaults } from './node-step.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -13,15 +12,10 @@ export class NodeController implements Controller {
   readonly #defaults: NodeDefaults;
   readonly #staging: Staging | undefined;
 
-  constructor(
-    context: NodeContext,
-    healthy: NodeStatus,
-    kubeletPort: NodeDefaults['kubeletPort'],
-    staging?: Staging,
-  ) {
+  constructor(context: NodeContext, defaults: Omit<NodeDefaults, 'nodeIP'>, staging?: Staging) {
     this.#staging = staging;
     this.#context = context;
-    this.#defaults = { status: healthy, nodeIP: context.config.kwok.nodeIP, kubeletPort };
+    this.#defaults = { ...defaults, nodeIP: context.config.kwok.nodeIP };
     this.queue = new WorkQueue(context, 'updating a node', (name) => this.#reconcile(name));
     context.nodes.subscribe({ onChange: ({ key }) => this.queue.add(key) });
     staging?.onChange(() => {

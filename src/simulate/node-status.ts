@@ -1,10 +1,11 @@
 import type { V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
 import { timestamp } from '../api/conditions.js';
 import type { LiveNode, Wire } from '../api/wire.js';
+import type { FailureMode } from '../config/failure-mode.js';
 import { emptyFleet } from '../config/fleet-spec.js';
 import type { Fields } from '../fields.js';
+import { type NodeFailure, failureAnnotations } from '../fleet/failure.js';
 import { buildFleet } from '../fleet/fleet.js';
-import { FAILED_ANNOTATION } from '../fleet/marks.js';
 
 export type NodeStatus = Wire<V1NodeStatus>;
 type Condition = Wire<V1NodeCondition>;
@@ -15,27 +16,36 @@ export async function healthyStatus(): Promise<NodeStatus> {
   return groups[0]?.objectAt(0).status as NodeStatus;
 }
 
-/** One write to the status, which carries the annotation too, so that the two cannot disagree. */
-export function failurePatch(node: LiveNode, until: number, now: number): Fields {
-  const down = {
-    type: 'Ready',
-    status: 'False',
-    reason: 'FakeNodeFailed',
-    message: 'taken down by fake-nodes fail',
-  };
+/** One write to the status, which carries the annotations too, so that the two cannot disagree. */
+export function failurePatch(node: LiveNode, failure: NodeFailure, now: number): Fields {
   return {
-    metadata: {
-      annotations: {
-        [FAILED_ANNOTATION]: Number.isFinite(until) ? new Date(until).toISOString() : 'forever',
-      },
-    },
-    status: { conditions: withConditions(node, [down], now) },
+    metadata: { annotations: failureAnnotations(failure) },
+    ...(now >= failure.detectAt && {
+      status: { conditions: withConditions(node, FAILED_CONDITIONS[failure.mode], now) },
+    }),
+  };
+}
+
+/** In the words of the controller manager for a silent node, and of a kubelet for one that it reports itself. */
+export const FAILED_CONDITIONS: Record<FailureMode, [ready: Condition, ...others: Condition[]]> = {
+  unreachable: [unknown('Ready'), ...['MemoryPressure', 'DiskPressure', 'PIDPressure'].map(unknown)],
+  'not-ready': [
+    { type: 'Ready', status: 'False', reason: 'KubeletNotReady', message: 'taken down by fake-nodes fail' },
+  ],
+};
+
+function unknown(type: string): Condition {
+  return {
+    type,
+    status: 'Unknown',
+    reason: 'NodeStatusUnknown',
+    message: 'Kubelet stopped posting node status.',
   };
 }
 
 export function recoveryPatch(node: LiveNode, healthy: NodeStatus, now: number): Fields {
   return {
-    metadata: { annotations: { [FAILED_ANNOTATION]: null } },
+    metadata: { annotations: failureAnnotations(undefined) },
     status: { conditions: healthyConditions(node, healthy, now) },
   };
 }

@@ -1,6 +1,10 @@
 import { formatRange, hostCount, nthHost, parseRange, type Range } from '../api/addresses.js';
+import { indexClaims } from '../api/range-index.js';
+import { amountsOf } from '../api/requests.js';
+import type { LiveNode } from '../api/wire.js';
 import { InputError } from '../errors.js';
 import type { Shard } from '../fleet/shard.js';
+import { entryOf } from '../maps.js';
 import { seededFraction } from '../random.js';
 
 /** Reserved and never routed, so a fake pod's address cannot be a real one's. */
@@ -92,6 +96,35 @@ export class UpperAddresses {
     }
     return undefined;
   }
+}
+
+/** No cluster has this many pods. */
+const INEXHAUSTIBLE = 2 ** 19;
+
+/**
+ * Gives the test of whether `UpperAddresses` has the upper half of a node's ranges to itself. `run` goes there once the
+ * lower half is full, so that must hold all the pods that the range's nodes have slots for, and no other range may overlap it.
+ */
+export function findUncontestedRanges(
+  nodes: LiveNode[],
+  defaults: Range[],
+  admitAll = false,
+): (node: LiveNode) => boolean {
+  const rangesOf = ({ spec }: LiveNode): Range[] => spec?.podCIDRs?.map(parseRange) ?? defaults;
+  const claims = new Map<string, { range: Range; slots: number; isContested?: boolean }>();
+  const claimOf = (range: Range): { range: Range; slots: number; isContested?: boolean } =>
+    entryOf(claims, `${range.first}/${range.prefix}`, () => ({ range, slots: 0 }));
+  for (const node of nodes)
+    for (const range of rangesOf(node))
+      claimOf(range).slots += admitAll ? Infinity : amountsOf(node.status?.allocatable).pods;
+
+  const outermostAround = indexClaims([...claims.values()]);
+  for (const claim of claims.values()) {
+    const outer = outermostAround(claim.range);
+    if (outer && outer !== claim) claim.isContested = outer.isContested = true;
+    if (Math.min(claim.slots, INEXHAUSTIBLE) > halfOf(claim.range)) claim.isContested = true;
+  }
+  return (node) => rangesOf(node).every((range) => !claimOf(range).isContested);
 }
 
 /** The number of hosts is even. */

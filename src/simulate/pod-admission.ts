@@ -4,6 +4,7 @@ import { keyOf } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import { Informer } from '../kube/informer.js';
+import { findMismatch } from './node-mismatch.js';
 import { wantsResize } from './resize.js';
 import { rejectionFor, resizeRefusalFor, Room } from './room.js';
 import type { Clearance } from './run-state.js';
@@ -43,6 +44,8 @@ export class PodAdmission {
     const { uid, generation, deletionTimestamp } = pod.metadata;
     const tenancy = this.#tenants.get(uid);
     if (isFinished(pod) || (tenancy ? tenancy.generation === generation : deletionTimestamp)) return {};
+    const mismatch = tenancy ? undefined : findMismatch(pod, node);
+    if (mismatch) return { rejection: mismatch };
     const wants = requestsOf(pod);
     const shortage = this.#room.shortage(node, wants, tenancy?.amounts);
     if (!shortage) {

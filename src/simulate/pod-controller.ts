@@ -2,7 +2,7 @@ import { isReady } from '../api/conditions.js';
 import { keyOf } from '../api/object.js';
 import { NODES, PODS } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
-import { failedUntil } from '../fleet/marks.js';
+import { isFailed } from '../fleet/failure.js';
 import { unless } from '../kube/api-error.js';
 import type { Change } from '../kube/informer.js';
 import { listPage } from '../kube/list.js';
@@ -75,10 +75,10 @@ export class PodController implements Controller {
     const pod = pods.cache.get(key);
     const node = nodes.cache.get(pod?.spec?.nodeName ?? '');
     if (!pod || !node) return undefined;
-    if (failedUntil(node.metadata) !== undefined) {
-      // The node controller does this only for a node that falls silent, not for one that reports NotReady.
+    if (isFailed(node.metadata)) {
+      // The controller manager does this only where it has itself found the node to be down.
       const body = { status: unreadyStatus(Date.now()) };
-      if (isReady(pod) && !scope.disregards(pod.metadata))
+      if (isReady(pod) && !isReady(node) && !scope.disregards(pod.metadata))
         await this.#write(patch(client, PODS, pod.metadata, { type: 'strategic', body }, 'status'));
       return undefined;
     }

@@ -33,9 +33,9 @@ export class Room {
     const listed = node.status?.allocatable ?? {};
     const allocatable = this.#allocatable.get(node) ?? amountsOf(listed);
     this.#allocatable.set(node, allocatable);
-    // As for a kubelet, a resource that the node does not list is not the node's to count.
+    // As for a kubelet, an extended resource that the node does not list is not the node's to count.
     for (const resource of ['pods', ...Object.keys(wants)].filter(
-      (name) => name in listed && name !== 'gpu',
+      (name) => (name in listed || name.startsWith('hugepages-')) && name !== 'gpu',
     )) {
       const [requested = 0, own = 0, capacity = 0] = [
         wants[resource],

@@ -5,11 +5,12 @@ import { GROUP_LABEL } from '../fleet/marks.js';
 import { inShard } from '../fleet/shard.js';
 import type { Connection } from '../kube/connection.js';
 import { plural } from '../wording.js';
-import { isCurrent } from './changes.js';
+import { bodyChanged, isCurrent } from './changes.js';
 import type { CreateOptions } from './create.js';
 import type { Removal } from './delete-object.js';
+import { type LiveBody, correctionFor, listBodies } from './drift.js';
 import { describeUnlisted, type Holding, listBindings, requireListing, takeInventory } from './inventory.js';
-import { type Batch, objectsOf, prepare } from './prepare.js';
+import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, prepareRemoval, removeMembers } from './removal.js';
 import type { Result, Summary } from './tally.js';
 import { createOrUpdate, replaceObject, updateObject } from './update-object.js';
@@ -35,9 +36,10 @@ export function applyFleet(
 
   /** Takes each object that the fleet still wants out of `unclaimed`, which leaves the surplus. */
   function* work(
-    batch: Batch,
+    batch: PreparedBatch,
     removal: Removal,
     unclaimed: Holding['members'] | undefined,
+    bodies: Map<string, LiveBody>,
   ): Generator<Task | Result> {
     for (const object of objectsOf(batch, fleet, connection.target.namespace)) {
       const { kind, metadata } = object;
@@ -45,12 +47,21 @@ export function applyFleet(
       const live = unclaimed?.get(keyOf(metadata));
       unclaimed?.delete(keyOf(metadata));
       const nodeName = live && orphans.get(live.uid);
-      const action = nodeName ? 'updated' : actionFor(live, object);
+      const isSameConfig = live && !live.deletionTimestamp && !bodyChanged(live, metadata);
+      const correction = isSameConfig ? correctionFor(bodies.get(live.uid), object) : undefined;
+      const action = nodeName || correction ? 'updated' : actionFor(live, object);
       const run: Task['run'] = (client) => {
         if (!live) return createOrUpdate(client, removal, object, fleet.name);
         if (nodeName)
           return replaceObject(client, removal, { metadata: live, spec: { nodeName } }, object, fleet.name);
-        return updateObject(client, removal, live, object, fleet.name);
+        return updateObject(
+          client,
+          removal,
+          live,
+          correction ?? object,
+          fleet.name,
+          correction !== undefined,
+        );
       };
       yield dryRun || action === 'unchanged'
         ? { kind, name, namespace, action }
@@ -92,7 +103,11 @@ export function applyFleet(
         orphans = new Map([...bindings].filter(([, node = '']) => nodes.members.has(node)));
       }
       const removal = await prepareRemoval(writer.client, batch.resource, fleet.name);
-      await writer.run(work(batch, removal, holdings.get(resourceId(batch.resource))?.members));
+      const members = holdings.get(resourceId(batch.resource))?.members;
+      const bodies = members
+        ? await listBodies(writer.client, batch.resource, fleet.name, namespaces)
+        : new Map<string, LiveBody>();
+      await writer.run(work(batch, removal, members, bodies));
     }
     // What was not reached is not surplus.
     if (!writer.stopped) await removeSurplus([...holdings.values()], namespaces);

@@ -24,11 +24,12 @@ export interface Patches {
 }
 
 /** The merge patches that update the live object and keep what others added, or nothing if it must be replaced. */
-export function planUpdate(live: KubeObject, desired: KubeObject): Patches | undefined {
+export function planUpdate(live: KubeObject, desired: KubeObject, isDrifted = false): Patches | undefined {
   const owned = readOwned(live.metadata);
   const { status, metadata, ...body } = withRemovals(desired, owned.keys);
   const main = { ...body, metadata: fieldsOf(metadata) };
-  if (!bodyChanged(live.metadata, desired.metadata)) return { main: { metadata: main.metadata } };
+  if (!isDrifted && !bodyChanged(live.metadata, desired.metadata))
+    return { main: { metadata: main.metadata } };
   if (desired.apiVersion !== 'v1' || (desired.kind !== 'Node' && desired.kind !== 'Pod')) return { main };
   if (desired.kind === 'Pod') return undefined;
 

@@ -9,7 +9,7 @@ import type { Consent } from './checks/checks.js';
 import { createObject } from './create-object.js';
 import { type DirectOption, maybeDirect } from './direct-option.js';
 import { listMembers } from './inventory.js';
-import { type Batch, objectsOf, prepare } from './prepare.js';
+import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
 import type { Result, Summary } from './tally.js';
 import { type Task, Writer, type WriterOptions } from './writer.js';
 
@@ -31,7 +31,7 @@ export function createFleet(
   let differing = 0;
 
   function* work(
-    batch: Batch,
+    batch: PreparedBatch,
     existing: Map<string, LiveMetadata>,
     bypass?: Bypass<KubeObject>,
   ): Generator<Task | Result> {

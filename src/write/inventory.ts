@@ -91,7 +91,7 @@ export async function listBindings(
   );
 }
 
-async function listWherePermitted<Picked>(
+export async function listWherePermitted<Picked>(
   client: Client,
   resource: Resource,
   query: Query,

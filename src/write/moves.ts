@@ -14,6 +14,7 @@ import type { CreateOptions } from './create.js';
 import { deleteObject, type Removal } from './delete-object.js';
 import { prepare } from './prepare.js';
 import { resolveResource } from './prerequisites.js';
+import { type Register, registrationFor } from './registration.js';
 import { prepareRemoval } from './removal.js';
 import { requireSuccess, type Result } from './tally.js';
 import { createOrUpdate } from './update-object.js';
@@ -39,10 +40,13 @@ export async function prepareMoves(
 ): Promise<Mover> {
   const preparer = new Writer(connection, options);
   if (!options.onlyToDelete) await prepare(preparer, fleet, options);
-  const removals = new Map<string, Removal>();
+  const kinds = new Map<string, { removal: Removal; register: Register }>();
   for (const group of fleet.groups) {
     const resource = await resolveResource(preparer.client, group, fleet.givenPrerequisites);
-    removals.set(typeId(group), await prepareRemoval(preparer.client, resource, fleet.name));
+    kinds.set(typeId(group), {
+      removal: await prepareRemoval(preparer.client, resource, fleet.name),
+      register: await registrationFor(preparer.client, resource),
+    });
   }
 
   return async (moves) => {
@@ -55,7 +59,7 @@ export async function prepareMoves(
     const underWay = new Map<string, Promise<unknown>>();
 
     const taskOf = ({ action, group, index, dueMs }: Move): Task => {
-      const removal = removals.get(typeId(group)) ?? assert.fail(`${group.kind} was not prepared`);
+      const { removal, register } = kinds.get(typeId(group)) ?? assert.fail(`${group.kind} was not prepared`);
       const object = placed(group.objectAt(index), removal.resource, connection.target.namespace);
       const key = identityOf(object);
       const make = async (client: Client, earlier?: Promise<unknown>): Promise<Result['action']> => {
@@ -65,7 +69,7 @@ export async function prepareMoves(
         if (writer.stopped) return 'unchanged';
         const removed = action === 'apply' ? 'unchanged' : await deleteIfOurs(client, removal, object);
         const done =
-          action === 'delete' ? removed : await createOrUpdate(client, removal, object, fleet.name);
+          action === 'delete' ? removed : await createOrUpdate(client, removal, register(object), fleet.name);
         if (dueMs !== undefined) lag.record(performance.now() - started - dueMs);
         return done;
       };

@@ -14,6 +14,7 @@ import { listMetadata } from '../kube/list.js';
 import { isCurrent } from './changes.js';
 import { checkSideEffects, type Consent } from './checks/checks.js';
 import { ensurePrerequisites, resolveResource } from './prerequisites.js';
+import { type Register, registrationFor } from './registration.js';
 import type { Writer } from './writer.js';
 
 /** Neighbouring groups of one kind, which can be written together. */
@@ -22,8 +23,12 @@ export interface Batch {
   groups: SurveyedGroup[];
 }
 
+export interface PreparedBatch extends Batch {
+  register: Register;
+}
+
 export interface Preparation {
-  batches: Batch[];
+  batches: PreparedBatch[];
   /** The namespaces that the fleet uses. */
   namespaces: string[];
   /** The fleet's nodes, which the safety check has listed anyway. */
@@ -37,7 +42,7 @@ export async function prepare(
   { consent, dryRun }: { consent?: Consent; dryRun?: boolean },
 ): Promise<Preparation> {
   const { client } = writer;
-  const batches: Batch[] = [];
+  const batches: PreparedBatch[] = [];
   for (const group of fleet.groups) {
     const resource = await resolveResource(client, group, fleet.givenPrerequisites);
     const last = batches.at(-1);
@@ -47,7 +52,7 @@ export async function prepare(
       last.resource.apiVersion === resource.apiVersion
     )
       last.groups.push(group);
-    else batches.push({ resource, groups: [group] });
+    else batches.push({ resource, groups: [group], register: await registrationFor(client, resource) });
   }
   writer.tally.total += sizeOf(fleet.groups, fleet.shard);
 
@@ -58,13 +63,15 @@ export async function prepare(
   );
   if (consent) {
     // Nodes that are all there as they should be do nothing new to the cluster.
-    const isSettled = (group: SurveyedGroup): boolean => {
+    const isSettled = (group: SurveyedGroup, { register }: PreparedBatch): boolean => {
       for (const index of indexesOf(group, fleet.shard)) if (!nodes.has(group.nameAt(index))) return false;
       const [first = 0] = indexesOf(group, fleet.shard);
       const live = nodes.get(group.nameAt(first));
-      return !live || isCurrent(live, group.objectAt(first).metadata);
+      return !live || isCurrent(live, register(group.objectAt(first)).metadata);
     };
-    const due = fleet.groups.filter((group) => !nodeGroups.includes(group) || !isSettled(group));
+    const due = batches.flatMap((batch) =>
+      batch.groups.filter((group) => !nodeGroups.includes(group) || !isSettled(group, batch)),
+    );
     await checkSideEffects(client, new Map([[fleet.name, due]]), {
       allow: consent.allow,
       onWarning: (message) => writer.warn(message),
@@ -81,13 +88,13 @@ export async function prepare(
 
 /** The objects of a batch, each in the namespace where it will live. */
 export function* objectsOf(
-  { resource, groups }: Batch,
+  { resource, groups, register }: PreparedBatch,
   fleet: BuiltFleet,
   defaultNamespace: string,
 ): Generator<KubeObject> {
   for (const group of groups) {
     for (const object of inBursts(members(group, fleet.shard)))
-      yield placed(object, resource, defaultNamespace);
+      yield register(placed(object, resource, defaultNamespace));
   }
 }
 

@@ -13,7 +13,7 @@ import { fieldsOf, itemsOf } from '../fields.js';
 import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
 import { hasStatus, unless } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import { discoverVersion } from '../kube/discovery.js';
+import { discoverAll, isBuiltIn, discoverVersion } from '../kube/discovery.js';
 import { listMetadata, type Query } from '../kube/list.js';
 import { get, post } from '../kube/operations.js';
 import { pause } from '../tasks.js';
@@ -119,13 +119,15 @@ export async function resolveResource(
   const served = await discoverVersion(client, apiVersion);
   const found = served.find(matches);
   if (found) return found;
-  const hint = didYouMean(
-    kind,
-    served.map((resource) => resource.kind),
-  );
-  throw new InputError(
-    `${origin}: the cluster has no kind ${kind} in ${apiVersion}.${hint || ' Install its CRD, or add the CRD under objects'}`,
-  );
+  const kinds = served.map((resource) => resource.kind);
+  const elsewhere = (await discoverAll(client)).resources.find((resource) => resource.kind === kind);
+  const hint = elsewhere
+    ? ` It serves that kind as ${elsewhere.apiVersion}: change the apiVersion`
+    : didYouMean(kind, kinds);
+  const otherwise = isBuiltIn(apiVersion)
+    ? ' This version of Kubernetes lacks it, or has it turned off'
+    : ' Install its CRD, or add the CRD under objects';
+  throw new InputError(`${origin}: the cluster has no kind ${kind} in ${apiVersion}.${hint || otherwise}`);
 }
 
 async function ensure(client: Client, resource: Resource, object: KubeObject, fleet: string): Promise<void> {

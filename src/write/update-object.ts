@@ -3,7 +3,7 @@ import { fieldsOf } from '../fields.js';
 import { isMember } from '../fleet/marks.js';
 import { ApiError } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import { get, patch } from '../kube/operations.js';
+import { versionIn, get, patch } from '../kube/operations.js';
 import { jsonOf } from '../kube/reply.js';
 import { bodyChanged, isCurrent, planUpdate } from './changes.js';
 import { createObject, lookAfter, notOurs } from './create-object.js';
@@ -30,19 +30,21 @@ export async function updateObject(
   seen: LiveMetadata,
   desired: KubeObject,
   fleet: string,
+  isDrifted = false,
 ): Promise<'created' | 'updated' | 'unchanged'> {
   const { resource } = removal;
   // A change of labels or annotations needs no more than the list has shown.
-  let live: Live | undefined = bodyChanged(seen, desired.metadata)
-    ? await get(client, resource, seen)
-    : { ...desired, metadata: seen };
+  let live: Live | undefined =
+    isDrifted || bodyChanged(seen, desired.metadata)
+      ? await get(client, resource, seen)
+      : { ...desired, metadata: seen };
 
   for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
     if (!live || live.metadata.deletionTimestamp) return createObject(client, resource, desired, fleet);
     if (!isMember(resource.kind, live.metadata, fleet)) throw notOurs(live.metadata);
-    if (isCurrent(live.metadata, desired.metadata)) return 'updated';
+    if (!isDrifted && isCurrent(live.metadata, desired.metadata)) return 'updated';
 
-    const patches = planUpdate(live, desired);
+    const patches = planUpdate(live, desired, isDrifted);
     if (!patches) return replaceObject(client, removal, live, desired, fleet);
     try {
       let { metadata } = live;
@@ -56,14 +58,19 @@ export async function updateObject(
         );
         metadata = jsonOf(reply).metadata as LiveMetadata;
       }
-      await patch(client, resource, metadata, { type: 'merge', body: patches.main, isStrict: true });
-      return 'updated';
+      const reply = await patch(client, resource, metadata, {
+        type: 'merge',
+        body: patches.main,
+        isStrict: true,
+      });
+      // What looked like drift may be the doing of a webhook, which has then done it again.
+      return versionIn(reply) === seen.resourceVersion ? 'unchanged' : 'updated';
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       const isStale = error.status === 409 || error.status === 404;
       if (!isStale && !error.maybeStored) throw error;
       live = await lookAfter(error, client, resource, seen);
-      if (!isStale && !(live && isCurrent(live.metadata, desired.metadata)))
+      if (!isStale && (isDrifted || !(live && isCurrent(live.metadata, desired.metadata))))
         throw Object.assign(error, { maybeStored: false });
     }
   }

@@ -5,6 +5,7 @@ import { KWOK_KEY } from '../fleet/marks.js';
 import type { Connection } from '../kube/connection.js';
 import { groupBy } from '../maps.js';
 import { takeCensus } from '../observe/census.js';
+import { withCreateFailures } from '../observe/create-failures.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { observe } from '../observe/observe.js';
 import { Orphans } from '../observe/orphans.js';
@@ -80,7 +81,10 @@ export async function waitForFleet(
   const stopped = isDecided ? 'the fleet will not be ready' : 'timed out waiting for the fleet to be ready';
   if (interrupt?.aborted) return { notReady: groupObstacles(obstacles), stopped: INTERRUPTED };
   const pods = await pendingPodsOf(connection, obstacles, namespaces);
-  return { notReady: groupObstacles([...obstacles, ...pods]), stopped };
+  return {
+    notReady: groupObstacles([...(await withCreateFailures(connection, obstacles)), ...pods]),
+    stopped,
+  };
 }
 
 /** Why the pods of those workloads wait. Controllers name a pod after its workload. */

@@ -1,4 +1,6 @@
-import { createReadStream } from 'node:fs';
+import { existsSync, statSync, createReadStream } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { describeFileError, InputError } from '../errors.js';
@@ -19,6 +21,25 @@ export async function readText(path: string, maxBytes: number = LIMITS.fileBytes
       cause: error,
     });
   }
+}
+
+/** The files that a path stands for, as for `kubectl -f`: itself, or the YAML and JSON files of a folder, by name. */
+export async function filesAt(path: string, { recursive = false } = {}): Promise<string[]> {
+  if (!isFolder(path)) return [path];
+  const names = await readdir(path, { recursive }).catch((error: unknown) => {
+    throw new InputError(`${path}: ${describeFileError(error)}`, { cause: error });
+  });
+  const files = names
+    .filter((name) => /\.(ya?ml|json)$/i.test(name) && !basename(name).startsWith('.'))
+    .sort()
+    .map((name) => join(path, name))
+    .filter((file) => !isFolder(file));
+  if (files.length === 0) throw new InputError(`${path}: this folder has no .yaml, .yml or .json file`);
+  return files;
+}
+
+export function isFolder(path: string): boolean {
+  return path !== STDIN && existsSync(path) && statSync(path).isDirectory();
 }
 
 /** The data of a result that was saved. */

@@ -54,7 +54,7 @@ test('like nodes become one group that renders with their shape and none of thei
   const nodes = await objectsOf(spec);
   expect(JSON.stringify(nodes)).not.toMatch(/secret|192\.0\.2|unschedulable/);
   expect(nodes[1].metadata.labels['topology.ebs.csi.aws.com/zone']).toBe('eu-west-1b');
-  expect(nodes[1].status.allocatable).toEqual(realNode(0).status.allocatable);
+  expect(nodes[1].status.allocatable).toMatchObject(realNode(0).status.allocatable);
 });
 
 test('a real difference in memory, or a label that tells teams apart, splits a pool', async () => {

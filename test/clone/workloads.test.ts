@@ -1,12 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { requestsOf } from '../../src/api/requests.js';
+import { readNeeds } from '../../src/fleet/cloned-needs.js';
 import { cloneCluster } from '../../src/library/clone.js';
+import { deepMerge } from '../../src/maps.js';
 import { command } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';
 import { apartFrom, HOST, realNode, requesting, spreadOver, workload, ZONE } from '../support/production.js';
+import { mounting } from '../support/workloads.js';
 
 const NODES = [0, 1].map((n) => realNode(`machine-${n}`, { [ZONE]: 'a' }));
 const owned = (kind, name) => ({ ownerReferences: [{ kind, name, controller: true }] });
@@ -168,15 +171,62 @@ test('what cannot be carried over is listed, all of it', async () => {
     [...NODES, master],
   );
   expect(warnings.slice(1)).toEqual([
-    expect.stringMatching(/pins to certain nodes: Deployment default\/pinned-1, .* and 1 more/),
+    expect.stringMatching(/pins to certain nodes: Deployment default\/pinned-1, .* and 2 more/),
     expect.stringMatching(/persistent volumes.*: StatefulSet default\/db$/),
     expect.stringMatching(/only on nodes that are left out: static Pod default\/etcd$/),
-    expect.stringMatching(/on some nodes.*: static Pod default\/odd$/),
   ]);
   expect(readFileSync(join(out, 'left-out.txt'), 'utf8')).toContain('Deployment default/pinned-4');
   expect(find('Deployment', 'pinned-1').spec.template.spec.nodeSelector).toEqual({
     disk: 'ssd',
     'fake-nodes/fleet': 'clone',
+  });
+});
+
+describe('a clone asks for no less than its cluster', () => {
+  const ofWeb = { labels: { app: 'web', 'pod-template-hash': 'abc' }, ...owned('ReplicaSet', 'web-abc') };
+  const web = workload('Deployment', 'web', 3, requesting('1'));
+  const cpuOf = ({ find }) => requestsOf(find('Deployment', 'web').spec.template).cpu;
+
+  test('a Deployment that only happens to run on a control-plane node is kept', async () => {
+    const master = realNode('master', { 'node-role.kubernetes.io/control-plane': '' });
+    expect(
+      cpuOf(
+        await clone(
+          [web, pod('web-abc-1', ofWeb, requesting('1', { nodeName: 'master' }))],
+          [...NODES, master],
+        ),
+      ),
+    ).toBe(1);
+  });
+
+  test('pods that differ are all as large as the largest', async () => {
+    const pods = ['1', '1', '2500m'].map((cpu, n) => pod(`web-abc-${n}`, ofWeb, requesting(cpu)));
+    expect(cpuOf(await clone([web, ...pods]))).toBe(2.5);
+    const initContainers = requesting('2').containers;
+    expect(
+      cpuOf(await clone([web, ...pods.map((each) => deepMerge(each, { spec: { initContainers } }))])),
+    ).toBe(2.5);
+  });
+
+  test('a pod whose resize is infeasible keeps the size that it has', async () => {
+    const status = {
+      conditions: [{ type: 'PodResizePending', reason: 'Infeasible' }],
+      containerStatuses: [{ name: 'main', resources: { requests: { cpu: '2' } } }],
+    };
+    expect(cpuOf(await clone([web, { ...pod('web-abc-1', ofWeb, requesting('1000')), status }]))).toBe(2);
+  });
+
+  test('a finished Job is named, and volumes are noted with their zones', async () => {
+    const { warnings, find } = await clone([
+      pod('train-1', owned('Job', 'train'), requesting('1'), 'Succeeded'),
+      web,
+      pod('web-abc-1', ofWeb, mounting('data')),
+    ]);
+    expect(warnings.join()).toMatch(/had finished.*: Job default\/train/);
+    expect(readNeeds(find('Deployment', 'web').spec.template.metadata.annotations)).toMatchObject({
+      volumes: 1,
+      zones: { a: 1 },
+    });
   });
 });
 

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { findBinary } from '../../src/cluster/binaries.js';
 import { sourcesOf } from '../../src/cluster/sources.js';
-import { etcdShortcoming } from '../../src/cluster/versions.js';
+import { gateForEtcd } from '../../src/cluster/versions.js';
 import { inHome, save } from '../support/files.js';
 import { listen } from '../support/proxy.js';
 
@@ -70,8 +70,10 @@ test("etcd is taken out of its release's archive, however kwok's settings name i
 
 test("of etcd the newer release comes first, and what conda-forge's lacks is known", () => {
   const versions = sourcesOf('etcd', {}, LINUX).map(({ version }) => version);
-  expect(versions.map(etcdShortcoming)).toEqual([undefined, expect.stringContaining('streaming lists')]);
-  expect(['3.4.31', '3.5.12', '3.6.0'].map((version) => Boolean(etcdShortcoming(version)))).toEqual([
+  const needsGate = (etcdVersion) => gateForEtcd({ etcdVersion, kubeVersion: '1.34.3' }) !== undefined;
+  expect([...versions, '3.4.31', '3.5.12', '3.6.0'].map(needsGate)).toEqual([
+    false,
+    true,
     false,
     true,
     false,

@@ -65,7 +65,7 @@ describe('a file that cannot be used gets a message with the cause', () => {
     [
       'two fleets',
       `${CLEAN}metadata: { name: a }\n---\n${CLEAN}metadata: { name: b }`,
-      'a file describes one fleet',
+      'describes one fleet',
     ],
     ['a name twice', `${CLEAN}  pods: [{ name: a }]`, 'already named "a"'],
     ['too large', `${CLEAN}#${'x'.repeat(2 ** 20)}`, 'limit of 1 MiB'],

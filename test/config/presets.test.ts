@@ -93,9 +93,10 @@ test.each([
   ['Standard_D4s_v5', 'amd64', 4, 16, 250],
   ['Standard_D4ps_v5', 'arm64', 4, 16, 250],
   ['Standard_NC24ads_A100_v4', 'amd64', 24, 220, 250, 1],
-])('with no provider, %s is as it was released', async (preset, arch, cpu, memory, pods, gpus) => {
-  const { metadata, status } = await nodeOf({ preset });
+])('with the provider none, %s is the whole machine', async (preset, arch, cpu, memory, pods, gpus) => {
+  const { metadata, status } = await nodeOf({ preset, provider: 'none' });
   const capacity = {
+    'ephemeral-storage': '100Gi',
     cpu: `${cpu}`,
     memory: `${memory}Gi`,
     pods: `${pods}`,
@@ -118,7 +119,7 @@ test('config presets lists each once, and every one leaves something under its p
     presets.filter(({ allocatable }) => !(amounts(allocatable).memory >= 0 && amounts(allocatable).cpu > 0)),
   ).toEqual([]);
   expect((await command('config presets m7g.2x')).stdout).toMatch(
-    /^NAME .*\nm7g.2xlarge +aws +arm64 +8 +32Gi +58 +-$/,
+    /^NAME .*\nm7g.2xlarge +aws +arm64 +7910m +30364Mi +58 +-$/,
   );
   expect((await command('config presets nothing')).exitCode).toBe(2);
 });

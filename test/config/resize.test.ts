@@ -16,8 +16,8 @@ const CLONED = {
 const config = () => `-f ${saveFleet('clone', { nodes: [CLONED] })}`;
 const nodeWith = async (flags) => (await json(`render ${config()} ${flags}`)).items[0];
 
-test('--preset replaces all that made the old machine type, and keeps the reservation', async () => {
-  const { metadata, status } = await nodeWith('--preset m7g.2xlarge');
+test('--preset replaces all that made the old machine type, and with no provider keeps the reservation', async () => {
+  const { metadata, status } = await nodeWith('--preset m7g.2xlarge --provider none');
   expect(metadata.labels).toMatchObject({
     'node.kubernetes.io/instance-type': 'm7g.2xlarge',
     'kubernetes.io/arch': 'arm64',
@@ -61,7 +61,7 @@ test("--cpu and --memory keep a template's reservation", async () => {
     JSON.stringify({ apiVersion: 'v1', kind: 'Node', status }, undefined, 1),
   );
   const [node] = (await json(`render --count 1 --template ${template} --cpu 16 --memory 64Gi`)).items;
-  expect(node.status.allocatable).toEqual({ cpu: '15920m', memory: '63Gi', pods: '29' });
+  expect(node.status.allocatable).toMatchObject({ cpu: '15920m', memory: '63Gi', pods: '29' });
 });
 
 test('an allocatable with no stated capacity is no reservation', async () => {

@@ -76,7 +76,7 @@ test("an update drops our old keys, and keeps other people's labels, taints and 
     taints: [{ key: 'theirs' }, { key: 'kwok.x-k8s.io/node' }],
   });
   expect([status.capacity, status.allocatable]).toEqual(
-    Array(2).fill({ cpu: '4', memory: '256Gi', pods: '110' }),
+    Array(2).fill({ cpu: '4', memory: '256Gi', 'ephemeral-storage': '100Gi', pods: '110' }),
   );
 });
 

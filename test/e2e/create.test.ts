@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { SHARED_ONLY_LABELS } from '../../src/fleet/marks.js';
 import { connectTo } from '../../src/kube/connection.js';
 import { defineFleet, insidesOf } from '../../src/library/fleet.js';
+import { omit } from '../../src/maps.js';
 import { writeFleet } from '../../src/write/write.js';
 import { addRealNode, api, membersOf, names, nodeNames, requestCount, server } from '../support/api.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
@@ -63,7 +65,13 @@ test('render through kubectl gives what create gives, in each format', async () 
       .flat()
       .map(({ metadata, spec, data, status }) => {
         delete metadata.annotations['kubectl.kubernetes.io/last-applied-configuration'];
-        return [metadata.name, metadata.labels, metadata.annotations, spec, data, status?.capacity && status];
+        // What depends on the cluster and on the time is for create alone to add.
+        const labels = omit(metadata.labels, Object.keys(SHARED_ONLY_LABELS));
+        const reported = status?.capacity && [
+          omit(status, ['conditions', 'nodeInfo']),
+          status.conditions.map(({ type, status }) => type + status),
+        ];
+        return [metadata.name, labels, metadata.annotations, spec, data, reported];
       });
   await output(['create', ...config]);
   const created = await contents();

@@ -120,7 +120,7 @@ test('objects that are loaded directly equal those made through the API, and cos
 
 test('the scheduler, a drain, a disruption budget and eviction treat them as any others', async () => {
   const impatient = {
-    key: 'node.kubernetes.io/not-ready',
+    key: 'node.kubernetes.io/unreachable',
     operator: 'Exists',
     effect: 'NoExecute',
     tolerationSeconds: 0,
@@ -149,7 +149,7 @@ test('the scheduler, a drain, a disruption budget and eviction treat them as any
   await kubectl('drain lived-node-000000 --force');
   await expect(kubectl('drain lived-node-000001 --force --timeout=1s')).rejects.toThrow('disruption budget');
 
-  await output('fail --name lived --node lived-node-000002');
+  await output('fail --name lived --node lived-node-000002 --detect 0s --taint-at-once');
   await expect
     .poll(
       async () =>

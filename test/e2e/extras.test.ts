@@ -109,7 +109,7 @@ test('a chart installs, passes its test, scales by its load, keeps to its zones,
 
   const { nodeName } = (await pod('shop-db-2')).spec;
   const zone = (await api(`/api/v1/nodes/${nodeName}`)).metadata.labels['topology.kubernetes.io/zone'];
-  await output(`fail --zone ${zone}`);
+  await output(`fail --zone ${zone} --detect 2s`);
   expect(await failureOf('logs shop-db-2')).toContain(`the node ${nodeName} is down`);
   expect(await kubectl('top nodes --no-headers')).toMatch(new RegExp(`${nodeName} +<unknown>`));
   await expect.poll(async () => (await api(`/api/v1/nodes/${nodeName}`)).spec.taints).toBeDefined();

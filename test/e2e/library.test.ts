@@ -196,7 +196,9 @@ test('the load-test example runs', async () => {
 test('fail says when nothing will end the outage, when it changes nothing, and how to undo just itself', async () => {
   expect((await outcome('fail --name lost --percent 100')).stderr).toContain('down already');
   await createFleet(await defineFleet({ name: 'alone', nodes: [{ name: 'n' }] }));
-  expect((await outcome('fail --name alone --count 1 --for 1s')).stderr).toContain('so they stay down');
+  expect((await outcome('fail --name alone --count 1 --for 1s')).stderr).toContain(
+    'only once "fake-nodes run" is started',
+  );
   await recoverNodes({ fleet: 'lost' });
   expect((await outcome('fail --name lost --count 1 --wait --timeout 100ms')).stderr).toMatch(
     /fake-nodes recover --name lost$/,

@@ -65,7 +65,7 @@ test('after kill -9 and an outage, fake nodes and pods are revived with their ad
   const { child } = await startRun('--cidr 10.9.0.0/27');
   await output(['create', '-f', boundFleet('back', 4, 15), '--wait', '--yes'], { env });
   const addresses = await podIPs('back');
-  await output('fail --node back-n-000003', { env });
+  await output('fail --node back-n-000003 --detect 0s', { env });
   await expect
     .poll(async () => (await readiness('back', 'pods')).filter((ready) => ready === 'False'))
     .toHaveLength(3);

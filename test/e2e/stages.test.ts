@@ -74,7 +74,7 @@ test('Stages take the place of the built-in life, on fake nodes only, and leases
 
   const readiness = async () =>
     [...(await membersOf('life')), ...(await membersOf('life', 'pods'))].map((each) => condition(each));
-  await output('fail --name life --node life-n-000000', { env });
+  await output('fail --name life --node life-n-000000 --mode not-ready', { env });
   await expect.poll(readiness).toEqual(Array(6).fill('False'));
   await output('recover --name life', { env });
   await expect.poll(readiness).toEqual(Array(6).fill('True'));

@@ -21,7 +21,11 @@ test("a cluster's folder starts with its data, and its objects and its backgroun
   expect(await kubectl('get leases -n kube-node-lease -o name', { env })).toContain('kept-general-000001');
   expect(await json('recover', { env })).toMatchObject({ nodes: ['kept-arm-000000'], updated: 1 });
   const apply = () => json(['apply', '-f', fixture('fleet.yaml')], { env });
-  expect(await apply()).toMatchObject({ unchanged: 8, updated: 0, created: 0 });
+  // The three nodes gain what real ones have, such as a disk, in place.
+  const uids = () => kubectl('get nodes -o jsonpath={.items[*].metadata.uid}', { env });
+  const before = await uids();
+  expect(await apply()).toMatchObject({ unchanged: 5, updated: 3, created: 0 });
+  expect(await uids()).toBe(before);
 
   const [run] = readdirSync(fixture('background-run'));
   const record = JSON.parse(read(`background-run/${run}/process.json`));
@@ -35,5 +39,5 @@ test("a cluster's folder starts with its data, and its objects and its backgroun
   expect(await kubectl('get leases -n kube-node-lease -o name', { env })).toBe('');
 
   await kubectl(['apply', '-f', fixture('objects.jsonl')], { env });
-  expect(await apply()).toMatchObject({ unchanged: 8, updated: 0, created: 0 });
+  expect(await apply()).toMatchObject({ unchanged: 5, updated: 3, created: 0 });
 });

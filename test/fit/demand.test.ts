@@ -1,57 +1,107 @@
 import { expect, test } from 'vitest';
 import { mayRunOn } from '../../src/api/placement.js';
 import { demandOf } from '../../src/fit/demand.js';
+import { recordNeeds } from '../../src/fleet/cloned-needs.js';
 import { defineFleet, insidesOf } from '../../src/library/fleet.js';
 import { command } from '../support/cli.js';
 import { saveAll, saveFleet } from '../support/files.js';
 import { requesting, workload } from '../support/production.js';
+import { claim, deployment, mounting } from '../support/workloads.js';
 
-test("a fleet's demand is what its controllers would make, and what it leaves out is named", async () => {
-  const template = { spec: requesting('1') };
-  const job = (name, spec) => ({
-    apiVersion: 'batch/v1',
-    kind: 'Job',
-    metadata: { name },
-    spec: { template, ...spec },
-  });
-  const manifests = saveAll(
-    'all.yaml',
-    workload('Deployment', 'unsaid', undefined, requesting('1', { schedulerName: 'volcano' })),
-    workload(
-      'StatefulSet',
-      'db',
-      3,
-      requesting('1', { volumes: [{ name: 'v', persistentVolumeClaim: {} }] }),
-    ),
-    job('wide', { parallelism: 9, completions: 4 }),
-    job('paused', { suspend: true }),
-    {
-      apiVersion: 'batch/v1',
-      kind: 'CronJob',
-      metadata: { name: 'nightly' },
-      spec: { jobTemplate: { spec: { template } } },
-    },
-  );
+const template = { spec: requesting('1') };
+const job = (name, spec) => ({
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata: { name },
+  spec: { template, ...spec },
+});
+
+async function sortsOf(objects, more = {}) {
   const fleet = await defineFleet({
     nodes: [{ name: 'n' }],
-    pods: [{ name: 'p', count: 5, placement: 'spread' }],
-    manifests,
+    manifests: saveAll('all.yaml', ...objects),
+    ...more,
   });
-  const warnings = [];
-  const { sorts } = demandOf(insidesOf(fleet).built, ['default-scheduler'], (line) => warnings.push(line));
-  expect(sorts.map(({ owner, pods }) => [owner, pods.length])).toEqual([
-    ['Deployment default/unsaid', 1],
-    ['StatefulSet default/db', 3],
-    ['Job default/wide', 4],
-    ['group "p"', 5],
+  return demandOf(insidesOf(fleet).built, {
+    schedulers: ['default-scheduler'],
+    zones: ['a', 'b'],
+    onWarning() {},
+  }).sorts;
+}
+
+test("a fleet's demand is what its controllers would make", async () => {
+  const sorts = await sortsOf(
+    [
+      workload('Deployment', 'unsaid', undefined, requesting('1')),
+      workload('Deployment', 'queue', 0, requesting('1')),
+      {
+        apiVersion: 'keda.sh/v1alpha1',
+        kind: 'ScaledObject',
+        metadata: { name: 's' },
+        spec: { scaleTargetRef: { name: 'queue' }, minReplicaCount: 7 },
+      },
+      workload('StatefulSet', 'db', 3, requesting('1')),
+      job('wide', { parallelism: 9, completions: 4 }),
+      job('paused', { suspend: true }),
+      {
+        apiVersion: 'batch/v1',
+        kind: 'CronJob',
+        metadata: { name: 'nightly' },
+        spec: { jobTemplate: { spec: { template, parallelism: 2 } } },
+      },
+    ],
+    { pods: [{ name: 'p', count: 5, placement: 'spread' }] },
+  );
+  expect(sorts.map(({ owner, pods, isSpread }) => [owner, pods.length, isSpread])).toEqual([
+    ['Deployment default/unsaid', 1, true],
+    ['Deployment default/queue', 7, true],
+    ['StatefulSet default/db', 3, true],
+    ['Job default/wide', 4, false],
+    ['Job default/paused', 1, false],
+    ['CronJob default/nightly', 2, false],
+    ['group "p"', 5, false],
   ]);
-  expect(warnings.map((line) => line.split(': ').at(-1))).toEqual([
-    'Deployment default/unsaid',
-    'StatefulSet default/db',
-    'CronJob default/nightly',
-    'group "p"',
-  ]);
+  expect(sorts[2].pods[2].labels).toMatchObject({ app: 'db', 'statefulset.kubernetes.io/pod-name': 'db-2' });
 });
+
+test("a pod's disks count, but not a shared file system, and a clone's stay in their zones", async () => {
+  const volumes = ['disk', 'files'].map((claimName) => ({
+    name: claimName,
+    persistentVolumeClaim: { claimName },
+  }));
+  const cloned = workload('StatefulSet', 'cloned', 4, requesting('1'));
+  cloned.spec.template.metadata.annotations = recordNeeds({ volumes: 2, zones: { a: 2, b: 1, gone: 1 } });
+  const sorts = await sortsOf([
+    claim('files', { accessModes: ['ReadWriteMany'] }),
+    workload('Deployment', 'web', 1, requesting('1', { volumes })),
+    cloned,
+  ]);
+  expect(
+    sorts.map(({ spec }) => spec.containers[0].resources.requests['fake-nodes/attached-volumes']),
+  ).toEqual(['1', '2']);
+  expect(sorts[1].pods.map(({ zone }) => zone)).toEqual(['a', 'a', 'b', undefined]);
+});
+
+test.each([
+  ['share the claim "data"', [claim('data'), deployment('web', 3, mounting('data'))]],
+  [
+    'names the scheduler "volcano"',
+    [workload('Deployment', 'web', 1, requesting('1', { schedulerName: 'volcano' }))],
+  ],
+  [
+    'cannot tell how many pods Rollout default/web makes',
+    [{ ...workload('Rollout', 'web', 1, requesting('1')), apiVersion: 'argoproj.io/v1alpha1' }],
+  ],
+  [
+    'keeps pods to certain nodes',
+    [
+      deployment('web', 1, mounting('data')),
+      { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: 'local' }, spec: { nodeAffinity: {} } },
+    ],
+  ],
+])('what could need more nodes is refused: %s', (message, objects) =>
+  expect(sortsOf(objects)).rejects.toThrow(message),
+);
 
 test.each([
   [{ nodes: [{ name: 'n' }] }, [], 'there are no pods to fit'],

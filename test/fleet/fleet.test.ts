@@ -24,7 +24,12 @@ test('the default node is Ready, fenced off, marked, and has no made-up address'
     annotations: { 'kwok.x-k8s.io/node': 'fake' },
   });
   expect(node.spec).toEqual({ taints: [{ key: 'kwok.x-k8s.io/node', value: 'fake', effect: 'NoSchedule' }] });
-  expect(node.status.allocatable).toEqual({ cpu: '32', memory: '256Gi', pods: '110' });
+  expect(node.status.allocatable).toEqual({
+    cpu: '32',
+    memory: '256Gi',
+    'ephemeral-storage': '100Gi',
+    pods: '110',
+  });
   expect(node.status.conditions[0]).toMatchObject({ type: 'Ready', status: 'True' });
   expect(node.status.addresses).toBeUndefined();
 });
@@ -252,7 +257,7 @@ describe('what the cluster would refuse is found first', () => {
     [() => ({ nodes: [{ name: 'gpu' }], pods: [{ name: 'p', nodeGroups: 'gpus' }] }), 'Did you mean "gpu"?'],
     [() => ({ pods: [{ name: 'p', placement: 'spread' }] }), 'no nodes to spread'],
     [() => ({ pods: [{ name: 'p', requests: { cpu: 2 }, limits: { cpu: 1 } }] }), 'below the request'],
-    [() => objects('metadata: { name: same }'), 'used twice'],
+    [() => objects('metadata: { name: same }\ndata: { a: "{{index}}" }'), 'used twice'],
     [
       () => ({
         objects: ['a', 'b'].map((name) => ({ ...objects('metadata: { name: same }', 1).objects[0], name })),

@@ -3,10 +3,9 @@ import { readFileSync } from 'node:fs';
 import { inflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-
 import { enabledComponents, readState } from '../../src/cluster/state.js';
 import { loadConfig } from '../../src/config/load.js';
-import { loadFleet } from '../../src/index.js';
+import { omit } from '../../src/maps.js';
 import { fakeNodes, json } from '../support/cli.js';
 import { inHome, inProject, save } from '../support/files.js';
 
@@ -18,10 +17,20 @@ test.each([
   ['templates/fleet.yaml', 'templates/objects.jsonl'],
   ['cloned.yaml', 'cloned.jsonl'],
 ])('%s gives the objects that it gave', async (config, objects) => {
-  const lines = [...(await loadFleet(fixture(config))).objects()].map(
-    (object) => `${JSON.stringify(object)}\n`,
-  );
-  expect(lines.join('')).toBe(read(objects));
+  const { items } = await json(['render', '-f', fixture(config), '--provider=none']);
+  const before = read(objects)
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const isNode = ({ kind }) => kind === 'Node';
+  expect(items.filter((item) => !isNode(item))).toEqual(before.filter((item) => !isNode(item)));
+
+  // A node has since gained what real ones have, such as a disk, and has lost nothing.
+  for (const { metadata, status } of before.filter(isNode)) {
+    metadata.annotations = omit(metadata.annotations, ['fake-nodes/hash', 'fake-nodes/owned']);
+    delete status.nodeInfo?.containerRuntimeVersion;
+  }
+  expect(items.filter(isNode)).toMatchObject(before.filter(isNode));
 });
 
 test('a benchmark result is read whole, and one from a later release is refused', async () => {

@@ -66,7 +66,9 @@ const SAMPLES = {
     cpu: '4',
     memory: '4Gi',
     preset: 'm6i.large',
-    provider: 'eks',
+    provider: 'none',
+    mode: 'not-ready',
+    detect: '5s',
     zones: 'a,b',
     'kubelet-config': 'kubelet.yaml',
   },
@@ -284,7 +286,13 @@ describe('every option', () => {
       presets: ['m6i.large'],
       provider: 'eks',
     },
-    ...{ survive: 'zone', scheduler: false, lifecycle: { rules: [] }, signal: new AbortController().signal },
+    ...{
+      mode: 'not-ready',
+      survive: 'zone',
+      scheduler: false,
+      lifecycle: { rules: [] },
+      signal: new AbortController().signal,
+    },
   };
   const NEEDS = { timeoutMs: { wait: true }, seed: { count: 1 } };
 

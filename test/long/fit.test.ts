@@ -52,10 +52,14 @@ test('pod slots, by preset: 100 small pods beside a DaemonSet need 4 nodes of 29
   ]);
 });
 
-test('anti-affinity, past the arithmetic: 7 pods that shun each other and 20 that shun those need 8 nodes', async () => {
+test('anti-affinity, past the arithmetic: 7 pods that shun each other and 20 that shun those need 8 nodes, or 27 if the 20 come first', async () => {
   const cache = workload('StatefulSet', 'cache', 7, requesting('200m', apartFrom('cache')));
   const answer = await fit(config([cache, web(20, '100m', apartFrom('cache'))]));
-  expect(answer).toMatchObject({ nodes: 8, limitedBy: [expect.stringContaining('anti-affinity')] });
+  expect(answer).toMatchObject({
+    nodesAtBest: 8,
+    nodes: 27,
+    limitedBy: expect.arrayContaining([expect.stringContaining('anti-affinity')]),
+  });
   expect(answer.trials.map(({ nodes }) => nodes)).toContain(7);
 });
 
@@ -68,6 +72,7 @@ test('a lost zone: 26 pods of a core need 7 nodes outside the largest of three z
     allocation: { cpu: 0.5909 },
   });
   expect(answer.trials.filter(({ nodes }) => nodes === 11).map(({ lostZone }) => lostZone)).toEqual([
+    undefined,
     'a',
     'b',
     'c',
@@ -80,7 +85,11 @@ test('a pod that is refused before its partner is placed gets another turn, and 
   const nodes = [NODES, { ...NODES, name: 'small', count: 25, labels: { pool: 'small' } }];
   // Four of the small group take 11 nodes in all, at one for every two.
   const file = config([follower, pinned, web(3, '100m', spreadOver('web', ZONE))], nodes);
-  expect((await command(['fit', '-f', file])).stdout).toMatch(/ 11 +n 7, small 4 .*keep the proportions/s);
+  const { nodesAtBest, nodes: total, groups } = await fit(file);
+  expect([nodesAtBest, groups]).toEqual([
+    11,
+    { n: total - Math.round(total / 3), small: Math.round(total / 3) },
+  ]);
 });
 
 test('a pod that no node can hold is named with no trial, and one that no number can after the first', async () => {
@@ -104,15 +113,83 @@ test('a pod that no node can hold is named with no trial, and one that no number
   ]);
 });
 
-test('no pod is given up that would fit if it came first, or in a rack that only later nodes have', async () => {
+test('a pod that fits only if it comes first gives no sure answer, and none is given up that fits in a rack that only later nodes have', async () => {
   const backup = workload('Deployment', 'backup', 1, requesting('1', apartFrom('web', ZONE)));
   // The four large pods need four nodes outside the backup's zone. How many that takes depends on which zone it gets.
   expect(await fit(config([web(4, '3'), backup]))).toMatchObject({
-    exitCode: 0,
-    nodes: expect.toBeOneOf([5, 6, 7]),
+    exitCode: 1,
+    nodes: null,
+    nodesAtBest: expect.toBeOneOf([5, 6, 7]),
+    stderr: expect.stringContaining('if other pods are scheduled first'),
   });
   const racked = [{ ...NODES, zones: undefined, count: 1, labels: { rack: 'r{{div index 2}}' } }];
   expect(await fit(config([web(3, '100m', apartFrom('web', 'rack'))], racked))).toMatchObject({ nodes: 5 });
+});
+
+test('an autoscaler keeps its minReplicas, so ten pods of three cores need 10 nodes', async () => {
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+  const spec = { scaleTargetRef, minReplicas: 10, maxReplicas: 20 };
+  const autoscaler = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web' },
+    spec,
+  };
+  expect(await fit(config([web(undefined, '3'), autoscaler]))).toMatchObject({ nodes: 10, nodesAtBest: 10 });
+});
+
+test("a Job's six pods shun each other by the label that its controller adds", async () => {
+  const term = {
+    topologyKey: 'kubernetes.io/hostname',
+    labelSelector: { matchLabels: { 'job-name': 'train' } },
+  };
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+  const spec = {
+    parallelism: 6,
+    template: { spec: requesting('10m', { restartPolicy: 'Never', affinity }) },
+  };
+  expect(
+    await fit(config([{ apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'train' }, spec }])),
+  ).toMatchObject({ nodes: 6 });
+});
+
+test('a strict spread goes on counting a dead zone, so it survives on no number of nodes unless it honours taints', async () => {
+  expect(await fit(config([web(6, '1', spreadOver('web', ZONE))]), '--survive=zone')).toMatchObject({
+    exitCode: 1,
+    nodes: null,
+    stderr: expect.stringMatching(/Deployment default\/web fits on no number .* topology spread/),
+  });
+  const lenient = web(6, '1', spreadOver('web', ZONE, { nodeTaintsPolicy: 'Honor' }));
+  expect(await fit(config([lenient]), '--survive=zone')).toMatchObject({ exitCode: 0, nodes: 3 });
+});
+
+test('100 volumes need four machines that attach 26 each, and a StatefulSet is said not to move', async () => {
+  const db = workload('StatefulSet', 'db', 100, requesting('10m'));
+  db.spec.volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: { accessModes: ['ReadWriteOnce'] } }];
+  expect(await fit(config([db]), '--preset=m6i.4xlarge')).toMatchObject({
+    nodes: 4,
+    limitedBy: ['Insufficient fake-nodes/attached-volumes'],
+  });
+  db.spec.replicas = 2;
+  expect((await fit(config([db]), '--survive=zone')).stranded).toEqual([
+    { owner: 'StatefulSet default/db', reason: 'its volumes stay in their zone' },
+  ]);
+});
+
+test("a preset reserves what its cloud's service does, so two pods of a core no longer share a node of two", async () => {
+  expect(await fit(config([web(8, '1')]), '--preset=m6i.large')).toMatchObject({ nodes: 8 });
+  expect(await fit(config([web(8, '1')]), '--preset=m6i.large', '--provider=none')).toMatchObject({
+    nodes: 4,
+  });
+});
+
+test('small pods that come first leave no room for a large one: 2 nodes at best, and 5 in any order', async () => {
+  const { stdout } = await command([
+    'fit',
+    '-f',
+    config([web(4, '1'), workload('Deployment', 'large', 1, requesting('4'))]),
+  ]);
+  expect(stdout).toMatch(/NODES +AT BEST.*\n- +5 +2 /);
 });
 
 test('Ctrl-C in the middle of a trial leaves no cluster, and gives no answer', async () => {

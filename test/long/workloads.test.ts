@@ -38,7 +38,9 @@ test('the zone example: a Deployment rolls out and over, drains, and survives th
       ({ spec, metadata }) => inZone.includes(spec.nodeName) && !metadata.deletionTimestamp,
     );
   const displaced = (await podsInZone()).length;
-  const { stdout, stderr } = await fakeNodes('fail --zone eu-west-1a --wait -o json');
+  const { stdout, stderr } = await fakeNodes(
+    'fail --zone eu-west-1a --detect 0s --taint-at-once --wait -o json',
+  );
   expect(stderr).toContain('Waiting for the pods of 10 nodes.');
   const outage = JSON.parse(stdout);
   expect(outage).toMatchObject({
@@ -177,7 +179,7 @@ test('fail draws fake nodes by its seed, and --for brings them back', async () =
   const { nodes } = await json('fail --percent 30 --seed 1');
   expect(nodes).toHaveLength(3);
   await output('recover');
-  expect((await json('fail --count 3 --seed 1 --for 1s')).nodes).toEqual(nodes);
+  expect((await json('fail --count 3 --seed 1 --for 1s --detect 0s')).nodes).toEqual(nodes);
   await expect
     .poll(async () => (await membersOf('draw')).filter((node) => condition(node) === 'True'))
     .toHaveLength(10);
@@ -189,7 +191,7 @@ test('fail draws fake nodes by its seed, and --for brings them back', async () =
     exitCode: 2,
     stderr: expect.stringContaining('no fake node that matches is named "real"'),
   });
-  expect((await json('fail --node draw-node-000001 --node draw-node-000002')).updated).toBe(2);
+  expect((await json('fail --node draw-node-000001 --node draw-node-000002 --detect 0s')).updated).toBe(2);
   expect((await json('recover --node draw-node-000002')).nodes).toEqual(['draw-node-000002']);
   expect(names((await membersOf('draw')).filter((node) => condition(node) !== 'True'))).toEqual([
     'draw-node-000001',

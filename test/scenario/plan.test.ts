@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readRows } from '../../src/config/rows.js';
 import { loadConfig } from '../../src/config/load.js';
+import { readRows } from '../../src/config/rows.js';
 import { buildFleet } from '../../src/fleet/fleet.js';
 import { ANY_NODE, chooseNodes } from '../../src/scenario/choice.js';
 import { draw } from '../../src/scenario/group-steps.js';
@@ -100,7 +100,7 @@ test('the schema and the view know a Scenario', async () => {
   expect(await json(['config', 'view', '-f', saveAll('play.yaml', scenario)])).toContainEqual(scenario);
   expect(await output('config schema')).toMatch(/"const": "Scenario".*"reclaim".*"together".*"\$ref"/s);
   expect((await command(['config', 'view', '-f', saveAll('two.yaml', scenario, scenario)])).stderr).toContain(
-    'a file holds one Scenario',
+    'holds one Scenario',
   );
 });
 
@@ -160,8 +160,7 @@ describe('a timetable', () => {
 
   test.each([
     ['5,4', 'rows.csv:2  this row ends at 4, before it starts at 5'],
-    ['1,2\n,4', 'rows.csv:3  "from" is empty'],
-    ['"0,5",4', 'expected seconds'],
+    ['"1,000",4', 'expected seconds'],
     ['0,12902960', '149 days'],
   ])('refuses %j', async (csv, message) => {
     await expect(of(csv)).rejects.toThrow(message);

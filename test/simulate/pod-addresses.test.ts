@@ -1,7 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatRange, parseRange } from '../../src/api/addresses.js';
-import { PodAddresses, sliceOf, UpperAddresses } from '../../src/simulate/pod-addresses.js';
+import {
+  findUncontestedRanges,
+  podRanges,
+  PodAddresses,
+  sliceOf,
+  UpperAddresses,
+} from '../../src/simulate/pod-addresses.js';
 
 test('an address is in its range and held once, and a range is full only when it is', () => {
   fc.assert(
@@ -39,6 +45,27 @@ test('run and a direct load never meet while run has room in its own half', () =
     ['10.0.0.6'],
     { full: '10.0.0.0/29' },
   ]);
+});
+
+test('a direct load hands out addresses only where run could never need its half', () => {
+  const node = (podCIDR, pods = '110') => ({
+    spec: { podCIDRs: podCIDR && [podCIDR] },
+    status: { allocatable: { pods } },
+  });
+  const nodes = [
+    ...[node('10.0.0.0/24'), node(undefined), node('10.0.1.0/24', '250')],
+    ...[node('10.0.2.0/24'), node('10.0.2.0/24'), node('10.1.0.0/16'), node('10.1.255.0/24')],
+  ];
+  expect(nodes.map(findUncontestedRanges(nodes, podRanges()))).toEqual([
+    true,
+    true,
+    false,
+    false,
+    false,
+    false,
+    false,
+  ]);
+  expect(nodes.slice(0, 2).map(findUncontestedRanges(nodes, podRanges(), true))).toEqual([false, true]);
 });
 
 test('each shard has its own slice of the range', () => {

@@ -90,14 +90,17 @@ test.each([
     ['warming@0', 'running@2000', 'finished@5000'],
   ],
   [
-    'each container follows its own probes',
-    podOf({
-      containers: [probed('a', 7), { name: 'b', image: 'i', startupProbe: { initialDelaySeconds: 3 } }],
-    }),
-    [{ readyDelay: 'probes' }],
-    ['warming@0', 'warming@3000', 'running@7000'],
+    'a rule can leave the probes out',
+    podOf({ containers: [probed('a', 7)] }),
+    [{ readyDelay: '0s' }],
+    ['running@0'],
   ],
-  ['probes count only where a rule says so', podOf({ containers: [probed('a', 7)] }), [], ['running@0']],
+  [
+    'a readiness probe with no delay is tried at once',
+    podOf({ containers: [probed('a', 0)] }),
+    [],
+    ['running@0'],
+  ],
   [
     'a deadline ends a pod that runs',
     podOf({ activeDeadlineSeconds: 3, restartPolicy: 'Always' }),
@@ -138,6 +141,24 @@ test('a failure has its exit code and reason, and ends the sidecar too', () => {
     containerStatuses: [{ state: { terminated: { exitCode: 137, reason: 'OOMKilled' } } }],
     initContainerStatuses: [{}, { state: { terminated: { exitCode: 0 } } }],
   });
+});
+
+test.each([
+  [{ readinessProbe: { initialDelaySeconds: 20 } }, 20, 30],
+  [{ readinessProbe: { initialDelaySeconds: 20, periodSeconds: 2, successThreshold: 3 } }, 24, 26],
+  [
+    {
+      startupProbe: { initialDelaySeconds: 30, periodSeconds: 1 },
+      readinessProbe: { initialDelaySeconds: 5 },
+    },
+    30,
+    31,
+  ],
+  [{ startupProbe: { periodSeconds: 5 } }, 0, 5],
+])('by default a container with %j is ready after %d to %d s', (probes, least, most) => {
+  const [first, last] = play(podOf({ containers: [{ name: 'c', image: 'i', ...probes }] }), []);
+  const seconds = Number(last.replace('running@', '')) / 1000;
+  expect([first, seconds > least && seconds <= most]).toEqual(['warming@0', true]);
 });
 
 test('a container has not started until its startup probe is due', () => {
@@ -258,7 +279,9 @@ test('whatever is done to a pod, its reports come to an end, and count each new 
     for (let n = 0; n < 8; n++) {
       changes[Math.floor(seededFraction(seed, n) * changes.length)](pod, n);
       pod.metadata.generation++;
-      expect(play(pod, [{ probes: true }], 9).length).toBeLessThan(3);
+      expect(play(pod, [], 9).length).toBeLessThanOrEqual(
+        1 + pod.spec.containers.length + (pod.spec.initContainers?.length ?? 0),
+      );
     }
     expect([conditionIn(pod, 'Ready').status, pod.status.observedGeneration]).toEqual(['True', 9]);
     for (const { image, restartCount } of containerStatusesOf(pod))

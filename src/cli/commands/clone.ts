@@ -12,7 +12,7 @@ export default defineCommand({
   flags: {
     from: one(
       nonEmpty,
-      'Read this file (from kubectl get, as YAML or JSON) in place of a cluster; - is standard input',
+      'Read this file or folder (from kubectl get, or cluster-info dump) in place of a cluster; - is standard input',
       { excludes: Object.keys(connectionFlags) },
     ),
     name: one(dnsLabel, 'Name of the fleet in the config (default: clone)'),

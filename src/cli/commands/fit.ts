@@ -1,5 +1,6 @@
 import { describeUnplaceable, findFit } from '../../fit/fit.js';
 import type { Fit } from '../../fit/result.js';
+import { groupBy } from '../../maps.js';
 import { formatTable } from '../../report/table.js';
 import { plural } from '../../wording.js';
 import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
@@ -9,6 +10,8 @@ import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
 import { withLocalFlags } from '../local-flags.js';
 import { printable } from '../terminal.js';
 
+const ORDER =
+  'NODES allows for pods that come in an unlucky order. AT BEST is enough only if the hardest pods come first, as with a higher priority.';
 const PROPORTIONS =
   'The groups keep the proportions of their counts in the config, so a full one keeps the others large.';
 
@@ -28,7 +31,7 @@ export default defineCommand({
   },
   examples: [
     ['fit -f prod/fleet.yaml', 'Find the fewest nodes on which the scheduler places every pod'],
-    ['fit -f prod/fleet.yaml --preset m6i.2xlarge,m6i.4xlarge --provider eks', 'Compare machine types'],
+    ['fit -f prod/fleet.yaml --preset m6i.2xlarge,m6i.4xlarge', 'Compare machine types'],
     ['fit -f prod/fleet.yaml --survive zone', 'With any one zone gone'],
   ],
   async run(values, terminal) {
@@ -45,8 +48,8 @@ export default defineCommand({
       signal: terminal.signal,
       onWarning: terminal.warn,
       onProgress: (line) => terminal.say(line),
-      onTrial({ preset, nodes, lostZone, unplaced }) {
-        const tried = `${plural(nodes, preset ? `${preset} node` : 'node')}${lostZone ? `, without ${lostZone}` : ''}`;
+      onTrial({ preset, nodes, order, lostZone, unplaced }) {
+        const tried = `${plural(nodes, preset ? `${preset} node` : 'node')}${order ? ', in an unlucky order' : ''}${lostZone ? `, without ${lostZone}` : ''}`;
         terminal.say(
           `${tried}: ${unplaced > 0 ? `no place for ${plural(unplaced, 'pod')}` : 'all pods are placed'}`,
         );
@@ -65,9 +68,11 @@ function describe({ results }: Fit, survive: 'zone' | undefined): string {
   const resources = [...new Set(results.flatMap(({ allocation }) => Object.keys(allocation)))].filter(
     (name) => !name.endsWith('/gpu'),
   );
-  const rows = results.map(({ preset, nodes, groups, allocation, limitedBy, lostZone }) => [
+  const dependsOnOrder = results.some(({ nodes, nodesAtBest }) => nodes !== nodesAtBest);
+  const rows = results.map(({ preset, nodes, nodesAtBest, groups, allocation, limitedBy, lostZone }) => [
     preset ?? '-',
     nodes ?? 'none',
+    ...(dependsOnOrder ? [nodesAtBest ?? 'none'] : []),
     Object.entries(groups)
       .map(([name, count]) => `${name} ${count}`)
       .join(', ') || '-',
@@ -77,12 +82,30 @@ function describe({ results }: Fit, survive: 'zone' | undefined): string {
     nodes === null ? '-' : `${lostZone ? `without ${lostZone}: ` : ''}${limitedBy.slice(0, 2).join(', ')}`,
   ]);
   const table = formatTable(
-    ['PRESET', 'NODES', 'GROUPS', ...resources.map((name) => name.toUpperCase()), 'AT ONE FEWER'],
+    [
+      'PRESET',
+      'NODES',
+      ...(dependsOnOrder ? ['AT BEST'] : []),
+      'GROUPS',
+      ...resources.map((name) => name.toUpperCase()),
+      'AT ONE FEWER',
+    ],
     rows,
   );
   const hasSeveralGroups = results.some(({ groups }) => Object.keys(groups).length > 1);
-  return `${table}
-
-On that many nodes the scheduler placed every pod${survive ? ' with any one zone gone' : ''}, and on one fewer it did not.
-That is what this scheduler achieved from empty, with the hardest pods first. Another packing may need fewer or more.${hasSeveralGroups ? `\n${PROPORTIONS}` : ''}`;
+  const stranded = results.find((result) => result.stranded)?.stranded ?? [];
+  return [
+    table,
+    '',
+    `On that many nodes the scheduler placed every pod${survive ? ', and again after the loss of any one zone' : ''}. On one fewer it did not.`,
+    ...(dependsOnOrder ? [ORDER] : []),
+    ...(hasSeveralGroups ? [PROPORTIONS] : []),
+    ...(stranded.length > 0
+      ? ['These have room in the other zones, but Kubernetes does not move their pods there by itself:']
+      : []),
+    ...[...groupBy(stranded, ({ reason }) => reason)].map(
+      ([reason, [{ owner }, ...more]]) =>
+        `  ${owner}${more.length > 0 ? ` and ${plural(more.length, 'other')}` : ''}: ${reason}`,
+    ),
+  ].join('\n');
 }

@@ -1,4 +1,5 @@
 import { dnsLabel, objectName } from '../../api/names.js';
+import { failureMode, FAILURE_MODES } from '../../config/failure-mode.js';
 import { objectCount, seedNumber } from '../../config/fleet-schema.js';
 import { labelSelector } from '../../config/kwok-schema.js';
 import { bringBack, takeDown } from '../../outage/outage.js';
@@ -32,13 +33,21 @@ const sharedFlags = {
 
 export const fail = defineCommand({
   flags: {
+    mode: one(
+      failureMode,
+      'unreachable: the machine dies (default); not-ready: its kubelet reports trouble',
+      { choices: () => FAILURE_MODES },
+    ),
+    detect: one(duration, 'Time until Kubernetes sees the failure (default: about 50s, or 0s if not-ready)'),
+    'taint-at-once': toggle('Start the eviction on all nodes at once, not on one of a zone every 10 s'),
     for: one(duration, 'Have "run" recover the nodes after this long'),
     wait: toggle('Wait until the displaced pods run elsewhere, and report how long that took'),
-    timeout: one(duration, 'How long to wait (default: 10m)', { needs: ['wait'] }),
+    timeout: one(duration, 'How long to wait (default: 10m, and 10s for each node)', { needs: ['wait'] }),
     ...sharedFlags,
   },
   examples: [
     ['fail --zone eu-west-1a --wait', 'Take a zone down, and time the recovery'],
+    ['fail --zone a --detect 0s --taint-at-once', 'A quick outage, for a test'],
     ['fail --percent 10 --for 2m', 'A tenth of the nodes, for two minutes'],
     ['fail --node fake-node-000007', 'One node, by its name'],
   ],
@@ -48,18 +57,24 @@ export const fail = defineCommand({
     terminal.partingWords = `Some nodes may be down. ${recovery}`;
     const failing = takeDown(connector(values, terminal), {
       ...optionsFrom(values, terminal),
+      mode: values.mode,
+      detectMs: values.detect,
+      taintAtOnce: values['taint-at-once'],
       forMs: values.for,
       wait: values.wait,
       timeoutMs: values.timeout,
       onWaiting: (nodes) =>
         terminal.say(
-          `Waiting for the pods of ${plural(nodes, 'node')}. By default, Kubernetes evicts them after five minutes.`,
+          `Waiting for the pods of ${plural(nodes, 'node')}. By default, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,
         ),
     });
     const summary = await accounted(failing, values.name ?? '', asJson, terminal);
     const lines = [
       `Took ${plural(summary.updated, 'node')} down.`,
       ...(summary.pods ? [describeDisplacement(summary.pods)] : []),
+      ...(!summary.pods && values.detect === undefined && values.mode !== 'not-ready'
+        ? ['As in a real outage, Kubernetes needs about 50 s to notice.']
+        : []),
     ];
     const code = reportSummary(summary, terminal, asJson, lines.join('\n'));
     if (code !== EXIT.ok && summary.updated > 0 && values.for === undefined)

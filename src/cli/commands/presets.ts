@@ -1,6 +1,6 @@
 import { PROVIDER_NAMES, providerName } from '../../config/fleet-schema.js';
 import { allPresets } from '../../config/presets.js';
-import { cloudOf, withProvider } from '../../config/providers.js';
+import { isOfferedBy, withProvider } from '../../config/providers.js';
 import { InputError } from '../../errors.js';
 import { planResources } from '../../fleet/node-resources.js';
 import { formatTable } from '../../report/table.js';
@@ -10,20 +10,25 @@ import { outputFlag } from '../flags.js';
 
 export default defineCommand({
   flags: {
-    provider: one(providerName, 'Only its machines, with what it leaves for pods: eks, gke or aks', {
-      choices: () => PROVIDER_NAMES,
-    }),
+    provider: one(
+      providerName,
+      'Only the machines of eks, gke or aks; none shows them with nothing reserved',
+      {
+        choices: () => PROVIDER_NAMES,
+      },
+    ),
     ...outputFlag,
   },
   examples: [
-    ['config presets', 'List all machine types'],
-    ['config presets m7g --provider eks', 'One family, with what EKS leaves for pods'],
+    ['config presets', 'List all machine types, with what their service leaves for pods'],
+    ['config presets m7g', 'One family'],
   ],
   run({ provider, output }, terminal, [word = '']) {
     const presets = allPresets()
       .filter(
-        ({ name, cloud }) =>
-          name.toLowerCase().includes(word.toLowerCase()) && (!provider || cloud === cloudOf(provider)),
+        (preset) =>
+          preset.name.toLowerCase().includes(word.toLowerCase()) &&
+          (!provider || isOfferedBy(provider, preset)),
       )
       .map((preset) => {
         const { name, cloud, arch } = preset;

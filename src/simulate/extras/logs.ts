@@ -1,8 +1,9 @@
 import type { ServerResponse } from 'node:http';
-import { isFinished, isReady } from '../../api/conditions.js';
+import { isFinished } from '../../api/conditions.js';
 import { statusOf } from '../../api/containers.js';
 import { keyOf } from '../../api/object.js';
 import type { LivePod } from '../../api/wire.js';
+import { isUp } from '../../fleet/failure.js';
 import type { Change } from '../../kube/informer.js';
 import type { PodContext } from '../controller.js';
 import { compileRules } from '../lifecycle.js';
@@ -64,7 +65,7 @@ export function logRoute({ nodes, pods, config }: PodContext): Route {
     const isPrevious = query.get('previous') === 'true';
     const run = status && (isPrevious ? status.lastState?.terminated : runsOf(status)[0]);
     const subject = `container "${container}" in pod "${name}"`;
-    if (node && !isReady(node)) refuse(response, 400, `the node ${node.metadata.name} is down`);
+    if (node && !isUp(node)) refuse(response, 400, `the node ${node.metadata.name} is down`);
     else if (pod && run) stream(pod, container, run, query, response);
     else if (isPrevious) refuse(response, 400, `previous terminated ${subject} not found`);
     else if (pod && isFinished(pod)) refuse(response, 400, `${subject} is not available`);

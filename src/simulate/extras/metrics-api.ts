@@ -1,9 +1,10 @@
-import { isReady, timestamp } from '../../api/conditions.js';
+import { timestamp } from '../../api/conditions.js';
 import { keyOf, type Metadata } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
 import type { LiveNode, LivePod } from '../../api/wire.js';
 import { InputError } from '../../errors.js';
 import type { Fields } from '../../fields.js';
+import { isUp } from '../../fleet/failure.js';
 import { groupBy } from '../../maps.js';
 import type { PodContext } from '../controller.js';
 import type { Route } from './endpoint.js';
@@ -36,7 +37,7 @@ export function metricsRoute({ nodes, pods, config, activity }: PodContext): Rou
     activity.warn('usage', () => problem),
   );
   const keysIn = pods.index(({ metadata }) => metadata.namespace ?? '');
-  const isUp = (node: LiveNode | undefined): boolean => node !== undefined && isReady(node);
+  const isServing = (node: LiveNode | undefined): boolean => node !== undefined && isUp(node);
   const sampleOf = ({ name, namespace, labels }: Metadata): Sample & Fields => ({
     metadata: { name, namespace, labels, creationTimestamp: timestamp(Date.now()) },
     timestamp: timestamp(Date.now()),
@@ -50,7 +51,7 @@ export function metricsRoute({ nodes, pods, config, activity }: PodContext): Rou
     const alive = [...(namespace === undefined ? pods.cache.keys() : keysIn(namespace))]
       .flatMap((key) => pods.cache.get(key) ?? [])
       .filter(
-        ({ spec, status }) => status?.phase === 'Running' && isUp(nodes.cache.get(spec?.nodeName ?? '')),
+        ({ spec, status }) => status?.phase === 'Running' && isServing(nodes.cache.get(spec?.nodeName ?? '')),
       );
     const sharersOf = countSharers(alive);
     return { pods: alive, containersOf: (pod) => usageOf(pod, sharersOf(pod)) };

@@ -8,6 +8,7 @@ import { withoutManagedFields } from '../../kube/list.js';
 import { patch, post, remove } from '../../kube/operations.js';
 import type { Controller, NodeContext } from '../controller.js';
 import { WorkQueue } from '../work-queue.js';
+import { CsiNodeController } from './csi-node-controller.js';
 import { EventRecorder } from './event-recorder.js';
 import {
   asksForVolume,
@@ -39,6 +40,7 @@ export class StorageController implements Controller {
   readonly #caches: Caches;
   readonly #recorder: EventRecorder | undefined;
   readonly #queues: WorkQueue[];
+  readonly #csiNodes: Controller;
 
   static async watch(context: NodeContext, recorder: EventRecorder | undefined): Promise<StorageController> {
     const { client, follow, isLocal } = context;
@@ -64,6 +66,7 @@ export class StorageController implements Controller {
     const claims = new WorkQueue(context, 'providing a volume', (key) => this.#reconcileClaim(key));
     const volumes = new WorkQueue(context, 'providing a volume', (key) => this.#reconcileVolume(key));
     this.#queues = [claims, volumes];
+    this.#csiNodes = new CsiNodeController(context, caches.classes);
     caches.claims.subscribe({ onChange: ({ key }) => claims.add(key) });
     caches.volumes.subscribe({ onChange: ({ key }) => volumes.add(key) });
     const claimsOf = caches.claims.index(({ spec }) => spec?.storageClassName ?? '');
@@ -73,7 +76,10 @@ export class StorageController implements Controller {
   }
 
   async run(): Promise<void> {
-    await Promise.all(this.#queues.map((queue) => queue.runUntil(this.#context.client.signal)));
+    await Promise.all([
+      this.#csiNodes.run(),
+      ...this.#queues.map((queue) => queue.runUntil(this.#context.client.signal)),
+    ]);
   }
 
   async #reconcileClaim(key: string): Promise<number | undefined> {

@@ -2,7 +2,8 @@ import { isReady } from '../../api/conditions.js';
 import { NODES, PODS } from '../../api/resource.js';
 import type { LiveNode, LivePod } from '../../api/wire.js';
 import { followsStages } from '../../config/simulation.js';
-import { failedUntil, fleetOf } from '../../fleet/marks.js';
+import { isFailed } from '../../fleet/failure.js';
+import { fleetOf } from '../../fleet/marks.js';
 import type { Tasks } from '../../tasks.js';
 import type { NodeContext, PodContext } from '../controller.js';
 import { EventRecorder } from '../extras/event-recorder.js';
@@ -55,7 +56,8 @@ export class Stages {
     const controller = new StageController<LiveNode>(this.#house, {
       resource: NODES,
       objects: nodes,
-      view: (node) => (isFailed(node) || scope.disregards(node.metadata) ? undefined : asInitialized(node)),
+      view: (node) =>
+        isFailed(node.metadata) || scope.disregards(node.metadata) ? undefined : asInitialized(node),
       awaitsStage: (node) => !isReady(node),
     });
     start(controller.run());
@@ -68,7 +70,7 @@ export class Stages {
       objects: pods,
       view(pod) {
         const node = nodes.cache.get(pod.spec?.nodeName ?? '');
-        if (!node || isFailed(node) || scope.disregards(pod.metadata)) return undefined;
+        if (!node || isFailed(node.metadata) || scope.disregards(pod.metadata)) return undefined;
         return !pod.metadata.deletionTimestamp && scope.shuns(pod, node) ? undefined : pod;
       },
       awaitsStage: ({ metadata, status }) => status?.phase === 'Pending' && !metadata.deletionTimestamp,
@@ -90,10 +92,6 @@ export class Stages {
     });
     start(controller.run());
   }
-}
-
-function isFailed({ metadata }: LiveNode): boolean {
-  return failedUntil(metadata) !== undefined;
 }
 
 /** A fleet's node is born Ready, and so skips the Stage that sets the phase which later Stages select by. */

@@ -1,0 +1,57 @@
+import type { CoreV1Event } from '@kubernetes/client-node';
+import { keyOf } from '../api/object.js';
+import { WORKLOADS, EVENTS } from '../api/resource.js';
+import type { Wire } from '../api/wire.js';
+import { workloadId } from '../api/workload.js';
+import { ApiError } from '../kube/api-error.js';
+import { wherePermitted } from '../kube/confinement.js';
+import { Connection } from '../kube/connection.js';
+import { list } from '../kube/list.js';
+import type { Obstacle } from './readiness.js';
+
+/**
+ * The obstacles, with the reason for which a workload's controller could not create its pods, where there is one.
+ * Every controller reports that in an event, whereas only some have a condition for it.
+ */
+export async function withCreateFailures(connection: Connection, obstacles: Obstacle[]): Promise<Obstacle[]> {
+  const workloads = obstacles.filter(({ kind }) => WORKLOADS.some((resource) => resource.kind === kind));
+  if (workloads.length === 0) return obstacles;
+  const namespaces = [...new Set(workloads.map(({ key }) => key.slice(0, key.indexOf('/'))))];
+  const reasons = new Map(await listFailures(connection, namespaces));
+  return obstacles.map((obstacle) => {
+    const reason = reasons.get(workloadId(obstacle.kind, obstacle.key));
+    return reason === undefined || !/pods are ready$|is running$/.test(obstacle.cause)
+      ? obstacle
+      : { ...obstacle, cause: `${obstacle.cause}: ${reason}` };
+  });
+}
+
+/** The message of each `FailedCreate` event by `workloadId`, the latest last. */
+async function listFailures(connection: Connection, namespaces: string[]): Promise<[string, string][]> {
+  // The reason only adds to a failure that is reported anyway, so it gets no retries.
+  const client = { connection, signal: AbortSignal.abort() };
+  const pick = ({
+    involvedObject,
+    message = '',
+    lastTimestamp = '',
+  }: Wire<CoreV1Event>): { ids: string[]; message: string; at: string } => {
+    const { kind = '', name = '', namespace } = involvedObject;
+    const deployment =
+      kind === 'ReplicaSet'
+        ? [workloadId('Deployment', keyOf({ namespace, name: name.replace(/-\w+$/, '') }))]
+        : [];
+    return { ids: [workloadId(kind, keyOf({ namespace, name })), ...deployment], message, at: lastTimestamp };
+  };
+  try {
+    const lists = await wherePermitted(EVENTS, namespaces, (namespace) =>
+      list(client, EVENTS, { namespace, fieldSelector: 'reason=FailedCreate' }, pick),
+    );
+    return lists
+      .flatMap(({ items }) => items)
+      .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
+      .flatMap(({ ids, message }) => ids.map((id): [string, string] => [id, message]));
+  } catch (error) {
+    if (error instanceof ApiError) return [];
+    throw error;
+  }
+}

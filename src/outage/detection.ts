@@ -1,0 +1,54 @@
+import { LEASES, LEASE_NAMESPACE } from '../api/resource.js';
+import type { LiveNode } from '../api/wire.js';
+import { localClusterAt, extraArgsOf } from '../cluster/state.js';
+import type { FailureMode } from '../config/failure-mode.js';
+import { InputError } from '../errors.js';
+import { unless } from '../kube/api-error.js';
+import type { Client } from '../kube/client.js';
+import type { Target } from '../kube/kubeconfig.js';
+import { list } from '../kube/list.js';
+import { isBeating } from '../observe/heartbeat.js';
+import { type LiveLease, isOfRun } from '../simulate/lease-holder.js';
+
+// How and when Kubernetes learns that nodes have failed.
+
+/** The default of the controller manager's `--node-monitor-grace-period`. */
+const GRACE_PERIOD_MS = 50_000;
+
+/** With no option, a failure is that of a machine which dies, and takes as long to show. */
+export interface DetectionOptions {
+  /** Default: `unreachable`. */
+  mode?: FailureMode;
+  /** The time from the failure until the nodes' Ready condition shows it. */
+  detectMs?: number;
+  /** Taint all the nodes as soon as they are detected, and not at the controller manager's eviction rate. */
+  taintAtOnce?: boolean;
+}
+
+/** The time after which we write the failure into the nodes' status. Infinity, where the controller manager does that. */
+export function detectionDelayMs(target: Target, { mode, detectMs }: DetectionOptions): number {
+  if (detectMs !== undefined) return detectMs;
+  if (mode === 'not-ready') return 0;
+  // To save work, a local cluster has long leases, and its controller manager waits as long.
+  const settings = localClusterAt(target)?.settings;
+  const isChosen =
+    !settings ||
+    settings.kwok.nodeLeaseDurationSeconds !== undefined ||
+    extraArgsOf(settings, 'kube-controller-manager').some(({ key }) => key === 'node-monitor-grace-period');
+  return isChosen ? Infinity : GRACE_PERIOD_MS;
+}
+
+/** Refuses nodes that would not fall silent, because a kubelet other than `run` renews their leases. */
+export async function requireOwnLeases(client: Client, nodes: LiveNode[]): Promise<void> {
+  const names = new Set(nodes.map(({ metadata }) => metadata.name));
+  const pick = (lease: LiveLease): string | undefined =>
+    names.has(lease.metadata.name) && !isOfRun(lease) && isBeating(lease, Date.now())
+      ? lease.metadata.name
+      : undefined;
+  const [held] =
+    (await unless([403], list(client, LEASES, { namespace: LEASE_NAMESPACE }, pick)))?.items ?? [];
+  if (held !== undefined)
+    throw new InputError(
+      `something other than fake-nodes renews the lease of ${held}, so it would not fall silent. To write the failure into its status at once, pass --detect 0s`,
+    );
+}
