@@ -5,6 +5,8 @@ import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { enabledComponents, readState } from '../../src/cluster/state.js';
 import { loadConfig } from '../../src/config/load.js';
+import { readNeeds } from '../../src/fleet/cloned-needs.js';
+import { failureOf } from '../../src/fleet/failure.js';
 import { omit } from '../../src/maps.js';
 import { fakeNodes, json } from '../support/cli.js';
 import { inHome, inProject, save } from '../support/files.js';
@@ -65,4 +67,15 @@ test.each(['create', 'bench', 'run'])('the config of a deployed %s still opens',
   const { data } = documentsOf(read(`deploy-${command}.yaml`)).at(-2);
   for (const [name, text] of Object.entries(data)) save(`${command}/${name}`, text);
   expect((await loadConfig([inHome(command, 'config.yaml')])).warnings).toEqual([]);
+});
+
+test('the annotations of a failed node and of a cloned pod are read whole', () => {
+  const { node, pod } = JSON.parse(read('../annotations-1.json'));
+  expect(failureOf({ annotations: node })).toEqual({
+    until: Date.UTC(2026, 11, 31, 10, 5),
+    mode: 'not-ready',
+    detectAt: Date.UTC(2026, 11, 31, 10, 0, 50),
+    taintAtOnce: true,
+  });
+  expect(readNeeds(pod)).toMatchObject({ volumes: 2, zones: { a: 2, b: 1 }, claimsDevices: true });
 });

@@ -121,13 +121,9 @@ test.concurrent(
   'Kubernetes keeps its pace and its brake, unless a quick outage is asked for',
   async () => {
     const manifests = save('paced-web.json', deployment('web', 8, tolerating('unreachable', 0)));
-    await output([
-      'create',
-      '--cluster=paced',
-      '-f',
-      saveFleet('paced', { nodes: [{ name: 'n', count: 8, zones: ['a', 'b'] }], manifests }),
-      '--wait',
-    ]);
+    const file = saveFleet('paced', { nodes: [{ name: 'n', count: 8, zones: ['a', 'b'] }], manifests });
+    const create = () => output(['create', '--cluster=paced', '-f', file, '--wait']);
+    await create();
     const fail = (flags) => outcome(`fail --cluster paced --zone a --detect 0s --wait ${flags}`);
 
     // Three of a small zone's four nodes look like a network fault, so Kubernetes evicts nothing, or nothing after the first.
@@ -137,13 +133,7 @@ test.concurrent(
 
     await output('recover --cluster paced');
     await output('delete --cluster paced --name paced');
-    await output([
-      'create',
-      '--cluster=paced',
-      '-f',
-      saveFleet('paced', { nodes: [{ name: 'n', count: 8, zones: ['a', 'b'] }], manifests }),
-      '--wait',
-    ]);
+    await create();
     const paced = await fail('--percent 100');
     expect(paced.pods).toMatchObject({ displaced: 4, replaced: 4 });
     expect(paced.pods.seconds.all).toBeGreaterThan(25);
