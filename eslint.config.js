@@ -1,100 +1,100 @@
+import { dirname, join, relative } from 'node:path';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const FEATURES = [
-  'simulate',
+  'kubelet',
   'write',
   'bench',
   'status',
   'outage',
   'clone',
   'deploy',
-  'snapshot',
   'record',
   'scenario',
   'fit',
 ];
 const BASE = ['api', 'yaml', 'config', 'fleet', 'kube'];
+const MEASURING = [...BASE, 'stats', 'observe', 'cluster'];
 
 /** Each folder of src/, and the folders that it may import. docs/architecture.md gives the reasons. */
 const LAYERS = {
   api: [],
   yaml: [],
   stats: [],
-  report: [],
-  'go-template': [],
-  stage: ['api', 'yaml', 'go-template'],
-  config: ['api', 'yaml', 'stage'],
+  'stages/go-template': [],
+  'stages/compile': ['api', 'yaml', 'stages/go-template'],
+  config: ['api', 'yaml', 'stages/compile'],
   template: ['api', 'yaml'],
   fleet: ['api', 'yaml', 'config', 'template'],
+  results: ['api', 'yaml', 'config', 'stats'],
   kube: ['api', 'yaml'],
   observe: BASE,
-  cluster: BASE,
-  simulate: [...BASE, 'cluster', 'stage'],
-  direct: [...BASE, 'cluster', 'simulate'],
-  write: [...BASE, 'stats', 'observe', 'cluster', 'direct'],
-  bench: [...BASE, 'stats', 'observe', 'cluster', 'write', 'report'],
-  status: [...BASE, 'stats', 'observe', 'cluster'],
-  outage: [...BASE, 'stats', 'observe', 'cluster', 'simulate', 'write'],
-  record: [...BASE, 'stats', 'observe', 'report'],
-  scenario: [...BASE, 'stats', 'observe', 'cluster', 'simulate', 'write', 'outage', 'record'],
+  cluster: [...BASE, 'stages/compile'],
+  'stages/controller': [...BASE, 'stages/compile', 'kubelet'],
+  kubelet: [...BASE, 'observe', 'cluster', 'stages/controller'],
+  write: [...MEASURING, 'kubelet'],
+  bench: [...MEASURING, 'kubelet', 'write', 'results'],
+  status: MEASURING,
+  outage: [...MEASURING, 'kubelet', 'write'],
+  record: [...MEASURING, 'results'],
+  scenario: [...MEASURING, 'kubelet', 'write', 'outage', 'record', 'results'],
   clone: BASE,
-  fit: [...BASE, 'stats', 'observe', 'cluster'],
-  deploy: [...BASE, 'stage', 'template', 'write'],
-  snapshot: [...BASE, 'cluster', 'stage'],
-  library: [...BASE, 'cluster', ...FEATURES],
-  cli: [...BASE, 'cluster', 'report', ...FEATURES],
+  fit: MEASURING,
+  deploy: [...BASE, 'stages/compile', 'template', 'write'],
+  library: [...BASE, 'cluster', 'results', ...FEATURES],
+  cli: [...BASE, 'cluster', 'results', ...FEATURES],
 };
-const OFFLINE = ['api', 'yaml', 'stats', 'report', 'go-template', 'stage', 'config', 'template', 'fleet'];
+const OFFLINE = Object.keys(LAYERS).slice(0, Object.keys(LAYERS).indexOf('kube'));
 
-/** All that the two faces may call in a feature: its entry, and what reads or words its results. */
-const DOORS = [
-  ...FEATURES.map((feature) => `${feature}/${feature}`),
-  'fit/result',
-  'write/(remove|tally)',
-  'bench/(result|merge|gates|tables|page)',
-  'record/(result|files|expect|report|page|wording)',
-];
+/** These call another feature only through its entry files, so that all do the same. They may name its types. */
+const CALLERS = ['library', 'cli'];
+const ENTRIES = [...FEATURES.map((feature) => `${feature}/${feature}`), 'write/remove', 'write/engine/tally'];
 
-const forbidImport = (regex, message) =>
-  ['ImportDeclaration', 'ImportExpression', 'ExportNamedDeclaration'].map((node) => ({
-    selector: `${node}[source.value=/${regex.replaceAll('/', '\\u002f')}/]`,
-    message,
-  }));
-
-function importRules(layer, allowed) {
-  const others = Object.keys(LAYERS).filter((other) => other !== layer && !allowed.includes(other));
-  const pastDoor = `^(\\.\\./)+(?=(${FEATURES.join('|')})/)(?!(${DOORS.join('|')})\\.js)`;
-  return [
-    ...forbidImport(
-      `^(\\.\\./)+(${others.join('|')})/`,
-      `${layer} may import only: ${allowed.join(', ') || 'the files of src/ itself'}.`,
-    ),
-    ...(OFFLINE.includes(layer)
-      ? forbidImport('^(undici|node:(https?|http2|net|tls|dns))$', `${layer} never touches the network.`)
-      : []),
-    ...(['library', 'cli'].includes(layer)
-      ? forbidImport(pastDoor, "Call the feature's entry function, so that both faces do the same.").map(
-          (rule) => ({ ...rule, selector: `${rule.selector}:not([importKind=type], [exportKind=type])` }),
-        )
-      : []),
-  ];
+/** What is wrong with an import. Both paths are below src/, and have no extension. */
+function findImportProblem(importer, imported, isType) {
+  const [from, to] = [importer, imported].map((path) =>
+    Object.keys(LAYERS).find((layer) => path.startsWith(`${layer}/`)),
+  );
+  if (!to || from === to || importer === 'index') return undefined;
+  if (!from) return 'Every folder may import this file, so it imports none.';
+  if (!LAYERS[from].includes(to))
+    return `${from} may import only: ${LAYERS[from].join(', ') || 'the files of src/ itself'}.`;
+  const isPastEntry = CALLERS.includes(from) && FEATURES.includes(to) && !ENTRIES.includes(imported);
+  return isPastEntry && !isType ? `Call the entry function of ${to}.` : undefined;
 }
 
+const layers = {
+  create(context) {
+    const inSource = (path) => relative(join(import.meta.dirname, 'src'), path).replace(/\.[jt]s$/, '');
+    const check = (node) => {
+      if (!node.source?.value?.startsWith('.')) return;
+      const imported = inSource(join(dirname(context.filename), node.source.value));
+      const isType = (node.importKind ?? node.exportKind) === 'type';
+      const message = findImportProblem(inSource(context.filename), imported, isType);
+      if (message) context.report({ node, message });
+    };
+    return { 'ImportDeclaration, ImportExpression, ExportNamedDeclaration': check };
+  },
+};
+
 const layerRules = [
-  ...Object.entries(LAYERS).map(([layer, allowed]) => ({
-    files: [`src/${layer}/**`],
-    rules: { 'no-restricted-syntax': ['error', ...importRules(layer, allowed)] },
-  })),
+  { files: ['src/**'], plugins: { project: { rules: { layers } } }, rules: { 'project/layers': 'error' } },
   {
-    files: ['src/*.ts'],
-    ignores: ['src/index.ts'],
+    files: OFFLINE.map((layer) => `src/${layer}/**`),
     rules: {
-      'no-restricted-syntax': [
+      'no-restricted-imports': [
         'error',
-        ...forbidImport('^\\./.*/', 'Every folder may import this file, so it imports none.'),
+        {
+          patterns: [
+            {
+              regex: '^(undici|node:(https?|http2|net|tls|dns))$',
+              message: 'This folder never touches the network.',
+            },
+          ],
+        },
       ],
     },
   },

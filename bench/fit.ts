@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { API_VERSION } from '../src/config/fleet-schema.js';
+import { API_VERSION } from '../src/config/fleet/schema.js';
 import type { Fit } from '../src/fit/result.js';
 import type { Settings } from './lineup.js';
 import { compare, measure, type Row } from './measure.js';

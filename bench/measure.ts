@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { formatTable } from '../src/report/table.js';
+import { formatTable } from '../src/results/table.js';
 import { median } from '../src/stats/spread.js';
 
 export interface Sample {

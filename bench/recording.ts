@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Recording } from '../src/record/result.js';
+import type { Recording } from '../src/results/recording/format.js';
 import { median } from '../src/stats/spread.js';
 import type { Settings } from './lineup.js';
 import { compare, type Contender, measure, type Row, type Sample } from './measure.js';

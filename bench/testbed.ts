@@ -3,11 +3,11 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { findBinary } from '../src/cluster/binaries.js';
+import { findBinary } from '../src/cluster/binaries/binaries.js';
 import { clusterDown } from '../src/cluster/cluster.js';
-import { stopDaemon } from '../src/cluster/daemon.js';
+import { stopDaemon } from '../src/cluster/components/daemon.js';
 import { inWorkdir, requireState, serverOf } from '../src/cluster/state.js';
-import { API_VERSION } from '../src/config/fleet-schema.js';
+import { API_VERSION } from '../src/config/fleet/schema.js';
 import { packageFile } from '../src/package-files.js';
 import { stateFolder } from '../src/state-folder.js';
 

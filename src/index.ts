@@ -28,12 +28,12 @@ export {
   type DeleteOptions,
 } from './library/write.js';
 export { IncompleteError } from './library/incomplete.js';
-export type { BenchResult } from './bench/result.js';
+export type { BenchResult } from './results/benchmark/format.js';
 export type { Fit } from './fit/result.js';
-export type { Summary } from './write/tally.js';
+export type { Summary } from './write/engine/tally.js';
 export type { KubeObject } from './api/object.js';
 export type { DeleteSummary } from './write/delete.js';
-export type { Progress } from './write/writer.js';
+export type { Progress } from './write/engine/writer.js';
 export type { OutageSummary } from './outage/result.js';
-export type { Recording } from './record/result.js';
+export type { Recording } from './results/recording/format.js';
 export type { Status } from './status/result.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NODES, PODS } from '../../src/api/resource.js';
-import type { Client } from '../../src/kube/client.js';
-import { connectTo } from '../../src/kube/connection.js';
+import type { Client } from '../../src/kube/http/client.js';
+import { connectTo } from '../../src/kube/http/connection.js';
 import type { Cluster, Entrant, Load, Placement } from './entrant.js';
 import { allGone, nodesSchedulable, podsRunning } from './judge.js';
 import { total, upkeepOf } from './upkeep.js';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NODES, PODS, type Resource } from '../../src/api/resource.js';
 import type { LiveNode, LivePod } from '../../src/api/wire.js';
-import type { Client } from '../../src/kube/client.js';
+import type { Client } from '../../src/kube/http/client.js';
 import { list, listMetadata } from '../../src/kube/list.js';
 import { get } from '../../src/kube/operations.js';
 import { nodeState } from '../../src/observe/node-state.js';

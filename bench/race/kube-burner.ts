@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { FLEET_LABEL } from '../../src/fleet/marks.js';
+import { FLEET_LABEL } from '../../src/fleet/labels.js';
 import { run, save } from '../testbed.js';
 import { type Cluster, type Entrant, goTemplate, type Load } from './entrant.js';
 

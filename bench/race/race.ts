@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../src/api/object.js';
-import { withBetaLabels } from '../../src/fleet/beta-labels.js';
-import { formatTable } from '../../src/report/table.js';
+import { withBetaLabels } from '../../src/fleet/node/beta-labels.js';
+import { formatTable } from '../../src/results/table.js';
 import { median } from '../../src/stats/spread.js';
 import type { Settings } from '../lineup.js';
 import { inTurns } from '../measure.js';

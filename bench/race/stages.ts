@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { parseAllDocuments } from 'yaml';
-import { connectTo } from '../../src/kube/connection.js';
+import { connectTo } from '../../src/kube/http/connection.js';
 import type { Settings } from '../lineup.js';
 import { compare, type Sample } from '../measure.js';
 import { CLI, onFreshCluster, run, save, saveFleet } from '../testbed.js';

@@ -1,7 +1,7 @@
 import type { V1Container } from '@kubernetes/client-node';
 import { isSidecar } from './containers.js';
 import { quantityAsNumber } from './quantity.js';
-import { doubtName } from './resource-doubts.js';
+import { doubtName } from './resource-warnings.js';
 import type { LivePod } from './wire.js';
 
 export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;

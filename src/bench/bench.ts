@@ -1,22 +1,27 @@
 import { cpus, totalmem } from 'node:os';
-import { localRunAt } from '../cluster/local-run.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
-import type { SimulationConfig } from '../config/simulation.js';
+import { localRunAt } from '../cluster/local-kubelet.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
+import type { SimulationConfig } from '../config/kubelet-settings.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import { type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import { inShard } from '../fleet/shard.js';
-import type { Connect, Connection } from '../kube/connection.js';
 import { serverVersion } from '../kube/discovery.js';
+import type { Connect, Connection } from '../kube/http/connection.js';
 import { packageVersion } from '../package-files.js';
+import { aggregateRuns, describePoint, type Settings } from '../results/benchmark/aggregate.js';
+import {
+  type BenchResult,
+  type Measurement,
+  type Point,
+  RESULT_FORMAT,
+} from '../results/benchmark/format.js';
+import { judge } from '../results/benchmark/verdict.js';
 import { formatCount } from '../wording.js';
 import { checkSideEffects, type Consent } from '../write/checks/checks.js';
-import { takeInventory } from '../write/inventory.js';
+import { takeInventory } from '../write/removal/inventory.js';
 import { warningOnce } from '../write/warning-once.js';
-import { aggregateRuns, describePoint, type Settings } from './aggregate.js';
+import { measureRun, type RunOptions } from './measure.js';
 import { type BenchPlan, planBench, type Sweep } from './plan.js';
-import { type BenchResult, type Measurement, type Point, RESULT_FORMAT } from './result.js';
-import { measureRun, type RunOptions } from './run.js';
-import { judge } from './verdict.js';
 
 export { benchName } from './plan.js';
 

@@ -1,11 +1,11 @@
 import { dnsLabel } from '../api/names.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
-import { applyOverrides } from '../config/overrides.js';
+import { applyOverrides } from '../config/fleet/overrides.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
 import { at, InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import type { Shard } from '../fleet/shard.js';
-import { DEFAULT_CONCURRENCY } from '../write/writer.js';
-import type { Settings } from './aggregate.js';
+import type { Settings } from '../results/benchmark/aggregate.js';
+import { DEFAULT_CONCURRENCY } from '../write/engine/writer.js';
 
 export interface Sweep {
   /** Total nodes, or total pods in a fleet with no nodes. */

@@ -4,8 +4,8 @@ import { ClusterError, codeOf, InputError, messageOf } from '../errors.js';
 import { packageVersion } from '../package-files.js';
 import { EXIT } from './command.js';
 import { COMPLETE, complete, formatOffers } from './completion.js';
+import { type Host, Terminal } from './output/terminal.js';
 import { describeCommands } from './overview.js';
-import { type Host, Terminal } from './terminal.js';
 import { requireKnownCommand } from './unknown-command.js';
 
 /** Runs the command that the host's arguments name, and gives the exit code. */

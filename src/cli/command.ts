@@ -2,7 +2,7 @@ import { InputError } from '../errors.js';
 import { groupBy } from '../maps.js';
 import { quote } from '../wording.js';
 import type { Parser } from '../yaml/scalars.js';
-import type { Terminal } from './terminal.js';
+import type { Terminal } from './output/terminal.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, threshold: 3, interrupted: 130 } as const;
 

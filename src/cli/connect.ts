@@ -1,5 +1,5 @@
-import type { FetchOptions } from '../cluster/binaries.js';
-import { withScheduler } from '../cluster/local-run.js';
+import type { FetchOptions } from '../cluster/binaries/binaries.js';
+import { withScheduler } from '../cluster/local-kubelet.js';
 import {
   type ClusterSettings,
   type ClusterState,
@@ -11,12 +11,12 @@ import {
 import { emptyConfig } from '../config/load.js';
 import type { PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
-import { type Connect, type ConnectionOptions, connectTo } from '../kube/connection.js';
-import { serverName } from '../kube/kubeconfig.js';
+import { serverName } from '../kube/config/kubeconfig.js';
+import { type Connect, type ConnectionOptions, connectTo } from '../kube/http/connection.js';
 import type { Consent } from '../write/checks/checks.js';
 import type { Values } from './command.js';
-import type { connectionFlags } from './flags.js';
-import type { Terminal } from './terminal.js';
+import type { connectionFlags } from './flags/shared.js';
+import type { Terminal } from './output/terminal.js';
 
 export type ConnectionValues = Values<typeof connectionFlags> & { namespace?: string };
 

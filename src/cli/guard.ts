@@ -9,7 +9,7 @@ await text(process.stdin);
 while (typeof findProcess(owner) === 'number') await pause(20);
 
 if (job === 'metrics-api') {
-  const { connectTo } = await import('../kube/connection.js');
-  const { tidyAfterSimulation } = await import('../simulate/simulate.js');
+  const { connectTo } = await import('../kube/http/connection.js');
+  const { tidyAfterSimulation } = await import('../kubelet/kubelet.js');
   await tidyAfterSimulation(connectTo({ kubeconfig }), uid);
 } else await (await import('../cluster/leftovers.js')).removeLeftovers();

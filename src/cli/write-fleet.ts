@@ -1,9 +1,10 @@
 import { DEFAULT_CLUSTER, requireState } from '../cluster/state.js';
 import { plural } from '../wording.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
-import { describeAccess, removalCommand } from './advice.js';
 import { EXIT, type Values } from './command.js';
 import { connector, consentFrom, makesLocal, wantsLocal } from './connect.js';
+import { fleetFlags, fleetFrom, readConfig, specFrom } from './flags/fleet.js';
+import { withLocalFlags } from './flags/local.js';
 import {
   allowFlag,
   connectionFlags,
@@ -15,12 +16,11 @@ import {
   toggle,
   waitFlags,
   yesFlag,
-} from './flags.js';
-import { fleetFlags, fleetFrom, readConfig, specFrom } from './fleet-flags.js';
-import { withLocalFlags } from './local-flags.js';
-import { withProgress } from './progress.js';
-import { accounted, describeSummary, reportOutcome } from './summary.js';
-import type { Terminal } from './terminal.js';
+} from './flags/shared.js';
+import { describeAccess, removalCommand } from './output/advice.js';
+import { withProgress } from './output/progress.js';
+import { accounted, describeSummary, reportOutcome } from './output/summary.js';
+import type { Terminal } from './output/terminal.js';
 
 export const writeFlags = {
   ...fleetFlags,

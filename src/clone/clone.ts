@@ -1,8 +1,8 @@
-import { API_VERSION } from '../config/fleet-schema.js';
+import { API_VERSION } from '../config/fleet/schema.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
-import { MANIFEST_GROUP } from '../fleet/manifest-groups.js';
-import type { Connect } from '../kube/connection.js';
+import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
+import type { Connect } from '../kube/http/connection.js';
 import { withoutEmpty } from '../maps.js';
 import { formatCount, plural } from '../wording.js';
 import { formatDocuments } from '../yaml/format.js';

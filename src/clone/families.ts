@@ -3,7 +3,7 @@ import type { KubeObject, TextMap } from '../api/object.js';
 import { mayRunOn } from '../api/placement.js';
 import { fieldsOf } from '../fields.js';
 import { recordNeeds } from '../fleet/cloned-needs.js';
-import { ZONE_LABEL } from '../fleet/marks.js';
+import { ZONE_LABEL } from '../fleet/labels.js';
 import { mapValues, filterEntries, groupBy, withoutEmpty } from '../maps.js';
 import type { SourcePod, SourceWorkload } from './inventory.js';
 import { lastingTaints } from './labels.js';

@@ -13,8 +13,8 @@ import {
   RUNTIME_CLASSES,
   WORKLOADS,
 } from '../api/resource.js';
-import { unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
+import { unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
 import { inlineDocument } from '../yaml/document.js';
 import { text, validate } from '../yaml/schema.js';

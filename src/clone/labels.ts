@@ -9,7 +9,7 @@ import {
   MANAGED_BY,
   REGION_LABEL,
   ZONE_LABEL,
-} from '../fleet/marks.js';
+} from '../fleet/labels.js';
 import { filterEntries, mapValues } from '../maps.js';
 import type { SourceNode } from './node-source.js';
 

@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { isFakeNode } from '../fleet/marks.js';
+import { isFakeNode } from '../fleet/labels.js';
 import { plural } from '../wording.js';
 import { isControlPlane } from './labels.js';
 import type { SourceNode } from './node-source.js';

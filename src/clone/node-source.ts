@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { NODES } from '../api/resource.js';
-import type { Client } from '../kube/client.js';
+import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
 import { filterEntries } from '../maps.js';
 import { inlineDocument } from '../yaml/document.js';

@@ -1,7 +1,7 @@
 // The fields of a pod that a scheduler reads. Parsing drops all others, so nothing else can reach a clone.
 import * as z from 'zod';
 import { parseQuantity } from '../api/quantity.js';
-import { doubtAmount, explicitAmount, resourceMeantBy } from '../api/resource-doubts.js';
+import { doubtAmount, explicitAmount, resourceMeantBy } from '../api/resource-warnings.js';
 import { filterEntries, mapValues } from '../maps.js';
 import { checkedBy } from '../yaml/scalars.js';
 import { text, textMap } from '../yaml/schema.js';

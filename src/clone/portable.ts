@@ -1,7 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { needsEqualLimit } from '../api/requests.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
-import { FLEET_LABEL, KWOK_KEY, MANAGED_BY } from '../fleet/marks.js';
+import { FLEET_LABEL, KWOK_KEY, MANAGED_BY } from '../fleet/labels.js';
 import { filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
 import type { Container, NodeTerm, PodSpec, PodTerm } from './pod-schema.js';
 

@@ -7,7 +7,7 @@ import {
   RUNTIME_CLASSES,
 } from '../api/resource.js';
 import { InputError } from '../errors.js';
-import { HOSTNAME_LABEL } from '../fleet/marks.js';
+import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { LIMITS } from '../limits.js';
 import { entryOf, filterEntries, groupBy, withoutEmpty } from '../maps.js';
 import { formatCount } from '../wording.js';

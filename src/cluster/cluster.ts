@@ -4,13 +4,14 @@ import { InputError } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import { deepMerge, omit } from '../maps.js';
 import { recordTemporary } from '../temporary.js';
-import { rollBack } from './backup.js';
-import type { FetchOptions } from './binaries.js';
-import { isRunning } from './daemon.js';
+import type { FetchOptions } from './binaries/binaries.js';
+import { isRunning } from './components/daemon.js';
+import { ETCD_GRACE_MS, stopComponents } from './components/stop.js';
 import { createState, removeCluster } from './folder.js';
 import { withClusterLock } from './lock.js';
 import { checkSameRuntime, extrasFor, withRuntime } from './runtime/choice.js';
-import { schedulerOf } from './scheduler.js';
+import { schedulerOf } from './scheduler/config.js';
+import { rollBack } from './snapshot/backup.js';
 import {
   type ClusterSettings,
   type ClusterState,
@@ -21,7 +22,6 @@ import {
   requireState,
   writeState,
 } from './state.js';
-import { ETCD_GRACE_MS, stopComponents } from './stop.js';
 import { checkKubeVersion } from './versions.js';
 
 /** To state one of these is no change. */
@@ -65,7 +65,7 @@ export async function clusterUp(
       (component) => !isRunning(state.processes[component]),
     );
     if (starting.length === 0) return state;
-    const { startComponents } = await import('./start.js');
+    const { startComponents } = await import('./components/start.js');
     try {
       await startComponents(state, starting, options);
 
@@ -155,7 +155,7 @@ async function newSchedulerConfig(
     return undefined;
   const settings = { ...has, ...controlPlaneOf(has, given) };
   if (scheduler)
-    await (await import('./scheduler-check.js')).checkSchedulerConfig(scheduler, { name, settings }, options);
+    await (await import('./scheduler/check.js')).checkSchedulerConfig(scheduler, { name, settings }, options);
   return scheduler;
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, rmdir } from 'node:fs/promises';
 import { InputError } from '../errors.js';
-import { stopBackgroundRunsAt } from './background-run.js';
+import { stopBackgroundRunsAt } from './background-kubelet.js';
 import { runtimeOf } from './runtime/runtime.js';
 import {
   clusterFolder,

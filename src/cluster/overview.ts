@@ -1,4 +1,4 @@
-import { pidOf } from './daemon.js';
+import { pidOf } from './components/daemon.js';
 import {
   clusterNames,
   type ClusterState,

@@ -1,9 +1,9 @@
 import type { Live } from '../api/object.js';
 import { PODS, STAGES } from '../api/resource.js';
-import { followsStages, type SimulationConfig } from '../config/simulation.js';
+import { followsStages, type SimulationConfig } from '../config/kubelet-settings.js';
 import { fieldsOf } from '../fields.js';
-import { unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
+import { unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
 
 /** Whether a `run` with these settings leaves the life of pods to Stages: its own, or those in the cluster. */

@@ -1,17 +1,17 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { ComponentPatch, KwokctlOptions } from '../config/kwok-schema.js';
+import type { SimulationConfig } from '../config/kubelet-settings.js';
+import type { ComponentPatch, KwokctlOptions } from '../config/kwok/schema.js';
 import type { Config } from '../config/load.js';
 import type { SchedulerConfig } from '../config/scheduler.js';
-import type { SimulationConfig } from '../config/simulation.js';
 import { codeOf, InputError } from '../errors.js';
 import { parseFields } from '../fields.js';
-import type { Target } from '../kube/kubeconfig.js';
+import type { Target } from '../kube/config/kubeconfig.js';
 import { filterEntries } from '../maps.js';
 import { stateFolder, writeRecord } from '../state-folder.js';
 import { didYouMean } from '../wording.js';
-import { type Daemon, daemonSchema, isRunning } from './daemon.js';
+import { type Daemon, daemonSchema, isRunning } from './components/daemon.js';
 
 export const DEFAULT_CLUSTER = 'default';
 

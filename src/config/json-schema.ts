@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { stageSchema } from '../stage/schema.js';
-import { fleetSchema } from './fleet-schema.js';
-import { componentPatchSchema, kwokctlSchema, kwokSchema } from './kwok-schema.js';
+import { stageSchema } from '../stages/compile/schema.js';
+import { fleetSchema } from './fleet/schema.js';
+import { componentPatchSchema, kwokctlSchema, kwokSchema } from './kwok/schema.js';
 import { lifecycleSchema } from './lifecycle-schema.js';
 import { scenarioSchema } from './scenario-schema.js';
 import { SCHEDULER_KIND } from './scheduler.js';

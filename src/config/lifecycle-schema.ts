@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { dnsLabel } from '../api/names.js';
 import { quantityAsNumber } from '../api/quantity.js';
-import { doubtAmount } from '../api/resource-doubts.js';
+import { doubtAmount } from '../api/resource-warnings.js';
 import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
 import { quote } from '../wording.js';
 import { checkedBy, duration, percentage, truth, wholeNumber } from '../yaml/scalars.js';
 import { oneOrMore, type Scalar, scalar, text } from '../yaml/schema.js';
-import { API_VERSION, seedNumber } from './fleet-schema.js';
+import { API_VERSION, seedNumber } from './fleet/schema.js';
 
 /** `5s`, `1s..10s` or `forever`, as the least and the most milliseconds. */
 export function parseSpan(span: string): [number, number] {

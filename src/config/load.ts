@@ -9,15 +9,15 @@ import { readDocuments, type SourceDocument } from '../yaml/document.js';
 import { displayName } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
 import { configFilesAt, unwrapConfigMap, objectsBesideKwok, CONFIG_KINDS } from './config-files.js';
-import { fleetSchema } from './fleet-schema.js';
-import { toDocument, emptyFleet, type FleetSpec, mergeFleet } from './fleet-spec.js';
-import type { ComponentPatch, KwokctlOptions } from './kwok-schema.js';
-import { isOfKwoksController, readKwok, readKwokctl } from './kwok.js';
+import { fleetSchema } from './fleet/schema.js';
+import { toDocument, emptyFleet, type FleetSpec, mergeFleet } from './fleet/spec.js';
+import type { SimulationConfig } from './kubelet-settings.js';
+import { isOfKwoksController, readKwok, readKwokctl } from './kwok/kwok.js';
+import type { ComponentPatch, KwokctlOptions } from './kwok/schema.js';
+import { unwrapStageList, withStage } from './kwok/stages.js';
 import { lifecycleSchema } from './lifecycle-schema.js';
 import { type Scenario, scenarioSchema } from './scenario-schema.js';
 import { SCHEDULER_KIND, type SchedulerConfig, schedulerConfigIn } from './scheduler.js';
-import type { SimulationConfig } from './simulation.js';
-import { unwrapStageList, withStage } from './stages.js';
 
 /** All documents of all files, merged. */
 export interface Config extends SimulationConfig {

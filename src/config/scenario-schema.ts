@@ -17,8 +17,8 @@ import {
 import { oneOrMore, scalar, text } from '../yaml/schema.js';
 import { parseExpectation } from './expectation.js';
 import { FAILURE_MODES } from './failure-mode.js';
-import { API_VERSION, objectCount, orExpression } from './fleet-schema.js';
-import { labelSelector } from './kwok-schema.js';
+import { API_VERSION, objectCount, orExpression } from './fleet/schema.js';
+import { labelSelector } from './kwok/schema.js';
 
 export const ACTIONS = [
   'apply',

@@ -1,7 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { LEASE_NAMESPACE } from '../api/resource.js';
-import { type FleetSpec, type GroupSpec, toDocument } from '../config/fleet-spec.js';
-import { type SimulationConfig, simulationDocuments, simulationFlags } from '../config/simulation.js';
+import { type FleetSpec, type GroupSpec, toDocument } from '../config/fleet/spec.js';
+import { type SimulationConfig, simulationDocuments, simulationFlags } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import type { BuiltFleet } from '../fleet/fleet.js';

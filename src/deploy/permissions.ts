@@ -1,7 +1,7 @@
 import { CLAIMS, STATEFUL_SETS } from '../api/resource.js';
-import { chooseExtras, type Extra, PORTABLE_EXTRAS } from '../config/extras.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
-import { type SimulationConfig, watchesMounts } from '../config/simulation.js';
+import { chooseExtras, type Extra, PORTABLE_EXTRAS } from '../config/addons.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
+import { type SimulationConfig, watchesMounts } from '../config/kubelet-settings.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
 import { CHECKED_RESOURCES } from '../write/checks/foreign.js';
 import { definedResources } from '../write/prerequisites.js';

@@ -1,7 +1,7 @@
 import { apiGroupOf, STAGES } from '../api/resource.js';
-import { followsStages, type SimulationConfig } from '../config/simulation.js';
-import { type StageSpec, type Target, targetOf } from '../stage/schema.js';
-import { type Step, stepsOf } from '../stage/steps.js';
+import { followsStages, type SimulationConfig } from '../config/kubelet-settings.js';
+import { type StageSpec, type Target, targetOf } from '../stages/compile/schema.js';
+import { type Step, stepsOf } from '../stages/compile/steps.js';
 import { mergeRules, type Rule, rule, ruleForKind } from './rule.js';
 
 const EVENT_RULE = rule('', 'events', ['create', 'patch']);

@@ -1,11 +1,11 @@
 // What can be told without a scheduler.
 import { selects } from '../api/placement.js';
 import { type Amounts, exceeds, sum } from '../api/requests.js';
-import { HOSTNAME_LABEL } from '../fleet/marks.js';
+import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { filterEntries, groupBy, mapValues } from '../maps.js';
 import { round } from '../stats/round.js';
-import type { Admitted } from './ground.js';
 import type { Host } from './supply.js';
+import type { Admitted } from './trial-cluster.js';
 
 /** Sums of thousandths are not exact. */
 const SLACK = 1 + 1e-9;

@@ -1,19 +1,19 @@
 import { PODS } from '../api/resource.js';
-import { schedulerOf } from '../cluster/scheduler.js';
+import { schedulerOf } from '../cluster/scheduler/config.js';
 import { type ClusterSettings, inWorkdir } from '../cluster/state.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
-import type { Overrides } from '../config/overrides.js';
+import type { Overrides } from '../config/fleet/overrides.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { buildFleet } from '../fleet/fleet.js';
-import { connectTo } from '../kube/connection.js';
+import { connectTo } from '../kube/http/connection.js';
 import { observe } from '../observe/observe.js';
 import { demandOf } from './demand.js';
-import { type Admitted, Ground } from './ground.js';
 import type { Fit, FitResult } from './result.js';
+import { Verdicts } from './scheduling-results.js';
 import { findSize } from './sizing.js';
 import { Supply } from './supply.js';
-import { onThrowaway, schedulerNamesOf } from './throwaway.js';
-import { Verdicts } from './verdicts.js';
+import { onThrowaway, schedulerNamesOf } from './temporary-cluster.js';
+import { type Admitted, Ground } from './trial-cluster.js';
 
 /** A fleet on one type of machine. All have the same pods. */
 interface Candidate {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, entryOf } from '../maps.js';
-import type { Entrant, Admitted } from './ground.js';
 import type { Host } from './supply.js';
+import type { Entrant, Admitted } from './trial-cluster.js';
 
 // A scheduler places pods one by one and moves none, so the order in which they come decides how many nodes they need.
 

@@ -3,13 +3,13 @@ import { LIMITS } from '../limits.js';
 import { groupBy } from '../maps.js';
 import { plural, formatCount } from '../wording.js';
 import { allocationOf, leastWhere, mayFit, nodesFilledBy, obstacleTo } from './arithmetic.js';
-import type { Ground } from './ground.js';
-import { Judge, type Outcome, type Question } from './judge.js';
 import { hardestFirst, unluckyOrders, type OrderName } from './order.js';
 import type { FitResult } from './result.js';
+import { causesIn } from './scheduling-results.js';
 import { type Attempt, nextCount } from './search.js';
 import { Supply, without } from './supply.js';
-import { causesIn } from './verdicts.js';
+import type { Ground } from './trial-cluster.js';
+import { Judge, type Outcome, type Question } from './trial-runner.js';
 
 type Answer = Omit<FitResult, 'preset'>;
 

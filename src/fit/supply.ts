@@ -2,13 +2,13 @@ import type { KubeObject } from '../api/object.js';
 import { mayRunOn } from '../api/placement.js';
 import { type Amounts, amountsOf, sum } from '../api/requests.js';
 import { UNREACHABLE_TAINT, type Taint } from '../api/taint.js';
-import { apportion } from '../config/apportion.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
+import { apportion } from '../config/fleet/apportion.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
 import { fieldsOf, itemsOf } from '../fields.js';
 import type { Group } from '../fleet/group.js';
-import { HOSTNAME_LABEL, ZONE_LABEL } from '../fleet/marks.js';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../fleet/labels.js';
 import { deepMerge, entryOf, groupBy, mapValues, omit } from '../maps.js';
-import type { Admitted } from './ground.js';
+import type { Admitted } from './trial-cluster.js';
 import { withVolumeLimit } from './volumes.js';
 
 /** A node, with the DaemonSets that run on it. */

@@ -1,9 +1,9 @@
 import { ClusterError } from '../errors.js';
-import { HOSTNAME_LABEL } from '../fleet/marks.js';
+import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { groupBy } from '../maps.js';
-import type { Placement, Resident, Admitted, Entrant, Ground, Refused } from './ground.js';
+import { isVerdict } from './scheduling-results.js';
 import { asDead, type Host } from './supply.js';
-import { isVerdict } from './verdicts.js';
+import type { Placement, Resident, Admitted, Entrant, Ground, Refused } from './trial-cluster.js';
 
 /** Packs the pods onto these nodes, from empty. */
 export async function holdTrial(ground: Ground, entrants: Entrant[], hosts: Host[]): Promise<Placement> {

@@ -2,7 +2,7 @@ import { type KubeObject, keyOf, type TextMap } from '../api/object.js';
 import { CLAIMS, VOLUMES, STORAGE_CLASSES } from '../api/resource.js';
 import { InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
-import { volumeLimitOf } from '../fleet/volume-limit.js';
+import { volumeLimitOf } from '../fleet/node/volume-limit.js';
 import { deepMerge } from '../maps.js';
 import { plural } from '../wording.js';
 import { isOf } from './workload-pods.js';

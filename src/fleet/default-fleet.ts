@@ -1,7 +1,7 @@
 import type { Metadata } from '../api/object.js';
-import { DEFAULT_FLEET } from '../config/fleet-spec.js';
+import { DEFAULT_FLEET } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
-import { fleetOf, isFakeNode } from './marks.js';
+import { fleetOf, isFakeNode } from './labels.js';
 
 /**
  * The fleet that a command means when it names none: the only one that has nodes, or else the one of the default name.

@@ -1,19 +1,19 @@
 import type { KubeObject } from '../api/object.js';
-import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
+import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { Problems, within } from '../errors.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
-import { deviceClassesOf } from './devices.js';
-import { checkRows, doubtsAbout } from './doubts.js';
+import { identityOf, survey, type SurveyedGroup } from './check-group.js';
 import { type Group, namingRows } from './group.js';
-import { MANIFEST_GROUP, manifestGroups } from './manifest-groups.js';
-import { checkNetworks } from './network.js';
-import { nodeGroup } from './node-group.js';
+import { MANIFEST_GROUP, manifestGroups } from './manifests/manifest-groups.js';
+import { deviceClassesOf } from './node/devices.js';
+import { checkNetworks } from './node/network.js';
+import { nodeGroup } from './node/node-group.js';
 import { objectGroup } from './object-group.js';
 import { describeOverfill } from './overfill.js';
 import { podGroup } from './pod-group.js';
 import { isPrerequisite, listPrerequisites } from './prerequisites.js';
 import { inShard, type Shard } from './shard.js';
-import { identityOf, survey, type SurveyedGroup } from './survey.js';
+import { checkRows, doubtsAbout } from './warnings.js';
 
 /** A checked fleet: a long, lazy sequence of objects that is the same on every run. */
 export interface BuiltFleet {

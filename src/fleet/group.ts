@@ -1,13 +1,13 @@
 import type { KubeObject, TextMap } from '../api/object.js';
-import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet-spec.js';
-import { placeOfRow, rowAt } from '../config/rows.js';
+import { placeOfRow, rowAt } from '../config/fleet/rows.js';
+import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { at, InputError, within } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { packageFile } from '../package-files.js';
 import { compileExpression, compileTemplate } from '../template/template.js';
 import { readText } from '../yaml/read.js';
-import { toDraft } from './manifest.js';
-import type { Draft } from './stamp.js';
+import { toDraft } from './manifests/manifest.js';
+import type { Draft } from './ownership.js';
 
 /** Objects of one kind from one template. Object `index` depends on the config and `index` alone. */
 export interface Group {

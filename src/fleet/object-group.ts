@@ -1,9 +1,9 @@
 import type { KubeObject } from '../api/object.js';
-import type { FleetSpec, ObjectGroupSpec } from '../config/fleet-spec.js';
+import type { FleetSpec, ObjectGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { createRenderer, type Group, type Warn } from './group.js';
+import { changePodTemplates, ontoFakeNodes, stamp } from './ownership.js';
 import { isPrerequisite } from './prerequisites.js';
-import { changePodTemplates, ontoFakeNodes, stamp } from './stamp.js';
 
 export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
   const renderer = await createRenderer(spec, fleet, undefined, warn);

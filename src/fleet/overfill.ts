@@ -1,6 +1,6 @@
 import { type Amounts, amountsOf, exceeds, requestsOf, sum } from '../api/requests.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
-import { type FleetSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
+import { type FleetSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { mapValues } from '../maps.js';
 import { plural } from '../wording.js';

@@ -1,15 +1,15 @@
 import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { needsEqualLimit } from '../api/requests.js';
-import { doubtName } from '../api/resource-doubts.js';
-import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet-spec.js';
+import { doubtName } from '../api/resource-warnings.js';
+import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 import { deepMerge, filterEntries, omit } from '../maps.js';
 import { didYouMean } from '../wording.js';
 import { createRenderer, type Group, memberName, type Warn } from './group.js';
-import { GROUP_LABEL } from './marks.js';
-import { stampPod } from './stamp.js';
+import { GROUP_LABEL } from './labels.js';
+import { stampPod } from './ownership.js';
 
 export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
   const renderer = await createRenderer(spec, fleet, 'Pod', warn);

@@ -1,4 +1,4 @@
-import { type GroupSpec, placeOf } from '../config/fleet-spec.js';
+import { type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { InputError, within } from '../errors.js';
 import { type Fields, isFields } from '../fields.js';
 import { valuePathsIn } from '../template/variables.js';

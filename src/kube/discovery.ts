@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
 import { apiGroupOf, apiPath, type Resource, resourceId } from '../api/resource.js';
 import { withDeadline } from '../tasks.js';
-import { ApiError, unless } from './api-error.js';
-import { type Client, fetchJson } from './client.js';
+import { ApiError, unless } from './http/api-error.js';
+import { type Client, fetchJson } from './http/client.js';
 
 export type ServedResource = Resource & { verbs: string[] };
 

@@ -1,7 +1,7 @@
 import type { LiveMetadata } from '../api/object.js';
 import { collectionPath, type Resource } from '../api/resource.js';
-import { hasStatus } from './api-error.js';
-import { type Client, fetchJson } from './client.js';
+import { hasStatus } from './http/api-error.js';
+import { type Client, fetchJson } from './http/client.js';
 
 export interface Query {
   namespace?: string;

@@ -1,11 +1,11 @@
 import type { KubeObject, Live, LiveMetadata, Metadata } from '../api/object.js';
 import { collectionPath, objectPath, PODS, type Resource } from '../api/resource.js';
 import { fieldsOf } from '../fields.js';
-import { hasStatus, unless } from './api-error.js';
-import { type Client, fetchJson, send } from './client.js';
 import { isBuiltIn } from './discovery.js';
-import { PROTOBUF, resourceVersionOf } from './protobuf.js';
-import { jsonOf, type Reply } from './reply.js';
+import { hasStatus, unless } from './http/api-error.js';
+import { type Client, fetchJson, send } from './http/client.js';
+import { PROTOBUF, resourceVersionOf } from './http/protobuf.js';
+import { jsonOf, type Reply } from './http/reply.js';
 
 type Name = Pick<Metadata, 'name' | 'namespace'>;
 

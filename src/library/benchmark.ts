@@ -1,9 +1,9 @@
 import { runBench } from '../bench/bench.js';
-import type { BenchResult } from '../bench/result.js';
-import { withScheduler } from '../cluster/local-run.js';
-import { objectCount } from '../config/fleet-schema.js';
+import { withScheduler } from '../cluster/local-kubelet.js';
+import { objectCount } from '../config/fleet/schema.js';
 import { SIDE_EFFECTS } from '../config/side-effects.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
+import type { BenchResult } from '../results/benchmark/format.js';
 import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
 import { type Fleet, insidesOf } from './fleet.js';
 import { begin, CALLBACK, NUMBER, oneOrListOf, type Rules, SIGNAL } from './option-rules.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { dnsLabel } from '../api/names.js';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
 import { inWorkdir, serverOf } from '../cluster/state.js';
-import { runtimeName } from '../config/kwok-schema.js';
+import { runtimeName } from '../config/kwok/schema.js';
 import { deepMerge } from '../maps.js';
 import { configOf, KUBELET_RULES, type KubeletOptions, type LifecycleDefinition } from './config.js';
 import {
@@ -80,11 +80,11 @@ export async function startCluster(options: StartClusterOptions = {}): Promise<L
     kubeconfig: inWorkdir(state, 'kubeconfig'),
     server: serverOf(state),
     async save(file) {
-      const { saveCluster } = await import('../snapshot/snapshot.js');
+      const { saveCluster } = await import('../cluster/snapshot/snapshot.js');
       await saveCluster(name, file, { onWarning });
     },
     async restore(file) {
-      const { restoreCluster } = await import('../snapshot/snapshot.js');
+      const { restoreCluster } = await import('../cluster/snapshot/snapshot.js');
       await restoreCluster(name, file, { onWarning });
     },
     async stop() {

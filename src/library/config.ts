@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { type ExtraWord, extraWord } from '../config/extras.js';
-import { API_VERSION } from '../config/fleet-schema.js';
+import { type ExtraWord, extraWord } from '../config/addons.js';
+import { API_VERSION } from '../config/fleet/schema.js';
 import type { lifecycleSchema } from '../config/lifecycle-schema.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';

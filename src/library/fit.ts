@@ -1,5 +1,5 @@
-import { providerName } from '../config/fleet-schema.js';
-import { applyOverrides } from '../config/overrides.js';
+import { applyOverrides } from '../config/fleet/overrides.js';
+import { providerName } from '../config/fleet/schema.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { ClusterError, InputError } from '../errors.js';
 import { describeUnplaceable, findFit } from '../fit/fit.js';

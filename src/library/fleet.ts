@@ -1,10 +1,10 @@
 import type * as z from 'zod';
 import { dnsLabel } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
-import { API_VERSION, fleetSchema, objectCount } from '../config/fleet-schema.js';
-import { emptyFleet, type FleetSpec, mergeFleet } from '../config/fleet-spec.js';
+import { applyOverrides } from '../config/fleet/overrides.js';
+import { API_VERSION, fleetSchema, objectCount } from '../config/fleet/schema.js';
+import { emptyFleet, type FleetSpec, mergeFleet } from '../config/fleet/spec.js';
 import { type Config, emptyConfig, loadConfig } from '../config/load.js';
-import { applyOverrides } from '../config/overrides.js';
 import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, fleetObjects, sizeOf } from '../fleet/fleet.js';
 import { parseShard } from '../fleet/shard.js';

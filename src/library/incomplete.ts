@@ -1,5 +1,5 @@
 import { ClusterError } from '../errors.js';
-import { describeShortfall, type Summary } from '../write/tally.js';
+import { describeShortfall, type Summary } from '../write/engine/tally.js';
 
 /** Some objects failed, were not ready in time, or were not reached because the signal fired. */
 export class IncompleteError extends ClusterError {

@@ -1,9 +1,9 @@
 import { dnsLabel } from '../api/names.js';
 import type { PlaySideEffect, SideEffect } from '../config/side-effects.js';
 import { at } from '../errors.js';
-import { type Connect, connectTo } from '../kube/connection.js';
+import { type Connect, connectTo } from '../kube/http/connection.js';
 import type { Consent } from '../write/checks/checks.js';
-import type { WriteOptions } from '../write/writer.js';
+import type { WriteOptions } from '../write/engine/writer.js';
 import { concurrencyNumber, oneOf, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
 import { CALLBACK, listOf, NUMBER, oneOrListOf, type Rules, SIGNAL, SWITCH, TEXT } from './option-rules.js';
 

@@ -1,12 +1,12 @@
 import { dnsLabel, labelValue, objectName } from '../api/names.js';
 import { failureMode } from '../config/failure-mode.js';
-import { objectCount, seedNumber } from '../config/fleet-schema.js';
-import { labelSelector } from '../config/kwok-schema.js';
+import { objectCount, seedNumber } from '../config/fleet/schema.js';
+import { labelSelector } from '../config/kwok/schema.js';
 import { at } from '../errors.js';
 import { bringBack, takeDown } from '../outage/outage.js';
 import type { OutageSummary } from '../outage/result.js';
 import type { Selection } from '../outage/selection.js';
-import type { WriteOptions } from '../write/writer.js';
+import type { WriteOptions } from '../write/engine/writer.js';
 import { nonEmpty, type Parser, percentage } from '../yaml/scalars.js';
 import { complete } from './incomplete.js';
 import { begin, NUMBER, oneOrListOf, type Rules, SWITCH, TEXT } from './option-rules.js';

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import { objectCount } from '../config/fleet-schema.js';
-import { applyOverrides } from '../config/overrides.js';
+import { applyOverrides } from '../config/fleet/overrides.js';
+import { objectCount } from '../config/fleet/schema.js';
 import { PLAY_SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
-import type { Recording } from '../record/result.js';
+import type { Recording } from '../results/recording/format.js';
 import {
   fleetFor,
   type Plan,

@@ -1,7 +1,7 @@
 import { ClusterError, InputError } from '../errors.js';
 import { runRecording } from '../record/record.js';
-import type { Recording, RecordingProgress } from '../record/result.js';
-import { describeTrouble } from '../record/wording.js';
+import type { Recording, RecordingProgress } from '../results/recording/format.js';
+import { describeTrouble } from '../results/recording/wording.js';
 import { begin, CALLBACK, listOf, NUMBER, oneOrListOf, type Rules, SIGNAL, TEXT } from './option-rules.js';
 import { checked, CLUSTER_RULES, type ClusterOptions, connector, milliseconds } from './options.js';
 import { sessionOptions } from './session.js';

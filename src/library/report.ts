@@ -1,8 +1,8 @@
 import { InputError } from '../errors.js';
-import type { Contest } from '../record/compare.js';
-import { recordingsIn } from '../record/files.js';
-import { describeRecordings, findingsOf } from '../record/report.js';
-import type { Recording } from '../record/result.js';
+import type { Contest } from '../results/recording/compare.js';
+import { recordingsIn } from '../results/recording/files.js';
+import type { Recording } from '../results/recording/format.js';
+import { describeRecordings, findingsOf } from '../results/recording/report.js';
 
 /** What recordings say. */
 export interface Report {
@@ -24,7 +24,7 @@ export async function report(recordings: Recording | Recording[], ...more: never
     label: recording.label ?? `recording ${index + 1}`,
   }));
   const { verdict, contests } = findingsOf(all);
-  const { renderRecordings } = await import('../record/page.js');
+  const { renderRecordings } = await import('../results/recording/page.js');
   return {
     verdict: verdict.text,
     text: describeRecordings(all),

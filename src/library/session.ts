@@ -1,6 +1,6 @@
 import { dnsLabel, labelKey } from '../api/names.js';
 import { parseExpectation } from '../config/expectation.js';
-import { labelSelector } from '../config/kwok-schema.js';
+import { labelSelector } from '../config/kwok/schema.js';
 import { at } from '../errors.js';
 import type { SessionOptions } from '../record/session.js';
 import type { Parser } from '../yaml/scalars.js';

@@ -1,9 +1,9 @@
 import { dnsLabel } from '../api/names.js';
-import { seedNumber } from '../config/fleet-schema.js';
-import { hasStages } from '../config/simulation.js';
+import { seedNumber } from '../config/fleet/schema.js';
+import { hasStages } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import { parseShard } from '../fleet/shard.js';
-import { runSimulation } from '../simulate/simulate.js';
+import { runSimulation } from '../kubelet/kubelet.js';
 import { configOf, KUBELET_RULES, type KubeletOptions, type LifecycleDefinition } from './config.js';
 import {
   begin,

@@ -1,12 +1,12 @@
 import { dnsLabel } from '../api/names.js';
-import { withScheduler } from '../cluster/local-run.js';
+import { withScheduler } from '../cluster/local-kubelet.js';
 import { SIDE_EFFECTS } from '../config/side-effects.js';
 import { at } from '../errors.js';
 import type { DeleteSummary } from '../write/delete.js';
+import type { Summary } from '../write/engine/tally.js';
+import type { WriteOptions } from '../write/engine/writer.js';
 import { removeFleet } from '../write/remove.js';
-import type { Summary } from '../write/tally.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
-import type { WriteOptions } from '../write/writer.js';
 import { type Fleet, insidesOf } from './fleet.js';
 import { complete } from './incomplete.js';
 import { begin, NUMBER, type Rules, SWITCH } from './option-rules.js';

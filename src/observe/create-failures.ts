@@ -3,10 +3,10 @@ import { keyOf } from '../api/object.js';
 import { WORKLOADS, EVENTS } from '../api/resource.js';
 import type { Wire } from '../api/wire.js';
 import { workloadId } from '../api/workload.js';
-import { ApiError } from '../kube/api-error.js';
-import { wherePermitted } from '../kube/confinement.js';
-import { Connection } from '../kube/connection.js';
+import { ApiError } from '../kube/http/api-error.js';
+import { Connection } from '../kube/http/connection.js';
 import { list } from '../kube/list.js';
+import { wherePermitted } from '../kube/namespace-fallback.js';
 import type { Obstacle } from './readiness.js';
 
 /**

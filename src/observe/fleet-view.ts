@@ -1,9 +1,9 @@
 import { keyOf } from '../api/object.js';
 import { NODES, PODS, type Resource, WORKLOADS } from '../api/resource.js';
 import { fieldsOf } from '../fields.js';
+import type { SurveyedGroup } from '../fleet/check-group.js';
 import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
-import { fleetSelector } from '../fleet/marks.js';
-import type { SurveyedGroup } from '../fleet/survey.js';
+import { fleetSelector } from '../fleet/labels.js';
 import type { View } from './observe.js';
 import type { Awaited } from './readiness.js';
 

@@ -1,7 +1,7 @@
 import { NODES } from '../api/resource.js';
-import { fleetOf, fleetSelector } from '../fleet/marks.js';
-import { unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
+import { fleetOf, fleetSelector } from '../fleet/labels.js';
+import { unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
 import { type HasMetadata, list } from '../kube/list.js';
 
 /** A sentence that names the fleets which have nodes, for a user who asked for `wanted` in vain. Empty if there is none. */

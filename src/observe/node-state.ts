@@ -2,8 +2,8 @@ import { conditionOf, isReady } from '../api/conditions.js';
 import { type Amounts, amountsOf } from '../api/requests.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
 import type { LiveNode } from '../api/wire.js';
-import { isUp, isFailed } from '../fleet/failure.js';
-import { fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/marks.js';
+import { fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/labels.js';
+import { isUp, isFailed } from '../fleet/node/failure.js';
 
 /** What an observer keeps of a Node. */
 export interface NodeState {

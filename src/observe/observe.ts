@@ -1,11 +1,11 @@
 import { NODES, PODS, type Resource } from '../api/resource.js';
 import type { LivePod } from '../api/wire.js';
 import { ClusterError } from '../errors.js';
-import { unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
-import { wherePermitted } from '../kube/confinement.js';
-import { Informer } from '../kube/informer.js';
+import { unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
 import type { Picker } from '../kube/list.js';
+import { wherePermitted } from '../kube/namespace-fallback.js';
+import { Informer } from '../kube/watch/informer.js';
 import { pause, withTasks } from '../tasks.js';
 import { nodeState } from './node-state.js';
 import { podState, type PodState } from './pod-state.js';

@@ -4,7 +4,7 @@ import type { TextMap } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import type { LivePod } from '../api/wire.js';
 import { workloadOf } from '../api/workload.js';
-import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/marks.js';
+import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/labels.js';
 
 /** What an observer keeps of a Pod. */
 export interface PodState {

@@ -1,7 +1,7 @@
 import type { V1DaemonSet, V1Deployment, V1Job, V1ReplicaSet, V1StatefulSet } from '@kubernetes/client-node';
 import type { LiveMetadata } from '../api/object.js';
 import type { Wire } from '../api/wire.js';
-import { fleetOf } from '../fleet/marks.js';
+import { fleetOf } from '../fleet/labels.js';
 import { formatCount } from '../wording.js';
 
 /** What an observer keeps of one of the `WORKLOADS`. */

@@ -2,13 +2,13 @@ import { NODES } from '../api/resource.js';
 import type { LiveNode } from '../api/wire.js';
 import { ClusterError } from '../errors.js';
 import type { Fields } from '../fields.js';
-import { fleetOf, isFakeNode } from '../fleet/marks.js';
-import { hasStatus } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
-import type { Connection } from '../kube/connection.js';
+import { fleetOf, isFakeNode } from '../fleet/labels.js';
+import { hasStatus } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
+import type { Connection } from '../kube/http/connection.js';
 import { get, patch } from '../kube/operations.js';
-import { keepsChanging, MAX_CONFLICTS } from '../write/delete-object.js';
-import { type Task, type WriteOptions, Writer } from '../write/writer.js';
+import { type Task, type WriteOptions, Writer } from '../write/engine/writer.js';
+import { keepsChanging, MAX_CONFLICTS } from '../write/object/delete-object.js';
 import type { OutageSummary } from './result.js';
 
 /** Patches the status of each node, for as long as it is the same node and still fake. */

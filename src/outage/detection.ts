@@ -3,12 +3,12 @@ import type { LiveNode } from '../api/wire.js';
 import { localClusterAt, extraArgsOf } from '../cluster/state.js';
 import type { FailureMode } from '../config/failure-mode.js';
 import { InputError } from '../errors.js';
-import { unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
-import type { Target } from '../kube/kubeconfig.js';
+import type { Target } from '../kube/config/kubeconfig.js';
+import { unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
-import { isBeating } from '../observe/heartbeat.js';
-import { type LiveLease, isOfRun } from '../simulate/lease-holder.js';
+import { type LiveLease, isOfRun } from '../kubelet/node/lease-holder.js';
+import { isBeating } from '../observe/leases.js';
 
 // How and when Kubernetes learns that nodes have failed.
 

@@ -1,18 +1,18 @@
 import { JOBS, NODES, PODS } from '../api/resource.js';
 import type { LiveNode } from '../api/wire.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
-import { fleetOf } from '../fleet/marks.js';
-import type { Connect, Connection } from '../kube/connection.js';
+import { fleetOf } from '../fleet/labels.js';
+import type { Connect, Connection } from '../kube/http/connection.js';
+import { failurePatch, healthyStatus, recoveryPatch } from '../kubelet/node/node-status.js';
 import { warnOfGaps } from '../observe/gaps.js';
-import { anyBeats } from '../observe/heartbeat.js';
+import { anyBeats } from '../observe/leases.js';
 import { observe } from '../observe/observe.js';
-import { failurePatch, healthyStatus, recoveryPatch } from '../simulate/node-status.js';
 import { plural } from '../wording.js';
-import { describeShortfall } from '../write/tally.js';
-import type { WriteOptions } from '../write/writer.js';
+import { describeShortfall } from '../write/engine/tally.js';
+import type { WriteOptions } from '../write/engine/writer.js';
 import { changeNodes } from './change-nodes.js';
 import { type DetectionOptions, detectionDelayMs, requireOwnLeases } from './detection.js';
-import { Casualties } from './displacement.js';
+import { Casualties } from './displaced-pods.js';
 import type { OutageSummary } from './result.js';
 import { DELETED_BY_CLOUD, checkSelection, type Selection, selectNodes } from './selection.js';
 

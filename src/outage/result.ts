@@ -1,4 +1,4 @@
-import type { Summary } from '../write/tally.js';
+import type { Summary } from '../write/engine/tally.js';
 
 /** The outcome of failing or recovering nodes. `updated` counts those that were changed. */
 export interface OutageSummary extends Summary {

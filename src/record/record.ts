@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
-import type { Connect } from '../kube/connection.js';
-import { withEnvironment } from '../kube/handover.js';
+import { withEnvironment } from '../kube/config/child-environment.js';
+import type { Connect } from '../kube/http/connection.js';
+import type { Recording } from '../results/recording/format.js';
 import { pause } from '../tasks.js';
 import { checkProgram, runCommand } from './command.js';
-import type { Recording } from './result.js';
 import { checkSession, recordWhile, type SessionOptions } from './session.js';
 
 export interface RecordOptions extends SessionOptions {

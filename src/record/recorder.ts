@@ -1,8 +1,8 @@
 import { groupBy } from '../maps.js';
 import type { Fold, Gap, Transition } from '../observe/transition.js';
-import { Meter, type MeterOptions, type Reading } from './meter.js';
-import { type Narrowing, Present } from './present.js';
-import type { Recording } from './result.js';
+import type { Recording } from '../results/recording/format.js';
+import { type Narrowing, Present } from './metrics/cluster-state.js';
+import { Meter, type MeterOptions, type Reading } from './metrics/meter.js';
 
 /** Gives every open meter the news. */
 export class Recorder implements Fold {

@@ -1,17 +1,22 @@
 import { DEPLOYMENTS, JOBS, NODES, PODS, STATEFUL_SETS } from '../api/resource.js';
 import type { Expectation } from '../config/expectation.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
-import { Connection } from '../kube/connection.js';
 import { serverVersion } from '../kube/discovery.js';
+import { Connection } from '../kube/http/connection.js';
 import { observe, type Sight, type Until, type View } from '../observe/observe.js';
 import type { Fold } from '../observe/transition.js';
 import { packageVersion } from '../package-files.js';
-import { checkPath, judgeAll } from './expect.js';
-import type { Narrowing } from './present.js';
+import { checkPath, judgeAll } from '../results/recording/expect.js';
+import {
+  type Lag,
+  type Recording,
+  RECORDING_FORMAT,
+  type RecordingProgress,
+} from '../results/recording/format.js';
+import { Take } from './active-recording.js';
+import type { Narrowing } from './metrics/cluster-state.js';
+import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
-import { Replicas } from './replicas.js';
-import { type Lag, type Recording, RECORDING_FORMAT, type RecordingProgress } from './result.js';
-import { Take } from './take.js';
 
 /** What `record` and `play` share. */
 export interface SessionOptions extends Narrowing {

@@ -1,14 +1,14 @@
 import { ClusterError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
-import { unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
-import { Connection } from '../kube/connection.js';
+import { unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
+import { Connection } from '../kube/http/connection.js';
 import { deleteFleet } from '../write/delete.js';
-import { takeInventory } from '../write/inventory.js';
-import { whileReaping } from '../write/orphaned-pods.js';
+import { requireSuccess } from '../write/engine/tally.js';
+import { type WriteOptions, Writer } from '../write/engine/writer.js';
 import { findPrerequisites, removePrerequisites } from '../write/prerequisites.js';
-import { requireSuccess } from '../write/tally.js';
-import { type WriteOptions, Writer } from '../write/writer.js';
+import { whileReaping } from '../write/removal/finish-pod-deletion.js';
+import { takeInventory } from '../write/removal/inventory.js';
 import type { Plan } from './plan.js';
 
 /** Refuses a fleet that is there already, since a play would change and delete it. Gives what a clean-up must spare. */

@@ -1,8 +1,8 @@
-import { localRunAt } from '../cluster/local-run.js';
-import type { SimulationConfig } from '../config/simulation.js';
-import { Connection } from '../kube/connection.js';
-import { isKeptAlive } from '../observe/heartbeat.js';
-import { runSimulation } from '../simulate/simulate.js';
+import { localRunAt } from '../cluster/local-kubelet.js';
+import type { SimulationConfig } from '../config/kubelet-settings.js';
+import { Connection } from '../kube/http/connection.js';
+import { runSimulation } from '../kubelet/kubelet.js';
+import { isKeptAlive } from '../observe/leases.js';
 import type { Tasks } from '../tasks.js';
 import type { CheckOptions } from '../write/checks/checks.js';
 import type { Scene } from './step.js';

@@ -1,22 +1,22 @@
 import { type Expectation, parseExpectation } from '../config/expectation.js';
-import { emptyFleet, type FleetSpec, groupSpecsOf, relativeTo } from '../config/fleet-spec.js';
+import { emptyFleet, type FleetSpec, groupSpecsOf, relativeTo } from '../config/fleet/spec.js';
 import type { Scenario, StepFields } from '../config/scenario-schema.js';
 import { at, InputError, Problems, within } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
 import { requireValuesRead } from '../fleet/values.js';
 import { LIMITS } from '../limits.js';
-import { checkPath } from '../record/expect.js';
+import { checkPath } from '../results/recording/expect.js';
 import type { Path } from '../yaml/document.js';
-import { applyStep, deleteStep } from './file-steps.js';
-import { churnStep, scaleStep } from './group-steps.js';
-import { drainStep, failStep, reclaimStep, recoverStep, rollStep } from './node-steps.js';
-import { togetherStep } from './perform.js';
-import { replayStep } from './replay.js';
-import { Roster } from './roster.js';
-import { runStep } from './run-step.js';
+import { togetherStep } from './execute.js';
+import { Roster } from './planned-state.js';
 import type { Planning, Step } from './step.js';
-import { waitStep } from './wait.js';
+import { applyStep, deleteStep } from './steps/files.js';
+import { churnStep, scaleStep } from './steps/groups.js';
+import { drainStep, failStep, reclaimStep, recoverStep, rollStep } from './steps/nodes.js';
+import { replayStep } from './steps/replay.js';
+import { runStep } from './steps/run.js';
+import { waitStep } from './steps/wait.js';
 
 /** A scenario that has been checked, with its fleet. */
 export interface Plan {

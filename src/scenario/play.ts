@@ -1,26 +1,26 @@
-import { lendCluster, localRunAt } from '../cluster/local-run.js';
+import { lendCluster, localRunAt } from '../cluster/local-kubelet.js';
 import type { ClusterSettings } from '../cluster/state.js';
-import { chooseExtras, PORTABLE_EXTRAS } from '../config/extras.js';
+import { chooseExtras, PORTABLE_EXTRAS } from '../config/addons.js';
 import { ClusterError } from '../errors.js';
+import type { SurveyedGroup } from '../fleet/check-group.js';
 import { firstNodeOf, sizeOf } from '../fleet/fleet.js';
-import type { SurveyedGroup } from '../fleet/survey.js';
-import { type Connect, Connection } from '../kube/connection.js';
-import { withEnvironment } from '../kube/handover.js';
-import type { Recording } from '../record/result.js';
+import { withEnvironment } from '../kube/config/child-environment.js';
+import { type Connect, Connection } from '../kube/http/connection.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
+import type { Recording } from '../results/recording/format.js';
 import { withTasks } from '../tasks.js';
 import { plural } from '../wording.js';
 import { checkSideEffects, type Consent } from '../write/checks/checks.js';
 import { createFleet, type CreateOptions } from '../write/create.js';
-import { requireSuccess } from '../write/tally.js';
+import { requireSuccess } from '../write/engine/tally.js';
 import { waitForFleet } from '../write/wait.js';
 import { warningOnce } from '../write/warning-once.js';
 import { claim, cleanUp } from './clean-up.js';
+import { DEFAULT_PATIENCE_MS, performStep } from './execute.js';
 import { kubeletsFor } from './kubelet.js';
-import { DEFAULT_PATIENCE_MS, performStep } from './perform.js';
 import type { Plan } from './plan.js';
 import type { Scene } from './step.js';
-import { Watchlist } from './watchlist.js';
+import { Watchlist } from './wait-conditions.js';
 
 export interface PlayOptions extends SessionOptions, Consent, Pick<CreateOptions, 'concurrency' | 'rate'> {
   /** The settings that came with the scenario. A local cluster has them for as long as the play lasts. */

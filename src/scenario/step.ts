@@ -1,16 +1,16 @@
-import type { FleetSpec, GroupSpec } from '../config/fleet-spec.js';
+import type { FleetSpec, GroupSpec } from '../config/fleet/spec.js';
 import type { Fields } from '../fields.js';
 import type { Warn } from '../fleet/group.js';
-import { Connection } from '../kube/connection.js';
+import { Connection } from '../kube/http/connection.js';
 import type { CommandOptions } from '../record/command.js';
-import { inSeconds } from '../record/pod-tally.js';
-import type { Lag } from '../record/result.js';
+import { inSeconds } from '../record/metrics/pod-tally.js';
 import type { Session } from '../record/session.js';
+import type { Lag } from '../results/recording/format.js';
 import { Latencies } from '../stats/latency.js';
 import type { CreateOptions } from '../write/create.js';
-import { type Move, type Mover, prepareMoves } from '../write/moves.js';
-import { type Member, Roster } from './roster.js';
-import { Watchlist } from './watchlist.js';
+import { type Move, type Mover, prepareMoves } from '../write/single-writes.js';
+import { type Member, Roster } from './planned-state.js';
+import { Watchlist } from './wait-conditions.js';
 
 /** A step that has been checked. All that is left is to do it. */
 export interface Step {

@@ -1,4 +1,4 @@
-import type { Extra } from '../config/extras.js';
+import type { Extra } from '../config/addons.js';
 
 /** How full a set of nodes is. */
 export interface Placement {

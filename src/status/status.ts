@@ -1,11 +1,11 @@
 import { NODES, PODS } from '../api/resource.js';
-import { findWants } from '../cluster/wanted-extras.js';
+import { findWants } from '../cluster/missing-addons.js';
 import { InputError } from '../errors.js';
-import { fleetSelector } from '../fleet/marks.js';
-import type { Connect } from '../kube/connection.js';
-import { Census } from '../observe/census.js';
+import { fleetSelector } from '../fleet/labels.js';
+import type { Connect } from '../kube/http/connection.js';
+import { Census } from '../observe/cluster-snapshot.js';
 import { describeOtherFleets } from '../observe/fleets.js';
-import { beatingNodes } from '../observe/heartbeat.js';
+import { beatingNodes } from '../observe/leases.js';
 import { observeOnce } from '../observe/observe.js';
 import type { Status } from './result.js';
 import { summarise } from './summarise.js';

@@ -1,5 +1,5 @@
 import { groupBy } from '../maps.js';
-import type { Census } from '../observe/census.js';
+import type { Census } from '../observe/cluster-snapshot.js';
 import type { NodeState } from '../observe/node-state.js';
 import type { PodState } from '../observe/pod-state.js';
 import { type NodeLoad, placementOf } from './placement.js';

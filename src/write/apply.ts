@@ -1,20 +1,26 @@
 import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
 import { PODS, resourceId } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
-import { GROUP_LABEL } from '../fleet/marks.js';
+import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard } from '../fleet/shard.js';
-import type { Connection } from '../kube/connection.js';
+import type { Connection } from '../kube/http/connection.js';
 import { plural } from '../wording.js';
-import { bodyChanged, isCurrent } from './changes.js';
 import type { CreateOptions } from './create.js';
-import type { Removal } from './delete-object.js';
-import { type LiveBody, correctionFor, listBodies } from './drift.js';
-import { describeUnlisted, type Holding, listBindings, requireListing, takeInventory } from './inventory.js';
+import type { Result, Summary } from './engine/tally.js';
+import { type Task, Writer } from './engine/writer.js';
+import type { Removal } from './object/delete-object.js';
+import { type LiveBody, correctionFor, listBodies } from './object/drift.js';
+import { bodyChanged, isCurrent } from './object/patches.js';
+import { createOrUpdate, replaceObject, updateObject } from './object/update-object.js';
 import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
-import { DEFAULT_REMOVAL_TIMEOUT_MS, prepareRemoval, removeMembers } from './removal.js';
-import type { Result, Summary } from './tally.js';
-import { createOrUpdate, replaceObject, updateObject } from './update-object.js';
-import { type Task, Writer } from './writer.js';
+import {
+  describeUnlisted,
+  type Holding,
+  listBindings,
+  requireListing,
+  takeInventory,
+} from './removal/inventory.js';
+import { DEFAULT_REMOVAL_TIMEOUT_MS, prepareRemoval, removeMembers } from './removal/removal.js';
 
 export interface ApplyOptions extends CreateOptions {
   /** Also delete the fleet's groups that the config does not have. */

@@ -1,17 +1,17 @@
 import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
 import { NODES } from '../api/resource.js';
-import type { Bypass, Direct } from '../direct/direct.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
-import type { Connection } from '../kube/connection.js';
+import type { Connection } from '../kube/http/connection.js';
 import { plural } from '../wording.js';
-import { isCurrent } from './changes.js';
 import type { Consent } from './checks/checks.js';
-import { createObject } from './create-object.js';
 import { type DirectOption, maybeDirect } from './direct-option.js';
-import { listMembers } from './inventory.js';
+import type { Bypass, Direct } from './direct/direct.js';
+import type { Result, Summary } from './engine/tally.js';
+import { type Task, Writer, type WriterOptions } from './engine/writer.js';
+import { createObject } from './object/create-object.js';
+import { isCurrent } from './object/patches.js';
 import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
-import type { Result, Summary } from './tally.js';
-import { type Task, Writer, type WriterOptions } from './writer.js';
+import { listMembers } from './removal/inventory.js';
 
 export interface CreateOptions extends WriterOptions, DirectOption {
   /** What the user has agreed to. It is absent only where the caller has run `checkSideEffects` for all that it will write. */

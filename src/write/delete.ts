@@ -1,32 +1,32 @@
 import { typeId } from '../api/object.js';
 import { CLAIMS } from '../api/resource.js';
-import type { Direct } from '../direct/direct.js';
 import { ClusterError, InputError } from '../errors.js';
+import type { SurveyedGroup } from '../fleet/check-group.js';
 import { namespacesOf } from '../fleet/fleet.js';
-import { GROUP_LABEL } from '../fleet/marks.js';
+import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard, type Shard } from '../fleet/shard.js';
-import type { SurveyedGroup } from '../fleet/survey.js';
-import type { Client } from '../kube/client.js';
-import type { Connection } from '../kube/connection.js';
 import { discoverVersion } from '../kube/discovery.js';
+import type { Client } from '../kube/http/client.js';
+import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
 import { describeOtherFleets } from '../observe/fleets.js';
-import { findAftermath } from './aftermath.js';
-import { CLAIM_GROUP } from './claims.js';
 import { type DirectOption, maybeDirect } from './direct-option.js';
+import type { Direct } from './direct/direct.js';
+import type { Summary } from './engine/tally.js';
+import { Writer, type WriterOptions } from './engine/writer.js';
+import type { Batch } from './prepare.js';
+import { removePrerequisites } from './prerequisites.js';
+import { CLAIM_GROUP } from './removal/claims.js';
+import { whileReaping } from './removal/finish-pod-deletion.js';
 import {
   describeUnlisted,
   type Holding,
   type Inventory,
   requireListing,
   takeInventory,
-} from './inventory.js';
-import { whileReaping } from './orphaned-pods.js';
-import type { Batch } from './prepare.js';
-import { removePrerequisites } from './prerequisites.js';
-import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal.js';
-import type { Summary } from './tally.js';
-import { Writer, type WriterOptions } from './writer.js';
+} from './removal/inventory.js';
+import { findAftermath } from './removal/orphaned-pods.js';
+import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal/removal.js';
 
 export interface DeleteOptions extends WriterOptions, DirectOption {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet, where nothing else is in them. */

@@ -1,5 +1,5 @@
-import type { Direct } from '../direct/direct.js';
-import type { Connection } from '../kube/connection.js';
+import type { Connection } from '../kube/http/connection.js';
+import type { Direct } from './direct/direct.js';
 
 export interface DirectOption {
   /** Write Nodes and Pods straight to the etcd of a local cluster. */
@@ -15,6 +15,6 @@ export async function maybeDirect<T>(
   work: (direct?: Direct) => Promise<T>,
 ): Promise<T> {
   if (!direct) return work();
-  const { withDirect } = await import('../direct/direct.js');
+  const { withDirect } = await import('./direct/direct.js');
   return withDirect(target, { signal, explain: onWarning }, work);
 }

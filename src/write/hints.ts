@@ -1,8 +1,8 @@
+import { describeWant, findWants } from '../cluster/missing-addons.js';
 import { arePodsStaged } from '../cluster/staged-pods.js';
 import { localClusterAt } from '../cluster/state.js';
-import { describeWant, findWants } from '../cluster/wanted-extras.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
-import type { Connection } from '../kube/connection.js';
+import type { Connection } from '../kube/http/connection.js';
 
 /** Gives the function that says, once each, what a wait may be held up by. `isHeldUp` is whether it is known to be. */
 export function hinter(

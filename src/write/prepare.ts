@@ -1,5 +1,6 @@
 import type { KubeObject, LiveMetadata } from '../api/object.js';
 import { NODES, placed, type Resource, resourceId } from '../api/resource.js';
+import type { SurveyedGroup } from '../fleet/check-group.js';
 import {
   type BuiltFleet,
   indexesOf,
@@ -8,14 +9,13 @@ import {
   prerequisitesOf,
   sizeOf,
 } from '../fleet/fleet.js';
-import { isMember } from '../fleet/marks.js';
-import type { SurveyedGroup } from '../fleet/survey.js';
+import { isMember } from '../fleet/labels.js';
 import { listMetadata } from '../kube/list.js';
-import { isCurrent } from './changes.js';
 import { checkSideEffects, type Consent } from './checks/checks.js';
+import type { Writer } from './engine/writer.js';
+import { isCurrent } from './object/patches.js';
+import { type Register, registrationFor } from './object/registration.js';
 import { ensurePrerequisites, resolveResource } from './prerequisites.js';
-import { type Register, registrationFor } from './registration.js';
-import type { Writer } from './writer.js';
 
 /** Neighbouring groups of one kind, which can be written together. */
 export interface Batch {

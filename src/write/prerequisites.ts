@@ -10,17 +10,17 @@ import {
 } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
 import { fieldsOf, itemsOf } from '../fields.js';
-import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/marks.js';
-import { hasStatus, unless } from '../kube/api-error.js';
-import type { Client } from '../kube/client.js';
+import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/labels.js';
 import { discoverAll, isBuiltIn, discoverVersion } from '../kube/discovery.js';
+import { hasStatus, unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
 import { listMetadata, type Query } from '../kube/list.js';
 import { get, post } from '../kube/operations.js';
 import { pause } from '../tasks.js';
 import { didYouMean } from '../wording.js';
-import { deleteObject } from './delete-object.js';
-import { findDependents } from './dependents.js';
-import type { Writer } from './writer.js';
+import type { Writer } from './engine/writer.js';
+import { deleteObject } from './object/delete-object.js';
+import { findDependents } from './removal/dependents.js';
 
 const RESOURCES = [DEVICE_CLASSES, CRDS, NAMESPACES, SERVICE_ACCOUNTS];
 const SETTLE_MS = 60_000;

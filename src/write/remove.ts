@@ -1,10 +1,10 @@
-import { stopBackgroundRun } from '../cluster/background-run.js';
-import type { FleetSpec } from '../config/fleet-spec.js';
+import { stopBackgroundRun } from '../cluster/background-kubelet.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { buildFleet } from '../fleet/fleet.js';
-import type { Connect } from '../kube/connection.js';
+import type { Connect } from '../kube/http/connection.js';
 import { deleteFleet, type DeleteOptions, type DeleteSummary } from './delete.js';
-import { describeShortfall } from './tally.js';
+import { describeShortfall } from './engine/tally.js';
 
 /** Deletes a fleet, given its name or its config, and ends the background run that kept it alive. */
 export async function removeFleet(

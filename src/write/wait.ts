@@ -1,21 +1,21 @@
 import { PODS, WORKLOADS } from '../api/resource.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
-import { KWOK_KEY } from '../fleet/marks.js';
-import type { Connection } from '../kube/connection.js';
+import { KWOK_KEY } from '../fleet/labels.js';
+import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
-import { takeCensus } from '../observe/census.js';
+import { takeCensus } from '../observe/cluster-snapshot.js';
 import { withCreateFailures } from '../observe/create-failures.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { observe } from '../observe/observe.js';
-import { Orphans } from '../observe/orphans.js';
+import { Orphans } from '../observe/orphaned-pods.js';
 import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import { round } from '../stats/round.js';
 import { withDeadline } from '../tasks.js';
+import type { Failure, Summary } from './engine/tally.js';
 import { hinter } from './hints.js';
-import { waitForSlices } from './slices.js';
-import type { Failure, Summary } from './tally.js';
+import { waitForSlices } from './removal/resource-slices.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
 

@@ -1,17 +1,17 @@
-import { localRunAt } from '../cluster/local-run.js';
+import { localRunAt } from '../cluster/local-kubelet.js';
 import { localClusterAt } from '../cluster/state.js';
-import { chooseExtras, PORTABLE_EXTRAS } from '../config/extras.js';
-import type { SimulationConfig } from '../config/simulation.js';
+import { chooseExtras, PORTABLE_EXTRAS } from '../config/addons.js';
+import type { SimulationConfig } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import { type BuiltFleet, firstNodeOf } from '../fleet/fleet.js';
-import type { Connect, Connection } from '../kube/connection.js';
-import { anyBeats, isKeptAlive } from '../observe/heartbeat.js';
-import { findAftermath, type NodeChanges } from './aftermath.js';
+import type { Connect, Connection } from '../kube/http/connection.js';
+import { anyBeats, isKeptAlive } from '../observe/leases.js';
 import { applyFleet, type ApplyOptions } from './apply.js';
 import type { Consent } from './checks/checks.js';
+import { describeMemoryShortage } from './checks/memory.js';
 import { createFleet } from './create.js';
-import { describeMemoryShortage } from './memory.js';
-import { describeShortfall, type Summary } from './tally.js';
+import { describeShortfall, type Summary } from './engine/tally.js';
+import { findAftermath, type NodeChanges } from './removal/orphaned-pods.js';
 import { waitForFleet } from './wait.js';
 
 export interface FleetWriteOptions extends Omit<ApplyOptions, 'onPrepared'> {
@@ -97,7 +97,7 @@ function kubeletStarter(
     );
   if (!keepAlive) return undefined;
   return async () => {
-    const { startBackgroundRun } = await import('../cluster/background-run.js');
+    const { startBackgroundRun } = await import('../cluster/background-kubelet.js');
     const started = await startBackgroundRun({ target, fleet, shard }, connection.options, simulation);
     onKeptAlive?.(started);
   };

@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import { WriteStream } from 'node:tty';
 import { afterEach, expect, test, vi } from 'vitest';
-import { statusLine, withProgress } from '../../src/cli/progress.js';
-import { Terminal } from '../../src/cli/terminal.js';
+import { statusLine, withProgress } from '../../src/cli/output/progress.js';
+import { Terminal } from '../../src/cli/output/terminal.js';
 
 function terminalOf(isTTY) {
   const { hasColors, getColorDepth } = WriteStream.prototype;

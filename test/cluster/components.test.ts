@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jobOf } from '../../src/cluster/components.js';
+import { jobOf } from '../../src/cluster/components/flags.js';
 
 /** The API server's flags about etcd, once etcd has been started. */
 function storageFlags(workdir, name = 'etcd', key = 'log-level') {

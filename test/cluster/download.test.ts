@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { download } from '../../src/cluster/download.js';
+import { download } from '../../src/cluster/binaries/download.js';
 import { inHome } from '../support/files.js';
 import { listen } from '../support/proxy.js';
 

@@ -1,6 +1,6 @@
 // A machine has the room that it would have in production.
 import { expect, test } from 'vitest';
-import { findPreset } from '../../src/config/presets.js';
+import { findPreset } from '../../src/config/machines/presets.js';
 import { command, json } from '../support/cli.js';
 import { save, saveFleet } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { quantityAsNumber } from '../../src/api/quantity.js';
-import { allPresets } from '../../src/config/presets.js';
+import { allPresets } from '../../src/config/machines/presets.js';
 import { command, json } from '../support/cli.js';
 import { saveFleet } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';

@@ -1,8 +1,8 @@
 // Files as kubectl and spreadsheets really save them.
 import { expect, test } from 'vitest';
-import { readRows } from '../../src/config/rows.js';
+import { readRows } from '../../src/config/fleet/rows.js';
 import { cloneCluster, defineFleet, loadFleet, play } from '../../src/index.js';
-import { timetableOf } from '../../src/scenario/replay.js';
+import { timetableOf } from '../../src/scenario/steps/replay.js';
 import { command } from '../support/cli.js';
 import { fleetDocument, inHome, save, saveAll } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';

@@ -13,7 +13,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
-import { findBinary } from '../../src/cluster/binaries.js';
+import { findBinary } from '../../src/cluster/binaries/binaries.js';
 
 export const ENGINE = process.env.TEST_ENGINE ?? 'podman';
 export const BASE_IMAGE = 'localhost/test/node:base';

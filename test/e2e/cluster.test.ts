@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { expect, onTestFinished, test } from 'vitest';
-import { isRunning, stopDaemon } from '../../src/cluster/daemon.js';
+import { isRunning, stopDaemon } from '../../src/cluster/components/daemon.js';
 import { readState } from '../../src/cluster/state.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';

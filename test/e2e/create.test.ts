@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SHARED_ONLY_LABELS } from '../../src/fleet/marks.js';
-import { connectTo } from '../../src/kube/connection.js';
+import { SHARED_ONLY_LABELS } from '../../src/fleet/labels.js';
+import { connectTo } from '../../src/kube/http/connection.js';
 import { defineFleet, insidesOf } from '../../src/library/fleet.js';
 import { omit } from '../../src/maps.js';
 import { writeFleet } from '../../src/write/write.js';

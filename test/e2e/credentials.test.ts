@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createPki } from '../../src/cluster/pki.js';
+import { createPki } from '../../src/cluster/components/pki.js';
 import { fakeNodes } from '../support/cli.js';
 import { inHome } from '../support/files.js';
 

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { NODES } from '../../src/api/resource.js';
-import { connectTo } from '../../src/kube/connection.js';
+import { connectTo } from '../../src/kube/http/connection.js';
 import { listMetadata } from '../../src/kube/list.js';
 import { addAccount, addRealNode, api, membersOf, names, nodeNames, tokenOf } from '../support/api.js';
 import { fakeNodes, json, outcome, output, said } from '../support/cli.js';

@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { NODES } from '../../src/api/resource.js';
-import { Connection } from '../../src/kube/connection.js';
-import { Informer } from '../../src/kube/informer.js';
+import { Connection } from '../../src/kube/http/connection.js';
 import { patch } from '../../src/kube/operations.js';
+import { Informer } from '../../src/kube/watch/informer.js';
 import { api } from '../support/api.js';
 import { kubectl } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';

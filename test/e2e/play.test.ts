@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterEach, describe, expect, test } from 'vitest';
-import { isRunning } from '../../src/cluster/daemon.js';
+import { isRunning } from '../../src/cluster/components/daemon.js';
 import { readState } from '../../src/cluster/state.js';
 import { play } from '../../src/index.js';
 import { addRealNode, api, membersOf, names, select } from '../support/api.js';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { isRunning } from '../../src/cluster/daemon.js';
+import { isRunning } from '../../src/cluster/components/daemon.js';
 import { readState } from '../../src/cluster/state.js';
 import { record, RecordingError } from '../../src/index.js';
 import { omit } from '../../src/maps.js';

@@ -2,7 +2,7 @@
 
 import getPort from 'get-port';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { isRunning } from '../../src/cluster/daemon.js';
+import { isRunning } from '../../src/cluster/components/daemon.js';
 import { addRealNode, api, condition, membersOf } from '../support/api.js';
 import { fakeNodes, json, output, said } from '../support/cli.js';
 import { restartApiServer, useCluster } from '../support/cluster.js';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { leastWhere } from '../../src/fit/arithmetic.js';
+import { causesIn } from '../../src/fit/scheduling-results.js';
 import { nextCount } from '../../src/fit/search.js';
-import { causesIn } from '../../src/fit/verdicts.js';
 
 function search(start, unplacedAt) {
   const attempts = [];

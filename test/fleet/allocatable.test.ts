@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseQuantity } from '../../src/api/quantity.js';
-import { reportResources } from '../../src/fleet/allocatable.js';
+import { reportResources } from '../../src/fleet/node/allocatable.js';
 
 const machine = (cpu, memory, storage) => ({ cpu, memory, 'ephemeral-storage': storage });
 const BIG = machine('16', '64Gi', '100Gi');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { poolsOf } from '../../src/fleet/devices.js';
+import { poolsOf } from '../../src/fleet/node/devices.js';
 import { output } from '../support/cli.js';
 import { save, saveFleet } from '../support/files.js';
 import { objectsOf, objectsOfYaml } from '../support/fleets.js';

@@ -6,7 +6,7 @@ import { parseAllDocuments } from 'yaml';
 import { enabledComponents, readState } from '../../src/cluster/state.js';
 import { loadConfig } from '../../src/config/load.js';
 import { readNeeds } from '../../src/fleet/cloned-needs.js';
-import { failureOf } from '../../src/fleet/failure.js';
+import { failureOf } from '../../src/fleet/node/failure.js';
 import { omit } from '../../src/maps.js';
 import { fakeNodes, json } from '../support/cli.js';
 import { inHome, inProject, save } from '../support/files.js';

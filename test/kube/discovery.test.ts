@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { ApiError } from '../../src/kube/api-error.js';
 import { isBuiltIn, unlessBroken } from '../../src/kube/discovery.js';
+import { ApiError } from '../../src/kube/http/api-error.js';
 
 test('built-in versions are told from those of extensions', () => {
   const builtIn = ['v1', 'apps/v1', 'networking.k8s.io/v1', 'rbac.authorization.k8s.io/v1'];

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { objectPath, PODS } from '../../src/api/resource.js';
-import { proxyFor } from '../../src/kube/proxy.js';
+import { proxyFor } from '../../src/kube/config/proxy.js';
 
 test.each([
   ['https://api.example.com', '', true],

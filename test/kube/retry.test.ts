@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { ApiError } from '../../src/kube/api-error.js';
-import { backoffMs, judge } from '../../src/kube/retry.js';
+import { ApiError } from '../../src/kube/http/api-error.js';
+import { backoffMs, judge } from '../../src/kube/http/retry.js';
 
 const status = (code, message = '') => new ApiError(message, code);
 const network = (code) => new ApiError(code, 0, { cause: Object.assign(new Error(), { code }) });

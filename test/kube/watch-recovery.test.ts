@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Backoff, recoveryFrom } from '../../src/kube/watch-recovery.js';
+import { Backoff, recoveryFrom } from '../../src/kube/watch/recovery.js';
 
 test.each([
   ['a watch that ran its course', { events: 0, lastedMs: 300_000 }, false, false],

@@ -2,7 +2,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
-import { findBinary } from '../../src/cluster/binaries.js';
+import { findBinary } from '../../src/cluster/binaries/binaries.js';
 import { BIN } from '../support/cli.js';
 import { inHome, inProject } from '../support/files.js';
 import { blocksOf, exchangesIn, PAGES } from '../support/manual.js';

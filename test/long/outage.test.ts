@@ -1,7 +1,7 @@
 // These take as long as a real outage. Each has a cluster of its own, so that they can wait side by side.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
-import { stopDaemon } from '../../src/cluster/daemon.js';
+import { stopDaemon } from '../../src/cluster/components/daemon.js';
 import { clusterFolder, clusterNames, readState } from '../../src/cluster/state.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';

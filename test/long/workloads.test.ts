@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { isRunning } from '../../src/cluster/daemon.js';
+import { isRunning } from '../../src/cluster/components/daemon.js';
 import { createFleet, deleteFleet, loadFleet } from '../../src/index.js';
 import { addRealNode, api, condition, inCluster, membersOf, names, select } from '../support/api.js';
 import { command, fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';

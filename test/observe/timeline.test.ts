@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Census } from '../../src/observe/census.js';
+import { Census } from '../../src/observe/cluster-snapshot.js';
 import { history } from '../support/history.js';
 
 function recorder() {

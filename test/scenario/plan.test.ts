@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { readRows } from '../../src/config/fleet/rows.js';
 import { loadConfig } from '../../src/config/load.js';
-import { readRows } from '../../src/config/rows.js';
 import { buildFleet } from '../../src/fleet/fleet.js';
-import { ANY_NODE, chooseNodes } from '../../src/scenario/choice.js';
-import { draw } from '../../src/scenario/group-steps.js';
-import { timetableOf } from '../../src/scenario/replay.js';
-import { nameOf, Roster } from '../../src/scenario/roster.js';
-import { labelsOf } from '../../src/scenario/trials.js';
+import { nameOf, Roster } from '../../src/scenario/planned-state.js';
+import { labelsOf } from '../../src/scenario/repeats.js';
+import { ANY_NODE, chooseNodes } from '../../src/scenario/steps/choose-nodes.js';
+import { draw } from '../../src/scenario/steps/groups.js';
+import { timetableOf } from '../../src/scenario/steps/replay.js';
 import { command, json, output } from '../support/cli.js';
 import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { waitUntilClear } from '../../src/scenario/wait.js';
+import { waitUntilClear } from '../../src/scenario/steps/wait.js';
 
 test.each([
   [29_000, []],

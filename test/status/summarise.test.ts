@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { pendingReason } from '../../src/api/conditions.js';
-import { Census } from '../../src/observe/census.js';
-import { isBeating } from '../../src/observe/heartbeat.js';
+import { Census } from '../../src/observe/cluster-snapshot.js';
+import { isBeating } from '../../src/observe/leases.js';
 import { summarise } from '../../src/status/summarise.js';
 import { DOWN, history, PENDING } from '../support/history.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { findBinary } from '../../src/cluster/binaries.js';
+import { findBinary } from '../../src/cluster/binaries/binaries.js';
 
 /** conda-forge's etcd, so that the tests need no other source. Once it is in the cache, it is the default too. */
 const OPTIONS = { etcdVersion: '3.4.16' };

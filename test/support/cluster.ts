@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll } from 'vitest';
-import { stopDaemon } from '../../src/cluster/daemon.js';
-import { startComponents } from '../../src/cluster/start.js';
+import { stopDaemon } from '../../src/cluster/components/daemon.js';
+import { startComponents } from '../../src/cluster/components/start.js';
 import { readState, writeState } from '../../src/cluster/state.js';
 import { inCluster } from './api.js';
 import { output } from './cli.js';

@@ -1,6 +1,6 @@
-import { aggregateRuns } from '../../src/bench/aggregate.js';
 import { measureSamples } from '../../src/bench/sampler.js';
-import { judge } from '../../src/bench/verdict.js';
+import { aggregateRuns } from '../../src/results/benchmark/aggregate.js';
+import { judge } from '../../src/results/benchmark/verdict.js';
 
 /** A point of one run, in which `perSecond` objects were created in one second, each in `latency` milliseconds. */
 export function pointOf(perSecond, { latency = 10, concurrency = 64, rate = null, ...figures } = {}) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { correctionFor } from '../../src/write/drift.js';
+import { correctionFor } from '../../src/write/object/drift.js';
 
 const object = (body) => ({ apiVersion: 'v1', kind: 'Thing', metadata: { name: 'a' }, ...body });
 

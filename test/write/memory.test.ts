@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { defineFleet, insidesOf } from '../../src/library/fleet.js';
-import { describeMemoryShortage } from '../../src/write/memory.js';
+import { describeMemoryShortage } from '../../src/write/checks/memory.js';
 
 const GiB = 2 ** 30;
 

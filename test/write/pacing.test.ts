@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Pacer } from '../../src/write/pacer.js';
-import { Throttle } from '../../src/write/throttle.js';
+import { Pacer } from '../../src/write/engine/pacer.js';
+import { Throttle } from '../../src/write/engine/throttle.js';
 
 const dueTimes = (pacer, times) => times.map((now) => pacer.take(now));
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { send } from '../../src/kube/client.js';
-import { Writer } from '../../src/write/writer.js';
+import { send } from '../../src/kube/http/client.js';
+import { Writer } from '../../src/write/engine/writer.js';
 
 test('a write takes a turn of the rate, and a read does not', async () => {
   const [sent, stopper] = [[], new AbortController()];

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseSelector } from '../../src/api/selector.js';
+import { parseAssignment } from '../../src/config/fleet/overrides.js';
 import { parseSpan } from '../../src/config/lifecycle-schema.js';
-import { parseAssignment } from '../../src/config/overrides.js';
 import { duration } from '../../src/yaml/scalars.js';
 
 test.each([

@@ -1,12 +1,12 @@
 import { formatCount, plural } from '../../wording.js';
-import type { Result } from '../../write/tally.js';
+import type { Result } from '../../write/engine/tally.js';
 import { writeFleet } from '../../write/write.js';
 import { defineCommand, type Values } from '../command.js';
 import { connector, consentFrom } from '../connect.js';
-import { localFlags, paceFlags, toggle, waitFlags } from '../flags.js';
-import { fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
-import { accounted, reportSummary } from '../summary.js';
-import type { Terminal } from '../terminal.js';
+import { fleetFrom, readConfig, specFrom } from '../flags/fleet.js';
+import { localFlags, paceFlags, toggle, waitFlags } from '../flags/shared.js';
+import { accounted, reportSummary } from '../output/summary.js';
+import type { Terminal } from '../output/terminal.js';
 import { runWrite, writeFlags } from '../write-fleet.js';
 
 const flags = {

@@ -1,13 +1,13 @@
 import { benchName, runBench } from '../../bench/bench.js';
-import { checkComparable } from '../../bench/gates.js';
-import { mergeShards } from '../../bench/merge.js';
-import { readResult } from '../../bench/result.js';
-import { objectCount } from '../../config/fleet-schema.js';
+import { objectCount } from '../../config/fleet/schema.js';
+import { readResult } from '../../results/benchmark/format.js';
+import { checkComparable } from '../../results/benchmark/gates.js';
+import { mergeShards } from '../../results/benchmark/merge.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
-import { commandLine } from '../advice.js';
-import { gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, one } from '../command.js';
 import { connector, consentFrom, makesLocal } from '../connect.js';
+import { fleetFlags, readConfig, specFrom } from '../flags/fleet.js';
+import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/local.js';
 import {
   allowFlag,
   connectionFlags,
@@ -17,10 +17,10 @@ import {
   toggle,
   waitFlags,
   yesFlag,
-} from '../flags.js';
-import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
-import { requireLocalForKubeletFlags, withLocalFlags } from '../local-flags.js';
-import { checkDeliverable } from '../result-files.js';
+} from '../flags/shared.js';
+import { commandLine } from '../output/advice.js';
+import { gatesFrom, reportFlags, reportResults } from '../output/bench-output.js';
+import { checkDeliverable } from '../output/result-files.js';
 
 export default defineCommand({
   flags: {

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { dnsLabel } from '../../api/names.js';
 import { cloneFleet, formatClone } from '../../clone/clone.js';
 import { nonEmpty } from '../../yaml/scalars.js';
-import { self } from '../advice.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { connector } from '../connect.js';
-import { connectionFlags, toggle } from '../flags.js';
-import { shellWord } from '../terminal.js';
+import { connectionFlags, toggle } from '../flags/shared.js';
+import { self } from '../output/advice.js';
+import { shellWord } from '../output/terminal.js';
 
 export default defineCommand({
   flags: {

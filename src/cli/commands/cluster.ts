@@ -1,6 +1,6 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { clusterDown, clusterStop, clusterUp } from '../../cluster/cluster.js';
-import { logTail } from '../../cluster/daemon.js';
+import { logTail } from '../../cluster/components/daemon.js';
 import { componentsOf, listClusters } from '../../cluster/overview.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
 import {
@@ -14,19 +14,19 @@ import {
   requireState,
   serverOf,
 } from '../../cluster/state.js';
-import { ENGINES, portNumber, runtimeName, versionNumber } from '../../config/kwok-schema.js';
+import { ENGINES, portNumber, runtimeName, versionNumber } from '../../config/kwok/schema.js';
 import type { Config } from '../../config/load.js';
 import { at, InputError } from '../../errors.js';
 import { deepMerge, withoutEmpty } from '../../maps.js';
-import { formatTable } from '../../report/table.js';
+import { formatTable } from '../../results/table.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
-import { describeAccess } from '../advice.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { startOptions } from '../connect.js';
-import { clusterFlag, configFlag, localFlags, outputFlag, stageSeedFlag, toggle } from '../flags.js';
-import { readConfig } from '../fleet-flags.js';
-import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
-import { withLocalFlags } from '../local-flags.js';
+import { readConfig } from '../flags/fleet.js';
+import { kwokFlags, withKwokFlags } from '../flags/kwok.js';
+import { withLocalFlags } from '../flags/local.js';
+import { clusterFlag, configFlag, localFlags, outputFlag, stageSeedFlag, toggle } from '../flags/shared.js';
+import { describeAccess } from '../output/advice.js';
 
 export const up = defineCommand({
   flags: {

@@ -1,7 +1,7 @@
-import { toDocument } from '../../config/fleet-spec.js';
+import { toDocument } from '../../config/fleet/spec.js';
 import { configJsonSchema } from '../../config/json-schema.js';
-import { KWOK_API_VERSION } from '../../config/kwok.js';
-import { simulationDocuments } from '../../config/simulation.js';
+import { simulationDocuments } from '../../config/kubelet-settings.js';
+import { KWOK_API_VERSION } from '../../config/kwok/kwok.js';
 import { omit } from '../../maps.js';
 import { writeOutput } from '../../output-file.js';
 import { packageFile } from '../../package-files.js';
@@ -9,9 +9,7 @@ import { plural } from '../../wording.js';
 import { formatDocuments } from '../../yaml/format.js';
 import { readText } from '../../yaml/read.js';
 import { oneOf } from '../../yaml/scalars.js';
-import { self } from '../advice.js';
 import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
-import { byFlag } from '../flags.js';
 import {
   describesFleet,
   fleetFlags,
@@ -20,8 +18,10 @@ import {
   requireFleetForFlags,
   specFrom,
   withFleetFlags,
-} from '../fleet-flags.js';
-import { shellWord } from '../terminal.js';
+} from '../flags/fleet.js';
+import { byFlag } from '../flags/shared.js';
+import { self } from '../output/advice.js';
+import { shellWord } from '../output/terminal.js';
 
 export const init = defineCommand({
   flags: {},
@@ -83,7 +83,7 @@ export const validate = defineCommand({
     }
     const plan =
       config.scenario &&
-      (await (await import('../scenario-flags.js')).planFrom(values, config, terminal, values.by.flat()));
+      (await (await import('../flags/scenario.js')).planFrom(values, config, terminal, values.by.flat()));
     if (!plan && values.config.length > 0 && !describesFleet(values, config)) {
       terminal.print('The config is valid. It describes no fleet.');
       return EXIT.ok;

@@ -1,5 +1,5 @@
 import { defineCommand } from '../command.js';
-import { directFlag } from '../flags.js';
+import { directFlag } from '../flags/shared.js';
 import { runWrite, writeFlags } from '../write-fleet.js';
 
 export default defineCommand({

@@ -1,11 +1,12 @@
-import { DEFAULT_FLEET, groupSpecsOf } from '../../config/fleet-spec.js';
-import { applyOverrides } from '../../config/overrides.js';
+import { applyOverrides } from '../../config/fleet/overrides.js';
+import { DEFAULT_FLEET, groupSpecsOf } from '../../config/fleet/spec.js';
 import { requireValuesRead } from '../../fleet/values.js';
 import { plural } from '../../wording.js';
 import { removeFleet } from '../../write/remove.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { connector } from '../connect.js';
+import { assignmentsOf, readFleet, shapeFlags } from '../flags/fleet.js';
 import {
   configFlag,
   connectionFlags,
@@ -16,10 +17,9 @@ import {
   paceFlags,
   shardFlag,
   toggle,
-} from '../flags.js';
-import { assignmentsOf, readFleet, shapeFlags } from '../fleet-flags.js';
-import { withProgress } from '../progress.js';
-import { accounted, reportSummary } from '../summary.js';
+} from '../flags/shared.js';
+import { withProgress } from '../output/progress.js';
+import { accounted, reportSummary } from '../output/summary.js';
 
 export default defineCommand({
   flags: {

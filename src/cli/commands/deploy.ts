@@ -1,6 +1,6 @@
 import { dnsLabel } from '../../api/names.js';
-import { PORTABLE_EXTRAS } from '../../config/extras.js';
-import { hasStages } from '../../config/simulation.js';
+import { PORTABLE_EXTRAS } from '../../config/addons.js';
+import { hasStages } from '../../config/kubelet-settings.js';
 import { DEPLOYABLE, deploymentManifests } from '../../deploy/deploy.js';
 import { at } from '../../errors.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
@@ -9,9 +9,9 @@ import { packageVersion } from '../../package-files.js';
 import { formatDocuments } from '../../yaml/format.js';
 import { nonEmpty, oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, type Flags, one, refuseFlags } from '../command.js';
-import { allFleetsFlag, allowFlag, kubeletFlags, paceFlags, stageYesFlag, toggle } from '../flags.js';
-import { fleetFlags, fleetFrom, readConfig, shapeFlags, specFrom } from '../fleet-flags.js';
-import { NO_STAGES, withKubeletFlags } from '../local-flags.js';
+import { fleetFlags, fleetFrom, readConfig, shapeFlags, specFrom } from '../flags/fleet.js';
+import { NO_STAGES, withKubeletFlags } from '../flags/local.js';
+import { allFleetsFlag, allowFlag, kubeletFlags, paceFlags, stageYesFlag, toggle } from '../flags/shared.js';
 
 const [FOR_BENCH, FOR_RUN] = [
   ['repeat', 'wait'],

@@ -1,14 +1,14 @@
 import { describeUnplaceable, findFit } from '../../fit/fit.js';
 import type { Fit } from '../../fit/result.js';
 import { groupBy } from '../../maps.js';
-import { formatTable } from '../../report/table.js';
+import { formatTable } from '../../results/table.js';
 import { plural } from '../../wording.js';
 import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, many, one } from '../command.js';
-import { outputFlag, schedulerFlag } from '../flags.js';
-import { fleetFlags, readConfig, specFrom } from '../fleet-flags.js';
-import { withLocalFlags } from '../local-flags.js';
-import { printable } from '../terminal.js';
+import { fleetFlags, readConfig, specFrom } from '../flags/fleet.js';
+import { withLocalFlags } from '../flags/local.js';
+import { outputFlag, schedulerFlag } from '../flags/shared.js';
+import { printable } from '../output/terminal.js';
 
 const ORDER =
   'NODES allows for pods that come in an unlucky order. AT BEST is enough only if the hardest pods come first, as with a higher priority.';

@@ -1,19 +1,19 @@
 import { dnsLabel, objectName } from '../../api/names.js';
 import { failureMode, FAILURE_MODES } from '../../config/failure-mode.js';
-import { objectCount, seedNumber } from '../../config/fleet-schema.js';
-import { labelSelector } from '../../config/kwok-schema.js';
+import { objectCount, seedNumber } from '../../config/fleet/schema.js';
+import { labelSelector } from '../../config/kwok/schema.js';
 import { bringBack, takeDown } from '../../outage/outage.js';
 import type { Displacement } from '../../outage/result.js';
 import type { Selection } from '../../outage/selection.js';
 import { formatCount, plural } from '../../wording.js';
-import type { WriteOptions } from '../../write/writer.js';
+import type { WriteOptions } from '../../write/engine/writer.js';
 import { commaList, duration, percentage } from '../../yaml/scalars.js';
-import { commandLine } from '../advice.js';
 import { defineCommand, EXIT, many, one, type Values } from '../command.js';
 import { connector } from '../connect.js';
-import { allFleetsFlag, connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags.js';
-import { accounted, reportSummary } from '../summary.js';
-import type { Terminal } from '../terminal.js';
+import { allFleetsFlag, connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags/shared.js';
+import { commandLine } from '../output/advice.js';
+import { accounted, reportSummary } from '../output/summary.js';
+import type { Terminal } from '../output/terminal.js';
 
 const sharedFlags = {
   name: one(dnsLabel, 'The fleet (default: the only one, else fake)', { rivals: ['all-fleets'] }),

@@ -2,18 +2,18 @@ import { basename } from 'node:path';
 import { dnsLabel } from '../../api/names.js';
 import type { Config } from '../../config/load.js';
 import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
-import { connectTo } from '../../kube/connection.js';
+import { connectTo } from '../../kube/http/connection.js';
 import { type Plan, type PlayOptions, playScenario, playTrials } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
-import { removalCommand } from '../advice.js';
 import { defineCommand, EXIT, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
-import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags.js';
-import { fleetFlags, readConfig } from '../fleet-flags.js';
-import { withKubeletFlags, withLocalFlags } from '../local-flags.js';
-import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
-import { planFrom } from '../scenario-flags.js';
-import { Terminal } from '../terminal.js';
+import { fleetFlags, readConfig } from '../flags/fleet.js';
+import { withKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { planFrom } from '../flags/scenario.js';
+import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags/shared.js';
+import { removalCommand } from '../output/advice.js';
+import { recordingFlags, reportRecordings, whileRecording } from '../output/recording-output.js';
+import { Terminal } from '../output/terminal.js';
 
 const flags = {
   ...fleetFlags,

@@ -1,12 +1,12 @@
-import { PROVIDER_NAMES, providerName } from '../../config/fleet-schema.js';
-import { allPresets } from '../../config/presets.js';
-import { isOfferedBy, withProvider } from '../../config/providers.js';
+import { PROVIDER_NAMES, providerName } from '../../config/fleet/schema.js';
+import { allPresets } from '../../config/machines/presets.js';
+import { isOfferedBy, withProvider } from '../../config/machines/providers.js';
 import { InputError } from '../../errors.js';
-import { planResources } from '../../fleet/node-resources.js';
-import { formatTable } from '../../report/table.js';
+import { planResources } from '../../fleet/node/node-resources.js';
+import { formatTable } from '../../results/table.js';
 import { quote } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { outputFlag } from '../flags.js';
+import { outputFlag } from '../flags/shared.js';
 
 export default defineCommand({
   flags: {

@@ -5,9 +5,9 @@ import { runRecording } from '../../record/record.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
 import { connector, makesLocal, wantsLocal } from '../connect.js';
-import { localFlags } from '../flags.js';
-import { requireLocalForKubeletFlags, withLocalFlags } from '../local-flags.js';
-import { recordingFlags, reportRecordings, whileRecording } from '../recording-output.js';
+import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { localFlags } from '../flags/shared.js';
+import { recordingFlags, reportRecordings, whileRecording } from '../output/recording-output.js';
 
 export default defineCommand({
   flags: {

@@ -2,8 +2,8 @@ import { fleetObjects } from '../../fleet/fleet.js';
 import { oneOf } from '../../yaml/scalars.js';
 import { FORMATS, serialize } from '../../yaml/serialize.js';
 import { defineCommand, EXIT, one } from '../command.js';
-import { namespaceFlag, shardFlag } from '../flags.js';
-import { fleetFlags, fleetFrom, readConfig, specFrom } from '../fleet-flags.js';
+import { fleetFlags, fleetFrom, readConfig, specFrom } from '../flags/fleet.js';
+import { namespaceFlag, shardFlag } from '../flags/shared.js';
 
 /** So many nodes of each group are tried before the first is printed. */
 const NODE_TRIALS = 10_000;

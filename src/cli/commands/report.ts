@@ -1,14 +1,14 @@
-import { mergeShards } from '../../bench/merge.js';
-import { RESULT_FORMAT, resultIn } from '../../bench/result.js';
 import { InputError } from '../../errors.js';
 import { fieldsOf } from '../../fields.js';
-import { judgedAnew } from '../../record/expect.js';
-import { labelled, recordingsIn } from '../../record/files.js';
+import { RESULT_FORMAT, resultIn } from '../../results/benchmark/format.js';
+import { mergeShards } from '../../results/benchmark/merge.js';
+import { judgedAnew } from '../../results/recording/expect.js';
+import { labelled, recordingsIn } from '../../results/recording/files.js';
 import { readSaved } from '../../yaml/read.js';
-import { gateFlags, gatesFrom, reportFlags, reportResults } from '../bench-output.js';
 import { defineCommand, EXIT } from '../command.js';
-import { expectFlag, reportRecordings } from '../recording-output.js';
-import { checkDeliverable } from '../result-files.js';
+import { gateFlags, gatesFrom, reportFlags, reportResults } from '../output/bench-output.js';
+import { expectFlag, reportRecordings } from '../output/recording-output.js';
+import { checkDeliverable } from '../output/result-files.js';
 
 export default defineCommand({
   flags: { ...expectFlag, ...reportFlags },

@@ -1,13 +1,16 @@
 import { dnsLabel } from '../../api/names.js';
-import { announceReady } from '../../cluster/daemon.js';
+import { announceReady } from '../../cluster/components/daemon.js';
 import { localClusterAt } from '../../cluster/state.js';
-import { portNumber } from '../../config/kwok-schema.js';
-import { hasStages } from '../../config/simulation.js';
-import type { Connect } from '../../kube/connection.js';
-import { runSimulation } from '../../simulate/simulate.js';
+import { hasStages } from '../../config/kubelet-settings.js';
+import { portNumber } from '../../config/kwok/schema.js';
+import type { Connect } from '../../kube/http/connection.js';
+import { runSimulation } from '../../kubelet/kubelet.js';
 import { plural } from '../../wording.js';
 import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import { connector, wantsLocal } from '../connect.js';
+import { readConfig } from '../flags/fleet.js';
+import { kwokFlags, withKwokFlags } from '../flags/kwok.js';
+import { NO_STAGES, withKubeletFlags } from '../flags/local.js';
 import {
   allFleetsFlag,
   configFlag,
@@ -18,10 +21,7 @@ import {
   stageSeedFlag,
   stageYesFlag,
   toggle,
-} from '../flags.js';
-import { readConfig } from '../fleet-flags.js';
-import { kwokFlags, withKwokFlags } from '../kwok-flags.js';
-import { NO_STAGES, withKubeletFlags } from '../local-flags.js';
+} from '../flags/shared.js';
 
 export default defineCommand({
   flags: {

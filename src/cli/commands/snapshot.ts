@@ -1,12 +1,12 @@
+import { restoreCluster, saveCluster } from '../../cluster/snapshot/snapshot.js';
 import { DEFAULT_CLUSTER, serverOf } from '../../cluster/state.js';
 import { InputError } from '../../errors.js';
-import { restoreCluster, saveCluster } from '../../snapshot/snapshot.js';
 import { plural } from '../../wording.js';
 import { STDIN } from '../../yaml/read.js';
-import { describeAccess } from '../advice.js';
 import { defineCommand, EXIT } from '../command.js';
 import { startOptions } from '../connect.js';
-import { clusterFlag } from '../flags.js';
+import { clusterFlag } from '../flags/shared.js';
+import { describeAccess } from '../output/advice.js';
 
 export const save = defineCommand({
   flags: clusterFlag,

@@ -1,15 +1,15 @@
 import { dnsLabel } from '../../api/names.js';
 import { RESOURCES } from '../../api/requests.js';
-import { describeWant } from '../../cluster/wanted-extras.js';
-import { KWOK_KEY } from '../../fleet/marks.js';
-import { formatTable } from '../../report/table.js';
+import { describeWant } from '../../cluster/missing-addons.js';
+import { KWOK_KEY } from '../../fleet/labels.js';
+import { formatTable } from '../../results/table.js';
 import type { FleetStatus, Placement, Status } from '../../status/result.js';
 import { readStatus } from '../../status/status.js';
 import { formatCount, plural } from '../../wording.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { connector } from '../connect.js';
-import { configFlag, connectionFlags, outputFlag } from '../flags.js';
-import { readFleet } from '../fleet-flags.js';
+import { readFleet } from '../flags/fleet.js';
+import { configFlag, connectionFlags, outputFlag } from '../flags/shared.js';
 
 export default defineCommand({
   flags: {

@@ -1,8 +1,8 @@
 import which from 'which';
-import { chooseExtras, type Extra, EXTRAS, type ExtraWord, needEndpoint } from '../../config/extras.js';
-import { ENGINES, type KwokctlOptions } from '../../config/kwok-schema.js';
+import { chooseExtras, type Extra, EXTRAS, type ExtraWord, needEndpoint } from '../../config/addons.js';
+import { ENGINES, type KwokctlOptions } from '../../config/kwok/schema.js';
 import { InputError } from '../../errors.js';
-import type { FetchOptions } from '../binaries.js';
+import type { FetchOptions } from '../binaries/binaries.js';
 import type { ClusterSettings, ClusterState } from '../state.js';
 import { isInContainers } from './addresses.js';
 
@@ -12,7 +12,7 @@ export async function withRuntime(given: ClusterSettings, options: FetchOptions)
   let { runtime } = given.kwokctl;
   if (
     !runtime &&
-    !(await import('../binaries.js')).mayFindBinary('kube-apiserver', given.kwokctl, platform)
+    !(await import('../binaries/binaries.js')).mayFindBinary('kube-apiserver', given.kwokctl, platform)
   ) {
     runtime = ENGINES.find((engine) => which.sync(engine, { nothrow: true }));
     if (runtime)

@@ -1,6 +1,6 @@
-import type { EngineName, KwokctlOptions, Mount } from '../../config/kwok-schema.js';
+import type { EngineName, KwokctlOptions, Mount } from '../../config/kwok/schema.js';
 import { InputError } from '../../errors.js';
-import type { FetchOptions } from '../binaries.js';
+import type { FetchOptions } from '../binaries/binaries.js';
 import { type ClusterState, type Server, SERVERS, writeState } from '../state.js';
 import { containerName, networkName } from './addresses.js';
 import { Engine } from './engine.js';

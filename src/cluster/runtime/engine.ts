@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import type { EngineName } from '../../config/kwok-schema.js';
+import type { EngineName } from '../../config/kwok/schema.js';
 import { ClusterError, INTERRUPTED } from '../../errors.js';
 
 /** A daemon that is starting, or a machine that sleeps, may never answer. A pull takes as long as it takes. */

@@ -1,5 +1,5 @@
-import type { KwokctlOptions } from '../../config/kwok-schema.js';
-import { KUBERNETES_VERSION, releaseOf, trimSlash } from '../sources.js';
+import type { KwokctlOptions } from '../../config/kwok/schema.js';
+import { KUBERNETES_VERSION, releaseOf, trimSlash } from '../binaries/sources.js';
 import type { Server } from '../state.js';
 
 export interface Image {

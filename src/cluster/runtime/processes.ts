@@ -1,5 +1,5 @@
-import type { KwokctlOptions } from '../../config/kwok-schema.js';
-import { findBinary } from '../binaries.js';
+import type { KwokctlOptions } from '../../config/kwok/schema.js';
+import { findBinary } from '../binaries/binaries.js';
 import type { Runtime } from './runtime.js';
 
 /** The runtime `binary`. A process leaves nothing behind. */

@@ -1,7 +1,7 @@
 import type { TextMap } from '../../api/object.js';
-import type { Mount } from '../../config/kwok-schema.js';
-import type { FetchOptions } from '../binaries.js';
-import type { Launch } from '../daemon.js';
+import type { Mount } from '../../config/kwok/schema.js';
+import type { FetchOptions } from '../binaries/binaries.js';
+import type { Launch } from '../components/daemon.js';
 import type { ClusterState, Server } from '../state.js';
 
 /**

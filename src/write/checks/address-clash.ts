@@ -4,7 +4,7 @@ import { NODES } from '../../api/resource.js';
 import type { LiveNode } from '../../api/wire.js';
 import { InputError } from '../../errors.js';
 import { members } from '../../fleet/fleet.js';
-import { FLEET_LABEL } from '../../fleet/marks.js';
+import { FLEET_LABEL } from '../../fleet/labels.js';
 import { list } from '../../kube/list.js';
 import type { Finding } from './finding.js';
 import { ForeignObjects } from './foreign.js';

@@ -1,10 +1,10 @@
 // Every command that writes a fleet passes here before its first write.
 import { type PlaySideEffect, SIDE_EFFECTS, type SideEffect } from '../../config/side-effects.js';
 import { InputError } from '../../errors.js';
-import type { SurveyedGroup } from '../../fleet/survey.js';
-import { hasStatus } from '../../kube/api-error.js';
-import type { Client } from '../../kube/client.js';
-import { serverName } from '../../kube/kubeconfig.js';
+import type { SurveyedGroup } from '../../fleet/check-group.js';
+import { serverName } from '../../kube/config/kubeconfig.js';
+import { hasStatus } from '../../kube/http/api-error.js';
+import type { Client } from '../../kube/http/client.js';
 import { findAddressOverlap } from './address-clash.js';
 import { findLoadBalancers, findVolumes } from './cloud.js';
 import { findDroppedFields } from './dropped-fields.js';

@@ -17,11 +17,11 @@ import {
 import type { Wire } from '../../api/wire.js';
 import { localClusterAt } from '../../cluster/state.js';
 import { fieldsOf, isFields } from '../../fields.js';
-import { asksForFakeNodes, isFakeNode, isForeign, MANAGED_BY, PRODUCT } from '../../fleet/marks.js';
-import { unless } from '../../kube/api-error.js';
-import type { Client } from '../../kube/client.js';
-import { wherePermitted } from '../../kube/confinement.js';
+import { asksForFakeNodes, isFakeNode, isForeign, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
+import { unless } from '../../kube/http/api-error.js';
+import type { Client } from '../../kube/http/client.js';
 import { list } from '../../kube/list.js';
+import { wherePermitted } from '../../kube/namespace-fallback.js';
 import { entryOf } from '../../maps.js';
 import { mapsIn } from './planned.js';
 

@@ -2,8 +2,8 @@ import type { V1PodSpec } from '@kubernetes/client-node';
 import type { KubeObject, TextMap } from '../../api/object.js';
 import type { Wire } from '../../api/wire.js';
 import { type Fields, fieldsOf, isFields } from '../../fields.js';
+import type { SurveyedGroup } from '../../fleet/check-group.js';
 import { members, namespacesOf } from '../../fleet/fleet.js';
-import type { SurveyedGroup } from '../../fleet/survey.js';
 
 /** A pod that the fleet has, or that one of its objects would make. */
 export interface PlannedPod {

@@ -6,7 +6,7 @@ import { CRON_JOBS, DAEMON_SETS, NODES, WORKLOADS } from '../../api/resource.js'
 import type { Taint } from '../../api/taint.js';
 import type { Wire } from '../../api/wire.js';
 import { fieldsOf } from '../../fields.js';
-import { asksForFakeNodes, FLEET_LABEL, HOSTNAME_LABEL } from '../../fleet/marks.js';
+import { asksForFakeNodes, FLEET_LABEL, HOSTNAME_LABEL } from '../../fleet/labels.js';
 import { groupBy } from '../../maps.js';
 import { type Finding, nameOfObject } from './finding.js';
 import { type ForeignObject, ForeignObjects } from './foreign.js';

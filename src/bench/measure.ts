@@ -1,0 +1,132 @@
+import { keyOf } from '../api/object.js';
+import { ClusterError } from '../errors.js';
+import type { BuiltFleet } from '../fleet/fleet.js';
+import type { Connection } from '../kube/http/connection.js';
+import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
+import { warnOfGaps } from '../observe/gaps.js';
+import { observe } from '../observe/observe.js';
+import { Readiness } from '../observe/readiness.js';
+import { mayLag, untilSettled } from '../observe/settling.js';
+import type { Measurement } from '../results/benchmark/format.js';
+import { createFleet } from '../write/create.js';
+import { deleteFleet } from '../write/delete.js';
+import { describeFailure, describeShortfall, type Result, type Summary } from '../write/engine/tally.js';
+import type { WriterOptions } from '../write/engine/writer.js';
+import { DEFAULT_WAIT_MS, groupObstacles } from '../write/wait.js';
+import { Sampler } from './sampler.js';
+
+export interface RunOptions extends Pick<WriterOptions, 'concurrency' | 'rate' | 'signal' | 'onWarning'> {
+  wait?: boolean;
+  timeoutMs?: number;
+}
+
+export interface Run {
+  measurements: Measurement[];
+  /** Why there should be no further run. */
+  trouble?: string;
+  /** Why the fleet could not be deleted afterwards. */
+  leftover?: string;
+}
+
+/** Creates the fleet, waits for it if asked, and deletes it whatever happened. Trouble with the cluster ends in the result. */
+export async function measureRun(
+  connection: Connection,
+  fleet: BuiltFleet,
+  options: RunOptions,
+): Promise<Run> {
+  const measurements: Measurement[] = [];
+  const measuring = { ...options, measurements };
+  const scope = { shard: fleet.shard, groups: fleet.groups, kinds: fleet.groups.map(({ kind }) => kind) };
+
+  let trouble = await troubleOf((options.wait ? createAndWait : create)(connection, fleet, measuring));
+  if (trouble === undefined && !options.signal?.aborted) {
+    trouble = await troubleOf(
+      sampled('delete', measuring, (hooks) => deleteFleet(connection, fleet.name, { ...scope, ...hooks })),
+    );
+    if (trouble === undefined) return { measurements };
+  }
+  if (measurements.length === 0) return { measurements, trouble };
+  // No signal and no pacing: the clean-up must end well, and soon.
+  const leftover = await troubleOf(deleteFleet(connection, fleet.name, scope).then(describeShortfall));
+  return { measurements, trouble, leftover };
+}
+
+/** Each phase adds to `measurements`, even if it fails, and gives its trouble. */
+type Measuring = RunOptions & { measurements: Measurement[] };
+
+async function troubleOf(phase: Promise<string | undefined>): Promise<string | undefined> {
+  try {
+    return await phase;
+  } catch (error) {
+    if (error instanceof ClusterError) return error.message;
+    throw error;
+  }
+}
+
+function create(
+  connection: Connection,
+  fleet: BuiltFleet,
+  options: Measuring,
+  onSent?: OnSent,
+): Promise<string | undefined> {
+  return sampled('create', options, (hooks) => createFleet(connection, fleet, hooks), onSent);
+}
+
+/** Observes from before the first object is created, so that each has a time of its own. */
+function createAndWait(
+  connection: Connection,
+  fleet: BuiltFleet,
+  options: Measuring,
+): Promise<string | undefined> {
+  const { signal, onWarning, timeoutMs = DEFAULT_WAIT_MS } = options;
+  const { namespace } = connection.target;
+  const awaited = [...awaitedOf(fleet, namespace)];
+  const readiness = new Readiness(awaited, { isOnceEnough: true });
+  const view = viewOfFleet(fleet, namespace);
+  const folds = [readiness, warnOfGaps(onWarning)];
+
+  return observe({ connection, signal }, view, folds, async (until) => {
+    const sentAt = new Map<string, number>();
+    const trouble = await create(connection, fleet, options, (result, at) =>
+      sentAt.set(`${result.kind} ${keyOf(result)}`, at),
+    );
+    if (trouble !== undefined) return trouble;
+
+    const sampler = new Sampler('ready');
+    const isDecided = await untilSettled(until, () => readiness.isDecided, mayLag(view), timeoutMs);
+    for (const object of awaited) {
+      const [start, end] = [sentAt.get(`${object.kind} ${object.key}`), readiness.readyAt(object)];
+      if (start !== undefined)
+        sampler.add({ kind: object.kind, start, end: end ?? performance.now(), failed: end === undefined });
+    }
+    const late = groupObstacles(readiness.obstacles).map((failure) =>
+      describeFailure(failure, 'not ready in time'),
+    );
+    options.measurements.push(...sampler.finish());
+    if (late.length > 0) return `${late.join('; ')}. Is "fake-nodes run" running, and do the pods fit?`;
+    return isDecided ? undefined : 'the wait ended before the DaemonSets had settled';
+  });
+}
+
+type OnSent = (result: Result, at: number) => void;
+
+async function sampled(
+  phase: Measurement['phase'],
+  { concurrency, rate, signal, onWarning, measurements }: Measuring,
+  write: (hooks: WriterOptions) => Promise<Summary>,
+  onSent?: OnSent,
+): Promise<string | undefined> {
+  const sampler = new Sampler(phase);
+  const writing = write({
+    ...{ concurrency, rate, signal, onWarning, openLoop: true },
+    onRetry: (kind, status) => sampler.addRetry(kind, status),
+    onProgress({ result }) {
+      const { kind, action, latencyMs = 0 } = result;
+      if (action === 'unchanged') return;
+      const end = performance.now();
+      sampler.add({ kind, start: end - latencyMs, end, failed: action === 'failed' });
+      onSent?.(result, end - latencyMs);
+    },
+  });
+  return describeShortfall(await writing.finally(() => measurements.push(...sampler.finish())));
+}

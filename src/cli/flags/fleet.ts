@@ -1,0 +1,128 @@
+import { labelKey, labelValue } from '../../api/names.js';
+import { parseQuantity } from '../../api/quantity.js';
+import { applyOverrides, parseAssignment } from '../../config/fleet/overrides.js';
+import {
+  objectCount,
+  orExpression,
+  PROVIDER_NAMES,
+  providerName,
+  seedNumber,
+} from '../../config/fleet/schema.js';
+import { emptyFleet, type FleetSpec, groupSpecsOf } from '../../config/fleet/spec.js';
+import { type Config, loadConfig } from '../../config/load.js';
+import { allPresets } from '../../config/machines/presets.js';
+import { InputError } from '../../errors.js';
+import type { Fields } from '../../fields.js';
+import { buildFleet, type BuildOptions, type BuiltFleet } from '../../fleet/fleet.js';
+import { requireValuesRead } from '../../fleet/values.js';
+import { deepMerge } from '../../maps.js';
+import { STDIN } from '../../yaml/read.js';
+import { checkedBy, keyAndValue, nonEmpty } from '../../yaml/scalars.js';
+import { keyed, one, refuseFlags, type Values } from '../command.js';
+import type { Terminal } from '../output/terminal.js';
+import { configFlag, nameFlag, toggle, zoneList } from './shared.js';
+
+function parseLabel(text: string): [string, string] {
+  const [key, value] = keyAndValue(text);
+  return [labelKey(key), orExpression(labelValue)(value)];
+}
+
+export const shapeFlags = {
+  count: one(objectCount, "Total nodes; scales a config's node groups in proportion"),
+  pods: one(objectCount, "Total pods; scales a config's pod groups in proportion"),
+  template: one(nonEmpty, 'Node template: a plain manifest, or YAML with Handlebars'),
+  set: keyed(parseAssignment, 'key=value for templates, as {{values.key}}; repeatable'),
+  label: keyed(parseLabel, 'key=value label for the nodes; repeatable'),
+  cpu: one(checkedBy(parseQuantity), 'CPU of each node (default: 32)'),
+  memory: one(checkedBy(parseQuantity), 'Memory of each node (default: 256Gi)'),
+  preset: one(nonEmpty, 'Cloud machine type, such as m7g.2xlarge', {
+    choices: () => allPresets().map(({ name }) => name),
+  }),
+  provider: one(
+    providerName,
+    "Whose reservation and pod limit apply: eks, gke, aks or none (default: the preset's)",
+    {
+      choices: () => PROVIDER_NAMES,
+    },
+  ),
+  zones: one(zoneList, 'Zones to spread the nodes across, such as a,b,c'),
+  'no-taint': toggle('Leave out the taint that keeps ordinary pods off fake nodes'),
+  'kubelet-config': one(nonEmpty, 'Kubelet settings, from which allocatable follows'),
+  seed: one(seedNumber, 'Seed of the random helpers (default: 0)'),
+};
+
+export const fleetFlags = { ...configFlag, ...nameFlag, ...shapeFlags };
+export type FleetValues = Values<typeof fleetFlags>;
+
+export async function readConfig(files: string[], terminal: Terminal, kwokDefaults = false): Promise<Config> {
+  if (files.filter((file) => file === STDIN).length > 1)
+    throw new InputError('standard input can be read only once');
+  const config = await loadConfig(files, { kwokDefaults });
+  for (const warning of config.warnings) terminal.warn(warning);
+  return config;
+}
+
+export function describesFleet(values: FleetValues, config: Config): boolean {
+  return config.fleet !== undefined || values.count !== undefined || values.pods !== undefined;
+}
+
+/** For a command that takes only the name of a config's fleet, or its groups. */
+export async function readFleet(files: string[], terminal: Terminal): Promise<FleetSpec | undefined> {
+  const { fleet } = await readConfig(files, terminal);
+  if (files.length > 0 && !fleet)
+    throw new InputError(`found no Fleet document in ${files.join(', ')}. Name the fleet with --name`);
+  return fleet;
+}
+
+/** For a command that also works with no fleet, which these flags would then shape in vain. */
+export function requireFleetForFlags(values: FleetValues, config: Config, typed: string[]): void {
+  if (!describesFleet(values, config))
+    refuseFlags(
+      typed,
+      Object.keys({ ...nameFlag, ...shapeFlags }),
+      'needs a fleet: --count N, --pods N, or -f with a Fleet config',
+    );
+}
+
+/** The config's fleet with the flags laid over it. */
+export async function specFrom(values: FleetValues, config: Config): Promise<FleetSpec> {
+  const spec = await withFleetFlags(values, config);
+  await requireValuesRead(assignmentsOf(values), groupSpecsOf(spec));
+  return spec;
+}
+
+/** As `specFrom`, where more templates than the fleet's may read what --set gives. */
+export async function withFleetFlags(values: FleetValues, config: Config): Promise<FleetSpec> {
+  if (!describesFleet(values, config))
+    throw new InputError('say what to make: --count N, --pods N, or -f with a Fleet config');
+  const { name, seed, count, pods, template, cpu, memory, preset, provider, zones } = values;
+  const nodeOverrides = {
+    ...{ template, cpu, memory, preset, provider, zones, kubeletConfig: values['kubelet-config'] },
+    labels: values.label.length > 0 ? Object.fromEntries(values.label) : undefined,
+    fakeTaint: values['no-taint'] === undefined ? undefined : !values['no-taint'],
+  };
+  const spec = await applyOverrides(config.fleet ?? emptyFleet(), {
+    ...{ name, seed, count, pods, ...nodeOverrides },
+    values: assignmentsOf(values),
+  });
+  if (spec.nodes.length === 0 && Object.values(nodeOverrides).some((value) => value !== undefined)) {
+    throw new InputError(
+      '--template, --label, --cpu and their like shape nodes, but this fleet has none. Add --count N',
+    );
+  }
+  return spec;
+}
+
+export function assignmentsOf({ set }: Pick<FleetValues, 'set'>): Fields | undefined {
+  return set.length > 0 ? set.reduce<Fields>(deepMerge, {}) : undefined;
+}
+
+export async function fleetFrom(
+  spec: FleetSpec,
+  terminal: Terminal,
+  options?: BuildOptions,
+): Promise<BuiltFleet> {
+  const fleet = await buildFleet(spec, options);
+  for (const warning of fleet.warnings) terminal.warn(warning);
+  return fleet;
+}

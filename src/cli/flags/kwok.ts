@@ -1,0 +1,57 @@
+import { ipAddress } from '../../api/addresses.js';
+import {
+  type KwokOptions,
+  leaseSeconds,
+  portNumber,
+  rangeList,
+  selectorText,
+} from '../../config/kwok/schema.js';
+import { deepMerge } from '../../maps.js';
+import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
+import { many, one, type Values } from '../command.js';
+import { toggle } from './shared.js';
+
+/** Each option of a KwokConfiguration, under the name that kwok's own flag has. */
+export const kwokFlags = {
+  'manage-all-nodes': toggle('Act for every node; on the local cluster only'),
+  'manage-nodes-with-annotation-selector': one(
+    selectorText,
+    'Act only for fake nodes with these annotations',
+  ),
+  'manage-nodes-with-label-selector': one(selectorText, 'Act only for fake nodes with these labels'),
+  'disregard-status-with-annotation-selector': one(
+    selectorText,
+    'Leave the status of nodes and pods with these annotations alone',
+  ),
+  'disregard-status-with-label-selector': one(
+    selectorText,
+    'Leave the status of nodes and pods with these labels alone',
+  ),
+  cidr: one(rangeList, 'Pod addresses for nodes that have no podCIDR (default: 248.0.0.0/10)'),
+  'node-ip': one(ipAddress, 'Address for nodes that have none'),
+  'node-name': one(nonEmpty, 'What NodeName gives in the template of a Stage'),
+  'node-port': one(portNumber, 'What NodePort gives in the template of a Stage'),
+  'enable-crds': many(commaList(oneOf(['Stage'])), 'Follow the objects of this kind in the cluster: Stage', {
+    choices: () => ['Stage'],
+  }),
+  'node-lease-duration-seconds': one(
+    leaseSeconds,
+    'Duration of a lease, renewed at a quarter of it (default: 40; local cluster: 200)',
+  ),
+};
+
+export function withKwokFlags(options: KwokOptions, values: Values<typeof kwokFlags>): KwokOptions {
+  return deepMerge(options, {
+    manageAllNodes: values['manage-all-nodes'],
+    manageNodesWithAnnotationSelector: values['manage-nodes-with-annotation-selector'],
+    manageNodesWithLabelSelector: values['manage-nodes-with-label-selector'],
+    disregardStatusWithAnnotationSelector: values['disregard-status-with-annotation-selector'],
+    disregardStatusWithLabelSelector: values['disregard-status-with-label-selector'],
+    cidr: values.cidr,
+    nodeIP: values['node-ip'],
+    nodeName: values['node-name'],
+    nodePort: values['node-port'],
+    enableCRDs: values['enable-crds'].length > 0 ? values['enable-crds'].flat() : undefined,
+    nodeLeaseDurationSeconds: values['node-lease-duration-seconds'],
+  } satisfies KwokOptions);
+}

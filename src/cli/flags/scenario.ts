@@ -1,0 +1,23 @@
+import type { Config } from '../../config/load.js';
+import { InputError } from '../../errors.js';
+import { fleetFor, type Plan, planScenario } from '../../scenario/scenario.js';
+import { Terminal } from '../output/terminal.js';
+import { assignmentsOf, type FleetValues, withFleetFlags } from './fleet.js';
+
+/** The config's scenario, checked against its fleet with the flags laid over that. */
+export async function planFrom(
+  values: FleetValues,
+  config: Config,
+  terminal: Terminal,
+  by: string[],
+): Promise<Plan> {
+  const { scenario } = config;
+  if (!scenario)
+    throw new InputError(
+      'say what to play: -f with a Scenario. To measure a command of your own, see "fake-nodes record"',
+    );
+  const spec = await withFleetFlags(values, { ...config, fleet: config.fleet ?? fleetFor(scenario) });
+  const plan = await planScenario(scenario, spec, { values: assignmentsOf(values), by });
+  for (const warning of plan.warnings) terminal.warn(warning);
+  return plan;
+}

@@ -1,0 +1,114 @@
+import { dnsLabel, labelKey, labelValue } from '../../api/names.js';
+import { EXTRAS, extraWord } from '../../config/addons.js';
+import { seedNumber } from '../../config/fleet/schema.js';
+import { SIDE_EFFECTS } from '../../config/side-effects.js';
+import { parseShard } from '../../fleet/shard.js';
+import {
+  commaList,
+  concurrencyNumber,
+  duration,
+  nonEmpty,
+  oneOf,
+  positiveNumber,
+  truth,
+} from '../../yaml/scalars.js';
+import { type Extras, type Flag, many, one } from '../command.js';
+
+export function toggle(describe: string, extras?: Extras): Flag<boolean | undefined> {
+  return { ...one(truth, describe, extras), isSwitch: true };
+}
+
+export const zoneList = commaList((zone) => labelValue(nonEmpty(zone)));
+
+export const configFlag = {
+  config: many(nonEmpty, 'Config file; repeatable, later wins; - is standard input', { alias: 'f' }),
+};
+
+export const clusterFlag = {
+  cluster: one(dnsLabel, 'Which local cluster (default: default)', { alias: 'name' }),
+};
+export const nameFlag = { name: one(dnsLabel, "The fleet's name (default: fake)") };
+export const allFleetsFlag = {
+  'all-fleets': toggle("Act on the nodes of every fleet, and on kwok's", {
+    excludes: ['name'],
+    rivals: ['name'],
+  }),
+};
+export const shardFlag = { shard: one(parseShard, "This process's part of the work, as i/n with i from 0") };
+export const outputFlag = {
+  output: one(oneOf(['json']), 'json prints the result as JSON', { alias: 'o', choices: () => ['json'] }),
+};
+export const namespaceFlag = {
+  namespace: one(dnsLabel, 'Namespace for objects that name none', { alias: 'n' }),
+};
+export const yesFlag = {
+  yes: toggle('Add fake nodes to a cluster with real ones, without asking', { alias: 'y' }),
+};
+
+export function allowing<Effect extends string>(effects: readonly Effect[]): { allow: Flag<Effect[][]> } {
+  return {
+    allow: many(
+      commaList(oneOf(effects)),
+      `Let the fleet do this to a shared cluster: ${effects.join(', ')}`,
+      { choices: () => effects },
+    ),
+  };
+}
+export const allowFlag = allowing(SIDE_EFFECTS);
+export const stageYesFlag = {
+  yes: {
+    ...yesFlag.yes,
+    describe: 'Let Stages for kinds other than Pod and Node act on objects that are not ours',
+  },
+};
+
+const [toLocal, toKubeconfig] = [{ rivals: ['kubeconfig', 'context'] }, { rivals: ['local', 'cluster'] }];
+
+export const connectionFlags = {
+  local: toggle('Use the local cluster, and start it if need be', toLocal),
+  cluster: one(dnsLabel, 'Which local cluster; implies --local (default: default)', toLocal),
+  kubeconfig: one(nonEmpty, 'Path of the kubeconfig', toKubeconfig),
+  context: one(nonEmpty, 'Context of the kubeconfig', toKubeconfig),
+  as: one(nonEmpty, 'User to impersonate'),
+  'as-group': many(nonEmpty, 'Group to impersonate; repeatable'),
+  // kubectl reads a bare number as seconds.
+  'request-timeout': one(
+    (text) => duration(/^\d+$/.test(text) ? `${text}s` : text),
+    'Deadline of each request (default: 30s)',
+  ),
+  verbose: toggle('Log each request', { alias: 'v' }),
+};
+
+export const schedulerFlag = {
+  'scheduler-config': one(nonEmpty, "A KubeSchedulerConfiguration for the local cluster's scheduler"),
+};
+
+export const kubeletFlags = {
+  with: many(commaList(extraWord), `Also simulate: ${EXTRAS.join(', ')}, all or none`, {
+    choices: () => [...EXTRAS, 'all', 'none'],
+  }),
+  'admit-all': toggle('Run every pod, even where its node has no room for it'),
+};
+
+export const stageSeedFlag = {
+  seed: one(seedNumber, "Seed of the random choices of Stages (default: that of the config's fleet, else 0)"),
+};
+
+/** What a command can change about the local cluster that it uses. */
+export const localFlags = { ...schedulerFlag, ...kubeletFlags };
+
+export const byFlag = { by: many(commaList(labelKey), 'Also split the pods by this label; repeatable') };
+
+export const paceFlags = {
+  concurrency: one(concurrencyNumber, 'Most requests in flight (default: 64)'),
+  rate: one(positiveNumber, 'Most writes a second (default: no limit)'),
+};
+
+export const directFlag = {
+  direct: toggle("Write nodes and pods straight to the local cluster's etcd, which is several times faster"),
+};
+
+export const waitFlags = {
+  wait: toggle('Return when nodes are Ready and schedulable, pods have started, and all replicas are ready'),
+  timeout: one(duration, 'How long to wait (default: 5m)', { needs: ['wait'] }),
+};

@@ -1,0 +1,127 @@
+import { createInterface } from 'node:readline/promises';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { setImmediate } from 'node:timers/promises';
+import { styleText } from 'node:util';
+import { codeOf } from '../../errors.js';
+
+/** What a command needs of its process. */
+export interface Host {
+  stdin: NodeJS.ReadStream;
+  stdout: NodeJS.WriteStream;
+  stderr: NodeJS.WriteStream;
+  on: (signal: NodeJS.Signals, listener: () => void) => unknown;
+  exit: (code: number) => void;
+}
+
+/** Results go to standard output; progress and messages go to standard error. */
+export class Terminal {
+  readonly host: Host;
+  /** What to say if a second interrupt ends the process before the command can give its account. */
+  partingWords: string | undefined;
+  readonly #interrupter = new AbortController();
+  #catchesSignals = false;
+  #printFailure: Error | undefined;
+
+  constructor(host: Host) {
+    this.host = host;
+    // A reader that has seen enough, such as head, is no error. Nor may any failure to print end our work halfway.
+    host.stderr.on('error', () => undefined);
+    host.stdout.on('error', (error: Error) => {
+      if (codeOf(error) !== 'EPIPE') this.#printFailure ??= error;
+    });
+  }
+
+  /** Fires on Ctrl-C, SIGTERM or the closing of the terminal. Until a command asks for it, those end the process at once. */
+  get signal(): AbortSignal {
+    if (!this.#catchesSignals)
+      for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+        this.host.on(name, () => {
+          this.#interrupt(name);
+        });
+    this.#catchesSignals = true;
+    return this.#interrupter.signal;
+  }
+
+  get wasInterrupted(): boolean {
+    return this.#interrupter.signal.aborted;
+  }
+
+  print(text: string): void {
+    this.host.stdout.write(`${text}\n`);
+  }
+
+  printJson(value: unknown): void {
+    this.print(JSON.stringify(value, undefined, 2));
+  }
+
+  /** Writes as fast as the reader takes it, and stops quietly when the reader goes away. */
+  async stream(chunks: Iterable<string> | AsyncIterable<string | Buffer>): Promise<void> {
+    try {
+      await pipeline(Readable.from(chunks, { highWaterMark: 1 }), this.host.stdout, { end: false });
+    } catch (error) {
+      if (codeOf(error) !== 'EPIPE' && error !== this.#printFailure) throw error;
+    }
+  }
+
+  /** Waits until all is printed, and gives the error if some of it could not be. */
+  async flush(): Promise<Error | undefined> {
+    // A stream tells of a failed write only in a later turn.
+    await setImmediate();
+    return this.#printFailure;
+  }
+
+  say(message: string): void {
+    const { stderr } = this.host;
+    // On a terminal, a progress bar may hold the line.
+    stderr.write(`${stderr.isTTY ? '\r\x1b[K' : ''}${message}\n`);
+  }
+
+  readonly warn = (message: string): void => {
+    this.say(`${this.#paint('yellow', 'warning:')} ${printable(message)}`);
+  };
+
+  error(message: string): void {
+    this.say(`${this.#paint('red', 'error:')} ${printable(message)}`);
+  }
+
+  /** Where nobody is there to ask, the answer is no. */
+  async confirm(question: string): Promise<boolean> {
+    const { stdin: input, stderr: output } = this.host;
+    if (!input.isTTY || !output.isTTY) return false;
+    const prompt = createInterface({ input, output, terminal: false });
+    try {
+      return /^y(es)?$/i.test(
+        (await prompt.question(`${question} [y/N] `, { signal: this.signal }).catch(() => '')).trim(),
+      );
+    } finally {
+      prompt.close();
+    }
+  }
+
+  #paint(color: 'red' | 'yellow', text: string): string {
+    const { stderr } = this.host;
+    return stderr.isTTY && stderr.hasColors() ? styleText(color, text, { validateStream: false }) : text;
+  }
+
+  #interrupt(signal: string): void {
+    // A terminal that closes may send it twice, which is no sign of impatience.
+    if (this.wasInterrupted && signal === 'SIGHUP') return;
+    if (this.wasInterrupted) {
+      if (this.partingWords) this.say(this.partingWords);
+      this.host.exit(130);
+    }
+    this.say(`Stopping on ${signal}. Requests in flight may finish; interrupt again to exit at once.`);
+    this.#interrupter.abort();
+  }
+}
+
+/** Messages quote files and servers, whose control characters must not reach the terminal. */
+export function printable(message: string): string {
+  return message.replace(/(?![\n\t])\p{Cc}/gu, '?');
+}
+
+/** A word as a POSIX shell needs it. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

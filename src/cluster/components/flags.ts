@@ -1,0 +1,211 @@
+import { needEndpoint } from '../../config/addons.js';
+import { simulationFlags } from '../../config/kubelet-settings.js';
+import type { KwokctlOptions } from '../../config/kwok/schema.js';
+import { KUBELET_ADDRESS } from '../../fleet/labels.js';
+import { etcdSocketOf, maySocketServe, SOCKET_URL } from '../etcd/socket.js';
+import { foreignStorageFlag } from '../etcd/storage.js';
+import { addressOf, listenAddressOf } from '../runtime/addresses.js';
+import type { Job } from '../runtime/runtime.js';
+import { schedulerFileOf } from '../scheduler/config.js';
+import {
+  type ClusterState,
+  type Component,
+  extraArgsOf,
+  inWorkdir,
+  logFileOf,
+  type Server,
+} from '../state.js';
+import { gateForEtcd } from '../versions.js';
+import { type Launch, launchSelf } from './daemon.js';
+import { leaseSecondsOf, serversKubeconfigOf } from './files.js';
+import { mountsOf } from './mounts.js';
+
+type Flags = Record<string, string | number | boolean | undefined>;
+
+export function launchOfRun(state: ClusterState): Launch {
+  return launchSelf(['run', ...argsOf('run', state), ...simulationFlags(state.settings)]);
+}
+
+export function jobOf(server: Server, state: ClusterState): Job {
+  const patches = state.settings.componentsPatches.filter(({ name }) => name === server);
+  const env = Object.fromEntries(
+    patches.flatMap(({ extraEnvs }) => extraEnvs).map(({ name, value }) => [name, value]),
+  );
+  const job = {
+    args: argsOf(server, state),
+    env,
+    mounts: mountsOf(server, state),
+    port: state.ports[server],
+  };
+  if (server !== 'etcd') return job;
+  return {
+    ...job,
+    // etcd 3.4 runs on ARM only when told to.
+    env: process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64', ...env } : env,
+    cwd: maySocketServe(state) ? inWorkdir(state, 'etcd-socket') : undefined,
+  };
+}
+
+/** `componentsPatches` come last, and replace flags of the same name. */
+function argsOf(component: Component, state: ClusterState): string[] {
+  const extra = extraArgsOf(state.settings, component);
+  const own = Object.entries(FLAGS[component](state)).filter(
+    ([key, value]) => value !== undefined && !extra.some((arg) => arg.key === key),
+  );
+  return [
+    ...own.map(([key, value]) => `--${key}=${String(value)}`),
+    ...extra.map(({ key, value }) => (value === '' ? `--${key}` : `--${key}=${value}`)),
+  ];
+}
+
+export function healthUrl(component: Component, { ports }: ClusterState): URL {
+  const paths: Partial<Record<Component, string>> = {
+    etcd: '/health',
+    'kube-apiserver': '/readyz',
+    prometheus: '/-/ready',
+  };
+  const scheme = component === 'prometheus' ? 'http' : 'https';
+  return new URL(`${scheme}://127.0.0.1:${String(ports[component])}${paths[component] ?? '/healthz'}`);
+}
+
+const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
+  etcd(state) {
+    const client = `https://${listenAddressOf(state)}:${String(state.ports.etcd)}`;
+    const peer = `https://127.0.0.1:${String(state.ports['etcd-peer'])}`;
+    const tls = (prefix: string): Flags => ({
+      [`${prefix}cert-file`]: pki(state, 'server.crt'),
+      [`${prefix}key-file`]: pki(state, 'server.key'),
+      [`${prefix}trusted-ca-file`]: pki(state, 'ca.crt'),
+      [`${prefix}client-cert-auth`]: true,
+    });
+    return {
+      'data-dir': inWorkdir(state, 'etcd'),
+      'listen-client-urls': maySocketServe(state) ? `${client},${SOCKET_URL}` : client,
+      'advertise-client-urls': `https://${addressOf(state, 'etcd')}`,
+      'listen-peer-urls': peer,
+      'initial-advertise-peer-urls': peer,
+      'initial-cluster': `default=${peer}`,
+      ...tls(''),
+      ...tls('peer-'),
+      'quota-backend-bytes': 8 * 1024 ** 3,
+      // With one member there is no vote to wait for.
+      'heartbeat-interval': 20,
+      'election-timeout': 200,
+    };
+  },
+
+  'kube-apiserver'(state) {
+    const { kwokctl } = state.settings;
+    const stable = kwokctl.mode && 'api/alpha=false,api/beta=false';
+    return {
+      ...serving('kube-apiserver', state),
+      'feature-gates': joined(gateForEtcd(kwokctl), featureGates(kwokctl)),
+      'advertise-address': '127.0.0.1',
+      // The default reconciler refuses a loopback address.
+      'endpoint-reconciler-type': 'none',
+      ...storage(state),
+      'etcd-prefix': kwokctl.etcdPrefix,
+      'etcd-compaction-interval': '2m',
+      'anonymous-auth': false,
+      'authorization-mode': kwokctl.kubeAuthorization === false ? 'AlwaysAllow' : 'RBAC',
+      'service-account-issuer': 'https://kubernetes.default.svc.cluster.local',
+      'service-account-key-file': pki(state, 'service-account.pub'),
+      'service-account-signing-key-file': pki(state, 'service-account.key'),
+      'service-cluster-ip-range': '10.96.0.0/16',
+      'allow-privileged': true,
+      // With any usual type it would dial a node's made-up address, which may be that of a real machine.
+      'kubelet-preferred-address-types': KUBELET_ADDRESS,
+      'kubelet-certificate-authority': pki(state, 'ca.crt'),
+      'kubelet-client-certificate': pki(state, 'server.crt'),
+      'kubelet-client-key': pki(state, 'server.key'),
+      'proxy-client-cert-file': pki(state, 'server.crt'),
+      'proxy-client-key-file': pki(state, 'server.key'),
+      // It taints every new node as not ready, which costs each a second write.
+      'disable-admission-plugins': 'TaintNodesByCondition',
+      // As on the managed services, a pod that asks for a GPU tolerates the taint of GPU nodes.
+      'enable-admission-plugins': 'ExtendedResourceToleration',
+      'runtime-config': joined(stable, kwokctl.kubeRuntimeConfig),
+      'audit-policy-file': kwokctl.kubeAuditPolicy,
+      'audit-log-path': kwokctl.kubeAuditPolicy && logFileOf(state, 'audit'),
+    };
+  },
+
+  'kube-controller-manager': (state) => ({
+    ...controller('kube-controller-manager', state),
+    // The TTL controller rewrites every node several times as a cluster grows, for the sake of kubelets' caches.
+    controllers: '*,-ttl',
+    'service-account-private-key-file': pki(state, 'service-account.key'),
+    'root-ca-file': pki(state, 'ca.crt'),
+    'node-monitor-grace-period': `${leaseSecondsOf(state)}s`,
+
+    'flex-volume-plugin-dir': inWorkdir(state, 'logs', 'no-plugins'),
+  }),
+
+  'kube-scheduler': (state) => ({
+    ...controller('kube-scheduler', state),
+    config: state.settings.scheduler ? schedulerFileOf(state) : undefined,
+  }),
+
+  run: (state) => ({
+    kubeconfig: inWorkdir(state, 'kubeconfig'),
+    config: inWorkdir(state, 'run.yaml'),
+    // What they held when the cluster was made is in that config.
+    'no-kwok-files': true,
+    'all-fleets': true,
+    'metrics-port': state.ports.run,
+    'kubelet-port': needEndpoint(state.settings.with) ? state.ports.kubelet : undefined,
+  }),
+
+  prometheus: (state) => ({
+    'config.file': inWorkdir(state, 'prometheus.yaml'),
+    'storage.tsdb.path': inWorkdir(state, 'prometheus'),
+    'web.listen-address': `${listenAddressOf(state)}:${String(state.ports.prometheus)}`,
+  }),
+};
+
+function storage(state: ClusterState): Flags {
+  const socket = etcdSocketOf(state);
+  // The user's own endpoints may need our certificates.
+  if (socket && !foreignStorageFlag(state.settings)) return { 'etcd-servers': `unix://${socket}` };
+  return {
+    'etcd-servers': `https://${addressOf(state, 'etcd')}`,
+    'etcd-cafile': pki(state, 'ca.crt'),
+    'etcd-certfile': pki(state, 'admin.crt'),
+    'etcd-keyfile': pki(state, 'admin.key'),
+  };
+}
+
+function serving(component: Component, state: ClusterState): Flags {
+  return {
+    'bind-address': listenAddressOf(state),
+    'secure-port': state.ports[component],
+    'tls-cert-file': pki(state, 'server.crt'),
+    'tls-private-key-file': pki(state, 'server.key'),
+    'client-ca-file': pki(state, 'clients.crt'),
+    'feature-gates': featureGates(state.settings.kwokctl),
+  };
+}
+
+function controller(component: Component, state: ClusterState): Flags {
+  return {
+    ...serving(component, state),
+    kubeconfig: serversKubeconfigOf(state),
+    'authentication-skip-lookup': true,
+    'leader-elect': false,
+    // Their defaults, 20 and 50 a second, would be the limit of every test.
+    'kube-api-qps': 5000,
+    'kube-api-burst': 10_000,
+  };
+}
+
+export function featureGates({ mode, kubeFeatureGates }: KwokctlOptions): string | undefined {
+  return joined(mode && 'AllAlpha=false,AllBeta=false', kubeFeatureGates);
+}
+
+function joined(...lists: (string | undefined)[]): string | undefined {
+  return lists.filter(Boolean).join(',') || undefined;
+}
+
+function pki(state: ClusterState, file: string): string {
+  return inWorkdir(state, 'pki', file);
+}

@@ -1,0 +1,121 @@
+import { statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import which from 'which';
+import { ClusterError } from '../../errors.js';
+import { loadTarget } from '../../kube/config/kubeconfig.js';
+import { Connection } from '../../kube/http/connection.js';
+import { pause } from '../../tasks.js';
+import { type FetchOptions, findBinary } from '../binaries/binaries.js';
+import { hostsOf } from '../runtime/addresses.js';
+import { type Runtime, runtimeOf } from '../runtime/runtime.js';
+import {
+  type ClusterState,
+  type Component,
+  inWorkdir,
+  logFileOf,
+  type Server,
+  serversAmong,
+  writeState,
+} from '../state.js';
+import { isRunning, type Launch, logTail, startDaemon, type Started } from './daemon.js';
+import { writeFiles } from './files.js';
+import { healthUrl, jobOf, launchOfRun } from './flags.js';
+import { assignPorts } from './ports.js';
+
+const START_DEADLINE_MS = 120_000;
+
+/** Starts these components, each when what it needs is healthy. `withEtcdAlone` runs before any but etcd is started. */
+export async function startComponents(
+  state: ClusterState,
+  starting: Component[],
+  options: FetchOptions,
+  withEtcdAlone?: () => Promise<void>,
+): Promise<void> {
+  const [runtime, servers] = [await runtimeOf(state), serversAmong(starting)];
+  const launchers = await fetchPrograms(state, runtime, servers, options);
+  if (servers.length > 0) {
+    await runtime.open(state);
+    await runtime.clear(state, servers);
+  }
+  await assignPorts(state, starting);
+  // This file is written last, so a start that was killed halfway is begun again.
+  if (!statSync(inWorkdir(state, 'pki', 'service-account.pub'), { throwIfNoEntry: false })?.size)
+    await (await import('./pki.js')).createPki(inWorkdir(state, 'pki'), hostsOf(state));
+  // An etcd that was killed has left its socket, and the next would not start.
+  if (starting.includes('etcd')) await rm(inWorkdir(state, 'etcd-socket'), { recursive: true, force: true });
+  await writeFiles(state);
+
+  options.onProgress?.(`Starting the local cluster "${state.name}": ${starting.join(', ')}`);
+  const wave = (component: Component): number => ({ etcd: 0, 'kube-apiserver': 1 })[component as string] ?? 2;
+  for (const turn of [0, 1, 2]) {
+    const together = starting.filter((component) => wave(component) === turn);
+    const started = new Map<Component, Started['ready']>();
+    for (const component of together) {
+      const launch = launchers.get(component)?.() ?? launchOfRun(state);
+      const { ready } = await startDaemon(launch, logFileOf(state, component), (daemon) => {
+        state.processes[component] = daemon;
+        writeState(state);
+      });
+      started.set(component, ready);
+    }
+    for (const [component, ready] of started) await untilHealthy(component, state, ready, options.signal);
+    if (turn === 0) await withEtcdAlone?.();
+  }
+}
+
+/** Gives each server's way to start, to be called when the ports are known. */
+async function fetchPrograms(
+  state: ClusterState,
+  runtime: Runtime,
+  servers: Server[],
+  options: FetchOptions,
+): Promise<Map<Component, () => Launch>> {
+  const { kwokctl } = state.settings;
+  const launchers = new Map<Component, () => Launch>();
+  for (const server of servers) {
+    const { launch, version } = await runtime.fetch(server, options);
+    launchers.set(server, () => launch(jobOf(server, state)));
+    // The data must meet the same versions again, whatever a later release's defaults are.
+    if (server === 'etcd') kwokctl.etcdVersion ??= version;
+    if (server === 'kube-apiserver') kwokctl.kubeVersion ??= version;
+  }
+  if (
+    servers.includes('kube-apiserver') &&
+    (kwokctl.kubectlBinary ?? !which.sync('kubectl', { nothrow: true }))
+  ) {
+    // It is a convenience, so the cluster does not depend on it.
+    state.kubectl = (await findBinary('kubectl', kwokctl, options).catch(() => undefined))?.path;
+  }
+  return launchers;
+}
+
+async function untilHealthy(
+  component: Component,
+  state: ClusterState,
+  ready: Started['ready'],
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const url = healthUrl(component, state);
+  const admin = await loadTarget({ kubeconfig: inWorkdir(state, 'kubeconfig') });
+  const connection = new Connection({ ...admin, server: new URL(url.origin) }, { requestTimeoutMs: 5000 });
+  const fail = (what: string): ClusterError =>
+    new ClusterError(
+      `${component} ${what}. The end of its log:\n${logTail(logFileOf(state, component), 15)}`,
+    );
+  const deadline = performance.now() + START_DEADLINE_MS;
+  let hasAnnounced = false;
+  void ready?.then((isReady) => (hasAnnounced = isReady));
+  // Any server on its port could answer for `run`, which has no certificate.
+  const isHealthy = async (): Promise<boolean> =>
+    ready ? hasAnnounced : !(await connection.attempt({ method: 'GET', path: url.pathname })).error;
+  try {
+    while (!(await isHealthy())) {
+      if (signal?.aborted) throw new ClusterError('interrupted while the local cluster was starting');
+      if (!isRunning(state.processes[component])) throw fail('failed to start');
+      if (performance.now() > deadline) throw fail(`was not healthy after ${START_DEADLINE_MS / 1000} s`);
+      await pause(100, signal);
+    }
+  } finally {
+    await connection.close();
+  }
+}

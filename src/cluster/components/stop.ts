@@ -1,0 +1,19 @@
+import { runtimeOf } from '../runtime/runtime.js';
+import { type ClusterState, type Component, serversAmong } from '../state.js';
+import { stopDaemon } from './daemon.js';
+
+export const ETCD_GRACE_MS = 10_000;
+
+/** Only etcd has anything to save. The API server, asked nicely, would wait a minute for its watchers. */
+export async function stopComponents(
+  state: ClusterState,
+  components: readonly Component[],
+  etcdGraceMs: number,
+): Promise<void> {
+  for (const component of components.toReversed()) {
+    await stopDaemon(state.processes[component], component === 'etcd' ? etcdGraceMs : 0);
+    state.processes[component] = undefined;
+  }
+  const servers = serversAmong(components);
+  if (servers.length > 0) await (await runtimeOf(state)).clear(state, servers);
+}

@@ -1,0 +1,85 @@
+import type { V1StorageClass, V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
+import { keyOf } from '../api/object.js';
+import { AUTOSCALERS, CLAIMS, type Resource, SERVICES, STORAGE_CLASSES } from '../api/resource.js';
+import type { LiveClaim, LiveOf, LiveService } from '../api/wire.js';
+import { type Extra, PORTABLE_EXTRAS } from '../config/addons.js';
+import { ClusterError } from '../errors.js';
+import { PRODUCT, PROVISIONER } from '../fleet/labels.js';
+import type { Client } from '../kube/http/client.js';
+import { type HasMetadata, list, type Picker } from '../kube/list.js';
+import { plural } from '../wording.js';
+import { localClusterAt } from './state.js';
+
+/** Objects that wait for one of the extras. */
+export interface Want {
+  /** What to give to `--with`. */
+  with: Exclude<Extra, 'stages'>;
+  kind: string;
+  count: number;
+  first: string;
+}
+
+/** It is only a hint, so what the cluster will not tell is left out. */
+export async function findWants(client: Client): Promise<Want[]> {
+  const cluster = localClusterAt(client.connection.target);
+  const find = async (
+    extra: Want['with'],
+    resource: Resource,
+    waits: (object: never) => boolean,
+  ): Promise<Want[]> => {
+    if (cluster ? cluster.settings.with?.includes(extra) : !PORTABLE_EXTRAS.includes(extra)) return [];
+    const pick = (object: HasMetadata): string | undefined =>
+      waits(object as never) ? keyOf(object.metadata) : undefined;
+    const keys = await listIfTold(client, resource, pick);
+    return keys.slice(0, 1).map((first) => ({ with: extra, kind: resource.kind, count: keys.length, first }));
+  };
+  const manual = cluster && !cluster.settings.with?.includes('storage') ? await manualClasses(client) : [];
+  const wants = await Promise.all([
+    find('storage', CLAIMS, ({ metadata, spec }: LiveClaim) => {
+      const isOurs = Object.values(metadata.annotations ?? {}).includes(PROVISIONER);
+      const mayBeServed = cluster
+        ? !['', ...manual].some((name) => name === spec?.storageClassName)
+        : isOurs || spec?.storageClassName === undefined;
+      return mayBeServed && !spec?.volumeName;
+    }),
+    find(
+      'metrics',
+      AUTOSCALERS,
+      ({ spec, status }: LiveOf<V2HorizontalPodAutoscaler>) =>
+        (spec?.metrics?.some(({ type }) => type.endsWith('Resource')) ?? false) &&
+        !status?.currentMetrics?.some(({ type }) => type),
+    ),
+    find(
+      'load-balancer',
+      SERVICES,
+      ({ spec, status }: LiveService) =>
+        spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length,
+    ),
+  ]);
+  return wants.flat();
+}
+
+/** The classes whose volumes someone makes by hand. */
+async function manualClasses(client: Client): Promise<string[]> {
+  const pick = ({ metadata, provisioner }: LiveOf<V1StorageClass>): string | undefined =>
+    provisioner === 'kubernetes.io/no-provisioner' ? metadata.name : undefined;
+  return listIfTold(client, STORAGE_CLASSES, pick);
+}
+
+async function listIfTold(client: Client, resource: Resource, pick: Picker<string>): Promise<string[]> {
+  try {
+    return (await list({ ...client, isFinal: () => true }, resource, {}, pick)).items;
+  } catch (error) {
+    if (error instanceof ClusterError) return [];
+    throw error;
+  }
+}
+
+export function describeWant({ with: extra, kind, count, first }: Want): string {
+  const lack = { storage: 'a volume', metrics: 'metrics' }[extra as string] ?? 'an address';
+  const subject =
+    count === 1 ? `the ${kind} ${first} waits` : `${plural(count, kind)}, such as ${first}, wait`;
+  const elsewhere =
+    extra === 'storage' ? `. On another cluster give it to "run", and use the class "${PRODUCT}"` : '';
+  return `${subject} for ${lack}. "fake-nodes cluster up --with ${extra}" provides that${elsewhere}`;
+}

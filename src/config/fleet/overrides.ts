@@ -1,0 +1,110 @@
+import type { TextMap } from '../../api/object.js';
+import { InputError } from '../../errors.js';
+import type { Fields } from '../../fields.js';
+import { LIMITS } from '../../limits.js';
+import { deepMerge, omit } from '../../maps.js';
+import { quote } from '../../wording.js';
+import { keyAndValue, typedValue } from '../../yaml/scalars.js';
+import { readKubeletFile } from '../machines/kubelet-file.js';
+import { apportion } from './apportion.js';
+import { groupsToReplace, resize } from './resize.js';
+import type { ProviderName } from './schema.js';
+import type { FleetSpec, GroupSpec, NodeGroupSpec } from './spec.js';
+
+/** What flags and variables say. It beats the config, for every group that it applies to. */
+export interface Overrides {
+  name?: string;
+  seed?: number;
+  count?: number;
+  pods?: number;
+  values?: Fields;
+  template?: string;
+  labels?: TextMap;
+  cpu?: string;
+  memory?: string;
+  preset?: string;
+  provider?: ProviderName;
+  zones?: string[];
+  fakeTaint?: boolean;
+  kubeletConfig?: string;
+}
+
+export async function applyOverrides(fleet: FleetSpec, overrides: Overrides): Promise<FleetSpec> {
+  const { name = fleet.name, seed = fleet.seed, values, kubeletConfig } = overrides;
+  const kubelet = kubeletConfig === undefined ? {} : await readKubeletFile(kubeletConfig);
+  const withValues = <T extends GroupSpec>(group: T): T => deepMerge(group, { values });
+  const scaled = scale(fleet.nodes, overrides.count, 'node', doubtsAboutCount(fleet));
+  const replaced = overrides.preset === undefined ? [] : groupsToReplace(scaled, overrides.preset);
+  const nodes = scaled.map((group) => {
+    const own = { ...overrides, preset: replaced.includes(group) ? overrides.preset : undefined };
+    return reshape(resize(withoutReservation(deepMerge(group, kubelet), own), own), own);
+  });
+  return {
+    name,
+    seed,
+    nodes: nodes.map(withValues),
+    pods: scale(fleet.pods, overrides.pods, 'pod').map(withValues),
+    objects: fleet.objects.map(withValues),
+    manifests: fleet.manifests,
+  };
+}
+
+/** `a.b=x` as `{ a: { b: 'x' } }`. */
+export function parseAssignment(text: string): Fields {
+  const [path, value] = keyAndValue(text);
+  const keys = path.split('.');
+  if (keys.length > LIMITS.nesting || keys.includes('') || keys.includes('__proto__'))
+    throw new InputError(`${quote(path)} is not a valid key`);
+  return keys.reduceRight<unknown>((inner, key) => ({ [key]: inner }), typedValue(value)) as Fields;
+}
+
+/** Whoever has only custom resources most likely wants more of those. */
+function doubtsAboutCount({ pods, objects }: FleetSpec): string[] | undefined {
+  return pods.length === 0 && objects.length > 0
+    ? [
+        '--count is the number of nodes, so it adds nodes to this fleet. For more of its objects, change count in the config',
+      ]
+    : undefined;
+}
+
+/** `warnings` are for the group that is made if there is none. */
+function scale<T extends GroupSpec>(
+  groups: T[],
+  total: number | undefined,
+  defaultName: string,
+  warnings?: string[],
+): T[] {
+  if (total === undefined) return groups;
+  if (groups.length === 0) return [{ name: defaultName, count: total, places: {}, warnings } as T];
+  const counts = apportion(
+    groups.map(({ count }) => count),
+    total,
+  );
+  return groups.map((group, index) => ({ ...group, count: counts[index] ?? 0 }));
+}
+
+/** What the config says is left would hide the reservation of a provider that the flags name, or imply by a preset. */
+function withoutReservation(group: NodeGroupSpec, { provider, preset }: Overrides): NodeGroupSpec {
+  const isReplaced = (provider ?? preset) !== undefined && (provider ?? group.provider) !== 'none';
+  if (!isReplaced || !group.allocatable) return group;
+  return { ...group, allocatable: omit(group.allocatable, ['cpu', 'memory', 'ephemeral-storage', 'pods']) };
+}
+
+function reshape(group: NodeGroupSpec, overrides: Overrides): NodeGroupSpec {
+  const { template, labels, cpu, memory, preset, provider, zones, fakeTaint } = overrides;
+  return deepMerge(group, {
+    provider,
+    template,
+    labels,
+    zones,
+    fakeTaint,
+    places: {
+      template: template && '--template',
+      preset: preset && '--preset',
+      provider: provider && '--provider',
+      'capacity.cpu': cpu && '--cpu',
+      'capacity.memory': memory && '--memory',
+      kubeletConfiguration: overrides.kubeletConfig,
+    },
+  });
+}

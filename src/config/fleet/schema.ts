@@ -1,0 +1,139 @@
+import * as z from 'zod';
+import { parseRange } from '../../api/addresses.js';
+import { annotationKey, dnsLabel, labelKey, labelValue } from '../../api/names.js';
+import { parseQuantity } from '../../api/quantity.js';
+import { TAINT_EFFECTS } from '../../api/taint.js';
+import { LIMITS } from '../../limits.js';
+import { checkedBy, nonEmpty, oneOf, type Parser, truth, wholeNumber } from '../../yaml/scalars.js';
+import { oneOrMore, scalar, text, textMap } from '../../yaml/schema.js';
+import { kubeletSchema } from '../machines/kubelet-schema.js';
+import { devicesSchema } from './devices.js';
+import { taintSchema } from './taint.js';
+
+export const API_VERSION = 'fake-nodes/v1alpha1';
+
+export const PROVIDER_NAMES = ['eks', 'gke', 'aks', 'none'] as const;
+export const providerName = oneOf(PROVIDER_NAMES);
+export type ProviderName = (typeof PROVIDER_NAMES)[number];
+
+export const objectCount = wholeNumber(0, LIMITS.count);
+export const seedNumber = wholeNumber(0, Number.MAX_SAFE_INTEGER);
+
+/** Text with an expression is checked for each object, once it is filled. */
+export function orExpression(parse: Parser<string>): Parser<string> {
+  return (value) => (value.includes('{{') ? value : parse(value));
+}
+
+const resources = textMap(labelKey, checkedBy(parseQuantity));
+const ranges = oneOrMore(checkedBy(parseRange));
+const anyFields = z.record(z.string(), z.unknown());
+
+const group = {
+  name: scalar(dnsLabel).describe('Unique in the fleet. Objects are named <fleet>-<group>-<index>.'),
+  count: scalar(objectCount).optional().describe('How many objects. Default: 1, or the number of rows.'),
+  labels: textMap(labelKey, orExpression(labelValue)).optional().describe('Values may hold {{expressions}}.'),
+  annotations: textMap(annotationKey, String).optional().describe('Values may hold {{expressions}}.'),
+  template: text.optional().describe('A template file, relative to this file.'),
+  rows: scalar(nonEmpty)
+    .optional()
+    .describe('A CSV file: one object for each row, whose cells are {{row.COLUMN}}.'),
+  values: anyFields.optional().describe('Data for the template and for expressions, as {{values.x}}.'),
+};
+
+const namespace = oneOrMore(orExpression(dnsLabel))
+  .optional()
+  .describe('One namespace, a list to deal objects out over, or an {{expression}}.');
+
+const nodeGroup = z.strictObject({
+  ...group,
+  preset: text.optional().describe('A cloud machine type, such as m7g.2xlarge.'),
+  provider: z
+    .enum(PROVIDER_NAMES)
+    .optional()
+    .describe(
+      "Applies that service's reservation, disk, pod limit and labels. Default: that of the preset's cloud.",
+    ),
+  capacity: resources
+    .optional()
+    .describe('Default: 32 cpu, 256Gi memory, 100Gi ephemeral-storage, 110 pods.'),
+  allocatable: resources.optional().describe('Replaces what follows from capacity and kubelet settings.'),
+  taints: z.array(taintSchema).optional(),
+  fakeTaint: scalar(truth).optional().describe('false leaves out the taint that keeps ordinary pods off.'),
+  zones: oneOrMore(labelValue).optional().describe('Dealt out evenly, by index.'),
+  region: scalar(labelValue).optional().describe('Default: what the name of the zone implies.'),
+  podCIDR: ranges
+    .optional()
+    .describe('A range to cut a subnet from for each node: IPv4, IPv6, or one of each.'),
+  podCIDRPrefix: z
+    .strictObject({
+      ipv4: scalar(wholeNumber(1, 32)).optional(),
+      ipv6: scalar(wholeNumber(1, 128)).optional(),
+    })
+    .optional()
+    .describe("The size of each node's subnet. Default: /24 and /64."),
+  internalIP: ranges
+    .optional()
+    .describe('A range to take an address from for each node: IPv4, IPv6, or one of each.'),
+  devices: devicesSchema.optional().describe('For pods to claim by dynamic resource allocation.'),
+  kubeletVersion: scalar(nonEmpty)
+    .optional()
+    .describe('What the nodes report, such as v1.34.3. Default: the version of the API server, with +fake.'),
+  kubeletConfiguration: z
+    .union([z.string(), kubeletSchema])
+    .optional()
+    .describe('Inline, or the path of a file.'),
+  kubeProxyConfiguration: z
+    .union([z.string(), anyFields])
+    .optional()
+    .describe('Inline, or the path of a file.'),
+});
+
+const toleration = z.strictObject({
+  key: scalar(labelKey).optional(),
+  operator: z.enum(['Equal', 'Exists']).optional(),
+  value: scalar(labelValue).optional(),
+  effect: z.enum(TAINT_EFFECTS).optional(),
+  tolerationSeconds: scalar(wholeNumber(0, Number.MAX_SAFE_INTEGER)).optional(),
+});
+
+const podGroup = z.strictObject({
+  ...group,
+  namespace,
+  requests: resources.optional(),
+  limits: resources.optional(),
+  tolerations: z.array(toleration).optional(),
+  schedulerName: text.optional(),
+  priorityClassName: text.optional(),
+  placement: z
+    .enum(['scheduler', 'spread'])
+    .optional()
+    .describe('scheduler (the default) leaves it to the cluster; spread binds pod i to node i mod N.'),
+  nodeGroups: oneOrMore(dnsLabel).optional().describe('The node groups to run on. Default: all.'),
+});
+
+const objectGroup = z.strictObject({ ...group, namespace });
+
+const groups = <T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodArray<T>> =>
+  z.array(schema).max(LIMITS.groups, `more than the limit of ${LIMITS.groups} groups`).optional();
+
+export const fleetSchema = z.strictObject({
+  apiVersion: z.literal(API_VERSION),
+  kind: z.literal('Fleet'),
+  metadata: z.strictObject({ name: scalar(dnsLabel).optional().describe('Default: fake.') }).optional(),
+  spec: z
+    .strictObject({
+      seed: scalar(seedNumber).optional().describe('Seeds every random helper. Default: 0.'),
+      nodes: groups(nodeGroup),
+      pods: groups(podGroup),
+      objects: groups(objectGroup),
+      manifests: oneOrMore(nonEmpty)
+        .optional()
+        .describe('Plain files of many objects, such as helm template prints.'),
+    })
+    .optional(),
+});
+
+export type FleetDocument = z.output<typeof fleetSchema>;
+export type NodeGroupFields = z.output<typeof nodeGroup>;
+export type PodGroupFields = z.output<typeof podGroup>;
+export type ObjectGroupFields = z.output<typeof objectGroup>;

@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import { labelKey, labelValue } from '../../api/names.js';
+import { type Taint, TAINT_EFFECTS } from '../../api/taint.js';
+import { keyAndValue, oneOf } from '../../yaml/scalars.js';
+import { scalar } from '../../yaml/schema.js';
+
+export const taintSchema = z.strictObject({
+  key: scalar(labelKey),
+  value: scalar(labelValue).optional(),
+  effect: z.enum(TAINT_EFFECTS),
+});
+
+/** `key=value:Effect` or `key:Effect`, as in the kubelet's flags. */
+export function parseTaint(text: string): Taint & z.output<typeof taintSchema> {
+  const [pair, effect] = keyAndValue(text, ':');
+  const [key, value] = pair.includes('=') ? keyAndValue(pair) : [pair];
+  return {
+    key: labelKey(key),
+    ...(value ? { value: labelValue(value) } : {}),
+    effect: oneOf(TAINT_EFFECTS)(effect),
+  };
+}

@@ -1,0 +1,59 @@
+import type { Fields } from '../fields.js';
+import type { StageDocument } from '../stages/compile/schema.js';
+import { serialize } from '../yaml/serialize.js';
+import { chooseExtras, type ExtraWord } from './addons.js';
+import { API_VERSION } from './fleet/schema.js';
+import { KWOK_API_VERSION } from './kwok/kwok.js';
+import type { KwokOptions } from './kwok/schema.js';
+import type { Lifecycle } from './lifecycle-schema.js';
+
+/** How the kubelet is played. It is all that `run` takes from flags, files, the library or a local cluster. */
+export interface SimulationConfig {
+  kwok: KwokOptions;
+  lifecycle?: Lifecycle;
+  stages?: StageDocument[];
+  /** Of the random choices of Stages. */
+  seed?: number;
+  /** Run every pod, even where its node has no room for it. */
+  admitAll?: boolean;
+  with?: ExtraWord[];
+}
+
+/** The documents that give these settings again when they are loaded. */
+export function simulationDocuments({ kwok, lifecycle, stages = [] }: SimulationConfig): Fields[] {
+  return [
+    ...(lifecycle ? [{ apiVersion: API_VERSION, kind: 'PodLifecycle', spec: lifecycle }] : []),
+    ...stages.map((stage) => ({ ...stage })),
+    { apiVersion: KWOK_API_VERSION, kind: 'KwokConfiguration', options: kwok },
+  ];
+}
+
+/** The text of the file by which the settings reach a `run` in another process. */
+export function simulationFile(config: SimulationConfig): string {
+  return [...serialize(simulationDocuments(config), 'yaml')].join('');
+}
+
+/** The flags that go with that file. */
+export function simulationFlags(config: SimulationConfig): string[] {
+  const { admitAll, with: words = [], seed } = config;
+  return [
+    ...(admitAll ? ['--admit-all'] : []),
+    ...(words.length > 0 ? [`--with=${words.join()}`] : []),
+    ...(seed && hasStages(config) ? [`--seed=${seed}`] : []),
+  ];
+}
+
+/** Whether `run` takes Stages from the cluster too. */
+export function followsStages({ kwok, with: words }: SimulationConfig): boolean {
+  return kwok.enableCRDs?.includes('Stage') === true || chooseExtras(words).includes('stages');
+}
+
+/** Whether `run` plays any Stages, of files or of the cluster. */
+export function hasStages(config: SimulationConfig): boolean {
+  return Boolean(config.stages?.length) || followsStages(config);
+}
+
+/** Whether `run` has to watch Secrets and ConfigMaps, and so needs the permission. */
+export function watchesMounts({ lifecycle }: SimulationConfig): boolean {
+  return lifecycle?.rules.some(({ requireMounts }) => requireMounts) ?? false;
+}

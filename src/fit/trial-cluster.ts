@@ -1,0 +1,246 @@
+import type { V1PodSpec } from '@kubernetes/client-node';
+import pLimit from 'p-limit';
+import { droppedPaths, fieldPathsOf } from '../api/field-paths.js';
+import { keyOf, type KubeObject, type TextMap } from '../api/object.js';
+import { type Amounts, requestsOf } from '../api/requests.js';
+import { REPLICA_SETS, collectionPath, NAMESPACES, NODES, objectPath, PODS } from '../api/resource.js';
+import type { Wire } from '../api/wire.js';
+import { startComponents } from '../cluster/components/start.js';
+import { stopComponents } from '../cluster/components/stop.js';
+import type { ClusterState } from '../cluster/state.js';
+import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
+import { ZONE_LABEL } from '../fleet/labels.js';
+import { withBetaLabels } from '../fleet/node/beta-labels.js';
+import { hasStatus, unless } from '../kube/http/api-error.js';
+import { type Client, fetchJson, send } from '../kube/http/client.js';
+import { patch, post, postAsDryRun } from '../kube/operations.js';
+import type { Until } from '../observe/observe.js';
+import type { Demand, Sort } from './demand.js';
+import type { Verdicts } from './scheduling-results.js';
+import type { Host } from './supply.js';
+
+/** A sort of pod, with what the API server makes of it. */
+export interface Admitted extends Sort {
+  id: string;
+  admitted: Wire<V1PodSpec>;
+  requests: Amounts;
+  /** The same for sorts that may run on the same nodes. */
+  reach: string;
+}
+
+/** One pod to place. */
+export interface Entrant {
+  /** Tells it from all others, in every trial. */
+  id: number;
+  sort: Admitted;
+  labels: TextMap;
+  /** The zone that its volumes keep it to. */
+  zone?: string;
+}
+
+export interface Resident extends Entrant {
+  node: string;
+}
+
+export interface Placement {
+  placed: Resident[];
+  refused: Refused[];
+}
+
+export interface Refused extends Entrant {
+  reason: string;
+}
+
+const CONCURRENCY = 32;
+const OWNER_LABEL = 'fake-nodes/owner';
+/** A scheduler that gives no verdict for this long is at fault. */
+const SILENCE_MS = 60_000;
+
+/** The cluster on which trials are held. */
+export class Ground {
+  readonly #cluster: ClusterState;
+  readonly #client: Client;
+  readonly #verdicts: Verdicts;
+  readonly #until: Until;
+  readonly #namespaces = new Set<string>();
+  /** No name is used twice, so no verdict can be taken for a later pod's. */
+  #serial = 0;
+
+  constructor(cluster: ClusterState, client: Client, verdicts: Verdicts, until: Until) {
+    this.#cluster = cluster;
+    this.#client = client;
+    this.#verdicts = verdicts;
+    this.#until = until;
+  }
+
+  /** Has the API server complete each sort of pod: with default requests, its overhead and its priority. */
+  async admit({ context, sorts }: Demand): Promise<Admitted[]> {
+    for (const [resource, object] of context) {
+      const { name, labels, namespace = 'default' } = object.metadata;
+      const placed = { ...object, metadata: { name, labels, ...(resource.namespaced && { namespace }) } };
+      const isNew = await asInput(
+        `${object.kind} ${name}`,
+        unless([409], post(this.#client, resource, placed)),
+      );
+      if (!isNew && labels && resource === NAMESPACES)
+        await patch(this.#client, resource, { name }, { type: 'merge', body: { metadata: { labels } } });
+    }
+    return pLimit(CONCURRENCY).map(sorts, async (sort, index) => {
+      const id = String(index);
+      const pod = await asInput(
+        sort.owner,
+        postAsDryRun(this.#client, PODS, this.#podOf({ ...sort, id }, sort.pods[0])),
+      );
+      if (sort.isSpread) await post(this.#client, REPLICA_SETS, ownerOf({ ...sort, id }));
+      const admitted = pod.spec as Wire<V1PodSpec>;
+      const dropped = droppedPaths(fieldPathsOf(sort.spec), admitted);
+      if (dropped.length > 0)
+        throw new InputError(
+          `${sort.owner}: the API server drops ${dropped.join(', ')}. Turn the feature on with kubeFeatureGates in a KwokctlConfiguration`,
+        );
+      const { nodeSelector, affinity, tolerations } = admitted;
+      const reach = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations]);
+      return { ...sort, id, admitted, reach, requests: requestsOf(pod) };
+    });
+  }
+
+  async clear(): Promise<void> {
+    await stopComponents(this.#cluster, ['kube-scheduler'], 0);
+    const paths = [
+      ...[...this.#namespaces].map((namespace) => collectionPath(PODS, namespace)),
+      collectionPath(NODES),
+    ];
+    // A slice at a time, so that no request takes too long.
+    for (const path of paths) await this.#deleteAll(path);
+  }
+
+  /**
+   * Adds nodes with the pods that they hold. Those that are `evicted` stay there as Terminating, as on a dead node.
+   * The scheduler starts anew, so that it knows all of them before it judges a pod.
+   */
+  async add(hosts: Host[], residents: Resident[] = [], evicted: Resident[] = []): Promise<void> {
+    await stopComponents(this.#cluster, ['kube-scheduler'], 0);
+    await inParallel(hosts, async ({ node, daemons }) => {
+      await post(this.#client, NODES, withBetaLabels(node));
+      for (const sort of daemons)
+        await post(this.#client, PODS, this.#podOf(sort, sort.pods[0], node.metadata.name));
+    });
+    await inParallel(residents, (pod) => post(this.#client, PODS, this.#podOf(pod.sort, pod, pod.node)));
+    await inParallel(evicted, async (resident) => {
+      const pod = this.#podOf(resident.sort, resident, resident.node);
+      await post(this.#client, PODS, pod);
+      await this.#delete(objectPath(PODS, pod.metadata), 30);
+    });
+    await startComponents(this.#cluster, ['kube-scheduler'], { signal: this.#client.signal });
+  }
+
+  /** Offers the pods in order, and waits for a verdict on each. Those that are refused are taken away again. */
+  async offer(entrants: Entrant[]): Promise<Placement> {
+    const { awaited, refusals, bindings } = this.#verdicts;
+    const offers = entrants.map((entrant) => ({ entrant, pod: this.#podOf(entrant.sort, entrant) }));
+    const submit = (some: typeof offers): Promise<void> => {
+      for (const { pod } of some) awaited.add(keyOf(pod.metadata));
+      return inParallel(some, ({ pod }) => post(this.#client, PODS, pod));
+    };
+    // A scheduler that is still starting would take what it finds in any order. Among like pods order is no matter.
+    await submit(offers.slice(0, 1));
+    await this.#untilJudged();
+    for (let [from, to] = [1, 2]; from < offers.length; to++)
+      if (entrants[to]?.sort !== entrants[from]?.sort) await submit(offers.slice(from, (from = to)));
+    await this.#untilJudged();
+    const refused = offers.flatMap(({ entrant, pod }) => {
+      const reason = refusals.get(keyOf(pod.metadata));
+      return reason === undefined ? [] : { pod, entrant: { ...entrant, reason } };
+    });
+    const placed = offers.flatMap(({ entrant, pod }) => {
+      const node = bindings.get(keyOf(pod.metadata));
+      return node === undefined ? [] : { ...entrant, node };
+    });
+    await inParallel(refused, ({ pod }) => this.#delete(objectPath(PODS, pod.metadata)));
+    return { placed, refused: refused.map(({ entrant }) => entrant) };
+  }
+
+  async #untilJudged(): Promise<void> {
+    const { awaited } = this.#verdicts;
+    for (let before = Infinity; awaited.size > 0;) {
+      if (this.#client.signal?.aborted) throw new ClusterError(INTERRUPTED);
+      if (awaited.size === before)
+        throw new ClusterError(`the scheduler has judged no pod for ${SILENCE_MS / 1000} s`);
+      before = awaited.size;
+      await this.#until(() => awaited.size === 0, SILENCE_MS);
+    }
+  }
+
+  #podOf(
+    sort: Sort & { id: string },
+    { labels, zone }: Partial<Sort['pods'][number]> = {},
+    nodeName?: string,
+  ): KubeObject {
+    const { namespace, spec, isSpread, id } = sort;
+    this.#namespaces.add(namespace);
+    const name = `pod-${String(this.#serial++).padStart(8, '0')}`;
+    const owner = {
+      apiVersion: REPLICA_SETS.apiVersion,
+      kind: REPLICA_SETS.kind,
+      name: `owner-${id}`,
+      uid: id,
+      controller: true,
+    };
+    const owned = isSpread && { labels: { ...labels, [OWNER_LABEL]: id }, ownerReferences: [owner] };
+    const nodeSelector =
+      zone === undefined ? spec.nodeSelector : { [ZONE_LABEL]: zone, ...spec.nodeSelector };
+    return {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name, namespace, labels, ...owned },
+      spec: { ...spec, nodeSelector, nodeName },
+    };
+  }
+
+  async #deleteAll(path: string): Promise<void> {
+    for (let isDone = false; !isDone;) {
+      const { items } = await fetchJson<{ items?: unknown[] }>(this.#client, {
+        method: 'DELETE',
+        path: `${path}?limit=${SLICE}`,
+        body: AT_ONCE,
+      });
+      isDone = !items || items.length < SLICE;
+    }
+  }
+
+  #delete(path: string, gracePeriodSeconds = 0): Promise<unknown> {
+    return send(this.#client, { method: 'DELETE', path, body: { ...AT_ONCE, gracePeriodSeconds } });
+  }
+}
+
+/** The scheduler spreads the pods of one owner, which it looks up by name. Nothing acts on it here. */
+function ownerOf({ namespace, id }: Sort & { id: string }): KubeObject {
+  const labels = { [OWNER_LABEL]: id };
+  return {
+    apiVersion: REPLICA_SETS.apiVersion,
+    kind: REPLICA_SETS.kind,
+    metadata: { name: `owner-${id}`, namespace },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers: [{ name: 'none', image: 'none' }] } },
+    },
+  };
+}
+
+const AT_ONCE = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds: 0 };
+const SLICE = 5000;
+
+/** After a failure nothing more is begun. */
+async function inParallel<T>(items: T[], work: (item: T) => Promise<unknown>): Promise<void> {
+  const limit = pLimit(CONCURRENCY);
+  await limit.map(items, work).finally(() => limit.clearQueue());
+}
+
+/** What the API server refuses as invalid is a mistake in the fleet. */
+function asInput<T>(owner: string, request: Promise<T>): Promise<T> {
+  return request.catch((error: unknown) => {
+    throw hasStatus(error, 400, 403, 422)
+      ? new InputError(`${owner}: ${error.message}`, { cause: error })
+      : error;
+  });
+}

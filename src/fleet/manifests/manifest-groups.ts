@@ -1,0 +1,119 @@
+import { type KubeObject, typeId } from '../../api/object.js';
+import { API_VERSION } from '../../config/fleet/schema.js';
+import type { FleetSpec } from '../../config/fleet/spec.js';
+import { at, InputError } from '../../errors.js';
+import { type Fields, fieldsOf } from '../../fields.js';
+import { groupBy, omit } from '../../maps.js';
+import { quote } from '../../wording.js';
+import type { Manifest } from '../../yaml/manifests.js';
+import { identityOf, type SurveyedGroup } from '../check-group.js';
+import { memberName, type Warn } from '../group.js';
+import { changePodTemplates, type Draft, ontoFakeNodes, stamp } from '../ownership.js';
+import { isPrerequisite } from '../prerequisites.js';
+import { checkMetadata, toDraft } from './manifest.js';
+import { withoutGenerated } from './saved-objects.js';
+
+/** The label of all that comes from plain files. */
+export const MANIFEST_GROUP = 'manifests';
+
+/** The objects of plain files. */
+export interface ManifestSet {
+  /** One for each kind: first those that pods may need, then workloads, then Pods. */
+  groups: SurveyedGroup[];
+  prerequisites: KubeObject[];
+}
+
+interface Entry {
+  draft: Draft;
+  place: string;
+  runsPods: boolean;
+}
+
+/** `taken` gathers the names that are in use, as in `survey`. */
+export function manifestGroups(
+  manifests: Manifest[],
+  fleet: FleetSpec,
+  warn: Warn,
+  taken = new Set<string>(),
+): ManifestSet {
+  const entries = withoutGenerated(manifests).map((manifest, index) =>
+    at(manifest.place, () =>
+      entryOf(manifest, index, fleet, (message) => warn(`${manifest.place}: ${message}`)),
+    ),
+  );
+  const owned = entries.filter(({ draft }) => !isPrerequisite(draft));
+  for (const { draft, place } of owned) {
+    const key = identityOf(draft);
+    if (taken.has(key))
+      throw new InputError(`${place}: the ${draft.kind} "${draft.metadata.name}" is given twice`);
+    taken.add(key);
+  }
+  const rank = ({ draft, runsPods }: Entry): number => Number(runsPods) + Number(isCore(draft, 'Pod'));
+  const kinds = groupBy(
+    owned.toSorted((a, b) => rank(a) - rank(b)),
+    ({ draft }) => typeId(draft),
+  );
+  return {
+    groups: [...kinds.values()].map((alike) => groupOf(alike, fleet.name)),
+    prerequisites: entries.map(({ draft }) => draft).filter(isPrerequisite),
+  };
+}
+
+function entryOf({ fields, place }: Manifest, index: number, fleet: FleetSpec, warn: Warn): Entry {
+  const { name, generateName } = fieldsOf(fields.metadata);
+  // A name that the server made up could not be found again.
+  const draft = toDraft(fields, `${String(generateName)}${String(index).padStart(6, '0')}`);
+  if (name === undefined && typeof generateName !== 'string')
+    throw new InputError(`this ${draft.kind} has no metadata.name`);
+  if (isCore(draft, 'Node'))
+    throw new InputError(
+      'a Node belongs in a group under nodes. To make copies of this one, give it as the template',
+    );
+  if (draft.apiVersion === API_VERSION)
+    throw new InputError(`this ${draft.kind} is a config of fake-nodes, not a manifest`);
+  // Charts leave the field empty for "the current one".
+  if (!draft.metadata.namespace) delete draft.metadata.namespace;
+  checkMetadata(draft.metadata);
+
+  let runsPods = false;
+  const confine = (spec: Fields): Fields => {
+    runsPods = true;
+    const isPinned =
+      typeof spec.nodeName === 'string' && spec.nodeName !== '' && !isNodeOf(fleet, spec.nodeName);
+    if (isPinned)
+      warn(`dropped the nodeName ${quote(String(spec.nodeName))}, which is not one of the fleet's nodes`);
+    return ontoFakeNodes(isPinned ? omit(spec, ['nodeName']) : spec, fleet.name, fleet.nodes.length > 0);
+  };
+  if (isCore(draft, 'Pod')) draft.spec = confine(fieldsOf(draft.spec));
+  else if (!isPrerequisite(draft)) changePodTemplates(draft, confine);
+  draft.status = undefined;
+  return { draft, place, runsPods };
+}
+
+function groupOf(entries: [Entry, ...Entry[]], fleet: string): SurveyedGroup {
+  const [{ draft, place }] = entries;
+  const objects = entries.map((entry) => at(entry.place, () => stamp(entry.draft, fleet, MANIFEST_GROUP)));
+  const objectAt = (index: number): KubeObject => {
+    const object = objects[index] ?? draft;
+    return { ...object, metadata: { ...object.metadata } };
+  };
+  return {
+    name: MANIFEST_GROUP,
+    count: objects.length,
+    varies: true,
+    origin: place,
+    apiVersion: draft.apiVersion,
+    kind: draft.kind,
+    namespaces: new Set(objects.map(({ metadata }) => metadata.namespace)),
+    nameAt: (index) => objectAt(index).metadata.name,
+    objectAt,
+  };
+}
+
+function isNodeOf({ name, nodes }: FleetSpec, node: string): boolean {
+  return nodes.some((group) => node === memberName(name, group.name, Number(node.split('-').at(-1))));
+}
+
+function isCore({ apiVersion, kind }: KubeObject, wanted: string): boolean {
+  return apiVersion === 'v1' && kind === wanted;
+}

@@ -1,0 +1,90 @@
+import type { KubeObject, TextMap } from '../api/object.js';
+import { type Taint, taintId } from '../api/taint.js';
+import { InputError } from '../errors.js';
+import { type Fields, fieldsOf, isFields, itemsOf } from '../fields.js';
+import { LIMITS, MiB } from '../limits.js';
+import { mapValues, omit } from '../maps.js';
+import { digestOf } from './digest.js';
+import {
+  EXCLUSION_LABELS,
+  FAKE_TAINT,
+  FLEET_LABEL,
+  GROUP_LABEL,
+  HASH_ANNOTATION,
+  HOSTNAME_LABEL,
+  KWOK_KEY,
+  MANAGED_BY,
+  OWNED_ANNOTATION,
+  PRODUCT,
+} from './labels.js';
+
+/** An object under construction. Its top level, metadata, labels and annotations are its own to change. */
+export type Draft = KubeObject & { metadata: { labels: TextMap; annotations: TextMap } };
+
+/** Marks an object as this fleet's. It is the last step, whatever the template, so no template can leave it out. */
+export function stamp(draft: Draft, fleet: string, group: string): KubeObject {
+  const { labels, annotations } = draft.metadata;
+  const { hash, owned, bytes } = digestOf(draft);
+  if (Object.values(annotations).reduce((sum, value) => sum + value.length, bytes) > LIMITS.objectBytes)
+    throw new InputError(`larger than the limit of ${LIMITS.objectBytes / MiB} MiB`);
+  labels[MANAGED_BY] = PRODUCT;
+  labels[FLEET_LABEL] = fleet;
+  labels[GROUP_LABEL] = group;
+  annotations[HASH_ANNOTATION] = hash;
+  annotations[OWNED_ANNOTATION] = owned;
+  return draft;
+}
+
+export function stampNode(node: Draft, fleet: string, group: string, fakeTaint: boolean): KubeObject {
+  const spec = fieldsOf(node.spec);
+  const own = (itemsOf(spec.taints) as unknown as Taint[]).filter(
+    (taint) => taintId(taint) !== taintId(FAKE_TAINT),
+  );
+  const taints = fakeTaint ? [...own, FAKE_TAINT] : own;
+  node.spec = { ...spec, taints: taints.length > 0 ? taints : undefined };
+  stamp(node, fleet, group);
+
+  const { labels, annotations, name } = node.metadata;
+  labels[HOSTNAME_LABEL] = name;
+  if (!('type' in labels)) labels.type = 'kwok';
+  Object.assign(labels, EXCLUSION_LABELS);
+  annotations[KWOK_KEY] = 'fake';
+  return node;
+}
+
+const TOLERATION = Object.freeze({ key: KWOK_KEY, operator: 'Exists', effect: 'NoSchedule' });
+
+export function stampPod(pod: Draft, fleet: string, group: string, fleetHasNodes: boolean): KubeObject {
+  pod.spec = ontoFakeNodes(fieldsOf(pod.spec), fleet, fleetHasNodes);
+  return stamp(pod, fleet, group);
+}
+
+/** A pod's spec that fits fake nodes alone. The node selector keeps it off real ones, where it would really run. */
+export function ontoFakeNodes(spec: Fields, fleet: string, fleetHasNodes: boolean): Fields {
+  return {
+    ...spec,
+    nodeSelector: {
+      ...fieldsOf(spec.nodeSelector),
+      ...(fleetHasNodes ? { [FLEET_LABEL]: fleet } : { [MANAGED_BY]: PRODUCT }),
+    },
+    tolerations: [...itemsOf(spec.tolerations).filter(({ key }) => key !== KWOK_KEY), TOLERATION],
+  };
+}
+
+/** Changes the spec of every pod template, wherever it is, so that kinds of an operator's own are covered too. */
+export function changePodTemplates(draft: Draft, change: (spec: Fields) => Fields): void {
+  Object.assign(
+    draft,
+    mapValues(omit(draft, ['metadata']), (part) => withPodSpecs(part, change)),
+  );
+}
+
+function withPodSpecs(value: unknown, change: (spec: Fields) => Fields): unknown {
+  if (Array.isArray(value)) return value.map((item) => withPodSpecs(item, change));
+  if (!isFields(value)) return value;
+  return mapValues(value, (field, key) =>
+    key === 'spec' && isFields(field) && Array.isArray(field.containers)
+      ? change(field)
+      : withPodSpecs(field, change),
+  );
+}

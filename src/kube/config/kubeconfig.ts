@@ -1,0 +1,212 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import * as z from 'zod';
+import { InputError } from '../../errors.js';
+import { fieldsOf } from '../../fields.js';
+import { LIMITS } from '../../limits.js';
+import { didYouMean } from '../../wording.js';
+import { readDocuments, type SourceDocument } from '../../yaml/document.js';
+import { readText } from '../../yaml/read.js';
+import { truth } from '../../yaml/scalars.js';
+import { scalar, text, validate } from '../../yaml/schema.js';
+
+const clusterSchema = z
+  .object({
+    server: text,
+    'certificate-authority': text,
+    'certificate-authority-data': text,
+    'insecure-skip-tls-verify': scalar(truth),
+    'disable-compression': scalar(truth),
+    'tls-server-name': text,
+    'proxy-url': text,
+    extensions: z.array(z.object({ name: text, extension: z.unknown().optional() })),
+  })
+  .partial();
+
+const execSchema = z.object({
+  command: text,
+  apiVersion: text,
+  args: z.array(text).default([]),
+  env: z.array(z.object({ name: text, value: text.default('') })).default([]),
+  installHint: text.optional(),
+  provideClusterInfo: scalar(truth).optional(),
+  interactiveMode: text.optional(),
+});
+
+const userSchema = z
+  .object({
+    'client-certificate': text,
+    'client-certificate-data': text,
+    'client-key': text,
+    'client-key-data': text,
+    token: text,
+    tokenFile: text,
+    username: text,
+    password: text,
+    as: text,
+    'as-uid': text,
+    'as-groups': z.array(text),
+    'as-user-extra': z.record(z.string(), z.array(text)),
+    exec: execSchema,
+    'auth-provider': z.object({ name: text, config: z.record(z.string(), text).default({}) }),
+  })
+  .partial();
+
+const contextSchema = z.object({ cluster: text, user: text, namespace: text }).partial();
+
+/** Entries are checked only when they are used: kubectl bears a good deal in those of other clusters. */
+const entries = z.array(z.unknown()).default([]);
+const kubeconfigSchema = z.object({
+  'current-context': text.optional(),
+  clusters: entries,
+  users: entries,
+  contexts: entries,
+});
+
+export type ClusterEntry = z.output<typeof clusterSchema>;
+export type UserEntry = z.output<typeof userSchema>;
+export type ExecEntry = z.output<typeof execSchema>;
+
+/** The cluster and identity that kubectl would pick. Paths in it are absolute. */
+export interface Target {
+  context: string;
+  server: URL;
+  namespace: string;
+  cluster: ClusterEntry;
+  user: UserEntry;
+}
+
+export interface TargetOptions {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  as?: string;
+  asGroups?: string[];
+}
+
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+export async function loadTarget(options: TargetOptions, accountFolder = SERVICE_ACCOUNT): Promise<Target> {
+  const candidates = kubeconfigFiles(options.kubeconfig);
+  const files = options.kubeconfig === undefined ? candidates.filter(existsSync) : candidates;
+  const target = (await fromFiles(files, options.context)) ?? (await fromServiceAccount(accountFolder));
+  if (!target) {
+    const cause =
+      files.length > 0
+        ? `${files.join(', ')} sets no current context`
+        : `found no kubeconfig at ${candidates.join(', ')}`;
+    throw new InputError(
+      `${cause}. Choose a cluster with --kubeconfig or --context, or pass --local for one on this machine`,
+    );
+  }
+  const { namespace = target.namespace, as = target.user.as, asGroups = target.user['as-groups'] } = options;
+  if (asGroups?.length && !as) throw new InputError('--as-group needs --as');
+  return { ...target, namespace, user: { ...target.user, as, 'as-groups': asGroups } };
+}
+
+/** Where kubectl would look. */
+export function kubeconfigFiles(chosen: string | undefined): string[] {
+  if (chosen !== undefined) return [chosen];
+  const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+  return listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
+}
+
+type Kubeconfig = z.output<typeof kubeconfigSchema> & { document: SourceDocument };
+
+interface Found<T> {
+  entry: T;
+  folder: string;
+}
+
+/** Across files the first entry of a name wins, and so does the first current context. */
+async function fromFiles(files: string[], chosen: string | undefined): Promise<Target | undefined> {
+  const configs: Kubeconfig[] = [];
+  for (const file of files) {
+    const [document] = await readDocuments(file, LIMITS.dataFileBytes);
+    if (document) configs.push({ ...validate(kubeconfigSchema, document), document });
+  }
+  const name = chosen ?? configs.find((config) => config['current-context'])?.['current-context'];
+  if (!name) return undefined;
+
+  const context = findEntry(configs, 'context', name, contextSchema)?.entry;
+  if (!context) {
+    const names = configs.flatMap(({ contexts }) => contexts.map(nameOf));
+    throw new InputError(`the kubeconfig has no context "${name}".${didYouMean(name, names)}`);
+  }
+  const cluster = withPaths(findEntry(configs, 'cluster', context.cluster, clusterSchema));
+  const user = withPaths(findEntry(configs, 'user', context.user, userSchema)) ?? {};
+  if (!cluster?.server)
+    throw new InputError(`the kubeconfig has no server for the cluster of context "${name}"`);
+  return {
+    context: name,
+    server: parseServer(cluster.server, name),
+    namespace: context.namespace || 'default',
+    cluster,
+    user,
+  };
+}
+
+function findEntry<T>(
+  configs: Kubeconfig[],
+  sort: 'context' | 'cluster' | 'user',
+  name: string | undefined,
+  schema: z.ZodType<T>,
+): Found<T> | undefined {
+  for (const { document, [`${sort}s` as const]: list } of configs) {
+    const index = list.findIndex((entry) => nameOf(entry) === name);
+    if (index < 0) continue;
+    const isEmpty = fieldsOf(list[index])[sort] === undefined;
+    return {
+      entry: isEmpty ? schema.parse({}) : validate(schema, document, [`${sort}s`, index, sort]),
+      folder: document.folder,
+    };
+  }
+  return undefined;
+}
+
+function nameOf(entry: unknown): string {
+  return String(fieldsOf(entry).name);
+}
+
+async function fromServiceAccount(folder: string): Promise<Target | undefined> {
+  const {
+    KUBERNETES_SERVICE_HOST: host,
+    KUBERNETES_SERVICE_PORT: port,
+    POD_NAMESPACE: namespace,
+  } = process.env;
+  const tokenFile = join(folder, 'token');
+  if (!host || !port || !existsSync(tokenFile)) return undefined;
+  return {
+    context: 'in-cluster',
+    server: parseServer(`https://${host.includes(':') ? `[${host}]` : host}:${port}`, 'in-cluster'),
+    namespace: namespace ?? (await readText(join(folder, 'namespace'))).trim(),
+    cluster: { 'certificate-authority': join(folder, 'ca.crt') },
+    user: { tokenFile },
+  };
+}
+
+function withPaths<T extends ClusterEntry & UserEntry>(found: Found<T> | undefined): T | undefined {
+  if (!found) return undefined;
+  const { entry, folder } = found;
+  const resolved = { ...entry };
+  for (const field of ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'] as const) {
+    const path = entry[field];
+    if (path) resolved[field] = resolve(folder, path);
+  }
+  // A bare command is looked up on PATH.
+  if (entry.exec && /[/\\]/.test(entry.exec.command))
+    resolved.exec = { ...entry.exec, command: resolve(folder, entry.exec.command) };
+  return resolved;
+}
+
+function parseServer(server: string, context: string): URL {
+  const text = server.includes('://') ? server : `http://${server}`;
+  if (/^https?:/i.test(text) && URL.canParse(text)) return new URL(text);
+  throw new InputError(`the server of context "${context}" is not an http or https URL`);
+}
+
+/** The server's address without any password in it. */
+export function serverName({ server }: Target): string {
+  return server.origin + server.pathname.replace(/\/+$/, '');
+}

@@ -1,0 +1,61 @@
+import { pause } from '../../tasks.js';
+import { ApiError } from './api-error.js';
+import type { Connection, Outcome } from './connection.js';
+import { type Reply, jsonOf } from './reply.js';
+import { backoffMs, isSilence, neverConnected } from './retry.js';
+import type { Request } from './transport.js';
+
+/** How one caller's requests are paced, counted and stopped. */
+export interface Policy {
+  /** Ends retries. An attempt that is in flight is let finish, so that its result is known. */
+  signal?: AbortSignal;
+  /** Stands around every attempt, to hold it back or to watch it. */
+  around?: (attempt: () => Promise<Outcome>, request: Request) => Promise<Outcome>;
+  onRetry?: (error: ApiError) => void;
+  /** Whether an error is an answer, which is not to be tried again whatever its status. */
+  isFinal?: (error: ApiError) => boolean;
+}
+
+export interface Client extends Policy {
+  connection: Connection;
+  as?: Request['as'];
+}
+
+/** Sends a request until it succeeds, or until trying again is pointless. */
+export async function send(client: Client, request: Request): Promise<Reply> {
+  const { connection, as, signal, around, onRetry } = client;
+  const attempt = (): Promise<Outcome> => connection.attempt(as ? { ...request, as } : request);
+  const firstAttempt = performance.now();
+  let maybeStored = false;
+  let renewals = 0;
+  for (let attempts = 1; ; attempts++) {
+    const outcome = await (around ? around(attempt, request) : attempt());
+    if (!outcome.error) return outcome.reply;
+    const { error, reply, credential } = outcome;
+    if (client.isFinal?.(error)) throw error;
+    maybeStored ||=
+      request.method !== 'GET' && (isSilence(error) || error.status === 500) && !neverConnected(error);
+    error.maybeStored = maybeStored;
+
+    const isRenewed =
+      error.status === 401 && renewals++ < 2 && (await connection.credentials.renew(credential));
+    if (!isRenewed) {
+      const final = connection.giveUp(error, attempts, firstAttempt);
+      if (final) throw final;
+      await pause(backoffMs(attempts, reply?.retryAfter), signal);
+    }
+    if (signal?.aborted) throw error;
+    onRetry?.(error);
+  }
+}
+
+/** `field` is one that a real API server always sends. */
+export async function fetchJson<T>(client: Client, request: Request, field = 'metadata'): Promise<T> {
+  const reply = await send(client, request);
+  const data = jsonOf(reply);
+  if (field in data) return data as T;
+  throw new ApiError(
+    `the reply to ${request.path} is not what was asked for. Is this a Kubernetes API server?`,
+    reply.status,
+  );
+}

@@ -1,0 +1,37 @@
+import type { Extra } from '../../config/addons.js';
+import type { Tasks } from '../../tasks.js';
+import type { PodContext } from '../context.js';
+import { registerMetricsApi } from './api-service.js';
+import { type Endpoint, serveEndpoint } from './endpoint.js';
+import { EventRecorder } from './event-recorder.js';
+import { LoadBalancerController } from './load-balancer.js';
+import { logRoute } from './logs.js';
+import { metricsRoute } from './metrics-api.js';
+import { reportPodEvents } from './pod-events.js';
+import { StorageController } from './storage.js';
+
+/** Starts a controller or a route for each extra. `endpoint` is there if any of them needs it. */
+export async function startExtras(
+  context: PodContext,
+  extras: Extra[],
+  start: Tasks['start'],
+  endpoint: Endpoint | undefined,
+): Promise<void> {
+  const has = (extra: Extra): boolean => extras.includes(extra);
+  const recorder = has('events') ? new EventRecorder(context) : undefined;
+  if (recorder) reportPodEvents(context, recorder);
+  const controllers = [
+    recorder,
+    has('storage') ? await StorageController.watch(context, recorder) : undefined,
+    has('load-balancer') ? await LoadBalancerController.watch(context) : undefined,
+  ];
+  for (const controller of controllers) if (controller) start(controller.run());
+  if (!endpoint) return;
+
+  const routes = [
+    ...(has('logs') ? [logRoute(context)] : []),
+    ...(has('metrics') ? [metricsRoute(context)] : []),
+  ];
+  await serveEndpoint(endpoint, routes, context.client.signal);
+  if (has('metrics')) await registerMetricsApi(context, endpoint);
+}

@@ -1,0 +1,87 @@
+// The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
+import type { Metadata } from '../../api/object.js';
+import { API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
+import { inWorkdir } from '../../cluster/state.js';
+import { ClusterError } from '../../errors.js';
+import { fieldsOf, itemsOf } from '../../fields.js';
+import { MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
+import { unless } from '../../kube/http/api-error.js';
+import type { Client } from '../../kube/http/client.js';
+import { get, post, remove } from '../../kube/operations.js';
+import { pause } from '../../tasks.js';
+import { startGuard } from '../../temporary.js';
+import type { NodeContext } from '../context.js';
+import type { Endpoint } from './endpoint.js';
+
+const API_SERVICE = { name: 'v1beta1.metrics.k8s.io' };
+const SERVICE = { name: 'fake-nodes-metrics', namespace: 'kube-system' };
+const OURS = { [MANAGED_BY]: PRODUCT };
+const PATIENCE_MS = 15_000;
+
+/** Returns when the API is served. Another metrics server is left in its place. */
+export async function registerMetricsApi(
+  { client, activity }: NodeContext,
+  { cluster, port }: Endpoint,
+): Promise<void> {
+  await withdrawMetricsApi(client);
+  if (await get(client, API_SERVICES, API_SERVICE)) {
+    activity.warn(
+      'metrics',
+      () =>
+        `${API_SERVICE.name} is another server's, so --with metrics does nothing. Delete that APIService, and restart`,
+    );
+    return;
+  }
+  const spec = { type: 'ExternalName', externalName: 'localhost' };
+  await unless(
+    [409],
+    post(client, SERVICES, {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { ...SERVICE, labels: OURS },
+      spec,
+    }),
+  );
+  await post(client, API_SERVICES, {
+    apiVersion: API_SERVICES.apiVersion,
+    kind: API_SERVICES.kind,
+    metadata: { ...API_SERVICE, labels: OURS },
+    spec: {
+      ...{ group: 'metrics.k8s.io', version: 'v1beta1', groupPriorityMinimum: 100, versionPriority: 100 },
+      service: { ...SERVICE, port },
+      // It would check the Service's name, which the cluster's certificate does not have. It sends us no secret.
+      insecureSkipTLSVerify: true,
+    },
+  });
+
+  let live = await get(client, API_SERVICES, API_SERVICE);
+  // A process that is killed cannot tidy up, so another waits to do that.
+  startGuard(['metrics-api', inWorkdir(cluster, 'kubeconfig'), live?.metadata.uid ?? '']);
+  const deadline = performance.now() + PATIENCE_MS;
+  while (itemsOf(fieldsOf(live?.status).conditions)[0]?.status !== 'True' && !client.signal.aborted) {
+    if (performance.now() > deadline)
+      throw new ClusterError(`the API server does not reach the metrics: ${JSON.stringify(live?.status)}`);
+    await pause(50, client.signal);
+    live = await get(client, API_SERVICES, API_SERVICE);
+  }
+}
+
+/** Removes the entry if it is ours and, given a uid, still the same one. */
+export function withdrawMetricsApi(client: Client, uid?: string): Promise<void> {
+  return removeIfOurs(client, API_SERVICES, { ...API_SERVICE, uid });
+}
+
+/** As `withdrawMetricsApi`, for a cluster that is to have no metrics. */
+export async function removeMetricsApi(client: Client): Promise<void> {
+  await Promise.all([withdrawMetricsApi(client), removeIfOurs(client, SERVICES, SERVICE)]);
+}
+
+async function removeIfOurs(
+  client: Client,
+  resource: Resource,
+  wanted: Metadata & { uid?: string },
+): Promise<void> {
+  const { metadata } = (await get(client, resource, wanted)) ?? {};
+  if (metadata?.labels?.[MANAGED_BY] === PRODUCT)
+    await unless([404, 409], remove(client, resource, { ...wanted, uid: wanted.uid ?? metadata.uid }));
+}

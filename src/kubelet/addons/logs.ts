@@ -1,0 +1,80 @@
+import type { ServerResponse } from 'node:http';
+import { isFinished } from '../../api/conditions.js';
+import { statusOf } from '../../api/containers.js';
+import { keyOf } from '../../api/object.js';
+import type { LivePod } from '../../api/wire.js';
+import { isUp } from '../../fleet/node/failure.js';
+import type { Change } from '../../kube/watch/informer.js';
+import type { PodContext } from '../context.js';
+import { compileRules } from '../pod/lifecycle.js';
+import {
+  type ContainerRun,
+  formatLines,
+  linesOf,
+  type LogLine,
+  runsOf,
+  selectLines,
+} from './container-log.js';
+import { refuse, type Route } from './endpoint.js';
+
+/** Serves `kubectl logs` from the statuses in the cache. */
+export function logRoute({ nodes, pods, config }: PodContext): Route {
+  const scriptOf = compileRules(config.lifecycle?.rules ?? [], ({ logs }) => logs);
+  const followers = new Set<(change: Change<LivePod>) => void>();
+  pods.subscribe({ onChange: (change) => followers.forEach((follower) => follower(change)) });
+
+  function stream(
+    pod: LivePod,
+    container: string,
+    run: ContainerRun,
+    query: URLSearchParams,
+    response: ServerResponse,
+  ): void {
+    const script = scriptOf(pod);
+    let room = Number(query.get('limitBytes') ?? Infinity);
+    const write = (lines: LogLine[]): void => {
+      const bytes = Buffer.from(formatLines(lines, query)).subarray(0, room);
+      room -= bytes.length;
+      response.write(bytes);
+    };
+    const soFar = linesOf(container, run, script);
+    response.writeHead(200, { 'content-type': 'text/plain' }).flushHeaders();
+    write(selectLines(soFar, query, Date.now()));
+    if (query.get('follow') !== 'true' || run.finishedAt || room === 0) return void response.end();
+
+    const follower = ({ key, now }: Change<LivePod>): void => {
+      if (key !== keyOf(pod.metadata)) return;
+      const status = now && statusOf(now, container);
+      const latest = status && runsOf(status).find(({ containerID }) => containerID === run.containerID);
+      if (latest && !latest.finishedAt) return;
+      followers.delete(follower);
+      if (latest) write(linesOf(container, latest, script).slice(soFar.length));
+      response.end();
+    };
+    followers.add(follower);
+    response.on('close', () => followers.delete(follower));
+  }
+
+  return ({ pathname, searchParams: query }, response) => {
+    const [, key = '', name = '', container = ''] =
+      /^\/containerLogs\/([^/]+\/([^/]+))\/([^/]+)$/.exec(pathname) ?? [];
+    if (!key) return false;
+    const pod = pods.cache.get(key);
+    const node = nodes.cache.get(pod?.spec?.nodeName ?? '');
+    const status = pod && statusOf(pod, container);
+    const isPrevious = query.get('previous') === 'true';
+    const run = status && (isPrevious ? status.lastState?.terminated : runsOf(status)[0]);
+    const subject = `container "${container}" in pod "${name}"`;
+    if (node && !isUp(node)) refuse(response, 400, `the node ${node.metadata.name} is down`);
+    else if (pod && run) stream(pod, container, run, query, response);
+    else if (isPrevious) refuse(response, 400, `previous terminated ${subject} not found`);
+    else if (pod && isFinished(pod)) refuse(response, 400, `${subject} is not available`);
+    else
+      refuse(
+        response,
+        400,
+        `${subject} is waiting to start: ${status?.state?.waiting?.reason ?? 'ContainerCreating'}`,
+      );
+    return true;
+  };
+}

@@ -1,0 +1,90 @@
+// What a provisioner decides.
+import type { V1StorageClass } from '@kubernetes/client-node';
+import { keyOf, type KubeObject } from '../../api/object.js';
+import { parseQuantity } from '../../api/quantity.js';
+import { CLAIMS, STORAGE_CLASSES, VOLUMES } from '../../api/resource.js';
+import type { LiveClaim, LiveNode, LiveOf } from '../../api/wire.js';
+import { MANAGED_BY, PRODUCT, PROVISIONER, ZONE_LABEL } from '../../fleet/labels.js';
+import { seededFraction } from '../../random.js';
+
+export type LiveClass = LiveOf<V1StorageClass>;
+
+export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
+
+/** Only on a local cluster may it be the default: on another it would take the claims of real pods. */
+export function ownClass(isDefault: boolean): KubeObject {
+  return {
+    apiVersion: STORAGE_CLASSES.apiVersion,
+    kind: STORAGE_CLASSES.kind,
+    metadata: {
+      name: PRODUCT,
+      labels: { [MANAGED_BY]: PRODUCT },
+      annotations: isDefault ? { [DEFAULT_CLASS]: 'true' } : undefined,
+    },
+    provisioner: PROVISIONER,
+    volumeBindingMode: 'WaitForFirstConsumer',
+    allowVolumeExpansion: true,
+  };
+}
+
+/** Whether Kubernetes has found no volume for the claim, and asks the provisioner of its class for one. */
+export function asksForVolume({ metadata: { annotations = {} } }: LiveClaim): boolean {
+  return ['volume', 'volume.beta'].some(
+    (domain) => `${domain}.kubernetes.io/storage-provisioner` in annotations,
+  );
+}
+
+/** The node that the scheduler has chosen for the claim's first pod. */
+export function selectedNodeOf({ metadata }: LiveClaim): string | undefined {
+  return metadata.annotations?.['volume.kubernetes.io/selected-node'];
+}
+
+/** For a volume that is made before it has a pod: one of the class's zones, or else of the nodes'. */
+export function drawZone(
+  { metadata }: LiveClaim,
+  storageClass: LiveClass,
+  nodes: Iterable<LiveNode>,
+): string | undefined {
+  const allowed = (storageClass.allowedTopologies ?? [])
+    .flatMap(({ matchLabelExpressions = [] }) => matchLabelExpressions)
+    .flatMap(({ key, values }) => (key.endsWith('/zone') ? values : []));
+  const zones = [
+    ...new Set(
+      allowed.length > 0 ? allowed : [...nodes].flatMap((node) => node.metadata.labels?.[ZONE_LABEL] ?? []),
+    ),
+  ].sort();
+  return zones[Math.floor(seededFraction(keyOf(metadata)) * zones.length)];
+}
+
+export function volumeFor(
+  { metadata, spec = {} }: LiveClaim,
+  storageClass: LiveClass | undefined,
+  zone: string | undefined,
+): KubeObject {
+  const { name, namespace, uid } = metadata;
+  const { accessModes, volumeMode, storageClassName, resources } = spec;
+  // A disk is in one zone. What many nodes can mount is a network file system.
+  const isZonal = zone !== undefined && !accessModes?.some((mode) => mode.endsWith('Many'));
+  const inZone = { matchExpressions: [{ key: ZONE_LABEL, operator: 'In', values: [zone] }] };
+  return {
+    apiVersion: 'v1',
+    kind: VOLUMES.kind,
+    metadata: { name: `pvc-${uid}`, annotations: { [PROVISIONED_BY]: PROVISIONER } },
+    spec: {
+      ...{ accessModes, volumeMode, storageClassName },
+      capacity: { storage: resources?.requests?.storage },
+      claimRef: { apiVersion: 'v1', kind: CLAIMS.kind, name, namespace, uid },
+      persistentVolumeReclaimPolicy: storageClass?.reclaimPolicy ?? 'Delete',
+      // Never the class's own driver, and never a path on the host: no real node can mount this.
+      csi: { driver: PROVISIONER, volumeHandle: uid },
+      nodeAffinity: isZonal ? { required: { nodeSelectorTerms: [inZone] } } : undefined,
+    },
+  };
+}
+
+/** The size that a bound claim has yet to be given. */
+export function growthOf({ spec, status }: LiveClaim): string | undefined {
+  const [wanted, has] = [spec?.resources?.requests?.storage, status?.capacity?.storage];
+  return wanted && has && parseQuantity(wanted) > parseQuantity(has) ? wanted : undefined;
+}

@@ -1,0 +1,41 @@
+import type { Resource } from '../api/resource.js';
+import type { LiveNode, LivePod } from '../api/wire.js';
+import type { SimulationConfig } from '../config/kubelet-settings.js';
+import type { Client } from '../kube/http/client.js';
+import type { Informer, InformerOptions } from '../kube/watch/informer.js';
+import type { Activity } from './activity.js';
+import type { Scope } from './scope.js';
+
+/** One of a kubelet's duties. It subscribes to informers when it is made. */
+export interface Controller {
+  /** Works until the client's signal fires, and lets what is under way finish. */
+  run(): Promise<void>;
+}
+
+/** Says which kinds have Stages, which take the place of the built-in behaviour. */
+export interface Staging {
+  governs: (resource: Resource) => boolean;
+  onChange: (listener: () => void) => unknown;
+}
+
+/** What all controllers share. The caches hold whole objects, less their managed fields. */
+export interface NodeContext {
+  client: Client & { signal: AbortSignal };
+  config: SimulationConfig;
+  scope: Scope;
+  activity: Activity;
+  concurrency: number;
+  /** Whether the cluster is one that we started, where nothing is real. */
+  isLocal: boolean;
+  /** Whether the client has a local cluster's own kubeconfig, and so may do anything. */
+  isAdmin: boolean;
+  /** Lists a kind, and keeps its cache current for as long as the run lasts. */
+  follow: <Kept>(resource: Resource, options: InformerOptions<Kept>) => Promise<Informer<Kept>>;
+  /** The nodes that are ours to act for. */
+  nodes: Informer<LiveNode>;
+}
+
+export interface PodContext extends NodeContext {
+  /** The pods of those nodes, and the addresses of others that hold one of ours. */
+  pods: Informer<LivePod>;
+}

@@ -1,0 +1,179 @@
+import type { Range } from '../api/addresses.js';
+import { NODES, PODS } from '../api/resource.js';
+import type { LiveNode, LivePod } from '../api/wire.js';
+import { inWorkdir, localClusterAt } from '../cluster/state.js';
+import { chooseExtras, type Extra, EXTRAS, PORTABLE_EXTRAS } from '../config/addons.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
+import { hasStages, type SimulationConfig, watchesMounts } from '../config/kubelet-settings.js';
+import { defaultFleet } from '../fleet/default-fleet.js';
+import { fleetSelector } from '../fleet/labels.js';
+import { fakeKubeletVersion } from '../fleet/node/kubelet-version.js';
+import type { Shard } from '../fleet/shard.js';
+import { serverVersion } from '../kube/discovery.js';
+import type { Connection } from '../kube/http/connection.js';
+import { listMetadata, withoutManagedFields } from '../kube/list.js';
+import { Informer } from '../kube/watch/informer.js';
+import type { Tasks } from '../tasks.js';
+import { Activity } from './activity.js';
+import { removeMetricsApi } from './addons/api-service.js';
+import type { NodeContext, PodContext } from './context.js';
+import type { SimulatorStats } from './metrics.js';
+import { DeviceController } from './node/device-controller.js';
+import { LeaseController } from './node/lease-controller.js';
+import { NodeController } from './node/node-controller.js';
+import { healthyStatus } from './node/node-status.js';
+import { Mounts } from './pod/mounts.js';
+import { worthKeeping } from './pod/pod-cache.js';
+import { PodController } from './pod/pod-controller.js';
+import { NetworkPlugin } from './pod/pod-network.js';
+import { createScope } from './scope.js';
+
+export interface SimulationOptions {
+  config: SimulationConfig & { fleet?: FleetSpec };
+  /** Default: the config's fleet, else the nodes that kwok's settings select, else the fleet that `defaultFleet` finds. */
+  fleet?: string;
+  /** Act for all fake nodes, kwok's too. */
+  allFleets?: boolean;
+  shard?: Shard;
+  runAllPods?: boolean;
+  /** Let Stages for other kinds act on objects that are not ours, on any cluster. */
+  allowRealCluster?: boolean;
+  concurrency?: number;
+  metricsPort?: number;
+  /** For the `run` of a local cluster: where its API server looks for logs and metrics. */
+  kubeletPort?: number;
+  /** End when the last node is gone. */
+  untilDeleted?: boolean;
+  signal?: AbortSignal;
+  /** `fleet` is the one that it acts for, if that is one, and known by then. */
+  onStarted?: (stats: SimulatorStats, fleet: string | undefined) => void;
+  onWarning?: (message: string) => void;
+}
+
+/** Starts the informers and controllers as tasks, in the order in which they need each other. */
+export async function startControllers(
+  connection: Connection,
+  { signal, start }: Tasks,
+  ranges: Range[],
+  {
+    config,
+    allFleets,
+    fleet: named = allFleets ? undefined : config.fleet?.name,
+    shard,
+    runAllPods,
+    allowRealCluster,
+    concurrency = 64,
+    kubeletPort,
+    onWarning,
+  }: SimulationOptions,
+): Promise<{ context: PodContext; stats: () => SimulatorStats }> {
+  const { target, options } = connection;
+  const cluster = localClusterAt(target);
+  const isLocal = cluster !== undefined;
+  const isAdmin = isLocal && options.kubeconfig === inWorkdir(cluster, 'kubeconfig') && !target.user.as;
+  const reachable = isLocal ? [...PORTABLE_EXTRAS, 'load-balancer' as const] : PORTABLE_EXTRAS;
+  const extras = chooseExtras(config.with, isAdmin && kubeletPort ? EXTRAS : reachable);
+  // What these left behind stays in a cluster that was stopped or saved, or has had them taken away.
+  const isOff = (extra: Extra): boolean => isAdmin && !cluster.settings.with?.includes(extra);
+  if (config.kwok.manageAllNodes && !isLocal)
+    onWarning?.(
+      'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
+    );
+  const [client, activity] = [{ connection, signal }, new Activity(onWarning)];
+  const { manageAllNodes, manageNodesWithAnnotationSelector, manageNodesWithLabelSelector } = config.kwok;
+  const isTold = [
+    named,
+    allFleets,
+    manageAllNodes,
+    manageNodesWithAnnotationSelector,
+    manageNodesWithLabelSelector,
+  ].some(Boolean);
+  const fleet = isTold ? named : defaultFleet(await listMetadata(client, NODES));
+  const scope = createScope({
+    kwok: config.kwok,
+    fleet,
+    takesFirstFleet: !isTold,
+    shard,
+    isLocal,
+    runAllPods,
+  });
+  const follow: NodeContext['follow'] = async (resource, wanted) => {
+    const informer = await Informer.list(client, resource, wanted);
+    informer.subscribe({ onTrouble: (error) => activity.fail('watching the cluster', error) });
+    start(informer.follow());
+    return informer;
+  };
+
+  // Nodes come first, so that a long list of pods does not hold their leases back.
+  const healthy = {
+    status: await healthyStatus(),
+    kubeletVersion: fakeKubeletVersion(await serverVersion(client)),
+  };
+  const nodes = await follow(NODES, {
+    query: { labelSelector: fleet && fleetSelector(fleet), fromCache: isLocal },
+    keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
+  });
+  const shared = { client, config, scope, activity, concurrency, isLocal, isAdmin, follow, nodes };
+  start((await LeaseController.load(shared)).run());
+  const logPort = extras.includes('logs') ? kubeletPort : isOff('logs') ? null : undefined;
+  // Until the Stages are known, it is not known which kinds are left to the built-in controllers.
+  const stages = hasStages(config)
+    ? await (
+        await import('../stages/controller/stage-runner.js')
+      ).Stages.load(
+        {
+          ...shared,
+          config: {
+            ...config,
+            seed: config.seed ?? config.fleet?.seed,
+            kwok: { ...config.kwok, nodePort: logPort ?? config.kwok.nodePort },
+          },
+        },
+        start,
+        { isConfined: !isLocal && !allowRealCluster, fleet: scope.fleet, shard },
+      )
+    : undefined;
+  if (stages?.set.governs(PODS) && config.lifecycle?.rules.length)
+    onWarning?.('there are Stages for Pod, so the PodLifecycle decides no start, end or failure');
+  const nodeController = new NodeController(shared, { ...healthy, kubeletPort: logPort }, stages?.set);
+  for (const controller of [nodeController, new DeviceController(shared)]) start(controller.run());
+  stages?.playNodes();
+
+  const pods = await follow(PODS, {
+    query: { fieldSelector: 'spec.nodeName!=', fromCache: isLocal },
+    keep(pod: LivePod) {
+      const node = pod.spec?.nodeName ?? '';
+      return worthKeeping(pod, nodes.cache.has(node) || scope.mayManage(node), ranges);
+    },
+  });
+  const context = { ...shared, pods };
+  // These come before the first pod is started, so that they miss nothing.
+  if (extras.length > 0) {
+    const { startExtras } = await import('./addons/addons.js');
+    await startExtras(
+      context,
+      extras,
+      start,
+      cluster && kubeletPort ? { cluster, port: kubeletPort } : undefined,
+    );
+  }
+  if (isOff('metrics')) await removeMetricsApi(client);
+  const mounts = watchesMounts(config) ? await Mounts.watch(context) : undefined;
+  // It subscribes first, so no address is handed out until all that are held are known.
+  const network = new NetworkPlugin(context, ranges);
+  const podController = new PodController(context, network, mounts, stages?.set);
+  start(podController.run());
+  stages?.playPods(context, network);
+
+  const stats = (): SimulatorStats => ({
+    nodes: nodes.cache.size,
+    pods: [...pods.cache.values()].filter(({ spec }) => nodes.cache.has(spec?.nodeName ?? '')).length,
+    strayPods: podController.strays.size,
+    podsWithoutAddress: network.waiting.size,
+    queued: nodeController.queue.size + podController.queue.size + (stages?.queued ?? 0),
+    writes: activity.writes,
+    stages: activity.stages,
+    errors: activity.errors,
+  });
+  return { context, stats };
+}

@@ -1,0 +1,198 @@
+import pLimit from 'p-limit';
+import type { LiveMetadata } from '../../api/object.js';
+import { LEASE_NAMESPACE, LEASES } from '../../api/resource.js';
+import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
+import { failureOf } from '../../fleet/node/failure.js';
+import { unless } from '../../kube/http/api-error.js';
+import { list } from '../../kube/list.js';
+import { get, patch, post, versionIn } from '../../kube/operations.js';
+import { seededFraction } from '../../random.js';
+import { pause } from '../../tasks.js';
+import { plural } from '../../wording.js';
+import type { Controller, NodeContext } from '../context.js';
+import { isOfRun, type LiveLease, msUntilAbandoned, msUntilRenewed } from './lease-holder.js';
+
+const DEFAULT_LEASE_SECONDS = 40;
+
+/** Waking up costs more than the requests do, so renewals go in batches. */
+const TICK_MS = 500;
+/** Leases have a bound of their own, so that a flood of pods cannot starve them. */
+const CONCURRENCY = 32;
+
+/** This clears an object's managed fields for good. Tracking them is much of what a renewal costs the server. */
+const UNTRACKED = { managedFields: [{}] };
+
+interface Holder {
+  node: LiveMetadata;
+  due: number;
+  /** The lease's resourceVersion as we last knew it, so that a renewal fails if another has renewed it. Absent if there is none. */
+  version?: string;
+  /** The times that we have sent since the last that was stored, and that one. They tell our own renewal, if its reply was lost. */
+  renewTimes: string[];
+}
+
+/**
+ * Renews the Lease of each node that is up, four times in its duration, spread evenly over time.
+ * A node whose lease something else renews is hidden from all controllers, until that stops.
+ */
+export class LeaseController implements Controller {
+  readonly #context: NodeContext;
+  readonly #holders = new Map<string, Holder>();
+  readonly #limit = pLimit(CONCURRENCY);
+
+  static async load(context: NodeContext): Promise<LeaseController> {
+    const pick = (lease: LiveLease): [string, LiveLease] | undefined =>
+      context.nodes.cache.has(lease.metadata.name) ? [lease.metadata.name, lease] : undefined;
+    const { items } = await list(context.client, LEASES, { namespace: LEASE_NAMESPACE }, pick);
+    return new LeaseController(context, items);
+  }
+
+  private constructor(context: NodeContext, leases: [node: string, lease: LiveLease][]) {
+    this.#context = context;
+    context.nodes.subscribe({
+      onChange: ({ key, now, isInitial }) => {
+        if (now && this.#isRenewing(now.metadata)) this.#keep(now.metadata, isInitial);
+        else if (!context.nodes.hidden.has(key)) this.#holders.delete(key);
+      },
+    });
+    for (const [name, lease] of leases) {
+      const holder = this.#holders.get(name);
+      const waitMs = holder ? this.#judge(holder, lease) : 0;
+      if (holder && waitMs > 0) holder.due = performance.now() + waitMs;
+    }
+  }
+
+  async run(): Promise<void> {
+    const { signal } = this.#context.client;
+    while (!signal.aborted) {
+      const now = performance.now();
+      for (const holder of this.#holders.values()) if (holder.due <= now) this.#schedule(holder);
+      await pause(TICK_MS, signal);
+    }
+    this.#limit.clearQueue();
+  }
+
+  #keep(node: LiveMetadata, isInitial: boolean): void {
+    const known = this.#holders.get(node.name);
+    if (known?.node.uid === node.uid) {
+      known.node = node;
+      return;
+    }
+    // A new node has a whole grace period, so its lease need not compete with the creation of the rest.
+    const holder: Holder = {
+      node,
+      renewTimes: [],
+      due: performance.now() + seededFraction(node.name) * this.#intervalMs(node),
+    };
+    this.#holders.set(node.name, holder);
+    // The first of each group is renewed at once: its lease tells `create` that the nodes are being kept alive.
+    if (!node.name.endsWith('-000000')) return;
+    if (isInitial) holder.due = 0;
+    else this.#schedule(holder);
+  }
+
+  #schedule(holder: Holder): void {
+    holder.due = Infinity;
+    void this.#limit(async () => {
+      let waitMs = this.#intervalMs(holder.node) * (0.96 + 0.08 * Math.random());
+      try {
+        if (this.#holders.get(holder.node.name) === holder)
+          waitMs = (await this.#renewUnlessHeld(holder)) || waitMs;
+      } catch (error) {
+        this.#context.activity.fail('renewing a lease', error);
+        waitMs /= 4;
+      }
+      holder.due = performance.now() + waitMs;
+    });
+  }
+
+  /** Gives the time until the next look if the lease is, or may be, another's. Otherwise it gives 0. */
+  async #renewUnlessHeld(holder: Holder): Promise<number> {
+    const { client, nodes } = this.#context;
+    const { name } = holder.node;
+    // The informer does not tell when a hidden node is deleted.
+    if (!nodes.hidden.has(name) && !(nodes.cache.has(name) && this.#isRenewing(holder.node))) {
+      this.#holders.delete(name);
+      return 0;
+    }
+    if (nodes.cache.has(name) && (await this.#renew(holder))) return 0;
+    const lease = await get<LiveLease>(client, LEASES, { name, namespace: LEASE_NAMESPACE });
+    const waitMs = lease ? this.#judge(holder, lease) : 0;
+    if (waitMs > 0) return waitMs;
+    if (!lease) holder.version = undefined;
+    nodes.reveal(name);
+    return this.#holders.get(name) === holder && (await this.#renew(holder)) ? 0 : TICK_MS;
+  }
+
+  /** Gives the time for which a lease is to be left alone, and hides its node if another is renewing it. */
+  #judge(holder: Holder, lease: LiveLease): number {
+    const { nodes, activity } = this.#context;
+    const { name } = holder.node;
+    const isFirstSight = holder.version === undefined;
+    holder.version = lease.metadata.resourceVersion;
+    if (holder.renewTimes.includes(lease.spec?.renewTime ?? '')) return 0;
+    // This may be our own from before a restart, or that of a second run. Whether it is renewed in its turn will tell.
+    if (isFirstSight && isOfRun(lease)) return msUntilRenewed(lease, this.#seconds(holder.node), Date.now());
+    const waitMs = msUntilAbandoned(lease, Date.now());
+    if (waitMs === 0 || nodes.hidden.has(name)) return waitMs;
+    nodes.hide(name);
+    activity.warn(
+      'other kubelet',
+      () =>
+        `leaving ${plural(nodes.hidden.size, 'node')} alone that something else keeps alive, such as ${name}`,
+    );
+    return waitMs;
+  }
+
+  /** Says whether the lease was still as we knew it. */
+  async #renew(holder: Holder): Promise<boolean> {
+    const { client, activity } = this.#context;
+    const { name, uid } = holder.node;
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    const spec = { holderIdentity: name, leaseDurationSeconds: this.#seconds(holder.node), renewTime };
+    const fleet = fleetOf(holder.node);
+    const metadata = {
+      name,
+      namespace: LEASE_NAMESPACE,
+      labels: fleet === undefined ? undefined : { [MANAGED_BY]: PRODUCT, [FLEET_LABEL]: fleet },
+      ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
+    };
+    holder.renewTimes.push(renewTime);
+    const reply = await unless(
+      [404, 409],
+      holder.version === undefined
+        ? post(client, LEASES, { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata, spec })
+        : patch(
+            client,
+            LEASES,
+            { name, namespace: LEASE_NAMESPACE, resourceVersion: holder.version },
+            { type: 'merge', body: { metadata: UNTRACKED, spec } },
+          ),
+    );
+    if (!reply) return false;
+    [holder.version, holder.renewTimes] = [versionIn(reply), [renewTime]];
+    activity.writes.lease++;
+    return true;
+  }
+
+  /** A silent node's lease stops, unless the controller manager would then notice before the failure is to be detected. */
+  #isRenewing(node: LiveMetadata): boolean {
+    const failure = failureOf(node);
+    if (failure?.mode !== 'unreachable') return true;
+    // Its grace period is at least the usual lease, and a quarter of that may have passed since the last renewal.
+    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
+    return (
+      Number.isFinite(failure.detectAt) && Date.now() < failure.detectAt - 750 * nodeLeaseDurationSeconds
+    );
+  }
+
+  #seconds({ annotations }: LiveMetadata): number {
+    const own = Number(annotations?.[LEASE_ANNOTATION]);
+    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
+    return Number.isInteger(own) && own > 0 ? own : nodeLeaseDurationSeconds;
+  }
+
+  #intervalMs(node: LiveMetadata): number {
+    return (this.#seconds(node) * 1000) / 4;
+  }
+}

@@ -1,0 +1,107 @@
+import { hash } from 'node:crypto';
+import { type Container, type ContainerStatus, statusOf } from '../../api/containers.js';
+import type { LivePod } from '../../api/wire.js';
+import { CRASH_LOOP, describeBackOff } from './back-off.js';
+import type { RunState } from './container-state.js';
+import { type Exit, SUCCESS } from './lifecycle.js';
+import { resizedResources } from './resize.js';
+
+/** One report of a pod's status. */
+export interface Report {
+  pod: LivePod;
+  time: string;
+  /** Whether the containers keep the resources that they have, whatever the spec now asks. */
+  keepsSize: boolean;
+}
+
+export function containerStatus(container: Container, runState: RunState, report: Report): ContainerStatus {
+  const { pod, time, keepsSize } = report;
+  const { name } = container;
+  const before = statusOf(pod, name);
+  const isReplaced = runState.name === 'running' && mustReplace(container, before, keepsSize);
+  const hasRun = before?.containerID !== undefined;
+  const starts = runState.name === 'running' && (isReplaced || !before?.state?.running);
+  const restartCount = (before?.restartCount ?? 0) + Number(starts && hasRun);
+  // A container that is not started anew is still of the image that it had.
+  const image = (hasRun && !starts ? before.image : container.image) ?? '';
+  const containerID =
+    hasRun && !starts
+      ? before.containerID
+      : `containerd://${hash('sha256', `${pod.metadata.uid} ${name} ${restartCount}`)}`;
+  const resources = (keepsSize ? before?.resources : undefined) ?? container.resources ?? {};
+  const idle = {
+    ...{ name, image, restartCount, resources },
+    allocatedResources: resources.requests,
+    imageID: imageIdOf(image),
+    containerID,
+    lastState: before?.lastState,
+    ready: false,
+    started: false,
+  };
+  const startedAt = before?.state?.running?.startedAt ?? time;
+  const ended = (exit: Exit): ContainerStatus['state'] => ({
+    terminated: before?.state?.terminated ?? {
+      ...exit,
+      startedAt,
+      finishedAt: time,
+      containerID: before?.containerID ?? containerID,
+    },
+  });
+
+  switch (runState.name) {
+    case 'rejected':
+    case 'creating': {
+      const hold = runState.name === 'creating' ? runState.hold : undefined;
+      const reason = pod.spec?.initContainers ? 'PodInitializing' : 'ContainerCreating';
+      return { ...idle, imageID: '', containerID: undefined, state: { waiting: hold ?? { reason } } };
+    }
+    case 'running':
+      return {
+        ...idle,
+        lastState: isReplaced || before?.state?.terminated ? ended(SUCCESS) : before?.lastState,
+        ready: !runState.warming.includes(name),
+        started: !(container.startupProbe && runState.warming.includes(name)),
+        state: { running: { startedAt: starts ? time : startedAt } },
+      };
+    case 'backOff': {
+      const { exit, delayMs } = runState;
+      if (delayMs === 0) return { ...idle, state: ended(exit) };
+      const message = describeBackOff(delayMs, name, pod.metadata);
+      return { ...idle, lastState: ended(exit), state: { waiting: { reason: CRASH_LOOP, message } } };
+    }
+    case 'finished': {
+      if (runState.exit === NEVER_STARTED)
+        return { ...idle, imageID: '', containerID: undefined, state: { terminated: NEVER_STARTED } };
+      const isBackingOff = hasRun && before.state?.waiting;
+      return isBackingOff
+        ? { ...idle, lastState: {}, state: before.lastState }
+        : { ...idle, state: ended(runState.exit) };
+    }
+  }
+}
+
+/** How a kubelet reports the containers of a pod that ended before they began. */
+export const NEVER_STARTED: Exit = { exitCode: 137, reason: 'ContainerStatusUnknown' };
+
+/** Whether a running container has to be restarted, for a new image or for a resize that its policy wants so. */
+export function mustReplace(
+  container: Container,
+  status: ContainerStatus | undefined,
+  keepsSize: boolean,
+): boolean {
+  if (!status?.state?.running) return false;
+  const resized = keepsSize ? [] : resizedResources(container, status);
+  return (
+    status.image !== container.image ||
+    (container.resizePolicy?.some(
+      ({ resourceName, restartPolicy }) =>
+        restartPolicy === 'RestartContainer' && resized.includes(resourceName),
+    ) ??
+      false)
+  );
+}
+
+function imageIdOf(image: string): string {
+  const [reference = '', digest = `sha256:${hash('sha256', image)}`] = image.split('@');
+  return `${reference.replace(/:[^/]*$/, '')}@${digest}`;
+}

@@ -1,0 +1,79 @@
+import type { Range } from '../../api/addresses.js';
+import { isFinished } from '../../api/conditions.js';
+import { requestsOf } from '../../api/requests.js';
+import type { LiveNode, LivePod } from '../../api/wire.js';
+import type { SimulationConfig } from '../../config/kubelet-settings.js';
+import { isUp } from '../../fleet/node/failure.js';
+import { createScope, type Scope } from '../scope.js';
+import type { RunState } from './container-state.js';
+import { compileLifecycle, type Course } from './lifecycle.js';
+import { rejectionFor, Room } from './node-capacity.js';
+import { findMismatch } from './node-mismatch.js';
+import { findUncontestedRanges, podRanges, UpperAddresses } from './pod-addresses.js';
+import { connectPod } from './pod-network.js';
+import { type PodNetwork, podStatus } from './pod-status.js';
+import { nextPodStep } from './pod-step.js';
+
+/** Starts pods before they are stored, as the local cluster's `run` would a moment after. */
+export class HeadStart {
+  readonly #held = new Set<string>();
+  readonly #addresses = new UpperAddresses(this.#held);
+  readonly #room = new Room();
+  readonly #config: SimulationConfig;
+  readonly #scope: Scope;
+  readonly #ranges: Range[];
+  readonly #courseOf: (pod: LivePod) => Course;
+  readonly #isSafe: (node: LiveNode) => boolean;
+
+  constructor(config: SimulationConfig, nodes: LiveNode[]) {
+    this.#config = config;
+    this.#scope = createScope({ kwok: config.kwok, isLocal: true });
+    this.#ranges = podRanges(config.kwok.cidr);
+    this.#isSafe = findUncontestedRanges(nodes, this.#ranges, config.admitAll);
+    this.#courseOf = compileLifecycle(config.lifecycle ?? { rules: [] });
+  }
+
+  /** Notes the room and the addresses of a bound pod that is there already. */
+  note(pod: LivePod): void {
+    if (isFinished(pod)) return;
+    this.#room.take(pod.spec?.nodeName ?? '', requestsOf(pod));
+    for (const { ip } of pod.status?.podIPs ?? []) this.#held.add(ip);
+  }
+
+  /** The new pod as Running or rejected, or as it is where `run` has more to decide or to wait for. */
+  start(pod: LivePod, node: LiveNode, now: number): LivePod {
+    const isNodeUp = this.#scope.manages(node.metadata) && isUp(node);
+    if (!isNodeUp || this.#scope.disregards(pod.metadata) || findMismatch(pod, node)) return pod;
+
+    const wants = requestsOf(pod);
+    const shortage = this.#config.admitAll ? undefined : this.#room.shortage(node, wants);
+    if (shortage)
+      return reported(
+        pod,
+        { name: 'rejected', cause: rejectionFor(shortage) },
+        { hostIPs: [], podIPs: [] },
+        now,
+      );
+    this.#room.take(node.metadata.name, wants);
+
+    const course = this.#courseOf(pod);
+    const step =
+      course.requiresMounts || hasClaim(pod) ? undefined : nextPodStep({ pod, course, since: now, now });
+    if (step?.type !== 'report' || step.runState.name !== 'running' || !this.#isSafe(node)) return pod;
+    const network = connectPod(pod, node, this.#config.kwok, (podCIDRs) =>
+      this.#addresses.assign(podCIDRs ?? this.#ranges),
+    );
+    return 'full' in network ? pod : reported(pod, step.runState, network, now);
+  }
+}
+
+function reported(pod: LivePod, runState: RunState, network: PodNetwork, now: number): LivePod {
+  return { ...pod, status: { ...pod.status, ...podStatus(pod, runState, network, now) } };
+}
+
+function hasClaim({ spec }: LivePod): boolean {
+  return (
+    Boolean(spec?.resourceClaims?.length) ||
+    (spec?.volumes?.some((volume) => volume.persistentVolumeClaim ?? volume.ephemeral) ?? false)
+  );
+}

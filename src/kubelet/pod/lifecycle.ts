@@ -1,0 +1,144 @@
+import type { Container } from '../../api/containers.js';
+import { keyOf } from '../../api/object.js';
+import { parseSelector } from '../../api/selector.js';
+import type { LivePod } from '../../api/wire.js';
+import { type Lifecycle, type LifecycleRule, parseShare, parseSpan } from '../../config/lifecycle-schema.js';
+import { InputError } from '../../errors.js';
+import { seededFraction } from '../../random.js';
+import { duration } from '../../yaml/scalars.js';
+
+export interface Exit {
+  exitCode: number;
+  reason: string;
+}
+
+/** The course of one run of a pod's containers. Times are milliseconds, and may be infinite. */
+export interface Course {
+  startDelay: number;
+  /** From a container's start. */
+  readyDelay: (container: Container) => number;
+  runTime: number;
+  terminationDelay: number;
+  exit: Exit;
+  requiresMounts: boolean;
+}
+
+export const SUCCESS: Exit = { exitCode: 0, reason: 'Completed' };
+
+const RUN_TIME_ANNOTATION = 'pod-complete.stage.kwok.x-k8s.io/delay';
+const HOOK_ANNOTATION = 'helm.sh/hook';
+const JOB_RUN_TIME_MS = 1000;
+
+/** Gives the function that finds what `compile` made of the first rule that matches a pod. */
+export function compileRules<T>(
+  rules: LifecycleRule[],
+  compile: (rule: LifecycleRule) => T,
+): (pod: LivePod) => T | undefined {
+  const compiled = rules.map((rule) => ({
+    namespaces: rule.namespaces,
+    matches: parseSelector(rule.selector ?? ''),
+    outcome: compile(rule),
+  }));
+  return ({ metadata: { labels, namespace = '' } }) =>
+    compiled.find(({ namespaces, matches }) => (namespaces?.includes(namespace) ?? true) && matches(labels))
+      ?.outcome;
+}
+
+/** A pod's course depends on the seed, its name and how often it has restarted, so a restart of `run` changes nothing. */
+export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod) => Course {
+  const spanOf = (span?: string): [number, number] | undefined =>
+    span === undefined || span === 'probes' ? undefined : parseSpan(span);
+  const ruleOf = compileRules(rules, ({ failure, ...rule }) => ({
+    startDelay: spanOf(rule.startDelay),
+    readyDelay: spanOf(rule.readyDelay),
+    runTime: spanOf(rule.runTime),
+    terminationDelay: spanOf(rule.terminationDelay),
+    ignoresProbes: rule.probes === false,
+    requiresMounts: rule.requireMounts,
+    failure: failure && {
+      share: parseShare(failure.share),
+      exitCode: failure.exitCode ?? 1,
+      reason: failure.reason ?? 'Error',
+    },
+  }));
+
+  return (pod) => {
+    const { metadata } = pod;
+    const rule = ruleOf(pod);
+    const chance = (what: string): number => seededFraction(seed, keyOf(metadata), restartsOf(pod), what);
+    const draw = (what: 'startDelay' | 'readyDelay' | 'runTime' | 'terminationDelay'): number | undefined => {
+      const [least, most] = rule?.[what] ?? [];
+      return least === undefined || most === undefined || least === most
+        ? least
+        : least + chance(what) * (most - least);
+    };
+    const failure = rule?.failure && chance('failure') < rule.failure.share ? rule.failure : undefined;
+    // A pod that is to fail has to end, whoever owns it.
+    const ends = failure !== undefined || isTask(pod);
+    // kwok heeds the annotation only on the pods of Jobs. One that always restarts would crash in a loop.
+    const annotated = alwaysRestarts(pod) ? undefined : annotatedRunTime(pod);
+    return {
+      startDelay: draw('startDelay') ?? 0,
+      readyDelay: (container) =>
+        draw('readyDelay') ?? (rule?.ignoresProbes ? 0 : probeDelayOf(container, chance)),
+      runTime: annotated ?? draw('runTime') ?? (ends ? JOB_RUN_TIME_MS : Infinity),
+      terminationDelay: draw('terminationDelay') ?? 0,
+      exit: failure ? { exitCode: failure.exitCode, reason: failure.reason } : SUCCESS,
+      requiresMounts: rule?.requiresMounts ?? false,
+    };
+  };
+}
+
+function restartsOf(pod: LivePod): number {
+  return pod.status?.containerStatuses?.[0]?.restartCount ?? 0;
+}
+
+export function alwaysRestarts({ spec }: LivePod): boolean {
+  return (spec?.restartPolicy ?? 'Always') === 'Always';
+}
+
+/** Whether someone waits for the pod to end: a Job, or Helm for a test or any other hook. */
+function isTask(pod: LivePod): boolean {
+  const { ownerReferences = [], annotations = {} } = pod.metadata;
+  return (
+    ownerReferences.some(({ kind }) => kind === 'Job') ||
+    (HOOK_ANNOTATION in annotations && !alwaysRestarts(pod))
+  );
+}
+
+/**
+ * The time from a container's start until it is ready, if each probe succeeds at its first try.
+ * A probe runs on a ticker that began before the container did, so its first try comes at some point of a period.
+ */
+function probeDelayOf(
+  { name, startupProbe, readinessProbe }: Container,
+  chance: (what: string) => number,
+): number {
+  const firstTry = ({ initialDelaySeconds = 0, periodSeconds = 10 }: Probe): number =>
+    initialDelaySeconds + chance(`probe ${name}`) * periodSeconds;
+  const started = startupProbe ? firstTry(startupProbe) : 0;
+  if (!readinessProbe) return 1000 * started;
+  const { initialDelaySeconds = 0, periodSeconds = 10, successThreshold = 1 } = readinessProbe;
+  // A kubelet tries a readiness probe as soon as the container has started, if its initial delay allows that.
+  const firstSuccess = initialDelaySeconds <= started ? started : firstTry(readinessProbe);
+  return 1000 * (firstSuccess + (successThreshold - 1) * periodSeconds);
+}
+
+type Probe = NonNullable<Container['readinessProbe']>;
+
+/** What is wrong with the pod's run-time annotation, if anything. */
+export function annotationProblem(pod: LivePod): string | undefined {
+  const isBroken =
+    pod.metadata.annotations?.[RUN_TIME_ANNOTATION] !== undefined && annotatedRunTime(pod) === undefined;
+  return isBroken ? `${RUN_TIME_ANNOTATION} is not a duration such as 30s, and is ignored` : undefined;
+}
+
+function annotatedRunTime({ metadata }: LivePod): number | undefined {
+  const text = metadata.annotations?.[RUN_TIME_ANNOTATION];
+  try {
+    return text === undefined ? undefined : duration(text);
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,156 @@
+import { isReady } from '../../api/conditions.js';
+import { keyOf } from '../../api/object.js';
+import { NODES, PODS } from '../../api/resource.js';
+import type { LiveNode, LivePod } from '../../api/wire.js';
+import { isFailed } from '../../fleet/node/failure.js';
+import { unless } from '../../kube/http/api-error.js';
+import { listPage } from '../../kube/list.js';
+import { patch, putStatus, remove } from '../../kube/operations.js';
+import type { Change } from '../../kube/watch/informer.js';
+import { plural } from '../../wording.js';
+import type { Controller, PodContext, Staging } from '../context.js';
+import { WorkQueue } from '../work-queue.js';
+import { type Clearance, hasMovedOn, recordedSince, type RunState, stateOf } from './container-state.js';
+import { annotationProblem, compileLifecycle, type Course } from './lifecycle.js';
+import { Mounts } from './mounts.js';
+import { PodAdmission } from './pod-admission.js';
+import type { NetworkPlugin } from './pod-network.js';
+import { podStatus, readyAgainStatus, unreadyStatus } from './pod-status.js';
+import { nextPodStep } from './pod-step.js';
+
+/** Takes each pod on our nodes through its life. */
+export class PodController implements Controller {
+  readonly queue: WorkQueue;
+  /** The pods that are left Pending by `Scope.shuns`. */
+  readonly strays = new Set<string>();
+  readonly #context: PodContext;
+  readonly #network: NetworkPlugin;
+  readonly #staging: Staging | undefined;
+  readonly #courseOf: (pod: LivePod) => Course;
+  readonly #admission: PodAdmission | undefined;
+  readonly #mounts: Mounts | undefined;
+  /** When each pod's present state began. */
+  readonly #since = new Map<string, number>();
+
+  constructor(context: PodContext, network: NetworkPlugin, mounts?: Mounts, staging?: Staging) {
+    const { nodes, pods, config } = context;
+    this.#context = context;
+    this.#courseOf = compileLifecycle(config.lifecycle ?? { rules: [] });
+    this.queue = new WorkQueue(context, 'updating a pod', (key) => this.#reconcile(key));
+    const retry = (key: string): void => this.queue.add(key);
+    this.#network = network;
+    network.onVacancy(retry);
+    this.#staging = staging;
+    staging?.onChange(() => {
+      for (const key of pods.cache.keys()) retry(key);
+    });
+    // It subscribes first, so no room is handed out until all that is held is known.
+    this.#admission = config.admitAll ? undefined : new PodAdmission(pods, retry);
+    this.#mounts = mounts;
+    mounts?.onArrival(retry);
+    pods.subscribe({ onChange: (change) => this.#onPodChange(change) });
+    const podsOn = pods.index(({ spec }) => spec?.nodeName ?? '');
+    nodes.subscribe({
+      onChange: ({ key: node }) => {
+        for (const key of podsOn(node)) this.queue.add(key);
+      },
+    });
+  }
+
+  run(): Promise<void> {
+    return this.queue.runUntil(this.#context.client.signal);
+  }
+
+  #onPodChange({ key, before, now }: Change<LivePod>): void {
+    const isSamePod = before !== undefined && before.metadata.uid === now?.metadata.uid;
+    if (!isSamePod) this.strays.delete(key);
+    if (!now) this.#since.delete(key);
+    else if (!isSamePod || hasMovedOn(before, now))
+      this.#since.set(key, Math.min(Date.now(), recordedSince(now)));
+    if (now) this.queue.add(key);
+  }
+
+  async #reconcile(key: string): Promise<number | undefined> {
+    const { client, scope, nodes, pods, activity } = this.#context;
+    const pod = pods.cache.get(key);
+    const node = nodes.cache.get(pod?.spec?.nodeName ?? '');
+    if (!pod || !node) return undefined;
+    if (isFailed(node.metadata)) {
+      // The controller manager does this only where it has itself found the node to be down.
+      const body = { status: unreadyStatus(Date.now()) };
+      if (isReady(pod) && !isReady(node) && !scope.disregards(pod.metadata))
+        await this.#write(patch(client, PODS, pod.metadata, { type: 'strategic', body }, 'status'));
+      return undefined;
+    }
+    // Until its node is Ready again, the node controller would undo whatever we wrote.
+    if (!isReady(node) && !scope.disregards(node.metadata)) return undefined;
+    if (!pod.metadata.deletionTimestamp && scope.shuns(pod, node)) {
+      this.#noteStray(key);
+      return undefined;
+    }
+
+    const isOursToReport = !scope.disregards(pod.metadata);
+    if (isOursToReport && this.#staging?.governs(PODS)) {
+      // No Stage knows of `fail`, so none would undo it.
+      const status = readyAgainStatus(pod, Date.now());
+      if (status)
+        await this.#write(
+          patch(client, PODS, pod.metadata, { type: 'strategic', body: { status } }, 'status'),
+        );
+      return undefined;
+    }
+    const course = this.#courseOf(pod);
+    const clearance = isOursToReport ? await this.#clear(pod, node, course) : {};
+    const now = Date.now();
+    const step = nextPodStep({ pod, course, since: this.#since.get(key) ?? now, now, ...clearance });
+    if (!step || step.type === 'wait') return step?.until;
+    const { name, namespace, uid, deletionTimestamp, finalizers } = pod.metadata;
+    // A finalizer may wait for a last phase, whoever wrote the others.
+    if (step.type === 'report' && (isOursToReport || (deletionTimestamp && finalizers?.length)))
+      await this.#report(pod, node, step.runState, clearance);
+    else if (
+      deletionTimestamp &&
+      (await unless([404, 409], remove(client, PODS, { name, namespace, uid }, 0)))
+    )
+      activity.writes.pod_removal++;
+    return undefined;
+  }
+
+  async #clear(pod: LivePod, node: LiveNode, course: Course): Promise<Clearance> {
+    let clearance = this.#admission?.review(pod, node);
+    if (clearance?.rejection) {
+      // A rejection is final, and the watch of nodes may not show yet that this one has grown.
+      const query = { fieldSelector: `metadata.name=${node.metadata.name}` };
+      const { items } = await listPage<LiveNode>(this.#context.client, NODES, query, 1);
+      if (this.#context.pods.cache.get(keyOf(pod.metadata)) === pod)
+        clearance = this.#admission?.review(pod, items?.[0] ?? node);
+    }
+    const mayBeHeld = course.requiresMounts && stateOf(pod) === 'pending';
+    return { ...clearance, hold: mayBeHeld ? this.#mounts?.holdOf(pod) : undefined };
+  }
+
+  async #report(pod: LivePod, node: LiveNode, runState: RunState, clearance: Clearance): Promise<void> {
+    const problem = annotationProblem(pod);
+    if (problem) this.#context.activity.warn('annotation', () => `pod ${keyOf(pod.metadata)}: ${problem}`);
+    const network = this.#network.networkOf(pod, node, runState);
+    if (!network) return;
+    const status = podStatus(pod, runState, network, Date.now(), clearance);
+    await this.#write(
+      putStatus(this.#context.client, PODS, { ...pod, status: { ...pod.status, ...status } }),
+    );
+  }
+
+  /** A write holds only for the pod as it was seen: not for a new one of the same name, nor over another's condition. */
+  async #write(writing: Promise<unknown>): Promise<void> {
+    if (await unless([404, 409], writing)) this.#context.activity.writes.pod_status++;
+  }
+
+  #noteStray(key: string): void {
+    if (this.strays.has(key)) return;
+    this.strays.add(key);
+    this.#context.activity.warn('strays', () => {
+      const pods = plural(this.strays.size, 'pod');
+      return `${pods} left Pending that reached fake nodes only by tolerating every taint, such as ${key}. --run-all-pods runs them`;
+    });
+  }
+}

@@ -1,0 +1,140 @@
+import type { V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
+import { conditionOf, timestamp } from '../../api/conditions.js';
+import { type Container, type ContainerStatus, isSidecar, RESIZE_PENDING } from '../../api/containers.js';
+import type { LivePod, Wire } from '../../api/wire.js';
+import type { Cause, Clearance, RunState } from './container-state.js';
+import { containerStatus, NEVER_STARTED, type Report } from './container-status.js';
+import { SUCCESS } from './lifecycle.js';
+
+export type PodStatus = Wire<V1PodStatus>;
+type Condition = Wire<V1PodCondition>;
+
+export interface PodNetwork {
+  hostIPs: string[];
+  podIPs: string[];
+}
+
+/** The status that a kubelet would report in this state, as a merge patch. */
+export function podStatus(
+  pod: LivePod,
+  runState: RunState,
+  { hostIPs, podIPs }: PodNetwork,
+  now: number,
+  { resizeRefusal }: Clearance = {},
+): PodStatus {
+  const time = timestamp(now);
+  const outline = {
+    phase: phaseOf(runState),
+    ...('cause' in runState && runState.cause),
+    observedGeneration: pod.metadata.generation,
+    startTime: pod.status?.startTime ?? time,
+  };
+  if (runState.name === 'rejected') return outline;
+
+  const { containers = [], initContainers, ephemeralContainers } = pod.spec ?? {};
+  const report = { pod, time, keepsSize: resizeRefusal !== undefined };
+  return {
+    ...outline,
+    conditions: podConditions(pod, runState, time, resizeRefusal),
+    hostIP: hostIPs[0],
+    hostIPs: hostIPs.map((ip) => ({ ip })),
+    ...(podIPs.length > 0 && { podIP: podIPs[0], podIPs: podIPs.map((ip) => ({ ip })) }),
+    initContainerStatuses: initContainers?.map((container) => initStatus(container, runState, report)),
+    containerStatuses: containers.map((container) => containerStatus(container, runState, report)),
+    ephemeralContainerStatuses: ephemeralContainers?.map((container) => ({
+      ...containerStatus(container, besideMain(runState), report),
+      ready: false,
+    })),
+  };
+}
+
+const NODE_DOWN = 'NodeNotReady';
+
+/** The status of a pod whose node is down, as a strategic merge patch. */
+export function unreadyStatus(now: number): PodStatus {
+  return {
+    conditions: [{ type: 'Ready', status: 'False', reason: NODE_DOWN, lastTransitionTime: timestamp(now) }],
+  };
+}
+
+/** The strategic merge patch that undoes `unreadyStatus`. Nothing, if there is nothing to undo. */
+export function readyAgainStatus({ status }: LivePod, now: number): object | undefined {
+  const isDown = status?.conditions?.some(({ type, reason }) => type === 'Ready' && reason === NODE_DOWN);
+  const ready = { type: 'Ready', status: 'True', reason: null, lastTransitionTime: timestamp(now) };
+  return isDown && status?.phase === 'Running' ? { conditions: [ready] } : undefined;
+}
+
+/** Readiness gates are other controllers' to open. */
+export function gatesAreOpen(pod: LivePod): boolean {
+  return (
+    pod.spec?.readinessGates?.every(({ conditionType }) => conditionOf(pod, conditionType) === 'True') ?? true
+  );
+}
+
+function phaseOf(runState: RunState): string {
+  if (runState.name === 'finished') return runState.exit.exitCode ? 'Failed' : 'Succeeded';
+  return { rejected: 'Failed', creating: 'Pending', running: 'Running', backOff: 'Running' }[runState.name];
+}
+
+/** Init containers finish at once. */
+function initStatus(container: Container, runState: RunState, report: Report): ContainerStatus {
+  const own = besideMain(runState);
+  if (isSidecar(container) || !hasStarted(own)) return containerStatus(container, own, report);
+  return { ...containerStatus(container, { name: 'finished', exit: SUCCESS }, report), ready: true };
+}
+
+/** Sidecars and ephemeral containers run for as long as the pod does, and do not crash with it. */
+function besideMain(runState: RunState): RunState {
+  if (runState.name === 'backOff') return { name: 'running', warming: [] };
+  return runState.name === 'finished' && hasStarted(runState)
+    ? { name: 'finished', exit: SUCCESS }
+    : runState;
+}
+
+function hasStarted(runState: RunState): boolean {
+  return runState.name === 'finished' ? runState.exit !== NEVER_STARTED : runState.name !== 'creating';
+}
+
+function podConditions(
+  pod: LivePod,
+  runState: RunState,
+  time: string,
+  resizeRefusal: Cause | undefined,
+): Condition[] {
+  const unready = unreadiness(pod, runState);
+  const isInitialized = hasStarted(runState) || !pod.spec?.initContainers;
+  const ours: [type: string, holds: boolean, cause?: Partial<Cause>][] = [
+    ['PodReadyToStartContainers', runState.name === 'running' || runState.name === 'backOff'],
+    ['Initialized', isInitialized, isInitialized ? undefined : { reason: 'ContainersNotInitialized' }],
+    [
+      'Ready',
+      !unready && gatesAreOpen(pod),
+      unready ?? (gatesAreOpen(pod) ? undefined : { reason: 'ReadinessGatesNotReady' }),
+    ],
+    ['ContainersReady', !unready, unready],
+    ['PodScheduled', true],
+  ];
+  if (resizeRefusal) ours.unshift([RESIZE_PENDING, true, resizeRefusal]);
+  const earlier = pod.status?.conditions ?? [];
+  return [
+    ...earlier.filter(({ type }) => type !== RESIZE_PENDING && !ours.some(([own]) => own === type)),
+    ...ours.map(([type, holds, cause]): Condition => {
+      const status = holds ? 'True' : 'False';
+      const same = earlier.find((condition) => condition.type === type && condition.status === status);
+      return {
+        ...{ type, status, ...cause },
+        observedGeneration: pod.metadata.generation,
+        lastTransitionTime: same?.lastTransitionTime ?? time,
+      };
+    }),
+  ];
+}
+
+/** Why the containers are not all ready, if they are not. */
+function unreadiness({ spec }: LivePod, runState: RunState): Partial<Cause> | undefined {
+  if (runState.name === 'finished') return { reason: runState.exit.exitCode ? 'PodFailed' : 'PodCompleted' };
+  const names =
+    runState.name === 'running' ? runState.warming : (spec?.containers.map(({ name }) => name) ?? []);
+  if (names.length === 0) return undefined;
+  return { reason: 'ContainersNotReady', message: `containers with unready status: [${names.join(' ')}]` };
+}

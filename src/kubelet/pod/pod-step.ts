@@ -1,0 +1,141 @@
+import { conditionOf, isFinished, isReady } from '../../api/conditions.js';
+import { type Container, lastingContainers, RESIZE_PENDING, statusOf } from '../../api/containers.js';
+import type { LivePod } from '../../api/wire.js';
+import { backOffMsOf, nextBackOffMs } from './back-off.js';
+import { type Cause, type Clearance, type RunState, stateOf } from './container-state.js';
+import { mustReplace, NEVER_STARTED } from './container-status.js';
+import { alwaysRestarts, type Course, type Exit, SUCCESS } from './lifecycle.js';
+import { gatesAreOpen } from './pod-status.js';
+import { wantsResize } from './resize.js';
+
+export type PodStep =
+  { type: 'report'; runState: RunState } | { type: 'remove' } | { type: 'wait'; until: number };
+
+/** A pod at one moment. `since` is when its present state began. */
+export interface Situation extends Clearance {
+  pod: LivePod;
+  course: Course;
+  since: number;
+  now: number;
+}
+
+const TERMINATED: Exit = { exitCode: 143, reason: 'Error' };
+const KILLED: Exit = { exitCode: 137, reason: 'Error' };
+const OVERDUE: Cause = {
+  reason: 'DeadlineExceeded',
+  message: 'Pod was active on the node longer than the specified deadline',
+};
+
+/** The step that moves a pod on, or nothing when it is where it should be. */
+export function nextPodStep(situation: Situation): PodStep | undefined {
+  const { pod, now } = situation;
+  const state = stateOf(pod);
+  if (state === 'finished') return undefined;
+  const moves = state === 'terminating' ? MOVES[state](situation) : [expiry(pod), ...MOVES[state](situation)];
+  // What fell due first holds, however late it is looked at.
+  const [next] = moves.sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
+  if (!next || next.at === Infinity) return undefined;
+  if (next.at > now) return { type: 'wait', until: next.at };
+  return next.to === 'gone' ? { type: 'remove' } : { type: 'report', runState: next.to };
+}
+
+/** A change that a pod has ahead of it, and its time. */
+interface Move {
+  at: number;
+  to: RunState | 'gone';
+}
+
+const MOVES: Record<'pending' | 'running' | 'backOff' | 'terminating', (situation: Situation) => Move[]> = {
+  pending(situation) {
+    const { pod, course, since, now, rejection, hold } = situation;
+    if (rejection) return [{ at: now, to: { name: 'rejected', cause: rejection } }];
+    const start = { at: hold ? Infinity : since + course.startDelay, to: running(situation, 0) };
+    const isReported =
+      pod.status?.startTime && pod.status.containerStatuses?.[0]?.state?.waiting?.message === hold?.message;
+    return isReported || start.at <= now ? [start] : [{ at: now, to: { name: 'creating', hold } }];
+  },
+
+  running(situation) {
+    const { pod, course, since, now } = situation;
+    const { exit } = course;
+    const restarts = alwaysRestarts(pod) || (pod.spec?.restartPolicy === 'OnFailure' && exit !== SUCCESS);
+    const delayMs = nextBackOffMs(pod.status?.containerStatuses?.[0], now);
+    const present = running(situation, now - since);
+    const warming = lastingContainers(pod).filter(({ name }) => present.warming.includes(name));
+    const readyAt = since + Math.min(...warming.map(course.readyDelay));
+    return [
+      {
+        at: since + course.runTime,
+        to: restarts ? { name: 'backOff', exit, delayMs } : { name: 'finished', exit },
+      },
+      { at: isStale(situation, present.warming) ? now : readyAt, to: present },
+    ];
+  },
+
+  backOff(situation) {
+    const { pod, since } = situation;
+    const hasNewImage = pod.spec?.containers.some(({ name, image }) => statusOf(pod, name)?.image !== image);
+    return [
+      {
+        at: since + (hasNewImage ? 0 : backOffMsOf(pod.status?.containerStatuses?.[0])),
+        to: running(situation, 0),
+      },
+    ];
+  },
+
+  terminating({ pod, course, since, now }) {
+    const { finalizers, deletionGracePeriodSeconds: grace = 0 } = pod.metadata;
+    // With no grace period it is gone already, unless a finalizer such as a Job's waits for its last phase.
+    if (grace === 0 && (isFinished(pod) || !finalizers?.length)) return [];
+    if (isFinished(pod)) return [{ at: now, to: 'gone' }];
+    if (pod.status?.phase !== 'Running') return [{ at: now, to: { name: 'finished', exit: NEVER_STARTED } }];
+    // A server ends well when it is asked to. A task that is cut short has not done its work.
+    const exit = course.terminationDelay > grace * 1000 ? KILLED : alwaysRestarts(pod) ? SUCCESS : TERMINATED;
+    return [{ at: since + Math.min(course.terminationDelay, grace * 1000), to: { name: 'finished', exit } }];
+  },
+};
+
+/** The start time has whole seconds, and the end must not come early. */
+function expiry({ spec, status }: LivePod): Move {
+  const { activeDeadlineSeconds: seconds } = spec ?? {};
+  const at = seconds && status?.startTime ? Date.parse(status.startTime) + 1000 * (seconds + 1) : Infinity;
+  return {
+    at,
+    to: { name: 'finished', exit: status?.phase === 'Running' ? TERMINATED : NEVER_STARTED, cause: OVERDUE },
+  };
+}
+
+/** The state of a pod whose latest container has run for `ageMs`. */
+function running({ pod, course, resizeRefusal }: Situation, ageMs: number): RunState & { name: 'running' } {
+  const isWarming = (container: Container): boolean => {
+    const status = statusOf(pod, container.name);
+    if (mustReplace(container, status, resizeRefusal !== undefined)) return course.readyDelay(container) > 0;
+    return !status?.ready && course.readyDelay(container) > ageMs;
+  };
+  return {
+    name: 'running',
+    warming: lastingContainers(pod)
+      .filter(isWarming)
+      .map(({ name }) => name),
+  };
+}
+
+/** After an outage, or a change of the spec, of a readiness gate or of the node's room. */
+function isStale({ pod, resizeRefusal }: Situation, warming: string[]): boolean {
+  const { generation } = pod.metadata;
+  // An older server does not store it.
+  const { observedGeneration = generation, conditions } = pod.status ?? {};
+  const isWarm = warming.length === 0;
+  return (
+    observedGeneration !== generation ||
+    isReady(pod) !== (isWarm && gatesAreOpen(pod)) ||
+    (conditionOf(pod, 'ContainersReady') === 'True') !== isWarm ||
+    lastingContainers(pod).some(({ name, image }) => {
+      const status = statusOf(pod, name);
+      return !status || status.image !== image || status.ready === warming.includes(name);
+    }) ||
+    (pod.spec?.ephemeralContainers?.some(({ name }) => !statusOf(pod, name)) ?? false) ||
+    conditions?.find(({ type }) => type === RESIZE_PENDING)?.reason !== resizeRefusal?.reason ||
+    (!resizeRefusal && wantsResize(pod))
+  );
+}

@@ -1,0 +1,45 @@
+import { type Amounts, sum } from '../api/requests.js';
+import { ClusterError } from '../errors.js';
+import type { Client } from '../kube/http/client.js';
+import { groupBy } from '../maps.js';
+import type { NodeState } from './node-state.js';
+import { observeOnce, type View } from './observe.js';
+import type { PodState } from './pod-state.js';
+import type { Fold, Transition } from './transition.js';
+
+/** The latest state of each node and pod, by its key. */
+export class Census implements Fold {
+  readonly nodes = new Map<string, NodeState>();
+  readonly pods = new Map<string, PodState>();
+
+  add(transition: Transition): void {
+    if (transition.type === 'node') note(this.nodes, transition);
+    if (transition.type === 'pod') note(this.pods, transition);
+  }
+
+  /** Each node with the pods that take room on it, and the sum of their requests. */
+  loads(): (NodeState & { name: string; tenants: PodState[]; requested: Amounts })[] {
+    const byNode = groupBy(this.pods.values(), ({ nodeName = '' }) => nodeName);
+    return [...this.nodes].map(([name, node]) => {
+      const tenants = byNode.get(name)?.filter(({ requests }) => requests) ?? [];
+      return { ...node, name, tenants, requested: sum(tenants.flatMap(({ requests }) => requests ?? [])) };
+    });
+  }
+}
+
+/** For what is only a hint, and must not spoil the result that it goes with: nothing, if the cluster will not tell. */
+export async function takeCensus(client: Client, view: View): Promise<Census | undefined> {
+  const census = new Census();
+  try {
+    await observeOnce(client, view, [census]);
+    return census;
+  } catch (error) {
+    if (error instanceof ClusterError) return undefined;
+    throw error;
+  }
+}
+
+function note<State>(states: Map<string, State>, { key, now }: { key: string; now?: State }): void {
+  if (now) states.set(key, now);
+  else states.delete(key);
+}

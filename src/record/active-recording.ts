@@ -1,0 +1,91 @@
+import type { Gap } from '../observe/transition.js';
+import type { Lag, Recording, RecordingProgress } from '../results/recording/format.js';
+import { Meter, type MeterOptions } from './metrics/meter.js';
+import { inSeconds } from './metrics/pod-tally.js';
+import { Replicas } from './metrics/replicas.js';
+import { Recorder } from './recorder.js';
+
+type StepEntry = Recording['steps'][number];
+
+/** A pause between two watches that is shorter than this is no gap. */
+const GAP_MS = 1000;
+
+/** One recording on the clock: its meter, and those of its steps. */
+export class Take {
+  readonly #recorder: Recorder;
+  readonly #options: MeterOptions;
+  readonly #startedAt = performance.now();
+  readonly #meter: Meter;
+  readonly #steps: StepEntry[] = [];
+  readonly #running = new Set<StepEntry>();
+  readonly #measured: Recording['metrics']['steps'] = {};
+
+  constructor(recorder: Recorder, options: MeterOptions) {
+    this.#recorder = recorder;
+    this.#options = options;
+    this.#meter = recorder.open(this.#startedAt, options);
+  }
+
+  get replicas(): Replicas {
+    return this.#recorder.present.replicas;
+  }
+
+  progress(): RecordingProgress {
+    const { journeys, occupancy } = this.#recorder.present;
+    const { tally } = this.#meter;
+    return {
+      seconds: this.#secondsAt(performance.now()),
+      steps: [...this.#running].map(({ name, what }) => name ?? what),
+      nodes: occupancy.nodes,
+      created: tally.countOf('created'),
+      scheduled: tally.countOf('scheduled'),
+      pending: journeys.pending,
+    };
+  }
+
+  /** Gives the function that ends the step. */
+  beginStep({ name, what }: Pick<StepEntry, 'name' | 'what'>): (lagSeconds: Lag | undefined) => void {
+    const began = performance.now();
+    const entry: StepEntry = { name, what, from: this.#secondsAt(began), to: 0 };
+    const meter = name === undefined ? undefined : this.#recorder.open(began, this.#options);
+    this.#steps.push(entry);
+    this.#running.add(entry);
+    return (lagSeconds) => {
+      const ended = performance.now();
+      this.#running.delete(entry);
+      Object.assign(entry, { to: this.#secondsAt(ended), lagSeconds });
+      if (meter) this.#measured[name ?? ''] = { ...this.#recorder.close(meter, ended).metrics, lagSeconds };
+    };
+  }
+
+  finish(
+    openGaps: Gap[],
+  ): Pick<
+    Recording,
+    'metrics' | 'pending' | 'gaps' | 'steps' | 'series' | 'distributions' | 'unmeasured' | 'unstarted'
+  > {
+    const { journeys } = this.#recorder.present;
+    const isSilent = journeys.isSchedulerSilent(performance.now());
+    const unmeasured = isSilent ? 'no-scheduler' : journeys.hasSeenPod ? undefined : 'no-pods';
+    const unstarted = journeys.countUnstarted();
+    const { metrics, ...curves } = this.#recorder.close(this.#meter, performance.now());
+    const gaps = [...this.#recorder.gaps, ...openGaps.filter(({ since, at }) => at - since > GAP_MS)];
+    return {
+      metrics: { ...metrics, steps: this.#measured },
+      ...(unmeasured && { unmeasured }),
+      pending: this.#recorder.pendingReasons(),
+      ...(unstarted > 0 && { unstarted }),
+      gaps: gaps.map(({ kind, since, at }) => ({
+        kind,
+        from: this.#secondsAt(since),
+        to: this.#secondsAt(at),
+      })),
+      steps: this.#steps,
+      ...curves,
+    };
+  }
+
+  #secondsAt(at: number): number {
+    return inSeconds(Math.max(0, at - this.#startedAt));
+  }
+}

@@ -1,0 +1,155 @@
+import { workloadId } from '../../api/workload.js';
+import { entryOf, filterEntries, mapValues } from '../../maps.js';
+import { type Curve, type Metrics, type Recording, worstFirst } from '../../results/recording/format.js';
+import { Level } from '../../stats/level.js';
+import { round } from '../../stats/round.js';
+import { Availability } from './availability.js';
+import { type News, Present } from './cluster-state.js';
+import { inSeconds, PodTally } from './pod-tally.js';
+import type { Milestone } from './pod-timelines.js';
+import { Pace } from './throughput.js';
+
+export interface MeterOptions {
+  /** The labels to split the pods by. */
+  by: string[];
+  seesNodes: boolean;
+  tellsDisruptions: boolean;
+}
+
+export type Reading = Pick<Recording, 'series' | 'distributions'> & { metrics: Metrics };
+
+/** The value of a pod that has no such label or class. No label can have it. */
+const NONE = '(none)';
+
+/** A label that differs on every pod must not make memory follow all the pods that ever were. */
+const MAX_VALUES = 1000;
+const OTHERS = '(others)';
+
+/** More lines than this in one chart tell nothing. */
+const CHARTED_WORKLOADS = 8;
+
+/** Works out the metrics of one span of time: the whole recording, or a step. */
+export class Meter {
+  readonly tally = new PodTally();
+  readonly #present: Present;
+  readonly #startedAt: number;
+  readonly #options: MeterOptions;
+  readonly #pace = new Pace();
+  readonly #by: Map<string, Map<string, PodTally>>;
+  readonly #pending = new Level();
+  readonly #nodes = new Level();
+  readonly #nodesAtStart: number;
+  readonly #allocation = new Map<string, Level>();
+  readonly #workloads = new Map<string, { id: string; key: string; availability: Availability }>();
+
+  constructor(present: Present, startedAt: number, options: MeterOptions) {
+    this.#present = present;
+    this.#startedAt = startedAt;
+    this.#options = options;
+    this.#by = new Map(
+      ['priorityClass', 'namespace', ...options.by].map((name) => [name, new Map<string, PodTally>()]),
+    );
+    this.#nodesAtStart = present.occupancy.nodes;
+    this.note({ at: startedAt, milestones: [], standings: [...present.replicas.standings] });
+  }
+
+  note(news: News): void {
+    const at = news.at - this.#startedAt;
+    const { journeys, occupancy } = this.#present;
+    for (const milestone of news.milestones) {
+      this.#count(milestone);
+      this.#pace.add(at, milestone);
+    }
+    this.#pending.set(at, journeys.pending);
+    this.#nodes.set(at, occupancy.nodes);
+    for (const [resource, share] of occupancy.shares())
+      if (share !== undefined || this.#allocation.has(resource))
+        entryOf(this.#allocation, resource, () => new Level()).set(at, share);
+    for (const standing of news.standings) {
+      const { id, kind, key, state } = standing;
+      if (kind === 'Job' || !(state ?? this.#workloads.has(id))) continue;
+      entryOf(this.#workloads, id, () => ({ id, key, availability: new Availability() })).availability.note(
+        at,
+        standing,
+      );
+    }
+  }
+
+  /** It counts the pods that are still waiting, so it is called once. */
+  close(endedAt: number): Reading {
+    const at = endedAt - this.#startedAt;
+    const { tellsDisruptions } = this.#options;
+    for (const milestone of this.#present.journeys.outstanding()) this.#count(milestone);
+    const [allocation, workloads] = [sortedRecord(this.#allocation), this.#workloadsByName()];
+    const metrics: Metrics = {
+      seconds: inSeconds(at),
+      ...this.tally.read(tellsDisruptions),
+      ...this.#pace.read(this.#present.hasUnfinishedJobs),
+      allocation: mapValues(allocation, (level) => ({
+        mean: round(level.readAt(at).mean, 4),
+        peak: round(level.peak, 4),
+        end: level.value === undefined ? null : round(level.value, 4),
+      })),
+      nodes: this.#readNodes(at),
+      workloads: mapValues(workloads, (availability) => availability.readAt(at)),
+      by: mapValues(Object.fromEntries(this.#by), (tallies) =>
+        mapValues(sortedRecord(tallies), (tally) => tally.read(tellsDisruptions)),
+      ),
+    };
+    const curveOf = (level: Level): Curve =>
+      level.readAt(at).samples.map(([ms, value]) => [inSeconds(ms), round(value, 4)]);
+    const charted = worstFirst(metrics.workloads)
+      .slice(0, CHARTED_WORKLOADS)
+      .map(([name]) => name);
+    const series = {
+      pending: curveOf(this.#pending),
+      nodes: this.#options.seesNodes ? curveOf(this.#nodes) : [],
+      allocation: mapValues(allocation, curveOf),
+      readyReplicas: mapValues(
+        filterEntries(workloads, (name) => charted.includes(name)),
+        ({ ready }) => curveOf(ready),
+      ),
+    };
+    return { metrics, series, distributions: this.tally.distributions() };
+  }
+
+  #count(milestone: Milestone): void {
+    this.tally.add(milestone);
+    for (const [dimension, tallies] of this.#by) {
+      const value = valueOf(dimension, milestone) || NONE;
+      const hasRoom = tallies.has(value) || tallies.size < MAX_VALUES;
+      entryOf(tallies, hasRoom ? value : OTHERS, () => new PodTally()).add(milestone);
+    }
+  }
+
+  #readNodes(at: number): Metrics['nodes'] {
+    if (!this.#options.seesNodes)
+      return { start: null, end: null, peak: null, used: null, nodeSeconds: null };
+    const { nodes: end, used } = this.#present.occupancy;
+    const nodeSeconds = inSeconds(this.#nodes.readAt(at).area);
+    return { start: this.#nodesAtStart, end, peak: this.#nodes.peak, used, nodeSeconds };
+  }
+
+  #workloadsByName(): Record<string, Availability> {
+    const named = new Map<string, Availability>();
+    for (const { id, key, availability } of this.#workloads.values()) {
+      const rival = workloadId('Deployment', key);
+      const name = id !== rival && this.#workloads.has(rival) ? `${key}/statefulset` : key;
+      if (this.#present.covers({ id, key })) named.set(name, availability);
+    }
+    return sortedRecord(named);
+  }
+}
+
+function valueOf(
+  dimension: string,
+  { key, pod: { priorityClass, labels = {} } }: Milestone,
+): string | undefined {
+  if (dimension === 'priorityClass') return priorityClass;
+  if (dimension === 'namespace') return key.slice(0, key.indexOf('/'));
+  return Object.hasOwn(labels, dimension) ? labels[dimension] : undefined;
+}
+
+function sortedRecord<T>(map: Map<string, T>): Record<string, T> {
+  return Object.fromEntries([...map].sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,74 @@
+import type { NodeState } from '../../observe/node-state.js';
+import type { PodState } from '../../observe/pod-state.js';
+import type { Fold, Transition } from '../../observe/transition.js';
+
+interface Place {
+  node?: NodeState;
+  requested: Map<string, number>;
+  /** Pods other than DaemonSets'. */
+  tenants: number;
+}
+
+/** What is left of a sum of fractions, once all are taken off again. */
+const DUST = 1e-6;
+
+/** The nodes, and what the pods on them ask for. */
+export class Occupancy implements Fold {
+  nodes = 0;
+  /** By the node's name. A pod may be seen before its node, or outlive it. */
+  readonly #places = new Map<string, Place>();
+  /** Both are of Ready nodes only. */
+  readonly #allocatable = new Map<string, number>();
+  readonly #requested = new Map<string, number>();
+
+  get used(): number {
+    return [...this.#places.values()].filter(({ node, tenants }) => node && tenants > 0).length;
+  }
+
+  /** Requests ÷ allocatable, for each resource that was seen. Nothing, while no Ready node has any. */
+  *shares(): Generator<[string, number | undefined]> {
+    for (const [name, room] of this.#allocatable)
+      yield [name, room > DUST ? Math.max(0, this.#requested.get(name) ?? 0) / room : undefined];
+  }
+
+  add(transition: Transition): void {
+    if (transition.type === 'pod') {
+      this.#countPod(transition.before, -1);
+      this.#countPod(transition.now, 1);
+    }
+    if (transition.type !== 'node') return;
+    this.#change(transition.key, (place) => {
+      this.#countNode(place, -1);
+      place.node = transition.now;
+      this.#countNode(place, 1);
+    });
+  }
+
+  #countNode({ node, requested }: Place, sign: number): void {
+    if (node) this.nodes += sign;
+    if (!node?.isReady) return;
+    addTo(this.#allocatable, Object.entries(node.allocatable), sign);
+    addTo(this.#requested, requested, sign);
+  }
+
+  #countPod({ nodeName, requests, owner }: Partial<PodState> = {}, sign: number): void {
+    if (!nodeName || !requests) return;
+    this.#change(nodeName, (place) => {
+      addTo(place.requested, Object.entries(requests), sign);
+      if (place.node?.isReady) addTo(this.#requested, Object.entries(requests), sign);
+      if (owner?.kind !== 'DaemonSet') place.tenants += sign;
+    });
+  }
+
+  #change(name: string, change: (place: Place) => void): void {
+    const place = this.#places.get(name) ?? { requested: new Map<string, number>(), tenants: 0 };
+    change(place);
+    if (place.node ?? place.requested.get('pods')) this.#places.set(name, place);
+    else this.#places.delete(name);
+  }
+}
+
+function addTo(totals: Map<string, number>, amounts: Iterable<[string, number]>, sign: number): void {
+  for (const [name, amount] of amounts)
+    if (amount > 0) totals.set(name, (totals.get(name) ?? 0) + sign * amount);
+}

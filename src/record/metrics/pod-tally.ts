@@ -1,0 +1,69 @@
+import type { Curve, PodMetrics, Recording, Waits } from '../../results/recording/format.js';
+import { Latencies } from '../../stats/latency.js';
+import { round } from '../../stats/round.js';
+import type { Milestone } from './pod-timelines.js';
+
+/** Adds up the milestones of some pods. */
+export class PodTally {
+  readonly #counts = new Map<Milestone['what'], number>();
+  readonly #waits = {
+    scheduled: new Latencies({ isPacked: true }),
+    ready: new Latencies({ isPacked: true }),
+  };
+
+  add({ what, waitedMs }: Milestone): void {
+    this.#counts.set(what, this.countOf(what) + 1);
+    if (waitedMs !== undefined && (what === 'scheduled' || what === 'ready'))
+      this.#waits[what].record(waitedMs);
+  }
+
+  countOf(what: Milestone['what']): number {
+    return this.#counts.get(what) ?? 0;
+  }
+
+  read(tellsDisruptions: boolean): PodMetrics {
+    return {
+      pods: {
+        created: this.countOf('created'),
+        scheduled: this.countOf('scheduled'),
+        ready: this.countOf('ready'),
+        succeeded: this.countOf('succeeded'),
+        failed: this.countOf('failed'),
+        preempted: tellsDisruptions ? this.countOf('preempted') : null,
+        evicted: tellsDisruptions ? this.countOf('evicted') : null,
+        pending: this.countOf('pending'),
+      },
+      scheduleSeconds: waitsOf(this.#waits.scheduled, this.countOf('neverScheduled')),
+      startSeconds: waitsOf(this.#waits.ready, this.countOf('neverReady')),
+    };
+  }
+
+  distributions(): Recording['distributions'] {
+    return {
+      scheduleSeconds: distributionOf(this.#waits.scheduled, this.countOf('neverScheduled')),
+      startSeconds: distributionOf(this.#waits.ready, this.countOf('neverReady')),
+    };
+  }
+}
+
+export function inSeconds(ms: number): number {
+  return round(ms / 1000, 3);
+}
+
+function waitsOf(latencies: Latencies, never: number): Waits {
+  const { count } = latencies;
+  const at = (percentile: number): number | null => (count > 0 ? inSeconds(latencies.at(percentile)) : null);
+  return { count, never, p50: at(50), p90: at(90), p99: at(99), max: at(100) };
+}
+
+/** The curve ends below 1 by the share that never got there. */
+function distributionOf(latencies: Latencies, never: number): Curve {
+  const { count } = latencies;
+  const ranks = Array.from({ length: 200 }, (_, step) => Math.ceil(((step + 1) * count) / 200));
+  const shares = [...new Set(count > 0 ? ranks : [])].map(
+    // Half a rank less, so that no rounding can give the next.
+    (rank) =>
+      [inSeconds(latencies.at((100 * (rank - 0.5)) / count)), round(rank / (count + never), 4)] as const,
+  );
+  return [...new Map(shares)];
+}

@@ -1,0 +1,114 @@
+import * as z from 'zod';
+import { InputError } from '../../errors.js';
+import { fieldsOf } from '../../fields.js';
+import { Latencies } from '../../stats/latency.js';
+import { inlineDocument } from '../../yaml/document.js';
+import { readSaved } from '../../yaml/read.js';
+import { validate } from '../../yaml/schema.js';
+
+export const RESULT_FORMAT = 'fake-nodes/bench';
+
+const percentiles = z.object({ p50: z.number(), p90: z.number(), p99: z.number(), max: z.number() });
+const spread = z.object({ median: z.number(), min: z.number(), max: z.number() });
+const phase = z.enum(['create', 'ready', 'delete']);
+const faults = { errors: z.number(), retries: z.number(), throttled: z.number() };
+
+function isHistogram(encoded: string): boolean {
+  try {
+    new Latencies().addEncoded(encoded);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** One kind of object in one phase of one run. */
+const measurement = z.object({
+  phase,
+  kind: z.string(),
+  objects: z.number(),
+  ...faults,
+  /** Milliseconds since the epoch. */
+  startedAt: z.number(),
+  seconds: z.number(),
+  perSecond: z.number(),
+  latencyMs: percentiles,
+  histogram: z.string().refine(isHistogram, 'not an HDR histogram'),
+  timeline: z.array(z.object({ objects: z.number(), errors: z.number(), p50: z.number(), p99: z.number() })),
+  /** In cores. */
+  clientCpu: z.number(),
+  /** The 99th percentile. */
+  eventLoopDelayMs: z.number(),
+});
+
+/** The same over all runs of a point. Faults are totals. */
+const aggregate = z.object({
+  phase,
+  kind: z.string(),
+  objects: z.number(),
+  ...faults,
+  perSecond: spread,
+  latencyMs: z.object({ p50: spread, p90: spread, p99: spread, max: spread }),
+  clientCpu: z.number(),
+  eventLoopDelayMs: z.number(),
+});
+
+/** One combination of settings. */
+const point = z.object({
+  count: z.number(),
+  concurrency: z.number(),
+  /** The rate offered, or null for as fast as possible. */
+  rate: z.number().nullable(),
+  summary: z.array(aggregate).min(1),
+  runs: z.array(z.array(measurement)).min(1),
+});
+
+const resultSchema = z.object({
+  format: z.literal(RESULT_FORMAT),
+  version: z.literal(1),
+  startedAt: z.string(),
+  toolVersion: z.string(),
+  serverVersion: z.string(),
+  machine: z.object({
+    cpus: z.number(),
+    cpuModel: z.string(),
+    memoryBytes: z.number(),
+    platform: z.string(),
+    node: z.string(),
+  }),
+  settings: z.object({
+    fleet: z.string(),
+    repeat: z.number(),
+    wait: z.boolean(),
+    /** Created and deleted before the first run, and not measured. */
+    warmUpObjects: z.number(),
+    shard: z.object({ index: z.number(), count: z.number() }).optional(),
+  }),
+  verdict: z.object({
+    limit: z.enum(['rate', 'throttling', 'client', 'concurrency', 'server', 'errors']),
+    text: z.string(),
+    evidence: z.array(z.string()),
+  }),
+  /** Why the benchmark ended early, if it did. */
+  stopped: z.string().optional(),
+  points: z.array(point),
+});
+
+/** A benchmark's result, as `bench -o json` prints it. Every later release reads version 1. */
+export type BenchResult = z.output<typeof resultSchema>;
+export type Point = z.output<typeof point>;
+export type Measurement = z.output<typeof measurement>;
+export type Aggregate = z.output<typeof aggregate>;
+export type Verdict = BenchResult['verdict'];
+
+export async function readResult(file: string): Promise<BenchResult> {
+  return resultIn(await readSaved(file), file);
+}
+
+export function resultIn(data: unknown, file: string): BenchResult {
+  const { format, version } = fieldsOf(data);
+  if (format !== RESULT_FORMAT) throw new InputError(`${file}: this is not a result of "fake-nodes bench"`);
+  if (Number(version) > 1)
+    throw new InputError(`${file} was written by a newer fake-nodes. Upgrade to read it`);
+  return validate(resultSchema, inlineDocument(data, file));
+}

@@ -1,0 +1,90 @@
+import { groupBy } from '../../maps.js';
+import { type Spread, spreadOf } from '../../stats/spread.js';
+import { figuresOf, type Recording } from './format.js';
+
+/** Repeated runs of one thing. */
+export interface Side {
+  label: string;
+  runs: Recording[];
+}
+
+/** One figure, across the sides. */
+export interface Contest {
+  path: string;
+  /** By label. Null where a side lacks the figure in some run. */
+  sides: Record<string, Spread | null>;
+  /**
+   * `same`: no difference at all. `better`: `winner` is clear of all others. `within spread`: it is not.
+   * `one run`: there is no spread to judge by. `differs`: neither more nor less is better, a side has no value,
+   * or the quickest side left more pods waiting.
+   */
+  outcome: 'same' | 'better' | 'within spread' | 'one run' | 'differs';
+  winner?: string;
+}
+
+const LESS_IS_BETTER =
+  /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow)$/;
+const MORE_IS_BETTER = /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|allocation\..+|minReady)$/;
+
+/** Figures of only those pods that got there. */
+const TIMED = /(?:(schedule|start)Seconds\.(?:p\d+|max)|scheduledPerSecond\.\w+)$/;
+
+/** Runs with the same label are repeats. */
+export function sidesOf(recordings: Recording[]): Side[] {
+  return [...groupBy(recordings, ({ label }) => label ?? 'recording')].map(([label, runs]) => ({
+    label,
+    runs,
+  }));
+}
+
+/** Every figure that any side has. Runs that ended early are left out. */
+export function compare(sides: Side[]): Contest[] {
+  const figures = sides.map(({ label, runs }) => ({
+    label,
+    runs: runs.filter(({ stopped }) => stopped === undefined).map(({ metrics }) => figuresOf(metrics)),
+  }));
+  const spreadsOf = (path: string): Contest['sides'] =>
+    Object.fromEntries(
+      figures.map(({ label, runs }) => {
+        const values = runs.flatMap((run) => run.get(path) ?? []);
+        return [label, values.length > 0 && values.length === runs.length ? spreadOf(values, 4) : null];
+      }),
+    );
+  const isRepeated = figures.every(({ runs }) => runs.length > 1);
+  const paths = new Set(figures.flatMap(({ runs }) => runs.flatMap((run) => [...run.keys()])));
+  return [...paths].flatMap((path) => {
+    const spreads = spreadsOf(path);
+    if (Object.values(spreads).every((spread) => !spread)) return [];
+    const decision = decide(path, Object.entries(spreads), isRepeated);
+    // To be quick by leaving the hard pods out is not to be better.
+    const never = TIMED.test(path)
+      ? spreadsOf(path.replace(TIMED, (_, wait?: string) => `${wait ?? 'schedule'}Seconds.never`))
+      : {};
+    const leftOut = never[decision.winner ?? '']?.median ?? 0;
+    const isFair = Object.values(never).every((spread) => (spread?.median ?? 0) >= leftOut);
+    return { path, sides: spreads, ...(isFair ? decision : { outcome: 'differs' }) };
+  });
+}
+
+function decide(
+  path: string,
+  spreads: (readonly [string, Spread | null])[],
+  isRepeated: boolean,
+): Pick<Contest, 'outcome' | 'winner'> {
+  const known = spreads.flatMap(([label, spread]) => (spread ? { label, ...spread } : []));
+  if (known.length < spreads.length) return { outcome: 'differs' };
+  if (new Set(known.flatMap(({ min, max }) => [min, max])).size === 1) return { outcome: 'same' };
+  const sign = Number(LESS_IS_BETTER.test(path)) - Number(MORE_IS_BETTER.test(path));
+  const [best, ...others] = known.toSorted((a, b) => sign * (a.median - b.median));
+  if (sign === 0 || !best || others.length === 0) return { outcome: 'differs' };
+  if (!isRepeated) return { outcome: 'one run' };
+  return others.every((other) => areApart(best, other))
+    ? { outcome: 'better', winner: best.label }
+    : { outcome: 'within spread' };
+}
+
+/** A few runs show only a part of the true spread, so ranges that merely do not touch prove little. */
+function areApart(a: Spread, b: Spread): boolean {
+  const distance = Math.max(a.min - b.max, b.min - a.max);
+  return distance > Math.max(a.max - a.min, b.max - b.min);
+}

@@ -1,0 +1,141 @@
+import * as z from 'zod';
+import { isFields } from '../../fields.js';
+
+export const RECORDING_FORMAT = 'fake-nodes/recording';
+
+const count = z.number();
+/** Null where there was nothing to measure. */
+const figure = z.number().nullable();
+const named = <T extends z.ZodType>(schema: T): z.ZodRecord<z.ZodString, T> => z.record(z.string(), schema);
+
+const waits = z.object({
+  count,
+  /** Pods that were waiting, and did not get there. */
+  never: count,
+  p50: figure,
+  p90: figure,
+  p99: figure,
+  max: figure,
+});
+
+export const podMetrics = z.object({
+  pods: z.object({
+    created: count,
+    scheduled: count,
+    ready: count,
+    succeeded: count,
+    failed: count,
+    /** Null before Kubernetes 1.26, which does not tell. So is `evicted`. */
+    preempted: figure,
+    evicted: figure,
+    pending: count,
+  }),
+  scheduleSeconds: waits,
+  startSeconds: waits,
+});
+
+export const allocationMetrics = z.object({ mean: z.number(), peak: z.number(), end: figure });
+
+export const workloadMetrics = z.object({
+  wanted: count,
+  minReady: count,
+  /** Null if it was short of pods, and never whole. */
+  secondsBelow: figure,
+});
+
+export const spanMetrics = z.object({
+  seconds: z.number(),
+  ...podMetrics.shape,
+  scheduledPerSecond: z.object({ mean: figure, peak: figure }),
+  makespanSeconds: figure,
+  allocation: named(allocationMetrics),
+  /** Null for a user who may not list nodes. */
+  nodes: z.object({ start: figure, end: figure, peak: figure, used: figure, nodeSeconds: figure }),
+  workloads: named(workloadMetrics),
+  by: named(named(podMetrics)),
+});
+
+/** How long after their time the writes of a timetable were done. */
+export const lagMetrics = z.object({ p50: z.number(), p99: z.number(), max: z.number() });
+
+const curve = z.array(z.tuple([z.number(), z.number()]));
+
+export const recordingSchema = z.object({
+  format: z.literal(RECORDING_FORMAT),
+  version: z.literal(1),
+  /** The name of the scheduler config's file. */
+  label: z.string().optional(),
+  startedAt: z.string(),
+  toolVersion: z.string(),
+  serverVersion: z.string(),
+  settings: z.object({
+    namespace: z.string().optional(),
+    selector: z.string().optional(),
+    by: z.array(z.string()),
+    fleet: z.string().optional(),
+    seed: z.number().optional(),
+  }),
+  /** Why it ended early or badly, if it did. */
+  stopped: z.string().optional(),
+  metrics: spanMetrics.extend({ steps: named(spanMetrics.extend({ lagSeconds: lagMetrics.optional() })) }),
+  /** Why the figures of pods show nothing, if so: no pod was seen, or pods waited for a scheduler that was not at work. */
+  unmeasured: z.enum(['no-pods', 'no-scheduler']).optional(),
+  /** Why the pods that have no node at the end have none. */
+  pending: z.array(z.object({ reason: z.string(), count, first: z.string() })),
+  /** The pods that have a node at the end and are still Pending, if there are any. */
+  unstarted: count.optional(),
+  /** When a kind could not be watched. Like all times here, these are seconds from the start. */
+  gaps: z.array(z.object({ kind: z.string(), from: z.number(), to: z.number() })),
+  /** The steps of a scenario that were begun. */
+  steps: z.array(
+    z.object({
+      name: z.string().optional(),
+      what: z.string(),
+      from: z.number(),
+      to: z.number(),
+      lagSeconds: lagMetrics.optional(),
+    }),
+  ),
+  expectations: z.array(z.object({ expectation: z.string(), found: figure, met: z.boolean() })),
+  /** Each point holds until the next. */
+  series: z.object({ pending: curve, nodes: curve, allocation: named(curve), readyReplicas: named(curve) }),
+  /** Seconds, and the share of the waiting pods that got there within them. */
+  distributions: z.object({ scheduleSeconds: curve, startSeconds: curve }),
+});
+
+/** What `record -o json` and `play -o json` print. Every later release reads version 1. */
+export type Recording = z.output<typeof recordingSchema>;
+export type Metrics = z.output<typeof spanMetrics>;
+export type PodMetrics = z.output<typeof podMetrics>;
+export type Waits = z.output<typeof waits>;
+export type Lag = z.output<typeof lagMetrics>;
+export type Curve = z.output<typeof curve>;
+
+/** How far a recording is. */
+export interface RecordingProgress {
+  seconds: number;
+  /** The steps of a scenario that are under way. */
+  steps: string[];
+  nodes: number;
+  /** Pods so far. */
+  created: number;
+  scheduled: number;
+  /** Pods that have no node now. */
+  pending: number;
+}
+
+/** Every figure by its path, such as `pods.pending`. */
+export function figuresOf(metrics: object, prefix = ''): Map<string, number | null> {
+  return new Map(
+    Object.entries(metrics).flatMap(([key, value]: [string, unknown]) => {
+      if (isFields(value)) return [...figuresOf(value, `${prefix}${key}.`)];
+      return value === undefined ? [] : [[prefix + key, value as number | null] as const];
+    }),
+  );
+}
+
+/** Those that were never whole, then those that were short for longest, then the largest. */
+export function worstFirst(workloads: Metrics['workloads']): [string, Metrics['workloads'][string]][] {
+  const below = ({ secondsBelow }: Metrics['workloads'][string]): number => secondsBelow ?? Number.MAX_VALUE;
+  return Object.entries(workloads).sort(([, a], [, b]) => below(b) - below(a) || b.wanted - a.wanted);
+}

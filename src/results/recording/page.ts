@@ -1,0 +1,106 @@
+import { filterEntries, mapValues } from '../../maps.js';
+import { round } from '../../stats/round.js';
+import { plural } from '../../wording.js';
+import { type Chart, renderPage } from '../html.js';
+import { sidesOf } from './compare.js';
+import type { Curve, Recording } from './format.js';
+import { findingsOf } from './report.js';
+
+/** More charts than this, of one sort, are not looked at. */
+const MAX_CHARTS = 6;
+
+export function renderRecordings(recordings: Recording[]): Promise<string> {
+  const { verdict, sections } = findingsOf(recordings);
+  const versions = [...new Set(recordings.map(({ serverVersion }) => serverVersion))].join(', ');
+  const marked =
+    recordings.length > 1 && recordings[0]?.steps.length ? '; the steps are marked as in the first run' : '';
+  const setup = `${plural(recordings.length, 'run')} on Kubernetes ${versions}; ${recordings[0]?.startedAt ?? ''}${marked}`;
+  return renderPage({
+    title: 'fake-nodes recording',
+    sections: [{ setup, verdict }],
+    charts: chartsOf(recordings),
+    details: sections,
+  });
+}
+
+function chartsOf(recordings: Recording[]): Chart[] {
+  const sides = sidesOf(recordings);
+  const isAlone = recordings.length === 1;
+  const lines = (name: string, curveOf: (recording: Recording) => Curve | undefined): Chart['series'] =>
+    sides.flatMap(({ label, runs }) =>
+      runs.map((run) => ({ label: isAlone ? name : label, points: curveOf(run) ?? [] })),
+    );
+  const until = recordings.reduce((most, { metrics }) => Math.max(most, metrics.seconds), 0);
+  // The steps of other runs come at other times, and all of them would hide the lines.
+  const marks = (recordings[0]?.steps ?? []).map(({ name, what, from }) => ({
+    at: from,
+    label: name ?? what,
+  }));
+  const overTime = (title: string, y: string, series: Chart['series']): Chart => ({
+    title,
+    x: 'seconds',
+    y,
+    series,
+    isStepped: true,
+    until,
+    marks,
+  });
+
+  /** One recording has a line for each name. Several have a chart for each, with a line for each run. */
+  const family = (
+    title: string,
+    y: string,
+    curves: (recording: Recording) => Record<string, Curve>,
+  ): Chart[] => {
+    const names = [...new Set(recordings.flatMap((recording) => Object.keys(curves(recording))))];
+    const linesOf = (name: string): Chart['series'] => lines(name, (recording) => curves(recording)[name]);
+    if (isAlone) return [overTime(title, y, names.flatMap(linesOf))];
+    return names.slice(0, MAX_CHARTS).map((name) => overTime(`${title}: ${name}`, y, linesOf(name)));
+  };
+  const distribution = (title: string, wait: keyof Recording['distributions']): Chart => ({
+    title,
+    x: 'seconds',
+    y: '% of pods',
+    isStepped: true,
+    top: 100,
+    series: lines('pods', ({ distributions }) =>
+      distributions[wait].length > 0 ? inPercent([[0, 0], ...distributions[wait]]) : [],
+    ),
+  });
+
+  const haveNodesChanged =
+    new Set(recordings.flatMap(({ series }) => series.nodes.map(([, nodes]) => nodes))).size > 1;
+  return [
+    overTime(
+      'Pods pending',
+      'pods',
+      lines('pending', ({ series }) => series.pending),
+    ),
+    ...family('Allocation', '% of allocatable', ({ series, metrics }) =>
+      mapValues(
+        filterEntries(
+          series.allocation,
+          (name) =>
+            !name.endsWith('/gpu') && (isAlone || name !== 'pods') && metrics.allocation[name]?.peak !== 0,
+        ),
+        inPercent,
+      ),
+    ).map((chart) => ({ ...chart, top: 100 })),
+    ...family('Ready replicas', 'pods', ({ series }) => series.readyReplicas),
+    ...(haveNodesChanged
+      ? [
+          overTime(
+            'Nodes',
+            'nodes',
+            lines('nodes', ({ series }) => series.nodes),
+          ),
+        ]
+      : []),
+    distribution('Wait for a node', 'scheduleSeconds'),
+    distribution('Wait until ready', 'startSeconds'),
+  ].filter(({ series }) => series.some(({ points }) => points.length > 0));
+}
+
+function inPercent(curve: Curve): Curve {
+  return curve.map(([at, share]) => [at, round(100 * share)]);
+}

@@ -1,0 +1,122 @@
+import { parseExpectation } from '../../config/expectation.js';
+import { groupBy } from '../../maps.js';
+import type { Spread } from '../../stats/spread.js';
+import { plural } from '../../wording.js';
+import type { Section, Verdict } from '../html.js';
+import type { Contest, Side } from './compare.js';
+import type { Recording } from './format.js';
+import { describeGaps, MAX_ROWS } from './summary.js';
+import { describeTrouble, formatMetric } from './wording.js';
+
+/** The figures that a comparison shows, in its order. The rest are in the JSON. */
+const SHOWN = [
+  /^pods\.pending$/,
+  /^workloads\..*\.(minReady|secondsBelow)$/,
+  /^nodes\.used$/,
+  /^pods\.scheduled$/,
+  /^allocation\.(?!.*\/gpu\.|pods\.).*\.(end|mean)$/,
+  /^pods\.(succeeded|failed|preempted|evicted)$/,
+  /^makespanSeconds$/,
+  /^(schedule|start)Seconds\.(p50|p99)$/,
+  /^scheduledPerSecond\.mean$/,
+  /^nodes\.end$/,
+  /^seconds$/,
+  /^by\..*\.(pods\.(pending|preempted)|scheduleSeconds\.p99)$/,
+  /^steps\.[^.]+\.(seconds|pods\.pending|scheduleSeconds\.p99|lagSeconds\.max)$/,
+];
+
+/** Several recordings: who wins on what, and the table behind that. */
+export function sideBySide(sides: Side[], contests: Contest[]): { verdict: Verdict; section: Section } {
+  // The expectations say what a scenario is about, so their figures lead.
+  const expected = new Set(
+    sides.flatMap(({ runs }) =>
+      runs.flatMap(({ expectations }) =>
+        expectations.map(({ expectation }) => parseExpectation(expectation).path),
+      ),
+    ),
+  );
+  const usual = SHOWN.flatMap((pattern) =>
+    contests
+      .filter((contest) => pattern.test(contest.path) && hasSomethingToTell(contest, sides))
+      .toSorted((a, b) => Number(a.outcome === 'same') - Number(b.outcome === 'same'))
+      .slice(0, MAX_ROWS),
+  );
+  const shown = [...new Set([...contests.filter(({ path }) => expected.has(path)), ...usual])];
+  const isContest = sides.length > 1;
+  const table = {
+    head: ['FIGURE', ...sides.map(({ label }) => label), ...(isContest ? ['BETTER'] : [])],
+    rows: shown.map(({ path, sides: spreads, outcome, winner }) => [
+      path,
+      ...sides.map(({ label }) => formatSpread(path, spreads[label])),
+      ...(isContest
+        ? [winner ?? { same: '(same)', 'within spread': '(within spread)' }[outcome as string] ?? '-']
+        : []),
+    ]),
+  };
+  const evidence = [
+    ...shown.filter(({ winner }) => winner !== undefined).map((contest) => describeContest(contest, sides)),
+    ...sides.flatMap(troubleOf),
+  ];
+  return {
+    verdict: { text: conclude(sides, shown), evidence },
+    section: { heading: 'Side by side', setup: 'Medians, with the range of the runs.', table },
+  };
+}
+
+function conclude(sides: Side[], shown: Contest[]): string {
+  const counts = sides.map(({ runs }) => runs.filter(({ stopped }) => stopped === undefined).length);
+  const empty = sides[counts.indexOf(0)];
+  if (empty) return `No winner: ${empty.label} has no run that got to its end.`;
+  if (sides.length === 1) return `${plural(counts[0] ?? 0, 'run')} of ${sides[0]?.label ?? ''}.`;
+  if (shown.every(({ outcome }) => outcome === 'same')) return 'No winner: every figure is the same.';
+  if (counts.includes(1)) {
+    const first = shown.find(({ outcome }) => outcome === 'one run');
+    return `${first ? `${describeContest(first, sides)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with --runs 3.`;
+  }
+  const wins = groupBy(
+    shown.filter(({ winner }) => winner !== undefined),
+    ({ winner = '' }) => winner,
+  );
+  if (wins.size === 0) return 'No winner: the spread of the runs covers every difference.';
+  const claims = [...wins].map(([label, won]) => {
+    const more = won.length > 3 ? ` and ${won.length - 3} more` : '';
+    return `${label} is better on ${won
+      .slice(0, 3)
+      .map(({ path }) => path)
+      .join(', ')}${more}.`;
+  });
+  const rest = shown.some(({ outcome }) => outcome === 'within spread')
+    ? ['The spread of the runs covers the other differences.']
+    : [];
+  return [...claims, ...rest].join(' ');
+}
+
+/** A figure that is 0 everywhere is left out, and so is a split that has one part. */
+function hasSomethingToTell({ path, sides: spreads }: Contest, sides: Side[]): boolean {
+  const isSplit = ({ metrics }: Recording): boolean =>
+    Object.entries(metrics.by).some(
+      ([name, values]) => path.startsWith(`by.${name}.`) && Object.keys(values).length > 1,
+    );
+  if (path.startsWith('by.') && !sides.some(({ runs }) => runs.some(isSplit))) return false;
+  return path === 'pods.pending' || Object.values(spreads).some((spread) => spread?.max !== 0);
+}
+
+function describeContest({ path, sides: spreads }: Contest, sides: Side[]): string {
+  return `${path} is ${sides.map(({ label }) => `${formatSpread(path, spreads[label])} with ${label}`).join(', and ')}`;
+}
+
+function formatSpread(path: string, spread: Spread | null | undefined): string {
+  if (!spread) return '-';
+  const [median, min, max] = [spread.median, spread.min, spread.max].map((value) =>
+    formatMetric(path, value),
+  );
+  return min === max ? String(median) : `${median} (${min} to ${max})`;
+}
+
+function troubleOf({ label, runs }: Side): string[] {
+  return runs.flatMap((run, index) => {
+    const left =
+      run.stopped === undefined ? describeTrouble(run) : `ended early, and is left out: ${run.stopped}`;
+    return [left ?? [], describeGaps(run.gaps)].flat().map((line) => `${label}, run ${index + 1}: ${line}`);
+  });
+}

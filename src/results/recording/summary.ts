@@ -1,0 +1,169 @@
+import { groupBy } from '../../maps.js';
+import { formatCount, plural } from '../../wording.js';
+import type { Section, Verdict } from '../html.js';
+import { type Metrics, type Recording, type Waits, worstFirst } from './format.js';
+import { describeExpectation, formatMetric, formatSeconds, UNMEASURED } from './wording.js';
+
+/** More rows than this are for the JSON. */
+export const MAX_ROWS = 20;
+
+const MAX_REASONS = 5;
+
+/** What one recording says: the answer first, and then what it rests on. */
+export function verdictOf(recording: Recording): Verdict {
+  const { metrics, stopped, expectations, pending, gaps } = recording;
+  const missed = expectations.filter(({ met }) => !met).length;
+  const judgement =
+    missed > 0
+      ? `Missed ${missed} of ${plural(expectations.length, 'expectation')}.`
+      : 'Met every expectation.';
+  // That no workload fell short is news only after what did happen.
+  const findings = [describeWorkloads(recording) ?? [], describePlacement(recording)];
+  const text = [
+    ...(stopped === undefined ? [] : [`Ended early: ${stopped}.`]),
+    ...(expectations.length > 0 && stopped === undefined ? [judgement] : []),
+    ...(Object.values(metrics.workloads).some(({ secondsBelow }) => secondsBelow !== 0)
+      ? findings
+      : findings.toReversed()),
+  ];
+  const evidence = [
+    ...expectations.map(describeExpectation),
+    ...(recording.unmeasured ? [UNMEASURED[recording.unmeasured]] : []),
+    ...describeFigures(metrics),
+    ...pending
+      .slice(0, MAX_REASONS)
+      .map(({ count, reason, first }) => `Pending, ${plural(count, 'pod')}: ${reason}. First: ${first}`),
+    ...describeGaps(gaps),
+  ];
+  return { text: text.flat().join(' '), evidence };
+}
+
+export function describeGaps(gaps: Recording['gaps']): string[] {
+  return [...groupBy(gaps, ({ kind }) => kind)].map(([kind, own]) => {
+    const seconds = own.reduce((sum, { from, to }) => sum + to - from, 0);
+    return `The watch of ${kind}s broke off for ${formatSeconds(seconds)}, so times may be too long, and brief changes missed`;
+  });
+}
+
+/** Those of workloads, splits and steps that have something to tell. */
+export function tablesOf({ metrics, steps }: Recording): Section[] {
+  const workloads = worstFirst(metrics.workloads).map(([name, { wanted, minReady, secondsBelow }]) => [
+    name,
+    formatCount(wanted),
+    formatCount(minReady),
+    secondsBelow === null ? 'all the time' : formatSeconds(secondsBelow),
+  ]);
+  const splits = Object.entries(metrics.by).filter(([, values]) => Object.keys(values).length > 1);
+  const hasLag = steps.some(({ lagSeconds }) => lagSeconds);
+  const log = steps.map(({ name, what, from, to, lagSeconds: lag }) => [
+    name === undefined ? what : `${name} (${what})`,
+    formatSeconds(from),
+    formatSeconds(to - from),
+    ...(lag ? [`p50 ${formatSeconds(lag.p50)}, max ${formatSeconds(lag.max)}`] : hasLag ? ['-'] : []),
+  ]);
+  return [
+    section('Workloads', ['WORKLOAD', 'WANTED', 'LEAST READY', 'SHORT FOR'], workloads),
+    ...splits.map(([dimension, values]) =>
+      section(
+        `By ${dimension}`,
+        [
+          dimension.toUpperCase(),
+          'CREATED',
+          'SCHEDULED',
+          'PREEMPTED',
+          'EVICTED',
+          'PENDING',
+          'WAIT P50',
+          'P99',
+          'MAX',
+        ],
+        Object.entries(values).map(([value, { pods, scheduleSeconds: waits }]) => [
+          value,
+          ...[pods.created, pods.scheduled, pods.preempted, pods.evicted, pods.pending].map((count) =>
+            formatMetric('', count),
+          ),
+          ...[waits.p50, waits.p99, waits.max].map((wait) => formatMetric('seconds', wait)),
+        ]),
+      ),
+    ),
+    section('Steps', ['STEP', 'AT', 'TOOK', ...(hasLag ? ['BEHIND TIME'] : [])], log, Infinity),
+  ].filter(({ table }) => table.rows.length > 0);
+}
+
+function section(heading: string, head: string[], rows: string[][], most = MAX_ROWS): Section {
+  const more =
+    rows.length > most
+      ? [head.map((_, column) => (column === 0 ? `and ${formatCount(rows.length - most)} more` : ''))]
+      : [];
+  return { heading, table: { head, rows: [...rows.slice(0, most), ...more] } };
+}
+
+function describeWorkloads({ metrics: { workloads }, series }: Recording): string | undefined {
+  const all = worstFirst(workloads);
+  const [worst, ...others] = all.filter(([, { secondsBelow }]) => secondsBelow !== 0);
+  if (!worst) return all.length > 0 ? 'No workload fell short.' : undefined;
+  const [name, { wanted, minReady, secondsBelow }] = worst;
+  const [, last = wanted] = series.readyReplicas[name]?.at(-1) ?? [];
+  const ending = last < wanted ? `, and ended with only ${formatCount(last)}` : '';
+  const fate =
+    secondsBelow === null
+      ? `never had all its ${plural(wanted, 'pod')} ready`
+      : `was short of pods for ${formatSeconds(secondsBelow)}, down to ${formatCount(minReady)} of ${formatCount(wanted)}${ending}`;
+  return `${name} ${fate}${others.length > 0 ? `, and ${plural(others.length, 'other workload')} fell short too` : ''}.`;
+}
+
+function describePlacement({
+  metrics: {
+    seconds,
+    pods: { scheduled, pending },
+  },
+  unstarted = 0,
+}: Recording): string {
+  const left = `${pending > 0 ? formatCount(pending) : 'none'} ${pending > 1 ? 'were' : 'was'} left ${unstarted > 0 ? 'without one' : 'pending'}`;
+  const stuck = unstarted > 0 ? ` ${plural(unstarted, 'pod')} had a node, but had not started.` : '';
+  return `In ${formatSeconds(seconds)}, ${plural(scheduled, 'pod')} got a node, and ${left}.${stuck}`;
+}
+
+function describeFigures(metrics: Metrics): string[] {
+  const {
+    pods,
+    scheduleSeconds,
+    startSeconds,
+    scheduledPerSecond: rate,
+    makespanSeconds,
+    allocation,
+    nodes,
+  } = metrics;
+  const counts = Object.entries(pods).flatMap(([what, count]) =>
+    count ? `${formatCount(count)} ${what}` : [],
+  );
+  const share = (value: number | null): string => formatMetric('allocation.', value);
+  const shares = Object.entries(allocation)
+    .filter(([name, { peak }]) => peak > 0 && !name.endsWith('/gpu'))
+    .map(([name, { end, mean, peak }]) => `${name} ${share(end)} (${share(mean)}, ${share(peak)})`);
+  const count = (value: number | null): string => formatMetric('', value);
+  return [
+    counts.length > 0 && `Pods: ${counts.join(', ')}`,
+    describeWaits('Wait for a node', scheduleSeconds),
+    describeWaits('Wait until ready', startSeconds),
+    rate.mean !== null &&
+      `Scheduled a second: ${count(rate.mean)} on average, ${count(rate.peak)} at the peak`,
+    makespanSeconds !== null && `From the first pod to the last finished: ${formatSeconds(makespanSeconds)}`,
+    shares.length > 0 && `Allocation at the end (mean, peak): ${shares.join(', ')}`,
+    nodes.end !== null &&
+      `Nodes: ${count(nodes.start)} at the start, ${count(nodes.peak)} at the peak, ${count(nodes.end)} at the end, of which ${count(nodes.used)} in use`,
+  ].filter((line) => line !== false);
+}
+
+function describeWaits(title: string, { count, never, ...percentiles }: Waits): string | false {
+  const times =
+    count > 0
+      ? [
+          Object.entries(percentiles)
+            .map(([name, value]) => `${name} ${formatMetric(name, value)}`)
+            .join(', '),
+        ]
+      : [];
+  const rest = never > 0 ? [`${plural(never, 'pod')} never got there`] : [];
+  return count + never > 0 && `${title}: ${[...times, ...rest].join('; ')}`;
+}

@@ -1,0 +1,148 @@
+import type { FleetSpec, GroupSpec, NodeGroupSpec } from '../config/fleet/spec.js';
+import { InputError } from '../errors.js';
+import type { SurveyedGroup } from '../fleet/check-group.js';
+import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import type { Warn } from '../fleet/group.js';
+import { entryOf } from '../maps.js';
+import { didYouMean } from '../wording.js';
+
+type List = 'nodes' | 'pods' | 'objects';
+
+/** One object, as the steps so far will have left it. */
+export interface Member {
+  fleet: string;
+  group: SurveyedGroup;
+  index: number;
+  isFailed?: boolean;
+  isDrained?: boolean;
+}
+
+/** One group, as the steps so far will have left it. */
+export class Squad {
+  readonly fleet: FleetSpec;
+  readonly list: List;
+  spec: GroupSpec;
+  readonly #first: SurveyedGroup;
+  #members: Member[] | undefined;
+  /** A node's name is never used again, or the pods that were left on it would come back to life. */
+  #nextNode: number;
+
+  constructor(fleet: FleetSpec, list: List, spec: GroupSpec, group: SurveyedGroup) {
+    [this.fleet, this.list, this.spec, this.#first, this.#nextNode] = [fleet, list, spec, group, group.count];
+  }
+
+  get members(): Member[] {
+    const group = this.#first;
+    return (this.#members ??= Array.from({ length: group.count }, (_, index) => ({
+      fleet: this.fleet.name,
+      group,
+      index,
+    })));
+  }
+
+  remove(gone: Member[]): void {
+    const doomed = new Set(gone);
+    this.#members = this.members.filter((member) => !doomed.has(member));
+  }
+
+  grow(by: number, warn: Warn): Promise<Member[]> {
+    const first = this.list === 'nodes' ? this.#nextNode : this.members.length;
+    return this.#add(
+      Array.from({ length: by }, (_, n) => first + n),
+      warn,
+    );
+  }
+
+  /** Replaces each of these nodes by a new one with the same zone and row. */
+  replace(old: Member[]): Promise<Member[]> {
+    const { zones, table } = this.spec as NodeGroupSpec;
+    const period = (zones?.length ?? 1) * (table?.records.length ?? 1);
+    const base = Math.ceil(this.#nextNode / period) * period;
+    const taken = new Map<number, number>();
+    const indexes = old.map(({ index }) => {
+      const turn = taken.get(index % period) ?? 0;
+      taken.set(index % period, turn + 1);
+      return base + (index % period) + turn * period;
+    });
+    this.remove(old);
+    return this.#add(indexes);
+  }
+
+  async #add(indexes: number[], warn?: Warn): Promise<Member[]> {
+    const count = indexes.reduce((most, index) => Math.max(most, index + 1), 0);
+    const group = await buildAlone(this.fleet, this.list, { ...this.spec, count }, warn);
+    const added = indexes.map((index) => ({ fleet: this.fleet.name, group, index }));
+    this.#members = [...this.members, ...added];
+    this.#nextNode = Math.max(this.#nextNode, count);
+    return added;
+  }
+}
+
+/** All that a play owns at some step. With it every choice is made, and checked, before the first write. */
+export class Roster {
+  /** Every fleet that the play makes, with the groups that it has at any time. */
+  readonly made = new Map<string, SurveyedGroup[]>();
+  #squads: Squad[] = [];
+
+  get nodeSquads(): Squad[] {
+    return this.#squads.filter(({ list }) => list === 'nodes');
+  }
+
+  adopt(spec: FleetSpec, { groups }: BuiltFleet): void {
+    this.note(spec.name, groups);
+    const squads = (['nodes', 'pods', 'objects'] as const).flatMap((list) =>
+      spec[list].flatMap((given: GroupSpec) => {
+        const group = groups.find(({ name }) => name === given.name);
+        return group ? new Squad(spec, list, given, group) : [];
+      }),
+    );
+    const isReplaced = (old: Squad): boolean =>
+      old.fleet.name === spec.name && squads.some((squad) => squad.spec.name === old.spec.name);
+    this.#squads = [...this.#squads.filter((squad) => !isReplaced(squad)), ...squads];
+  }
+
+  note(fleet: string, groups: SurveyedGroup[]): void {
+    entryOf(this.made, fleet, () => []).push(...groups);
+  }
+
+  drop(fleet: string): void {
+    this.#squads = this.#squads.filter((squad) => squad.fleet.name !== fleet);
+  }
+
+  find(name: string, among = this.#squads): Squad {
+    const [squad, rival] = among.filter(({ spec }) => spec.name === name);
+    if (squad && rival)
+      throw new InputError(
+        `the fleets "${squad.fleet.name}" and "${rival.fleet.name}" both have a group "${name}". Rename one`,
+      );
+    if (squad) return squad;
+    const names = among.map(({ spec }) => spec.name);
+    const noun = among === this.#squads ? 'group' : 'node group';
+    throw new InputError(
+      `no ${noun} is named "${name}".${didYouMean(name, names) || ` There is ${names.join(', ') || 'none'}`}`,
+    );
+  }
+}
+
+export function nameOf({ group, index }: Member): string {
+  return group.nameAt(index);
+}
+
+/** Builds and tries one group of a fleet, which need not be in its config. */
+export async function buildAlone(
+  fleet: FleetSpec,
+  list: List,
+  spec: GroupSpec,
+  warn?: Warn,
+): Promise<SurveyedGroup> {
+  const { groups, warnings } = await buildFleet(
+    { ...fleet, pods: [], objects: [], manifests: [], [list]: [spec] },
+    { nodeTrials: list === 'nodes' ? Infinity : 1 },
+  );
+  for (const warning of warnings) warn?.(warning);
+  const group = groups.find(({ name }) => name === spec.name);
+  if (group) return group;
+  throw new InputError(
+    'namespaces, CRDs and default accounts are made once, and stay. Give them in the fleet',
+  );
+}

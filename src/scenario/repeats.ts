@@ -1,0 +1,99 @@
+import { basename } from 'node:path';
+import { withTemporaryCluster } from '../cluster/cluster.js';
+import { withRuntime } from '../cluster/runtime/choice.js';
+import { checkSchedulerConfig } from '../cluster/scheduler/check.js';
+import { schedulerOf } from '../cluster/scheduler/config.js';
+import { type ClusterSettings, inWorkdir, withoutPlace } from '../cluster/state.js';
+import { readSchedulerConfig } from '../config/scheduler.js';
+import { ClusterError, INTERRUPTED } from '../errors.js';
+import type { Connect } from '../kube/http/connection.js';
+import { checkSession } from '../record/session.js';
+import type { Recording } from '../results/recording/format.js';
+import { warningOnce } from '../write/warning-once.js';
+import type { Plan } from './plan.js';
+import { type PlayOptions, playScenario } from './play.js';
+
+export interface TrialOptions extends PlayOptions {
+  /** Files with a KubeSchedulerConfiguration each. With none, the settings alone are tried. */
+  schedulerConfigs: string[];
+  /** Of each. */
+  runs?: number;
+  /** The way to a cluster, given the path of its kubeconfig. */
+  connectTo: (kubeconfig: string) => Connect;
+}
+
+export interface Trials {
+  recordings: Recording[];
+  /** Why some runs were not made, if they were not. */
+  stopped?: string;
+}
+
+/** Plays once for each config, in alternation so that a machine which slows favours none, each time on a new cluster. */
+export async function playTrials(plan: Plan, given: TrialOptions): Promise<Trials> {
+  checkSession(given, plan.names);
+  const options = { ...given, onWarning: warningOnce(given.onWarning) };
+  const { runs = 1, signal, onNotice, onWarning } = options;
+  const starting = { signal, onWarning, onProgress: onNotice };
+  const entrants = await entrantsOf(options);
+  for (const { settings } of entrants)
+    if (settings.scheduler)
+      await checkSchedulerConfig(
+        settings.scheduler,
+        { name: 'play', settings: await withRuntime(settings, {}) },
+        starting,
+      );
+
+  const recordings: Recording[] = [];
+  try {
+    for (let run = 1; run <= runs; run++) {
+      for (const { label, settings } of entrants) {
+        if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
+        onNotice?.(`Run ${run}/${runs} with ${label}.`);
+        // Every start would say the same.
+        await withTemporaryCluster(
+          'play',
+          settings,
+          recordings.length === 0 ? starting : { signal, onWarning },
+          async (cluster) => {
+            const connect = options.connectTo(inWorkdir(cluster, 'kubeconfig'));
+            const { format, version, ...rest } = await playScenario(connect, plan, {
+              ...options,
+              settings,
+              keep: true,
+            });
+            recordings.push({ format, version, label, ...rest });
+          },
+        );
+      }
+    }
+    return { recordings };
+  } catch (error) {
+    if (recordings.length === 0 || !(error instanceof ClusterError)) throw error;
+    return { recordings, stopped: signal?.aborted ? INTERRUPTED : error.message };
+  }
+}
+
+async function entrantsOf({
+  schedulerConfigs: files,
+  settings,
+}: TrialOptions): Promise<{ label: string; settings: ClusterSettings }[]> {
+  const kwokctl = withoutPlace(settings.kwokctl);
+  const schedulers =
+    files.length > 0 ? await Promise.all(files.map(readSchedulerConfig)) : [await schedulerOf(settings)];
+  const labels = labelsOf(files);
+  return schedulers.map((scheduler, index) => ({
+    label: labels[index] ?? 'this scenario',
+    settings: { ...settings, kwokctl, scheduler },
+  }));
+}
+
+/** Each file's name, and more only where that would not tell them apart. */
+export function labelsOf(files: string[]): string[] {
+  const names = files.map((file) =>
+    files.some((other) => other !== file && basename(other) === basename(file)) ? file : basename(file),
+  );
+  return names.map((name, index) => {
+    const turn = names.slice(0, index + 1).filter((other) => other === name).length;
+    return turn > 1 ? `${name} (${turn})` : name;
+  });
+}

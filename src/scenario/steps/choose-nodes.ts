@@ -1,0 +1,57 @@
+import { parseSelector } from '../../api/selector.js';
+import type { NodeChoice } from '../../config/scenario-schema.js';
+import { InputError } from '../../errors.js';
+import { ZONE_LABEL } from '../../fleet/labels.js';
+import { seededFraction } from '../../random.js';
+import { didYouMean, plural, quote } from '../../wording.js';
+import { percentage } from '../../yaml/scalars.js';
+import { type Member, nameOf, Roster } from '../planned-state.js';
+
+/** Which nodes a step can be about, and what they are called. */
+export interface Eligibility {
+  noun: string;
+  test: (node: Member) => boolean;
+}
+
+export const ANY_NODE: Eligibility = { noun: 'node', test: () => true };
+
+/** Draws as `fake-nodes fail` does. A step about no node must not pass for one that did no harm. */
+export function chooseNodes(roster: Roster, choice: NodeChoice, { noun, test }: Eligibility): Member[] {
+  const { group: groups, zone: zones, selector, count, percent } = choice;
+  if (count !== undefined && percent !== undefined) throw new InputError('give count or percent, not both');
+  const all = roster.nodeSquads;
+  const squads = groups ? [...new Set(groups)].map((name) => roster.find(name, all)) : all;
+  const nodes = squads.flatMap(({ members, fleet }) =>
+    members.map((node) => ({
+      node,
+      lot: seededFraction(fleet.seed, nameOf(node)),
+      labels: (zones ?? selector) ? node.group.objectAt(node.index).metadata.labels : undefined,
+    })),
+  );
+
+  const zoneOf = ({ labels }: (typeof nodes)[number]): string => labels?.[ZONE_LABEL] ?? '';
+  const known = new Set(nodes.map(zoneOf));
+  const unknown = zones?.find((zone) => !known.has(zone));
+  if (unknown !== undefined)
+    throw new InputError(`none of these nodes is in zone ${quote(unknown)}.${didYouMean(unknown, known)}`);
+  const matches = parseSelector(selector ?? '');
+  const candidates = nodes.filter(
+    (each) => test(each.node) && matches(each.labels) && (zones?.includes(zoneOf(each)) ?? true),
+  );
+
+  const wanted = count ?? Math.round(percentage(percent ?? '100') * candidates.length);
+  if (wanted === 0 || wanted > candidates.length)
+    throw new InputError(
+      `this chooses ${wanted || 'none'} of ${plural(candidates.length, noun)} that match by then`,
+    );
+  return candidates
+    .sort((a, b) => a.lot - b.lot)
+    .slice(0, wanted)
+    .map(({ node }) => node);
+}
+
+/** A step that takes nodes away must say which, as `fake-nodes fail` must. */
+export function requireChoice({ group, zone, selector, count, percent }: NodeChoice): void {
+  if ((group ?? zone ?? selector ?? count ?? percent) === undefined)
+    throw new InputError('say which nodes: group, zone, selector, count or percent (100 for all)');
+}

@@ -1,0 +1,88 @@
+// The steps `apply` and `delete`.
+import { basename } from 'node:path';
+import { applyOverrides } from '../../config/fleet/overrides.js';
+import { API_VERSION } from '../../config/fleet/schema.js';
+import { type FleetSpec, groupSpecsOf } from '../../config/fleet/spec.js';
+import { loadConfig } from '../../config/load.js';
+import { InputError } from '../../errors.js';
+import type { SurveyedGroup } from '../../fleet/check-group.js';
+import { buildFleet, type BuiltFleet, firstNodeOf, indexesOf } from '../../fleet/fleet.js';
+import { manifestGroups } from '../../fleet/manifests/manifest-groups.js';
+import { applyFleet } from '../../write/apply.js';
+import { deleteFleet } from '../../write/delete.js';
+import { requireSuccess } from '../../write/engine/tally.js';
+import { type Move, prepareMoves } from '../../write/single-writes.js';
+import { readManifests } from '../../yaml/manifests.js';
+import { type Planning, type Step, writingIn } from '../step.js';
+
+export async function applyStep(file: string, planning: Planning): Promise<Step> {
+  const { spec, fleet } = await readContents(file, planning);
+  for (const warning of fleet.warnings) planning.warn(warning);
+  if (spec) planning.roster.adopt(spec, fleet);
+  else planning.roster.note(fleet.name, fleet.groups);
+  return {
+    what: `apply ${basename(file)}`,
+    async perform(scene) {
+      if (spec) {
+        requireSuccess(await applyFleet(scene.connection, fleet, writingIn(scene)));
+        const node = firstNodeOf(fleet);
+        if (node !== undefined) await scene.attend(fleet.name, node);
+        return;
+      }
+      const move = await prepareMoves(scene.connection, fleet, writingIn(scene));
+      for (const group of fleet.groups) await move(allOf('apply', group));
+    },
+  };
+}
+
+export async function deleteStep(file: string, planning: Planning): Promise<Step> {
+  const { spec, fleet } = await readContents(file, planning);
+  if (!planning.roster.made.has(fleet.name))
+    throw new InputError(
+      `no earlier step makes the fleet "${fleet.name}", and a play deletes only what it made`,
+    );
+  if (spec) planning.roster.drop(fleet.name);
+  for (const { kind, metadata } of fleet.givenPrerequisites)
+    planning.warn(
+      `${file}: delete leaves the ${kind} "${metadata.name}". If the play made it, it goes at the end`,
+    );
+  return {
+    what: `delete ${basename(file)}`,
+    async perform(scene) {
+      if (spec) {
+        requireSuccess(
+          await deleteFleet(scene.connection, fleet.name, { ...writingIn(scene), groups: fleet.groups }),
+        );
+        return;
+      }
+      const move = await prepareMoves(scene.connection, fleet, { ...writingIn(scene), onlyToDelete: true });
+      for (const group of fleet.groups.toReversed()) await move(allOf('delete', group));
+    },
+  };
+}
+
+/** Another Fleet, which has a `spec`, or plain manifests as a part of the play's own. */
+async function readContents(
+  file: string,
+  { fleet: own, values, valueReaders, pathOf }: Planning,
+): Promise<{ spec?: FleetSpec; fleet: BuiltFleet }> {
+  const manifests = await readManifests(pathOf(file));
+  const configs = manifests.filter(({ fields }) => fields.apiVersion === API_VERSION);
+  if (configs.length === 0) {
+    const warnings: string[] = [];
+    const { groups, prerequisites } = manifestGroups(manifests, own, (warning) => warnings.push(warning));
+    return { fleet: { name: own.name, groups, givenPrerequisites: prerequisites, warnings } };
+  }
+  const stranger = manifests.find(({ fields }) => fields.kind !== 'Fleet');
+  if (stranger)
+    throw new InputError(
+      `${stranger.place}: a step's file holds a Fleet, or plain manifests, and nothing beside. Move this ${String(stranger.fields.kind)} out`,
+    );
+  const spec = await applyOverrides((await loadConfig([pathOf(file)])).fleet ?? own, { values });
+  valueReaders.push(...groupSpecsOf(spec));
+  return { spec, fleet: await buildFleet(spec) };
+}
+
+function* allOf(action: Move['action'], group: SurveyedGroup): Generator<Move> {
+  for (const index of indexesOf(group)) yield { action, group, index };
+}

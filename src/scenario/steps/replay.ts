@@ -1,0 +1,111 @@
+import { placeOfRow, readRows, type Rows } from '../../config/fleet/rows.js';
+import type { StepFields } from '../../config/scenario-schema.js';
+import { at, InputError } from '../../errors.js';
+import { createRenderer } from '../../fleet/group.js';
+import { didYouMean, formatCount, plural, quote } from '../../wording.js';
+import { MAX_DURATION_MS } from '../../yaml/scalars.js';
+import { buildAlone } from '../planned-state.js';
+import { lagOf, moverFor, type Planning, type Step } from '../step.js';
+import { timeReaderFor, type RowTime } from './row-times.js';
+
+type Replay = NonNullable<StepFields['replay']>;
+
+export interface Appointment {
+  action: 'apply' | 'delete';
+  index: number;
+  dueMs: number;
+}
+
+export async function replayStep(
+  replay: Replay,
+  { fleet, roster, values, valueReaders, pathOf, warn }: Planning,
+): Promise<Step> {
+  const table = await readRows(pathOf(replay.rows));
+  const timetable = timetableOf(table, replay);
+  const taken = new Set(roster.made.get(fleet.name)?.map(({ name }) => name));
+  let name = 'replay';
+  for (let n = 2; taken.has(name); n++) name = `replay${n}`;
+  const { namespace } = replay;
+  const spec = {
+    name,
+    count: table.records.length,
+    places: {},
+    template: pathOf(replay.template),
+    table,
+    namespace,
+    values,
+    confinesPods: true,
+  };
+  valueReaders.push(spec);
+  const renderer = await createRenderer(spec, fleet, undefined, warn);
+  const { apiVersion, kind } = renderer.draftAt(0, { namespace: renderer.namespaceAt(0) });
+  const group = await buildAlone(
+    fleet,
+    apiVersion === 'v1' && kind === 'Pod' ? 'pods' : 'objects',
+    spec,
+    warn,
+  );
+
+  roster.note(fleet.name, [group]);
+  return {
+    what: `replay ${plural(group.count, kind)}`,
+    async perform(scene) {
+      const move = await moverFor(scene, [{ fleet: fleet.name, group, index: 0 }]);
+      return lagOf(await move(timetable.map((appointment) => ({ ...appointment, group }))));
+    },
+  };
+}
+
+/** The writes in the order of their times, which count from the earliest row. */
+export function timetableOf(
+  table: Rows,
+  { at: atColumn, until, speed = 1 }: Pick<Replay, 'at' | 'until' | 'speed'>,
+): Appointment[] {
+  const [startCells, endCells] = [cellsOf(table, atColumn), cellsOf(table, until)];
+  const readTime = timeReaderFor([...startCells, ...endCells]);
+  let first: RowTime['form'] | undefined;
+  const secondsOf = (cell: string, index: number): number | undefined =>
+    at(placeOfRow(table, index), () => {
+      if (cell === '') return undefined;
+      const { form, seconds } = readTime(cell);
+      if (form !== (first ??= form))
+        throw new InputError(`${quote(cell)} is ${form}, but the first time is ${first}. Write all alike`);
+      return seconds;
+    });
+  const [starts, ends] = [startCells.map(secondsOf), endCells.map(secondsOf)];
+
+  // With no starts, an end in seconds counts from the start of the replay.
+  const known = atColumn === undefined && first === 'seconds' ? [0] : [...starts, ...ends];
+  const zero = known.reduce<number>((least, time = Infinity) => Math.min(least, time), Infinity);
+  const appointments = starts.flatMap((given, index) => {
+    const [start = zero, end] = [given, ends[index]];
+    if (end !== undefined && end < start)
+      throw new InputError(
+        `${placeOfRow(table, index)}  this row ends at ${endCells[index] ?? ''}, before it starts at ${startCells[index] ?? ''}`,
+      );
+    const on = (action: Appointment['action'], second: number): Appointment => ({
+      action,
+      index,
+      dueMs: second === zero ? 0 : (1000 * (second - zero)) / speed,
+    });
+    return end === undefined ? [on('apply', start)] : [on('apply', start), on('delete', end)];
+  });
+  const lastMs = appointments.sort((a, b) => a.dueMs - b.dueMs).at(-1)?.dueMs ?? 0;
+  if (lastMs > MAX_DURATION_MS)
+    throw new InputError(
+      `this would take ${formatCount(lastMs / 86_400_000)} days, and the limit is 24. Raise speed`,
+    );
+  return appointments;
+}
+
+/** They are empty where no column is named. */
+function cellsOf(table: Rows, name: string | undefined): string[] {
+  const exact = table.columns.findIndex((column) => column === name);
+  const column =
+    exact >= 0 ? exact : table.columns.findIndex((each) => each.toLowerCase() === name?.toLowerCase());
+  if (name !== undefined && column < 0)
+    throw new InputError(
+      `${table.file} has no column ${quote(name)}.${didYouMean(name, table.columns) || ` It has ${table.columns.join(', ')}`}`,
+    );
+  return table.records.map(({ cells }) => cells[column] ?? '');
+}

@@ -1,0 +1,68 @@
+import prettyMs from 'pretty-ms';
+import { parseWait } from '../../config/scenario-schema.js';
+import { ClusterError } from '../../errors.js';
+import { withCreateFailures } from '../../observe/create-failures.js';
+import type { Obstacle } from '../../observe/readiness.js';
+import { pause } from '../../tasks.js';
+import { describeFailure } from '../../write/engine/tally.js';
+import { groupObstacles } from '../../write/wait.js';
+import type { Scene, Step } from '../step.js';
+
+const MAX_CAUSES = 5;
+
+/** After so long, a user wonders whether the play hangs. */
+const LONG_WAIT_MS = 30_000;
+
+export function waitStep(text: string): Step {
+  const goal = parseWait(text);
+  return {
+    what: `wait ${text}`,
+    hasGoal: typeof goal !== 'number',
+    async perform(scene) {
+      const { session, watchlist, signal } = scene;
+      if (typeof goal === 'number') return pause(goal, signal).then(() => undefined);
+      const since = performance.now();
+      // Before the watch shows what the last step did, all may seem well.
+      await session.catchUp(signal);
+      await waitUntilClear(scene, () =>
+        watchlist.obstaclesTo(goal, session.replicas.standings, { since, now: performance.now() }),
+      );
+      if (goal === 'finished' && !watchlist.hasSeenJob)
+        throw new ClusterError('it waits for Jobs, and there has been none');
+      return undefined;
+    },
+  };
+}
+
+/** Waits until there is no obstacle. If the scene's patience or signal ends that, the error names them. */
+export async function waitUntilClear(
+  { connection, session, patienceMs, signal, writing }: Scene,
+  obstacles: () => Obstacle[],
+): Promise<void> {
+  let nextLook = 0;
+  const isClear = (): boolean => {
+    const began = performance.now();
+    if (began < nextLook) return false;
+    const { length } = obstacles();
+    // In a large cluster a look takes long, and the time belongs to what is being measured.
+    nextLook = began + 50 * (performance.now() - began);
+    return length === 0;
+  };
+  const causes = (found = obstacles()): string[] =>
+    groupObstacles(found)
+      .slice(0, MAX_CAUSES)
+      .map((failure) => describeFailure(failure, 'held it up'));
+  const reminder = setTimeout(() => {
+    const heading = `still waiting after ${prettyMs(LONG_WAIT_MS)}`;
+    writing.onWarning?.([heading, ...causes()].join('; '));
+  }, LONG_WAIT_MS);
+  try {
+    if (await session.until(isClear, patienceMs, signal)) return;
+  } finally {
+    clearTimeout(reminder);
+  }
+  const found = await withCreateFailures(connection, obstacles());
+  throw new ClusterError(
+    [...(signal.aborted ? [] : [`gave up after ${prettyMs(patienceMs)}`]), ...causes(found)].join('; '),
+  );
+}

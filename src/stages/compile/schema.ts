@@ -1,0 +1,136 @@
+import * as z from 'zod';
+import { objectName } from '../../api/names.js';
+import { STAGES } from '../../api/resource.js';
+import { InputError } from '../../errors.js';
+import { quote } from '../../wording.js';
+import { MAX_DURATION_MS, type Parser, truth, wholeNumber } from '../../yaml/scalars.js';
+import { scalar, text as anyText } from '../../yaml/schema.js';
+
+/** How plain values are read. A file may spell one in several ways, and the API in one. */
+interface Scalars {
+  text: z.ZodType<string>;
+  /** Text that `parse` accepts. */
+  checked: (parse: Parser<string>) => z.ZodType<string>;
+  flag: z.ZodType<boolean>;
+  count: (most: number) => z.ZodType<number>;
+}
+
+const apiVersionName = spelt(
+  /^(([a-z\d][a-z\d.-]*\/)?v\d[a-z\d]*)?$/,
+  'an apiVersion, such as v1 or apps/v1',
+);
+const kindName = spelt(/^[A-Z][A-Za-z\d]*$/, 'a kind, such as Pod');
+// A patch of "proxy" would be passed on to whatever has the object's address.
+const subresourceName = spelt(/^(?!proxy$)[a-z]*$/, 'a subresource that can be patched, such as status');
+const userName = spelt(/^[ -~]*$/, 'the name of a user, in plain letters');
+
+function spelt(pattern: RegExp, what: string): Parser<string> {
+  return (text) => {
+    if (!pattern.test(text)) throw new InputError(`expected ${what}, but got ${quote(text)}`);
+    return text;
+  };
+}
+
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the schema is what states the type
+export function specSchema({ text, checked, flag, count }: Scalars) {
+  const expression = z.strictObject({ expression: text });
+  const comparison = z.strictObject({
+    key: text.describe('A jq expression.'),
+    operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+    values: z.array(text).optional(),
+  });
+  const requirement = z.strictObject({ ...comparison.shape, jq: comparison, cel: expression }).partial();
+  const selector = z.strictObject({
+    matchLabels: z.record(z.string(), text),
+    matchAnnotations: z.record(z.string(), text),
+    matchExpressions: z.array(requirement),
+  });
+  const source = z.strictObject({ expressionFrom: text, jq: expression, cel: expression }).partial();
+  const delay = z.strictObject({
+    durationMilliseconds: count(MAX_DURATION_MS),
+    durationFrom: source,
+    jitterDurationMilliseconds: count(MAX_DURATION_MS).describe('The upper bound of a random delay.'),
+    jitterDurationFrom: source,
+  });
+
+  const event = z.strictObject({
+    type: z.enum(['Normal', 'Warning']).optional(),
+    reason: text.optional(),
+    message: text.optional(),
+  });
+  const names = z.array(z.strictObject({ value: text }));
+  const finalizers = z.strictObject({ add: names, remove: names, empty: flag }).partial();
+  const user = z.strictObject({ username: checked(userName) });
+  const write = {
+    template: text.describe('A Go template that prints YAML.'),
+    subresource: checked(subresourceName).optional(),
+    impersonation: user.optional(),
+  };
+  const patch = z.strictObject({
+    ...write,
+    root: text.optional(),
+    type: z.enum(['json', 'merge', 'strategic']).optional(),
+  });
+  const apply = z.strictObject({ ...write, type: z.enum(['apply', 'merge', 'strategic']).optional() });
+  const step = z.strictObject({ event, finalizers, delete: flag, patch, apply });
+  const next = z.strictObject({
+    event,
+    finalizers,
+    patches: z.array(patch),
+    statusTemplate: text.describe('A Go template that prints a patch of the status.'),
+    statusSubresource: checked(subresourceName),
+    statusPatchAs: user,
+    delete: flag,
+  });
+
+  return z.strictObject({
+    resourceRef: z
+      .strictObject({
+        apiGroup: checked(apiVersionName).describe('An apiVersion. Default: v1.').optional(),
+        kind: checked(kindName),
+      })
+      .describe('The kind that the Stage acts on.'),
+    selector: selector.partial().describe('All of it must hold. With none, nothing matches.').optional(),
+    weight: count(2 ** 31)
+      .describe('Its share of the chance when several Stages match.')
+      .optional(),
+    weightFrom: source.optional(),
+    delay: delay.partial().optional(),
+    next: next.partial().describe('What to do, if there are no steps.').optional(),
+    steps: z.array(step.partial()).describe('What to do, in order.').optional(),
+    immediateNextStage: flag.optional(),
+  });
+}
+
+export const stageSchema = z.strictObject({
+  apiVersion: z.literal(STAGES.apiVersion),
+  kind: z.literal('Stage'),
+  metadata: z.object({ name: scalar(objectName) }),
+  spec: specSchema({
+    text: anyText,
+    checked: scalar,
+    flag: scalar(truth),
+    count: (most) => scalar(wholeNumber(0, most)),
+  }),
+  status: z.unknown().optional(),
+});
+
+export type StageSpec = z.output<typeof stageSchema>['spec'];
+
+/** A Stage as data, which is how it is stored and passed on. */
+export interface StageDocument {
+  apiVersion: string;
+  kind: 'Stage';
+  metadata: { name: string };
+  spec: StageSpec;
+}
+
+/** The kind that a Stage acts on. */
+export interface Target {
+  apiVersion: string;
+  kind: string;
+}
+
+export function targetOf({ resourceRef: { apiGroup, kind } }: StageSpec): Target {
+  return { apiVersion: apiGroup || 'v1', kind };
+}

@@ -1,0 +1,28 @@
+import type { Surroundings } from '../go-template/function.js';
+import { compileJq } from './jq.js';
+import type { Spot } from './location.js';
+import type { StageSpec } from './schema.js';
+
+/** What `weightFrom` and its like find in an object. The language decides how that is read. */
+export type Source = (
+  object: object,
+  moment: Surroundings,
+) => { language: 'jq' | 'cel'; value: unknown } | undefined;
+
+export async function compileSource(source: StageSpec['weightFrom'], spot: Spot): Promise<Source> {
+  const { cel, jq, expressionFrom } = source ?? {};
+  if (cel) {
+    const program = await spot
+      .in('cel', 'expression')
+      .compile(async () => (await import('./cel.js')).compileCel(cel.expression));
+    return (object, moment) => ({ language: 'cel', value: program(object, moment) });
+  }
+  const expression = jq?.expression ?? expressionFrom;
+  if (!expression) return () => undefined;
+  const here = jq ? spot.in('jq', 'expression') : spot.in('expressionFrom');
+  const query = await here.compile(() => compileJq(expression));
+  return (object) => {
+    const [value] = query(object);
+    return value === undefined ? undefined : { language: 'jq', value };
+  };
+}

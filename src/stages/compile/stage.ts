@@ -1,0 +1,34 @@
+import type { SourceDocument } from '../../yaml/document.js';
+import { validate } from '../../yaml/schema.js';
+import { type Action, compileActions } from './actions.js';
+import { compileDelay, type Delay } from './delay.js';
+import { Spot } from './location.js';
+import { type StageDocument, stageSchema, type Target, targetOf } from './schema.js';
+import { compileSelector, type Test } from './selector.js';
+import { compileWeight, type Weigh } from './weight.js';
+
+/** One of kwok's Stages, ready to run. Where it fails on an object, it throws an `InputError`. */
+export interface Stage {
+  name: string;
+  target: Target;
+  matches: Test;
+  weigh: Weigh;
+  delay: Delay;
+  actions: Action[];
+  document: StageDocument;
+}
+
+export async function compileStage(source: SourceDocument): Promise<Stage> {
+  const { apiVersion, kind, metadata, spec } = validate(stageSchema, source);
+  const spot = new Spot(source, ['spec']);
+  const target = targetOf(spec);
+  return {
+    name: metadata.name,
+    target,
+    matches: await compileSelector(spec.selector, spot.in('selector')),
+    weigh: await compileWeight(spec, spot),
+    delay: await compileDelay(spec.delay, spot.in('delay')),
+    actions: compileActions(spec, target, spot),
+    document: { apiVersion, kind, metadata, spec },
+  };
+}

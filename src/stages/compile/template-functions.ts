@@ -1,0 +1,88 @@
+// The functions that kwok adds to templates.
+import { packageVersion } from '../../package-files.js';
+import { emitYaml } from '../../yaml/emit.js';
+import { goQuote, toJson } from '../go-template/format.js';
+import {
+  fixed,
+  type Functions,
+  integer,
+  type Surroundings,
+  text,
+  truth,
+  variadic,
+  whole,
+} from '../go-template/function.js';
+import { indent } from '../go-template/sprig/texts.js';
+import { toData, type Value } from '../go-template/values.js';
+
+/** What a template can learn beside its object. */
+export interface StageContext extends Surroundings {
+  startTime: Date;
+  /** Settings of the simulator, not of any node. */
+  settings: { nodeIP: string; nodeName: string; nodePort: number };
+  nodeIPs: (node: string) => string[];
+  /** The addresses of the pod at hand. They are from the default range if no node is named. */
+  podIPs: (node?: string) => string[];
+}
+
+export function functionsFor(apiVersion: string, kind: string): Functions<StageContext> {
+  const own = apiVersion !== 'v1' ? {} : kind === 'Node' ? FOR_NODES : kind === 'Pod' ? FOR_PODS : {};
+  return { ...FOR_ALL, ...own };
+}
+
+const VERSION = packageVersion();
+
+const NODE_CONDITIONS = [
+  ['Ready', 'KubeletReady', 'kubelet is posting ready status'],
+  ['MemoryPressure', 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'],
+  ['DiskPressure', 'KubeletHasNoDiskPressure', 'kubelet has no disk pressure'],
+  ['PIDPressure', 'KubeletHasSufficientPID', 'kubelet has sufficient PID available'],
+  ['NetworkUnavailable', 'RouteCreated', 'RouteController created a route'],
+];
+
+const FOR_ALL: Functions<StageContext> = {
+  Quote: fixed([whole], (value) => (typeof value === 'string' ? toJson(value) : goQuote(toJson(value)))),
+  Now: fixed([], ({ context }) => toData(context.now) as string),
+  StartTime: fixed([], ({ context }) => toData(context.startTime) as string),
+  Version: fixed([], () => VERSION),
+  YAML: variadic([whole], integer, (value, [levels = 0], { budget }) =>
+    levels > 0 ? `\n${indent(yamlOf(value), 2 * levels, budget)}` : yamlOf(value),
+  ),
+  NodeConditions: fixed([], () =>
+    NODE_CONDITIONS.map(([type, reason, message]) => {
+      return { type, status: type === 'Ready' ? 'True' : 'False', reason, message };
+    }),
+  ),
+};
+
+const NODE_IP: Functions<StageContext> = { NodeIP: fixed([], ({ context }) => context.settings.nodeIP) };
+
+const FOR_NODES: Functions<StageContext> = {
+  ...NODE_IP,
+  NodeName: fixed([], ({ context }) => context.settings.nodeName),
+  NodePort: fixed([], ({ context }) => BigInt(context.settings.nodePort)),
+};
+
+const FOR_PODS: Functions<StageContext> = {
+  ...NODE_IP,
+  NodeIPWith: fixed([text], (node, { context }) => context.nodeIPs(node)[0] ?? ''),
+  NodeIPsWith: fixed([text], (node, { context }) => context.nodeIPs(node)),
+  PodIP: fixed([], ({ context }) => context.podIPs()[0] ?? ''),
+  PodIPWith: fixed(
+    [text, truth, text, text, text],
+    (node, isOnHost, _uid, _name, _namespace, { context }) => addressesOn(node, isOnHost, context)[0] ?? '',
+  ),
+  PodIPsWith: fixed([text, truth, text, text, text], (node, isOnHost, _uid, _name, _namespace, { context }) =>
+    addressesOn(node, isOnHost, context),
+  ),
+};
+
+function addressesOn(node: string, isOnHost: boolean, context: StageContext): string[] {
+  return isOnHost ? context.nodeIPs(node) : context.podIPs(node);
+}
+
+function yamlOf(value: Value): string {
+  const data = toData(value);
+  const hasParts = typeof data === 'object' && data !== null && Object.keys(data).length > 0;
+  return hasParts ? emitYaml(data) : `${JSON.stringify(data)}\n`;
+}

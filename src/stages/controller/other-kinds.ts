@@ -1,0 +1,59 @@
+import { keyOf, type Live, typeId } from '../../api/object.js';
+import { NODES, PODS } from '../../api/resource.js';
+import { inShard } from '../../fleet/shard.js';
+import { withoutManagedFields } from '../../kube/list.js';
+import type { Target } from '../compile/schema.js';
+import type { Playhouse } from './context.js';
+import { isOurs } from './ownership.js';
+import { StageController } from './stage-controller.js';
+import { keepFollowing } from './watch-kind.js';
+
+/** Watches each kind other than Pod and Node for as long as it has a Stage, and plays its Stages. */
+export function playOtherKinds(house: Playhouse): void {
+  const { set, client, start } = house;
+  const stoppers = new Map<string, AbortController>();
+  const adjust = (): void => {
+    const wanted = new Map(set.targets.map((target) => [typeId(target), target]));
+    for (const own of [NODES, PODS]) wanted.delete(typeId(own));
+    for (const [id, stopper] of stoppers) if (!wanted.has(id) && stoppers.delete(id)) stopper.abort();
+    for (const [id, target] of wanted) {
+      if (stoppers.has(id)) continue;
+      const stopper = new AbortController();
+      stoppers.set(id, stopper);
+      start(playKind(until(AbortSignal.any([client.signal, stopper.signal]), house), target));
+    }
+  };
+  set.onChange(adjust);
+  adjust();
+}
+
+function playKind(house: Playhouse, target: Target): Promise<void> {
+  const { isConfined, fleet, shard } = house.reach;
+  const { kind } = target;
+  if (isConfined)
+    house.activity.tell(
+      `this is not the local cluster, so Stages for ${kind} act only on the objects of fleets and on what Stages made. "run --yes" or "play --allow stages" lets them act on all`,
+    );
+  else if (!house.isLocal)
+    house.activity.tell(`as allowed, Stages for ${kind} act on every ${kind} of this cluster`);
+  let obstacle: string | undefined;
+  return keepFollowing<Live>(house, {
+    target,
+    keep: (object: Live) =>
+      inShard(keyOf(object.metadata), shard) && (!isConfined || isOurs(kind, object.metadata, fleet()))
+        ? withoutManagedFields(object)
+        : undefined,
+    use(objects, resource, { signal, start }) {
+      obstacle = undefined;
+      start(new StageController(until(signal, house), { resource, objects, view: (object) => object }).run());
+    },
+    onObstacle(cause) {
+      obstacle = `the Stages for ${kind} wait: ${cause}`;
+      house.activity.warn(typeId(target), () => obstacle);
+    },
+  });
+}
+
+function until(signal: AbortSignal, house: Playhouse): Playhouse {
+  return { ...house, client: { ...house.client, signal } };
+}

@@ -1,0 +1,232 @@
+import { setImmediate } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Live, LiveMetadata } from '../../api/object.js';
+import type { Resource } from '../../api/resource.js';
+import { InputError } from '../../errors.js';
+import { ApiError, hasStatus } from '../../kube/http/api-error.js';
+import type { Informer } from '../../kube/watch/informer.js';
+import type { Controller } from '../../kubelet/context.js';
+import { WorkQueue } from '../../kubelet/work-queue.js';
+import { seededFraction } from '../../random.js';
+import { chooseStage } from '../compile/choice.js';
+import type { Stage } from '../compile/stage.js';
+import type { StageContext } from '../compile/template-functions.js';
+import type { Playhouse } from './context.js';
+import { brakeMs, streakAfter } from './loop-guard.js';
+import { perform } from './run-action.js';
+import { StageReport } from './stage-report.js';
+
+type Addresses = Pick<StageContext, 'nodeIPs' | 'podIPs'>;
+
+/** The objects of one kind. */
+export interface Cast<T> {
+  resource: Resource;
+  objects: Informer<T>;
+  /** The object as Stages see it. Nothing, while they may not touch it. */
+  view: (object: T) => T | undefined;
+  /** Whether the object is new, and stuck unless some Stage takes it up. */
+  awaitsStage?: (object: T) => boolean;
+  addressesFor?: (object: T) => Addresses;
+}
+
+/** Thrown by what a template needs and cannot have yet. Whoever throws it queues the object again. */
+export class NotYet extends Error {}
+
+/** Where one object stands. */
+interface Track<T> {
+  uid: string;
+  /** How many Stages it has been through. Its random draws follow from that. */
+  plays: number;
+  /** The version that was last matched. */
+  seen?: string;
+  /** The version that our last write made. The cache may still be behind it. */
+  written: number;
+  pending?: Pending<T>;
+  /** The Stage that it went through at the version `seen`, which a change of other Stages must not repeat. */
+  last?: Stage;
+  /** Whether the Stages have changed since it was matched. */
+  isStale?: boolean;
+}
+
+interface Pending<T> {
+  stage: Stage;
+  object: T & Live;
+  dueAt: number;
+  streak: number;
+  /** How many of its actions are done, and how often the next has been refused. */
+  done: number;
+  refusals: number;
+  /** Whether it waits for an address. That may take long, so another Stage may take its place. */
+  isHeld?: boolean;
+}
+
+/** A refusal may only mean that the object has changed or gone, which the cache shows in a moment. */
+const [MAX_REFUSALS, FIRST_RETRY_MS] = [5, 100];
+
+const NO_ADDRESSES: Addresses = { nodeIPs: () => [], podIPs: () => [] };
+
+/** Matches each change of an object with the Stages of its kind, and plays the one that is chosen when it is due. */
+export class StageController<T extends { metadata: LiveMetadata }> implements Controller {
+  readonly queue: WorkQueue;
+  readonly #house: Playhouse;
+  readonly #cast: Cast<T>;
+  readonly #report: StageReport;
+  readonly #tracks = new Map<string, Track<T>>();
+  /** The plays of objects that are gone, so that a new one of the same name does not meet the same fate for ever. */
+  readonly #retired = new LRUCache<string, number>({ max: 2 ** 16 });
+  #stages: readonly Stage[];
+
+  constructor(house: Playhouse, cast: Cast<T>) {
+    this.#house = house;
+    this.#cast = cast;
+    this.#report = new StageReport(house.activity, cast.resource.kind);
+    this.#stages = house.set.for(cast.resource);
+    this.queue = new WorkQueue(house, `a Stage for ${cast.resource.kind}`, (key) => this.#reconcile(key));
+    cast.objects.subscribe({ onChange: ({ key }) => this.notice(key) });
+  }
+
+  async run(): Promise<void> {
+    const { set, controllers, client } = this.#house;
+    const stopListening = set.onChange(() => this.#takeStages(set.for(this.#cast.resource)));
+    controllers.add(this);
+    await this.queue.runUntil(client.signal);
+    controllers.delete(this);
+    stopListening();
+  }
+
+  /** Looks at the object, if there is any call to. */
+  notice(key: string): void {
+    if (this.#stages.length > 0 || this.#tracks.has(key)) this.queue.add(key);
+  }
+
+  #takeStages(stages: readonly Stage[]): void {
+    if (stages.length === this.#stages.length && stages.every((stage, n) => stage === this.#stages[n]))
+      return;
+    this.#stages = stages;
+    for (const track of this.#tracks.values()) {
+      if (track.pending && !stages.includes(track.pending.stage)) track.pending = undefined;
+      // What waits for a Stage that is still there keeps its time.
+      if (!track.pending) track.isStale = true;
+    }
+    for (const key of this.#cast.objects.cache.keys()) this.notice(key);
+  }
+
+  async #reconcile(key: string): Promise<number | undefined> {
+    // Objects that need no write would else be matched in one go, while leases wait.
+    await setImmediate();
+    const cached = this.#cast.objects.cache.get(key);
+    const object = cached && this.#stages.length > 0 ? this.#cast.view(cached) : undefined;
+    const track = this.#trackOf(key, object);
+    if (!track || !object) return undefined;
+    const { resourceVersion } = object.metadata;
+    const isNews = resourceVersion !== track.seen && !(Number(resourceVersion) < track.written);
+    if (isNews) track.last = undefined;
+    const isUnderWay = track.pending?.done && !track.pending.isHeld;
+    if ((isNews || track.isStale) && !isUnderWay) this.#match(key, track, object);
+
+    const { pending } = track;
+    if (!pending || pending.dueAt > Date.now()) return pending?.dueAt;
+    try {
+      pending.isHeld = false;
+      if (!(await this.#play(key, track, pending))) return undefined;
+      this.#report.played(pending.stage);
+    } catch (error) {
+      if ((pending.isHeld = error instanceof NotYet)) return undefined;
+      if (mayBeRace(error) && pending.refusals < MAX_REFUSALS)
+        return (pending.dueAt = Date.now() + FIRST_RETRY_MS * 2 ** pending.refusals++);
+      if (!isVerdict(error)) throw error;
+      this.#report.failed(pending.stage, key, error);
+    }
+    [track.pending, track.last] = [undefined, pending.stage];
+    track.plays++;
+    // A change that came in the middle of the Stage has not been matched yet.
+    if (this.#cast.objects.cache.get(key)?.metadata.resourceVersion !== track.seen) this.queue.add(key);
+    return undefined;
+  }
+
+  #trackOf(key: string, object: T | undefined): Track<T> | undefined {
+    const earlier = this.#tracks.get(key);
+    if (earlier?.uid === object?.metadata.uid) return earlier;
+    if (earlier) this.#retired.set(key, earlier.plays);
+    this.#tracks.delete(key);
+    this.#report.noteStuck(key, false);
+    if (!object) return undefined;
+    const track = { uid: object.metadata.uid, plays: this.#retired.get(key) ?? 0, written: 0 };
+    this.#tracks.set(key, track);
+    return track;
+  }
+
+  /** A match takes the place of the Stage that waits, and starts the wait anew. As in kwok, no match leaves it be. */
+  #match(key: string, track: Track<T>, seen: T): void {
+    const { apiVersion, kind } = this.#cast.resource;
+    // The items of a list do not say what they are.
+    const object = { apiVersion, kind, ...seen };
+    const isFirst = track.written === 0 && !track.pending;
+    const marked = this.#house.loops.take(`${kind} ${key}`);
+    [track.seen, track.isStale] = [object.metadata.resourceVersion, false];
+    const moment = { now: new Date(), random: this.#draws(key, track.plays, 'choice') };
+    const choice = chooseStage(this.#stages, object, moment, (stage, error) =>
+      this.#report.failed(stage, key, error),
+    );
+    this.#report.noteStuck(key, !choice && isFirst && this.#cast.awaitsStage?.(seen) === true);
+    if (!choice) return;
+
+    const { stage, delayMs } = choice;
+    const earlier = track.pending?.stage === stage ? track.pending : undefined;
+    if (stage === track.last || earlier?.isHeld) return;
+    const streak = streakAfter(Math.max(marked, (earlier?.streak ?? 0) - 1), delayMs);
+    if (brakeMs(streak) > 0) this.#report.slowed(stage, key);
+    const dueAt = moment.now.getTime() + delayMs + brakeMs(streak);
+    track.pending = { stage, object, dueAt, streak, done: 0, refusals: 0 };
+  }
+
+  /** Says whether it came to the end. Otherwise, and after a failure, it goes on later from where it was. */
+  async #play(key: string, track: Track<T>, pending: Pending<T>): Promise<boolean> {
+    const { resource, objects, addressesFor } = this.#cast;
+    const { stage, object, streak } = pending;
+    const { nodeIP = '', nodeName = '', nodePort = 0 } = this.#house.config.kwok;
+    const latest = (): LiveMetadata => {
+      const metadata = objects.cache.get(key)?.metadata;
+      return metadata?.uid === track.uid ? metadata : object.metadata;
+    };
+    for (const action of stage.actions.slice(pending.done)) {
+      // Finalizers are changed from what they are. The watch will show our last write, and bring the object back here.
+      if (action.type === 'finalizers' && Number(latest().resourceVersion) < track.written) return false;
+      const context = {
+        ...(addressesFor?.(object) ?? NO_ADDRESSES),
+        now: new Date(),
+        random: this.#draws(key, track.plays, `action ${pending.done}`),
+        startTime: this.#house.startTime,
+        settings: { nodeIP, nodeName, nodePort },
+      };
+      const matched = Number(object.metadata.resourceVersion);
+      const isUnchanged = Math.max(track.written, Number(latest().resourceVersion)) === matched;
+      const performance = { resource, object, latest, isUnchanged, context, streak };
+      const version = Number(await perform(this.#house, action, performance));
+      if (version > Math.max(matched, track.written)) {
+        track.written = version;
+        this.#house.loops.mark(`${resource.kind} ${key}`, streak);
+      }
+      [pending.done, pending.refusals] = [pending.done + 1, 0];
+    }
+    return true;
+  }
+
+  #draws(key: string, plays: number, purpose: string): () => number {
+    const { seed = 0 } = this.#house.config;
+    let count = 0;
+    return () => seededFraction(seed, this.#cast.resource.kind, key, plays, purpose, count++);
+  }
+}
+
+function mayBeRace(error: unknown): boolean {
+  return hasStatus(error, 404, 409, 422, 500);
+}
+
+/** Whether the fault is the Stage's, and not that of the way to the server. */
+function isVerdict(error: unknown): error is InputError | ApiError {
+  if (!(error instanceof ApiError)) return error instanceof InputError;
+  if (error.status === 500 && /etcdserver|time(d )?out|deadline|failed calling webhook/i.test(error.message))
+    return false;
+  return error.status >= 400 && error.status <= 500 && !hasStatus(error, 401, 408, 429);
+}

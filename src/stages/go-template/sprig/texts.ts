@@ -1,0 +1,94 @@
+import { InputError } from '../../../errors.js';
+import type { Budget } from '../budget.js';
+import { formatValue, goQuote } from '../format.js';
+import { fixed, type Functions, integer, text, variadic, whole } from '../function.js';
+import { isNil, type Value } from '../values.js';
+
+export const TEXTS: Functions = {
+  toString: fixed([whole], (value) => formatValue(value)),
+  toStrings: fixed([whole], textsOf),
+  quote: variadic([], whole, (values) => textsOf(values).map(goQuote).join(' ')),
+  squote: variadic([], whole, (values) =>
+    textsOf(values)
+      .map((value) => `'${value}'`)
+      .join(' '),
+  ),
+  cat: variadic([], whole, (values) => textsOf(values).join(' ')),
+  upper: fixed([text], (value) => value.toUpperCase()),
+  lower: fixed([text], (value) => value.toLowerCase()),
+  title: fixed([text], (value) =>
+    value.replace(/(?<![\p{L}\p{N}_])\p{L}/gu, (letter) => letter.toUpperCase()),
+  ),
+  trim: fixed([text], (value) => value.trim()),
+  trimAll: fixed([text, text], trimAll),
+  trimPrefix: fixed([text, text], (prefix, value) =>
+    value.startsWith(prefix) ? value.slice(prefix.length) : value,
+  ),
+  trimSuffix: fixed([text, text], (suffix, value) =>
+    value.endsWith(suffix) ? value.slice(0, value.length - suffix.length) : value,
+  ),
+  nospace: fixed([text], (value) => value.replace(/\s/g, '')),
+  contains: fixed([text, text], (part, value) => value.includes(part)),
+  hasPrefix: fixed([text, text], (prefix, value) => value.startsWith(prefix)),
+  hasSuffix: fixed([text, text], (suffix, value) => value.endsWith(suffix)),
+  replace: fixed([text, text, text], (old, replacement, value, { budget }) =>
+    join(old === '' ? ['', ...split('', value), ''] : split(old, value), replacement, budget),
+  ),
+  repeat: fixed([integer, text], (count, value, { budget }) => repeat(value, count, budget)),
+  substr: fixed([integer, integer, text], substr),
+  trunc: fixed([integer, text], (count, value) =>
+    count < 0 ? bytesOf(value, count) : bytesOf(value, 0, count),
+  ),
+  indent: fixed([integer, text], (spaces, value, { budget }) => indent(value, spaces, budget)),
+  nindent: fixed([integer, text], (spaces, value, { budget }) => `\n${indent(value, spaces, budget)}`),
+  splitList: fixed([text, text], split),
+  split: fixed([text, text], (separator, value) =>
+    Object.fromEntries(split(separator, value).map((part, n) => [`_${n}`, part])),
+  ),
+  join: fixed([text, whole], (separator, values, { budget }) => join(textsOf(values), separator, budget)),
+};
+
+/** The items of a list as text, without those that have no value. Anything else counts as a list of one. */
+export function textsOf(value: Value): string[] {
+  return (Array.isArray(value) ? value : [value])
+    .filter((item) => !isNil(item))
+    .map((item) => formatValue(item));
+}
+
+export function indent(value: string, spaces: number, budget: Budget): string {
+  const padding = repeat(' ', spaces, budget);
+  return padding + join(value.split('\n'), `\n${padding}`, budget);
+}
+
+function repeat(value: string, count: number, budget: Budget): string {
+  if (count < 0) throw new InputError(`expected a count of 0 or more, but got ${count}`);
+  budget.spend(count * value.length);
+  return value.repeat(count);
+}
+
+function join(parts: string[], separator: string, budget: Budget): string {
+  budget.spend(parts.length * separator.length);
+  return parts.join(separator);
+}
+
+function split(separator: string, value: string): string[] {
+  return separator === '' ? Array.from(value) : value.split(separator);
+}
+
+function trimAll(characters: string, value: string): string {
+  const [unwanted, all] = [new Set(characters), Array.from(value)];
+  const isKept = (character: string): boolean => !unwanted.has(character);
+  return all.slice(all.findIndex(isKept), all.findLastIndex(isKept) + 1).join('');
+}
+
+function substr(start: number, end: number, value: string): string {
+  const length = Buffer.byteLength(value);
+  const [from, to] = start < 0 ? [0, end] : [start, end < 0 || end > length ? length : end];
+  if (from > to || to > length) throw new InputError(`${from} to ${to} is outside a text of ${length} bytes`);
+  return bytesOf(value, from, to);
+}
+
+/** Go counts text in bytes. */
+function bytesOf(value: string, from: number, to?: number): string {
+  return Buffer.from(value).subarray(from, to).toString();
+}

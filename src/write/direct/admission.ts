@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
+import type { KubeObject } from '../../api/object.js';
+import { MiB } from '../../limits.js';
+import { takeApart, withValues } from './variables.js';
+
+/** What the server would store for this object, less what is new each time. Nothing, if it would refuse it. */
+export type DryRun = (object: KubeObject) => Promise<KubeObject | undefined>;
+
+interface Shape {
+  /** The variables of the first object of this shape, and the server's answer to it. */
+  values: string[];
+  answer: Promise<KubeObject | undefined>;
+  /** For each variable that has differed from the first's: whether the server then changed nothing else. */
+  trials: Map<number, Promise<boolean | undefined>>;
+}
+
+/**
+ * Foretells what the server would store, from few dry runs: one for each shape, and one for the first object in which
+ * each variable differs. Where that shows more to depend on a variable, every such object gets a dry run of its own.
+ */
+export class Admission {
+  readonly #shapes = new LRUCache<string, Shape>({
+    maxSize: 16 * MiB,
+    sizeCalculation: (_, key) => key.length,
+  });
+
+  /** `setting` names whatever else the server may consult. Objects share an answer only where it is the same. */
+  async admit(object: KubeObject, dryRun: DryRun, setting = ''): Promise<KubeObject | undefined> {
+    const { shape: text, variables } = takeApart(object);
+    const key = `${setting} ${text}`;
+    const shape = this.#shapes.get(key);
+    if (!shape) {
+      const answer = dryRun(object);
+      this.#shapes.set(key, { values: variables.map(({ value }) => value), answer, trials: new Map() });
+      // The refusal may be of this object alone, or of this moment.
+      if (!(await answer)) this.#shapes.delete(key);
+      return answer;
+    }
+
+    const first = await shape.answer;
+    if (!first) return dryRun(object);
+    const changes = [...variables.entries()].filter(([index, { value }]) => value !== shape.values[index]);
+    const foretold = withValues(
+      first,
+      changes.map(([, variable]) => variable),
+    );
+    const trials = changes.flatMap(([index]) => shape.trials.get(index) ?? []);
+    if (trials.length === changes.length)
+      return (await Promise.all(trials)).every(Boolean) ? foretold : dryRun(object);
+
+    const answer = dryRun(object);
+    const trial = answer.then((admitted) => admitted && isSame(admitted, foretold));
+    const untried = changes.filter(([index]) => !shape.trials.has(index));
+    for (const [index] of untried) shape.trials.set(index, trial);
+    if ((await trial) === undefined) for (const [index] of untried) shape.trials.delete(index);
+    return answer;
+  }
+}
+
+/** The volume with a service account's token gets a random name, and any will do. */
+function isSame(...objects: [KubeObject, KubeObject]): boolean {
+  const [a, b] = objects.map((object): unknown =>
+    JSON.parse(JSON.stringify(object).replaceAll(/"kube-api-access-\w{5}"/g, '""')),
+  );
+  return isDeepStrictEqual(a, b);
+}

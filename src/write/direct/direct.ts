@@ -1,0 +1,133 @@
+import type { KubeObject, LiveMetadata } from '../../api/object.js';
+import { LEASES, NODES, PODS, type Resource, resourceId } from '../../api/resource.js';
+import { isRunning } from '../../cluster/components/daemon.js';
+import { Etcd } from '../../cluster/etcd/client.js';
+import { foreignStorageFlag, keyPrefixOf } from '../../cluster/etcd/storage.js';
+import { withLock } from '../../cluster/lock.js';
+import {
+  clusterFolder,
+  type ClusterState,
+  extraArgsOf,
+  localClusterAt,
+  requireState,
+} from '../../cluster/state.js';
+import { InputError } from '../../errors.js';
+import { serverName, type Target } from '../../kube/config/kubeconfig.js';
+import type { Client } from '../../kube/http/client.js';
+import { findGatekeeper, namespacesWithQuota, type Operation } from './admission-webhooks.js';
+import { Store } from './etcd-store.js';
+import { Loader } from './loader.js';
+
+/** A way past the API server for objects of one kind. */
+export interface Bypass<Item> {
+  /** Says whether it did the job. If not, nothing has changed, and the job is the API's. */
+  take: (item: Item) => Promise<boolean>;
+  /** Waits until the API server shows all that was done. */
+  settle: () => Promise<void>;
+}
+
+/** With these the API server stores in cipher, or asks someone that we cannot see. */
+const OPAQUE_FLAGS = ['encryption-provider-config', 'admission-control-config-file'];
+
+/** Gives `work` the etcd of the local cluster at `target`. `explain` hears, once, each reason for which it is not used. */
+export async function withDirect<T>(
+  target: Target,
+  { signal, explain }: { signal?: AbortSignal; explain: (reason: string) => void },
+  work: (direct: Direct) => Promise<T>,
+): Promise<T> {
+  const cluster = localClusterAt(target);
+  if (!cluster)
+    throw new InputError(
+      `--direct writes to the etcd of a local cluster, and ${serverName(target)} is not one. Add --local, or leave --direct out`,
+    );
+  const etcd = new Etcd(cluster);
+  try {
+    // Two loads at once could give two pods one address.
+    return await withLock(
+      `${clusterFolder(cluster.name)}.direct`,
+      () => work(new Direct(cluster, etcd, explain)),
+      { signal, onWait: () => explain('waiting for another command that uses --direct on this cluster') },
+    );
+  } finally {
+    etcd.close();
+  }
+}
+
+/** Decides what may bypass the API server. */
+export class Direct {
+  readonly #cluster: ClusterState;
+  readonly #etcd: Etcd;
+  readonly #explain: (reason: string) => void;
+
+  constructor(cluster: ClusterState, etcd: Etcd, explain: (reason: string) => void) {
+    const given = new Set<string>();
+    this.#cluster = cluster;
+    this.#etcd = etcd;
+    this.#explain = (reason) => {
+      if (!given.has(reason)) explain(reason);
+      given.add(reason);
+    };
+  }
+
+  async forCreating(client: Client, resource: Resource): Promise<Bypass<KubeObject> | undefined> {
+    const isPod = resource.kind === PODS.kind;
+    const store = await this.#open(
+      client,
+      resource,
+      [NODES, PODS],
+      isPod ? ['CREATE', 'UPDATE'] : ['CREATE'],
+    );
+    if (!store) return undefined;
+    const underQuota = isPod ? await namespacesWithQuota(client) : undefined;
+    // The fleet's own settings have reached `run` by now.
+    const { settings, processes } = requireState(this.#cluster.name);
+    const loader = new Loader(client, resource, store, isRunning(processes.run) ? settings : undefined);
+    return {
+      take: async (object) => {
+        const { namespace } = object.metadata;
+        if (!underQuota?.has(namespace)) return loader.load(object);
+        this.#explain('the pods of a namespace with a ResourceQuota go through the API, which counts them');
+        return false;
+      },
+      settle: () => store.settle(),
+    };
+  }
+
+  async forDeleting(client: Client, resource: Resource): Promise<Bypass<LiveMetadata> | undefined> {
+    const store = await this.#open(client, resource, [NODES, PODS, LEASES], ['DELETE']);
+    if (!store) return undefined;
+    return {
+      take: async (seen) => {
+        if (!seen.finalizers?.length) return store.remove(seen);
+        this.#explain(`${resource.plural} with finalizers go through the API, which waits for those`);
+        return false;
+      },
+      settle: () => store.settle(),
+    };
+  }
+
+  async #open(
+    client: Client,
+    resource: Resource,
+    known: Resource[],
+    operations: Operation[],
+  ): Promise<Store | undefined> {
+    const { settings } = this.#cluster;
+    const findObstacle = async (): Promise<string | undefined> => {
+      if (!known.some((each) => resourceId(each) === resourceId(resource)))
+        return '--direct is for nodes and pods';
+      const unusual =
+        foreignStorageFlag(settings) ??
+        extraArgsOf(settings, 'kube-apiserver').find(({ key }) => OPAQUE_FLAGS.includes(key))?.key;
+      if (unusual) return `the API server has the flag --${unusual}`;
+      const gatekeeper = await findGatekeeper(client, resource, operations);
+      return gatekeeper && `${gatekeeper} may want to see each`;
+    };
+    const obstacle = await findObstacle();
+    if (obstacle) {
+      this.#explain(`${resourceId(resource)} go through the API, because ${obstacle}`);
+      return undefined;
+    }
+    return new Store(this.#etcd, client, resource, keyPrefixOf(settings));
+  }
+}

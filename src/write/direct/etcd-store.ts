@@ -1,0 +1,74 @@
+import { keyOf, type KubeObject, type LiveMetadata, type Metadata } from '../../api/object.js';
+import { NODES, objectPath, type Resource } from '../../api/resource.js';
+import type { Etcd } from '../../cluster/etcd/client.js';
+import { unless } from '../../kube/http/api-error.js';
+import { type Client, send } from '../../kube/http/client.js';
+import { MiB } from '../../limits.js';
+
+/** etcd serves a watcher that has fallen far behind very slowly, so the API server is waited for at these intervals. */
+const STRIDE = 1000;
+/** Near etcd's limit the verdict is the API server's, whose encoding is the shorter. */
+const LARGEST_BYTES = MiB;
+
+/**
+ * The objects of one kind in etcd, behind the API server's back. Each write says whether it was made.
+ *
+ * Each is a transaction of its own, although a hundred in one would cost half as much. They would share a
+ * resourceVersion, and a controller whose watch ended among them would resume after the last, and miss the rest.
+ */
+export class Store {
+  readonly #etcd: Etcd;
+  readonly #client: Client;
+  readonly #resource: Resource;
+  readonly #folder: string;
+  #writes = 0;
+  #latest: { metadata: Metadata; revision: number } | undefined;
+  /** The API server's catching up with the last stride, and with the one before, which further writes wait for. */
+  #catchingUp: Promise<void> | undefined;
+  #gate: Promise<void> | undefined;
+
+  constructor(etcd: Etcd, client: Client, resource: Resource, prefix: string) {
+    this.#etcd = etcd;
+    this.#client = client;
+    this.#resource = resource;
+    // Nodes are still stored under their first name.
+    this.#folder = prefix + (resource.kind === NODES.kind ? 'minions' : resource.plural);
+  }
+
+  /** Only if the name is free. The API server reads JSON as well as the protobuf that it writes itself. */
+  async create(object: KubeObject): Promise<boolean> {
+    const value = Buffer.from(JSON.stringify(object));
+    return value.length <= LARGEST_BYTES && this.#write(object.metadata, 0, value);
+  }
+
+  /** Only if the object is still as it was seen. */
+  remove(seen: LiveMetadata): Promise<boolean> {
+    return this.#write(seen, Number(seen.resourceVersion));
+  }
+
+  /** Waits until the API server's cache, which serves lists and watches, holds all that was written so far. */
+  async settle(): Promise<void> {
+    if (!this.#latest) return;
+    const { metadata, revision } = this.#latest;
+    const path = `${objectPath(this.#resource, metadata)}?resourceVersion=${revision}`;
+    await unless([404], send(this.#client, { method: 'GET', path }));
+  }
+
+  async #write(metadata: Metadata, seenAt: number, value?: Buffer): Promise<boolean> {
+    await this.#gate;
+    const key = `${this.#folder}/${keyOf(metadata)}`;
+    const revision = await this.#etcd.commit({
+      guard: { key, revision: seenAt },
+      writes: [value ? { key, value } : { key }],
+    });
+    if (revision === undefined) return false;
+    if (revision > (this.#latest?.revision ?? 0)) this.#latest = { metadata, revision };
+    if (++this.#writes % STRIDE === 0) {
+      this.#gate = this.#catchingUp;
+      this.#catchingUp = this.settle();
+      // A failure is thrown where it is waited for: at the gate, or again by the last `settle`.
+      this.#catchingUp.catch(() => undefined);
+    }
+    return true;
+  }
+}

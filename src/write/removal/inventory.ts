@@ -1,0 +1,123 @@
+import pLimit from 'p-limit';
+import { keyOf, type LiveMetadata } from '../../api/object.js';
+import { PODS, type Resource, resourceId } from '../../api/resource.js';
+import type { LivePod } from '../../api/wire.js';
+import { namespacesOf } from '../../fleet/fleet.js';
+import { fleetSelector, isMember } from '../../fleet/labels.js';
+import { discoverAll, isBuiltIn, storesNothing, unlessBroken } from '../../kube/discovery.js';
+import { unless } from '../../kube/http/api-error.js';
+import type { Client } from '../../kube/http/client.js';
+import { type HasMetadata, list, listPage, type Picker, type Query, slimMetadata } from '../../kube/list.js';
+import { wherePermitted } from '../../kube/namespace-fallback.js';
+import type { Batch } from '../prepare.js';
+
+/** A fleet's live objects of one kind, by namespace and name. */
+export interface Holding {
+  resource: Resource;
+  members: Map<string, LiveMetadata>;
+}
+
+export interface Inventory {
+  /** By `resourceId`. Only kinds that have members. */
+  holdings: Map<string, Holding>;
+  /** Kinds that the user may not list everywhere, and kinds and API versions that did not answer. */
+  unlisted: string[];
+}
+
+export interface Search {
+  /** Where to look, for a user who may not list across the cluster. */
+  namespaces: string[];
+  /** Only these kinds. Default: all. */
+  kinds?: string[];
+  /** Kinds that the fleet is known to have. They are listed whatever discovery says, and given all patience. */
+  own?: Resource[];
+}
+
+/** Finds a fleet's objects, with no need of its config. With no name, those of all fleets. */
+export async function takeInventory(
+  client: Client,
+  fleet: string | undefined,
+  { namespaces, kinds, own = [] }: Search,
+): Promise<Inventory> {
+  const { resources, unavailable } = await discoverAll(client);
+  const inventory: Inventory = {
+    holdings: new Map(),
+    unlisted: unavailable.filter(
+      (version) => !storesNothing(version) && !own.some(({ apiVersion }) => apiVersion === version),
+    ),
+  };
+  const served = resources.filter(
+    ({ verbs, kind }) =>
+      verbs.includes('list') && verbs.includes('delete') && (kinds?.includes(kind) ?? true),
+  );
+  const candidates = new Map([...served, ...own].map((resource) => [resourceId(resource), resource]));
+  await pLimit(8).map(candidates, async ([id, resource]) => {
+    const onForbidden = (): void => void inventory.unlisted.push(id);
+    const ask = async (asker: Client): Promise<Holding['members']> =>
+      (await unless([403, 404, 405], listMembers(asker, resource, fleet, namespaces, onForbidden))) ??
+      new Map();
+    const members = await (own.includes(resource) || isBuiltIn(resource.apiVersion)
+      ? ask(client)
+      : unlessBroken(client, ask));
+    if (!members) inventory.unlisted.push(id);
+    else if (members.size > 0) inventory.holdings.set(id, { resource, members });
+  });
+  inventory.unlisted.sort();
+  return inventory;
+}
+
+export async function listMembers(
+  client: Client,
+  resource: Resource,
+  fleet: string | undefined,
+  namespaces: string[],
+  onForbidden?: () => void,
+): Promise<Map<string, LiveMetadata>> {
+  const query = { labelSelector: fleetSelector(fleet), metadataOnly: true };
+  const pick = ({ metadata }: HasMetadata): [string, LiveMetadata] | undefined =>
+    isMember(resource.kind, metadata, fleet) ? [keyOf(metadata), slimMetadata(metadata)] : undefined;
+  return new Map(await listWherePermitted(client, resource, query, namespaces, pick, onForbidden));
+}
+
+/** Where each of a fleet's pods is bound, by uid. A metadata-only list cannot tell. */
+export async function listBindings(
+  client: Client,
+  fleet: string,
+  namespaces: string[],
+): Promise<Map<string, string | undefined>> {
+  const pick = ({ metadata, spec }: LivePod): [string, string | undefined] => [metadata.uid, spec?.nodeName];
+  return new Map(
+    await listWherePermitted(client, PODS, { labelSelector: fleetSelector(fleet) }, namespaces, pick),
+  );
+}
+
+export async function listWherePermitted<Picked>(
+  client: Client,
+  resource: Resource,
+  query: Query,
+  namespaces: string[],
+  pick: Picker<Picked>,
+  onForbidden?: () => void,
+): Promise<Picked[]> {
+  const ask = (namespace?: string): Promise<{ items: Picked[] }> =>
+    list(client, resource, { ...query, namespace }, pick);
+  return (await wherePermitted(resource, namespaces, ask, onForbidden)).flatMap(({ items }) => items);
+}
+
+/** Fails, with the server's refusal, unless each batch can be listed in the namespaces that it uses. */
+export async function requireListing(
+  client: Client,
+  batches: Batch[],
+  { unlisted }: Inventory,
+): Promise<void> {
+  for (const { resource, groups } of batches.filter((batch) =>
+    unlisted.includes(resourceId(batch.resource)),
+  )) {
+    for (const namespace of namespacesOf(groups, client.connection.target.namespace))
+      await listPage(client, resource, { namespace, metadataOnly: true }, 1);
+  }
+}
+
+export function describeUnlisted(unlisted: string[]): string {
+  return `could not look everywhere for these kinds, so objects of the fleet may remain among them: ${unlisted.slice(0, 5).join(', ')}${unlisted.length > 5 ? ` and ${unlisted.length - 5} more` : ''}`;
+}

@@ -1,0 +1,54 @@
+import { exceeds, RESOURCES } from '../../api/requests.js';
+import { NODES, PODS } from '../../api/resource.js';
+import { fleetSelector } from '../../fleet/labels.js';
+import type { Client } from '../../kube/http/client.js';
+import { type Census, takeCensus } from '../../observe/cluster-snapshot.js';
+import { plural } from '../../wording.js';
+
+/** What a change of nodes did to the pods on them. */
+export interface Aftermath {
+  /** The keys of the pods that are still bound to deleted nodes. */
+  orphans: string[];
+  warnings: string[];
+}
+
+export interface NodeChanges {
+  deleted: Set<string>;
+  updated: Set<string>;
+}
+
+/** Nothing, if no node changed or the cluster will not tell. */
+export async function findAftermath(
+  client: Client,
+  fleet: string,
+  changes: NodeChanges,
+): Promise<Aftermath | undefined> {
+  if (changes.deleted.size + changes.updated.size === 0) return undefined;
+  const nodes = changes.updated.size > 0 ? [{ resource: NODES, labelSelector: fleetSelector(fleet) }] : [];
+  const census = await takeCensus(client, { subjects: [...nodes, { resource: PODS }] });
+  if (!census) return undefined;
+
+  const orphans = [...census.pods]
+    .filter(([, { nodeName = '' }]) => changes.deleted.has(nodeName))
+    .map(([key]) => key);
+  const warnings = describeOverload(census, changes.updated);
+  if (orphans.length > 0)
+    warnings.push(
+      `${plural(orphans.length, 'pod')} of other owners, such as controllers, had been bound to the deleted nodes. The cluster's garbage collector removes them within about a minute`,
+    );
+  return { orphans, warnings };
+}
+
+function describeOverload(census: Census, updated: Set<string>): string[] {
+  const loads = census.loads().filter(({ name }) => updated.has(name));
+  return RESOURCES.flatMap((resource) => {
+    const over = loads.filter(({ allocatable, requested }) =>
+      exceeds(requested[resource], allocatable[resource]),
+    );
+    const [first] = over;
+    if (!first) return [];
+    const share = first.requested[resource] / first.allocatable[resource];
+    const load = Number.isFinite(share) ? `at ${Math.round(100 * share)}%` : 'with none';
+    return `the pods on ${plural(over.length, 'node')} now request more ${resource} than is allocatable, such as ${first.name} ${load}. They go on running: delete them to have them scheduled anew`;
+  });
+}

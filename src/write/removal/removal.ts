@@ -1,0 +1,157 @@
+import { keyOf, type LiveMetadata } from '../../api/object.js';
+import {
+  LEASE_NAMESPACE,
+  LEASES,
+  NODES,
+  PODS,
+  type Resource,
+  resourceId,
+  STATEFUL_SETS,
+} from '../../api/resource.js';
+import { fleetOf, fleetSelector, isFakeNode, isMember } from '../../fleet/labels.js';
+import { unless } from '../../kube/http/api-error.js';
+import type { Client } from '../../kube/http/client.js';
+import { listMetadata } from '../../kube/list.js';
+import { pause } from '../../tasks.js';
+import type { Direct } from '../direct/direct.js';
+import type { Task, Writer } from '../engine/writer.js';
+import { deleteObject, type Removal } from '../object/delete-object.js';
+import { markClaimsOf } from './claims.js';
+import { type Holding, listBindings, listMembers } from './inventory.js';
+import { removeSlices } from './resource-slices.js';
+
+export const DEFAULT_REMOVAL_TIMEOUT_MS = 60_000;
+
+export interface Scope {
+  fleet: string;
+  /** Where to look, for a user who may not list across the cluster. */
+  namespaces: string[];
+  direct?: Direct;
+}
+
+/** Deletes these members, pods first and nodes last, and checks that they are gone. */
+export async function removeMembers(
+  writer: Writer,
+  holdings: Holding[],
+  scope: Scope,
+  timeoutMs: number,
+): Promise<void> {
+  const rank = ({ resource }: Holding): number => ({ pods: 0, nodes: 2 })[resourceId(resource)] ?? 1;
+  const ordered = holdings.filter(({ members }) => members.size > 0).sort((a, b) => rank(a) - rank(b));
+  const accepted = new Set<string>();
+  // What removes a pod's finalizer may be its kubelet, which ends with the node.
+  const held = ordered.find(
+    ({ resource, members }) =>
+      resourceId(resource) === 'pods' && [...members.values()].some(({ finalizers }) => finalizers?.length),
+  );
+  let isHeldConfirmed = false;
+  for (const { resource, members } of ordered) {
+    if (held && resourceId(resource) === 'nodes') {
+      await confirmGone(writer, held.resource, accepted, scope, performance.now() + timeoutMs);
+      isHeldConfirmed = true;
+    }
+    if (writer.stopped) return;
+    const removal = await prepareRemoval(writer.client, resource, scope.fleet);
+    const bindings = removal.isFake && (await listBindings(writer.client, scope.fleet, scope.namespaces));
+    const bypass = await scope.direct?.forDeleting(writer.client, resource);
+    // The garbage collector would make three requests for each lease that outlived its node.
+    if (bypass && resourceId(resource) === 'nodes')
+      await removeLeases(writer, scope, (name) => members.has(name));
+    await writer.run(
+      (function* (): Generator<Task> {
+        for (const member of members.values()) {
+          const run: Task['run'] = async (client) => {
+            const nodeName = bindings?.get(member.uid);
+            // A real node's kubelet must get to stop its pod.
+            const isGone = (!nodeName || removal.isFake?.(nodeName)) && (await bypass?.take(member));
+            if (isGone) writer.tally.counts.direct++;
+            const action = isGone ? 'deleted' : await deleteObject(client, removal, member, nodeName);
+            if (action === 'deleted') accepted.add(member.uid);
+            return action;
+          };
+          yield { kind: resource.kind, name: member.name, namespace: member.namespace, run };
+        }
+      })(),
+    );
+    await bypass?.settle();
+  }
+
+  const nodes = ordered.find(({ resource }) => resourceId(resource) === 'nodes');
+  if (nodes) await removeLeases(writer, scope, (name) => accepted.has(nodes.members.get(name)?.uid ?? ''));
+  await removeSlices(
+    writer,
+    scope.fleet,
+    [...(nodes?.members.values() ?? [])].filter(({ uid }) => accepted.has(uid)),
+  );
+  const deadline = performance.now() + timeoutMs;
+  for (const holding of ordered)
+    if (!(isHeldConfirmed && holding === held))
+      await confirmGone(writer, holding.resource, accepted, scope, deadline);
+}
+
+export async function prepareRemoval(client: Client, resource: Resource, fleet: string): Promise<Removal> {
+  const isOurs = (metadata: LiveMetadata): boolean => isMember(resource.kind, metadata, fleet);
+  if (resourceId(resource) === resourceId(STATEFUL_SETS))
+    return { resource, isOurs, prepare: (asker, set) => markClaimsOf(asker, set, fleet) };
+  if (resourceId(resource) !== resourceId(PODS)) return { resource, isOurs };
+  const nodes = await unless([403], listMetadata(client, NODES));
+  const fakeness = new Map(nodes?.map((node) => [node.name, isFakeNode(node)]));
+  // A node of the fleet that is already gone has no kubelet either.
+  const isFake = (name: string): boolean =>
+    fakeness.get(name) ?? (nodes !== undefined && name.startsWith(`${fleet}-`));
+  return { resource, isOurs, isFake };
+}
+
+/** The garbage collector would take a node's lease too, but at 20 a second, and only where one runs. */
+export async function removeLeases(
+  writer: Writer,
+  { fleet, direct }: Omit<Scope, 'namespaces'>,
+  isOrphan: (name: string) => boolean,
+): Promise<void> {
+  const removal: Removal = { resource: LEASES, isOurs: (metadata) => fleetOf(metadata) === fleet };
+  const sweep = async (): Promise<void> => {
+    const leases = await listMetadata(writer.client, LEASES, {
+      namespace: LEASE_NAMESPACE,
+      labelSelector: fleetSelector(fleet),
+    });
+    const orphans = leases.filter(({ name }) => isOrphan(name));
+    const bypass = orphans.length > 0 ? await direct?.forDeleting(writer.client, LEASES) : undefined;
+    await writer.runUncounted(orphans, async (lease, client) => {
+      if (!(await bypass?.take(lease))) await deleteObject(client, removal, lease);
+    });
+    await bypass?.settle();
+  };
+  if (!writer.stopped) await unless([403], sweep());
+}
+
+/** An accepted delete only starts the end of an object that has finalizers, or of a pod on a real node. */
+async function confirmGone(
+  writer: Writer,
+  resource: Resource,
+  accepted: Set<string>,
+  scope: Scope,
+  deadline: number,
+): Promise<void> {
+  for (let delay = 50; ; delay = Math.min(2 * delay, 2000)) {
+    const members = await listMembers(writer.client, resource, scope.fleet, scope.namespaces);
+    const remaining = [...members.values()].filter(({ uid }) => accepted.has(uid));
+    if (remaining.length === 0) return;
+    if (performance.now() < deadline && !writer.stopped) {
+      await pause(Math.min(delay, deadline - performance.now()), writer.client.signal);
+      continue;
+    }
+    writer.tally.counts.deleted -= remaining.length;
+    for (const member of remaining) {
+      const cause = member.finalizers?.length
+        ? `held by the finalizer ${member.finalizers.join(', ')}`
+        : 'still terminating';
+      writer.record({
+        action: 'failed',
+        kind: resource.kind,
+        name: keyOf(member),
+        cause: `deleted, but ${cause}`,
+      });
+    }
+    return;
+  }
+}
