@@ -8,7 +8,7 @@ import { get } from '../../src/kube/operations.js';
 import { nodeState } from '../../src/observe/node-state.js';
 import { NODE_PREFIX, POD_PREFIX } from './entrant.js';
 
-const PATIENCE_MS = 10 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
 
 export function isSchedulable(node: LiveNode): boolean {
   return nodeState(node).obstacle === undefined;
@@ -59,7 +59,7 @@ async function allAre(
 }
 
 async function until(holds: () => Promise<boolean>): Promise<number> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + TIMEOUT_MS;
   for (let asked = performance.now(); asked < deadline; asked = performance.now()) {
     if (await holds()) return asked;
     await sleep(Math.max(100, performance.now() - asked));

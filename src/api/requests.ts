@@ -1,7 +1,7 @@
 import type { V1Container } from '@kubernetes/client-node';
 import { isSidecar } from './containers.js';
 import { quantityAsNumber } from './quantity.js';
-import { doubtName } from './resource-warnings.js';
+import { nameWarning } from './resource-warnings.js';
 import type { LivePod } from './wire.js';
 
 export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;
@@ -12,7 +12,7 @@ export type Amounts = Record<(typeof RESOURCES)[number], number> & Record<string
 export function amountsOf(quantities: Record<string, string | number> = {}): Amounts {
   const amounts = sum([]);
   for (const [name, text] of Object.entries(quantities)) {
-    if (doubtName(name) !== undefined) continue;
+    if (nameWarning(name) !== undefined) continue;
     const amount = (amounts[name] = quantityAsNumber(String(text)));
     if (name.endsWith('/gpu')) amounts.gpu += amount;
   }

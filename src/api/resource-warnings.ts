@@ -12,7 +12,7 @@ export function resourceMeantBy(name: string): string | undefined {
 }
 
 /** What is wrong with the name of a resource that no pod could ask for. */
-export function doubtName(name: string): string | undefined {
+export function nameWarning(name: string): string | undefined {
   if (STANDARD.includes(name) || /\/|^(hugepages|attachable-volumes)-/.test(name)) return undefined;
   const meant = resourceMeantBy(name);
   const advice = meant
@@ -30,7 +30,7 @@ export function explicitAmount(text: string): string {
 }
 
 /** What is wrong with a valid quantity that nobody would mean for this resource. */
-export function doubtAmount(name: string, text: string): string | undefined {
+export function amountWarning(name: string, text: string): string | undefined {
   const [, number = '', suffix = ''] = /^([\d.]+)([a-zA-Z]*)$/.exec(text) ?? [];
   const amount = parseQuantity(text);
   if (amount === 0n || number === '') return undefined;

@@ -1,21 +1,16 @@
 import { cpus, totalmem } from 'node:os';
 import { localRunAt } from '../cluster/local-kubelet.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
-import type { SimulationConfig } from '../config/kubelet-settings.js';
+import type { KubeletSettings } from '../config/kubelet-settings.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import { type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import { inShard } from '../fleet/shard.js';
 import { serverVersion } from '../kube/discovery.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
 import { packageVersion } from '../package-files.js';
-import { aggregateRuns, describePoint, type Settings } from '../results/benchmark/aggregate.js';
-import {
-  type BenchResult,
-  type Measurement,
-  type Point,
-  RESULT_FORMAT,
-} from '../results/benchmark/format.js';
-import { judge } from '../results/benchmark/verdict.js';
+import { aggregateRuns, describePoint, type PointSettings } from '../results/benchmark/aggregate.js';
+import { type BenchResult, type Measurement, type Point, BENCH_FORMAT } from '../results/benchmark/format.js';
+import { findBottleneck } from '../results/benchmark/verdict.js';
 import { formatCount } from '../wording.js';
 import { checkSideEffects, type Consent } from '../write/checks/checks.js';
 import { takeInventory } from '../write/removal/inventory.js';
@@ -27,9 +22,9 @@ export { benchName } from './plan.js';
 
 export interface BenchOptions extends Sweep, Consent, Omit<RunOptions, 'concurrency' | 'rate'> {
   /** The settings that came with the fleet, for the simulator of a local cluster. */
-  simulation: SimulationConfig;
+  kubelet: KubeletSettings;
   /** Called before the cluster is opened, with the settings that will be measured. It may refuse them. */
-  onPlanned?: (settings: Settings[], warnings: string[]) => void;
+  onPlanned?: (settings: PointSettings[], warnings: string[]) => void;
   /** The command that removes this fleet, for messages. */
   removalOf?: (fleet: string) => string;
   /** Gets a line after each run. */
@@ -63,7 +58,7 @@ async function runPlan(
   } = options;
   const { name, shard } = warmUp;
   const header = {
-    format: RESULT_FORMAT,
+    format: BENCH_FORMAT,
     version: 1,
     startedAt: new Date().toISOString(),
     toolVersion: packageVersion(),
@@ -87,11 +82,11 @@ async function runPlan(
     new Map([[name, steps.flatMap(({ fleet }) => fleet.groups)]]),
     shared,
   );
-  await localRunAt(connection.target)?.configure(options.simulation);
+  await localRunAt(connection.target)?.configure(options.kubelet);
   const runs = steps.map((): Measurement[][] => []);
   const measure = async (
     fleet: BuiltFleet,
-    { concurrency, rate }: Settings,
+    { concurrency, rate }: PointSettings,
     isWarmUp: boolean,
   ): ReturnType<typeof measureRun> => {
     const run = await measureRun(connection, fleet, {
@@ -132,13 +127,13 @@ async function runPlan(
     const own = runs[index] ?? [];
     return own.length > 0 ? [{ ...settings, summary: aggregateRuns(own), runs: own }] : [];
   });
-  return { ...header, verdict: judge(points), ...(stopped !== undefined && { stopped }), points };
+  return { ...header, verdict: findBottleneck(points), ...(stopped !== undefined && { stopped }), points };
 }
 
 async function exists(connection: Connection, { name, shard, groups }: BuiltFleet): Promise<boolean> {
   const search = { namespaces: [connection.target.namespace], kinds: groups.map(({ kind }) => kind) };
-  const { holdings } = await takeInventory({ connection }, name, search);
-  return [...holdings.values()].some(({ members }) =>
+  const { liveKinds } = await takeInventory({ connection }, name, search);
+  return [...liveKinds.values()].some(({ members }) =>
     [...members.values()].some((member) => inShard(member.name, shard)),
   );
 }

@@ -8,8 +8,8 @@ import { observe } from '../observe/observe.js';
 import { Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import type { Measurement } from '../results/benchmark/format.js';
-import { createFleet } from '../write/create.js';
-import { deleteFleet } from '../write/delete.js';
+import { createObjects } from '../write/create.js';
+import { deleteObjects } from '../write/delete.js';
 import { describeFailure, describeShortfall, type Result, type Summary } from '../write/engine/tally.js';
 import type { WriterOptions } from '../write/engine/writer.js';
 import { DEFAULT_WAIT_MS, groupObstacles } from '../write/wait.js';
@@ -20,7 +20,7 @@ export interface RunOptions extends Pick<WriterOptions, 'concurrency' | 'rate' |
   timeoutMs?: number;
 }
 
-export interface Run {
+export interface RunResult {
   measurements: Measurement[];
   /** Why there should be no further run. */
   trouble?: string;
@@ -33,7 +33,7 @@ export async function measureRun(
   connection: Connection,
   fleet: BuiltFleet,
   options: RunOptions,
-): Promise<Run> {
+): Promise<RunResult> {
   const measurements: Measurement[] = [];
   const measuring = { ...options, measurements };
   const scope = { shard: fleet.shard, groups: fleet.groups, kinds: fleet.groups.map(({ kind }) => kind) };
@@ -41,13 +41,13 @@ export async function measureRun(
   let trouble = await troubleOf((options.wait ? createAndWait : create)(connection, fleet, measuring));
   if (trouble === undefined && !options.signal?.aborted) {
     trouble = await troubleOf(
-      sampled('delete', measuring, (hooks) => deleteFleet(connection, fleet.name, { ...scope, ...hooks })),
+      sampled('delete', measuring, (hooks) => deleteObjects(connection, fleet.name, { ...scope, ...hooks })),
     );
     if (trouble === undefined) return { measurements };
   }
   if (measurements.length === 0) return { measurements, trouble };
   // No signal and no pacing: the clean-up must end well, and soon.
-  const leftover = await troubleOf(deleteFleet(connection, fleet.name, scope).then(describeShortfall));
+  const leftover = await troubleOf(deleteObjects(connection, fleet.name, scope).then(describeShortfall));
   return { measurements, trouble, leftover };
 }
 
@@ -69,7 +69,7 @@ function create(
   options: Measuring,
   onSent?: OnSent,
 ): Promise<string | undefined> {
-  return sampled('create', options, (hooks) => createFleet(connection, fleet, hooks), onSent);
+  return sampled('create', options, (hooks) => createObjects(connection, fleet, hooks), onSent);
 }
 
 /** Observes from before the first object is created, so that each has a time of its own. */

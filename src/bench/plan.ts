@@ -4,7 +4,7 @@ import type { FleetSpec } from '../config/fleet/spec.js';
 import { at, InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import type { Shard } from '../fleet/shard.js';
-import type { Settings } from '../results/benchmark/aggregate.js';
+import type { PointSettings } from '../results/benchmark/aggregate.js';
 import { DEFAULT_CONCURRENCY } from '../write/engine/writer.js';
 
 export interface Sweep {
@@ -19,7 +19,7 @@ export interface Sweep {
 }
 
 export interface BenchPlan {
-  steps: { settings: Settings; fleet: BuiltFleet }[];
+  steps: { settings: PointSettings; fleet: BuiltFleet }[];
   warmUp: BuiltFleet;
   repeat: number;
 }

@@ -3,13 +3,13 @@ import { removeLeftovers } from '../cluster/leftovers.js';
 import { ClusterError, codeOf, InputError, messageOf } from '../errors.js';
 import { packageVersion } from '../package-files.js';
 import { EXIT } from './command.js';
-import { COMPLETE, complete, formatOffers } from './completion.js';
-import { type Host, Terminal } from './output/terminal.js';
+import { COMPLETE, completeWords, formatCompletions } from './completion.js';
+import { type ProcessHost, Terminal } from './output/terminal.js';
 import { describeCommands } from './overview.js';
 import { requireKnownCommand } from './unknown-command.js';
 
 /** Runs the command that the host's arguments name, and gives the exit code. */
-export async function runCli(host: Host & Pick<NodeJS.Process, 'argv' | 'env'>): Promise<number> {
+export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | 'env'>): Promise<number> {
   const [, script = '', ...args] = host.argv;
   const program = basename(script).startsWith('kubectl-') ? 'kubectl fake-nodes' : 'fake-nodes';
   const terminal = new Terminal(host);
@@ -38,7 +38,8 @@ async function dispatch(
   const line = args.join(' ');
   if (['', '--help', '-h'].includes(line)) terminal.print(describeCommands(program));
   else if (line === '--version' || line === 'version') terminal.print(packageVersion());
-  else if (args[0] === COMPLETE) await terminal.stream([formatOffers(await complete(args.slice(2)), env)]);
+  else if (args[0] === COMPLETE)
+    await terminal.stream([formatCompletions(await completeWords(args.slice(2)), env)]);
   else {
     requireKnownCommand(args, program);
     const invocation = await (await import('./parse.js')).parseArguments(args, env, program);

@@ -42,17 +42,17 @@ export function defineCommand<F extends Flags>(command: Command<F>): Command<F> 
   return command;
 }
 
-export type Extras = Omit<Flag<unknown>, 'describe' | 'isSwitch' | 'read'>;
+export type FlagOptions = Omit<Flag<unknown>, 'describe' | 'isSwitch' | 'read'>;
 
 /** A second value is refused, since one of the two would be ignored. */
-export function one<T>(parse: Parser<T>, describe: string, extras?: Extras): Flag<T | undefined> {
+export function one<T>(parse: Parser<T>, describe: string, options?: FlagOptions): Flag<T | undefined> {
   const read = (texts: string[]): T | undefined => {
     const [first, second] = new Set(texts);
     if (second !== undefined)
       throw new InputError(`it takes one value, but got ${quote(first ?? '')} and ${quote(second)}`);
     return first === undefined ? undefined : parse(first);
   };
-  return { describe, ...extras, read };
+  return { describe, ...options, read };
 }
 
 /** As `many`, for `key=value`, where a second value for a key is refused. */
@@ -65,8 +65,8 @@ export function keyed<T>(parse: Parser<T>, describe: string): Flag<T[]> {
   return { describe, read };
 }
 
-export function many<T>(parse: Parser<T>, describe: string, extras?: Extras): Flag<T[]> {
-  return { describe, ...extras, read: (texts) => texts.map((text) => parse(text)) };
+export function many<T>(parse: Parser<T>, describe: string, options?: FlagOptions): Flag<T[]> {
+  return { describe, ...options, read: (texts) => texts.map((text) => parse(text)) };
 }
 
 /** Refuses any of these flags that was typed. A variable is meant for all commands, and so is passed over instead. */

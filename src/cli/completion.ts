@@ -1,23 +1,23 @@
 import type { Command } from './command.js';
-import { COMMANDS, type Entry, nameOf } from './registry.js';
+import { COMMANDS, type CommandEntry, commandName } from './registry.js';
 
 /** What the scripts of `completion` call the program with, before the words so far. */
 export const COMPLETE = '--get-yargs-completions';
 
-export interface Offer {
+export interface Completion {
   word: string;
   describe?: string;
 }
 
 /** What the last of these words could become. With no offer, the shell completes the name of a file. */
-export async function complete(words: string[]): Promise<Offer[]> {
+export async function completeWords(words: string[]): Promise<Completion[]> {
   // bash makes three words of --flag=value.
   const [current = '', ...before] = words.toReversed().filter((word) => word !== '=');
   if (before.includes('--')) return [];
 
-  let entry: Pick<Entry, 'children' | 'load'> = { children: COMMANDS };
+  let entry: Pick<CommandEntry, 'children' | 'load'> = { children: COMMANDS };
   for (const word of before.toReversed())
-    entry = entry.children?.find((child) => nameOf(child) === word) ?? entry;
+    entry = entry.children?.find((child) => commandName(child) === word) ?? entry;
   const { flags = {}, choices = [] }: Partial<Command> = (await entry.load?.()) ?? {};
 
   const [, open] =
@@ -33,13 +33,16 @@ export async function complete(words: string[]): Promise<Offer[]> {
       ([name, { describe, hidden }]) => (hidden ? [] : { word: `--${name}`, describe }),
     );
   return [
-    ...(entry.children ?? []).map((child) => ({ word: nameOf(child), describe: child.describe })),
+    ...(entry.children ?? []).map((child) => ({ word: commandName(child), describe: child.describe })),
     ...choices.map((word) => ({ word })),
   ];
 }
 
 /** zsh shows what follows a colon beside the word. */
-export function formatOffers(offers: Offer[], { SHELL = '', ZSH_NAME = '' }: NodeJS.ProcessEnv): string {
+export function formatCompletions(
+  offers: Completion[],
+  { SHELL = '', ZSH_NAME = '' }: NodeJS.ProcessEnv,
+): string {
   const isZsh = `${SHELL}${ZSH_NAME}`.includes('zsh');
   return offers.map(({ word, describe }) => `${word}${isZsh && describe ? `:${describe}` : ''}\n`).join('');
 }

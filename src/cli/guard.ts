@@ -10,6 +10,6 @@ while (typeof findProcess(owner) === 'number') await pause(20);
 
 if (job === 'metrics-api') {
   const { connectTo } = await import('../kube/http/connection.js');
-  const { tidyAfterSimulation } = await import('../kubelet/kubelet.js');
-  await tidyAfterSimulation(connectTo({ kubeconfig }), uid);
+  const { tidyAfterKubelet } = await import('../kubelet/kubelet.js');
+  await tidyAfterKubelet(connectTo({ kubeconfig }), uid);
 } else await (await import('../cluster/leftovers.js')).removeLeftovers();

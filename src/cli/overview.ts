@@ -1,4 +1,4 @@
-import { COMMANDS, nameOf } from './registry.js';
+import { COMMANDS, commandName } from './registry.js';
 
 const JOBS: { title: string; commands: string[]; example: string }[] = [
   {
@@ -30,7 +30,7 @@ const JOBS: { title: string; commands: string[]; example: string }[] = [
 
 /** The help of the program itself. yargs has no groups of commands. */
 export function describeCommands(program: string): string {
-  const purposes = new Map(COMMANDS.map((entry) => [nameOf(entry), entry.describe]));
+  const purposes = new Map(COMMANDS.map((entry) => [commandName(entry), entry.describe]));
   const sections = JOBS.map(({ title, commands, example }) =>
     [
       `${title}:`,

@@ -4,9 +4,9 @@ import { mapValues } from '../maps.js';
 import { packageVersion } from '../package-files.js';
 import { didYouMean } from '../wording.js';
 import { type Command, type Flag, type Flags, refuseFlags, type Values } from './command.js';
-import { COMMANDS, type Entry, nameOf } from './registry.js';
+import { COMMANDS, type CommandEntry, commandName } from './registry.js';
 
-export interface Invocation {
+export interface ParsedCommand {
   command: Command;
   values: Values<Flags>;
   words: string[];
@@ -18,7 +18,7 @@ export async function parseArguments(
   all: string[],
   env: NodeJS.ProcessEnv,
   program: string,
-): Promise<Invocation | undefined> {
+): Promise<ParsedCommand | undefined> {
   // The user's own command has flags too, which are none of ours.
   const cut = COMMANDS.some(({ usage, takesCommand }) => takesCommand && usage === all[0])
     ? all.indexOf('--')
@@ -29,17 +29,17 @@ export async function parseArguments(
       `this command takes nothing after --. Write ./-name for a file whose name starts with a dash`,
     );
   if (cut >= 0 && theirs.length === 0) throw new InputError('a command must follow --');
-  let invocation: Invocation | undefined;
-  const chosen = { path: program, names: COMMANDS.map(nameOf) };
+  let invocation: ParsedCommand | undefined;
+  const chosen = { path: program, names: COMMANDS.map(commandName) };
 
-  const register = (parser: Argv, entries: Entry[], parent: string): Argv => {
+  const register = (parser: Argv, entries: CommandEntry[], parent: string): Argv => {
     for (const entry of entries) {
       let command: Command | undefined;
       const builder = async (inner: Argv): Promise<Argv> => {
         command = await entry.load?.();
-        chosen.path = `${parent} ${nameOf(entry)}`;
+        chosen.path = `${parent} ${commandName(entry)}`;
         chosen.names = [
-          ...(entry.children?.map(nameOf) ?? []),
+          ...(entry.children?.map(commandName) ?? []),
           ...Object.keys(command?.flags ?? {}).map((name) => `--${name}`),
         ];
         register(inner, entry.children ?? [], chosen.path);

@@ -1,12 +1,12 @@
 import type { Command } from './command.js';
 
 /** A command's line in the help. Its code loads only when it is chosen. */
-export interface Entry {
+export interface CommandEntry {
   /** The name, and any positional words in yargs' notation. */
   usage: string;
   describe: string;
   load?: () => Promise<Command>;
-  children?: Entry[];
+  children?: CommandEntry[];
   /** For one that only holds others. */
   examples?: Command['examples'];
   /** Whether a command of the user's may follow `--`. */
@@ -23,7 +23,7 @@ const snapshot = (name: 'save' | 'restore') => async (): Promise<Command> =>
 const config = (name: 'init' | 'view' | 'validate' | 'schema') => async (): Promise<Command> =>
   (await import('./commands/config.js'))[name];
 
-export const COMMANDS: Entry[] = [
+export const COMMANDS: CommandEntry[] = [
   {
     usage: 'create',
     describe: 'Create the objects of a fleet that are missing',
@@ -160,6 +160,6 @@ export const COMMANDS: Entry[] = [
   },
 ];
 
-export function nameOf({ usage }: Entry): string {
+export function commandName({ usage }: CommandEntry): string {
   return usage.replace(/ .*/, '');
 }

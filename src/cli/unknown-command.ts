@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
 import { didYouMean, quote } from '../wording.js';
-import { COMMANDS, nameOf } from './registry.js';
+import { COMMANDS, commandName } from './registry.js';
 
 /** What other tools call our commands. */
 const SYNONYMS = new Map(
@@ -32,7 +32,7 @@ const SYNONYMS = new Map(
 
 /** Refuses a first word that is no command. Its flags would be unknown too, which is not the mistake. */
 export function requireKnownCommand([word = '']: string[], program: string): void {
-  const names = COMMANDS.map(nameOf);
+  const names = COMMANDS.map(commandName);
   if (word.startsWith('-') || names.includes(word)) return;
   const meant = SYNONYMS.get(word);
   const hint = meant ? ` Did you mean "${meant}"?` : didYouMean(word, names);

@@ -19,7 +19,7 @@ import {
 } from './flags/shared.js';
 import { describeAccess, removalCommand } from './output/advice.js';
 import { withProgress } from './output/progress.js';
-import { accounted, describeSummary, reportOutcome } from './output/summary.js';
+import { withSummaryOnFailure, describeSummary, reportOutcome } from './output/summary.js';
 import type { Terminal } from './output/terminal.js';
 
 export const writeFlags = {
@@ -51,12 +51,12 @@ export async function runWrite(
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard });
 
   const removal = removalCommand(values, fleet.name, fleet.groups);
-  terminal.partingWords = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
+  terminal.exitMessage = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
 
   const writing = withProgress(terminal, ({ onProgress, stop }) =>
     writeFleet(connector(values, terminal, config), fleet, {
       ...{ ...how, concurrency, rate, keepAlive, wait, onProgress },
-      simulation: config,
+      kubelet: config,
       timeoutMs: values.timeout,
       signal: terminal.signal,
       consent: consentFrom(values, terminal),
@@ -69,7 +69,7 @@ export async function runWrite(
       },
     }),
   );
-  const summary = await accounted(writing, fleet.name, asJson, terminal);
+  const summary = await withSummaryOnFailure(writing, fleet.name, asJson, terminal);
   if (asJson) terminal.printJson(summary);
   else if (summary.readySeconds !== undefined)
     terminal.print(`Ready after ${summary.readySeconds.toFixed(1)} s.`);

@@ -9,15 +9,15 @@ import { formatDocuments } from '../yaml/format.js';
 import { withoutAccountIds } from './account-ids.js';
 import { Dump } from './dump.js';
 import { checkVacant, FILES, writeFolder } from './folder.js';
-import { type Inventory, inventoryOfCluster, inventoryOfDump } from './inventory.js';
+import { type SourceObjects, objectsOfCluster, objectsOfDump } from './inventory.js';
 import { uniqueName } from './names.js';
-import { chooseNodes } from './node-choice.js';
+import { matchingNodes } from './node-choice.js';
 import { nodesOfCluster, nodesOfDump, type SourceNode } from './node-source.js';
 import { findPools } from './pools.js';
 import { LOSSES } from './portable.js';
 import { copyWorkloads, type Workloads } from './workloads.js';
 
-export interface CloneOptions {
+export interface CloneFleetOptions {
   /** A file or a folder to read, in place of the cluster. */
   from?: string;
   name?: string;
@@ -38,13 +38,13 @@ export interface Clone {
 }
 
 /** A fleet with the shape of a cluster's nodes, and if asked its workloads. It only reads the cluster. */
-export async function cloneFleet(connect: Connect, options: CloneOptions): Promise<Clone> {
+export async function cloneFleet(connect: Connect, options: CloneFleetOptions): Promise<Clone> {
   const { name = 'clone', out, controlPlane = false, onWarning = () => undefined } = options;
   if (options.workloads && out === undefined)
     throw new InputError('a clone with workloads is several files, and needs a folder: --out DIR');
   if (out !== undefined) checkVacant(out);
   const source = withoutAccountIds(await read(connect, { ...options, onWarning }));
-  const chosen = chooseNodes(source.nodes, controlPlane, onWarning);
+  const chosen = matchingNodes(source.nodes, controlPlane, onWarning);
   const workloads = source.inventory && copyWorkloads(source.inventory, chosen);
   const cordoned = chosen.filter(({ spec }) => spec.unschedulable).length;
   if (workloads && cordoned > 0)
@@ -71,15 +71,15 @@ export function formatClone({ name, ...spec }: Clone): string {
 
 async function read(
   connect: Connect,
-  { from, workloads, signal, onWarning }: CloneOptions & { onWarning: (message: string) => void },
-): Promise<{ nodes: SourceNode[]; inventory?: Inventory }> {
+  { from, workloads, signal, onWarning }: CloneFleetOptions & { onWarning: (message: string) => void },
+): Promise<{ nodes: SourceNode[]; inventory?: SourceObjects }> {
   if (from === undefined)
     return connect(async (connection) => ({
       nodes: await nodesOfCluster({ connection, signal }),
-      inventory: workloads ? await inventoryOfCluster({ connection, signal }, onWarning) : undefined,
+      inventory: workloads ? await objectsOfCluster({ connection, signal }, onWarning) : undefined,
     }));
   const dump = await Dump.open(from, onWarning);
-  const inventory = workloads ? await inventoryOfDump(dump) : undefined;
+  const inventory = workloads ? await objectsOfDump(dump) : undefined;
   if (inventory?.pods.length === 0) {
     const advice =
       'Save them with: kubectl get nodes,pods,deploy,sts,ds,rs,pdb,pc,runtimeclass,ns -A -o json';

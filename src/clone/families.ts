@@ -15,7 +15,7 @@ import { disksOf, type Loss, portableSpec } from './portable.js';
 import { keysOf } from './selected.js';
 
 /** What all families are copied against. */
-export interface Setting {
+export interface CopyContext {
   /** The nodes that are cloned, by name. */
   nodes: ReadonlyMap<string, SourceNode>;
   namingKeys: ReadonlySet<string>;
@@ -24,7 +24,7 @@ export interface Setting {
   defaultClass?: string;
 }
 
-export interface Template {
+export interface PodTemplate {
   metadata: { labels?: TextMap; annotations?: TextMap };
   spec: object;
 }
@@ -32,7 +32,7 @@ export interface Template {
 export interface Copy {
   object?: KubeObject;
   /** The pods of an owner that the clone cannot have. */
-  groups?: { template: Template; count: number }[];
+  groups?: { template: PodTemplate; count: number }[];
   losses: Loss[];
 }
 
@@ -40,7 +40,7 @@ export interface Copy {
 const GIVEN_LABELS =
   /^(pod-template-(hash|generation)|controller-revision-hash|statefulset\.kubernetes\.io\/pod-name|apps\.kubernetes\.io\/pod-index)$/;
 
-export function copyFamily(family: Family, setting: Setting): Copy {
+export function copyFamily(family: Family, setting: CopyContext): Copy {
   const { kind, workload, pods } = family;
   const isElsewhere = ({ spec }: SourcePod): boolean =>
     spec.nodeName !== undefined && !setting.nodes.has(spec.nodeName);
@@ -65,10 +65,10 @@ export function copyFamily(family: Family, setting: Setting): Copy {
 }
 
 /** For pods whose owner a clone cannot have. */
-function asPods({ kind, name, namespace, pods }: Family, setting: Setting): Copy {
+function asPods({ kind, name, namespace, pods }: Family, setting: CopyContext): Copy {
   const sorts = sortsOf(pods.map(unbound), (key) => setting.podKeys.has(key), setting, pods);
   const losses = [...new Set(sorts.flatMap((sort) => sort.losses))];
-  const [{ template }] = sorts as [Sort];
+  const [{ template }] = sorts as [PodShape];
   if (kind !== 'Pod') return { groups: sorts, losses };
   return {
     object: {
@@ -81,7 +81,11 @@ function asPods({ kind, name, namespace, pods }: Family, setting: Setting): Copy
   };
 }
 
-function copyWorkload({ kind, metadata, spec }: SourceWorkload, pods: SourcePod[], setting: Setting): Copy {
+function copyWorkload(
+  { kind, metadata, spec }: SourceWorkload,
+  pods: SourcePod[],
+  setting: CopyContext,
+): Copy {
   const { replicas = 1, selector, template: given, volumeClaimTemplates = [] } = spec;
   const isDaemon = kind === 'DaemonSet';
   if (!isDaemon && replicas === 0) return { losses: [] };
@@ -92,7 +96,10 @@ function copyWorkload({ kind, metadata, spec }: SourceWorkload, pods: SourcePod[
     keysOf(selector).includes(key) || (setting.podKeys.has(key) && !GIVEN_LABELS.test(key));
   const planned = { ...given, spec: { priorityClassName: setting.defaultClass, ...given.spec } };
   const models = live.length > 0 ? live : [planned];
-  const [{ template: commonest, losses }, ...others] = sortsOf(models, isKept, setting) as [Sort, ...Sort[]];
+  const [{ template: commonest, losses }, ...others] = sortsOf(models, isKept, setting) as [
+    PodShape,
+    ...PodShape[],
+  ];
   // The pods of a StatefulSet list the volumes of its claim templates too.
   const annotations = needsOf(
     isDaemon ? [] : pods,
@@ -125,17 +132,17 @@ function copyWorkload({ kind, metadata, spec }: SourceWorkload, pods: SourcePod[
 }
 
 /** Without its pin it would run on every node, so then it becomes as many pods as it has. */
-function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], setting: Setting): Copy {
+function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], setting: CopyContext): Copy {
   const { object, losses } = copyWorkload(workload, pods, setting);
   if (!losses.includes('pin')) return { object, losses };
   return {
-    groups: [{ template: fieldsOf(object?.spec).template as Template, count: Math.max(pods.length, 1) }],
+    groups: [{ template: fieldsOf(object?.spec).template as PodTemplate, count: Math.max(pods.length, 1) }],
     losses,
   };
 }
 
 /** For static pods, and for those of a DaemonSet that is not known: it can only be seen whether every node has one. */
-function asDaemonSet(family: Family, setting: Setting): Copy {
+function asDaemonSet(family: Family, setting: CopyContext): Copy {
   const { name, namespace, pods } = family;
   if (new Set(pods.map(({ spec }) => spec.nodeName)).size < setting.nodes.size) {
     const { groups, losses } = asPods(family, setting);
@@ -155,8 +162,8 @@ function asDaemonSet(family: Family, setting: Setting): Copy {
   );
 }
 
-interface Sort {
-  template: Template;
+interface PodShape {
+  template: PodTemplate;
   count: number;
   losses: Loss[];
 }
@@ -165,10 +172,10 @@ interface Sort {
 function sortsOf(
   pods: { metadata: { labels: TextMap }; spec: PodSpec }[],
   isKept: (key: string) => boolean,
-  setting: Setting,
+  setting: CopyContext,
   /** The same pods on their nodes, if each is to keep its own needs. */
   bound?: SourcePod[],
-): Sort[] {
+): PodShape[] {
   const copies = pods.map((pod, index) => {
     const { spec, losses } = portableSpec(pod.spec, setting.namingKeys);
     const annotations = bound && needsOf(bound.slice(index, index + 1), [pod], setting);
@@ -193,7 +200,7 @@ function sortsOf(
 function needsOf(
   bound: SourcePod[],
   models: { spec: PodSpec }[],
-  { nodes }: Setting,
+  { nodes }: CopyContext,
   claimTemplates = 0,
 ): TextMap {
   const volumes = claimTemplates + models.reduce((most, { spec }) => Math.max(most, disksOf(spec)), 0);

@@ -1,7 +1,7 @@
 import { resourcesSchema } from './pod-schema.js';
 import { RESIZE_PENDING } from '../api/containers.js';
 import type { PodSpec } from './pod-schema.js';
-import type { Container } from './pod-schema.js';
+import type { ClonedContainer } from './pod-schema.js';
 // What a clone with workloads reads. It names every kind that it asks for, and Secrets and ConfigMaps are not among them.
 import * as z from 'zod';
 import {
@@ -58,7 +58,7 @@ const podSchema = z
     } = status;
     if ((conditions?.find(({ type }) => type === RESIZE_PENDING)?.reason ?? resize) !== 'Infeasible')
       return { ...pod, status: { phase } };
-    const allocated = (container: Container): Container => ({
+    const allocated = (container: ClonedContainer): ClonedContainer => ({
       ...container,
       resources:
         [...own, ...init].find(({ name }) => name === container.name)?.resources ?? container.resources,
@@ -105,7 +105,7 @@ const runtimeClassSchema = z.object({
 export type SourcePod = z.output<typeof podSchema>;
 export type SourceWorkload = z.output<typeof workloadSchema> & { kind: string };
 
-export interface Inventory {
+export interface SourceObjects {
   pods: SourcePod[];
   workloads: SourceWorkload[];
   budgets: z.output<typeof budgetSchema>[];
@@ -117,7 +117,10 @@ export interface Inventory {
 type Reader = <T>(resource: Resource, schema: z.ZodType<T>) => Promise<T[]>;
 
 /** Of all but pods, the pods themselves tell most, so a user need not be allowed to list those. */
-export function inventoryOfCluster(client: Client, onWarning: (message: string) => void): Promise<Inventory> {
+export function objectsOfCluster(
+  client: Client,
+  onWarning: (message: string) => void,
+): Promise<SourceObjects> {
   return takeInventory(async (resource, schema) => {
     const listing = list(client, resource, {}, (object) =>
       validate(schema, inlineDocument(object, 'the cluster')),
@@ -129,11 +132,11 @@ export function inventoryOfCluster(client: Client, onWarning: (message: string) 
   });
 }
 
-export function inventoryOfDump(dump: Dump): Promise<Inventory> {
+export function objectsOfDump(dump: Dump): Promise<SourceObjects> {
   return takeInventory((resource, schema) => Promise.resolve(dump.read(resource, schema)));
 }
 
-async function takeInventory(read: Reader): Promise<Inventory> {
+async function takeInventory(read: Reader): Promise<SourceObjects> {
   const workloads: SourceWorkload[][] = [];
   // A Job would end at once on fake nodes, so its pods are taken as those of any other owner.
   for (const resource of WORKLOADS.filter(({ apiVersion }) => apiVersion === 'apps/v1'))

@@ -5,7 +5,7 @@ import { isControlPlane } from './labels.js';
 import type { SourceNode } from './node-source.js';
 
 /** The nodes that run workloads. Fake ones count only where there are no others. */
-export function chooseNodes(
+export function matchingNodes(
   nodes: SourceNode[],
   controlPlane: boolean,
   onWarning: (message: string) => void,

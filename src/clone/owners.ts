@@ -1,7 +1,7 @@
 import { keyOf } from '../api/object.js';
 import { workloadId } from '../api/workload.js';
 import { groupBy } from '../maps.js';
-import type { Inventory, SourcePod, SourceWorkload } from './inventory.js';
+import type { SourceObjects, SourcePod, SourceWorkload } from './inventory.js';
 
 /** Pods that belong together. */
 export interface Family {
@@ -15,7 +15,7 @@ export interface Family {
 }
 
 /** Every workload with the pods that it has now, and all other pods by their owners. */
-export function familiesOf({ workloads, pods }: Inventory): Family[] {
+export function familiesOf({ workloads, pods }: SourceObjects): Family[] {
   const known = new Map(
     workloads
       .filter(({ metadata }) => !metadata.deletionTimestamp)
@@ -53,7 +53,7 @@ export function familiesOf({ workloads, pods }: Inventory): Family[] {
 }
 
 /** The Jobs of which only finished pods are left. */
-export function finishedJobsOf({ pods }: Inventory): string[] {
+export function finishedJobsOf({ pods }: SourceObjects): string[] {
   const byJob = groupBy(pods, ({ metadata }) => {
     const owner = controllerOf(metadata);
     return owner?.kind === 'Job' ? idOf(owner) : '';

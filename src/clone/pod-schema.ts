@@ -1,7 +1,7 @@
 // The fields of a pod that a scheduler reads. Parsing drops all others, so nothing else can reach a clone.
 import * as z from 'zod';
 import { parseQuantity } from '../api/quantity.js';
-import { doubtAmount, explicitAmount, resourceMeantBy } from '../api/resource-warnings.js';
+import { amountWarning, explicitAmount, resourceMeantBy } from '../api/resource-warnings.js';
 import { filterEntries, mapValues } from '../maps.js';
 import { checkedBy } from '../yaml/scalars.js';
 import { text, textMap } from '../yaml/schema.js';
@@ -11,7 +11,7 @@ export const labelsSchema = z.record(z.string(), text);
 export const quantitiesSchema = textMap(String, checkedBy(parseQuantity)).transform((amounts) =>
   mapValues(
     filterEntries(amounts, (name) => resourceMeantBy(name) === undefined),
-    (amount, name) => (doubtAmount(name, amount) ? explicitAmount(amount) : amount),
+    (amount, name) => (amountWarning(name, amount) ? explicitAmount(amount) : amount),
   ),
 );
 
@@ -110,7 +110,7 @@ export const podSpecSchema = z
   .partial();
 
 export type PodSpec = z.output<typeof podSpecSchema>;
-export type Container = z.output<typeof container>;
+export type ClonedContainer = z.output<typeof container>;
 export type LabelSelector = z.output<typeof selectorSchema>;
 export type NodeTerm = z.output<typeof nodeTerm>;
 /** A term of a pod affinity, or a spread constraint. */

@@ -3,7 +3,7 @@ import { needsEqualLimit } from '../api/requests.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
 import { FLEET_LABEL, KWOK_KEY, MANAGED_BY } from '../fleet/labels.js';
 import { filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
-import type { Container, NodeTerm, PodSpec, PodTerm } from './pod-schema.js';
+import type { ClonedContainer, NodeTerm, PodSpec, PodTerm } from './pod-schema.js';
 
 /** What a clone cannot have of a pod. */
 export const LOSSES = {
@@ -41,7 +41,7 @@ export function portableSpec(
     scheduler: spec.schedulerName && spec.schedulerName !== 'default-scheduler',
     gates: spec.schedulingGates?.length,
   };
-  const containers = (given: Container[] | undefined, prefix: string): object[] | undefined =>
+  const containers = (given: ClonedContainer[] | undefined, prefix: string): object[] | undefined =>
     given?.map((container, index) => portableContainer(container, `${prefix}-${index}`, hostNetwork));
   return {
     losses: (Object.keys(has) as Loss[]).filter((loss) => has[loss]),
@@ -134,7 +134,7 @@ function isOwn({ key = '', tolerationSeconds }: NonNullable<PodSpec['tolerations
 }
 
 function portableContainer(
-  { resources = {}, ports = [], restartPolicy }: Container,
+  { resources = {}, ports = [], restartPolicy }: ClonedContainer,
   name: string,
   isOnHost: boolean,
 ): object {

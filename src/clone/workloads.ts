@@ -11,8 +11,8 @@ import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { LIMITS } from '../limits.js';
 import { entryOf, filterEntries, groupBy, withoutEmpty } from '../maps.js';
 import { formatCount } from '../wording.js';
-import { copyFamily, type Template } from './families.js';
-import type { Inventory } from './inventory.js';
+import { copyFamily, type PodTemplate } from './families.js';
+import type { SourceObjects } from './inventory.js';
 import { namingKeys } from './labels.js';
 import type { SourceNode } from './node-source.js';
 import { finishedJobsOf, familiesOf, idOf } from './owners.js';
@@ -25,7 +25,7 @@ export interface PodGroup {
   owner: string;
   namespace: string;
   count: number;
-  template: Template;
+  template: PodTemplate;
 }
 
 export interface Workloads {
@@ -38,7 +38,7 @@ export interface Workloads {
 }
 
 /** The workloads of an inventory as they would run on a clone of these nodes. */
-export function copyWorkloads(inventory: Inventory, nodes: SourceNode[]): Workloads {
+export function copyWorkloads(inventory: SourceObjects, nodes: SourceNode[]): Workloads {
   const families = familiesOf(inventory);
   const specs = families.flatMap(({ workload, pods }) => [
     ...pods.map(({ spec }) => spec),
@@ -93,7 +93,7 @@ export function copyWorkloads(inventory: Inventory, nodes: SourceNode[]): Worklo
 }
 
 /** Where a class is not known, its pods tell what it gives. None is the default, which would reach other people's pods. */
-function priorityClassesOf({ priorityClasses }: Inventory, specs: PodSpec[]): KubeObject[] {
+function priorityClassesOf({ priorityClasses }: SourceObjects, specs: PodSpec[]): KubeObject[] {
   const told = specs.flatMap(({ priorityClassName: name, priority: value, preemptionPolicy }) =>
     name ? { metadata: { name }, value, preemptionPolicy } : [],
   );
@@ -108,7 +108,7 @@ function priorityClassesOf({ priorityClasses }: Inventory, specs: PodSpec[]): Ku
 }
 
 /** A pod may have an overhead only from its class. */
-function runtimeClassesOf({ runtimeClasses }: Inventory, specs: PodSpec[]): KubeObject[] {
+function runtimeClassesOf({ runtimeClasses }: SourceObjects, specs: PodSpec[]): KubeObject[] {
   const told = specs.flatMap(({ runtimeClassName: name, overhead }) =>
     name ? { metadata: { name }, overhead: overhead && { podFixed: overhead }, scheduling: undefined } : [],
   );

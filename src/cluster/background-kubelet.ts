@@ -4,7 +4,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { type SimulationConfig, simulationFile, simulationFlags } from '../config/kubelet-settings.js';
+import { type KubeletSettings, kubeletFile, kubeletArgs } from '../config/kubelet-settings.js';
 import { ClusterError } from '../errors.js';
 import { parseFields } from '../fields.js';
 import type { Shard } from '../fleet/shard.js';
@@ -23,16 +23,16 @@ export interface BackgroundRun {
 export async function startBackgroundRun(
   run: BackgroundRun,
   { kubeconfig, as, asGroups = [] }: ConnectionOptions,
-  config: SimulationConfig,
+  config: KubeletSettings,
 ): Promise<{ pid: number; logFile: string }> {
   const folder = folderOf(run);
   const [configFile, logFile] = [join(folder, 'config.yaml'), join(folder, 'run.log')];
-  const settings = simulationFile(config);
+  const settings = kubeletFile(config);
   const earlier = readRecord(folder);
   const hasFlags = (args: string[]): boolean =>
     isDeepStrictEqual(
       args.filter((arg) => /^--(with=|admit-all|seed=)/.test(arg)),
-      simulationFlags(config),
+      kubeletArgs(config),
     );
   const pid = pidOf(earlier);
   if (pid && hasFlags(earlier?.args ?? []) && readFileSync(configFile, 'utf8') === settings)
@@ -44,7 +44,7 @@ export async function startBackgroundRun(
   const flags = [
     `--name=${run.fleet}`,
     `--config=${configFile}`,
-    ...simulationFlags(config),
+    ...kubeletArgs(config),
     ...(run.target.context === 'in-cluster' ? [] : [`--context=${run.target.context}`]),
     ...(kubeconfig === undefined ? [] : [`--kubeconfig=${resolve(kubeconfig)}`]),
     ...(as === undefined ? [] : [`--as=${as}`]),

@@ -9,7 +9,7 @@ import { isRunning } from './components/daemon.js';
 import { ETCD_GRACE_MS, stopComponents } from './components/stop.js';
 import { createState, removeCluster } from './folder.js';
 import { withClusterLock } from './lock.js';
-import { checkSameRuntime, extrasFor, withRuntime } from './runtime/choice.js';
+import { checkSameRuntime, addonsFor, withRuntime } from './runtime/choice.js';
 import { schedulerOf } from './scheduler/config.js';
 import { rollBack } from './snapshot/backup.js';
 import {
@@ -51,13 +51,13 @@ export async function clusterUp(
     if (earlier) checkChangeable(earlier, asked);
     const given = earlier ? asked : await withRuntime(asked, options);
     const words = given.with && [...(earlier?.settings.with ?? []), ...given.with];
-    const extras = words && extrasFor(earlier?.settings ?? given, words);
+    const addons = words && addonsFor(earlier?.settings ?? given, words);
     const scheduler = await newSchedulerConfig(name, earlier, given, options);
     const state = earlier ?? (await createState(name, given));
     await rollBack(state);
     const before = structuredClone(state.settings);
     const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
-    await adopt(state, { ...given, scheduler, with: extras }, options);
+    await adopt(state, { ...given, scheduler, with: addons }, options);
     // While it was away its clients have backed off, and would sleep for up to a minute more.
     if (!isRunning(state.processes['kube-apiserver']))
       await stopComponents(state, ['kube-controller-manager', 'kube-scheduler', 'run'], 0);
@@ -166,7 +166,7 @@ async function adopt(
   { onWarning }: FetchOptions,
 ): Promise<void> {
   const { settings } = state;
-  const simulation = {
+  const kubelet = {
     kwok: deepMerge(settings.kwok, given.kwok),
     ...(given.lifecycle && { lifecycle: asStored(given.lifecycle) }),
     ...(given.stages && { stages: asStored(given.stages) }),
@@ -182,13 +182,12 @@ async function adopt(
       `these Stages replace all earlier ones, so the local cluster no longer has ${lost.join(', ')}`,
     );
 
-  if (!isDeepStrictEqual({ ...settings, ...simulation }, settings))
-    await stopComponents(state, ['run'], 2000);
+  if (!isDeepStrictEqual({ ...settings, ...kubelet }, settings)) await stopComponents(state, ['run'], 2000);
 
   // Its grace period follows the lease.
-  if (simulation.kwok.nodeLeaseDurationSeconds !== settings.kwok.nodeLeaseDurationSeconds)
+  if (kubelet.kwok.nodeLeaseDurationSeconds !== settings.kwok.nodeLeaseDurationSeconds)
     await stopComponents(state, ['kube-controller-manager'], 0);
-  state.settings = { ...settings, ...simulation, ...controlPlaneOf(settings, given) };
+  state.settings = { ...settings, ...kubelet, ...controlPlaneOf(settings, given) };
   if (given.scheduler === undefined) return;
   await stopComponents(state, ['kube-scheduler'], 0);
   state.settings.scheduler = given.scheduler ?? undefined;

@@ -1,4 +1,4 @@
-import type { SimulationConfig } from '../config/kubelet-settings.js';
+import type { KubeletSettings } from '../config/kubelet-settings.js';
 import type { SchedulerConfig } from '../config/scheduler.js';
 import { InputError } from '../errors.js';
 import type { Target } from '../kube/config/kubeconfig.js';
@@ -10,7 +10,7 @@ import { type ClusterSettings, type ClusterState, localClusterAt } from './state
 /** The `run` that is a component of a local cluster. */
 export interface LocalRun {
   /** Gives it these settings, as `cluster up` would. */
-  configure: (config: SimulationConfig) => Promise<void>;
+  configure: (config: KubeletSettings) => Promise<void>;
 }
 
 /** Nothing, unless the target is a local cluster whose `run` is at work. */
@@ -19,7 +19,7 @@ export function localRunAt(target: Target): LocalRun | undefined {
   if (!cluster || !isRunning(cluster.processes.run)) return undefined;
   return {
     async configure(config) {
-      if (saysAnything(config)) await reconfigure(cluster, simulationOf(config));
+      if (saysAnything(config)) await reconfigure(cluster, kubeletSettingsOf(config));
     },
   };
 }
@@ -49,27 +49,27 @@ async function reconfigure({ name }: ClusterState, settings: Partial<ClusterSett
 export async function lendCluster(target: Target, given: ClusterSettings): Promise<() => Promise<void>> {
   const cluster = given.scheduler ? requireLocal(target, given.scheduler) : localClusterAt(target);
   if (!cluster) return () => Promise.resolve();
-  const simulation = localRunAt(target) ? simulationOf(given) : { kwok: {} };
+  const kubelet = localRunAt(target) ? kubeletSettingsOf(given) : { kwok: {} };
   const scheduler = await schedulerOf(given);
   const { settings } = cluster;
   const before = {
-    ...(simulation.lifecycle && { lifecycle: settings.lifecycle ?? { rules: [] } }),
-    ...(simulation.stages && { stages: settings.stages ?? [], seed: settings.seed ?? 0 }),
+    ...(kubelet.lifecycle && { lifecycle: settings.lifecycle ?? { rules: [] } }),
+    ...(kubelet.stages && { stages: settings.stages ?? [], seed: settings.seed ?? 0 }),
     ...(scheduler && { scheduler: settings.scheduler ?? null }),
   };
   const isChanged = Object.keys(before).length > 0;
-  if (isChanged || saysAnything(simulation)) await reconfigure(cluster, { ...simulation, scheduler });
+  if (isChanged || saysAnything(kubelet)) await reconfigure(cluster, { ...kubelet, scheduler });
   return async () => {
     // It must not start a cluster that has been stopped meanwhile.
     if (isChanged && localClusterAt(target)) await reconfigure(cluster, before);
   };
 }
 
-function simulationOf(config: SimulationConfig): SimulationConfig {
+function kubeletSettingsOf(config: KubeletSettings): KubeletSettings {
   const { kwok, lifecycle, stages, seed, admitAll, with: words } = config;
   return { kwok, lifecycle, stages, seed, admitAll, with: words };
 }
 
-function saysAnything({ kwok, lifecycle, stages, admitAll, with: words }: SimulationConfig): boolean {
+function saysAnything({ kwok, lifecycle, stages, admitAll, with: words }: KubeletSettings): boolean {
   return Object.keys(kwok).length > 0 || (lifecycle ?? stages ?? admitAll ?? words) !== undefined;
 }

@@ -2,7 +2,7 @@ import type { V1StorageClass, V2HorizontalPodAutoscaler } from '@kubernetes/clie
 import { keyOf } from '../api/object.js';
 import { AUTOSCALERS, CLAIMS, type Resource, SERVICES, STORAGE_CLASSES } from '../api/resource.js';
 import type { LiveClaim, LiveOf, LiveService } from '../api/wire.js';
-import { type Extra, PORTABLE_EXTRAS } from '../config/addons.js';
+import { type Addon, PORTABLE_ADDONS } from '../config/addons.js';
 import { ClusterError } from '../errors.js';
 import { PRODUCT, PROVISIONER } from '../fleet/labels.js';
 import type { Client } from '../kube/http/client.js';
@@ -11,27 +11,27 @@ import { plural } from '../wording.js';
 import { localClusterAt } from './state.js';
 
 /** Objects that wait for one of the extras. */
-export interface Want {
+export interface MissingAddon {
   /** What to give to `--with`. */
-  with: Exclude<Extra, 'stages'>;
+  with: Exclude<Addon, 'stages'>;
   kind: string;
   count: number;
   first: string;
 }
 
 /** It is only a hint, so what the cluster will not tell is left out. */
-export async function findWants(client: Client): Promise<Want[]> {
+export async function findMissingAddons(client: Client): Promise<MissingAddon[]> {
   const cluster = localClusterAt(client.connection.target);
   const find = async (
-    extra: Want['with'],
+    addon: MissingAddon['with'],
     resource: Resource,
     waits: (object: never) => boolean,
-  ): Promise<Want[]> => {
-    if (cluster ? cluster.settings.with?.includes(extra) : !PORTABLE_EXTRAS.includes(extra)) return [];
+  ): Promise<MissingAddon[]> => {
+    if (cluster ? cluster.settings.with?.includes(addon) : !PORTABLE_ADDONS.includes(addon)) return [];
     const pick = (object: HasMetadata): string | undefined =>
       waits(object as never) ? keyOf(object.metadata) : undefined;
     const keys = await listIfTold(client, resource, pick);
-    return keys.slice(0, 1).map((first) => ({ with: extra, kind: resource.kind, count: keys.length, first }));
+    return keys.slice(0, 1).map((first) => ({ with: addon, kind: resource.kind, count: keys.length, first }));
   };
   const manual = cluster && !cluster.settings.with?.includes('storage') ? await manualClasses(client) : [];
   const wants = await Promise.all([
@@ -75,11 +75,11 @@ async function listIfTold(client: Client, resource: Resource, pick: Picker<strin
   }
 }
 
-export function describeWant({ with: extra, kind, count, first }: Want): string {
-  const lack = { storage: 'a volume', metrics: 'metrics' }[extra as string] ?? 'an address';
+export function describeMissingAddon({ with: addon, kind, count, first }: MissingAddon): string {
+  const lack = { storage: 'a volume', metrics: 'metrics' }[addon as string] ?? 'an address';
   const subject =
     count === 1 ? `the ${kind} ${first} waits` : `${plural(count, kind)}, such as ${first}, wait`;
   const elsewhere =
-    extra === 'storage' ? `. On another cluster give it to "run", and use the class "${PRODUCT}"` : '';
-  return `${subject} for ${lack}. "fake-nodes cluster up --with ${extra}" provides that${elsewhere}`;
+    addon === 'storage' ? `. On another cluster give it to "run", and use the class "${PRODUCT}"` : '';
+  return `${subject} for ${lack}. "fake-nodes cluster up --with ${addon}" provides that${elsewhere}`;
 }

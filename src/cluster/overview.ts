@@ -5,7 +5,7 @@ import {
   type Component,
   enabledComponents,
   inWorkdir,
-  readStateIfSound,
+  tryReadState,
   serverOf,
 } from './state.js';
 
@@ -36,7 +36,7 @@ export function componentsOf({ settings, processes, ports }: ClusterState): Comp
 }
 
 function outlineOf(name: string): ClusterOutline {
-  const state = readStateIfSound(name);
+  const state = tryReadState(name);
   if (!state) return { name, state: 'unreadable' };
   const running = componentsOf(state).map((component) => component.running);
   return {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { SimulationConfig } from '../config/kubelet-settings.js';
+import type { KubeletSettings } from '../config/kubelet-settings.js';
 import type { ComponentPatch, KwokctlOptions } from '../config/kwok/schema.js';
 import type { Config } from '../config/load.js';
 import type { SchedulerConfig } from '../config/scheduler.js';
@@ -34,7 +34,7 @@ export function serversAmong(components: readonly Component[]): Server[] {
   return components.filter((component) => component !== 'run');
 }
 
-export type ClusterSettings = SimulationConfig &
+export type ClusterSettings = KubeletSettings &
   Pick<Config, 'kwokctl' | 'componentsPatches'> & {
     /** Given as null, it takes the cluster back to the scheduler's defaults. */
     scheduler?: SchedulerConfig | null;
@@ -118,7 +118,7 @@ export function writeState(state: ClusterState): void {
 }
 
 /** A cluster that cannot be read is no reason to fail a command on another. */
-export function readStateIfSound(name: string): ClusterState | undefined {
+export function tryReadState(name: string): ClusterState | undefined {
   try {
     return readState(name);
   } catch (error) {
@@ -152,7 +152,7 @@ export function extraArgsOf(
 }
 
 /** For a cluster that comes and goes beside the user's own, whose folder and ports these would be. */
-export function withoutPlace(kwokctl: KwokctlOptions): KwokctlOptions {
+export function withoutPortsAndWorkdir(kwokctl: KwokctlOptions): KwokctlOptions {
   return filterEntries<unknown>(kwokctl, (key) => !/^workdir$|Port$/.test(key));
 }
 
@@ -167,7 +167,7 @@ export function serverOf({ ports }: ClusterState): string {
 /** The running local cluster that a kubeconfig points to, if it points to one. */
 export function localClusterAt({ server }: Target): ClusterState | undefined {
   return clusterNames()
-    .map(readStateIfSound)
+    .map(tryReadState)
     .find(
       (state) => state && serverOf(state) === server.origin && isRunning(state.processes['kube-apiserver']),
     );

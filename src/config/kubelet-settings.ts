@@ -1,14 +1,14 @@
 import type { Fields } from '../fields.js';
 import type { StageDocument } from '../stages/compile/schema.js';
 import { serialize } from '../yaml/serialize.js';
-import { chooseExtras, type ExtraWord } from './addons.js';
+import { chooseAddons, type AddonWord } from './addons.js';
 import { API_VERSION } from './fleet/schema.js';
 import { KWOK_API_VERSION } from './kwok/kwok.js';
 import type { KwokOptions } from './kwok/schema.js';
 import type { Lifecycle } from './lifecycle-schema.js';
 
 /** How the kubelet is played. It is all that `run` takes from flags, files, the library or a local cluster. */
-export interface SimulationConfig {
+export interface KubeletSettings {
   kwok: KwokOptions;
   lifecycle?: Lifecycle;
   stages?: StageDocument[];
@@ -16,11 +16,11 @@ export interface SimulationConfig {
   seed?: number;
   /** Run every pod, even where its node has no room for it. */
   admitAll?: boolean;
-  with?: ExtraWord[];
+  with?: AddonWord[];
 }
 
 /** The documents that give these settings again when they are loaded. */
-export function simulationDocuments({ kwok, lifecycle, stages = [] }: SimulationConfig): Fields[] {
+export function kubeletDocuments({ kwok, lifecycle, stages = [] }: KubeletSettings): Fields[] {
   return [
     ...(lifecycle ? [{ apiVersion: API_VERSION, kind: 'PodLifecycle', spec: lifecycle }] : []),
     ...stages.map((stage) => ({ ...stage })),
@@ -29,12 +29,12 @@ export function simulationDocuments({ kwok, lifecycle, stages = [] }: Simulation
 }
 
 /** The text of the file by which the settings reach a `run` in another process. */
-export function simulationFile(config: SimulationConfig): string {
-  return [...serialize(simulationDocuments(config), 'yaml')].join('');
+export function kubeletFile(config: KubeletSettings): string {
+  return [...serialize(kubeletDocuments(config), 'yaml')].join('');
 }
 
 /** The flags that go with that file. */
-export function simulationFlags(config: SimulationConfig): string[] {
+export function kubeletArgs(config: KubeletSettings): string[] {
   const { admitAll, with: words = [], seed } = config;
   return [
     ...(admitAll ? ['--admit-all'] : []),
@@ -44,16 +44,16 @@ export function simulationFlags(config: SimulationConfig): string[] {
 }
 
 /** Whether `run` takes Stages from the cluster too. */
-export function followsStages({ kwok, with: words }: SimulationConfig): boolean {
-  return kwok.enableCRDs?.includes('Stage') === true || chooseExtras(words).includes('stages');
+export function followsStages({ kwok, with: words }: KubeletSettings): boolean {
+  return kwok.enableCRDs?.includes('Stage') === true || chooseAddons(words).includes('stages');
 }
 
 /** Whether `run` plays any Stages, of files or of the cluster. */
-export function hasStages(config: SimulationConfig): boolean {
+export function hasStages(config: KubeletSettings): boolean {
   return Boolean(config.stages?.length) || followsStages(config);
 }
 
 /** Whether `run` has to watch Secrets and ConfigMaps, and so needs the permission. */
-export function watchesMounts({ lifecycle }: SimulationConfig): boolean {
+export function watchesMounts({ lifecycle }: KubeletSettings): boolean {
   return lifecycle?.rules.some(({ requireMounts }) => requireMounts) ?? false;
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { dnsLabel } from '../api/names.js';
 import { quantityAsNumber } from '../api/quantity.js';
-import { doubtAmount } from '../api/resource-warnings.js';
+import { amountWarning } from '../api/resource-warnings.js';
 import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
 import { quote } from '../wording.js';
@@ -38,8 +38,8 @@ export function parseUsage(usage: string): { amount: number } | { share: number 
 
 function usageOf(resource: string): z.ZodOptional<z.ZodType<string, Scalar>> {
   return scalar((usage) => {
-    const doubt = 'amount' in parseUsage(usage) && doubtAmount(resource, usage);
-    if (doubt) throw new InputError(doubt);
+    const warning = 'amount' in parseUsage(usage) && amountWarning(resource, usage);
+    if (warning) throw new InputError(warning);
     return usage;
   }).optional();
 }

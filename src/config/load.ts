@@ -11,7 +11,7 @@ import { validate } from '../yaml/schema.js';
 import { configFilesAt, unwrapConfigMap, objectsBesideKwok, CONFIG_KINDS } from './config-files.js';
 import { fleetSchema } from './fleet/schema.js';
 import { toDocument, emptyFleet, type FleetSpec, mergeFleet } from './fleet/spec.js';
-import type { SimulationConfig } from './kubelet-settings.js';
+import type { KubeletSettings } from './kubelet-settings.js';
 import { isOfKwoksController, readKwok, readKwokctl } from './kwok/kwok.js';
 import type { ComponentPatch, KwokctlOptions } from './kwok/schema.js';
 import { unwrapStageList, withStage } from './kwok/stages.js';
@@ -20,7 +20,7 @@ import { type Scenario, scenarioSchema } from './scenario-schema.js';
 import { SCHEDULER_KIND, type SchedulerConfig, schedulerConfigIn } from './scheduler.js';
 
 /** All documents of all files, merged. */
-export interface Config extends SimulationConfig {
+export interface Config extends KubeletSettings {
   fleet?: FleetSpec;
   scenario?: Scenario;
   scheduler?: SchedulerConfig;

@@ -1,7 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { LEASE_NAMESPACE } from '../api/resource.js';
 import { type FleetSpec, type GroupSpec, toDocument } from '../config/fleet/spec.js';
-import { type SimulationConfig, simulationDocuments, simulationFlags } from '../config/kubelet-settings.js';
+import { type KubeletSettings, kubeletDocuments, kubeletArgs } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
@@ -11,7 +11,7 @@ import { compileTemplate } from '../template/template.js';
 import { readText } from '../yaml/read.js';
 import { serialize } from '../yaml/serialize.js';
 import { type Deployable, permissionsFor } from './permissions.js';
-import type { Rule } from './rule.js';
+import type { PolicyRule } from './rule.js';
 
 export const DEPLOYABLE = ['create', 'bench', 'run'] as const satisfies Deployable[];
 
@@ -22,7 +22,7 @@ export interface Deployment {
   /** Absent for `run`. */
   fleet?: { spec: FleetSpec; built: BuiltFleet };
   /** For `run`, the fleet that it may hold says whether the nodes have devices. */
-  config: SimulationConfig & { fleet?: FleetSpec };
+  config: KubeletSettings & { fleet?: FleetSpec };
   namespace: string;
   image: string;
   shards: number;
@@ -42,7 +42,11 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
   const { cluster, leases } = permissionsFor(command, fleet?.built, config);
 
   const metadata = { name, namespace };
-  const grant = (kind: 'ClusterRole' | 'Role', rules: Rule[], scope: { namespace?: string }): Fields[] => {
+  const grant = (
+    kind: 'ClusterRole' | 'Role',
+    rules: PolicyRule[],
+    scope: { namespace?: string },
+  ): Fields[] => {
     const common = { apiVersion: 'rbac.authorization.k8s.io/v1' };
     const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind, name };
     return [
@@ -58,7 +62,7 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
   };
   const own =
     command === 'run'
-      ? [...(deployment.name === undefined ? [] : [`--name=${deployment.name}`]), ...simulationFlags(config)]
+      ? [...(deployment.name === undefined ? [] : [`--name=${deployment.name}`]), ...kubeletArgs(config)]
       : ['--yes', '--output=json'];
   const args = [
     command,
@@ -128,7 +132,7 @@ async function configFiles({ fleet, config }: Deployment): Promise<TextMap> {
           ),
         }),
       ]
-    : simulationDocuments(config);
+    : kubeletDocuments(config);
   const all = {
     'config.yaml': [...serialize(documents, 'yaml')].join(''),
     ...Object.fromEntries(Object.entries(files).sort()),

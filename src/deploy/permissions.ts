@@ -1,24 +1,24 @@
 import { CLAIMS, STATEFUL_SETS } from '../api/resource.js';
-import { chooseExtras, type Extra, PORTABLE_EXTRAS } from '../config/addons.js';
+import { chooseAddons, type Addon, PORTABLE_ADDONS } from '../config/addons.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
-import { type SimulationConfig, watchesMounts } from '../config/kubelet-settings.js';
+import { type KubeletSettings, watchesMounts } from '../config/kubelet-settings.js';
 import { type BuiltFleet, prerequisitesOf } from '../fleet/fleet.js';
 import { CHECKED_RESOURCES } from '../write/checks/foreign.js';
 import { definedResources } from '../write/prerequisites.js';
-import { mergeRules, type Rule, rule, ruleForKind } from './rule.js';
+import { mergeRules, type PolicyRule, rule, ruleForKind } from './rule.js';
 import { rulesForStages } from './stage-permissions.js';
 
 export type Deployable = 'create' | 'bench' | 'run';
 
-type Settings = SimulationConfig & { fleet?: FleetSpec };
+type Settings = KubeletSettings & { fleet?: FleetSpec };
 
 /** What a command needs across the cluster, and in the namespace of node leases. */
 export function permissionsFor(
   command: Deployable,
   fleet: BuiltFleet | undefined,
   config: Settings,
-): { cluster: Rule[]; leases: Rule[] } {
-  const leases = (...verbs: string[]): Rule[] => [rule('coordination.k8s.io', 'leases', verbs)];
+): { cluster: PolicyRule[]; leases: PolicyRule[] } {
+  const leases = (...verbs: string[]): PolicyRule[] => [rule('coordination.k8s.io', 'leases', verbs)];
   if (command === 'run' || !fleet) {
     return {
       cluster: [
@@ -34,7 +34,7 @@ export function permissionsFor(
   }
 
   const defined = fleet.givenPrerequisites.flatMap(definedResources);
-  const ruleFor = ({ apiVersion, kind }: { apiVersion: string; kind: string }, verbs: string[]): Rule =>
+  const ruleFor = ({ apiVersion, kind }: { apiVersion: string; kind: string }, verbs: string[]): PolicyRule =>
     ruleForKind(
       defined.find((resource) => resource.apiVersion === apiVersion && resource.kind === kind) ?? {
         apiVersion,
@@ -58,9 +58,9 @@ export function permissionsFor(
   return { cluster: mergeRules(rules), leases: isBench && hasNodes ? leases('get', 'list', 'delete') : [] };
 }
 
-function rulesBeyondPods(config: Settings): Rule[] {
+function rulesBeyondPods(config: Settings): PolicyRule[] {
   const { fleet, with: words } = config;
-  const needs: Partial<Record<Extra, Rule[]>> = {
+  const needs: Partial<Record<Addon, PolicyRule[]>> = {
     events: [rule('', 'events', ['create', 'patch'])],
     stages: [rule('apiextensions.k8s.io', 'customresourcedefinitions', ['create'])],
     storage: [
@@ -75,7 +75,7 @@ function rulesBeyondPods(config: Settings): Rule[] {
   const mounted = watchesMounts(config) ? ['secrets', 'configmaps'] : [];
   return [
     ...(hasDevices ? [rule('resource.k8s.io', 'resourceslices', ['list', 'watch', 'create', 'delete'])] : []),
-    ...chooseExtras(words, PORTABLE_EXTRAS).flatMap((extra) => needs[extra] ?? []),
+    ...chooseAddons(words, PORTABLE_ADDONS).flatMap((extra) => needs[extra] ?? []),
     ...mounted.map((resource) => rule('', resource, ['list', 'watch'])),
   ];
 }

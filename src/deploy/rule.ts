@@ -2,14 +2,14 @@ import { apiGroupOf } from '../api/resource.js';
 import { groupBy } from '../maps.js';
 import { plural } from '../wording.js';
 
-export interface Rule {
+export interface PolicyRule {
   apiGroups: string[];
   resources: string[];
   resourceNames?: string[];
   verbs: string[];
 }
 
-export function rule(group: string, resource: string, verbs: string[]): Rule {
+export function rule(group: string, resource: string, verbs: string[]): PolicyRule {
   return { apiGroups: [group], resources: [resource], verbs };
 }
 
@@ -18,14 +18,14 @@ export function ruleForKind(
   { apiVersion, kind, plural: known }: { apiVersion: string; kind: string; plural?: string },
   verbs: string[],
   subresource?: string,
-): Rule {
+): PolicyRule {
   const name = known ?? (kind === 'Endpoints' ? 'endpoints' : plural(2, kind).slice(2).toLowerCase());
   return rule(apiGroupOf(apiVersion), subresource ? `${name}/${subresource}` : name, verbs);
 }
 
 /** One rule for each resource. */
-export function mergeRules(rules: Rule[]): Rule[] {
-  const idOf = ({ apiGroups, resources, resourceNames }: Rule): string =>
+export function mergeRules(rules: PolicyRule[]): PolicyRule[] {
+  const idOf = ({ apiGroups, resources, resourceNames }: PolicyRule): string =>
     JSON.stringify([apiGroups, resources, resourceNames]);
   return [...groupBy(rules, idOf).values()].map((same) =>
     same.reduce((a, b) => ({ ...a, verbs: [...new Set([...a.verbs, ...b.verbs])] })),

@@ -1,13 +1,13 @@
 import { apiGroupOf, STAGES } from '../api/resource.js';
-import { followsStages, type SimulationConfig } from '../config/kubelet-settings.js';
-import { type StageSpec, type Target, targetOf } from '../stages/compile/schema.js';
-import { type Step, stepsOf } from '../stages/compile/steps.js';
-import { mergeRules, type Rule, rule, ruleForKind } from './rule.js';
+import { followsStages, type KubeletSettings } from '../config/kubelet-settings.js';
+import { type StageSpec, type ResourceRef, resourceRefOf } from '../stages/compile/schema.js';
+import { type StageStep, stepsOf } from '../stages/compile/steps.js';
+import { mergeRules, type PolicyRule, rule, ruleForKind } from './rule.js';
 
 const EVENT_RULE = rule('', 'events', ['create', 'patch']);
 
 /** What the Stages of the files need. For those that are yet to come to the cluster, only what is usual for pods and nodes. */
-export function rulesForStages(config: SimulationConfig): Rule[] {
+export function rulesForStages(config: KubeletSettings): PolicyRule[] {
   const forObjects = [
     rule(apiGroupOf(STAGES.apiVersion), STAGES.plural, ['list', 'watch']),
     rule('', 'pods', ['patch']),
@@ -19,15 +19,18 @@ export function rulesForStages(config: SimulationConfig): Rule[] {
   ]);
 }
 
-function rulesFor(spec: StageSpec): Rule[] {
-  const target = targetOf(spec);
+function rulesFor(spec: StageSpec): PolicyRule[] {
+  const target = resourceRefOf(spec);
   return [
     ruleForKind(target, ['list', 'watch']),
     ...stepsOf(spec).flatMap((step) => rulesForStep(target, step)),
   ];
 }
 
-function rulesForStep(target: Target, { event, finalizers, delete: deletes, patch, apply }: Step): Rule[] {
+function rulesForStep(
+  target: ResourceRef,
+  { event, finalizers, delete: deletes, patch, apply }: StageStep,
+): PolicyRule[] {
   const user = (patch ?? apply)?.impersonation?.username;
   const applied = apply && targetIn(apply.template);
   const toRead = applied ? [ruleForKind(applied, ['get'])] : [];
@@ -40,14 +43,14 @@ function rulesForStep(target: Target, { event, finalizers, delete: deletes, patc
 }
 
 /** Nothing, if the template works its kind out. */
-function targetIn(template: string): Target | undefined {
+function targetIn(template: string): ResourceRef | undefined {
   const [apiVersion, kind] = ['apiVersion', 'kind'].map(
     (field) => new RegExp(`^${field}: *["']?([\\w./-]+)["']? *$`, 'm').exec(template)?.[1],
   );
   return apiVersion && kind ? { apiVersion, kind } : undefined;
 }
 
-function impersonating(user: string): Rule {
+function impersonating(user: string): PolicyRule {
   const [, account] = /^system:serviceaccount:[^:]+:(.+)$/.exec(user) ?? [];
   return {
     ...rule('', account ? 'serviceaccounts' : 'users', ['impersonate']),

@@ -4,17 +4,17 @@ import { type Amounts, exceeds, sum } from '../api/requests.js';
 import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { filterEntries, groupBy, mapValues } from '../maps.js';
 import { round } from '../stats/round.js';
-import type { Host } from './supply.js';
-import type { Admitted } from './trial-cluster.js';
+import type { TrialNode } from './supply.js';
+import type { AdmittedShape } from './trial-cluster.js';
 
 /** Sums of thousandths are not exact. */
 const SLACK = 1 + 1e-9;
 
 /** False only if no scheduler could place them all. */
-export function mayFit(sorts: Admitted[], hosts: Host[]): boolean {
-  const haveRoom = (some: Admitted[], theirs: Host[]): boolean =>
+export function mayFit(sorts: AdmittedShape[], hosts: TrialNode[]): boolean {
+  const haveRoom = (some: AdmittedShape[], theirs: TrialNode[]): boolean =>
     lacking(totalOf(some), sum(theirs.map(({ room }) => room))).length === 0;
-  const haveSlots = (sort: Admitted): boolean => {
+  const haveSlots = (sort: AdmittedShape): boolean => {
     let missing = sort.pods.length;
     const most = isOnePerNode(sort) ? 1 : Infinity;
     return hosts.some((host) => host.takes(sort) && (missing -= Math.min(most, slotsFor(sort, host))) <= 0);
@@ -47,7 +47,7 @@ export function leastWhere(holds: (count: number) => boolean, most: number): num
 }
 
 /** Why not even an empty one of these nodes could take such a pod, if none could. */
-export function obstacleTo(sort: Admitted, hosts: Host[]): string | undefined {
+export function obstacleTo(sort: AdmittedShape, hosts: TrialNode[]): string | undefined {
   const own = hosts.filter((host) => host.takes(sort));
   if (sort.isDaemon) {
     const [resource] = own.flatMap(({ room }) =>
@@ -61,7 +61,7 @@ export function obstacleTo(sort: Admitted, hosts: Host[]): string | undefined {
   return `it requests more ${[...resources].join(' or ')} than any of its nodes has, beside the DaemonSets`;
 }
 
-export function allocationOf(sorts: Admitted[], hosts: Host[]): Record<string, number> {
+export function allocationOf(sorts: AdmittedShape[], hosts: TrialNode[]): Record<string, number> {
   const requested = sum([
     totalOf(sorts),
     ...hosts.flatMap(({ daemons }) => daemons.map(({ requests }) => requests)),
@@ -74,7 +74,7 @@ export function allocationOf(sorts: Admitted[], hosts: Host[]): Record<string, n
 }
 
 /** How many nodes like these the pods would fill. */
-export function nodesFilledBy(pods: { sort: Admitted }[], hosts: Host[]): number {
+export function nodesFilledBy(pods: { sort: AdmittedShape }[], hosts: TrialNode[]): number {
   const room = sum(hosts.map((host) => host.room));
   const shares = Object.entries(sum(pods.map(({ sort }) => sort.requests))).map(
     ([name, amount]) => amount / (room[name] || Infinity),
@@ -82,7 +82,7 @@ export function nodesFilledBy(pods: { sort: Admitted }[], hosts: Host[]): number
   return hosts.length * Math.max(...shares);
 }
 
-function totalOf(sorts: Admitted[]): Amounts {
+function totalOf(sorts: AdmittedShape[]): Amounts {
   return sum(
     sorts.map(({ requests, pods }) => mapValues(requests, (amount) => amount * pods.length) as Amounts),
   );
@@ -95,14 +95,14 @@ function lacking(wanted: Amounts, room: Amounts): string[] {
   );
 }
 
-function slotsFor({ requests }: Admitted, { room }: Host): number {
+function slotsFor({ requests }: AdmittedShape, { room }: TrialNode): number {
   const slots = Object.entries(requests).map(([name, amount]) =>
     amount > 0 ? ((room[name] ?? 0) * SLACK) / amount : Infinity,
   );
   return Math.max(0, Math.floor(Math.min(...slots)));
 }
 
-function isOnePerNode({ admitted: { affinity, containers }, pods }: Admitted): boolean {
+function isOnePerNode({ admitted: { affinity, containers }, pods }: AdmittedShape): boolean {
   const terms = affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   return (
     containers.some(({ ports = [] }) => ports.some(({ hostPort }) => hostPort)) ||

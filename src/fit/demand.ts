@@ -27,7 +27,7 @@ import { diskCounterFor, VOLUME_RESOURCE, refuseVolumeTopology, requestingVolume
 import { minReplicasIn, podsOf, isOf } from './workload-pods.js';
 
 /** Pods of one owner that differ at most in their labels and the zones of their volumes. */
-export interface Sort {
+export interface PodShape {
   /** `Deployment shop/web`. */
   owner: string;
   namespace: string;
@@ -42,8 +42,8 @@ export interface Sort {
 }
 
 /** All that a fleet asks of its nodes. */
-export interface Demand {
-  sorts: Sort[];
+export interface PodDemand {
+  sorts: PodShape[];
   /** What must be there before the pods, because the API server completes them from it. */
   context: [Resource, KubeObject][];
 }
@@ -60,14 +60,14 @@ const CONTEXT = [NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES, LIMIT_RANGES];
 const SPREAD_KINDS = ['Deployment', 'StatefulSet', 'ReplicaSet', 'ReplicationController'];
 
 /** The pods that the fleet's controllers would make. What could need more nodes than a trial shows is refused. */
-export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: DemandOptions): Demand {
+export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: DemandOptions): PodDemand {
   const groups = fleet.groups.filter(({ kind }) => kind !== 'Node');
   const others = [
     ...fleet.givenPrerequisites,
     ...groups.flatMap((group) => (group.kind === PODS.kind ? [] : [...members(group)])),
   ];
   const [minReplicas, disksOf] = [minReplicasIn(others), diskCounterFor(others)];
-  const sorts = new Map<string, Sort>();
+  const sorts = new Map<string, PodShape>();
   let total = 0;
 
   for (const group of groups) {
@@ -169,7 +169,7 @@ function zoneAt(index: number, counts: Record<string, number> = {}): string | un
   return Object.entries(counts).find(([, count]) => (rest -= count) < 0)?.[0];
 }
 
-function contextOf(objects: KubeObject[], sorts: Sort[]): Demand['context'] {
+function contextOf(objects: KubeObject[], sorts: PodShape[]): PodDemand['context'] {
   const namespaces = new Set(
     [...sorts, ...objects.map(({ metadata }) => metadata)].flatMap(({ namespace }) => namespace ?? []),
   );

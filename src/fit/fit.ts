@@ -9,11 +9,11 @@ import { connectTo } from '../kube/http/connection.js';
 import { observe } from '../observe/observe.js';
 import { demandOf } from './demand.js';
 import type { Fit, FitResult } from './result.js';
-import { Verdicts } from './scheduling-results.js';
+import { SchedulingResults } from './scheduling-results.js';
 import { findSize } from './sizing.js';
-import { Supply } from './supply.js';
-import { onThrowaway, schedulerNamesOf } from './temporary-cluster.js';
-import { type Admitted, Ground } from './trial-cluster.js';
+import { NodeSupply } from './supply.js';
+import { withTrialCluster, schedulerNamesOf } from './temporary-cluster.js';
+import { type AdmittedShape, TrialCluster } from './trial-cluster.js';
 
 /** A fleet on one type of machine. All have the same pods. */
 interface Candidate {
@@ -21,7 +21,7 @@ interface Candidate {
   spec: FleetSpec;
 }
 
-export interface FitOptions {
+export interface FindFitOptions {
   /** Machine types to compare. With none, the fleet is tried as it is. */
   presets?: string[];
   /** The fleet with these settings laid over it. */
@@ -36,7 +36,7 @@ export interface FitOptions {
 }
 
 /** Finds the fewest nodes on which the real scheduler places every pod. It uses no cluster but a new one of its own. */
-export async function findFit(options: FitOptions): Promise<Fit> {
+export async function findFit(options: FindFitOptions): Promise<Fit> {
   const candidates = await candidatesOf(options);
   const { survive, signal, onWarning = () => undefined, onTrial } = options;
   const settings = { ...options.settings, scheduler: await schedulerOf(options.settings) };
@@ -49,24 +49,24 @@ export async function findFit(options: FitOptions): Promise<Fit> {
   });
   const offers = await Promise.all(candidates.map((candidate) => checkNodes(candidate, survive)));
 
-  const verdicts = new Verdicts();
-  const results = await onThrowaway(settings, options, (cluster) =>
-    connectTo({ kubeconfig: inWorkdir(cluster, 'kubeconfig'), requestTimeoutMs: 120_000 })((connection) =>
+  const scheduling = new SchedulingResults();
+  const results = await withTrialCluster(settings, options, (state) =>
+    connectTo({ kubeconfig: inWorkdir(state, 'kubeconfig'), requestTimeoutMs: 120_000 })((connection) =>
       observe(
         { connection, signal },
         { subjects: [{ resource: PODS }] },
-        [verdicts],
+        [scheduling],
         async (until, _, own) => {
-          const ground = new Ground(cluster, { connection, signal: own }, verdicts, until);
-          const sorts = await ground.admit(demand);
+          const cluster = new TrialCluster(state, { connection, signal: own }, scheduling, until);
+          const sorts = await cluster.admit(demand);
           const daemons = sorts.filter(({ isDaemon }) => isDaemon);
           const answers: FitResult[] = [];
           for (const { preset, supplyWith, zones } of offers) {
-            const question = { sorts, zones, supply: supplyWith(daemons) };
+            const problem = { sorts, zones, supply: supplyWith(daemons) };
             answers.push({
               preset,
-              ...(await findSize(ground, {
-                ...question,
+              ...(await findSize(cluster, {
+                ...problem,
                 onTrial: (trial) => onTrial?.({ preset, ...trial }),
               })),
             });
@@ -99,7 +99,7 @@ async function candidatesOf({
   presets,
   settings,
   specWith,
-}: FitOptions): Promise<[Candidate, ...Candidate[]]> {
+}: FindFitOptions): Promise<[Candidate, ...Candidate[]]> {
   const candidate = async (preset?: string): Promise<Candidate> => {
     // A preset makes a node group where the fleet has none.
     const count = preset !== undefined && !settings.fleet?.nodes.length ? 1 : undefined;
@@ -109,17 +109,20 @@ async function candidatesOf({
   return [await candidate(first), ...(await Promise.all(others.map(candidate)))];
 }
 
-interface Offer {
+interface NodePlan {
   preset: string | null;
   zones: (string | undefined)[];
-  supplyWith: (daemons: Admitted[]) => Supply;
+  supplyWith: (daemons: AdmittedShape[]) => NodeSupply;
 }
 
-async function checkNodes({ preset, spec }: Candidate, survive: FitOptions['survive']): Promise<Offer> {
+async function checkNodes(
+  { preset, spec }: Candidate,
+  survive: FindFitOptions['survive'],
+): Promise<NodePlan> {
   if (spec.nodes.length === 0)
     throw new InputError('this fleet has no nodes to scale. Give it a node group, or pass --preset');
   const { groups } = await buildFleet({ ...spec, pods: [], objects: [], manifests: [] });
-  const supplyWith = (daemons: Admitted[]): Supply => new Supply(spec, groups, daemons);
+  const supplyWith = (daemons: AdmittedShape[]): NodeSupply => new NodeSupply(spec, groups, daemons);
   if (!survive) return { preset, supplyWith, zones: [undefined] };
   const zones = [...new Set(supplyWith([]).samples.flatMap(({ zone }) => zone ?? []))];
   if (zones.length < 2)

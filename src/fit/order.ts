@@ -1,43 +1,43 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, entryOf } from '../maps.js';
-import type { Host } from './supply.js';
-import type { Entrant, Admitted } from './trial-cluster.js';
+import type { TrialNode } from './supply.js';
+import type { TrialPod, AdmittedShape } from './trial-cluster.js';
 
 // A scheduler places pods one by one and moves none, so the order in which they come decides how many nodes they need.
 
 export type OrderName = 'hardest-first' | 'hardest-last' | 'one-of-each-last';
 
 /** Each takes pods that are sorted hardest first. Pods of a higher priority come earlier in all, since they would preempt. */
-export const ORDERS: Record<OrderName, (entrants: Entrant[]) => Entrant[]> = {
-  'hardest-first': (entrants) => entrants,
+export const ORDERS: Record<OrderName, (pods: TrialPod[]) => TrialPod[]> = {
+  'hardest-first': (pods) => pods,
   // Easy pods take the nodes that hard ones need.
-  'hardest-last': (entrants) => byPriority(entrants.toReversed()),
+  'hardest-last': (pods) => byPriority(pods.toReversed()),
   // Small pods even the nodes out, which leaves the smallest gaps for a latecomer.
-  'one-of-each-last'(entrants) {
-    const last = new Set([...groupBy(entrants, ({ sort }) => sort.id).values()].map(([first]) => first));
-    return byPriority([...entrants.filter((entrant) => !last.has(entrant)), ...[...last].reverse()]);
+  'one-of-each-last'(pods) {
+    const last = new Set([...groupBy(pods, ({ sort }) => sort.id).values()].map(([first]) => first));
+    return byPriority([...pods.filter((pod) => !last.has(pod)), ...[...last].reverse()]);
   },
 };
 
 /** The orders that could need more nodes than the hardest first. There are none where all pods are alike to the scheduler. */
-export function unluckyOrders(entrants: Entrant[]): OrderName[] {
-  const dependsOnOthers = entrants.some(
+export function unluckyOrders(pods: TrialPod[]): OrderName[] {
+  const dependsOnOthers = pods.some(
     ({ sort: { admitted } }) =>
       admitted.affinity?.podAffinity ??
       admitted.affinity?.podAntiAffinity ??
       admitted.topologySpreadConstraints,
   );
-  const shapes = new Map<Admitted, string>();
-  const shapeOf = ({ sort, zone = '' }: Entrant): string =>
+  const shapes = new Map<AdmittedShape, string>();
+  const shapeOf = ({ sort, zone = '' }: TrialPod): string =>
     zone +
     entryOf(shapes, sort, () =>
       dependsOnOthers
         ? sort.id
         : JSON.stringify([sort.requests, sort.reach, sort.admitted.containers.map(({ ports }) => ports)]),
     );
-  const seen = [entrants.map(shapeOf)];
+  const seen = [pods.map(shapeOf)];
   return (['hardest-last', 'one-of-each-last'] as const).filter((name) => {
-    const sequence = ORDERS[name](entrants).map(shapeOf);
+    const sequence = ORDERS[name](pods).map(shapeOf);
     const isNew = !seen.some((other) => isDeepStrictEqual(other, sequence));
     seen.push(sequence);
     return isNew;
@@ -45,7 +45,7 @@ export function unluckyOrders(entrants: Entrant[]): OrderName[] {
 }
 
 /** By priority. Then those with the fewest nodes to choose from, and then the largest. */
-export function hardestFirst(sorts: Admitted[], samples: Host[]): Entrant[] {
+export function hardestFirst(sorts: AdmittedShape[], samples: TrialNode[]): TrialPod[] {
   const choices = new Map(
     [...groupBy(sorts, ({ reach }) => reach)].map(([reach, [sort]]) => [
       reach,
@@ -61,12 +61,12 @@ export function hardestFirst(sorts: Admitted[], samples: Host[]): Entrant[] {
     );
     return { sort, choice: sort.pods.some(({ zone }) => zone) ? own.length - 0.5 : own.length, size };
   });
-  const entrants = ranked
+  const pods = ranked
     .sort((a, b) => a.choice - b.choice || b.size - a.size)
     .flatMap(({ sort }) => sort.pods.map((pod) => ({ sort, ...pod })));
-  return byPriority(entrants.map((entrant, id) => ({ id, ...entrant })));
+  return byPriority(pods.map((pod, id) => ({ id, ...pod })));
 }
 
-function byPriority(entrants: Entrant[]): Entrant[] {
-  return entrants.sort((a, b) => (b.sort.admitted.priority ?? 0) - (a.sort.admitted.priority ?? 0));
+function byPriority(pods: TrialPod[]): TrialPod[] {
+  return pods.sort((a, b) => (b.sort.admitted.priority ?? 0) - (a.sort.admitted.priority ?? 0));
 }

@@ -1,7 +1,7 @@
 import type { Fold, Transition } from '../observe/transition.js';
 
 /** What the scheduler has made of the pods that are waited for. */
-export class Verdicts implements Fold {
+export class SchedulingResults implements Fold {
   readonly awaited = new Set<string>();
   /** Its message for each pod that it has refused, and not bound since. */
   readonly refusals = new Map<string, string>();
@@ -21,7 +21,7 @@ export class Verdicts implements Fold {
 }
 
 /** Any other message is of an error, which says nothing of the pod. */
-export function isVerdict(message: string): boolean {
+export function isUnschedulableMessage(message: string): boolean {
   return /^(0\/\d+ nodes are available|no nodes available)/.test(message);
 }
 

@@ -7,34 +7,34 @@ import { hardestFirst, unluckyOrders, type OrderName } from './order.js';
 import type { FitResult } from './result.js';
 import { causesIn } from './scheduling-results.js';
 import { type Attempt, nextCount } from './search.js';
-import { Supply, without } from './supply.js';
-import type { Ground } from './trial-cluster.js';
-import { Judge, type Outcome, type Question } from './trial-runner.js';
+import { NodeSupply, without } from './supply.js';
+import type { TrialCluster } from './trial-cluster.js';
+import { TrialRunner, type SizeResult, type SizingProblem } from './trial-runner.js';
 
 type Answer = Omit<FitResult, 'preset'>;
 
 /** The fewest nodes of this supply on which the scheduler places every pod: in a lucky order, and then in unlucky ones too. */
-export async function findSize(ground: Ground, question: Question): Promise<Answer> {
-  const { supply, zones } = question;
-  const sorts = question.sorts.filter(({ isDaemon }) => !isDaemon);
-  const entrants = hardestFirst(sorts, supply.samples);
-  const judge = new Judge(ground, question, entrants);
-  const { trials } = judge;
+export async function findSize(cluster: TrialCluster, problem: SizingProblem): Promise<Answer> {
+  const { supply, zones } = problem;
+  const sorts = problem.sorts.filter(({ isDaemon }) => !isDaemon);
+  const pods = hardestFirst(sorts, supply.samples);
+  const runner = new TrialRunner(cluster, problem, pods);
+  const { trials } = runner;
   const none = { nodes: null, nodesAtBest: null, groups: {}, limitedBy: [], allocation: {}, trials };
-  const obstacles = obstaclesIn(question);
+  const obstacles = obstaclesIn(problem);
   if (obstacles.length > 0) return { ...none, unplaceable: obstacles };
 
   const isEnough = (nodes: number): boolean =>
     zones.every((zone) => mayFit(sorts, without(zone, supply.hostsAt(nodes))));
   const best = await search(
-    judge,
+    runner,
     supply,
     ['hardest-first'],
     leastWhere(isEnough, LIMITS.fitNodes) ?? Infinity,
   );
-  const orders = best.nodes === null ? [] : unluckyOrders(entrants);
+  const orders = best.nodes === null ? [] : unluckyOrders(pods);
   const { nodes, miss } =
-    best.nodes !== null && orders.length > 0 ? await search(judge, supply, orders, best.nodes, best) : best;
+    best.nodes !== null && orders.length > 0 ? await search(runner, supply, orders, best.nodes, best) : best;
   if (nodes === null) return { ...none, nodesAtBest: best.nodes, unplaceable: byOwner(miss) };
 
   const stranded = zones.includes(undefined)
@@ -58,18 +58,18 @@ interface Search {
   /** Null, if no number would do. */
   nodes: number | null;
   /** How the largest number that did not do fared. */
-  miss: Outcome;
+  miss: SizeResult;
 }
 
 /** Searches from `start`. After an `earlier` search, no number below its answer is tried. */
 async function search(
-  judge: Judge,
-  supply: Supply,
+  runner: TrialRunner,
+  supply: NodeSupply,
   orders: OrderName[],
   start: number,
   earlier?: Search,
 ): Promise<Search> {
-  const attemptOf = (nodes: number, { refused }: Outcome): Attempt => ({
+  const attemptOf = (nodes: number, { refused }: SizeResult): Attempt => ({
     nodes,
     unplaced: refused.length,
     shortfall: nodesFilledBy(refused, supply.hostsAt(nodes)),
@@ -81,7 +81,9 @@ async function search(
       throw new ClusterError(
         `${earlier ? `in a lucky order the pods fit on ${plural(start, 'node')}, but in an unlucky one they` : 'the pods'} need more than the ${formatCount(LIMITS.fitNodes)} nodes that fit tries`,
       );
-    const outcome = await (fewest === Infinity ? judge.doubting(nodes, orders) : judge.once(nodes, orders));
+    const outcome = await (fewest === Infinity
+      ? runner.tryOrGiveUp(nodes, orders)
+      : runner.tryOrders(nodes, orders));
     if (outcome.isHopeless) return { nodes: null, miss: outcome };
     attempts.push(attemptOf(nodes, outcome));
     if (outcome.refused.length === 0) fewest = nodes;
@@ -92,7 +94,7 @@ async function search(
 
 type Unplaceable = NonNullable<Answer['unplaceable']>;
 
-function obstaclesIn({ sorts, supply: { samples }, zones }: Question): Unplaceable {
+function obstaclesIn({ sorts, supply: { samples }, zones }: SizingProblem): Unplaceable {
   const cases = [...new Set([undefined, ...zones])].map((zone) => ({ zone, hosts: without(zone, samples) }));
   return sorts.flatMap((sort) => {
     for (const { zone, hosts } of cases) {
@@ -103,7 +105,7 @@ function obstaclesIn({ sorts, supply: { samples }, zones }: Question): Unplaceab
   });
 }
 
-function byOwner({ refused, lostZone, order }: Outcome): Unplaceable {
+function byOwner({ refused, lostZone, order }: SizeResult): Unplaceable {
   const when = order === 'hardest-first' ? '' : 'if other pods are scheduled first, ';
   return [...groupBy(refused, ({ sort }) => sort.owner)].map(([owner, own]) => ({
     owner,

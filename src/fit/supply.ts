@@ -8,29 +8,29 @@ import { fieldsOf, itemsOf } from '../fields.js';
 import type { Group } from '../fleet/group.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../fleet/labels.js';
 import { deepMerge, entryOf, groupBy, mapValues, omit } from '../maps.js';
-import type { Admitted } from './trial-cluster.js';
+import type { AdmittedShape } from './trial-cluster.js';
 import { withVolumeLimit } from './volumes.js';
 
 /** A node, with the DaemonSets that run on it. */
-export interface Host {
+export interface TrialNode {
   node: KubeObject;
   zone?: string;
   allocatable: Amounts;
-  daemons: Admitted[];
+  daemons: AdmittedShape[];
   /** What those leave. */
   room: Amounts;
-  takes: (sort: Admitted) => boolean;
+  takes: (sort: AdmittedShape) => boolean;
 }
 
 /** How far on a group's labels are searched for new values. */
 const LOOKAHEAD = 100;
 
 /** The nodes of a fleet at any size. */
-export class Supply {
-  readonly #pools: { group: Group; zones: number; hosts: Host[] }[];
-  readonly #daemons: Admitted[];
+export class NodeSupply {
+  readonly #pools: { group: Group; zones: number; hosts: TrialNode[] }[];
+  readonly #daemons: AdmittedShape[];
 
-  constructor({ nodes }: FleetSpec, groups: Group[], daemons: Admitted[]) {
+  constructor({ nodes }: FleetSpec, groups: Group[], daemons: AdmittedShape[]) {
     // As with --count, a group of none stays so, unless all are.
     const used = groups.filter(({ count }) => count > 0 || groups.every((group) => group.count === 0));
     const zonesOf = ({ name }: Group): number => nodes.find((spec) => spec.name === name)?.zones?.length ?? 1;
@@ -46,29 +46,29 @@ export class Supply {
     return Object.fromEntries(this.#pools.map(({ group }, index) => [group.name, counts[index] ?? 0]));
   }
 
-  hostsAt(total: number): Host[] {
+  hostsAt(total: number): TrialNode[] {
     const counts = this.groupsAt(total);
     return this.#hosts(({ group }) => [0, counts[group.name] ?? 0]);
   }
 
   /** One of each sort that further nodes would be: of each group, zone, and rack or the like. */
-  sparesAt(total: number): Host[] {
+  sparesAt(total: number): TrialNode[] {
     const counts = this.groupsAt(total);
     const further = this.#hosts(({ group, zones }) => {
       const from = counts[group.name] ?? 0;
       return [from, Math.max(group.count, from + Math.max(zones, group.varies ? LOOKAHEAD : 0))];
     });
-    const sortOf = ({ node, allocatable }: Host): string =>
+    const sortOf = ({ node, allocatable }: TrialNode): string =>
       JSON.stringify([omit(node.metadata.labels ?? {}, [HOSTNAME_LABEL]), allocatable]);
     return [...groupBy(further, sortOf).values()].map(([first]) => first);
   }
 
   /** Every sort of node that there is: those of the config, and of each group one in each zone. */
-  get samples(): Host[] {
+  get samples(): TrialNode[] {
     return this.#hosts(({ group, zones }) => [0, Math.max(group.count, zones)]);
   }
 
-  #hosts(rangeOf: (pool: { group: Group; zones: number }) => [from: number, to: number]): Host[] {
+  #hosts(rangeOf: (pool: { group: Group; zones: number }) => [from: number, to: number]): TrialNode[] {
     return this.#pools.flatMap((pool) => {
       const [{ group, hosts }, [from, to]] = [pool, rangeOf(pool)];
       while (hosts.length < to)
@@ -78,12 +78,12 @@ export class Supply {
   }
 }
 
-export function without(zone: string | undefined, hosts: Host[]): Host[] {
+export function without(zone: string | undefined, hosts: TrialNode[]): TrialNode[] {
   return zone === undefined ? hosts : hosts.filter((host) => host.zone !== zone);
 }
 
 /** A host as an outage leaves it: it takes no pod, and yet a spread constraint goes on counting it and its zone. */
-export function asDead(host: Host): Host {
+export function asDead(host: TrialNode): TrialNode {
   const taints = [
     ...itemsOf(fieldsOf(host.node.spec).taints),
     { key: UNREACHABLE_TAINT, effect: 'NoSchedule' },
@@ -95,10 +95,10 @@ export function asDead(host: Host): Host {
   };
 }
 
-function hostOf(node: KubeObject, allDaemons: Admitted[]): Host {
+function hostOf(node: KubeObject, allDaemons: AdmittedShape[]): TrialNode {
   const taints = itemsOf(fieldsOf(node.spec).taints) as unknown as Taint[];
   const known = new Map<string, boolean>();
-  const takes = ({ reach, admitted }: Admitted): boolean =>
+  const takes = ({ reach, admitted }: AdmittedShape): boolean =>
     entryOf(known, reach, () => mayRunOn(admitted, node.metadata, taints));
   const allocatable = amountsOf(fieldsOf(fieldsOf(node.status).allocatable) as Record<string, string>);
   const daemons = allDaemons.filter(takes);

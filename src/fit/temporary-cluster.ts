@@ -1,12 +1,12 @@
 import type { FetchOptions } from '../cluster/binaries/binaries.js';
 import { withTemporaryCluster } from '../cluster/cluster.js';
 import { stopComponents } from '../cluster/components/stop.js';
-import { type ClusterSettings, type ClusterState, withoutPlace } from '../cluster/state.js';
+import { type ClusterSettings, type ClusterState, withoutPortsAndWorkdir } from '../cluster/state.js';
 import { SCHEDULER_KIND, type SchedulerConfig } from '../config/scheduler.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 
 /** Gives `work` a new local cluster of just an API server and a scheduler, and then deletes it. */
-export function onThrowaway<T>(
+export function withTrialCluster<T>(
   { kwokctl, componentsPatches, scheduler }: ClusterSettings,
   options: FetchOptions,
   work: (cluster: ClusterState) => Promise<T>,
@@ -21,7 +21,7 @@ export function onThrowaway<T>(
   });
   const settings = {
     kwok: {},
-    kwokctl: { ...withoutPlace(kwokctl), disableKubeControllerManager: true },
+    kwokctl: { ...withoutPortsAndWorkdir(kwokctl), disableKubeControllerManager: true },
     scheduler: withoutPreemption(scheduler),
     componentsPatches: [
       patch('kube-apiserver', {

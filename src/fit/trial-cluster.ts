@@ -15,12 +15,12 @@ import { hasStatus, unless } from '../kube/http/api-error.js';
 import { type Client, fetchJson, send } from '../kube/http/client.js';
 import { patch, post, postAsDryRun } from '../kube/operations.js';
 import type { Until } from '../observe/observe.js';
-import type { Demand, Sort } from './demand.js';
-import type { Verdicts } from './scheduling-results.js';
-import type { Host } from './supply.js';
+import type { PodDemand, PodShape } from './demand.js';
+import type { SchedulingResults } from './scheduling-results.js';
+import type { TrialNode } from './supply.js';
 
 /** A sort of pod, with what the API server makes of it. */
-export interface Admitted extends Sort {
+export interface AdmittedShape extends PodShape {
   id: string;
   admitted: Wire<V1PodSpec>;
   requests: Amounts;
@@ -29,25 +29,25 @@ export interface Admitted extends Sort {
 }
 
 /** One pod to place. */
-export interface Entrant {
+export interface TrialPod {
   /** Tells it from all others, in every trial. */
   id: number;
-  sort: Admitted;
+  sort: AdmittedShape;
   labels: TextMap;
   /** The zone that its volumes keep it to. */
   zone?: string;
 }
 
-export interface Resident extends Entrant {
+export interface BoundPod extends TrialPod {
   node: string;
 }
 
-export interface Placement {
-  placed: Resident[];
-  refused: Refused[];
+export interface TrialResult {
+  placed: BoundPod[];
+  refused: UnschedulablePod[];
 }
 
-export interface Refused extends Entrant {
+export interface UnschedulablePod extends TrialPod {
   reason: string;
 }
 
@@ -57,24 +57,24 @@ const OWNER_LABEL = 'fake-nodes/owner';
 const SILENCE_MS = 60_000;
 
 /** The cluster on which trials are held. */
-export class Ground {
+export class TrialCluster {
   readonly #cluster: ClusterState;
   readonly #client: Client;
-  readonly #verdicts: Verdicts;
+  readonly #results: SchedulingResults;
   readonly #until: Until;
   readonly #namespaces = new Set<string>();
   /** No name is used twice, so no verdict can be taken for a later pod's. */
   #serial = 0;
 
-  constructor(cluster: ClusterState, client: Client, verdicts: Verdicts, until: Until) {
+  constructor(cluster: ClusterState, client: Client, results: SchedulingResults, until: Until) {
     this.#cluster = cluster;
     this.#client = client;
-    this.#verdicts = verdicts;
+    this.#results = results;
     this.#until = until;
   }
 
   /** Has the API server complete each sort of pod: with default requests, its overhead and its priority. */
-  async admit({ context, sorts }: Demand): Promise<Admitted[]> {
+  async admit({ context, sorts }: PodDemand): Promise<AdmittedShape[]> {
     for (const [resource, object] of context) {
       const { name, labels, namespace = 'default' } = object.metadata;
       const placed = { ...object, metadata: { name, labels, ...(resource.namespaced && { namespace }) } };
@@ -118,16 +118,16 @@ export class Ground {
    * Adds nodes with the pods that they hold. Those that are `evicted` stay there as Terminating, as on a dead node.
    * The scheduler starts anew, so that it knows all of them before it judges a pod.
    */
-  async add(hosts: Host[], residents: Resident[] = [], evicted: Resident[] = []): Promise<void> {
+  async add(hosts: TrialNode[], boundPods: BoundPod[] = [], evicted: BoundPod[] = []): Promise<void> {
     await stopComponents(this.#cluster, ['kube-scheduler'], 0);
     await inParallel(hosts, async ({ node, daemons }) => {
       await post(this.#client, NODES, withBetaLabels(node));
       for (const sort of daemons)
         await post(this.#client, PODS, this.#podOf(sort, sort.pods[0], node.metadata.name));
     });
-    await inParallel(residents, (pod) => post(this.#client, PODS, this.#podOf(pod.sort, pod, pod.node)));
-    await inParallel(evicted, async (resident) => {
-      const pod = this.#podOf(resident.sort, resident, resident.node);
+    await inParallel(boundPods, (pod) => post(this.#client, PODS, this.#podOf(pod.sort, pod, pod.node)));
+    await inParallel(evicted, async (boundPod) => {
+      const pod = this.#podOf(boundPod.sort, boundPod, boundPod.node);
       await post(this.#client, PODS, pod);
       await this.#delete(objectPath(PODS, pod.metadata), 30);
     });
@@ -135,33 +135,33 @@ export class Ground {
   }
 
   /** Offers the pods in order, and waits for a verdict on each. Those that are refused are taken away again. */
-  async offer(entrants: Entrant[]): Promise<Placement> {
-    const { awaited, refusals, bindings } = this.#verdicts;
-    const offers = entrants.map((entrant) => ({ entrant, pod: this.#podOf(entrant.sort, entrant) }));
+  async offer(pods: TrialPod[]): Promise<TrialResult> {
+    const { awaited, refusals, bindings } = this.#results;
+    const offers = pods.map((pod) => ({ pod, object: this.#podOf(pod.sort, pod) }));
     const submit = (some: typeof offers): Promise<void> => {
-      for (const { pod } of some) awaited.add(keyOf(pod.metadata));
-      return inParallel(some, ({ pod }) => post(this.#client, PODS, pod));
+      for (const { object } of some) awaited.add(keyOf(object.metadata));
+      return inParallel(some, ({ object }) => post(this.#client, PODS, object));
     };
     // A scheduler that is still starting would take what it finds in any order. Among like pods order is no matter.
     await submit(offers.slice(0, 1));
-    await this.#untilJudged();
+    await this.#untilScheduled();
     for (let [from, to] = [1, 2]; from < offers.length; to++)
-      if (entrants[to]?.sort !== entrants[from]?.sort) await submit(offers.slice(from, (from = to)));
-    await this.#untilJudged();
-    const refused = offers.flatMap(({ entrant, pod }) => {
-      const reason = refusals.get(keyOf(pod.metadata));
-      return reason === undefined ? [] : { pod, entrant: { ...entrant, reason } };
+      if (pods[to]?.sort !== pods[from]?.sort) await submit(offers.slice(from, (from = to)));
+    await this.#untilScheduled();
+    const refused = offers.flatMap(({ pod, object }) => {
+      const reason = refusals.get(keyOf(object.metadata));
+      return reason === undefined ? [] : { object, pod: { ...pod, reason } };
     });
-    const placed = offers.flatMap(({ entrant, pod }) => {
-      const node = bindings.get(keyOf(pod.metadata));
-      return node === undefined ? [] : { ...entrant, node };
+    const placed = offers.flatMap(({ pod, object }) => {
+      const node = bindings.get(keyOf(object.metadata));
+      return node === undefined ? [] : { ...pod, node };
     });
-    await inParallel(refused, ({ pod }) => this.#delete(objectPath(PODS, pod.metadata)));
-    return { placed, refused: refused.map(({ entrant }) => entrant) };
+    await inParallel(refused, ({ object }) => this.#delete(objectPath(PODS, object.metadata)));
+    return { placed, refused: refused.map(({ pod }) => pod) };
   }
 
-  async #untilJudged(): Promise<void> {
-    const { awaited } = this.#verdicts;
+  async #untilScheduled(): Promise<void> {
+    const { awaited } = this.#results;
     for (let before = Infinity; awaited.size > 0;) {
       if (this.#client.signal?.aborted) throw new ClusterError(INTERRUPTED);
       if (awaited.size === before)
@@ -172,8 +172,8 @@ export class Ground {
   }
 
   #podOf(
-    sort: Sort & { id: string },
-    { labels, zone }: Partial<Sort['pods'][number]> = {},
+    sort: PodShape & { id: string },
+    { labels, zone }: Partial<PodShape['pods'][number]> = {},
     nodeName?: string,
   ): KubeObject {
     const { namespace, spec, isSpread, id } = sort;
@@ -214,7 +214,7 @@ export class Ground {
 }
 
 /** The scheduler spreads the pods of one owner, which it looks up by name. Nothing acts on it here. */
-function ownerOf({ namespace, id }: Sort & { id: string }): KubeObject {
+function ownerOf({ namespace, id }: PodShape & { id: string }): KubeObject {
   const labels = { [OWNER_LABEL]: id };
   return {
     apiVersion: REPLICA_SETS.apiVersion,

@@ -1,21 +1,21 @@
 import { type OrderName, ORDERS } from './order.js';
 import type { FitResult } from './result.js';
-import { type Host, type Supply, without } from './supply.js';
-import type { Admitted, Entrant, Ground, Refused } from './trial-cluster.js';
-import { holdOutageTrial, holdTrial, needsPartnerOnNode, stuckDespite } from './trial.js';
+import { type TrialNode, type NodeSupply, without } from './supply.js';
+import type { AdmittedShape, TrialPod, TrialCluster, UnschedulablePod } from './trial-cluster.js';
+import { runOutageTrial, runTrial, needsPartnerOnNode, stuckDespite } from './trial.js';
 
-export interface Question {
+export interface SizingProblem {
   /** DaemonSets too. */
-  sorts: Admitted[];
-  supply: Supply;
+  sorts: AdmittedShape[];
+  supply: NodeSupply;
   /** Each must be done without in turn. `undefined` stands for none. */
   zones: (string | undefined)[];
   onTrial?: (trial: FitResult['trials'][number]) => void;
 }
 
 /** How a number of nodes fared. */
-export interface Outcome {
-  refused: Refused[];
+export interface SizeResult {
+  refused: UnschedulablePod[];
   lostZone?: string;
   order?: OrderName;
   /** Whether more nodes would not help. */
@@ -23,34 +23,34 @@ export interface Outcome {
 }
 
 /** Holds the trials for one question, and keeps their record. */
-export class Judge {
+export class TrialRunner {
   readonly trials: FitResult['trials'] = [];
-  readonly #ground: Ground;
-  readonly #question: Question;
-  readonly #promoted = new Set<Admitted>();
-  #entrants: Entrant[];
+  readonly #cluster: TrialCluster;
+  readonly #problem: SizingProblem;
+  readonly #promoted = new Set<AdmittedShape>();
+  #pods: TrialPod[];
 
-  constructor(ground: Ground, question: Question, entrants: Entrant[]) {
-    this.#ground = ground;
-    this.#question = question;
-    this.#entrants = entrants;
+  constructor(cluster: TrialCluster, problem: SizingProblem, pods: TrialPod[]) {
+    this.#cluster = cluster;
+    this.#problem = problem;
+    this.#pods = pods;
   }
 
   /** Tries these orders, each with the loss of every zone, until a pod is refused. */
-  async once(nodes: number, orders: OrderName[]): Promise<Outcome> {
-    const { supply, zones, onTrial } = this.#question;
+  async tryOrders(nodes: number, orders: OrderName[]): Promise<SizeResult> {
+    const { supply, zones, onTrial } = this.#problem;
     const hosts = supply.hostsAt(nodes);
-    const rank = new Map(this.#entrants.map(({ id }, index) => [id, index]));
+    const rank = new Map(this.#pods.map(({ id }, index) => [id, index]));
 
     for (const order of orders) {
-      const arrange = (some: Entrant[]): Entrant[] =>
+      const arrange = (some: TrialPod[]): TrialPod[] =>
         ORDERS[order](some.toSorted((a, b) => (rank.get(a.id) ?? 0) - (rank.get(b.id) ?? 0)));
-      const { placed, refused: atStart } = await holdTrial(this.#ground, arrange(this.#entrants), hosts);
+      const { placed, refused: atStart } = await runTrial(this.#cluster, arrange(this.#pods), hosts);
       for (const lostZone of new Set([undefined, ...worstFirst(zones, hosts)])) {
         const refused =
           lostZone === undefined
             ? atStart
-            : await holdOutageTrial(this.#ground, { hosts, placed, zone: lostZone }, arrange);
+            : await runOutageTrial(this.#cluster, { hosts, placed, zone: lostZone }, arrange);
         const trial = {
           nodes,
           ...(order !== 'hardest-first' && { order }),
@@ -66,28 +66,28 @@ export class Judge {
   }
 
   /** For as long as it is not known that any number will do. A pod is given up only once it has had the first choice. */
-  async doubting(nodes: number, orders: OrderName[]): Promise<Outcome> {
-    const outcome = await this.once(nodes, orders);
+  async tryOrGiveUp(nodes: number, orders: OrderName[]): Promise<SizeResult> {
+    const outcome = await this.tryOrders(nodes, orders);
     const { refused, lostZone, order } = outcome;
-    const mayWantRoom = nodes < this.#entrants.length && refused.some(({ sort }) => needsPartnerOnNode(sort));
+    const mayWantRoom = nodes < this.#pods.length && refused.some(({ sort }) => needsPartnerOnNode(sort));
     if (refused.length === 0 || mayWantRoom) return outcome;
     const stuck = await stuckDespite(
-      this.#ground,
+      this.#cluster,
       refused,
-      without(lostZone, this.#question.supply.sparesAt(nodes)),
+      without(lostZone, this.#problem.supply.sparesAt(nodes)),
     );
     if (!stuck) return outcome;
 
     const late = new Set(refused.map(({ sort }) => sort).filter((sort) => !this.#promoted.has(sort)));
     if (late.size === 0 || order !== 'hardest-first') return { ...outcome, refused: stuck, isHopeless: true };
     for (const sort of late) this.#promoted.add(sort);
-    this.#entrants = this.#entrants.toSorted((a, b) => Number(late.has(b.sort)) - Number(late.has(a.sort)));
-    return this.doubting(nodes, orders);
+    this.#pods = this.#pods.toSorted((a, b) => Number(late.has(b.sort)) - Number(late.has(a.sort)));
+    return this.tryOrGiveUp(nodes, orders);
   }
 }
 
 /** The zone with the most cpu is the likeliest to be missed, and a miss saves the other trials. */
-function worstFirst(zones: (string | undefined)[], hosts: Host[]): (string | undefined)[] {
+function worstFirst(zones: (string | undefined)[], hosts: TrialNode[]): (string | undefined)[] {
   const cpuIn = (zone: string | undefined): number =>
     hosts.reduce((sum, host) => sum + (host.zone === zone ? host.allocatable.cpu : 0), 0);
   return zones.toSorted((a, b) => cpuIn(b) - cpuIn(a));

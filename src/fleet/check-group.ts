@@ -4,7 +4,7 @@ import type { Group } from './group.js';
 import { checkMetadata } from './manifests/manifest.js';
 
 /** A group whose objects have been tried. */
-export interface SurveyedGroup extends Group {
+export interface CheckedGroup extends Group {
   apiVersion: string;
   kind: string;
   /** `undefined` stands for objects that name none. */
@@ -15,7 +15,7 @@ export interface SurveyedGroup extends Group {
  * Renders a group's objects on trial, so that a mistake at any index shows before the first write.
  * `taken` gathers the names that templates choose, across groups.
  */
-export function survey(group: Group, trials: number, taken: Set<string>): SurveyedGroup {
+export function checkGroup(group: Group, trials: number, taken: Set<string>): CheckedGroup {
   const { apiVersion, kind } = group.objectAt(0);
   const namespaces = new Set<string | undefined>();
   const keys = kind === 'Node' || kind === 'Pod' ? undefined : taken;

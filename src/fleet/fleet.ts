@@ -2,7 +2,7 @@ import type { KubeObject } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { Problems, within } from '../errors.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
-import { identityOf, survey, type SurveyedGroup } from './check-group.js';
+import { identityOf, checkGroup, type CheckedGroup } from './check-group.js';
 import { type Group, namingRows } from './group.js';
 import { MANIFEST_GROUP, manifestGroups } from './manifests/manifest-groups.js';
 import { deviceClassesOf } from './node/devices.js';
@@ -13,13 +13,13 @@ import { describeOverfill } from './overfill.js';
 import { podGroup } from './pod-group.js';
 import { isPrerequisite, listPrerequisites } from './prerequisites.js';
 import { inShard, type Shard } from './shard.js';
-import { checkRows, doubtsAbout } from './warnings.js';
+import { checkRows, warningsAbout } from './warnings.js';
 
 /** A checked fleet: a long, lazy sequence of objects that is the same on every run. */
 export interface BuiltFleet {
   name: string;
   /** In the order in which to create them: nodes, other objects, manifests, pods. */
-  groups: SurveyedGroup[];
+  groups: CheckedGroup[];
   /** The Namespaces, CRDs and default ServiceAccounts that templates give. */
   givenPrerequisites: KubeObject[];
   shard?: Shard;
@@ -44,7 +44,7 @@ export async function buildFleet(
   const warnings = new Set<string>();
   const warn = (message: string): void => void warnings.add(message);
   const taken = new Set<string>();
-  const groups: SurveyedGroup[] = [];
+  const groups: CheckedGroup[] = [];
   const givenPrerequisites: KubeObject[] = [];
   const add = async (
     given: GroupSpec,
@@ -54,9 +54,9 @@ export async function buildFleet(
   ): Promise<void> => {
     const built = namingRows(await building, given);
     // Where nothing varies, the objects differ only in names and namespaces, which repeat with `period`.
-    const group = survey(built, built.varies ? trials : period, taken);
+    const group = checkGroup(built, built.varies ? trials : period, taken);
     const first = group.objectAt(0);
-    for (const doubt of [...(given.warnings ?? []), ...doubtsAbout(given, first)]) warn(doubt);
+    for (const warning of [...(given.warnings ?? []), ...warningsAbout(given, first)]) warn(warning);
     checkRows(given, group);
     if (isPrerequisite(first)) for (const object of members(group)) givenPrerequisites.push(object);
     else groups.push(group);
@@ -108,7 +108,7 @@ export function prerequisitesOf(
 }
 
 /** Each namespace that these groups use, once. Objects that name none are in `defaultNamespace`, if that is known. */
-export function namespacesOf(groups: SurveyedGroup[], defaultNamespace: string | undefined): string[] {
+export function namespacesOf(groups: CheckedGroup[], defaultNamespace: string | undefined): string[] {
   const given = groups.flatMap(({ namespaces }) => [...namespaces]);
   return [...new Set(given.flatMap((namespace) => namespace ?? defaultNamespace ?? []))];
 }

@@ -2,7 +2,7 @@ import type { KubeObject } from '../api/object.js';
 import type { FleetSpec, ObjectGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { createRenderer, type Group, type Warn } from './group.js';
-import { changePodTemplates, ontoFakeNodes, stamp } from './ownership.js';
+import { changePodTemplates, ontoFakeNodes, markAsOurs } from './ownership.js';
 import { isPrerequisite } from './prerequisites.js';
 
 export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
@@ -27,7 +27,7 @@ export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn:
     object.status = undefined;
     if (spec.confinesPods)
       changePodTemplates(object, (pod) => ontoFakeNodes(pod, fleet.name, fleet.nodes.length > 0));
-    return isPrerequisite(object) ? object : stamp(object, fleet.name, spec.name);
+    return isPrerequisite(object) ? object : markAsOurs(object, fleet.name, spec.name);
   };
   return { ...renderer, objectAt, nameAt: (index) => objectAt(index).metadata.name };
 }

@@ -22,7 +22,7 @@ import {
 export type Draft = KubeObject & { metadata: { labels: TextMap; annotations: TextMap } };
 
 /** Marks an object as this fleet's. It is the last step, whatever the template, so no template can leave it out. */
-export function stamp(draft: Draft, fleet: string, group: string): KubeObject {
+export function markAsOurs(draft: Draft, fleet: string, group: string): KubeObject {
   const { labels, annotations } = draft.metadata;
   const { hash, owned, bytes } = digestOf(draft);
   if (Object.values(annotations).reduce((sum, value) => sum + value.length, bytes) > LIMITS.objectBytes)
@@ -35,14 +35,14 @@ export function stamp(draft: Draft, fleet: string, group: string): KubeObject {
   return draft;
 }
 
-export function stampNode(node: Draft, fleet: string, group: string, fakeTaint: boolean): KubeObject {
+export function markNode(node: Draft, fleet: string, group: string, fakeTaint: boolean): KubeObject {
   const spec = fieldsOf(node.spec);
   const own = (itemsOf(spec.taints) as unknown as Taint[]).filter(
     (taint) => taintId(taint) !== taintId(FAKE_TAINT),
   );
   const taints = fakeTaint ? [...own, FAKE_TAINT] : own;
   node.spec = { ...spec, taints: taints.length > 0 ? taints : undefined };
-  stamp(node, fleet, group);
+  markAsOurs(node, fleet, group);
 
   const { labels, annotations, name } = node.metadata;
   labels[HOSTNAME_LABEL] = name;
@@ -54,9 +54,9 @@ export function stampNode(node: Draft, fleet: string, group: string, fakeTaint: 
 
 const TOLERATION = Object.freeze({ key: KWOK_KEY, operator: 'Exists', effect: 'NoSchedule' });
 
-export function stampPod(pod: Draft, fleet: string, group: string, fleetHasNodes: boolean): KubeObject {
+export function markPod(pod: Draft, fleet: string, group: string, fleetHasNodes: boolean): KubeObject {
   pod.spec = ontoFakeNodes(fieldsOf(pod.spec), fleet, fleetHasNodes);
-  return stamp(pod, fleet, group);
+  return markAsOurs(pod, fleet, group);
 }
 
 /** A pod's spec that fits fake nodes alone. The node selector keeps it off real ones, where it would really run. */

@@ -1,7 +1,7 @@
 import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { needsEqualLimit } from '../api/requests.js';
-import { doubtName } from '../api/resource-warnings.js';
+import { nameWarning } from '../api/resource-warnings.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
@@ -9,7 +9,7 @@ import { deepMerge, filterEntries, omit } from '../maps.js';
 import { didYouMean } from '../wording.js';
 import { createRenderer, type Group, memberName, type Warn } from './group.js';
 import { GROUP_LABEL } from './labels.js';
-import { stampPod } from './ownership.js';
+import { markPod } from './ownership.js';
 
 export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
   const renderer = await createRenderer(spec, fleet, 'Pod', warn);
@@ -46,7 +46,7 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
         priorityClassName,
         nodeName,
       });
-      return stampPod(pod, fleet.name, spec.name, fleet.nodes.length > 0);
+      return markPod(pod, fleet.name, spec.name, fleet.nodes.length > 0);
     },
   };
 }
@@ -55,7 +55,7 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
 function checkResourceNames(spec: PodGroupSpec): void {
   for (const field of ['requests', 'limits'] as const) {
     const problem = Object.keys(spec[field] ?? {})
-      .map(doubtName)
+      .map(nameWarning)
       .find(Boolean);
     if (problem) throw new InputError(`${placeOf(spec, field)}: ${problem}`);
   }

@@ -1,6 +1,6 @@
 import type { KubeObject, TextMap } from '../api/object.js';
 import { parseQuantity, quantityAsNumber } from '../api/quantity.js';
-import { doubtAmount, doubtName, explicitAmount, resourceMeantBy } from '../api/resource-warnings.js';
+import { amountWarning, nameWarning, explicitAmount, resourceMeantBy } from '../api/resource-warnings.js';
 import { placeOfRow } from '../config/fleet/rows.js';
 import { type GroupSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { findPreset } from '../config/machines/presets.js';
@@ -12,7 +12,7 @@ import type { Group } from './group.js';
  * Refuses what Kubernetes would take from this group, but the user cannot have meant, and gives warnings for what is only odd.
  * `first` is the group's first object.
  */
-export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
+export function warningsAbout(spec: GroupSpec, first: KubeObject): string[] {
   const {
     capacity,
     allocatable,
@@ -33,10 +33,10 @@ export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
       // A template may be a copy of a real node, which can have a resource of any name.
       const isMisspelt = !isTemplate && resourceMeantBy(name) !== undefined;
       const mistake = isMisspelt
-        ? `${doubtName(name) ?? ''} ${NAME_ON_PURPOSE}`
+        ? `${nameWarning(name) ?? ''} ${NAME_ON_PURPOSE}`
         : mistakeInAmount(name, String(amount));
-      const [found, doubt] = mistake ? [mistakes, mistake] : [oddities, doubtName(name)];
-      if (doubt && !found.has(doubt)) found.set(doubt, `${placeFor(name)}: ${doubt}`);
+      const [found, warning] = mistake ? [mistakes, mistake] : [oddities, nameWarning(name)];
+      if (warning && !found.has(warning)) found.set(warning, `${placeFor(name)}: ${warning}`);
     }
   };
   for (const [field, amounts] of stated)
@@ -46,13 +46,13 @@ export function doubtsAbout(spec: GroupSpec, first: KubeObject): string[] {
     for (const amounts of amountsIn(first, ''))
       note(amounts, () => (table ? placeOfRow(table, 0) : template), true);
   if (mistakes.size > 0) throw new InputError([...mistakes.values()].join('\n'));
-  return [...doubtsAboutPreset(spec), ...oddities.values()];
+  return [...presetWarnings(spec), ...oddities.values()];
 }
 
 const NAME_ON_PURPOSE = 'To give a node that very name, write it in a Node template';
 
 /** A real node reports a little less memory than its type has, which is no contradiction. */
-function doubtsAboutPreset(spec: NodeGroupSpec): string[] {
+function presetWarnings(spec: NodeGroupSpec): string[] {
   const { preset, capacity: { cpu, memory } = {} } = spec;
   if (preset === undefined || cpu === undefined || memory === undefined) return [];
   const { capacity } = findPreset(preset);
@@ -80,8 +80,8 @@ export function checkRows({ table }: GroupSpec, group: Group): void {
 
 function mistakeInAmount(name: string, amount: string): string | undefined {
   try {
-    const doubt = doubtAmount(name, amount);
-    return doubt && `${doubt} To have that very amount, write ${explicitAmount(amount)}`;
+    const warning = amountWarning(name, amount);
+    return warning && `${warning} To have that very amount, write ${explicitAmount(amount)}`;
   } catch (error) {
     // What is no quantity at all is for the server to refuse.
     if (error instanceof InputError) return undefined;

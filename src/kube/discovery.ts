@@ -75,7 +75,7 @@ export function isBuiltIn(apiVersion: string): boolean {
   );
 }
 
-const EXTENSION_PATIENCE_MS = 5000;
+const EXTENSION_TIMEOUT_MS = 5000;
 
 /**
  * The answer about an API version that the work may not need, or nothing if that part of the server is broken.
@@ -87,7 +87,7 @@ export async function unlessBroken<T>(
 ): Promise<T | undefined> {
   try {
     // Its refusals say nothing of the server's load, so they bypass any throttle.
-    return await withDeadline(EXTENSION_PATIENCE_MS, client.signal, (signal) =>
+    return await withDeadline(EXTENSION_TIMEOUT_MS, client.signal, (signal) =>
       ask({ ...client, signal, around: undefined }),
     );
   } catch (error) {

@@ -1,10 +1,10 @@
 import type { Resource } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
-import type { SimulationConfig } from '../config/kubelet-settings.js';
+import type { KubeletSettings } from '../config/kubelet-settings.js';
 import type { Client } from '../kube/http/client.js';
 import type { Informer, InformerOptions } from '../kube/watch/informer.js';
 import type { Activity } from './activity.js';
-import type { Scope } from './scope.js';
+import type { KubeletScope } from './scope.js';
 
 /** One of a kubelet's duties. It subscribes to informers when it is made. */
 export interface Controller {
@@ -13,7 +13,7 @@ export interface Controller {
 }
 
 /** Says which kinds have Stages, which take the place of the built-in behaviour. */
-export interface Staging {
+export interface StagedKinds {
   governs: (resource: Resource) => boolean;
   onChange: (listener: () => void) => unknown;
 }
@@ -21,8 +21,8 @@ export interface Staging {
 /** What all controllers share. The caches hold whole objects, less their managed fields. */
 export interface NodeContext {
   client: Client & { signal: AbortSignal };
-  config: SimulationConfig;
-  scope: Scope;
+  config: KubeletSettings;
+  scope: KubeletScope;
   activity: Activity;
   concurrency: number;
   /** Whether the cluster is one that we started, where nothing is real. */

@@ -2,9 +2,9 @@ import type { Range } from '../api/addresses.js';
 import { NODES, PODS } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
 import { inWorkdir, localClusterAt } from '../cluster/state.js';
-import { chooseExtras, type Extra, EXTRAS, PORTABLE_EXTRAS } from '../config/addons.js';
+import { chooseAddons, type Addon, ADDONS, PORTABLE_ADDONS } from '../config/addons.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
-import { hasStages, type SimulationConfig, watchesMounts } from '../config/kubelet-settings.js';
+import { hasStages, type KubeletSettings, watchesMounts } from '../config/kubelet-settings.js';
 import { defaultFleet } from '../fleet/default-fleet.js';
 import { fleetSelector } from '../fleet/labels.js';
 import { fakeKubeletVersion } from '../fleet/node/kubelet-version.js';
@@ -17,7 +17,7 @@ import type { Tasks } from '../tasks.js';
 import { Activity } from './activity.js';
 import { removeMetricsApi } from './addons/api-service.js';
 import type { NodeContext, PodContext } from './context.js';
-import type { SimulatorStats } from './metrics.js';
+import type { KubeletStats } from './metrics.js';
 import { DeviceController } from './node/device-controller.js';
 import { LeaseController } from './node/lease-controller.js';
 import { NodeController } from './node/node-controller.js';
@@ -28,8 +28,8 @@ import { PodController } from './pod/pod-controller.js';
 import { NetworkPlugin } from './pod/pod-network.js';
 import { createScope } from './scope.js';
 
-export interface SimulationOptions {
-  config: SimulationConfig & { fleet?: FleetSpec };
+export interface KubeletRunOptions {
+  config: KubeletSettings & { fleet?: FleetSpec };
   /** Default: the config's fleet, else the nodes that kwok's settings select, else the fleet that `defaultFleet` finds. */
   fleet?: string;
   /** Act for all fake nodes, kwok's too. */
@@ -46,7 +46,7 @@ export interface SimulationOptions {
   untilDeleted?: boolean;
   signal?: AbortSignal;
   /** `fleet` is the one that it acts for, if that is one, and known by then. */
-  onStarted?: (stats: SimulatorStats, fleet: string | undefined) => void;
+  onStarted?: (stats: KubeletStats, fleet: string | undefined) => void;
   onWarning?: (message: string) => void;
 }
 
@@ -65,16 +65,16 @@ export async function startControllers(
     concurrency = 64,
     kubeletPort,
     onWarning,
-  }: SimulationOptions,
-): Promise<{ context: PodContext; stats: () => SimulatorStats }> {
+  }: KubeletRunOptions,
+): Promise<{ context: PodContext; stats: () => KubeletStats }> {
   const { target, options } = connection;
   const cluster = localClusterAt(target);
   const isLocal = cluster !== undefined;
   const isAdmin = isLocal && options.kubeconfig === inWorkdir(cluster, 'kubeconfig') && !target.user.as;
-  const reachable = isLocal ? [...PORTABLE_EXTRAS, 'load-balancer' as const] : PORTABLE_EXTRAS;
-  const extras = chooseExtras(config.with, isAdmin && kubeletPort ? EXTRAS : reachable);
+  const reachable = isLocal ? [...PORTABLE_ADDONS, 'load-balancer' as const] : PORTABLE_ADDONS;
+  const addons = chooseAddons(config.with, isAdmin && kubeletPort ? ADDONS : reachable);
   // What these left behind stays in a cluster that was stopped or saved, or has had them taken away.
-  const isOff = (extra: Extra): boolean => isAdmin && !cluster.settings.with?.includes(extra);
+  const isOff = (addon: Addon): boolean => isAdmin && !cluster.settings.with?.includes(addon);
   if (config.kwok.manageAllNodes && !isLocal)
     onWarning?.(
       'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
@@ -115,12 +115,12 @@ export async function startControllers(
   });
   const shared = { client, config, scope, activity, concurrency, isLocal, isAdmin, follow, nodes };
   start((await LeaseController.load(shared)).run());
-  const logPort = extras.includes('logs') ? kubeletPort : isOff('logs') ? null : undefined;
+  const logPort = addons.includes('logs') ? kubeletPort : isOff('logs') ? null : undefined;
   // Until the Stages are known, it is not known which kinds are left to the built-in controllers.
   const stages = hasStages(config)
     ? await (
         await import('../stages/controller/stage-runner.js')
-      ).Stages.load(
+      ).StageRunner.load(
         {
           ...shared,
           config: {
@@ -137,7 +137,7 @@ export async function startControllers(
     onWarning?.('there are Stages for Pod, so the PodLifecycle decides no start, end or failure');
   const nodeController = new NodeController(shared, { ...healthy, kubeletPort: logPort }, stages?.set);
   for (const controller of [nodeController, new DeviceController(shared)]) start(controller.run());
-  stages?.playNodes();
+  stages?.runNodeStages();
 
   const pods = await follow(PODS, {
     query: { fieldSelector: 'spec.nodeName!=', fromCache: isLocal },
@@ -148,11 +148,11 @@ export async function startControllers(
   });
   const context = { ...shared, pods };
   // These come before the first pod is started, so that they miss nothing.
-  if (extras.length > 0) {
-    const { startExtras } = await import('./addons/addons.js');
-    await startExtras(
+  if (addons.length > 0) {
+    const { startAddons } = await import('./addons/addons.js');
+    await startAddons(
       context,
-      extras,
+      addons,
       start,
       cluster && kubeletPort ? { cluster, port: kubeletPort } : undefined,
     );
@@ -163,9 +163,9 @@ export async function startControllers(
   const network = new NetworkPlugin(context, ranges);
   const podController = new PodController(context, network, mounts, stages?.set);
   start(podController.run());
-  stages?.playPods(context, network);
+  stages?.runPodStages(context, network);
 
-  const stats = (): SimulatorStats => ({
+  const stats = (): KubeletStats => ({
     nodes: nodes.cache.size,
     pods: [...pods.cache.values()].filter(({ spec }) => nodes.cache.has(spec?.nodeName ?? '')).length,
     strayPods: podController.strays.size,

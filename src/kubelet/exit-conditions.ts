@@ -1,9 +1,9 @@
 /** How long to wait for the first node, and to bear a server that cannot be watched. */
-const PATIENCE_MS = 10 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
 /** How long to be without nodes, so that replacing the only one does not end the run. */
 const EMPTY_MS = 3000;
 
-export interface Solitude {
+export interface IdleState {
   hadNodes: boolean;
   /** Since there last was a node, or since the start. */
   emptyMs: number;
@@ -19,10 +19,10 @@ export function reasonToEnd({
   emptyMs,
   outOfTouchMs,
   isContextGone,
-}: Solitude): string | undefined {
+}: IdleState): string | undefined {
   if (isContextGone) return 'the cluster does not answer, and is gone from the kubeconfig';
-  const minutes = PATIENCE_MS / 60_000;
-  if (outOfTouchMs > PATIENCE_MS) return `the cluster could not be watched for ${minutes} minutes`;
+  const minutes = TIMEOUT_MS / 60_000;
+  if (outOfTouchMs > TIMEOUT_MS) return `the cluster could not be watched for ${minutes} minutes`;
   if (hadNodes) return emptyMs > EMPTY_MS ? 'the nodes are gone' : undefined;
-  return emptyMs > PATIENCE_MS ? `no node came within ${minutes} minutes` : undefined;
+  return emptyMs > TIMEOUT_MS ? `no node came within ${minutes} minutes` : undefined;
 }

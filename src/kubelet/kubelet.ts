@@ -4,15 +4,12 @@ import { type Connect, Connection } from '../kube/http/connection.js';
 import { pause, withTasks } from '../tasks.js';
 import { withdrawMetricsApi } from './addons/api-service.js';
 import type { PodContext } from './context.js';
-import { type SimulationOptions, startControllers } from './controllers.js';
+import { type KubeletRunOptions, startControllers } from './controllers.js';
 import { reasonToEnd } from './exit-conditions.js';
 import { podRanges } from './pod/pod-addresses.js';
 
 /** Acts as the kubelet of the fake nodes until the signal fires. If it ends by itself, it gives the reason. */
-export async function runSimulation(
-  connect: Connect,
-  options: SimulationOptions,
-): Promise<string | undefined> {
+export async function runKubelet(connect: Connect, options: KubeletRunOptions): Promise<string | undefined> {
   const { kwok } = options.config;
   if (kwok.manageAllNodes && (kwok.manageNodesWithAnnotationSelector ?? kwok.manageNodesWithLabelSelector)) {
     throw new InputError(
@@ -72,6 +69,6 @@ function isInKubeconfig({ options, target }: Connection): Promise<boolean> {
 }
 
 /** Removes the metrics API that a `run` which has ended had registered under this uid. */
-export function tidyAfterSimulation(connect: Connect, uid: string): Promise<void> {
+export function tidyAfterKubelet(connect: Connect, uid: string): Promise<void> {
   return connect((connection) => withdrawMetricsApi({ connection, isFinal: () => true }, uid));
 }

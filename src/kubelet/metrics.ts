@@ -4,7 +4,7 @@ import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { codeOf, InputError } from '../errors.js';
 import type { Activity } from './activity.js';
 
-export interface SimulatorStats {
+export interface KubeletStats {
   nodes: number;
   pods: number;
   strayPods: number;
@@ -16,11 +16,11 @@ export interface SimulatorStats {
 }
 
 /** Serves `/metrics` for Prometheus and `/healthz`, on loopback. */
-export async function serveMetrics(port: number, stats: () => SimulatorStats): Promise<Server> {
+export async function serveMetrics(port: number, stats: () => KubeletStats): Promise<Server> {
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 1000 });
-  const gauge = (name: string, help: string, read: (now: SimulatorStats) => number): Gauge =>
+  const gauge = (name: string, help: string, read: (now: KubeletStats) => number): Gauge =>
     new Gauge({
       name: `fake_nodes_${name}`,
       help,

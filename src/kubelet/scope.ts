@@ -19,7 +19,7 @@ export interface ScopeOptions {
 }
 
 /** What the simulator may act for. */
-export interface Scope {
+export interface KubeletScope {
   /** The one fleet that it acts for, once that is known. */
   fleet: () => string | undefined;
   manages: (node: Metadata) => boolean;
@@ -28,7 +28,7 @@ export interface Scope {
   /** Whether the status of a node or pod is someone else's to write. */
   disregards: (object: Metadata) => boolean;
   /** Whether a pod must not be run although it is on one of our nodes. */
-  shuns: (pod: LivePod, node: LiveNode) => boolean;
+  skips: (pod: LivePod, node: LiveNode) => boolean;
 }
 
 export function createScope({
@@ -38,7 +38,7 @@ export function createScope({
   shard,
   isLocal,
   runAllPods = isLocal,
-}: ScopeOptions): Scope {
+}: ScopeOptions): KubeletScope {
   const all = isLocal && kwok.manageAllNodes === true;
   const annotationsMatch = parseSelector(kwok.manageNodesWithAnnotationSelector ?? '');
   const labelsMatch = parseSelector(kwok.manageNodesWithLabelSelector ?? '');
@@ -59,7 +59,7 @@ export function createScope({
       inShard(node.name, shard),
     mayManage: (name) => (fleet === undefined || name.startsWith(`${fleet}-`)) && inShard(name, shard),
     disregards: ({ annotations, labels }) => byAnnotation(annotations) || byLabel(labels),
-    shuns: (pod, node) => !runAllPods && isStray(pod, node),
+    skips: (pod, node) => !runAllPods && isStray(pod, node),
   };
 }
 
@@ -69,10 +69,10 @@ export function createScope({
  */
 function isStray({ spec }: LivePod, node: LiveNode): boolean {
   const { tolerations = [] } = spec ?? {};
-  const isFenced =
+  const hasFakeTaint =
     node.spec?.taints?.some(({ key, effect }) => key === KWOK_KEY && effect === FAKE_TAINT.effect) ?? false;
   const isBlanket = tolerations.some(
     ({ key, effect = FAKE_TAINT.effect }) => !key && effect === FAKE_TAINT.effect,
   );
-  return isFenced && isBlanket && !asksForFakeNodes(spec ?? {});
+  return hasFakeTaint && isBlanket && !asksForFakeNodes(spec ?? {});
 }

@@ -5,13 +5,13 @@ import { SIDE_EFFECTS } from '../config/side-effects.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import type { BenchResult } from '../results/benchmark/format.js';
 import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
-import { type Fleet, insidesOf } from './fleet.js';
+import { type Fleet, internalsOf } from './fleet.js';
 import { begin, CALLBACK, NUMBER, oneOrListOf, type Rules, SIGNAL } from './option-rules.js';
 import {
   checked,
   CLUSTER_RULES,
   type ClusterOptions,
-  connector,
+  connectWith,
   CONSENT_RULES,
   consentOf,
   type ConsentOptions,
@@ -72,12 +72,12 @@ export class BenchmarkError extends ClusterError {
  */
 export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): Promise<BenchResult> {
   await begin('benchmark', options, RULES);
-  const { spec, built, config: simulation } = insidesOf(fleet);
+  const { spec, built, config: kubelet } = internalsOf(fleet);
   const { wait, signal, onWarning } = options;
   const sweep = (name: 'count' | 'concurrency' | 'rate', parse: Parser<number>): number[] | undefined =>
     checked(name, options[name]?.toString(), commaList(parse));
-  const result = await runBench(withScheduler(connector(options), simulation.scheduler), spec, {
-    ...{ simulation, wait, signal, onWarning },
+  const result = await runBench(withScheduler(connectWith(options), kubelet.scheduler), spec, {
+    ...{ kubelet, wait, signal, onWarning },
     counts: sweep('count', objectCount),
     concurrencies: sweep('concurrency', concurrencyNumber),
     rates: sweep('rate', positiveNumber),

@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import { cloneFleet } from '../clone/clone.js';
 import type { FleetDefinition } from './fleet.js';
 import { begin, CALLBACK, type Rules, SIGNAL, SWITCH, TEXT } from './option-rules.js';
-import { CONNECTION_RULES, type ConnectionOptions, connector } from './options.js';
+import { CONNECTION_RULES, type ClusterAccessOptions, connectWith } from './options.js';
 
-export interface CloneOptions extends ConnectionOptions {
+export interface CloneOptions extends ClusterAccessOptions {
   /** Read this file or folder, as `kubectl get` or `kubectl cluster-info dump` writes it, in place of a cluster. */
   from?: string;
   /** Keep control-plane nodes too. */
@@ -32,7 +32,7 @@ const RULES: Rules<CloneOptions> = {
 export async function cloneCluster(options: CloneOptions = {}): Promise<FleetDefinition> {
   await begin('cloneCluster', options, RULES);
   const { from, controlPlane, workloads, out, signal, onWarning } = options;
-  const { pods, manifests, ...rest } = await cloneFleet(connector(options), {
+  const { pods, manifests, ...rest } = await cloneFleet(connectWith(options), {
     from,
     controlPlane,
     workloads,

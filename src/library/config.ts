@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { type ExtraWord, extraWord } from '../config/addons.js';
+import { type AddonWord, addonWord } from '../config/addons.js';
 import { API_VERSION } from '../config/fleet/schema.js';
 import type { lifecycleSchema } from '../config/lifecycle-schema.js';
 import { type Config, loadConfig } from '../config/load.js';
@@ -14,7 +14,7 @@ export type LifecycleDefinition = z.input<typeof lifecycleSchema>['spec'];
 /** How the kubelet is played, beyond the lives of pods. */
 export interface KubeletOptions {
   /** More of a cluster, like `--with`. All but `events`, `storage` and `stages` need a local cluster. */
-  with?: ExtraWord | ExtraWord[];
+  with?: AddonWord | AddonWord[];
   /** Run every pod, even where its node has no room for it. */
   admitAll?: boolean;
 }
@@ -49,7 +49,7 @@ export async function configOf({
   return {
     ...config,
     admitAll,
-    with: words && at('with', () => [words].flat().map(extraWord)),
+    with: words && at('with', () => [words].flat().map(addonWord)),
     ...(schedulerConfig !== undefined && { scheduler: await readSchedulerConfig(schedulerConfig) }),
   };
 }

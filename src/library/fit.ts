@@ -5,7 +5,7 @@ import { ClusterError, InputError } from '../errors.js';
 import { describeUnplaceable, findFit } from '../fit/fit.js';
 import type { Fit, FitResult } from '../fit/result.js';
 import { oneOf } from '../yaml/scalars.js';
-import { type Fleet, insidesOf } from './fleet.js';
+import { type Fleet, internalsOf } from './fleet.js';
 import { begin, CALLBACK, listOf, type Rules, SIGNAL, TEXT } from './option-rules.js';
 import { checked } from './options.js';
 
@@ -54,7 +54,7 @@ export class FitError extends ClusterError {
 export async function fitFleet(fleet: Fleet, options: FitOptions = {}): Promise<Fit> {
   await begin('fitFleet', options, RULES);
   const { presets, schedulerConfig, signal, onTrial, onWarning } = options;
-  const { spec, built, config } = insidesOf(fleet);
+  const { spec, built, config } = internalsOf(fleet);
   if (built.shard)
     throw new InputError('shard: fitFleet places all the pods of a fleet. Load it with no shard');
   const provider = checked('provider', options.provider, providerName);

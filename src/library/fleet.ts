@@ -72,15 +72,15 @@ export async function loadFleet(files: string | string[], options: FleetOptions 
   return finish(config.fleet, options, config);
 }
 
-interface Insides {
+interface FleetInternals {
   spec: FleetSpec;
   built: BuiltFleet;
   config: Config;
 }
 
-const insides = new WeakMap<Fleet, Insides>();
+const insides = new WeakMap<Fleet, FleetInternals>();
 
-export function insidesOf(fleet: Fleet): Insides {
+export function internalsOf(fleet: Fleet): FleetInternals {
   const found = insides.get(fleet);
   if (!found) throw new InputError('expected a fleet from defineFleet or loadFleet. Is an await missing?');
   return found;

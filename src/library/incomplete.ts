@@ -14,7 +14,7 @@ export class IncompleteError extends ClusterError {
 }
 
 /** The summary, if it is one of success. */
-export function complete<T extends Summary>(summary: T): T {
+export function requireComplete<T extends Summary>(summary: T): T {
   const shortfall = describeShortfall(summary);
   if (shortfall !== undefined) throw new IncompleteError(shortfall, summary);
   return summary;

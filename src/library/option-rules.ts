@@ -5,7 +5,7 @@ import { fieldsOf, isFields } from '../fields.js';
 import type { Warn } from '../fleet/group.js';
 import { didYouMean } from '../wording.js';
 
-export interface Rule {
+export interface OptionRule {
   /** For messages, such as `true or false`. */
   expected: string;
   holds: (value: unknown) => boolean;
@@ -16,9 +16,9 @@ export interface Rule {
 }
 
 /** The compiler sees to it that each option of `Options` has a rule. */
-export type Rules<Options> = Record<keyof Options, Rule>;
+export type Rules<Options> = Record<keyof Options, OptionRule>;
 
-const ofType = (expected: string, ...types: string[]): Rule => ({
+const ofType = (expected: string, ...types: string[]): OptionRule => ({
   expected,
   holds: (value) => types.includes(typeof value),
 });
@@ -28,17 +28,20 @@ export const TEXT = ofType('a string', 'string');
 /** A script may pass on what it has from a variable. */
 export const NUMBER = ofType('a number', 'number', 'string');
 export const CALLBACK = ofType('a function', 'function');
-export const SIGNAL: Rule = { expected: 'an AbortSignal', holds: (value) => value instanceof AbortSignal };
-export const OBJECT: Rule = { expected: 'an object', holds: isFields };
+export const SIGNAL: OptionRule = {
+  expected: 'an AbortSignal',
+  holds: (value) => value instanceof AbortSignal,
+};
+export const OBJECT: OptionRule = { expected: 'an object', holds: isFields };
 
-export function listOf({ expected, holds }: Rule): Rule {
+export function listOf({ expected, holds }: OptionRule): OptionRule {
   return {
     expected: `a list, each ${expected}`,
     holds: (value) => Array.isArray(value) && value.every(holds),
   };
 }
 
-export function oneOrListOf({ expected, holds }: Rule): Rule {
+export function oneOrListOf({ expected, holds }: OptionRule): OptionRule {
   return { expected: `${expected}, or a list of such`, holds: (value) => [value].flat().every(holds) };
 }
 
@@ -54,7 +57,7 @@ export async function begin<Options extends object>(
   rules: Rules<Options>,
 ): Promise<void> {
   if (!isFields(options)) throw new InputError(`${functionName}: expected an object of options`);
-  const known = new Map<string, Rule>(Object.entries(rules));
+  const known = new Map<string, OptionRule>(Object.entries(rules));
   const cluster = fieldsOf(Reflect.get(options, SPREAD_CLUSTER));
   const isSet = (key: string): boolean => (options[key] ?? false) !== false;
   for (const [key, value] of Object.entries(options)) {

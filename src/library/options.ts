@@ -34,7 +34,7 @@ export function checked<T>(
 }
 
 /** For a function that has no use for a namespace. */
-export type ConnectionOptions = Omit<ClusterOptions, 'namespace'>;
+export type ClusterAccessOptions = Omit<ClusterOptions, 'namespace'>;
 
 /** What a function that writes a fleet may do to a cluster that others use. */
 export interface ConsentOptions<Effect = SideEffect> {
@@ -44,7 +44,7 @@ export interface ConsentOptions<Effect = SideEffect> {
   allow?: Effect | Effect[];
 }
 
-export const CONNECTION_RULES: Rules<ConnectionOptions> = {
+export const CONNECTION_RULES: Rules<ClusterAccessOptions> = {
   kubeconfig: TEXT,
   context: TEXT,
   as: TEXT,
@@ -88,7 +88,7 @@ export function writeOptions({
   };
 }
 
-export function connector(options: ClusterOptions): Connect {
+export function connectWith(options: ClusterOptions): Connect {
   const { kubeconfig, context, as, asGroups } = options;
   return connectTo({
     ...{ kubeconfig, context, as, asGroups },

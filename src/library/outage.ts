@@ -3,18 +3,18 @@ import { failureMode } from '../config/failure-mode.js';
 import { objectCount, seedNumber } from '../config/fleet/schema.js';
 import { labelSelector } from '../config/kwok/schema.js';
 import { at } from '../errors.js';
-import { bringBack, takeDown } from '../outage/outage.js';
+import { recoverFakeNodes, failFakeNodes } from '../outage/outage.js';
 import type { OutageSummary } from '../outage/result.js';
 import type { Selection } from '../outage/selection.js';
 import type { WriteOptions } from '../write/engine/writer.js';
 import { nonEmpty, type Parser, percentage } from '../yaml/scalars.js';
-import { complete } from './incomplete.js';
+import { requireComplete } from './incomplete.js';
 import { begin, NUMBER, oneOrListOf, type Rules, SWITCH, TEXT } from './option-rules.js';
 import {
   checked,
   CONNECTION_RULES,
-  type ConnectionOptions,
-  connector,
+  type ClusterAccessOptions,
+  connectWith,
   milliseconds,
   WAIT_RULES,
   WRITE_RULES,
@@ -22,7 +22,7 @@ import {
 } from './options.js';
 
 /** Which fake nodes. `fleet`, `node`, `selector` and `zone` narrow them, and `count` or `percent` draws from those. */
-export interface RecoverOptions extends ConnectionOptions, WriteOptions {
+export interface RecoverOptions extends ClusterAccessOptions, WriteOptions {
   /** The name of a fleet. Default: the only one, else `fake`. */
   fleet?: string;
   /** Choose among the nodes of every fleet, and kwok's. */
@@ -81,8 +81,8 @@ const FAIL_RULES: Rules<FailOptions> = {
  */
 export async function failNodes(options: FailOptions): Promise<OutageSummary> {
   await begin('failNodes', options, FAIL_RULES);
-  return complete(
-    await takeDown(connector(options), {
+  return requireComplete(
+    await failFakeNodes(connectWith(options), {
       ...selectionOf(options),
       ...writeOptions(options),
       mode: checked('mode', options.mode, failureMode),
@@ -101,7 +101,9 @@ export async function failNodes(options: FailOptions): Promise<OutageSummary> {
  */
 export async function recoverNodes(options: RecoverOptions = {}): Promise<OutageSummary> {
   await begin('recoverNodes', options, RECOVER_RULES);
-  return complete(await bringBack(connector(options), { ...selectionOf(options), ...writeOptions(options) }));
+  return requireComplete(
+    await recoverFakeNodes(connectWith(options), { ...selectionOf(options), ...writeOptions(options) }),
+  );
 }
 
 function selectionOf(options: RecoverOptions): Selection {

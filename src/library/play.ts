@@ -8,9 +8,9 @@ import {
   fleetFor,
   type Plan,
   planScenario,
-  type PlayOptions as Settings,
+  type ScenarioRunOptions as Settings,
   playScenario,
-  playTrials,
+  playRepeatedly,
 } from '../scenario/scenario.js';
 import { repeatNumber } from '../yaml/scalars.js';
 import { configOf, KUBELET_RULES, type KubeletOptions } from './config.js';
@@ -19,7 +19,7 @@ import {
   checked,
   CLUSTER_RULES,
   type ClusterOptions,
-  connector,
+  connectWith,
   CONSENT_RULES,
   consentOf,
   type ConsentOptions,
@@ -87,7 +87,7 @@ export async function play(files: string | string[], options: PlayOptions = {}):
   await begin('play', options, PLAY_RULES);
   const { schedulerConfig, keep } = options;
   const { plan, shared } = await prepare(files, options);
-  const played = await playScenario(connector(options), plan, {
+  const played = await playScenario(connectWith(options), plan, {
     ...shared,
     keep,
   });
@@ -107,10 +107,10 @@ export async function compareSchedulers(
   await begin('compareSchedulers', options, COMPARE_RULES);
   const runs = checked('runs', options.runs, repeatNumber);
   const { plan, shared } = await prepare(files, options);
-  const { recordings, stopped } = await playTrials(plan, {
+  const { recordings, stopped } = await playRepeatedly(plan, {
     ...{ ...shared, runs },
     schedulerConfigs: options.schedulerConfigs,
-    connectTo: (kubeconfig) => connector({ kubeconfig, namespace: options.namespace }),
+    connectTo: (kubeconfig) => connectWith({ kubeconfig, namespace: options.namespace }),
   });
   requireMet(recordings, stopped);
   return recordings;

@@ -3,7 +3,7 @@ import { runRecording } from '../record/record.js';
 import type { Recording, RecordingProgress } from '../results/recording/format.js';
 import { describeTrouble } from '../results/recording/wording.js';
 import { begin, CALLBACK, listOf, NUMBER, oneOrListOf, type Rules, SIGNAL, TEXT } from './option-rules.js';
-import { checked, CLUSTER_RULES, type ClusterOptions, connector, milliseconds } from './options.js';
+import { checked, CLUSTER_RULES, type ClusterOptions, connectWith, milliseconds } from './options.js';
 import { sessionOptions } from './session.js';
 
 /** What `record`, `play` and `compareSchedulers` share. */
@@ -73,7 +73,7 @@ export async function record(options: RecordOptions): Promise<Recording> {
   const forMs = checked('forMs', options.forMs, milliseconds);
   if ((forMs ?? command ?? during ?? signal) === undefined)
     throw new InputError('say when to end: forMs, command, during or signal');
-  const recording = await runRecording(connector(options), {
+  const recording = await runRecording(connectWith(options), {
     ...sessionOptions(options),
     forMs,
     command,

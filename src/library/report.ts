@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import type { Contest } from '../results/recording/compare.js';
+import type { Comparison } from '../results/recording/compare.js';
 import { recordingsIn } from '../results/recording/files.js';
 import type { Recording } from '../results/recording/format.js';
 import { describeRecordings, findingsOf } from '../results/recording/report.js';
@@ -13,7 +13,7 @@ export interface Report {
   /** One page, which needs no network. */
   html: string;
   /** Each figure across the labels, with its spread and any winner. */
-  figures: Contest[];
+  figures: Comparison[];
 }
 
 /** Shows one recording, or several side by side. Those with the same `label` count as repeats of one thing. */
@@ -23,12 +23,12 @@ export async function report(recordings: Recording | Recording[], ...more: never
     ...recording,
     label: recording.label ?? `recording ${index + 1}`,
   }));
-  const { verdict, contests } = findingsOf(all);
+  const { verdict, comparisons } = findingsOf(all);
   const { renderRecordings } = await import('../results/recording/page.js');
   return {
     verdict: verdict.text,
     text: describeRecordings(all),
     html: await renderRecordings(all),
-    figures: contests,
+    figures: comparisons,
   };
 }

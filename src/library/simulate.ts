@@ -3,7 +3,7 @@ import { seedNumber } from '../config/fleet/schema.js';
 import { hasStages } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import { parseShard } from '../fleet/shard.js';
-import { runSimulation } from '../kubelet/kubelet.js';
+import { runKubelet } from '../kubelet/kubelet.js';
 import { configOf, KUBELET_RULES, type KubeletOptions, type LifecycleDefinition } from './config.js';
 import {
   begin,
@@ -16,9 +16,9 @@ import {
   SWITCH,
   TEXT,
 } from './option-rules.js';
-import { checked, CONNECTION_RULES, type ConnectionOptions, connector } from './options.js';
+import { checked, CONNECTION_RULES, type ClusterAccessOptions, connectWith } from './options.js';
 
-export interface SimulateOptions extends ConnectionOptions, KubeletOptions {
+export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions {
   /** Ends the simulation. */
   signal: AbortSignal;
   /** Act for the fleet of this name only. Default: the config's fleet, else the only one, else `fake`. */
@@ -68,7 +68,7 @@ export async function simulate(options: SimulateOptions): Promise<void> {
     throw new InputError(
       `${allowRealCluster ? 'allowRealCluster' : 'seed'} is for Stages, and this simulation has none`,
     );
-  await runSimulation(connector(options), {
+  await runKubelet(connectWith(options), {
     ...{ signal, allFleets, runAllPods, allowRealCluster, onWarning },
     config: { ...config, seed: checked('seed', options.seed, seedNumber) ?? config.seed },
     fleet: checked('fleet', options.fleet, dnsLabel),

@@ -7,14 +7,14 @@ import type { Summary } from '../write/engine/tally.js';
 import type { WriteOptions } from '../write/engine/writer.js';
 import { removeFleet } from '../write/remove.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
-import { type Fleet, insidesOf } from './fleet.js';
-import { complete } from './incomplete.js';
+import { type Fleet, internalsOf } from './fleet.js';
+import { requireComplete } from './incomplete.js';
 import { begin, NUMBER, type Rules, SWITCH } from './option-rules.js';
 import {
   checked,
   CLUSTER_RULES,
   type ClusterOptions,
-  connector,
+  connectWith,
   CONSENT_RULES,
   consentOf,
   type ConsentOptions,
@@ -93,11 +93,11 @@ export async function deleteFleet(
   options: DeleteOptions = {},
 ): Promise<DeleteSummary> {
   await begin('deleteFleet', options, DELETE_RULES);
-  const known = typeof fleet === 'string' ? at('name', () => dnsLabel(fleet)) : insidesOf(fleet).spec;
-  return complete(
-    await removeFleet(connector(options), known, {
+  const known = typeof fleet === 'string' ? at('name', () => dnsLabel(fleet)) : internalsOf(fleet).spec;
+  return requireComplete(
+    await removeFleet(connectWith(options), known, {
       ...writeOptions(options),
-      shard: typeof fleet === 'string' ? undefined : insidesOf(fleet).built.shard,
+      shard: typeof fleet === 'string' ? undefined : internalsOf(fleet).built.shard,
       prerequisites: options.prerequisites,
       direct: options.direct,
       timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
@@ -110,12 +110,12 @@ async function write(
   options: CreateOptions,
   how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'dryRun' | 'direct'>,
 ): Promise<Summary> {
-  const { built, config } = insidesOf(fleet);
-  return complete(
-    await writeFleet(withScheduler(connector(options), config.scheduler), built, {
+  const { built, config } = internalsOf(fleet);
+  return requireComplete(
+    await writeFleet(withScheduler(connectWith(options), config.scheduler), built, {
       ...how,
       ...writeOptions(options),
-      simulation: config,
+      kubelet: config,
       wait: options.wait,
       timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
       consent: consentOf(options, SIDE_EFFECTS),

@@ -8,7 +8,7 @@ import type { PodState } from './pod-state.js';
 import type { Fold, Transition } from './transition.js';
 
 /** The latest state of each node and pod, by its key. */
-export class Census implements Fold {
+export class ClusterSnapshot implements Fold {
   readonly nodes = new Map<string, NodeState>();
   readonly pods = new Map<string, PodState>();
 
@@ -18,21 +18,26 @@ export class Census implements Fold {
   }
 
   /** Each node with the pods that take room on it, and the sum of their requests. */
-  loads(): (NodeState & { name: string; tenants: PodState[]; requested: Amounts })[] {
+  loads(): (NodeState & { name: string; boundPods: PodState[]; requested: Amounts })[] {
     const byNode = groupBy(this.pods.values(), ({ nodeName = '' }) => nodeName);
     return [...this.nodes].map(([name, node]) => {
-      const tenants = byNode.get(name)?.filter(({ requests }) => requests) ?? [];
-      return { ...node, name, tenants, requested: sum(tenants.flatMap(({ requests }) => requests ?? [])) };
+      const boundPods = byNode.get(name)?.filter(({ requests }) => requests) ?? [];
+      return {
+        ...node,
+        name,
+        boundPods,
+        requested: sum(boundPods.flatMap(({ requests }) => requests ?? [])),
+      };
     });
   }
 }
 
 /** For what is only a hint, and must not spoil the result that it goes with: nothing, if the cluster will not tell. */
-export async function takeCensus(client: Client, view: View): Promise<Census | undefined> {
-  const census = new Census();
+export async function takeSnapshot(client: Client, view: View): Promise<ClusterSnapshot | undefined> {
+  const snapshot = new ClusterSnapshot();
   try {
-    await observeOnce(client, view, [census]);
-    return census;
+    await observeOnce(client, view, [snapshot]);
+    return snapshot;
   } catch (error) {
     if (error instanceof ClusterError) return undefined;
     throw error;

@@ -1,7 +1,7 @@
 import { keyOf } from '../api/object.js';
 import { NODES, PODS, type Resource, WORKLOADS } from '../api/resource.js';
 import { fieldsOf } from '../fields.js';
-import type { SurveyedGroup } from '../fleet/check-group.js';
+import type { CheckedGroup } from '../fleet/check-group.js';
 import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
 import { fleetSelector } from '../fleet/labels.js';
 import type { View } from './observe.js';
@@ -37,6 +37,6 @@ export function* awaitedOf({ groups, shard }: BuiltFleet, defaultNamespace: stri
   }
 }
 
-function resourceOf({ apiVersion, kind }: SurveyedGroup): Resource | undefined {
+function resourceOf({ apiVersion, kind }: CheckedGroup): Resource | undefined {
   return AWAITABLE.find((resource) => resource.apiVersion === apiVersion && resource.kind === kind);
 }

@@ -14,20 +14,23 @@ type Lease = Pick<Wire<V1Lease>, 'spec'> & { metadata: LiveMetadata };
 const SLACK_MS = 5000;
 
 /** A lease is renewed at a quarter of its duration, so a missed renewal shows long before it expires. */
-export function isBeating({ spec }: Pick<Lease, 'spec'>, now: number): boolean {
+export function isLeaseFresh({ spec }: Pick<Lease, 'spec'>, now: number): boolean {
   const { renewTime = '', leaseDurationSeconds = 0 } = spec ?? {};
   return now - Date.parse(renewTime) < (leaseDurationSeconds * 1000) / 4 + SLACK_MS;
 }
 
 /** The nodes whose leases are being renewed: all, or of `only`. Nothing, if that cannot be told. */
-export async function beatingNodes(connection: Connection, only?: string): Promise<Set<string> | undefined> {
+export async function nodesWithFreshLeases(
+  connection: Connection,
+  only?: string,
+): Promise<Set<string> | undefined> {
   // It is only for a hint, so it gets no retries.
   const client = { connection, signal: AbortSignal.abort() };
   const query = { namespace: LEASE_NAMESPACE, fieldSelector: only && `metadata.name=${only}` };
   const now = Date.now();
   try {
     const pick = (lease: Lease): string | undefined =>
-      isBeating(lease, now) ? lease.metadata.name : undefined;
+      isLeaseFresh(lease, now) ? lease.metadata.name : undefined;
     return new Set((await list(client, LEASES, query, pick)).items);
   } catch (error) {
     if (error instanceof ApiError) return undefined;
@@ -35,22 +38,22 @@ export async function beatingNodes(connection: Connection, only?: string): Promi
   }
 }
 
-/** Whether this node's lease is renewed, or comes to be within `patienceMs`. Nothing, if that cannot be told. */
+/** Whether this node's lease is renewed, or comes to be within `timeoutMs`. Nothing, if that cannot be told. */
 export async function isKeptAlive(
   connection: Connection,
   node: string,
-  patienceMs: number,
+  timeoutMs: number,
 ): Promise<boolean | undefined> {
-  const deadline = performance.now() + patienceMs;
+  const deadline = performance.now() + timeoutMs;
   for (;;) {
-    const isAlive = (await beatingNodes(connection, node))?.has(node);
+    const isAlive = (await nodesWithFreshLeases(connection, node))?.has(node);
     if (isAlive !== false || performance.now() >= deadline) return isAlive;
     await pause(50);
   }
 }
 
 /** Whether the lease of any node whose name starts so is being renewed. Nothing, if that cannot be told. */
-export async function anyBeats(connection: Connection, prefix: string): Promise<boolean | undefined> {
-  const beating = await beatingNodes(connection);
-  return beating && [...beating].some((node) => node.startsWith(prefix));
+export async function hasFreshLease(connection: Connection, prefix: string): Promise<boolean | undefined> {
+  const freshLeases = await nodesWithFreshLeases(connection);
+  return freshLeases && [...freshLeases].some((node) => node.startsWith(prefix));
 }

@@ -16,7 +16,7 @@ export interface NodeState {
   /** Taken down by `fail`. */
   isFailed: boolean;
   /** Whether it has the taint that keeps ordinary pods off. */
-  isFenced: boolean;
+  hasFakeTaint: boolean;
   /** What keeps it from being Ready and schedulable. */
   obstacle?: string;
   allocatable: Amounts;
@@ -31,7 +31,7 @@ export function nodeState(node: LiveNode): NodeState {
     zone: metadata.labels?.[ZONE_LABEL],
     isReady: isUp(node),
     isFailed: isFailed(metadata),
-    isFenced: spec?.taints?.some(({ key }) => key === KWOK_KEY) ?? false,
+    hasFakeTaint: spec?.taints?.some(({ key }) => key === KWOK_KEY) ?? false,
     obstacle: obstacleOf(node),
     allocatable: amountsOf(status?.allocatable),
   };

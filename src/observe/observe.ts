@@ -33,7 +33,7 @@ export interface View {
 export type Until = (isDone: () => boolean, timeoutMs?: number, signal?: AbortSignal) => Promise<boolean>;
 
 /** What an observer can tell of its own watching. */
-export interface Sight {
+export interface WatchStatus {
   /** Whether this subject is observed. An optional one may not be. */
   has: (resource: Resource) => boolean;
   /** The gaps that have not ended yet. */
@@ -54,7 +54,7 @@ export function observe<T>(
   client: Client,
   view: View,
   folds: Fold[],
-  work: (until: Until, sight: Sight, signal: AbortSignal) => Promise<T>,
+  work: (until: Until, watches: WatchStatus, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   return withTasks(client.signal, async ({ signal, start }) => {
     const sources = await feed({ ...client, signal }, view, folds);
@@ -71,16 +71,16 @@ export function observe<T>(
     const until: Until = async (isDone, timeoutMs = Infinity, own) => {
       const deadline = performance.now() + timeoutMs;
       for (;;) {
-        const isInSight = sources.every(({ informer }) => informer.isFresh);
-        if (isInSight && isDone()) return true;
+        const isFresh = sources.every(({ informer }) => informer.isFresh);
+        if (isFresh && isDone()) return true;
         if (signal.aborted || own?.aborted || performance.now() >= deadline) {
-          if (isInSight) return false;
+          if (isFresh) return false;
           throw new ClusterError(`the cluster could not be watched: ${trouble}`);
         }
         await pause(CHECK_MS, signal);
       }
     };
-    return work(until, sightOf(sources, until), signal);
+    return work(until, watchStatusOf(sources, until), signal);
   });
 }
 
@@ -89,7 +89,7 @@ export async function observeOnce(client: Client, view: View, folds: Fold[]): Pr
   await feed(client, view, folds);
 }
 
-function sightOf(sources: Source[], until: Until): Sight {
+function watchStatusOf(sources: Source[], until: Until): WatchStatus {
   return {
     has: (wanted) => sources.some(({ resource }) => resource === wanted),
     openGaps: () =>

@@ -2,7 +2,7 @@ import type { Obstacle } from './readiness.js';
 import type { Fold, Transition } from './transition.js';
 
 /** Which pods of deleted nodes are still counted by a controller. While any is, its workload only seems whole. */
-export class Orphans implements Fold {
+export class OrphanedPods implements Fold {
   readonly #suspects: Set<string>;
   /** The uid of each, by its key. */
   readonly #counted = new Map<string, string>();

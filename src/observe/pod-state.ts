@@ -32,7 +32,7 @@ export interface PodState {
   /** The reason of a kubelet that would not admit it, such as `OutOfcpu`. */
   rejection?: string;
   /** Whether it tolerates the taint of fake nodes. */
-  passesFence: boolean;
+  toleratesFakeTaint: boolean;
   /** The fleet whose nodes it selects, if it names one. */
   wantsFleet?: string;
   /** What it takes of its node. A finished pod takes nothing. */
@@ -61,7 +61,7 @@ export function podState(pod: LivePod): PodState {
     rejection: /^(OutOf|NodeAffinity$|PodOSNotSupported$)/.test(status?.reason ?? '')
       ? status?.reason
       : undefined,
-    passesFence: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
+    toleratesFakeTaint: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
     wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
     requests: isFinished(pod)
       ? undefined

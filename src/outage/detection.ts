@@ -8,7 +8,7 @@ import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
 import { type LiveLease, isOfRun } from '../kubelet/node/lease-holder.js';
-import { isBeating } from '../observe/leases.js';
+import { isLeaseFresh } from '../observe/leases.js';
 
 // How and when Kubernetes learns that nodes have failed.
 
@@ -42,7 +42,7 @@ export function detectionDelayMs(target: Target, { mode, detectMs }: DetectionOp
 export async function requireOwnLeases(client: Client, nodes: LiveNode[]): Promise<void> {
   const names = new Set(nodes.map(({ metadata }) => metadata.name));
   const pick = (lease: LiveLease): string | undefined =>
-    names.has(lease.metadata.name) && !isOfRun(lease) && isBeating(lease, Date.now())
+    names.has(lease.metadata.name) && !isOfRun(lease) && isLeaseFresh(lease, Date.now())
       ? lease.metadata.name
       : undefined;
   const [held] =

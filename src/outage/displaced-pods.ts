@@ -5,7 +5,7 @@ import { round } from '../stats/round.js';
 import type { Displacement } from './result.js';
 
 /** A displaced pod. */
-interface Casualty {
+interface DisplacedPod {
   fate: Exclude<keyof Displacement, 'displaced' | 'seconds'>;
   /** Whether it has left its controller's count, which is what makes the controller replace it. */
   isLost: boolean;
@@ -15,18 +15,18 @@ interface Casualty {
 const SETTLE_MS = 3000;
 
 /** Follows each pod of some failing nodes. A new pod is a replacement only if its controller had lost one of them. */
-export class Casualties implements Fold {
+export class DisplacedPods implements Fold {
   /** When the nodes began to fail. */
   failedAt = 0;
   /** How many of them something has deleted since. */
   deletedNodes = 0;
   readonly #down: Set<string>;
   /** By the pod's uid. */
-  readonly #casualties = new Map<string, Casualty>();
+  readonly #displacedPods = new Map<string, DisplacedPod>();
   /** Lost pods that have no replacement yet, by their controller's uid. */
-  readonly #vacancies = new Map<string, Casualty[]>();
+  readonly #vacancies = new Map<string, DisplacedPod[]>();
   /** By the uid of a replacement that does not run yet. */
-  readonly #standIns = new Map<string, Casualty>();
+  readonly #replacements = new Map<string, DisplacedPod>();
   /** The controllers that will make no more pods. */
   readonly #ended = new Set<string>();
   readonly #latencies = new Latencies();
@@ -44,7 +44,7 @@ export class Casualties implements Fold {
     if (transition.type !== 'pod') return;
     const pod = transition.now ?? transition.before;
     if (!pod || pod.owner?.kind === 'DaemonSet') return;
-    if (!this.#followStandIn(pod, transition)) this.#followOriginal(pod, transition);
+    if (!this.#followReplacement(pod, transition)) this.#followOriginal(pod, transition);
   }
 
   isSettled(now: number): boolean {
@@ -53,69 +53,69 @@ export class Casualties implements Fold {
   }
 
   get anyAwaitsEviction(): boolean {
-    return [...this.#casualties.values()].some(({ fate, isLost }) => fate === 'waiting' && !isLost);
+    return [...this.#displacedPods.values()].some(({ fate, isLost }) => fate === 'waiting' && !isLost);
   }
 
   report(): Displacement {
     const { p50, p99, max } = this.#latencies.percentiles();
     const seconds = { p50: round(p50 / 1000), p99: round(p99 / 1000), all: round(max / 1000) };
-    return { displaced: this.#casualties.size, ...this.#fates(), seconds };
+    return { displaced: this.#displacedPods.size, ...this.#fates(), seconds };
   }
 
   #followOwner({ before, now }: WorkloadTransition): void {
     const uid = (now ?? before)?.uid;
     if (uid === undefined || (now && !now.hasFailed)) return;
     this.#ended.add(uid);
-    for (const casualty of this.#vacancies.get(uid)?.splice(0) ?? []) casualty.fate = 'stranded';
+    for (const displaced of this.#vacancies.get(uid)?.splice(0) ?? []) displaced.fate = 'stranded';
   }
 
   /** Says whether the pod is a replacement that has yet to run. */
-  #followStandIn({ uid, owner }: PodState, { before, now, at }: PodTransition): boolean {
-    const casualty = before ? this.#standIns.get(uid) : this.#vacancies.get(owner?.uid ?? '')?.pop();
-    if (!casualty) return false;
+  #followReplacement({ uid, owner }: PodState, { before, now, at }: PodTransition): boolean {
+    const displaced = before ? this.#replacements.get(uid) : this.#vacancies.get(owner?.uid ?? '')?.pop();
+    if (!displaced) return false;
     this.#lastNews = at;
-    this.#standIns.delete(uid);
+    this.#replacements.delete(uid);
     if (now && hasRun(now)) {
-      casualty.fate = 'replaced';
+      displaced.fate = 'replaced';
       this.#latencies.record(at - this.failedAt);
       return false;
     }
     if (now && isAlive(now)) {
-      casualty.fate = now.isUnschedulable ? 'unplaced' : 'waiting';
-      this.#standIns.set(uid, casualty);
-    } else this.#vacate(casualty, owner);
+      displaced.fate = now.isUnschedulable ? 'unplaced' : 'waiting';
+      this.#replacements.set(uid, displaced);
+    } else this.#vacate(displaced, owner);
     return true;
   }
 
   #followOriginal({ uid, owner, nodeName = '' }: PodState, { now }: PodTransition): void {
-    const casualty = this.#casualties.get(uid);
+    const displaced = this.#displacedPods.get(uid);
     const [isDown, isLiving] = [this.#down.has(nodeName), now !== undefined && isAlive(now)];
-    if (!casualty) {
+    if (!displaced) {
       // A StatefulSet waits for its pod to be gone, which on a dead node it never is.
       const fate = owner && owner.kind !== 'StatefulSet' ? 'waiting' : 'stranded';
-      if (isDown && isLiving) this.#casualties.set(uid, { fate, isLost: false });
+      if (isDown && isLiving) this.#displacedPods.set(uid, { fate, isLost: false });
       return;
     }
-    if (casualty.isLost) return;
+    if (displaced.isLost) return;
     // A dead node finishes nothing, so this pod was done just before the failure.
-    if (isDown && now?.phase === 'Succeeded') this.#casualties.delete(uid);
-    if (casualty.fate !== 'waiting' || !this.#casualties.has(uid)) return;
-    if (!isDown && now && hasRun(now)) casualty.fate = 'returned';
-    else if (!isLiving) this.#vacate(casualty, owner);
+    if (isDown && now?.phase === 'Succeeded') this.#displacedPods.delete(uid);
+    if (displaced.fate !== 'waiting' || !this.#displacedPods.has(uid)) return;
+    if (!isDown && now && hasRun(now)) displaced.fate = 'returned';
+    else if (!isLiving) this.#vacate(displaced, owner);
   }
 
-  #vacate(casualty: Casualty, owner: PodState['owner']): void {
+  #vacate(displaced: DisplacedPod, owner: PodState['owner']): void {
     const isEnded = this.#ended.has(owner?.uid ?? '');
-    Object.assign(casualty, { fate: isEnded ? 'stranded' : 'waiting', isLost: true });
+    Object.assign(displaced, { fate: isEnded ? 'stranded' : 'waiting', isLost: true });
     if (isEnded) return;
     const vacancies = this.#vacancies.get(owner?.uid ?? '');
-    if (vacancies) vacancies.push(casualty);
-    else this.#vacancies.set(owner?.uid ?? '', [casualty]);
+    if (vacancies) vacancies.push(displaced);
+    else this.#vacancies.set(owner?.uid ?? '', [displaced]);
   }
 
-  #fates(): Record<Casualty['fate'], number> {
+  #fates(): Record<DisplacedPod['fate'], number> {
     const fates = { replaced: 0, unplaced: 0, stranded: 0, returned: 0, waiting: 0 };
-    for (const { fate } of this.#casualties.values()) fates[fate]++;
+    for (const { fate } of this.#displacedPods.values()) fates[fate]++;
     return fates;
   }
 }

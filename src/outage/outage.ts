@@ -5,14 +5,14 @@ import { fleetOf } from '../fleet/labels.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../kubelet/node/node-status.js';
 import { warnOfGaps } from '../observe/gaps.js';
-import { anyBeats } from '../observe/leases.js';
+import { hasFreshLease } from '../observe/leases.js';
 import { observe } from '../observe/observe.js';
 import { plural } from '../wording.js';
 import { describeShortfall } from '../write/engine/tally.js';
 import type { WriteOptions } from '../write/engine/writer.js';
 import { changeNodes } from './change-nodes.js';
 import { type DetectionOptions, detectionDelayMs, requireOwnLeases } from './detection.js';
-import { Casualties } from './displaced-pods.js';
+import { DisplacedPods } from './displaced-pods.js';
 import type { OutageSummary } from './result.js';
 import { DELETED_BY_CLOUD, checkSelection, type Selection, selectNodes } from './selection.js';
 
@@ -36,7 +36,7 @@ const EVICTION_TIMERS =
   'It slows down or stops when most nodes of a zone, or all of the cluster, are down';
 
 /** Marks fake nodes as failed, upon which `run` stops acting as their kubelet. */
-export async function takeDown(connect: Connect, options: FailureOptions): Promise<OutageSummary> {
+export async function failFakeNodes(connect: Connect, options: FailureOptions): Promise<OutageSummary> {
   checkSelection(options, 'fail');
   return connect(async (connection) => {
     const client = { connection, signal: options.signal };
@@ -60,7 +60,10 @@ export async function takeDown(connect: Connect, options: FailureOptions): Promi
 }
 
 /** Brings back nodes that were taken down. */
-export async function bringBack(connect: Connect, options: Selection & WriteOptions): Promise<OutageSummary> {
+export async function recoverFakeNodes(
+  connect: Connect,
+  options: Selection & WriteOptions,
+): Promise<OutageSummary> {
   checkSelection(options, 'recover');
   return connect(async (connection) => {
     const nodes = await selectNodes({ connection, signal: options.signal }, options, 'recover');
@@ -81,37 +84,42 @@ async function failAndWait(
     onWaiting,
   }: FailureOptions,
 ): Promise<OutageSummary> {
-  const casualties = new Casualties(nodes.map(({ metadata }) => metadata.name));
+  const displacedPods = new DisplacedPods(nodes.map(({ metadata }) => metadata.name));
   const view = {
     subjects: [{ resource: NODES }, { resource: PODS }, { resource: JOBS, isOptional: true }],
     mayPoll: true,
   };
   let summary: OutageSummary | undefined;
   try {
-    return await observe({ connection, signal }, view, [casualties, warnOfGaps(onWarning)], async (until) => {
-      casualties.failedAt = performance.now();
-      summary = await fail();
-      if (describeShortfall(summary) !== undefined) return summary;
-      onWaiting?.(summary.updated);
-      const spentMs = performance.now() - casualties.failedAt;
-      await until(() => casualties.isSettled(performance.now()), timeoutMs - spentMs);
-      const pods = casualties.report();
-      if (casualties.deletedNodes > 0)
-        onWarning?.(
-          `${plural(casualties.deletedNodes, 'failed node')} got deleted, which ends their pods early. ${DELETED_BY_CLOUD}`,
-        );
-      if (signal?.aborted) return { ...summary, pods, stopped: INTERRUPTED };
-      if (pods.waiting === 0) return { ...summary, pods };
-      const cause = casualties.anyAwaitsEviction
-        ? EVICTION_TIMERS
-        : 'They were evicted, so their controller has given up or shrunk, or its new pods do not get ready';
-      const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. ${cause}`;
-      return { ...summary, pods, stopped };
-    });
+    return await observe(
+      { connection, signal },
+      view,
+      [displacedPods, warnOfGaps(onWarning)],
+      async (until) => {
+        displacedPods.failedAt = performance.now();
+        summary = await fail();
+        if (describeShortfall(summary) !== undefined) return summary;
+        onWaiting?.(summary.updated);
+        const spentMs = performance.now() - displacedPods.failedAt;
+        await until(() => displacedPods.isSettled(performance.now()), timeoutMs - spentMs);
+        const pods = displacedPods.report();
+        if (displacedPods.deletedNodes > 0)
+          onWarning?.(
+            `${plural(displacedPods.deletedNodes, 'failed node')} got deleted, which ends their pods early. ${DELETED_BY_CLOUD}`,
+          );
+        if (signal?.aborted) return { ...summary, pods, stopped: INTERRUPTED };
+        if (pods.waiting === 0) return { ...summary, pods };
+        const cause = displacedPods.anyAwaitsEviction
+          ? EVICTION_TIMERS
+          : 'They were evicted, so their controller has given up or shrunk, or its new pods do not get ready';
+        const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. ${cause}`;
+        return { ...summary, pods, stopped };
+      },
+    );
   } catch (error) {
     if (!summary || !(error instanceof ClusterError)) throw error;
     const stopped = signal?.aborted ? INTERRUPTED : `cannot tell what became of the pods: ${error.message}`;
-    return { ...summary, pods: casualties.report(), stopped };
+    return { ...summary, pods: displacedPods.report(), stopped };
   }
 }
 
@@ -120,5 +128,5 @@ async function seemUnattended(connection: Connection, nodes: LiveNode[]): Promis
   const [first] = nodes;
   if (!first) return false;
   const fleet = fleetOf(first.metadata);
-  return (await anyBeats(connection, fleet === undefined ? first.metadata.name : `${fleet}-`)) === false;
+  return (await hasFreshLease(connection, fleet === undefined ? first.metadata.name : `${fleet}-`)) === false;
 }

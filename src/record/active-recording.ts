@@ -11,7 +11,7 @@ type StepEntry = Recording['steps'][number];
 const GAP_MS = 1000;
 
 /** One recording on the clock: its meter, and those of its steps. */
-export class Take {
+export class ActiveRecording {
   readonly #recorder: Recorder;
   readonly #options: MeterOptions;
   readonly #startedAt = performance.now();
@@ -27,19 +27,19 @@ export class Take {
   }
 
   get replicas(): Replicas {
-    return this.#recorder.present.replicas;
+    return this.#recorder.cluster.replicas;
   }
 
   progress(): RecordingProgress {
-    const { journeys, occupancy } = this.#recorder.present;
+    const { timelines, nodeAllocation } = this.#recorder.cluster;
     const { tally } = this.#meter;
     return {
       seconds: this.#secondsAt(performance.now()),
       steps: [...this.#running].map(({ name, what }) => name ?? what),
-      nodes: occupancy.nodes,
+      nodes: nodeAllocation.nodes,
       created: tally.countOf('created'),
       scheduled: tally.countOf('scheduled'),
-      pending: journeys.pending,
+      pending: timelines.pending,
     };
   }
 
@@ -64,10 +64,10 @@ export class Take {
     Recording,
     'metrics' | 'pending' | 'gaps' | 'steps' | 'series' | 'distributions' | 'unmeasured' | 'unstarted'
   > {
-    const { journeys } = this.#recorder.present;
-    const isSilent = journeys.isSchedulerSilent(performance.now());
-    const unmeasured = isSilent ? 'no-scheduler' : journeys.hasSeenPod ? undefined : 'no-pods';
-    const unstarted = journeys.countUnstarted();
+    const { timelines } = this.#recorder.cluster;
+    const isSilent = timelines.isSchedulerSilent(performance.now());
+    const unmeasured = isSilent ? 'no-scheduler' : timelines.hasSeenPod ? undefined : 'no-pods';
+    const unstarted = timelines.countUnstarted();
     const { metrics, ...curves } = this.#recorder.close(this.#meter, performance.now());
     const gaps = [...this.#recorder.gaps, ...openGaps.filter(({ since, at }) => at - since > GAP_MS)];
     return {

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
-import { withEnvironment } from '../kube/config/child-environment.js';
+import { withChildEnvironment } from '../kube/config/child-environment.js';
 import type { Connect } from '../kube/http/connection.js';
 import type { Recording } from '../results/recording/format.js';
 import { pause } from '../tasks.js';
 import { checkProgram, runCommand } from './command.js';
 import { checkSession, recordWhile, type SessionOptions } from './session.js';
 
-export interface RecordOptions extends SessionOptions {
+export interface RecordingOptions extends SessionOptions {
   forMs?: number;
   /** A program and its arguments. */
   command?: string[];
@@ -20,7 +20,7 @@ export interface RecordOptions extends SessionOptions {
 }
 
 /** Watches a cluster until the time is up, the work ends or the signal fires. It only reads. */
-export async function runRecording(connect: Connect, options: RecordOptions): Promise<Recording> {
+export async function runRecording(connect: Connect, options: RecordingOptions): Promise<Recording> {
   const { forMs, command, during, sharesInput, onOutput, onStarted } = options;
   const ends = [forMs, command, during].filter((end) => end !== undefined);
   if (ends.length > 1) throw new InputError('a recording has one end: give either a time, or work to do');
@@ -32,7 +32,7 @@ export async function runRecording(connect: Connect, options: RecordOptions): Pr
       async perform({ signal, catchUp }) {
         onStarted?.();
         const work = command
-          ? withEnvironment(connection, (env) =>
+          ? withChildEnvironment(connection, (env) =>
               runCommand(command, { env, signal, takesInput: sharesInput, onOutput }),
             )
           : during?.();

@@ -1,17 +1,17 @@
 import { groupBy } from '../maps.js';
 import type { Fold, Gap, Transition } from '../observe/transition.js';
 import type { Recording } from '../results/recording/format.js';
-import { type Narrowing, Present } from './metrics/cluster-state.js';
+import { type PodFilter, ObservedCluster } from './metrics/cluster-state.js';
 import { Meter, type MeterOptions, type Reading } from './metrics/meter.js';
 
 /** Gives every open meter the news. */
 export class Recorder implements Fold {
-  readonly present: Present;
+  readonly cluster: ObservedCluster;
   readonly gaps: Gap[] = [];
   readonly #meters = new Set<Meter>();
 
-  constructor(narrowing: Narrowing) {
-    this.present = new Present(narrowing);
+  constructor(narrowing: PodFilter) {
+    this.cluster = new ObservedCluster(narrowing);
   }
 
   add(transition: Transition): void {
@@ -19,12 +19,12 @@ export class Recorder implements Fold {
       if (this.#meters.size > 0) this.gaps.push(transition);
       return;
     }
-    const news = this.present.take(transition);
-    for (const meter of this.#meters) meter.note(news);
+    const change = this.cluster.active(transition);
+    for (const meter of this.#meters) meter.note(change);
   }
 
   open(at: number, options: MeterOptions): Meter {
-    const meter = new Meter(this.present, at, options);
+    const meter = new Meter(this.cluster, at, options);
     this.#meters.add(meter);
     return meter;
   }
@@ -36,7 +36,7 @@ export class Recorder implements Fold {
 
   /** Why pods have no node, the most common reason first. */
   pendingReasons(): Recording['pending'] {
-    const pending = [...this.present.journeys.outstanding()].filter(({ what }) => what === 'pending');
+    const pending = [...this.cluster.timelines.outstanding()].filter(({ what }) => what === 'pending');
     return [...groupBy(pending, ({ pod }) => withoutCounts(pod.pendingReason ?? ''))]
       .map(([reason, alike]) => ({ reason, count: alike.length, first: alike[0].key }))
       .sort((a, b) => b.count - a.count);

@@ -3,7 +3,7 @@ import type { Expectation } from '../config/expectation.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { serverVersion } from '../kube/discovery.js';
 import { Connection } from '../kube/http/connection.js';
-import { observe, type Sight, type Until, type View } from '../observe/observe.js';
+import { observe, type WatchStatus, type Until, type View } from '../observe/observe.js';
 import type { Fold } from '../observe/transition.js';
 import { packageVersion } from '../package-files.js';
 import { checkPath, judgeAll } from '../results/recording/expect.js';
@@ -13,13 +13,13 @@ import {
   RECORDING_FORMAT,
   type RecordingProgress,
 } from '../results/recording/format.js';
-import { Take } from './active-recording.js';
-import type { Narrowing } from './metrics/cluster-state.js';
+import { ActiveRecording } from './active-recording.js';
+import type { PodFilter } from './metrics/cluster-state.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
 
 /** What `record` and `play` share. */
-export interface SessionOptions extends Narrowing {
+export interface SessionOptions extends PodFilter {
   /** Labels to split the pods by. */
   by?: string[];
   expect?: Expectation[];
@@ -43,7 +43,7 @@ export interface Session {
   step: (step: Pick<StepEntry, 'name' | 'what'>, work: () => Promise<Lag | undefined>) => Promise<void>;
 }
 
-export interface Script {
+export interface RecordedWork {
   /** Whether pods outside the recorded namespace must be seen too. */
   seesAllPods?: boolean;
   folds?: Fold[];
@@ -67,7 +67,7 @@ export function checkSession({ by = [], expect = [] }: SessionOptions, steps: st
 export async function recordWhile(
   connection: Connection,
   options: SessionOptions,
-  script: Script,
+  script: RecordedWork,
 ): Promise<Recording> {
   const { namespace, selector, by = [], signal, onWarning } = options;
   const version = await serverVersion({ connection, signal });
@@ -82,11 +82,11 @@ export async function recordWhile(
   let recording: Recording | undefined;
   const folds = [recorder, ...(script.folds ?? [])];
   try {
-    return await observe({ connection, signal }, view, folds, async (until, sight, watching) => {
-      const unseen = optional.filter((resource) => !sight.has(resource)).map(({ plural: name }) => name);
+    return await observe({ connection, signal }, view, folds, async (until, watches, watching) => {
+      const unseen = optional.filter((resource) => !watches.has(resource)).map(({ plural: name }) => name);
       if (unseen.length > 0)
         onWarning?.(`this user may not list ${unseen.join(', ')}, so their figures are left out`);
-      if (!(await until(() => sight.openGaps().length === 0)))
+      if (!(await until(() => watches.openGaps().length === 0)))
         throw new ClusterError('interrupted before the recording began');
       const header = {
         format: RECORDING_FORMAT,
@@ -97,9 +97,9 @@ export async function recordWhile(
         settings: { namespace, selector, by },
       } as const;
       const tellsDisruptions = Number(/^v1\.(\d+)/.exec(version)?.[1] ?? Infinity) >= 26;
-      const take = new Take(recorder, { by, seesNodes: sight.has(NODES), tellsDisruptions });
-      const trouble = await perform(script, take, { signal: watching, until, sight }, options);
-      const body = take.finish(sight.openGaps());
+      const active = new ActiveRecording(recorder, { by, seesNodes: watches.has(NODES), tellsDisruptions });
+      const trouble = await perform(script, active, { signal: watching, until, watches }, options);
+      const body = active.finish(watches.openGaps());
       // In a play the namespace is also where objects go, and so need not hold a pod.
       const isNarrowed = (selector ?? view.onlyNamespace) !== undefined;
       const isInVain = isNarrowed && body.unmeasured === 'no-pods' && !options.expect?.length;
@@ -115,20 +115,20 @@ export async function recordWhile(
 
 /** Gives the reason, if the script did not get to its end. */
 async function perform(
-  script: Script,
-  take: Take,
-  { signal, until, sight }: Pick<Session, 'signal' | 'until'> & { sight: Sight },
+  script: RecordedWork,
+  active: ActiveRecording,
+  { signal, until, watches }: Pick<Session, 'signal' | 'until'> & { watches: WatchStatus },
   { onProgress, signal: interrupt }: SessionOptions,
 ): Promise<string | undefined> {
   const catchUp = async (own = signal): Promise<void> => {
     const isOver = (): boolean => signal.aborted || own.aborted;
-    if (isOver() || (await sight.catchUp(CATCH_UP_MS, own)) || isOver()) return;
+    if (isOver() || (await watches.catchUp(CATCH_UP_MS, own)) || isOver()) return;
     throw new ClusterError(`the watch is more than ${CATCH_UP_MS / 1000} s behind the cluster`);
   };
   const step: Session['step'] = async (entry, work) => {
     const isMeasured = entry.name !== undefined;
     if (isMeasured) await catchUp();
-    const end = take.beginStep(entry);
+    const end = active.beginStep(entry);
     let lag: Lag | undefined;
     try {
       lag = await work();
@@ -137,9 +137,9 @@ async function perform(
       end(lag);
     }
   };
-  const timer = onProgress && setInterval(() => onProgress(take.progress()), PROGRESS_MS);
+  const timer = onProgress && setInterval(() => onProgress(active.progress()), PROGRESS_MS);
   try {
-    await script.perform({ signal, until, catchUp, step, replicas: take.replicas });
+    await script.perform({ signal, until, catchUp, step, replicas: active.replicas });
     // The figures of the end must not be those of a cluster that is out of sight.
     await until(() => true, 0);
     return undefined;

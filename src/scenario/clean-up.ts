@@ -3,16 +3,16 @@ import { namespacesOf } from '../fleet/fleet.js';
 import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
-import { deleteFleet } from '../write/delete.js';
+import { deleteObjects } from '../write/delete.js';
 import { requireSuccess } from '../write/engine/tally.js';
 import { type WriteOptions, Writer } from '../write/engine/writer.js';
 import { findPrerequisites, removePrerequisites } from '../write/prerequisites.js';
-import { whileReaping } from '../write/removal/finish-pod-deletion.js';
+import { whileFinishingPodDeletion } from '../write/removal/finish-pod-deletion.js';
 import { takeInventory } from '../write/removal/inventory.js';
 import type { Plan } from './plan.js';
 
 /** Refuses a fleet that is there already, since a play would change and delete it. Gives what a clean-up must spare. */
-export async function claim(
+export async function requireAbsent(
   client: Client,
   made: Plan['made'],
   removalOf: (fleet: string) => string,
@@ -20,10 +20,10 @@ export async function claim(
   const spared: string[] = [];
   for (const [fleet, groups] of made) {
     const { namespace } = client.connection.target;
-    const { holdings } = await takeInventory(client, fleet, {
+    const { liveKinds } = await takeInventory(client, fleet, {
       namespaces: [namespace, ...namespacesOf(groups, namespace)],
     });
-    if (holdings.size > 0)
+    if (liveKinds.size > 0)
       throw new ClusterError(
         `the fleet "${fleet}" exists already, and a play starts from nothing. Choose another --name, or remove it: ${removalOf(fleet)}`,
       );
@@ -43,9 +43,9 @@ export async function cleanUp(
   const fleets = [...made.keys()].reverse();
   for (const fleet of fleets) {
     const groups = made.get(fleet)?.filter(({ count }) => count > 0);
-    requireSuccess(await deleteFleet(connection, fleet, { concurrency, rate, groups }));
+    requireSuccess(await deleteObjects(connection, fleet, { concurrency, rate, groups }));
   }
-  await whileReaping(connection, fleets, async () => {
+  await whileFinishingPodDeletion(connection, fleets, async () => {
     for (const fleet of fleets)
       await unless([403], removePrerequisites(new Writer(connection, options), fleet, spared));
   });

@@ -4,10 +4,10 @@ import { withDeadline, withTasks } from '../tasks.js';
 import { plural } from '../wording.js';
 import { duration } from '../yaml/scalars.js';
 import type { PlannedStep } from './plan.js';
-import type { Scene, Step } from './step.js';
+import type { StepContext, Step } from './step.js';
 
 /** Pods stay on a dead node for five minutes by default. */
-export const DEFAULT_PATIENCE_MS = 10 * 60_000;
+export const DEFAULT_STEP_TIMEOUT_MS = 10 * 60_000;
 
 /** A step that failed, and has said where. */
 class StepError extends ClusterError {}
@@ -15,22 +15,22 @@ class StepError extends ClusterError {}
 /** Plays one step within its time, and logs it. */
 export async function performStep(
   { name, what, place, timeout, perform }: PlannedStep,
-  outer: Scene,
+  outer: StepContext,
 ): Promise<void> {
-  const attempt = async (scene: Scene): Promise<Lag | undefined> => {
+  const attempt = async (context: StepContext): Promise<Lag | undefined> => {
     let cause = '';
     try {
-      const lag = await perform(scene);
-      if (!scene.signal.aborted) return lag;
+      const lag = await perform(context);
+      if (!context.signal.aborted) return lag;
     } catch (error) {
       if (!(error instanceof ClusterError || error instanceof InputError)) throw error;
-      if (error instanceof StepError && !scene.signal.aborted) throw error;
+      if (error instanceof StepError && !context.signal.aborted) throw error;
       cause = error.message;
     }
-    const isLate = scene.signal.aborted && !outer.signal.aborted;
+    const isLate = context.signal.aborted && !outer.signal.aborted;
     const fate = isLate
       ? `timed out after ${timeout ?? ''}`
-      : scene.signal.aborted
+      : context.signal.aborted
         ? 'was cut short'
         : 'failed';
     throw new StepError(
@@ -42,7 +42,7 @@ export async function performStep(
     timeout === undefined
       ? attempt(outer)
       : withDeadline(duration(timeout), outer.signal, (signal) =>
-          attempt({ ...outer, signal, patienceMs: Infinity }),
+          attempt({ ...outer, signal, timeoutMs: Infinity }),
         ),
   );
 }
@@ -51,14 +51,14 @@ export async function performStep(
 export function togetherStep(steps: PlannedStep[]): Step {
   return {
     what: `${plural(steps.length, 'step')} together`,
-    perform: (scene) =>
-      withTasks(scene.signal, async ({ signal, start }) => {
+    perform: (context) =>
+      withTasks(context.signal, async ({ signal, start }) => {
         // Before the others have done their part, a goal may be met only because nothing has happened yet.
         for (const turn of [
           steps.filter(({ hasGoal }) => !hasGoal),
           steps.filter(({ hasGoal }) => hasGoal),
         ]) {
-          const running = turn.map((step) => performStep(step, { ...scene, signal }));
+          const running = turn.map((step) => performStep(step, { ...context, signal }));
           running.forEach(start);
           await Promise.allSettled(running);
         }

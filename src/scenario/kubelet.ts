@@ -1,11 +1,11 @@
 import { localRunAt } from '../cluster/local-kubelet.js';
-import type { SimulationConfig } from '../config/kubelet-settings.js';
+import type { KubeletSettings } from '../config/kubelet-settings.js';
 import { Connection } from '../kube/http/connection.js';
-import { runSimulation } from '../kubelet/kubelet.js';
+import { runKubelet } from '../kubelet/kubelet.js';
 import { isKeptAlive } from '../observe/leases.js';
 import type { Tasks } from '../tasks.js';
 import type { CheckOptions } from '../write/checks/checks.js';
-import type { Scene } from './step.js';
+import type { StepContext } from './step.js';
 
 /** The time that another kubelet gets to answer a new node with a lease. */
 const ANSWER_MS = 1500;
@@ -13,10 +13,10 @@ const ANSWER_MS = 1500;
 /** Gives the function that plays the kubelet of a fleet, within `tasks`, unless something else turns out to. */
 export function kubeletsFor(
   connection: Connection,
-  config: SimulationConfig,
+  config: KubeletSettings,
   { signal, start }: Tasks,
   { keep, allow, onWarning }: CheckOptions & { keep?: boolean },
-): Scene['attend'] {
+): StepContext['attend'] {
   if (localRunAt(connection.target)) return () => Promise.resolve();
   const attended = new Set<string>();
   return async (fleet, node) => {
@@ -43,7 +43,7 @@ export function kubeletsFor(
         onStarted: () => started(),
       };
       start(
-        runSimulation((work) => work(connection), options)
+        runKubelet((work) => work(connection), options)
           .then(() => undefined)
           .finally(started),
       );

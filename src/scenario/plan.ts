@@ -9,8 +9,8 @@ import { LIMITS } from '../limits.js';
 import { checkPath } from '../results/recording/expect.js';
 import type { Path } from '../yaml/document.js';
 import { togetherStep } from './execute.js';
-import { Roster } from './planned-state.js';
-import type { Planning, Step } from './step.js';
+import { PlannedState } from './planned-state.js';
+import type { PlanContext, Step } from './step.js';
 import { applyStep, deleteStep } from './steps/files.js';
 import { churnStep, scaleStep } from './steps/groups.js';
 import { drainStep, failStep, reclaimStep, recoverStep, rollStep } from './steps/nodes.js';
@@ -24,7 +24,7 @@ export interface Plan {
   fleet: BuiltFleet;
   steps: PlannedStep[];
   /** Every fleet that the play makes, with the groups that it has at any time. */
-  made: Roster['made'];
+  made: PlannedState['made'];
   expect: Expectation[];
   /** Of the steps that have one. */
   names: string[];
@@ -53,11 +53,11 @@ export async function planScenario(
   { values, by = [] }: PlanOptions = {},
 ): Promise<Plan> {
   const { source } = scenario;
-  const [fleet, roster, problems] = [await buildFleet(spec), new Roster(), new Problems()];
+  const [fleet, planned, problems] = [await buildFleet(spec), new PlannedState(), new Problems()];
   const warnings = new Set(fleet.warnings);
-  const planning: Planning = {
+  const planning: PlanContext = {
     fleet: spec,
-    roster,
+    planned,
     values,
     valueReaders: groupSpecsOf(spec),
     pathOf: (file) => relativeTo(source, file),
@@ -65,7 +65,7 @@ export async function planScenario(
   };
   const names: string[] = [];
   let [count, commands] = [0, 0];
-  roster.adopt(spec, fleet);
+  planned.adopt(spec, fleet);
 
   async function planAll(steps: StepFields[], parent: Path): Promise<PlannedStep[]> {
     const planned: PlannedStep[] = [];
@@ -102,7 +102,7 @@ export async function planScenario(
     spec,
     fleet,
     steps,
-    made: roster.made,
+    made: planned.made,
     expect,
     names,
     runsCommands: commands > 0,
@@ -115,7 +115,7 @@ export function fleetFor({ metadata }: Scenario): FleetSpec {
   return { ...emptyFleet(), name: metadata?.name ?? 'scenario' };
 }
 
-function planAction(fields: StepFields, planning: Planning): Step | Promise<Step> {
+function planAction(fields: StepFields, planning: PlanContext): Step | Promise<Step> {
   if (fields.apply !== undefined) return applyStep(fields.apply, planning);
   if (fields.delete !== undefined) return deleteStep(fields.delete, planning);
   if (fields.scale) return scaleStep(fields.scale, planning);

@@ -1,6 +1,6 @@
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
-import type { SurveyedGroup } from '../fleet/check-group.js';
+import type { CheckedGroup } from '../fleet/check-group.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
 import type { Warn } from '../fleet/group.js';
 import { entryOf } from '../maps.js';
@@ -9,29 +9,29 @@ import { didYouMean } from '../wording.js';
 type List = 'nodes' | 'pods' | 'objects';
 
 /** One object, as the steps so far will have left it. */
-export interface Member {
+export interface PlannedObject {
   fleet: string;
-  group: SurveyedGroup;
+  group: CheckedGroup;
   index: number;
   isFailed?: boolean;
   isDrained?: boolean;
 }
 
 /** One group, as the steps so far will have left it. */
-export class Squad {
+export class PlannedGroup {
   readonly fleet: FleetSpec;
   readonly list: List;
   spec: GroupSpec;
-  readonly #first: SurveyedGroup;
-  #members: Member[] | undefined;
+  readonly #first: CheckedGroup;
+  #members: PlannedObject[] | undefined;
   /** A node's name is never used again, or the pods that were left on it would come back to life. */
   #nextNode: number;
 
-  constructor(fleet: FleetSpec, list: List, spec: GroupSpec, group: SurveyedGroup) {
+  constructor(fleet: FleetSpec, list: List, spec: GroupSpec, group: CheckedGroup) {
     [this.fleet, this.list, this.spec, this.#first, this.#nextNode] = [fleet, list, spec, group, group.count];
   }
 
-  get members(): Member[] {
+  get members(): PlannedObject[] {
     const group = this.#first;
     return (this.#members ??= Array.from({ length: group.count }, (_, index) => ({
       fleet: this.fleet.name,
@@ -40,12 +40,12 @@ export class Squad {
     })));
   }
 
-  remove(gone: Member[]): void {
+  remove(gone: PlannedObject[]): void {
     const doomed = new Set(gone);
     this.#members = this.members.filter((member) => !doomed.has(member));
   }
 
-  grow(by: number, warn: Warn): Promise<Member[]> {
+  grow(by: number, warn: Warn): Promise<PlannedObject[]> {
     const first = this.list === 'nodes' ? this.#nextNode : this.members.length;
     return this.#add(
       Array.from({ length: by }, (_, n) => first + n),
@@ -54,7 +54,7 @@ export class Squad {
   }
 
   /** Replaces each of these nodes by a new one with the same zone and row. */
-  replace(old: Member[]): Promise<Member[]> {
+  replace(old: PlannedObject[]): Promise<PlannedObject[]> {
     const { zones, table } = this.spec as NodeGroupSpec;
     const period = (zones?.length ?? 1) * (table?.records.length ?? 1);
     const base = Math.ceil(this.#nextNode / period) * period;
@@ -68,7 +68,7 @@ export class Squad {
     return this.#add(indexes);
   }
 
-  async #add(indexes: number[], warn?: Warn): Promise<Member[]> {
+  async #add(indexes: number[], warn?: Warn): Promise<PlannedObject[]> {
     const count = indexes.reduce((most, index) => Math.max(most, index + 1), 0);
     const group = await buildAlone(this.fleet, this.list, { ...this.spec, count }, warn);
     const added = indexes.map((index) => ({ fleet: this.fleet.name, group, index }));
@@ -79,52 +79,56 @@ export class Squad {
 }
 
 /** All that a play owns at some step. With it every choice is made, and checked, before the first write. */
-export class Roster {
+export class PlannedState {
   /** Every fleet that the play makes, with the groups that it has at any time. */
-  readonly made = new Map<string, SurveyedGroup[]>();
-  #squads: Squad[] = [];
+  readonly made = new Map<string, CheckedGroup[]>();
+  #plannedGroups: PlannedGroup[] = [];
 
-  get nodeSquads(): Squad[] {
-    return this.#squads.filter(({ list }) => list === 'nodes');
+  get nodeGroups(): PlannedGroup[] {
+    return this.#plannedGroups.filter(({ list }) => list === 'nodes');
   }
 
   adopt(spec: FleetSpec, { groups }: BuiltFleet): void {
     this.note(spec.name, groups);
-    const squads = (['nodes', 'pods', 'objects'] as const).flatMap((list) =>
+    const plannedGroups = (['nodes', 'pods', 'objects'] as const).flatMap((list) =>
       spec[list].flatMap((given: GroupSpec) => {
         const group = groups.find(({ name }) => name === given.name);
-        return group ? new Squad(spec, list, given, group) : [];
+        return group ? new PlannedGroup(spec, list, given, group) : [];
       }),
     );
-    const isReplaced = (old: Squad): boolean =>
-      old.fleet.name === spec.name && squads.some((squad) => squad.spec.name === old.spec.name);
-    this.#squads = [...this.#squads.filter((squad) => !isReplaced(squad)), ...squads];
+    const isReplaced = (old: PlannedGroup): boolean =>
+      old.fleet.name === spec.name &&
+      plannedGroups.some((plannedGroup) => plannedGroup.spec.name === old.spec.name);
+    this.#plannedGroups = [
+      ...this.#plannedGroups.filter((plannedGroup) => !isReplaced(plannedGroup)),
+      ...plannedGroups,
+    ];
   }
 
-  note(fleet: string, groups: SurveyedGroup[]): void {
+  note(fleet: string, groups: CheckedGroup[]): void {
     entryOf(this.made, fleet, () => []).push(...groups);
   }
 
   drop(fleet: string): void {
-    this.#squads = this.#squads.filter((squad) => squad.fleet.name !== fleet);
+    this.#plannedGroups = this.#plannedGroups.filter((plannedGroup) => plannedGroup.fleet.name !== fleet);
   }
 
-  find(name: string, among = this.#squads): Squad {
-    const [squad, rival] = among.filter(({ spec }) => spec.name === name);
-    if (squad && rival)
+  find(name: string, among = this.#plannedGroups): PlannedGroup {
+    const [plannedGroup, rival] = among.filter(({ spec }) => spec.name === name);
+    if (plannedGroup && rival)
       throw new InputError(
-        `the fleets "${squad.fleet.name}" and "${rival.fleet.name}" both have a group "${name}". Rename one`,
+        `the fleets "${plannedGroup.fleet.name}" and "${rival.fleet.name}" both have a group "${name}". Rename one`,
       );
-    if (squad) return squad;
+    if (plannedGroup) return plannedGroup;
     const names = among.map(({ spec }) => spec.name);
-    const noun = among === this.#squads ? 'group' : 'node group';
+    const noun = among === this.#plannedGroups ? 'group' : 'node group';
     throw new InputError(
       `no ${noun} is named "${name}".${didYouMean(name, names) || ` There is ${names.join(', ') || 'none'}`}`,
     );
   }
 }
 
-export function nameOf({ group, index }: Member): string {
+export function plannedName({ group, index }: PlannedObject): string {
   return group.nameAt(index);
 }
 
@@ -134,7 +138,7 @@ export async function buildAlone(
   list: List,
   spec: GroupSpec,
   warn?: Warn,
-): Promise<SurveyedGroup> {
+): Promise<CheckedGroup> {
   const { groups, warnings } = await buildFleet(
     { ...fleet, pods: [], objects: [], manifests: [], [list]: [spec] },
     { nodeTrials: list === 'nodes' ? Infinity : 1 },

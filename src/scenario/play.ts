@@ -1,28 +1,29 @@
 import { lendCluster, localRunAt } from '../cluster/local-kubelet.js';
 import type { ClusterSettings } from '../cluster/state.js';
-import { chooseExtras, PORTABLE_EXTRAS } from '../config/addons.js';
+import { chooseAddons, PORTABLE_ADDONS } from '../config/addons.js';
 import { ClusterError } from '../errors.js';
-import type { SurveyedGroup } from '../fleet/check-group.js';
+import type { CheckedGroup } from '../fleet/check-group.js';
 import { firstNodeOf, sizeOf } from '../fleet/fleet.js';
-import { withEnvironment } from '../kube/config/child-environment.js';
+import { withChildEnvironment } from '../kube/config/child-environment.js';
 import { type Connect, Connection } from '../kube/http/connection.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
 import type { Recording } from '../results/recording/format.js';
 import { withTasks } from '../tasks.js';
 import { plural } from '../wording.js';
 import { checkSideEffects, type Consent } from '../write/checks/checks.js';
-import { createFleet, type CreateOptions } from '../write/create.js';
+import { createObjects, type CreateObjectsOptions } from '../write/create.js';
 import { requireSuccess } from '../write/engine/tally.js';
 import { waitForFleet } from '../write/wait.js';
 import { warningOnce } from '../write/warning-once.js';
-import { claim, cleanUp } from './clean-up.js';
-import { DEFAULT_PATIENCE_MS, performStep } from './execute.js';
+import { requireAbsent, cleanUp } from './clean-up.js';
+import { DEFAULT_STEP_TIMEOUT_MS, performStep } from './execute.js';
 import { kubeletsFor } from './kubelet.js';
 import type { Plan } from './plan.js';
-import type { Scene } from './step.js';
-import { Watchlist } from './wait-conditions.js';
+import type { StepContext } from './step.js';
+import { WaitConditions } from './wait-conditions.js';
 
-export interface PlayOptions extends SessionOptions, Consent, Pick<CreateOptions, 'concurrency' | 'rate'> {
+export interface ScenarioRunOptions
+  extends SessionOptions, Consent, Pick<CreateObjectsOptions, 'concurrency' | 'rate'> {
   /** The settings that came with the scenario. A local cluster has them for as long as the play lasts. */
   settings: ClusterSettings;
   /** Leave all that was made, and the settings too. */
@@ -36,7 +37,11 @@ export interface PlayOptions extends SessionOptions, Consent, Pick<CreateOptions
 }
 
 /** Creates the fleet, records while it plays the steps, and deletes what it made. */
-export async function playScenario(connect: Connect, plan: Plan, given: PlayOptions): Promise<Recording> {
+export async function playScenario(
+  connect: Connect,
+  plan: Plan,
+  given: ScenarioRunOptions,
+): Promise<Recording> {
   checkSession(given, plan.names);
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const {
@@ -46,8 +51,8 @@ export async function playScenario(connect: Connect, plan: Plan, given: PlayOpti
   } = options;
 
   return connect(async (connection) => {
-    if (!localRunAt(connection.target)) chooseExtras(options.settings.with, PORTABLE_EXTRAS);
-    const spared = await claim({ connection, signal }, plan.made, removalOf);
+    if (!localRunAt(connection.target)) chooseAddons(options.settings.with, PORTABLE_ADDONS);
+    const spared = await requireAbsent({ connection, signal }, plan.made, removalOf);
     await checkSideEffects({ connection, signal }, plan.made, options);
     const giveBack = await lendCluster(connection.target, options.settings);
     /** Says what is left, if anything is. */
@@ -66,7 +71,7 @@ export async function playScenario(connect: Connect, plan: Plan, given: PlayOpti
       }
     };
 
-    const recording = await enact(connection, plan, options).catch(async (error: unknown) => {
+    const recording = await executePlan(connection, plan, options).catch(async (error: unknown) => {
       for (const trouble of await leave()) options.onWarning(trouble);
       throw error;
     });
@@ -76,30 +81,34 @@ export async function playScenario(connect: Connect, plan: Plan, given: PlayOpti
   });
 }
 
-async function enact(connection: Connection, plan: Plan, options: PlayOptions): Promise<Recording> {
+async function executePlan(
+  connection: Connection,
+  plan: Plan,
+  options: ScenarioRunOptions,
+): Promise<Recording> {
   const { concurrency, rate, onWarning, onOutput } = options;
   const writing = { concurrency, rate, onWarning };
-  const watchlist = new Watchlist(plan.made.keys());
+  const conditions = new WaitConditions(plan.made.keys());
   let recording: Recording | undefined;
   try {
     return await withTasks(options.signal, async (kubelets) => {
       const attend = kubeletsFor(connection, options.settings, kubelets, options);
-      await raiseFleet(connection, plan, attend, { ...options, signal: kubelets.signal });
+      await createInitialFleet(connection, plan, attend, { ...options, signal: kubelets.signal });
       const expect = [...plan.expect, ...(options.expect ?? [])];
       const perform = (session: Session): Promise<void> =>
-        withEnvironment(connection, (env) =>
+        withChildEnvironment(connection, (env) =>
           withTasks(session.signal, async ({ signal, start }) => {
-            const scene: Scene = {
-              ...{ connection, signal, session, watchlist, writing, attend },
-              patienceMs: DEFAULT_PATIENCE_MS,
+            const context: StepContext = {
+              ...{ connection, signal, session, conditions, writing, attend },
+              timeoutMs: DEFAULT_STEP_TIMEOUT_MS,
               commands: { env, onOutput },
               startInBackground: (work) => start(work(signal)),
             };
-            for (const step of plan.steps) await performStep(step, scene);
+            for (const step of plan.steps) await performStep(step, context);
             await session.catchUp();
           }),
         );
-      const script = { perform, folds: [watchlist], seesAllPods: true };
+      const script = { perform, folds: [conditions], seesAllPods: true };
       return (recording = await recordWhile(
         connection,
         { ...options, expect, signal: kubelets.signal },
@@ -112,16 +121,16 @@ async function enact(connection: Connection, plan: Plan, options: PlayOptions): 
   }
 }
 
-async function raiseFleet(
+async function createInitialFleet(
   connection: Connection,
   { fleet, runsCommands }: Plan,
-  attend: Scene['attend'],
-  options: PlayOptions,
+  attend: StepContext['attend'],
+  options: ScenarioRunOptions,
 ): Promise<void> {
   const { concurrency, rate, timeoutMs, signal, onWarning } = options;
   const started = performance.now();
   options.onNotice?.(`Creating the fleet "${fleet.name}": ${plural(sizeOf(fleet.groups), 'object')}.`);
-  const summary = await createFleet(connection, fleet, { concurrency, rate, signal, onWarning });
+  const summary = await createObjects(connection, fleet, { concurrency, rate, signal, onWarning });
   requireSuccess(summary);
   const node = firstNodeOf(fleet);
   if (node !== undefined) await attend(fleet.name, node);
@@ -133,7 +142,7 @@ async function raiseFleet(
   });
 }
 
-function namesScheduler(group: SurveyedGroup): boolean {
+function namesScheduler(group: CheckedGroup): boolean {
   const tried = group.varies ? group.count : Math.min(group.count, 1);
   for (let index = 0; index < tried && group.kind !== 'Node'; index++)
     if (/"schedulerName":"(?!(default-scheduler)?")/.test(JSON.stringify(group.objectAt(index)))) return true;

@@ -3,7 +3,7 @@ import { withTemporaryCluster } from '../cluster/cluster.js';
 import { withRuntime } from '../cluster/runtime/choice.js';
 import { checkSchedulerConfig } from '../cluster/scheduler/check.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
-import { type ClusterSettings, inWorkdir, withoutPlace } from '../cluster/state.js';
+import { type ClusterSettings, inWorkdir, withoutPortsAndWorkdir } from '../cluster/state.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import type { Connect } from '../kube/http/connection.js';
@@ -11,9 +11,9 @@ import { checkSession } from '../record/session.js';
 import type { Recording } from '../results/recording/format.js';
 import { warningOnce } from '../write/warning-once.js';
 import type { Plan } from './plan.js';
-import { type PlayOptions, playScenario } from './play.js';
+import { type ScenarioRunOptions, playScenario } from './play.js';
 
-export interface TrialOptions extends PlayOptions {
+export interface RepeatOptions extends ScenarioRunOptions {
   /** Files with a KubeSchedulerConfiguration each. With none, the settings alone are tried. */
   schedulerConfigs: string[];
   /** Of each. */
@@ -22,19 +22,19 @@ export interface TrialOptions extends PlayOptions {
   connectTo: (kubeconfig: string) => Connect;
 }
 
-export interface Trials {
+export interface RepeatedRuns {
   recordings: Recording[];
   /** Why some runs were not made, if they were not. */
   stopped?: string;
 }
 
 /** Plays once for each config, in alternation so that a machine which slows favours none, each time on a new cluster. */
-export async function playTrials(plan: Plan, given: TrialOptions): Promise<Trials> {
+export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<RepeatedRuns> {
   checkSession(given, plan.names);
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const { runs = 1, signal, onNotice, onWarning } = options;
   const starting = { signal, onWarning, onProgress: onNotice };
-  const entrants = await entrantsOf(options);
+  const entrants = await variantsOf(options);
   for (const { settings } of entrants)
     if (settings.scheduler)
       await checkSchedulerConfig(
@@ -73,11 +73,11 @@ export async function playTrials(plan: Plan, given: TrialOptions): Promise<Trial
   }
 }
 
-async function entrantsOf({
+async function variantsOf({
   schedulerConfigs: files,
   settings,
-}: TrialOptions): Promise<{ label: string; settings: ClusterSettings }[]> {
-  const kwokctl = withoutPlace(settings.kwokctl);
+}: RepeatOptions): Promise<{ label: string; settings: ClusterSettings }[]> {
+  const kwokctl = withoutPortsAndWorkdir(settings.kwokctl);
   const schedulers =
     files.length > 0 ? await Promise.all(files.map(readSchedulerConfig)) : [await schedulerOf(settings)];
   const labels = labelsOf(files);

@@ -7,10 +7,10 @@ import { inSeconds } from '../record/metrics/pod-tally.js';
 import type { Session } from '../record/session.js';
 import type { Lag } from '../results/recording/format.js';
 import { Latencies } from '../stats/latency.js';
-import type { CreateOptions } from '../write/create.js';
-import { type Move, type Mover, prepareMoves } from '../write/single-writes.js';
-import { type Member, Roster } from './planned-state.js';
-import { Watchlist } from './wait-conditions.js';
+import type { CreateObjectsOptions } from '../write/create.js';
+import { type SingleWrite, type SingleWriter, prepareSingleWrites } from '../write/single-writes.js';
+import { type PlannedObject, PlannedState } from './planned-state.js';
+import { WaitConditions } from './wait-conditions.js';
 
 /** A step that has been checked. All that is left is to do it. */
 export interface Step {
@@ -19,13 +19,13 @@ export interface Step {
   /** Whether it waits for a state of the cluster. */
   hasGoal?: boolean;
   /** When the scene's signal fires, it ends soon, and may say in an error what it was waiting for. */
-  perform: (scene: Scene) => Promise<Lag | undefined>;
+  perform: (context: StepContext) => Promise<Lag | undefined>;
 }
 
 /** What a step is planned with. */
-export interface Planning {
+export interface PlanContext {
   fleet: FleetSpec;
-  roster: Roster;
+  planned: PlannedState;
   /** From `--set`, for templates. */
   values?: Fields;
   /** Every group whose template could read them. A step adds those that it brings. */
@@ -36,16 +36,16 @@ export interface Planning {
 }
 
 /** What a step is played with. */
-export interface Scene {
+export interface StepContext {
   connection: Connection;
   /** Fires when the step's time is up, or the play ends. */
   signal: AbortSignal;
   /** How long any one wait may take. */
-  patienceMs: number;
+  timeoutMs: number;
   session: Session;
-  watchlist: Watchlist;
+  conditions: WaitConditions;
   /** The pace, and whom to warn. */
-  writing: CreateOptions;
+  writing: CreateObjectsOptions;
   commands: Pick<CommandOptions, 'env' | 'onOutput'>;
   /** Sees to it that the fleet of this new node has a kubelet. */
   attend: (fleet: string, node: string) => Promise<void>;
@@ -53,18 +53,25 @@ export interface Scene {
   startInBackground: (work: (signal: AbortSignal) => Promise<void>) => void;
 }
 
-export function writingIn({ writing, signal }: Scene): CreateOptions {
+export function writingIn({ writing, signal }: StepContext): CreateObjectsOptions {
   return { ...writing, signal };
 }
 
 /** Gets ready to move these members of one fleet, and others of their kinds. */
-export function moverFor(scene: Scene, members: Member[], onlyToDelete = false): Promise<Mover> {
+export function singleWriterFor(
+  context: StepContext,
+  members: PlannedObject[],
+  onlyToDelete = false,
+): Promise<SingleWriter> {
   const groups = [...new Set(members.map(({ group }) => group))];
   const fleet = { name: members[0]?.fleet ?? '', groups, givenPrerequisites: [], warnings: [] };
-  return prepareMoves(scene.connection, fleet, { ...writingIn(scene), onlyToDelete });
+  return prepareSingleWrites(context.connection, fleet, { ...writingIn(context), onlyToDelete });
 }
 
-export function movesOf(action: Move['action'], members: Pick<Member, 'group' | 'index'>[]): Move[] {
+export function writesOf(
+  action: SingleWrite['action'],
+  members: Pick<PlannedObject, 'group' | 'index'>[],
+): SingleWrite[] {
   return members.map(({ group, index }) => ({ action, group, index }));
 }
 

@@ -1,42 +1,42 @@
 import { workloadId } from '../api/workload.js';
 import type { Goal } from '../config/scenario-schema.js';
-import { Census } from '../observe/cluster-snapshot.js';
+import { ClusterSnapshot } from '../observe/cluster-snapshot.js';
 import type { Obstacle } from '../observe/readiness.js';
 import type { Fold, Transition } from '../observe/transition.js';
-import type { Standing } from '../record/metrics/replicas.js';
+import type { WorkloadStatus } from '../record/metrics/replicas.js';
 import { formatCount } from '../wording.js';
 
 /** The scheduler's "no" may be overtaken by events, and a controller may have more pods to come. */
 const QUIET_MS = 3000;
 
 /** What a play waits for: all that is ours, has run on our nodes, or has come since it began. The rest of a cluster is not its business. */
-export class Watchlist implements Fold {
-  readonly census = new Census();
+export class WaitConditions implements Fold {
+  readonly snapshot = new ClusterSnapshot();
   hasSeenJob = false;
   readonly #fleets: Set<string | undefined>;
   /** Pods and workloads, by `workloadId`. */
   readonly #followed = new Set<string>();
-  #stirredAt = 0;
+  #lastChangeAt = 0;
 
   constructor(fleets: Iterable<string>) {
     this.#fleets = new Set(fleets);
   }
 
   add(transition: Transition): void {
-    this.census.add(transition);
+    this.snapshot.add(transition);
     if (transition.type === 'gap' || transition.type === 'node') return;
     const { kind, key, at, isInitial, before, now } = transition;
     const id = workloadId(kind, key);
     if (now && ((!before && !isInitial) || this.#fleets.has(now.fleet))) this.#followed.add(id);
     if (transition.type === 'pod') {
       const { nodeName = '', wantsFleet, workload } = transition.now ?? {};
-      if (this.#fleets.has(wantsFleet) || this.#fleets.has(this.census.nodes.get(nodeName)?.fleet))
+      if (this.#fleets.has(wantsFleet) || this.#fleets.has(this.snapshot.nodes.get(nodeName)?.fleet))
         for (const each of [id, workload ?? id]) this.#followed.add(each);
       if (
         this.#followed.has(id) &&
         (!before || !now || transition.before?.nodeName !== transition.now?.nodeName)
       )
-        this.#stirredAt = at;
+        this.#lastChangeAt = at;
     }
     this.hasSeenJob ||= kind === 'Job' && this.#followed.has(id);
     if (!now) this.#followed.delete(id);
@@ -45,17 +45,17 @@ export class Watchlist implements Fold {
   /** What stands between the cluster and a goal, at the time `now`. A wait that began at `since` counts no earlier quiet. */
   obstaclesTo(
     goal: Goal,
-    standings: Iterable<Standing>,
+    all: Iterable<WorkloadStatus>,
     { since, now }: { since: number; now: number },
   ): Obstacle[] {
-    const workloads = [...standings].filter(({ id }) => this.#followed.has(id));
+    const workloads = [...all].filter(({ id }) => this.#followed.has(id));
     if (goal === 'finished')
       return workloads.flatMap(({ kind, key, state }) =>
         kind === 'Job' && !state?.isFinished ? { kind, key, cause: 'it has not ended' } : [],
       );
     const pods = this.#waitingPods(goal);
     if (goal === 'ready') return [...workloads.flatMap(shortfallOf), ...pods];
-    const isQuiet = now - Math.max(since, this.#stirredAt) >= QUIET_MS;
+    const isQuiet = now - Math.max(since, this.#lastChangeAt) >= QUIET_MS;
     return pods.length > 0 || isQuiet
       ? pods
       : [{ kind: 'The', key: 'cluster', cause: 'pods still come, go or are bound' }];
@@ -63,19 +63,19 @@ export class Watchlist implements Fold {
 
   unreadyAmong(nodes: string[]): Obstacle[] {
     return nodes.flatMap((key) => {
-      const { obstacle: cause } = this.census.nodes.get(key) ?? { obstacle: 'not seen in the cluster' };
+      const { obstacle: cause } = this.snapshot.nodes.get(key) ?? { obstacle: 'not seen in the cluster' };
       return cause === undefined ? [] : { kind: 'Node', key, cause };
     });
   }
 
   #waitingPods(goal: Goal): Obstacle[] {
     const obstacles: Obstacle[] = [];
-    for (const [key, { pendingReason, nodeName, isTerminating, isUnschedulable }] of this.census.pods) {
+    for (const [key, { pendingReason, nodeName, isTerminating, isUnschedulable }] of this.snapshot.pods) {
       if (pendingReason === undefined || isTerminating || !this.#followed.has(workloadId('Pod', key)))
         continue;
       // A DaemonSet has a pod for a failed node too.
       const isExcused = nodeName
-        ? !this.census.nodes.get(nodeName)?.isReady
+        ? !this.snapshot.nodes.get(nodeName)?.isReady
         : goal === 'settled' && isUnschedulable;
       if (!isExcused) obstacles.push({ kind: 'Pod', key, cause: `Pending: ${pendingReason}` });
     }
@@ -83,7 +83,7 @@ export class Watchlist implements Fold {
   }
 }
 
-function shortfallOf({ kind, key, state, ready }: Standing): Obstacle[] {
+function shortfallOf({ kind, key, state, ready }: WorkloadStatus): Obstacle[] {
   if (!state || state.isFinished) return [];
   const isShort = kind !== 'Job' && ready < state.wanted;
   const cause = isShort

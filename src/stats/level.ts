@@ -1,7 +1,7 @@
 import { groupBy } from '../maps.js';
 
 /** A time, and the value that holds from then on. */
-export type Sample = [at: number, value: number];
+export type LevelSample = [at: number, value: number];
 
 /** A chart cannot show more. Each keeps at most three samples. */
 const SLICES = 200;
@@ -14,7 +14,7 @@ export class Level {
   #since = 0;
   #area = 0;
   #span = 0;
-  #samples: Sample[] = [];
+  #samples: LevelSample[] = [];
 
   set(at: number, value: number | undefined): void {
     if (value === this.value) return;
@@ -25,7 +25,7 @@ export class Level {
   }
 
   /** `area` is the sum of value × time. */
-  readAt(at: number): { area: number; mean: number; samples: Sample[] } {
+  readAt(at: number): { area: number; mean: number; samples: LevelSample[] } {
     this.#advance(at);
     return {
       area: this.#area,
@@ -44,7 +44,7 @@ export class Level {
 }
 
 /** Keeps the lowest, the highest and the last of each slice of time, so that no spike is lost. */
-function thin(samples: Sample[]): Sample[] {
+function thin(samples: LevelSample[]): LevelSample[] {
   const [first, last] = [samples[0], samples.at(-1)];
   if (!first || !last || samples.length <= 3 * SLICES) return samples;
   const width = (last[0] - first[0]) / (SLICES - 1) || 1;

@@ -1,4 +1,4 @@
-import type { Extra } from '../config/addons.js';
+import type { Addon } from '../config/addons.js';
 
 /** How full a set of nodes is. */
 export interface Placement {
@@ -44,5 +44,5 @@ export interface Status {
     lackToleration: number;
   }[];
   /** Claims, autoscalers and Services that wait for something which `--with` provides. Absent if none does. */
-  wants?: { with: Exclude<Extra, 'stages'>; kind: string; count: number; first: string }[];
+  wants?: { with: Exclude<Addon, 'stages'>; kind: string; count: number; first: string }[];
 }

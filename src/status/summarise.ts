@@ -1,5 +1,5 @@
 import { groupBy } from '../maps.js';
-import type { Census } from '../observe/cluster-snapshot.js';
+import type { ClusterSnapshot } from '../observe/cluster-snapshot.js';
 import type { NodeState } from '../observe/node-state.js';
 import type { PodState } from '../observe/pod-state.js';
 import { type NodeLoad, placementOf } from './placement.js';
@@ -9,14 +9,14 @@ type Node = NodeState & NodeLoad & { name: string };
 
 /** The status of the fleet `only`, or of all. The census holds those fleets' nodes, and every pod. */
 export function summarise(
-  census: Census,
-  beating: Set<string> | undefined,
+  snapshot: ClusterSnapshot,
+  freshLeases: Set<string> | undefined,
   only: string | undefined,
 ): Status {
-  const pods = [...census.pods.values()];
-  const nodes = census.loads().map(({ tenants, ...node }): Node => ({
+  const pods = [...snapshot.pods.values()];
+  const nodes = snapshot.loads().map(({ boundPods, ...node }): Node => ({
     ...node,
-    isEmpty: tenants.every(({ owner }) => owner?.kind === 'DaemonSet'),
+    isEmpty: boundPods.every(({ owner }) => owner?.kind === 'DaemonSet'),
   }));
   const names = new Set(
     [...nodes, ...pods].flatMap(({ fleet }) =>
@@ -31,30 +31,33 @@ export function summarise(
     const ownPods = pods.filter(
       (pod) =>
         pod.fleet === name ||
-        (pod.nodeName ? census.nodes.get(pod.nodeName)?.fleet === name : couldBeFor(pod)),
+        (pod.nodeName ? snapshot.nodes.get(pod.nodeName)?.fleet === name : couldBeFor(pod)),
     );
     for (const pod of ownPods) counted.add(pod);
     // A failed node's last renewal is evidence too, until the others have had their turn.
     const keptAlive =
-      beating && own.some(({ isFailed }) => !isFailed)
-        ? own.some((node) => beating.has(node.name))
+      freshLeases && own.some(({ isFailed }) => !isFailed)
+        ? own.some((node) => freshLeases.has(node.name))
         : undefined;
     return { ...fleetStatus(name, own, ownPods), keptAlive };
   });
-  const waiting = [...census.pods].filter(([, pod]) => counted.has(pod) && phaseOf(pod) === 'Pending');
-  return { fleets, pending: byReason(waiting, nodes.length > 0 && nodes.every(({ isFenced }) => isFenced)) };
+  const waiting = [...snapshot.pods].filter(([, pod]) => counted.has(pod) && phaseOf(pod) === 'Pending');
+  return {
+    fleets,
+    pending: byReason(waiting, nodes.length > 0 && nodes.every(({ hasFakeTaint }) => hasFakeTaint)),
+  };
 }
 
 /** Whether someone else's pod that has no node may be waiting for one of these. */
 function mayBeMeantFor(fleet: string, nodes: Node[]): (pod: PodState) => boolean {
-  const anyOpen = nodes.some(({ isFenced }) => !isFenced);
+  const anyOpen = nodes.some(({ hasFakeTaint }) => !hasFakeTaint);
   return (pod) =>
     nodes.length > 0 &&
     pod.fleet === undefined &&
     pod.phase === 'Pending' &&
     (pod.wantsFleet ?? fleet) === fleet &&
     // The commonest mistake is a pod that lacks the toleration, so one that a taint held back counts too.
-    (anyOpen || pod.passesFence || (pod.pendingReason?.includes('taint') ?? false));
+    (anyOpen || pod.toleratesFakeTaint || (pod.pendingReason?.includes('taint') ?? false));
 }
 
 function fleetStatus(name: string, nodes: Node[], pods: PodState[]): FleetStatus {
@@ -83,13 +86,14 @@ function fleetStatus(name: string, nodes: Node[], pods: PodState[]): FleetStatus
   };
 }
 
-function byReason(waiting: [key: string, PodState][], areAllFenced: boolean): Status['pending'] {
+function byReason(waiting: [key: string, PodState][], areAllTainted: boolean): Status['pending'] {
   return [...groupBy(waiting, ([, { pendingReason = '' }]) => pendingReason)]
     .map(([reason, alike]) => ({
       reason,
       count: alike.length,
       first: alike[0][0],
-      lackToleration: alike.filter(([, pod]) => areAllFenced && !pod.nodeName && !pod.passesFence).length,
+      lackToleration: alike.filter(([, pod]) => areAllTainted && !pod.nodeName && !pod.toleratesFakeTaint)
+        .length,
     }))
     .sort((a, b) => b.count - a.count);
 }

@@ -8,7 +8,7 @@ const SLOT_BYTES = 10;
 const CALL_WORK = 10;
 
 /** All that a template may spend on one object. Each method throws when its part is used up. */
-export class Budget {
+export class RenderBudget {
   readonly #where: (line: number) => string;
   #steps = 0;
   #bytes = 0;

@@ -5,7 +5,7 @@ import { type Fields, fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
 import { seededBytes } from '../random.js';
 import { didYouMean } from '../wording.js';
-import { Budget } from './budget.js';
+import { RenderBudget } from './budget.js';
 import { checkExtent } from './extent.js';
 import { FUNCTIONS, ownField } from './functions.js';
 import { instrument, type Site } from './instrument.js';
@@ -23,13 +23,17 @@ export interface Output {
 }
 
 /** `randomKey` seeds the random helpers. */
-export type Program = (context: Fields, randomKey: string) => Output;
+export type HandlebarsProgram = (context: Fields, randomKey: string) => Output;
 
 export const SLOT_TOKEN = /_fnslot(\d+)_/;
 
 const RUNTIME = { allowProtoPropertiesByDefault: false, allowProtoMethodsByDefault: false };
 
-export function compileProgram(source: string, where: (line: number) => string, markLines: boolean): Program {
+export function compileProgram(
+  source: string,
+  where: (line: number) => string,
+  markLines: boolean,
+): HandlebarsProgram {
   const reserved = /\0|_fnslot/.exec(source);
   if (reserved) {
     const line = source.slice(0, reserved.index).split('\n').length;
@@ -40,7 +44,7 @@ export function compileProgram(source: string, where: (line: number) => string, 
   checkExtent(source, where);
   const ast = parse(source, where);
   const sites = instrument(ast, where, markLines);
-  let run = { slots: [] as Slot[], randomKey: '', draws: 0, budget: new Budget(where) };
+  let run = { slots: [] as Slot[], randomKey: '', draws: 0, budget: new RenderBudget(where) };
   const siteAt = (id: number): Site => sites[id] ?? assert.fail(`no site ${id}`);
   const draw = (): Buffer => seededBytes(run.randomKey, run.draws++);
   const refuse = (line: number, problem: string): InputError => new InputError(`${where(line)}  ${problem}`);
@@ -97,7 +101,7 @@ export function compileProgram(source: string, where: (line: number) => string, 
   });
 
   return (context, randomKey) => {
-    run = { slots: [], randomKey, draws: 0, budget: new Budget(where) };
+    run = { slots: [], randomKey, draws: 0, budget: new RenderBudget(where) };
     try {
       const text = render(context, RUNTIME);
       // The indentation of partials, and the marks of lines, come on top of what the budget has seen.

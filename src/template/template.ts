@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Fields } from '../fields.js';
 import { MiB } from '../limits.js';
 import { lineMark } from './instrument.js';
-import { compileProgram, type Program } from './program.js';
+import { compileProgram, type HandlebarsProgram } from './program.js';
 import { compileShape, compileText, type Fill } from './shape.js';
 
 /** `randomKey` seeds the random helpers. */
@@ -25,7 +25,7 @@ export function compileExpression(source: string, place: string): Template<strin
   return cachingShapes(compileProgram(source, where, false), (text) => compileText(text, where));
 }
 
-function cachingShapes<T>(program: Program, compile: (text: string) => Fill<T>): Template<T> {
+function cachingShapes<T>(program: HandlebarsProgram, compile: (text: string) => Fill<T>): Template<T> {
   const shapes = new LRUCache<string, Fill<T>>({
     maxSize: 4 * MiB,
     sizeCalculation: (_, text) => text.length + 256,

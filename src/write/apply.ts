@@ -5,7 +5,7 @@ import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard } from '../fleet/shard.js';
 import type { Connection } from '../kube/http/connection.js';
 import { plural } from '../wording.js';
-import type { CreateOptions } from './create.js';
+import type { CreateObjectsOptions } from './create.js';
 import type { Result, Summary } from './engine/tally.js';
 import { type Task, Writer } from './engine/writer.js';
 import type { Removal } from './object/delete-object.js';
@@ -15,14 +15,14 @@ import { createOrUpdate, replaceObject, updateObject } from './object/update-obj
 import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
 import {
   describeUnlisted,
-  type Holding,
+  type LiveKind,
   listBindings,
   requireListing,
   takeInventory,
 } from './removal/inventory.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, prepareRemoval, removeMembers } from './removal/removal.js';
 
-export interface ApplyOptions extends CreateOptions {
+export interface ApplyObjectsOptions extends CreateObjectsOptions {
   /** Also delete the fleet's groups that the config does not have. */
   prune?: boolean;
   /** Give the results that there would be, and write nothing. */
@@ -30,10 +30,10 @@ export interface ApplyOptions extends CreateOptions {
 }
 
 /** Makes the cluster match the fleet: creates and updates in order, and deletes the surplus. */
-export function applyFleet(
+export function applyObjects(
   connection: Connection,
   fleet: BuiltFleet,
-  options: ApplyOptions = {},
+  options: ApplyObjectsOptions = {},
 ): Promise<Summary> {
   const writer = new Writer(connection, options);
   const { dryRun, prune = false } = options;
@@ -44,7 +44,7 @@ export function applyFleet(
   function* work(
     batch: PreparedBatch,
     removal: Removal,
-    unclaimed: Holding['members'] | undefined,
+    unclaimed: LiveKind['members'] | undefined,
     bodies: Map<string, LiveBody>,
   ): Generator<Task | Result> {
     for (const object of objectsOf(batch, fleet, connection.target.namespace)) {
@@ -75,7 +75,7 @@ export function applyFleet(
     }
   }
 
-  async function removeSurplus(unclaimed: Holding[], namespaces: string[]): Promise<void> {
+  async function removeSurplus(unclaimed: LiveKind[], namespaces: string[]): Promise<void> {
     const surplus = findSurplus(writer, unclaimed, fleet, prune);
     for (const { members } of surplus) writer.tally.total += members.size;
     if (!dryRun)
@@ -90,7 +90,7 @@ export function applyFleet(
     const { batches, namespaces } = await prepare(writer, fleet, options);
     const own = batches.map(({ resource }) => resource);
     const inventory = await takeInventory(writer.client, fleet.name, { namespaces, own });
-    const { holdings, unlisted } = inventory;
+    const { liveKinds, unlisted } = inventory;
     // What cannot be listed would pass for unchanged, so the refusal must end the work.
     await requireListing(writer.client, batches, inventory);
     if (prune && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
@@ -98,10 +98,10 @@ export function applyFleet(
 
     for (const batch of batches) {
       if (writer.stopped) return;
-      const nodes = holdings.get('nodes');
+      const nodes = liveKinds.get('nodes');
       // Surplus nodes go before pods are written, or the scheduler would place those on them.
       if (batch.resource === PODS && nodes?.members.size) {
-        holdings.delete('nodes');
+        liveKinds.delete('nodes');
         await removeSurplus([nodes], namespaces);
         // Other shards' nodes and kept groups have been taken out by now, which may leave none.
         const bindings =
@@ -109,14 +109,14 @@ export function applyFleet(
         orphans = new Map([...bindings].filter(([, node = '']) => nodes.members.has(node)));
       }
       const removal = await prepareRemoval(writer.client, batch.resource, fleet.name);
-      const members = holdings.get(resourceId(batch.resource))?.members;
+      const members = liveKinds.get(resourceId(batch.resource))?.members;
       const bodies = members
         ? await listBodies(writer.client, batch.resource, fleet.name, namespaces)
         : new Map<string, LiveBody>();
       await writer.run(work(batch, removal, members, bodies));
     }
     // What was not reached is not surplus.
-    if (!writer.stopped) await removeSurplus([...holdings.values()], namespaces);
+    if (!writer.stopped) await removeSurplus([...liveKinds.values()], namespaces);
   });
 }
 
@@ -125,7 +125,7 @@ function actionFor(live: LiveMetadata | undefined, desired: KubeObject): 'create
   return isCurrent(live, desired.metadata) ? 'unchanged' : 'updated';
 }
 
-function findSurplus(writer: Writer, unclaimed: Holding[], fleet: BuiltFleet, prune: boolean): Holding[] {
+function findSurplus(writer: Writer, unclaimed: LiveKind[], fleet: BuiltFleet, prune: boolean): LiveKind[] {
   const given = new Set(fleet.groups.map(({ name }) => name));
   const kept = new Map<string, number>();
   for (const { members } of unclaimed) {

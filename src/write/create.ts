@@ -5,7 +5,7 @@ import type { Connection } from '../kube/http/connection.js';
 import { plural } from '../wording.js';
 import type { Consent } from './checks/checks.js';
 import { type DirectOption, maybeDirect } from './direct-option.js';
-import type { Bypass, Direct } from './direct/direct.js';
+import type { EtcdWriter, Direct } from './direct/direct.js';
 import type { Result, Summary } from './engine/tally.js';
 import { type Task, Writer, type WriterOptions } from './engine/writer.js';
 import { createObject } from './object/create-object.js';
@@ -13,7 +13,7 @@ import { isCurrent } from './object/patches.js';
 import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
 import { listMembers } from './removal/inventory.js';
 
-export interface CreateOptions extends WriterOptions, DirectOption {
+export interface CreateObjectsOptions extends WriterOptions, DirectOption {
   /** What the user has agreed to. It is absent only where the caller has run `checkSideEffects` for all that it will write. */
   consent?: Consent;
   /** Called when the checks have passed, just before the first of the fleet's objects is written. */
@@ -21,10 +21,10 @@ export interface CreateOptions extends WriterOptions, DirectOption {
 }
 
 /** Creates the objects that are missing. It changes and deletes nothing. */
-export function createFleet(
+export function createObjects(
   connection: Connection,
   fleet: BuiltFleet,
-  options: CreateOptions = {},
+  options: CreateObjectsOptions = {},
 ): Promise<Summary> {
   const writer = new Writer(connection, options);
 
@@ -33,7 +33,7 @@ export function createFleet(
   function* work(
     batch: PreparedBatch,
     existing: Map<string, LiveMetadata>,
-    bypass?: Bypass<KubeObject>,
+    etcdWriter?: EtcdWriter<KubeObject>,
   ): Generator<Task | Result> {
     for (const object of objectsOf(batch, fleet, connection.target.namespace)) {
       const { kind, metadata } = object;
@@ -47,7 +47,7 @@ export function createFleet(
             name,
             namespace,
             async run(client) {
-              if (!bypass || !(await bypass.take(object)))
+              if (!etcdWriter || !(await etcdWriter.take(object)))
                 return createObject(client, batch.resource, object, fleet.name);
               writer.tally.counts.direct++;
               return 'created';
@@ -65,9 +65,9 @@ export function createFleet(
         batch.resource === NODES
           ? nodes
           : await listMembers(writer.client, batch.resource, fleet.name, namespaces);
-      const bypass = await direct?.forCreating(writer.client, batch.resource);
-      await writer.run(work(batch, existing, bypass));
-      await bypass?.settle();
+      const etcdWriter = await direct?.forCreating(writer.client, batch.resource);
+      await writer.run(work(batch, existing, etcdWriter));
+      await etcdWriter?.settle();
     }
     if (differing > 0)
       writer.warn(

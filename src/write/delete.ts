@@ -1,7 +1,7 @@
 import { typeId } from '../api/object.js';
 import { CLAIMS } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
-import type { SurveyedGroup } from '../fleet/check-group.js';
+import type { CheckedGroup } from '../fleet/check-group.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard, type Shard } from '../fleet/shard.js';
@@ -17,18 +17,18 @@ import { Writer, type WriterOptions } from './engine/writer.js';
 import type { Batch } from './prepare.js';
 import { removePrerequisites } from './prerequisites.js';
 import { CLAIM_GROUP } from './removal/claims.js';
-import { whileReaping } from './removal/finish-pod-deletion.js';
+import { whileFinishingPodDeletion } from './removal/finish-pod-deletion.js';
 import {
   describeUnlisted,
-  type Holding,
+  type LiveKind,
   type Inventory,
   requireListing,
   takeInventory,
 } from './removal/inventory.js';
-import { findAftermath } from './removal/orphaned-pods.js';
+import { findOrphanedPods } from './removal/orphaned-pods.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal/removal.js';
 
-export interface DeleteOptions extends WriterOptions, DirectOption {
+export interface DeleteObjectsOptions extends WriterOptions, DirectOption {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet, where nothing else is in them. */
   prerequisites?: boolean;
   /** How long to wait for finalizers. */
@@ -36,7 +36,7 @@ export interface DeleteOptions extends WriterOptions, DirectOption {
   /** More places to look, for a user who may not list across the cluster. */
   namespaces?: string[];
   /** What the fleet is known to have. If any of that cannot be listed, the deletion has failed. */
-  groups?: SurveyedGroup[];
+  groups?: CheckedGroup[];
   /** Look only for these kinds. */
   kinds?: string[];
   shard?: Shard;
@@ -53,10 +53,10 @@ export interface DeleteSummary extends Summary {
 const MAX_ROUNDS = 5;
 
 /** Removes a fleet by its name, and checks that it is gone. An absent fleet is a success. */
-export async function deleteFleet(
+export async function deleteObjects(
   connection: Connection,
   fleet: string,
-  options: DeleteOptions = {},
+  options: DeleteObjectsOptions = {},
 ): Promise<DeleteSummary> {
   const writer = new Writer(connection, options);
   const { timeoutMs = DEFAULT_REMOVAL_TIMEOUT_MS, shard, groups } = options;
@@ -70,18 +70,18 @@ export async function deleteFleet(
     const batches = await servedBatches(writer.client, groups ?? []);
     const own = batches.map(({ resource }) => resource);
     const inventory = await takeInventory(writer.client, fleet, { namespaces, own, kinds: options.kinds });
-    const { holdings, unlisted } = inventory;
+    const { liveKinds, unlisted } = inventory;
     extra.unlisted = unlisted;
-    if (!groups && holdings.size === 0 && unlisted.includes('nodes')) {
+    if (!groups && liveKinds.size === 0 && unlisted.includes('nodes')) {
       throw new ClusterError(
         `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another --context`,
       );
     }
-    if (!groups && !options.namespaces) refuseOtherNamespaces(holdings, connection.options.namespace);
+    if (!groups && !options.namespaces) refuseOtherNamespaces(liveKinds, connection.options.namespace);
     if (groups && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
     const search = { namespaces, own, kinds: options.kinds && [...options.kinds, CLAIMS.kind] };
-    let left = inOwnShard(holdings, shard);
-    const others = holdings.size === 0 ? await describeOtherFleets(writer.client, fleet) : '';
+    let left = inOwnShard(liveKinds, shard);
+    const others = liveKinds.size === 0 ? await describeOtherFleets(writer.client, fleet) : '';
     if (others) writer.warn(`there is no fleet "${fleet}".${others}`);
     // A StatefulSet leaves its claims, and someone may be adding to the fleet meanwhile. So only an empty search ends this.
     for (let round = 1; left.length > 0; round++) {
@@ -91,9 +91,9 @@ export async function deleteFleet(
       const removing = (): Promise<void> =>
         removeMembers(writer, left, { fleet, namespaces, direct }, timeoutMs);
       // A claim is held until the pods that use it are gone, and their kubelet has ended with their nodes.
-      await (round > 1 ? whileReaping(connection, [fleet], removing) : removing());
+      await (round > 1 ? whileFinishingPodDeletion(connection, [fleet], removing) : removing());
       if (writer.stopped || writer.tally.counts.failed > 0) return;
-      left = inOwnShard((await takeInventory(writer.client, fleet, search)).holdings, shard);
+      left = inOwnShard((await takeInventory(writer.client, fleet, search)).liveKinds, shard);
     }
     // An earlier delete may have been cut off before its leases, and a renewal may have crossed this one.
     await removeLeases(writer, { fleet, direct }, (name) => inShard(name, shard));
@@ -104,12 +104,12 @@ export async function deleteFleet(
       );
     if (writer.stopped) return;
     if (options.prerequisites)
-      await whileReaping(connection, [fleet], () => removePrerequisites(writer, fleet));
+      await whileFinishingPodDeletion(connection, [fleet], () => removePrerequisites(writer, fleet));
 
-    const deleted = new Set(holdings.get('nodes')?.members.keys());
-    const aftermath = await findAftermath(writer.client, fleet, { deleted, updated: new Set() });
-    extra.podsLeft = aftermath?.orphans.length ?? 0;
-    for (const warning of aftermath?.warnings ?? []) writer.warn(warning);
+    const deleted = new Set(liveKinds.get('nodes')?.members.keys());
+    const orphanReport = await findOrphanedPods(writer.client, fleet, { deleted, updated: new Set() });
+    extra.podsLeft = orphanReport?.orphans.length ?? 0;
+    for (const warning of orphanReport?.warnings ?? []) writer.warn(warning);
   }
 
   const summary = await writer.summarise(fleet, () => maybeDirect(connection, options, deleteAll));
@@ -117,9 +117,9 @@ export async function deleteFleet(
 }
 
 /** A namespace beside a fleet's name reads as a limit, and yet the whole fleet would go. */
-function refuseOtherNamespaces(holdings: Inventory['holdings'], given: string | undefined): void {
+function refuseOtherNamespaces(liveKinds: Inventory['liveKinds'], given: string | undefined): void {
   if (given === undefined) return;
-  for (const { members } of holdings.values())
+  for (const { members } of liveKinds.values())
     for (const { namespace } of members.values())
       if (namespace && namespace !== given)
         throw new InputError(
@@ -128,15 +128,15 @@ function refuseOtherNamespaces(holdings: Inventory['holdings'], given: string | 
 }
 
 /** The shard that a claim's name falls to may have ended before the claim was marked, so any shard takes such claims. */
-function inOwnShard(holdings: Inventory['holdings'], shard: Shard | undefined): Holding[] {
-  for (const { members } of holdings.values())
+function inOwnShard(liveKinds: Inventory['liveKinds'], shard: Shard | undefined): LiveKind[] {
+  for (const { members } of liveKinds.values())
     for (const [key, { name, labels }] of members)
       if (!inShard(name, shard) && labels?.[GROUP_LABEL] !== CLAIM_GROUP) members.delete(key);
-  return [...holdings.values()].filter(({ members }) => members.size > 0);
+  return [...liveKinds.values()].filter(({ members }) => members.size > 0);
 }
 
 /** A kind that the server does not have has no objects. */
-async function servedBatches(client: Client, groups: SurveyedGroup[]): Promise<Batch[]> {
+async function servedBatches(client: Client, groups: CheckedGroup[]): Promise<Batch[]> {
   const batches: Batch[] = [];
   for (const alike of groupBy(groups, typeId).values()) {
     const [{ apiVersion, kind }] = alike;

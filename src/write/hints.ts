@@ -1,4 +1,4 @@
-import { describeWant, findWants } from '../cluster/missing-addons.js';
+import { describeMissingAddon, findMissingAddons } from '../cluster/missing-addons.js';
 import { arePodsStaged } from '../cluster/staged-pods.js';
 import { localClusterAt } from '../cluster/state.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
@@ -17,7 +17,7 @@ export function hinter(
   };
   return async (isHeldUp) => {
     if (!onWarning) return;
-    for (const want of await findWants({ connection })) say(want.with, describeWant(want));
+    for (const want of await findMissingAddons({ connection })) say(want.with, describeMissingAddon(want));
     const cluster =
       isHeldUp && groups.some(({ kind }) => kind !== 'Node') && localClusterAt(connection.target);
     // A hint is not worth a failure.

@@ -1,6 +1,6 @@
 import type { KubeObject, LiveMetadata } from '../api/object.js';
 import { NODES, placed, type Resource, resourceId } from '../api/resource.js';
-import type { SurveyedGroup } from '../fleet/check-group.js';
+import type { CheckedGroup } from '../fleet/check-group.js';
 import {
   type BuiltFleet,
   indexesOf,
@@ -20,7 +20,7 @@ import { ensurePrerequisites, resolveResource } from './prerequisites.js';
 /** Neighbouring groups of one kind, which can be written together. */
 export interface Batch {
   resource: Resource;
-  groups: SurveyedGroup[];
+  groups: CheckedGroup[];
 }
 
 export interface PreparedBatch extends Batch {
@@ -63,7 +63,7 @@ export async function prepare(
   );
   if (consent) {
     // Nodes that are all there as they should be do nothing new to the cluster.
-    const isSettled = (group: SurveyedGroup, { register }: PreparedBatch): boolean => {
+    const isSettled = (group: CheckedGroup, { register }: PreparedBatch): boolean => {
       for (const index of indexesOf(group, fleet.shard)) if (!nodes.has(group.nameAt(index))) return false;
       const [first = 0] = indexesOf(group, fleet.shard);
       const live = nodes.get(group.nameAt(first));

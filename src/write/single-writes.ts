@@ -3,14 +3,14 @@ import { type KubeObject, typeId } from '../api/object.js';
 import { placed } from '../api/resource.js';
 import { ClusterError } from '../errors.js';
 import { fieldsOf } from '../fields.js';
-import { identityOf, type SurveyedGroup } from '../fleet/check-group.js';
+import { identityOf, type CheckedGroup } from '../fleet/check-group.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Client } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
 import { get } from '../kube/operations.js';
 import { Latencies } from '../stats/latency.js';
 import { pause } from '../tasks.js';
-import type { CreateOptions } from './create.js';
+import type { CreateObjectsOptions } from './create.js';
 import { requireSuccess, type Result } from './engine/tally.js';
 import { type Task, Writer } from './engine/writer.js';
 import { deleteObject, type Removal } from './object/delete-object.js';
@@ -21,23 +21,23 @@ import { resolveResource } from './prerequisites.js';
 import { prepareRemoval } from './removal/removal.js';
 
 /** One write of one of a fleet's objects. */
-export interface Move {
+export interface SingleWrite {
   action: 'apply' | 'delete' | 'recreate';
-  group: SurveyedGroup;
+  group: CheckedGroup;
   index: number;
   /** When it is to be made, from the start. Moves come in this order. */
   dueMs?: number;
 }
 
 /** Makes the moves, and fails unless all are made. For those that had a time, it gives how late they were done. */
-export type Mover = (moves: Iterable<Move>) => Promise<Latencies>;
+export type SingleWriter = (moves: Iterable<SingleWrite>) => Promise<Latencies>;
 
 /** Gets ready to write single objects of these groups. Unless it is `onlyToDelete`, that is what `create` does first. */
-export async function prepareMoves(
+export async function prepareSingleWrites(
   connection: Connection,
   fleet: BuiltFleet,
-  options: CreateOptions & { onlyToDelete?: boolean },
-): Promise<Mover> {
+  options: CreateObjectsOptions & { onlyToDelete?: boolean },
+): Promise<SingleWriter> {
   const preparer = new Writer(connection, options);
   if (!options.onlyToDelete) await prepare(preparer, fleet, options);
   const kinds = new Map<string, { removal: Removal; register: Register }>();
@@ -58,7 +58,7 @@ export async function prepareMoves(
     /** The latest move of each object that is under way. When the writer is behind, the next must not overtake it. */
     const underWay = new Map<string, Promise<unknown>>();
 
-    const taskOf = ({ action, group, index, dueMs }: Move): Task => {
+    const taskOf = ({ action, group, index, dueMs }: SingleWrite): Task => {
       const { removal, register } = kinds.get(typeId(group)) ?? assert.fail(`${group.kind} was not prepared`);
       const object = placed(group.objectAt(index), removal.resource, connection.target.namespace);
       const key = identityOf(object);

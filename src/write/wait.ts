@@ -4,11 +4,11 @@ import type { BuiltFleet } from '../fleet/fleet.js';
 import { KWOK_KEY } from '../fleet/labels.js';
 import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
-import { takeCensus } from '../observe/cluster-snapshot.js';
+import { takeSnapshot } from '../observe/cluster-snapshot.js';
 import { withCreateFailures } from '../observe/create-failures.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { observe } from '../observe/observe.js';
-import { Orphans } from '../observe/orphaned-pods.js';
+import { OrphanedPods } from '../observe/orphaned-pods.js';
 import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import { round } from '../stats/round.js';
@@ -45,7 +45,7 @@ export async function waitForFleet(
   const suspects = hasWorkloads
     ? keys.filter((key) => namespaces.includes(key.slice(0, key.indexOf('/'))))
     : [];
-  const orphans = new Orphans(suspects);
+  const orphans = new OrphanedPods(suspects);
   const withAllPods = [...subjects.filter(({ resource }) => resource !== PODS), { resource: PODS }];
   const view = { subjects: suspects.length > 0 ? withAllPods : subjects, namespaces, mayPoll: true };
   const isOver = (): boolean => readiness.isDecided && orphans.areGone;
@@ -97,11 +97,11 @@ async function pendingPodsOf(
     obstacles.filter(({ kind }) => kind !== 'Node' && kind !== 'Pod').map(({ key }) => key),
   );
   if (workloads.size === 0) return [];
-  const census = await takeCensus(
+  const snapshot = await takeSnapshot(
     { connection, signal: AbortSignal.abort() },
     { subjects: [{ resource: PODS }], namespaces },
   );
-  return [...(census?.pods ?? [])].flatMap(([key, { owner, pendingReason }]) => {
+  return [...(snapshot?.pods ?? [])].flatMap(([key, { owner, pendingReason }]) => {
     const isTheirs = [1, 2].some((suffixes) => workloads.has(key.split('-').slice(0, -suffixes).join('-')));
     return owner && isTheirs && pendingReason ? { kind: 'Pod', key, cause: `Pending: ${pendingReason}` } : [];
   });

@@ -1,24 +1,24 @@
 import { localRunAt } from '../cluster/local-kubelet.js';
 import { localClusterAt } from '../cluster/state.js';
-import { chooseExtras, PORTABLE_EXTRAS } from '../config/addons.js';
-import type { SimulationConfig } from '../config/kubelet-settings.js';
+import { chooseAddons, PORTABLE_ADDONS } from '../config/addons.js';
+import type { KubeletSettings } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import { type BuiltFleet, firstNodeOf } from '../fleet/fleet.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
-import { anyBeats, isKeptAlive } from '../observe/leases.js';
-import { applyFleet, type ApplyOptions } from './apply.js';
+import { hasFreshLease, isKeptAlive } from '../observe/leases.js';
+import { applyObjects, type ApplyObjectsOptions } from './apply.js';
 import type { Consent } from './checks/checks.js';
 import { describeMemoryShortage } from './checks/memory.js';
-import { createFleet } from './create.js';
+import { createObjects } from './create.js';
 import { describeShortfall, type Summary } from './engine/tally.js';
-import { findAftermath, type NodeChanges } from './removal/orphaned-pods.js';
+import { findOrphanedPods, type NodeChanges } from './removal/orphaned-pods.js';
 import { waitForFleet } from './wait.js';
 
-export interface FleetWriteOptions extends Omit<ApplyOptions, 'onPrepared'> {
+export interface FleetWriteOptions extends Omit<ApplyObjectsOptions, 'onPrepared'> {
   consent: Consent;
   mode: 'create' | 'apply';
   /** The settings that came with the fleet, for whatever of ours plays its kubelet. */
-  simulation: SimulationConfig;
+  kubelet: KubeletSettings;
   /** Start a `run` for the fleet in the background, unless the cluster has its own. */
   keepAlive?: boolean;
   wait?: boolean;
@@ -34,7 +34,7 @@ export function writeFleet(
   fleet: BuiltFleet,
   options: FleetWriteOptions,
 ): Promise<Summary> {
-  const { mode, simulation, dryRun, wait, timeoutMs, signal, onWarning } = options;
+  const { mode, kubelet, dryRun, wait, timeoutMs, signal, onWarning } = options;
   return connect(async (connection) => {
     const shortage = localClusterAt(connection.target) && describeMemoryShortage(fleet);
     if (shortage) onWarning?.(shortage);
@@ -45,7 +45,7 @@ export function writeFleet(
       return true;
     };
     const changes: NodeChanges = { deleted: new Set(), updated: new Set() };
-    const written = await (mode === 'create' ? createFleet : applyFleet)(connection, fleet, {
+    const written = await (mode === 'create' ? createObjects : applyObjects)(connection, fleet, {
       ...options,
       consent: dryRun ? { ...options.consent, confirm: warnInsteadOfAsking } : options.consent,
       onPrepared,
@@ -59,16 +59,16 @@ export function writeFleet(
     options.onWritten?.(written);
     if (dryRun || describeShortfall(written) !== undefined) return written;
 
-    const aftermath = await findAftermath({ connection, signal }, fleet.name, changes);
-    for (const warning of aftermath?.warnings ?? []) onWarning?.(warning);
+    const orphanReport = await findOrphanedPods({ connection, signal }, fleet.name, changes);
+    for (const warning of orphanReport?.warnings ?? []) onWarning?.(warning);
     if (!onPrepared && onWarning) {
       if (await isUnattended(connection, fleet, started)) onWarning(UNATTENDED);
-      if (simulation.lifecycle) onWarning(describeUnused('the PodLifecycle of this config holds', 'it'));
-      if (simulation.stages) onWarning(describeUnused('the Stages of this config hold', 'them'));
+      if (kubelet.lifecycle) onWarning(describeUnused('the PodLifecycle of this config holds', 'it'));
+      if (kubelet.stages) onWarning(describeUnused('the Stages of this config hold', 'them'));
     }
-    const summary = { ...written, ...(aftermath && { podsLeft: aftermath.orphans.length }) };
+    const summary = { ...written, ...(orphanReport && { podsLeft: orphanReport.orphans.length }) };
     if (!wait) return summary;
-    const waiting = { started, timeoutMs, signal, onWarning, orphans: aftermath?.orphans };
+    const waiting = { started, timeoutMs, signal, onWarning, orphans: orphanReport?.orphans };
     return { ...summary, ...(await waitForFleet(connection, fleet, waiting)) };
   });
 }
@@ -85,20 +85,20 @@ function describeUnused(claim: string, pronoun: string): string {
 function kubeletStarter(
   connection: Connection,
   { name: fleet, shard }: BuiltFleet,
-  { simulation, keepAlive, onKeptAlive }: FleetWriteOptions,
+  { kubelet, keepAlive, onKeptAlive }: FleetWriteOptions,
 ): (() => Promise<void>) | undefined {
   const { target } = connection;
   const localRun = localRunAt(target);
-  if (localRun) return () => localRun.configure(simulation);
-  chooseExtras(simulation.with, PORTABLE_EXTRAS);
-  if (!keepAlive && (simulation.with ?? simulation.admitAll))
+  if (localRun) return () => localRun.configure(kubelet);
+  chooseAddons(kubelet.with, PORTABLE_ADDONS);
+  if (!keepAlive && (kubelet.with ?? kubelet.admitAll))
     throw new InputError(
       '--with and --admit-all are for whatever plays the kubelet. Add --local or --keep-alive, or give them to "run"',
     );
   if (!keepAlive) return undefined;
   return async () => {
     const { startBackgroundRun } = await import('../cluster/background-kubelet.js');
-    const started = await startBackgroundRun({ target, fleet, shard }, connection.options, simulation);
+    const started = await startBackgroundRun({ target, fleet, shard }, connection.options, kubelet);
     onKeptAlive?.(started);
   };
 }
@@ -111,5 +111,5 @@ async function isUnattended(connection: Connection, fleet: BuiltFleet, started: 
   if (first === undefined || fleet.shard) return false;
   if ((await isKeptAlive(connection, first, started + ANSWER_MS - performance.now())) !== false) return false;
   // That node may have been failed on purpose.
-  return (await anyBeats(connection, `${fleet.name}-`)) === false;
+  return (await hasFreshLease(connection, `${fleet.name}-`)) === false;
 }

@@ -1,17 +1,17 @@
 import { symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { complete, formatOffers } from '../../src/cli/completion.js';
-import { COMMANDS, nameOf } from '../../src/cli/registry.js';
+import { completeWords, formatCompletions } from '../../src/cli/completion.js';
+import { COMMANDS, commandName } from '../../src/cli/registry.js';
 import { BIN } from '../support/cli.js';
 import { inHome } from '../support/files.js';
 
-const offered = async (line) => (await complete(line.split(' '))).map(({ word }) => word);
+const offered = async (line) => (await completeWords(line.split(' '))).map(({ word }) => word);
 
 async function* commandsOf(entries, parent = '') {
   for (const entry of entries) {
-    if (entry.load) yield [parent + nameOf(entry), await entry.load()];
-    yield* commandsOf(entry.children ?? [], `${nameOf(entry)} `);
+    if (entry.load) yield [parent + commandName(entry), await entry.load()];
+    yield* commandsOf(entry.children ?? [], `${commandName(entry)} `);
   }
 }
 
@@ -43,7 +43,7 @@ test.each(['create -f ', 'report ', 'record -- make --'])('"%s" is left to the s
 });
 
 test('zsh gets a description too', async () => {
-  expect(formatOffers(await complete(['']), { SHELL: '/bin/zsh' })).toMatch(/^create:Create /);
+  expect(formatCompletions(await completeWords(['']), { SHELL: '/bin/zsh' })).toMatch(/^create:Create /);
 });
 
 test('the script completes in bash, whatever the login shell', async () => {

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { parseArguments } from '../../src/cli/parse.js';
-import { COMMANDS, nameOf } from '../../src/cli/registry.js';
+import { COMMANDS, commandName } from '../../src/cli/registry.js';
 import { BIN, command, fakeNodes, json, output } from '../support/cli.js';
 import { fleetDocument, inProject, save, saveFleet } from '../support/files.js';
 
@@ -139,7 +139,7 @@ test("the variable for a fleet's count does not choose nodes to fail", async () 
 test('the help has every command under one job, and each job and command has an example', async () => {
   const jobs = (await output('--help')).split('\n\n').filter((section) => /:\n {2}/.test(section));
   const listed = jobs.flatMap((job) => [...job.matchAll(/^ {2}([a-z]+) +\S/gm)].map(([, name]) => name));
-  expect(listed.toSorted()).toEqual(COMMANDS.map(nameOf).sort());
+  expect(listed.toSorted()).toEqual(COMMANDS.map(commandName).sort());
   for (const job of jobs) {
     const words = /Example: +fake-nodes (.*)/.exec(job)[1].split(' ');
     expect(job).toContain(`\n  ${words[0]} `);

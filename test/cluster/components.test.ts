@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jobOf } from '../../src/cluster/components/flags.js';
+import { invocationOf } from '../../src/cluster/components/flags.js';
 
 /** The API server's flags about etcd, once etcd has been started. */
 function storageFlags(workdir, name = 'etcd', key = 'log-level') {
@@ -10,8 +10,8 @@ function storageFlags(workdir, name = 'etcd', key = 'log-level') {
     ports: { etcd: 1 },
     processes: {},
   };
-  state.processes.etcd = jobOf('etcd', state);
-  return jobOf('kube-apiserver', state).args.filter((arg) => /^--etcd-(servers|cafile)=/.test(arg));
+  state.processes.etcd = invocationOf('etcd', state);
+  return invocationOf('kube-apiserver', state).args.filter((arg) => /^--etcd-(servers|cafile)=/.test(arg));
 }
 
 test('etcd is reached by its socket, unless a path or a patch stands in the way', () => {

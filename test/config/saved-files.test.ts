@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { readRows } from '../../src/config/fleet/rows.js';
 import { cloneCluster, defineFleet, loadFleet, play } from '../../src/index.js';
-import { timetableOf } from '../../src/scenario/steps/replay.js';
+import { scheduleOf } from '../../src/scenario/steps/replay.js';
 import { command } from '../support/cli.js';
 import { fleetDocument, inHome, save, saveAll } from '../support/files.js';
 import { objectsOf } from '../support/fleets.js';
@@ -36,7 +36,7 @@ test('a last row called total that is no sum is refused, and one that is a sum b
 });
 
 const timesIn = async (...rows) =>
-  timetableOf(await readRows(save('times.csv', ['Name;Start;End', ...rows].join('\n'))), {
+  scheduleOf(await readRows(save('times.csv', ['Name;Start;End', ...rows].join('\n'))), {
     at: 'start',
     until: 'end',
   }).map(({ action, index, dueMs }) => `${action} ${index} ${dueMs / 1000}`);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { COMMANDS, nameOf } from '../../src/cli/registry.js';
+import { COMMANDS, commandName } from '../../src/cli/registry.js';
 import { PLAY_SIDE_EFFECTS } from '../../src/config/side-effects.js';
 import { functionsFor } from '../../src/stages/compile/template-functions.js';
 import { BUILTINS } from '../../src/stages/go-template/builtins.js';
@@ -29,7 +29,7 @@ test('links in the manual lead to a file, and to a heading in it', () => {
 
 test('the page on safety says what each command may change', () => {
   const rows = [...read('docs/safety.md').matchAll(/^\| (`.*?) \|/gm)].map(([, commands]) => commands).join();
-  for (const command of COMMANDS) expect(rows).toContain(`\`${nameOf(command)}\``);
+  for (const command of COMMANDS) expect(rows).toContain(`\`${commandName(command)}\``);
 });
 
 test('the manual lists every helper', () => {

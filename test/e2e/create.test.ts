@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SHARED_ONLY_LABELS } from '../../src/fleet/labels.js';
 import { connectTo } from '../../src/kube/http/connection.js';
-import { defineFleet, insidesOf } from '../../src/library/fleet.js';
+import { defineFleet, internalsOf } from '../../src/library/fleet.js';
 import { omit } from '../../src/maps.js';
 import { writeFleet } from '../../src/write/write.js';
 import { addRealNode, api, membersOf, names, nodeNames, requestCount, server } from '../support/api.js';
@@ -228,7 +228,7 @@ test('beside real nodes it names the DaemonSets that will follow, and needs --ye
 });
 
 test('the time that a user takes to answer is in no figure', async () => {
-  const { built, config: simulation } = insidesOf(
+  const { built, config: simulation } = internalsOf(
     await defineFleet({ name: 'asked', nodes: [{ name: 'n' }] }),
   );
   await addRealNode('real');

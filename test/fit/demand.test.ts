@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { mayRunOn } from '../../src/api/placement.js';
 import { demandOf } from '../../src/fit/demand.js';
 import { recordNeeds } from '../../src/fleet/cloned-needs.js';
-import { defineFleet, insidesOf } from '../../src/library/fleet.js';
+import { defineFleet, internalsOf } from '../../src/library/fleet.js';
 import { command } from '../support/cli.js';
 import { saveAll, saveFleet } from '../support/files.js';
 import { requesting, workload } from '../support/production.js';
@@ -22,7 +22,7 @@ async function sortsOf(objects, more = {}) {
     manifests: saveAll('all.yaml', ...objects),
     ...more,
   });
-  return demandOf(insidesOf(fleet).built, {
+  return demandOf(internalsOf(fleet).built, {
     schedulers: ['default-scheduler'],
     zones: ['a', 'b'],
     onWarning() {},

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseQuantity } from '../../src/api/quantity.js';
-import { doubtAmount, explicitAmount } from '../../src/api/resource-warnings.js';
+import { amountWarning, explicitAmount } from '../../src/api/resource-warnings.js';
 import { defineFleet, loadFleet } from '../../src/library/fleet.js';
 import { command } from '../support/cli.js';
 import { FLEET_HEAD, save, saveFleet } from '../support/files.js';
@@ -42,7 +42,7 @@ test('an amount that is written on purpose is the same amount, and passes', () =
       fc.constantFrom('cpu', 'memory'),
       (number, suffix, name) => {
         const explicit = explicitAmount(`${number}${suffix}`);
-        expect([parseQuantity(explicit), doubtAmount(name, explicit)]).toEqual([
+        expect([parseQuantity(explicit), amountWarning(name, explicit)]).toEqual([
           parseQuantity(`${number}${suffix}`),
           undefined,
         ]);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ApiError } from '../../src/kube/http/api-error.js';
-import { backoffMs, judge } from '../../src/kube/http/retry.js';
+import { backoffMs, decideRetry } from '../../src/kube/http/retry.js';
 
 const status = (code, message = '') => new ApiError(message, code);
 const network = (code) => new ApiError(code, 0, { cause: Object.assign(new Error(), { code }) });
@@ -19,7 +19,7 @@ test.each([
   ['a 422', status(422), {}, 'fail'],
 ])('%s', (_, error, history, verdict) => {
   expect(
-    judge(error, { attempts: 1, elapsedMs: 10, silentMs: 10, sinceOutageMs: Infinity, ...history }),
+    decideRetry(error, { attempts: 1, elapsedMs: 10, silentMs: 10, sinceOutageMs: Infinity, ...history }),
   ).toBe(verdict);
 });
 

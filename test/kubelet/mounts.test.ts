@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { needsOf } from '../../src/kubelet/pod/mounts.js';
+import { requiredMountsOf } from '../../src/kubelet/pod/mounts.js';
 
 test('a pod needs what its volumes and its environment name, unless that is optional', () => {
   const spec = {
@@ -11,7 +11,7 @@ test('a pod needs what its volumes and its environment name, unless that is opti
     initContainers: [{ envFrom: [{ configMapRef: { name: 'settings' } }] }],
     containers: [{ env: [{ value: 'x' }, { valueFrom: { secretKeyRef: { name: 'password' } } }] }],
   };
-  expect(needsOf({ spec })).toEqual([
+  expect(requiredMountsOf({ spec })).toEqual([
     { kind: 'secret', name: 'tls', volume: 'a' },
     { kind: 'configmap', name: 'ca', volume: 'c' },
     { kind: 'configmap', name: 'settings' },

@@ -14,19 +14,19 @@ const podOf = (spec = {}, metadata = {}) => ({
 const OF_JOB = { ownerReferences: [{ kind: 'Job' }] };
 
 /** Plays a pod's life on a pretend clock, and gives each state with its time. */
-function play(pod, rules = [], steps = 4, { from = 0, ...clearance } = {}) {
-  const courseOf = compileLifecycle({ rules });
+function play(pod, rules = [], steps = 4, { from = 0, ...admission } = {}) {
+  const timingsOf = compileLifecycle({ rules });
   const runStates = [];
   for (let [now, since] = [from, from]; runStates.length < steps;) {
-    const step = nextPodStep({ pod, course: courseOf(pod), since, now, ...clearance });
+    const step = nextPodStep({ pod, timings: timingsOf(pod), since, now, ...admission });
     if (!step) break;
     if (step.type === 'wait') now = step.until;
     else if (step.type === 'remove') return [...runStates, `removed@${now}`];
     else {
       const before = { ...pod };
-      pod.status = JSON.parse(JSON.stringify(podStatus(pod, step.runState, NETWORK, now, clearance)));
+      pod.status = JSON.parse(JSON.stringify(podStatus(pod, step.containerState, NETWORK, now, admission)));
       if (hasMovedOn(before, pod)) since = now;
-      runStates.push(`${step.runState.warming?.length ? 'warming' : step.runState.name}@${now}`);
+      runStates.push(`${step.containerState.warming?.length ? 'warming' : step.containerState.name}@${now}`);
     }
   }
   return runStates;
@@ -193,10 +193,10 @@ test.each([
 
 test('a pod that has ended before its deadline keeps its phase, however late it is looked at', () => {
   const pod = started({ activeDeadlineSeconds: 60 });
-  const course = compileLifecycle({ rules: [{ runTime: '1s' }] })(pod);
-  expect(nextPodStep({ pod, course, since: 0, now: 100_000 }).runState).toEqual({
+  const timings = compileLifecycle({ rules: [{ runTime: '1s' }] })(pod);
+  expect(nextPodStep({ pod, timings, since: 0, now: 100_000 }).containerState).toEqual({
     name: 'finished',
-    exit: course.exit,
+    exit: timings.exit,
   });
 });
 
@@ -291,8 +291,8 @@ test('whatever is done to a pod, its reports come to an end, and count each new 
 
 describe('draws', () => {
   const courses = (seed) => {
-    const courseOf = compileLifecycle({ seed, rules: [{ runTime: '1s..2s', failure: { share: '10%' } }] });
-    return Array.from({ length: 2000 }, (_, n) => courseOf(podOf({}, { name: `p${n}` }))).map(
+    const timingsOf = compileLifecycle({ seed, rules: [{ runTime: '1s..2s', failure: { share: '10%' } }] });
+    return Array.from({ length: 2000 }, (_, n) => timingsOf(podOf({}, { name: `p${n}` }))).map(
       ({ runTime, exit }) => ({ runTime, exit }),
     );
   };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Census } from '../../src/observe/cluster-snapshot.js';
+import { ClusterSnapshot } from '../../src/observe/cluster-snapshot.js';
 import { history } from '../support/history.js';
 
 function recorder() {
@@ -25,9 +25,9 @@ test('a pod is ready only while its node is, and each change has the time of its
 });
 
 test('where only some nodes are observed, a pod is taken at its word', () => {
-  const census = new Census();
-  history([census], false).pod(1, 'p', { nodeName: 'unseen' });
-  expect(census.pods.get('p').isReady).toBe(true);
+  const snapshot = new ClusterSnapshot();
+  history([snapshot], false).pod(1, 'p', { nodeName: 'unseen' });
+  expect(snapshot.pods.get('p').isReady).toBe(true);
 });
 
 test('whatever happens, the transitions of an object chain up, each changes something, and they end in the truth', () => {
@@ -36,8 +36,8 @@ test('whatever happens, the transitions of an object chain up, each changes some
   const step = fc.tuple(fc.constantFrom('node', 'pod'), names, fc.option(changes));
   fc.assert(
     fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
-      const [seen, census] = [recorder(), new Census()];
-      const told = history([seen, census]);
+      const [seen, snapshot] = [recorder(), new ClusterSnapshot()];
+      const told = history([seen, snapshot]);
       steps.forEach(([type, key, change], at) => told[type](at + 1, key, change));
 
       const last = new Map();
@@ -50,7 +50,7 @@ test('whatever happens, the transitions of an object chain up, each changes some
       for (const key of ['a', 'b', 'c']) {
         const pod = told.states.get(`pod ${key}`);
         const isReady = pod && pod.isReady && told.states.get(`node ${pod.nodeName}`)?.isReady === true;
-        expect(census.pods.get(key)?.isReady).toBe(isReady);
+        expect(snapshot.pods.get(key)?.isReady).toBe(isReady);
       }
     }),
   );

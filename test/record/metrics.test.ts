@@ -356,7 +356,7 @@ test('a scheduler that stops deciding is noticed, but not one that is busy, has 
     told.pod(1100, 'x/first', PENDING);
     told.pod(1200, 'x/first', { nodeName: 'a' });
     story(told);
-    return told.recorder.present.journeys.isSchedulerSilent(at);
+    return told.recorder.cluster.timelines.isSchedulerSilent(at);
   };
   const late = ({ pod }) => pod(2000, 'x/late', PENDING);
   expect([silentAt(9000, () => {}), silentAt(4900, late), silentAt(5100, late)]).toEqual([

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { missedGates } from '../../src/results/benchmark/gates.js';
-import { judge } from '../../src/results/benchmark/verdict.js';
+import { findBottleneck } from '../../src/results/benchmark/verdict.js';
 import { pointOf, resultOf } from '../support/results.js';
 
 const sweep = (...speeds) => speeds.map((speed, n) => pointOf(speed, { concurrency: 4 ** (n + 1) }));
@@ -14,7 +14,7 @@ test.each([
   ['client', [pointOf(900, { clientCpu: 0.98 })], "client's CPU"],
   ['errors', [pointOf(200, { errors: 50 })], 'failed'],
 ])('the limit was %s', (limit, points, text) =>
-  expect(judge(points)).toMatchObject({ limit, text: expect.stringContaining(text) }),
+  expect(findBottleneck(points)).toMatchObject({ limit, text: expect.stringContaining(text) }),
 );
 
 test.each([

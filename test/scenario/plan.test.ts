@@ -3,11 +3,11 @@ import { describe, expect, test } from 'vitest';
 import { readRows } from '../../src/config/fleet/rows.js';
 import { loadConfig } from '../../src/config/load.js';
 import { buildFleet } from '../../src/fleet/fleet.js';
-import { nameOf, Roster } from '../../src/scenario/planned-state.js';
+import { plannedName, PlannedState } from '../../src/scenario/planned-state.js';
 import { labelsOf } from '../../src/scenario/repeats.js';
 import { ANY_NODE, chooseNodes } from '../../src/scenario/steps/choose-nodes.js';
 import { draw } from '../../src/scenario/steps/groups.js';
-import { timetableOf } from '../../src/scenario/steps/replay.js';
+import { scheduleOf } from '../../src/scenario/steps/replay.js';
 import { command, json, output } from '../support/cli.js';
 import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
 
@@ -109,30 +109,30 @@ describe('the roster', () => {
     const { fleet } = await loadConfig([
       saveFleet('shop', { seed, nodes: [{ name: 'node', count: 30, zones: ['a', 'b', 'c'] }] }),
     ]);
-    const roster = new Roster();
-    roster.adopt(fleet, await buildFleet(fleet));
-    return roster;
+    const planned = new PlannedState();
+    planned.adopt(fleet, await buildFleet(fleet));
+    return planned;
   }
 
   test('draws by the seed', async () => {
-    const drawn = async (seed) => chooseNodes(await rosterOf(seed), { count: 5 }, ANY_NODE).map(nameOf);
+    const drawn = async (seed) => chooseNodes(await rosterOf(seed), { count: 5 }, ANY_NODE).map(plannedName);
     expect(await drawn(1)).toEqual(await drawn(1));
     expect(await drawn(1)).not.toEqual(await drawn(2));
   });
 
   test("gives a successor its predecessor's zone, and a name that no node has had", async () => {
-    const roster = await rosterOf();
-    const squad = roster.find('node');
+    const planned = await rosterOf();
+    const plannedGroup = planned.find('node');
     const zoneOf = ({ group, index }) => group.objectAt(index).metadata.labels['topology.kubernetes.io/zone'];
-    const names = squad.members.map(nameOf);
+    const names = plannedGroup.members.map(plannedName);
     for (const count of [1, 7, 30]) {
-      const old = chooseNodes(roster, { count }, ANY_NODE);
-      const fresh = await squad.replace(old);
+      const old = chooseNodes(planned, { count }, ANY_NODE);
+      const fresh = await plannedGroup.replace(old);
       expect(fresh.map(zoneOf)).toEqual(old.map(zoneOf));
-      squad.remove(squad.members.slice(-1));
-      names.push(...[...fresh, ...(await squad.grow(1))].map(nameOf));
+      plannedGroup.remove(plannedGroup.members.slice(-1));
+      names.push(...[...fresh, ...(await plannedGroup.grow(1))].map(plannedName));
     }
-    expect([new Set(names).size, squad.members.length]).toEqual([30 + 38 + 3, 30]);
+    expect([new Set(names).size, plannedGroup.members.length]).toEqual([30 + 38 + 3, 30]);
   });
 });
 
@@ -148,7 +148,7 @@ test('a draw has no item twice', () => {
 
 describe('a timetable', () => {
   const of = async (csv, speed) =>
-    timetableOf(await readRows(save('rows.csv', `from,to\n${csv}`)), { at: 'from', until: 'to', speed });
+    scheduleOf(await readRows(save('rows.csv', `from,to\n${csv}`)), { at: 'from', until: 'to', speed });
 
   test('counts from the earliest row, at its speed', async () => {
     expect(

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { Replicas } from '../../src/record/metrics/replicas.js';
-import { Watchlist } from '../../src/scenario/wait-conditions.js';
+import { WaitConditions } from '../../src/scenario/wait-conditions.js';
 import { DOWN, history, PENDING } from '../support/history.js';
 
 function watching() {
-  const [watchlist, replicas] = [new Watchlist(['ours']), new Replicas()];
-  const told = history([watchlist, { add: (transition) => replicas.follow(transition) }]);
+  const [conditions, replicas] = [new WaitConditions(['ours']), new Replicas()];
+  const told = history([conditions, { add: (transition) => replicas.follow(transition) }]);
   told.node(0, 'fake', { fleet: 'ours' });
   const waitsFor = (goal, now = 10_000) =>
-    watchlist.obstaclesTo(goal, replicas.standings, { since: 0, now }).map(({ key }) => key);
+    conditions.obstaclesTo(goal, replicas.workloads, { since: 0, now }).map(({ key }) => key);
   return { ...told, waitsFor };
 }
 

@@ -8,11 +8,11 @@ test.each([
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   const warnings = [];
-  const scene = {
+  const context = {
     session: { until: () => new Promise((resolve) => setTimeout(resolve, waitMs, true)) },
     writing: { onWarning: (warning) => warnings.push(warning) },
   };
-  const waiting = waitUntilClear(scene, () => [{ kind: 'Pod', key: 'default/web', cause: 'no room' }]);
+  const waiting = waitUntilClear(context, () => [{ kind: 'Pod', key: 'default/web', cause: 'no room' }]);
   await vi.runAllTimersAsync();
   await waiting;
   expect(warnings).toEqual(expected);

@@ -1,25 +1,25 @@
 import { expect, test } from 'vitest';
 import { pendingReason } from '../../src/api/conditions.js';
-import { Census } from '../../src/observe/cluster-snapshot.js';
-import { isBeating } from '../../src/observe/leases.js';
+import { ClusterSnapshot } from '../../src/observe/cluster-snapshot.js';
+import { isLeaseFresh } from '../../src/observe/leases.js';
 import { summarise } from '../../src/status/summarise.js';
 import { DOWN, history, PENDING } from '../support/history.js';
 
 const ONE = { cpu: 1, memory: 0, gpu: 0, pods: 1 };
 
-function statusOf(nodes, pods = {}, beating = undefined) {
-  const census = new Census();
-  const { node, pod } = history([census]);
+function statusOf(nodes, pods = {}, freshLeases = undefined) {
+  const snapshot = new ClusterSnapshot();
+  const { node, pod } = history([snapshot]);
   for (const [name, state] of Object.entries(nodes)) node(0, name, { fleet: 'f', ...state });
   for (const [key, state] of Object.entries(pods)) pod(0, key, { requests: ONE, ...state });
-  return summarise(census, beating && new Set(beating), undefined);
+  return summarise(snapshot, freshLeases && new Set(freshLeases), undefined);
 }
 
 test('pods that wait for a node count for the fleets that they could be meant for', () => {
-  const held = { ...PENDING, passesFence: false, pendingReason: '2 node(s) had untolerated taint(s)' };
+  const held = { ...PENDING, toleratesFakeTaint: false, pendingReason: '2 node(s) had untolerated taint(s)' };
   const { fleets, pending } = statusOf(
     { a: {}, b: { fleet: 'g' } },
-    { held, chooser: { ...PENDING, wantsFleet: 'g' }, stranger: { ...PENDING, passesFence: false } },
+    { held, chooser: { ...PENDING, wantsFleet: 'g' }, stranger: { ...PENDING, toleratesFakeTaint: false } },
   );
   expect(fleets.map(({ pods }) => pods)).toEqual([{ Pending: 1 }, { Pending: 2 }]);
   expect(pending).toMatchObject([
@@ -45,13 +45,13 @@ test.each([
   [{ a: {}, b: {} }, ['other'], false],
   [{ a: DOWN }, [], undefined],
   [{ a: {} }, undefined, undefined],
-])('kept alive: %j with leases %j', (nodes, beating, keptAlive) =>
-  expect(statusOf(nodes, {}, beating).fleets[0].keptAlive).toBe(keptAlive),
+])('kept alive: %j with leases %j', (nodes, freshLeases, keptAlive) =>
+  expect(statusOf(nodes, {}, freshLeases).fleets[0].keptAlive).toBe(keptAlive),
 );
 
 test('a lease that has missed a renewal is not beating, although it has not expired', () => {
   const lease = { spec: { renewTime: new Date(0).toISOString(), leaseDurationSeconds: 200 } };
-  expect([isBeating(lease, 53_000), isBeating(lease, 60_000), isBeating({}, 0)]).toEqual([
+  expect([isLeaseFresh(lease, 53_000), isLeaseFresh(lease, 60_000), isLeaseFresh({}, 0)]).toEqual([
     true,
     false,
     false,

@@ -2,8 +2,14 @@ import { Timeline } from '../../src/observe/timeline.js';
 
 const NONE = { cpu: 0, memory: 0, gpu: 0, pods: 0 };
 const DEFAULTS = {
-  node: { isReady: true, isFailed: false, isFenced: true, allocatable: NONE },
-  pod: { phase: 'Running', isReady: true, isTerminating: false, isUnschedulable: false, passesFence: true },
+  node: { isReady: true, isFailed: false, hasFakeTaint: true, allocatable: NONE },
+  pod: {
+    phase: 'Running',
+    isReady: true,
+    isTerminating: false,
+    isUnschedulable: false,
+    toleratesFakeTaint: true,
+  },
   workload: { hasFailed: false },
 };
 

@@ -1,6 +1,6 @@
 import { measureSamples } from '../../src/bench/sampler.js';
 import { aggregateRuns } from '../../src/results/benchmark/aggregate.js';
-import { judge } from '../../src/results/benchmark/verdict.js';
+import { findBottleneck } from '../../src/results/benchmark/verdict.js';
 
 /** A point of one run, in which `perSecond` objects were created in one second, each in `latency` milliseconds. */
 export function pointOf(perSecond, { latency = 10, concurrency = 64, rate = null, ...figures } = {}) {
@@ -28,7 +28,7 @@ export function resultOf(points, shard = undefined) {
     serverVersion: 'v1',
     machine: {},
     settings: { fleet: 'f', repeat: 1, shard },
-    verdict: judge(points),
+    verdict: findBottleneck(points),
     points,
   };
 }

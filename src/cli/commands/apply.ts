@@ -5,7 +5,7 @@ import { defineCommand, type Values } from '../command.js';
 import { connector, consentFrom } from '../connect.js';
 import { fleetFrom, readConfig, specFrom } from '../flags/fleet.js';
 import { localFlags, paceFlags, toggle, waitFlags } from '../flags/shared.js';
-import { accounted, reportSummary } from '../output/summary.js';
+import { withSummaryOnFailure, reportSummary } from '../output/summary.js';
 import type { Terminal } from '../output/terminal.js';
 import { runWrite, writeFlags } from '../write-fleet.js';
 
@@ -42,7 +42,7 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
   const steps = new Map<string, Step>();
   const planning = writeFleet(connector(values, terminal), fleet, {
     mode: 'apply',
-    simulation: config,
+    kubelet: config,
     consent: consentFrom({ ...values, yes: values.yes ?? false }, terminal),
     dryRun: true,
     prune: values.prune,
@@ -55,7 +55,7 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
       steps.set(key, { ...step, count: step.count + 1, last: name });
     },
   });
-  const summary = await accounted(planning, fleet.name, values.output === 'json', terminal);
+  const summary = await withSummaryOnFailure(planning, fleet.name, values.output === 'json', terminal);
   const plan = [...steps.values()];
   const lines = plan.map(
     ({ action, kind, count, first, last }) =>

@@ -63,7 +63,7 @@ export default defineCommand({
     await checkDeliverable('benchmark', values);
 
     const removalOf = (fleet: string): string => commandLine(values, 'delete', '--name', fleet);
-    terminal.partingWords = `Some of the benchmark's fleet may be left. Remove it: ${removalOf(benchName(spec.name))}`;
+    terminal.exitMessage = `Some of the benchmark's fleet may be left. Remove it: ${removalOf(benchName(spec.name))}`;
     const result = await runBench(connector(values, terminal, config), spec, {
       counts: values.count,
       concurrencies: values.concurrency,
@@ -71,7 +71,7 @@ export default defineCommand({
       repeat: values.repeat,
       warmUp: values['warm-up'],
       shard: values.shard,
-      simulation: config,
+      kubelet: config,
       wait: values.wait,
       timeoutMs: values.timeout,
       signal: terminal.signal,

@@ -1,6 +1,6 @@
 import { toDocument } from '../../config/fleet/spec.js';
 import { configJsonSchema } from '../../config/json-schema.js';
-import { simulationDocuments } from '../../config/kubelet-settings.js';
+import { kubeletDocuments } from '../../config/kubelet-settings.js';
 import { KWOK_API_VERSION } from '../../config/kwok/kwok.js';
 import { omit } from '../../maps.js';
 import { writeOutput } from '../../output-file.js';
@@ -57,7 +57,7 @@ export const view = defineCommand({
         ? [toDocument(await (config.scenario ? withFleetFlags : specFrom)(values, config))]
         : []),
       ...(config.scenario ? [omit<unknown>(config.scenario, ['source'])] : []),
-      ...simulationDocuments(config),
+      ...kubeletDocuments(config),
       ...(config.scheduler ? [config.scheduler.fields] : []),
       {
         apiVersion: KWOK_API_VERSION,

@@ -19,7 +19,7 @@ import {
   toggle,
 } from '../flags/shared.js';
 import { withProgress } from '../output/progress.js';
-import { accounted, reportSummary } from '../output/summary.js';
+import { withSummaryOnFailure, reportSummary } from '../output/summary.js';
 
 export default defineCommand({
   flags: {
@@ -62,7 +62,7 @@ export default defineCommand({
       }),
     );
     const asJson = values.output === 'json';
-    const summary = await accounted(
+    const summary = await withSummaryOnFailure(
       deleting,
       typeof fleet === 'string' ? fleet : fleet.name,
       asJson,

@@ -1,5 +1,5 @@
 import { dnsLabel } from '../../api/names.js';
-import { PORTABLE_EXTRAS } from '../../config/addons.js';
+import { PORTABLE_ADDONS } from '../../config/addons.js';
 import { hasStages } from '../../config/kubelet-settings.js';
 import { DEPLOYABLE, deploymentManifests } from '../../deploy/deploy.js';
 import { at } from '../../errors.js';
@@ -45,8 +45,8 @@ export default defineCommand({
       ...kubeletFlags,
       with: {
         ...kubeletFlags.with,
-        describe: `Also simulate: ${PORTABLE_EXTRAS.join(', ')} or all`,
-        choices: () => [...PORTABLE_EXTRAS, 'all'],
+        describe: `Also simulate: ${PORTABLE_ADDONS.join(', ')} or all`,
+        choices: () => [...PORTABLE_ADDONS, 'all'],
       },
       ...stageYesFlag,
       ...allFleetsFlag,

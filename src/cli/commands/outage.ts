@@ -2,7 +2,7 @@ import { dnsLabel, objectName } from '../../api/names.js';
 import { failureMode, FAILURE_MODES } from '../../config/failure-mode.js';
 import { objectCount, seedNumber } from '../../config/fleet/schema.js';
 import { labelSelector } from '../../config/kwok/schema.js';
-import { bringBack, takeDown } from '../../outage/outage.js';
+import { recoverFakeNodes, failFakeNodes } from '../../outage/outage.js';
 import type { Displacement } from '../../outage/result.js';
 import type { Selection } from '../../outage/selection.js';
 import { formatCount, plural } from '../../wording.js';
@@ -12,7 +12,7 @@ import { defineCommand, EXIT, many, one, type Values } from '../command.js';
 import { connector } from '../connect.js';
 import { allFleetsFlag, connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags/shared.js';
 import { commandLine } from '../output/advice.js';
-import { accounted, reportSummary } from '../output/summary.js';
+import { withSummaryOnFailure, reportSummary } from '../output/summary.js';
 import type { Terminal } from '../output/terminal.js';
 
 const sharedFlags = {
@@ -54,8 +54,8 @@ export const fail = defineCommand({
   async run(values, terminal) {
     const asJson = values.output === 'json';
     const recovery = `To bring them back: ${commandLine(values, 'recover', ...filtersOf(values))}`;
-    terminal.partingWords = `Some nodes may be down. ${recovery}`;
-    const failing = takeDown(connector(values, terminal), {
+    terminal.exitMessage = `Some nodes may be down. ${recovery}`;
+    const failing = failFakeNodes(connector(values, terminal), {
       ...optionsFrom(values, terminal),
       mode: values.mode,
       detectMs: values.detect,
@@ -68,7 +68,7 @@ export const fail = defineCommand({
           `Waiting for the pods of ${plural(nodes, 'node')}. By default, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,
         ),
     });
-    const summary = await accounted(failing, values.name ?? '', asJson, terminal);
+    const summary = await withSummaryOnFailure(failing, values.name ?? '', asJson, terminal);
     const lines = [
       `Took ${plural(summary.updated, 'node')} down.`,
       ...(summary.pods ? [describeDisplacement(summary.pods)] : []),
@@ -91,8 +91,8 @@ export const recover = defineCommand({
   ],
   async run(values, terminal) {
     const asJson = values.output === 'json';
-    const recovering = bringBack(connector(values, terminal), optionsFrom(values, terminal));
-    const summary = await accounted(recovering, values.name ?? '', asJson, terminal);
+    const recovering = recoverFakeNodes(connector(values, terminal), optionsFrom(values, terminal));
+    const summary = await withSummaryOnFailure(recovering, values.name ?? '', asJson, terminal);
     const line = `Brought ${plural(summary.updated, 'node')} back.`;
     return reportSummary(summary, terminal, asJson, line);
   },

@@ -3,7 +3,7 @@ import { dnsLabel } from '../../api/names.js';
 import type { Config } from '../../config/load.js';
 import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
 import { connectTo } from '../../kube/http/connection.js';
-import { type Plan, type PlayOptions, playScenario, playTrials } from '../../scenario/scenario.js';
+import { type Plan, type ScenarioRunOptions, playScenario, playRepeatedly } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
@@ -68,7 +68,7 @@ async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal
   const removalOf = (fleet: string): string =>
     removalCommand(values, fleet, plan.made.get(fleet) ?? [], '--prerequisites');
   const removal = [...plan.made.keys()].map(removalOf).join(' && ');
-  terminal.partingWords = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
+  terminal.exitMessage = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
   // The play itself gives the cluster the rest, and takes that back.
   const lasting = {
     ...config,
@@ -102,7 +102,7 @@ async function playSeveral(
   terminal: Terminal,
 ): Promise<number> {
   const { recordings, stopped } = await whileRecording(values, terminal, (options) =>
-    playTrials(plan, {
+    playRepeatedly(plan, {
       ...{ ...options, ...playOptions(values, terminal), settings },
       schedulerConfigs: values['scheduler-config'],
       runs: values.runs,
@@ -119,7 +119,7 @@ async function playSeveral(
 function playOptions(
   { concurrency, rate, timeout, yes, allow }: PlayValues,
   terminal: Terminal,
-): Omit<PlayOptions, 'settings'> {
+): Omit<ScenarioRunOptions, 'settings'> {
   return {
     ...{ concurrency, rate, timeoutMs: timeout },
     ...consentFrom({ yes, allow }, terminal),

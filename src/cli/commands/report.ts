@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
 import { fieldsOf } from '../../fields.js';
-import { RESULT_FORMAT, resultIn } from '../../results/benchmark/format.js';
+import { BENCH_FORMAT, resultIn } from '../../results/benchmark/format.js';
 import { mergeShards } from '../../results/benchmark/merge.js';
 import { judgedAnew } from '../../results/recording/expect.js';
 import { labelled, recordingsIn } from '../../results/recording/files.js';
@@ -20,7 +20,7 @@ export default defineCommand({
     const files = await Promise.all(
       [...new Set(names)].map(async (name) => ({ name, data: await readSaved(name) })),
     );
-    const benchmarks = files.filter(({ data }) => fieldsOf(data).format === RESULT_FORMAT);
+    const benchmarks = files.filter(({ data }) => fieldsOf(data).format === BENCH_FORMAT);
     await checkDeliverable(benchmarks[0] ? 'benchmark' : 'recording', values, names);
     if (benchmarks.length === files.length) {
       if (values.expect.length > 0)

@@ -4,7 +4,7 @@ import { localClusterAt } from '../../cluster/state.js';
 import { hasStages } from '../../config/kubelet-settings.js';
 import { portNumber } from '../../config/kwok/schema.js';
 import type { Connect } from '../../kube/http/connection.js';
-import { runSimulation } from '../../kubelet/kubelet.js';
+import { runKubelet } from '../../kubelet/kubelet.js';
 import { plural } from '../../wording.js';
 import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import { connector, wantsLocal } from '../connect.js';
@@ -72,7 +72,7 @@ export default defineCommand({
           refuseFlags(typed, ['manage-all-nodes'], 'is only for the local cluster, where no node is real');
         return work(connection);
       });
-    const reason = await runSimulation(connect, {
+    const reason = await runKubelet(connect, {
       config: { ...config, kwok, seed: values.seed ?? config.seed },
       allowRealCluster: values.yes,
       fleet: values.name,

@@ -1,6 +1,6 @@
 import { dnsLabel } from '../../api/names.js';
 import { RESOURCES } from '../../api/requests.js';
-import { describeWant } from '../../cluster/missing-addons.js';
+import { describeMissingAddon } from '../../cluster/missing-addons.js';
 import { KWOK_KEY } from '../../fleet/labels.js';
 import { formatTable } from '../../results/table.js';
 import type { FleetStatus, Placement, Status } from '../../status/result.js';
@@ -45,7 +45,7 @@ function warningsOf({ fleets, pending, wants = [] }: Status): string[] {
     warnings.push(
       `${plural(lacking, 'Pending pod')} cannot go to fake nodes without the toleration { key: ${KWOK_KEY}, operator: Exists }. Add it, or apply the fleet with --no-taint`,
     );
-  return [...warnings, ...wants.map(describeWant)];
+  return [...warnings, ...wants.map(describeMissingAddon)];
 }
 
 function describeFleet(fleet: FleetStatus): string {

@@ -1,5 +1,5 @@
 import { dnsLabel, labelKey, labelValue } from '../../api/names.js';
-import { EXTRAS, extraWord } from '../../config/addons.js';
+import { ADDONS, addonWord } from '../../config/addons.js';
 import { seedNumber } from '../../config/fleet/schema.js';
 import { SIDE_EFFECTS } from '../../config/side-effects.js';
 import { parseShard } from '../../fleet/shard.js';
@@ -12,10 +12,10 @@ import {
   positiveNumber,
   truth,
 } from '../../yaml/scalars.js';
-import { type Extras, type Flag, many, one } from '../command.js';
+import { type FlagOptions, type Flag, many, one } from '../command.js';
 
-export function toggle(describe: string, extras?: Extras): Flag<boolean | undefined> {
-  return { ...one(truth, describe, extras), isSwitch: true };
+export function toggle(describe: string, options?: FlagOptions): Flag<boolean | undefined> {
+  return { ...one(truth, describe, options), isSwitch: true };
 }
 
 export const zoneList = commaList((zone) => labelValue(nonEmpty(zone)));
@@ -84,8 +84,8 @@ export const schedulerFlag = {
 };
 
 export const kubeletFlags = {
-  with: many(commaList(extraWord), `Also simulate: ${EXTRAS.join(', ')}, all or none`, {
-    choices: () => [...EXTRAS, 'all', 'none'],
+  with: many(commaList(addonWord), `Also simulate: ${ADDONS.join(', ')}, all or none`, {
+    choices: () => [...ADDONS, 'all', 'none'],
   }),
   'admit-all': toggle('Run every pod, even where its node has no room for it'),
 };

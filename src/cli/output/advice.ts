@@ -1,6 +1,6 @@
 // Commands for the user to paste.
 import { type ClusterState, DEFAULT_CLUSTER, inWorkdir } from '../../cluster/state.js';
-import type { SurveyedGroup } from '../../fleet/check-group.js';
+import type { CheckedGroup } from '../../fleet/check-group.js';
 import { namespacesOf } from '../../fleet/fleet.js';
 import type { ConnectionValues } from '../connect.js';
 import { shellWord } from './terminal.js';
@@ -35,7 +35,7 @@ export function describeAccess(cluster: ClusterState): string {
 export function removalCommand(
   values: ConnectionValues,
   fleet: string,
-  groups: SurveyedGroup[],
+  groups: CheckedGroup[],
   ...flags: string[]
 ): string {
   const namespace = namespacesOf(groups, undefined).length > 0 ? undefined : values.namespace;

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { InputError } from '../../errors.js';
 import { checkOutput, type OutputFormat, writeOutput } from '../../output-file.js';
-import { RESULT_FORMAT } from '../../results/benchmark/format.js';
+import { BENCH_FORMAT } from '../../results/benchmark/format.js';
 import { RECORDING_FORMAT } from '../../results/recording/format.js';
 import { nonEmpty } from '../../yaml/scalars.js';
 import { one, type Values } from '../command.js';
@@ -21,7 +21,7 @@ export type ResultKind = keyof typeof FORMATS;
 
 const FORMATS = {
   recording: formatsOf('recording', RECORDING_FORMAT),
-  benchmark: formatsOf('benchmark', RESULT_FORMAT),
+  benchmark: formatsOf('benchmark', BENCH_FORMAT),
 };
 
 function formatsOf(noun: string, format: string): Record<'out' | 'html', OutputFormat> {

@@ -30,7 +30,7 @@ export function reportOutcome(summary: Summary, terminal: Terminal): number {
 }
 
 /** Trouble that comes before the first object is thrown. A script that asked for JSON still gets its summary. */
-export async function accounted<T>(
+export async function withSummaryOnFailure<T>(
   work: Promise<T>,
   fleet: string,
   asJson: boolean,

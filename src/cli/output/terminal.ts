@@ -6,7 +6,7 @@ import { styleText } from 'node:util';
 import { codeOf } from '../../errors.js';
 
 /** What a command needs of its process. */
-export interface Host {
+export interface ProcessHost {
   stdin: NodeJS.ReadStream;
   stdout: NodeJS.WriteStream;
   stderr: NodeJS.WriteStream;
@@ -16,14 +16,14 @@ export interface Host {
 
 /** Results go to standard output; progress and messages go to standard error. */
 export class Terminal {
-  readonly host: Host;
+  readonly host: ProcessHost;
   /** What to say if a second interrupt ends the process before the command can give its account. */
-  partingWords: string | undefined;
+  exitMessage: string | undefined;
   readonly #interrupter = new AbortController();
   #catchesSignals = false;
   #printFailure: Error | undefined;
 
-  constructor(host: Host) {
+  constructor(host: ProcessHost) {
     this.host = host;
     // A reader that has seen enough, such as head, is no error. Nor may any failure to print end our work halfway.
     host.stderr.on('error', () => undefined);
@@ -108,7 +108,7 @@ export class Terminal {
     // A terminal that closes may send it twice, which is no sign of impatience.
     if (this.wasInterrupted && signal === 'SIGHUP') return;
     if (this.wasInterrupted) {
-      if (this.partingWords) this.say(this.partingWords);
+      if (this.exitMessage) this.say(this.exitMessage);
       this.host.exit(130);
     }
     this.say(`Stopping on ${signal}. Requests in flight may finish; interrupt again to exit at once.`);

@@ -9,8 +9,8 @@ import { ClusterError, InputError } from '../../errors.js';
 import { stateFolder } from '../../state-folder.js';
 import { recordChild } from '../../temporary.js';
 import { withLock } from '../lock.js';
-import { download, printable } from './download.js';
-import { type Platform, type Program, type Source, sourcesOf } from './sources.js';
+import { download, withoutSecrets } from './download.js';
+import { type Platform, type BinaryName, type BinarySource, sourcesOf } from './sources.js';
 
 export interface Binary {
   path: string;
@@ -24,11 +24,11 @@ export interface FetchOptions {
   platform?: Platform;
 }
 
-type Fetched = Exclude<Source, { type: 'file' }>;
+type Fetched = Exclude<BinarySource, { type: 'file' }>;
 
 /** A program from the cache, else from conda-forge, else from its official release. */
 export async function findBinary(
-  program: Program,
+  program: BinaryName,
   options: KwokctlOptions,
   fetching: FetchOptions = {},
 ): Promise<Binary> {
@@ -70,7 +70,7 @@ export async function findBinary(
 }
 
 /** Whether there is any place to try. */
-export function mayFindBinary(program: Program, options: KwokctlOptions, platform: Platform): boolean {
+export function mayFindBinary(program: BinaryName, options: KwokctlOptions, platform: Platform): boolean {
   return sourcesOf(program, options, platform).some(
     (source) =>
       source.type !== 'conda' || condaTool() !== undefined || isComplete(folderOf(source, program, platform)),
@@ -88,7 +88,7 @@ function isComplete(folder: string): boolean {
   return existsSync(join(folder, COMPLETE));
 }
 
-function folderOf(source: Fetched, program: Program, { platform, arch }: Platform): string {
+function folderOf(source: Fetched, program: BinaryName, { platform, arch }: Platform): string {
   const name =
     source.type === 'conda'
       ? `${source.package}-${String(source.version)}`
@@ -98,7 +98,7 @@ function folderOf(source: Fetched, program: Program, { platform, arch }: Platfor
 
 async function install(
   source: Fetched,
-  program: Program,
+  program: BinaryName,
   folder: string,
   fetching: FetchOptions,
 ): Promise<void> {
@@ -152,7 +152,7 @@ async function installFromConda(
 
 async function installFromRelease(
   source: Exclude<Fetched, { type: 'conda' }>,
-  program: Program,
+  program: BinaryName,
   folder: string,
   { signal, onProgress, onWarning }: FetchOptions,
 ): Promise<void> {
@@ -161,9 +161,9 @@ async function installFromRelease(
   await mkdir(scratch);
   const file = source.type === 'archive' ? source.path : join(scratch, 'download');
   if (source.type === 'download') {
-    onProgress?.(`Fetching ${printable(source.url)}`);
+    onProgress?.(`Fetching ${withoutSecrets(source.url)}`);
     if (!(await download(source, file, signal)))
-      onWarning?.(`${printable(source.url)} has no .sha256 beside it, so it was not checked`);
+      onWarning?.(`${withoutSecrets(source.url)} has no .sha256 beside it, so it was not checked`);
   }
   await rename(
     source.type === 'archive' || source.isArchive

@@ -27,19 +27,21 @@ async function fetchChecked(
     ? findSum(await read(sums, sumsReply, deadline, text), basename(new URL(url).pathname))
     : undefined;
   if (!expected && !sumsAreOptional)
-    throw new ClusterError(`${printable(sums)} has no SHA-256 sum for this file`);
+    throw new ClusterError(`${withoutSecrets(sums)} has no SHA-256 sum for this file`);
 
   await read(url, await request(url, deadline), deadline, (body) => writeFile(file, body, { mode: 0o755 }));
   const hash = createHash('sha256');
   await pipeline(createReadStream(file), hash);
   const actual = hash.digest('hex');
   if (expected && actual !== expected)
-    throw new ClusterError(`${printable(url)} has the SHA-256 sum ${actual}, but ${expected} is published`);
+    throw new ClusterError(
+      `${withoutSecrets(url)} has the SHA-256 sum ${actual}, but ${expected} is published`,
+    );
   return expected !== undefined;
 }
 
 /** A mirror's address may hold a password or a signed query. */
-export function printable(url: string): string {
+export function withoutSecrets(url: string): string {
   return url.replace(/\/\/[^/]*@/, '//').replace(/\?.*/, '');
 }
 
@@ -50,12 +52,13 @@ async function request(url: string, signal: AbortSignal, mayBeAbsent = false): P
     response = await fetch(url, { signal, dispatcher: new EnvHttpProxyAgent({ pipelining: 0 }) });
   } catch (error) {
     throw new ClusterError(
-      `cannot fetch ${printable(url)} (${codeOf((error as Error).cause) ?? (error as Error).name})`,
+      `cannot fetch ${withoutSecrets(url)} (${codeOf((error as Error).cause) ?? (error as Error).name})`,
       { cause: error },
     );
   }
   if (!response.ok) await response.body?.cancel();
-  if (!response.ok && !mayBeAbsent) throw new ClusterError(`${printable(url)} answered ${response.status}`);
+  if (!response.ok && !mayBeAbsent)
+    throw new ClusterError(`${withoutSecrets(url)} answered ${response.status}`);
   return response;
 }
 
@@ -69,7 +72,7 @@ async function read<T>(
   try {
     return await consume(body ? Readable.fromWeb(body, { signal }) : Readable.from([]));
   } catch (error) {
-    throw new ClusterError(`${printable(url)} was cut off: ${messageOf(error)}`, { cause: error });
+    throw new ClusterError(`${withoutSecrets(url)} was cut off: ${messageOf(error)}`, { cause: error });
   }
 }
 

@@ -2,7 +2,7 @@ import type { KwokctlOptions } from '../../config/kwok/schema.js';
 
 export const KUBERNETES_VERSION = '1.34.3';
 
-export type Program =
+export type BinaryName =
   'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'kubectl' | 'prometheus';
 
 export interface Download {
@@ -17,7 +17,7 @@ export interface Download {
   member?: string;
 }
 
-export type Source = { version?: string } & (
+export type BinarySource = { version?: string } & (
   | { type: 'file'; path: string }
   | { type: 'archive'; path: string; member?: string }
   | { type: 'conda'; package: string }
@@ -54,7 +54,11 @@ export function releaseOf(program: keyof typeof ARCHIVED): string {
 }
 
 /** Where a program can come from, best first. What the user names is the only source. */
-export function sourcesOf(program: Program, options: KwokctlOptions, { platform, arch }: Platform): Source[] {
+export function sourcesOf(
+  program: BinaryName,
+  options: KwokctlOptions,
+  { platform, arch }: Platform,
+): BinarySource[] {
   const binary = options[OPTION_NAMES[program]];
   if (binary) return [named(binary, false)];
   const goArch = { x64: 'amd64', arm64: 'arm64' }[arch];
@@ -75,7 +79,7 @@ export function sourcesOf(program: Program, options: KwokctlOptions, { platform,
       program === 'etcd'
         ? `etcd-v${version}-${platform}-${goArch}.${platform === 'linux' ? 'tar.gz' : 'zip'}`
         : `prometheus-${version}.${platform}-${goArch}.tar.gz`;
-    const download: Source = {
+    const download: BinarySource = {
       type: 'download',
       version,
       url: `${folder}/${file}`,
@@ -83,15 +87,15 @@ export function sourcesOf(program: Program, options: KwokctlOptions, { platform,
       isArchive: true,
     };
     if (mirror) return [download];
-    const packaged: Source = { type: 'conda', package: program, version: chosen ?? conda };
+    const packaged: BinarySource = { type: 'conda', package: program, version: chosen ?? conda };
     return program === 'etcd' && !chosen ? [download, packaged] : [packaged, download];
   }
 
   const { kubeVersion: version = KUBERNETES_VERSION, kubeBinaryPrefix: mirror } = options;
   const url = `${trimSlash(mirror ?? `https://dl.k8s.io/release/v${version}/bin/${platform}/${goArch}`)}/${program}`;
-  const download: Source = { type: 'download', version, url, sums: `${url}.sha256`, isArchive: false };
+  const download: BinarySource = { type: 'download', version, url, sums: `${url}.sha256`, isArchive: false };
   if (mirror) return [download];
-  const conda: Source = {
+  const conda: BinarySource = {
     type: 'conda',
     version,
     package: program === 'kubectl' ? 'kubernetes-client' : 'kubernetes-server',
@@ -102,7 +106,7 @@ export function sourcesOf(program: Program, options: KwokctlOptions, { platform,
 }
 
 /** As in kwok, `etcd.tar.gz#etcd` names a file in an archive. */
-function named(given: string, isTar: boolean): Source {
+function named(given: string, isTar: boolean): BinarySource {
   const [, location = given, member] = /^(.+\.(?:tar\.gz|tgz|tar|zip))#([^#]+)$/.exec(given) ?? [];
   const isArchive = isTar || member !== undefined;
   if (/^https?:\/\//.test(location))

@@ -1,5 +1,5 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { simulationFile } from '../../config/kubelet-settings.js';
+import { kubeletFile } from '../../config/kubelet-settings.js';
 import { emitYaml } from '../../yaml/emit.js';
 import { addressOf, isInContainers } from '../runtime/addresses.js';
 import { schedulerFile, schedulerFileOf } from '../scheduler/config.js';
@@ -22,7 +22,7 @@ export async function writeFiles(state: ClusterState): Promise<void> {
   const save = (entry: 'kubeconfig' | 'run.yaml' | 'prometheus.yaml', text: string): Promise<void> =>
     writeFile(inWorkdir(state, entry), text, { mode: 0o600 });
   const { kwok, lifecycle, stages, kwokctl, scheduler } = state.settings;
-  const simulation = simulationFile({
+  const kubelet = kubeletFile({
     lifecycle,
     stages,
     kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) },
@@ -36,7 +36,7 @@ export async function writeFiles(state: ClusterState): Promise<void> {
     await kubeconfig(state, `https://${addressOf(state, 'kube-apiserver')}`),
     { mode: 0o600 },
   );
-  await save('run.yaml', simulation);
+  await save('run.yaml', kubelet);
   await writeFile(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state), { mode: 0o600 });
   if (scheduler)
     await writeFile(schedulerFileOf(state), schedulerFile(scheduler, serversKubeconfigOf(state)), {

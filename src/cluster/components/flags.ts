@@ -1,11 +1,11 @@
 import { needEndpoint } from '../../config/addons.js';
-import { simulationFlags } from '../../config/kubelet-settings.js';
+import { kubeletArgs } from '../../config/kubelet-settings.js';
 import type { KwokctlOptions } from '../../config/kwok/schema.js';
 import { KUBELET_ADDRESS } from '../../fleet/labels.js';
 import { etcdSocketOf, maySocketServe, SOCKET_URL } from '../etcd/socket.js';
 import { foreignStorageFlag } from '../etcd/storage.js';
 import { addressOf, listenAddressOf } from '../runtime/addresses.js';
-import type { Job } from '../runtime/runtime.js';
+import type { Invocation } from '../runtime/runtime.js';
 import { schedulerFileOf } from '../scheduler/config.js';
 import {
   type ClusterState,
@@ -22,11 +22,11 @@ import { mountsOf } from './mounts.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
-export function launchOfRun(state: ClusterState): Launch {
-  return launchSelf(['run', ...argsOf('run', state), ...simulationFlags(state.settings)]);
+export function kubeletLaunch(state: ClusterState): Launch {
+  return launchSelf(['run', ...argsOf('run', state), ...kubeletArgs(state.settings)]);
 }
 
-export function jobOf(server: Server, state: ClusterState): Job {
+export function invocationOf(server: Server, state: ClusterState): Invocation {
   const patches = state.settings.componentsPatches.filter(({ name }) => name === server);
   const env = Object.fromEntries(
     patches.flatMap(({ extraEnvs }) => extraEnvs).map(({ name, value }) => [name, value]),

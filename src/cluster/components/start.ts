@@ -19,7 +19,7 @@ import {
 } from '../state.js';
 import { isRunning, type Launch, logTail, startDaemon, type Started } from './daemon.js';
 import { writeFiles } from './files.js';
-import { healthUrl, jobOf, launchOfRun } from './flags.js';
+import { healthUrl, invocationOf, kubeletLaunch } from './flags.js';
 import { assignPorts } from './ports.js';
 
 const START_DEADLINE_MS = 120_000;
@@ -51,7 +51,7 @@ export async function startComponents(
     const together = starting.filter((component) => wave(component) === turn);
     const started = new Map<Component, Started['ready']>();
     for (const component of together) {
-      const launch = launchers.get(component)?.() ?? launchOfRun(state);
+      const launch = launchers.get(component)?.() ?? kubeletLaunch(state);
       const { ready } = await startDaemon(launch, logFileOf(state, component), (daemon) => {
         state.processes[component] = daemon;
         writeState(state);
@@ -74,7 +74,7 @@ async function fetchPrograms(
   const launchers = new Map<Component, () => Launch>();
   for (const server of servers) {
     const { launch, version } = await runtime.fetch(server, options);
-    launchers.set(server, () => launch(jobOf(server, state)));
+    launchers.set(server, () => launch(invocationOf(server, state)));
     // The data must meet the same versions again, whatever a later release's defaults are.
     if (server === 'etcd') kwokctl.etcdVersion ??= version;
     if (server === 'kube-apiserver') kwokctl.kubeVersion ??= version;

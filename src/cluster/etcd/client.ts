@@ -9,7 +9,7 @@ import {
   encodeCompaction,
   encodeRange,
   encodeTransaction,
-  type Entry,
+  type KeyValue,
   type Transaction,
 } from './protocol.js';
 import { etcdSocketOf } from './socket.js';
@@ -35,7 +35,7 @@ export class Etcd {
   }
 
   /** All under a prefix that ends in a slash, as of one moment. Keys that expire, as those of Events do, are left out. */
-  async *read(prefix: string): AsyncGenerator<Entry> {
+  async *read(prefix: string): AsyncGenerator<KeyValue> {
     const query = { ...rangeOf(prefix), limit: PAGE_SIZE, revision: 0 };
     for (let hasMore = true; hasMore;) {
       const page = decodeRange(await this.#call('Range', encodeRange(query)));

@@ -1,13 +1,13 @@
 // The part of etcd's protocol that we use. The field numbers are those of its rpc.proto and kv.proto.
 import { PbfReader, PbfWriter } from 'pbf';
 
-export interface Entry {
+export interface KeyValue {
   key: string;
   value: Buffer;
 }
 
 /** A put, the deletion of a key, or the deletion of all from `key` up to `end`. */
-export type Write = Entry | { key: string; end?: string };
+export type Write = KeyValue | { key: string; end?: string };
 
 export interface Transaction {
   writes: Write[];
@@ -25,7 +25,7 @@ export interface RangeQuery {
 
 export interface RangePage {
   revision: number;
-  entries: (Entry & { expires: boolean })[];
+  entries: (KeyValue & { expires: boolean })[];
   hasMore: boolean;
 }
 

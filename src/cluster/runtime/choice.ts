@@ -1,5 +1,5 @@
 import which from 'which';
-import { chooseExtras, type Extra, EXTRAS, type ExtraWord, needEndpoint } from '../../config/addons.js';
+import { chooseAddons, type Addon, ADDONS, type AddonWord, needEndpoint } from '../../config/addons.js';
 import { ENGINES, type KwokctlOptions } from '../../config/kwok/schema.js';
 import { InputError } from '../../errors.js';
 import type { FetchOptions } from '../binaries/binaries.js';
@@ -49,17 +49,17 @@ export function checkSameRuntime({ name, settings }: ClusterState, { runtime }: 
 }
 
 /** The extras that these words give such a cluster. `all` is all that can work in it. */
-export function extrasFor(settings: ClusterSettings, words: ExtraWord[]): Extra[] {
-  if (!isInContainers(settings)) return chooseExtras(words);
-  const refused = chooseExtras(words.filter((word) => word !== 'all')).filter((extra) =>
-    needEndpoint([extra]),
+export function addonsFor(settings: ClusterSettings, words: AddonWord[]): Addon[] {
+  if (!isInContainers(settings)) return chooseAddons(words);
+  const refused = chooseAddons(words.filter((word) => word !== 'all')).filter((addon) =>
+    needEndpoint([addon]),
   );
   if (refused.length > 0)
     throw new InputError(
       `--with ${refused.join()} needs the runtime binary: from a container, the API server cannot reach "run", which listens on this machine's loopback`,
     );
-  return chooseExtras(
+  return chooseAddons(
     words,
-    EXTRAS.filter((extra) => !needEndpoint([extra])),
+    ADDONS.filter((addon) => !needEndpoint([addon])),
   );
 }

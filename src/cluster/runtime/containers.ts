@@ -5,7 +5,7 @@ import { type ClusterState, type Server, SERVERS, writeState } from '../state.js
 import { containerName, networkName } from './addresses.js';
 import { Engine } from './engine.js';
 import { imageOf } from './images.js';
-import type { Job, Program, Runtime } from './runtime.js';
+import type { Invocation, ServerProgram, Runtime } from './runtime.js';
 
 const LABEL = 'fake-nodes/cluster';
 
@@ -24,7 +24,7 @@ export class Containers implements Runtime {
     this.#label = `${LABEL}=${networkName(cluster)}`;
   }
 
-  async fetch(server: Server, { signal, onProgress }: FetchOptions): Promise<Program> {
+  async fetch(server: Server, { signal, onProgress }: FetchOptions): Promise<ServerProgram> {
     const { image, path, version } = imageOf(server, this.#kwokctl);
     const user = await this.#engine.ownUser();
     if (!(await this.#engine.hasImage(image))) {
@@ -42,7 +42,7 @@ export class Containers implements Runtime {
     };
   }
 
-  #flagsFor(server: Server, { port, mounts, env = {} }: Job): string[] {
+  #flagsFor(server: Server, { port, mounts, env = {} }: Invocation): string[] {
     const network =
       port === undefined
         ? ['--rm', '--network=none']

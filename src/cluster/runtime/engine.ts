@@ -3,7 +3,7 @@ import type { EngineName } from '../../config/kwok/schema.js';
 import { ClusterError, INTERRUPTED } from '../../errors.js';
 
 /** A daemon that is starting, or a machine that sleeps, may never answer. A pull takes as long as it takes. */
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 /** The command line of Docker, Podman or nerdctl, as far as the three agree. */
 export class Engine {
@@ -20,13 +20,13 @@ export class Engine {
       reject: false,
       stdin: 'ignore',
       cancelSignal: signal,
-      timeout: args[0] === 'pull' ? undefined : PATIENCE_MS,
+      timeout: args[0] === 'pull' ? undefined : TIMEOUT_MS,
     });
     if (!failed) return stdout.split('\n').filter(Boolean);
     if (signal?.aborted) throw new ClusterError(INTERRUPTED);
     if (code === 'ENOENT') throw new ClusterError(`the runtime is ${this.name}, which is not on PATH`);
     const command = [this.name, ...args.filter((arg) => !arg.startsWith('-'))].join(' ');
-    const cause = timedOut ? `no answer in ${PATIENCE_MS / 1000} s` : (code ?? stderr.trim());
+    const cause = timedOut ? `no answer in ${TIMEOUT_MS / 1000} s` : (code ?? stderr.trim());
     throw new ClusterError(`${command} failed: ${cause}`);
   }
 

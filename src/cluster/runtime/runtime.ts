@@ -10,7 +10,7 @@ import type { ClusterState, Server } from '../state.js';
  */
 export interface Runtime {
   /** Gets the program, unless it is here already. */
-  fetch(server: Server, options: FetchOptions): Promise<Program>;
+  fetch(server: Server, options: FetchOptions): Promise<ServerProgram>;
   /** Makes what the servers share. */
   open(state: ClusterState): Promise<void>;
   /** Removes what is left of these servers once their processes have ended. */
@@ -19,14 +19,14 @@ export interface Runtime {
   close(state: ClusterState): Promise<void>;
 }
 
-export interface Program {
+export interface ServerProgram {
   /** Nothing, if the user named the program itself. */
   version?: string;
-  launch: (job: Job) => Launch;
+  launch: (job: Invocation) => Launch;
 }
 
 /** One run of a program. */
-export interface Job {
+export interface Invocation {
   args: string[];
   env?: TextMap;
   cwd?: string;

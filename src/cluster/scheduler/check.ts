@@ -12,7 +12,7 @@ import { runtimeOf } from '../runtime/runtime.js';
 import { type ClusterState, extraArgsOf } from '../state.js';
 import { schedulerFile } from './config.js';
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 /** Nothing can listen on port 0. */
 const NOWHERE = {
@@ -54,7 +54,7 @@ export async function checkSchedulerConfig(
     const { command, args } = launch({ args: flags, mounts: [{ hostPath: folder }] });
     const { exitCode, stderr, shortMessage } = await execa(command, args, {
       reject: false,
-      timeout: PATIENCE_MS,
+      timeout: TIMEOUT_MS,
     });
     // From 125 up, the code is that of an engine that could not run it.
     if (exitCode === undefined || (exitCode >= 125 && exitCode <= 127))

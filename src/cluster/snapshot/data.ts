@@ -7,7 +7,7 @@ import { ETCD_GRACE_MS, stopComponents } from '../components/stop.js';
 import { Etcd } from '../etcd/client.js';
 import { createState, removeCluster } from '../folder.js';
 import { withClusterLock } from '../lock.js';
-import { extrasFor, withRuntime } from '../runtime/choice.js';
+import { addonsFor, withRuntime } from '../runtime/choice.js';
 import {
   type ClusterSettings,
   type ClusterState,
@@ -82,7 +82,7 @@ async function createRestored(
   options: FetchOptions,
 ): Promise<ClusterState> {
   const settings = await withRuntime(saved, options);
-  extrasFor(settings, settings.with ?? []);
+  addonsFor(settings, settings.with ?? []);
   return { ...(await createState(name, settings)), settings };
 }
 

@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, createGzip, gunzipSync } from 'node:zlib';
 import split from 'split2';
 import * as z from 'zod';
-import { extraWord } from '../../config/addons.js';
+import { addonWord } from '../../config/addons.js';
 import { kwokctlSchema, kwokSchema } from '../../config/kwok/schema.js';
 import { lifecycleSchema } from '../../config/lifecycle-schema.js';
 import { ClusterError, codeOf, describeFileError, InputError, messageOf } from '../../errors.js';
@@ -13,7 +13,7 @@ import { LIMITS, MiB } from '../../limits.js';
 import { type OutputFormat, writeOutput } from '../../output-file.js';
 import { stageSchema } from '../../stages/compile/schema.js';
 import { scalar } from '../../yaml/schema.js';
-import type { Entry } from '../etcd/protocol.js';
+import type { KeyValue } from '../etcd/protocol.js';
 
 const FORMAT = 'fake-nodes/cluster';
 const VERSION = 1;
@@ -21,7 +21,7 @@ const VERSION = 1;
 /** The settings that decide what the objects mean. None of them names a program or a file, so a stranger's are safe. */
 const settingsSchema = z.object({
   kwok: kwokSchema,
-  with: z.array(scalar(extraWord)).optional(),
+  with: z.array(scalar(addonWord)).optional(),
   admitAll: z.boolean().optional(),
   lifecycle: lifecycleSchema.shape.spec.optional(),
   stages: z.array(stageSchema).optional(),
@@ -54,7 +54,7 @@ export const SAVED_CLUSTER: OutputFormat = {
 export async function writeSnapshot(
   file: string,
   settings: SavedSettings,
-  entries: AsyncIterable<Entry>,
+  entries: AsyncIterable<KeyValue>,
   signal?: AbortSignal,
 ): Promise<number> {
   let count = 0;
@@ -83,7 +83,7 @@ export async function writeSnapshot(
 /** Gives each entry to `take`, and then the settings. It throws unless the file is whole. */
 export async function readSnapshot(
   file: string,
-  take: (entry: Entry) => Promise<void> | undefined,
+  take: (entry: KeyValue) => Promise<void> | undefined,
 ): Promise<{ settings: SavedSettings; count: number }> {
   const refuse = (cause: string): InputError => new InputError(`${file}: ${cause}`);
   let settings: SavedSettings | undefined;

@@ -3,7 +3,7 @@ import { MiB } from '../../limits.js';
 import { checkOutput } from '../../output-file.js';
 import type { FetchOptions } from '../binaries/binaries.js';
 import type { Etcd } from '../etcd/client.js';
-import type { Entry } from '../etcd/protocol.js';
+import type { KeyValue } from '../etcd/protocol.js';
 import { foreignStorageFlag, keyPrefixOf } from '../etcd/storage.js';
 import { type ClusterSettings, type ClusterState, extraArgsOf, readState } from '../state.js';
 import { checkKubeVersion, isEarlierMinor } from '../versions.js';
@@ -23,7 +23,7 @@ export async function saveCluster(name: string, file: string, options: FetchOpti
         'what this cluster encrypts stays so in the file, and only a cluster with the same keys can read it',
       );
     const prefix = keyPrefixOf(settings);
-    async function* entries(): AsyncGenerator<Entry> {
+    async function* entries(): AsyncGenerator<KeyValue> {
       for await (const { key, value } of etcd.read(prefix))
         if (key !== prefix + OWN_TRUST) yield { key: key.slice(prefix.length), value };
     }
@@ -51,7 +51,7 @@ const BATCH = { entries: 128, bytes: MiB };
 /** In the same etcd revisions go on rising, so a controller that outlives the restore is told to list again. */
 async function refill(etcd: Etcd, prefix: string, file: string, signal?: AbortSignal): Promise<void> {
   await etcd.clear(prefix);
-  const writes: Entry[] = [];
+  const writes: KeyValue[] = [];
   let bytes = 0;
   const flush = async (): Promise<void> => {
     if (signal?.aborted) throw new ClusterError('interrupted, so the local cluster is as it was');

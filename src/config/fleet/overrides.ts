@@ -33,7 +33,7 @@ export async function applyOverrides(fleet: FleetSpec, overrides: Overrides): Pr
   const { name = fleet.name, seed = fleet.seed, values, kubeletConfig } = overrides;
   const kubelet = kubeletConfig === undefined ? {} : await readKubeletFile(kubeletConfig);
   const withValues = <T extends GroupSpec>(group: T): T => deepMerge(group, { values });
-  const scaled = scale(fleet.nodes, overrides.count, 'node', doubtsAboutCount(fleet));
+  const scaled = scale(fleet.nodes, overrides.count, 'node', countWarnings(fleet));
   const replaced = overrides.preset === undefined ? [] : groupsToReplace(scaled, overrides.preset);
   const nodes = scaled.map((group) => {
     const own = { ...overrides, preset: replaced.includes(group) ? overrides.preset : undefined };
@@ -59,7 +59,7 @@ export function parseAssignment(text: string): Fields {
 }
 
 /** Whoever has only custom resources most likely wants more of those. */
-function doubtsAboutCount({ pods, objects }: FleetSpec): string[] | undefined {
+function countWarnings({ pods, objects }: FleetSpec): string[] | undefined {
   return pods.length === 0 && objects.length > 0
     ? [
         '--count is the number of nodes, so it adds nodes to this fleet. For more of its objects, change count in the config',

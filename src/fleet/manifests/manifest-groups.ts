@@ -6,9 +6,9 @@ import { type Fields, fieldsOf } from '../../fields.js';
 import { groupBy, omit } from '../../maps.js';
 import { quote } from '../../wording.js';
 import type { Manifest } from '../../yaml/manifests.js';
-import { identityOf, type SurveyedGroup } from '../check-group.js';
+import { identityOf, type CheckedGroup } from '../check-group.js';
 import { memberName, type Warn } from '../group.js';
-import { changePodTemplates, type Draft, ontoFakeNodes, stamp } from '../ownership.js';
+import { changePodTemplates, type Draft, ontoFakeNodes, markAsOurs } from '../ownership.js';
 import { isPrerequisite } from '../prerequisites.js';
 import { checkMetadata, toDraft } from './manifest.js';
 import { withoutGenerated } from './saved-objects.js';
@@ -19,7 +19,7 @@ export const MANIFEST_GROUP = 'manifests';
 /** The objects of plain files. */
 export interface ManifestSet {
   /** One for each kind: first those that pods may need, then workloads, then Pods. */
-  groups: SurveyedGroup[];
+  groups: CheckedGroup[];
   prerequisites: KubeObject[];
 }
 
@@ -90,9 +90,11 @@ function entryOf({ fields, place }: Manifest, index: number, fleet: FleetSpec, w
   return { draft, place, runsPods };
 }
 
-function groupOf(entries: [Entry, ...Entry[]], fleet: string): SurveyedGroup {
+function groupOf(entries: [Entry, ...Entry[]], fleet: string): CheckedGroup {
   const [{ draft, place }] = entries;
-  const objects = entries.map((entry) => at(entry.place, () => stamp(entry.draft, fleet, MANIFEST_GROUP)));
+  const objects = entries.map((entry) =>
+    at(entry.place, () => markAsOurs(entry.draft, fleet, MANIFEST_GROUP)),
+  );
   const objectAt = (index: number): KubeObject => {
     const object = objects[index] ?? draft;
     return { ...object, metadata: { ...object.metadata } };

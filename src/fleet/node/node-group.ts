@@ -16,7 +16,7 @@ import {
   REGION_LABEL,
   ZONE_LABEL,
 } from '../labels.js';
-import { type Draft, stampNode } from '../ownership.js';
+import { type Draft, markNode } from '../ownership.js';
 import { recordDevices } from './devices.js';
 import { isFailed } from './failure.js';
 import { type NodeNetwork, planNetwork } from './network.js';
@@ -88,7 +88,7 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
       if (kubelet?.nodeLeaseDurationSeconds)
         node.metadata.annotations[LEASE_ANNOTATION] = String(kubelet.nodeLeaseDurationSeconds);
       if (devices) node.metadata.annotations[DEVICES_ANNOTATION] = devices;
-      return stampNode(node, fleet.name, spec.name, spec.fakeTaint ?? true);
+      return markNode(node, fleet.name, spec.name, spec.fakeTaint ?? true);
     },
   };
 }

@@ -11,7 +11,7 @@ import { kubeconfigFiles, loadTarget } from './kubeconfig.js';
 const RIVALS = /^FAKE_NODES_(LOCAL|CLUSTER|KUBECONFIG|CONTEXT|AS|AS_GROUP)$/;
 
 /** Gives `work` an environment in which other programs reach this cluster, as this user. */
-export async function withEnvironment<T>(
+export async function withChildEnvironment<T>(
   { options }: Connection,
   work: (env: NodeJS.ProcessEnv) => Promise<T>,
 ): Promise<T> {

@@ -1,6 +1,6 @@
 import { pause } from '../../tasks.js';
 import { ApiError } from './api-error.js';
-import type { Connection, Outcome } from './connection.js';
+import type { Connection, AttemptResult } from './connection.js';
 import { type Reply, jsonOf } from './reply.js';
 import { backoffMs, isSilence, neverConnected } from './retry.js';
 import type { Request } from './transport.js';
@@ -10,7 +10,7 @@ export interface Policy {
   /** Ends retries. An attempt that is in flight is let finish, so that its result is known. */
   signal?: AbortSignal;
   /** Stands around every attempt, to hold it back or to watch it. */
-  around?: (attempt: () => Promise<Outcome>, request: Request) => Promise<Outcome>;
+  around?: (attempt: () => Promise<AttemptResult>, request: Request) => Promise<AttemptResult>;
   onRetry?: (error: ApiError) => void;
   /** Whether an error is an answer, which is not to be tried again whatever its status. */
   isFinal?: (error: ApiError) => boolean;
@@ -24,7 +24,7 @@ export interface Client extends Policy {
 /** Sends a request until it succeeds, or until trying again is pointless. */
 export async function send(client: Client, request: Request): Promise<Reply> {
   const { connection, as, signal, around, onRetry } = client;
-  const attempt = (): Promise<Outcome> => connection.attempt(as ? { ...request, as } : request);
+  const attempt = (): Promise<AttemptResult> => connection.attempt(as ? { ...request, as } : request);
   const firstAttempt = performance.now();
   let maybeStored = false;
   let renewals = 0;

@@ -3,7 +3,7 @@ import { type Credential, Credentials } from '../config/credentials.js';
 import { loadTarget, serverName, type Target, type TargetOptions } from '../config/kubeconfig.js';
 import { type ApiError, errorFromNetwork, errorFromReply, fatal, missingPermission } from './api-error.js';
 import type { Reply } from './reply.js';
-import { isSilence, judge, neverConnected, PATIENCE_MS } from './retry.js';
+import { isSilence, decideRetry, neverConnected, TIMEOUT_MS } from './retry.js';
 import { type Request, Transport } from './transport.js';
 
 export interface ConnectionOptions extends TargetOptions {
@@ -12,7 +12,7 @@ export interface ConnectionOptions extends TargetOptions {
   log?: (line: string) => void;
 }
 
-export type Outcome =
+export type AttemptResult =
   { reply: Reply; error?: undefined } | { reply?: Reply; error: ApiError; credential: Credential };
 
 /** Opens a cluster, and closes it after `work`. A feature calls it only once its own checks have passed. */
@@ -58,10 +58,10 @@ export class Connection {
     );
   }
 
-  async attempt(request: Request): Promise<Outcome> {
+  async attempt(request: Request): Promise<AttemptResult> {
     const credential = await this.credentials.get();
     const started = performance.now();
-    let outcome: Outcome;
+    let outcome: AttemptResult;
     try {
       const reply = await this.#transport.send(request, credential);
       outcome = reply.status < 300 ? { reply } : { reply, credential, error: errorFromReply(reply) };
@@ -91,7 +91,7 @@ export class Connection {
     if (this.#isClosed) return error;
     const now = performance.now();
     const silentMs = this.#lastReply === undefined ? undefined : now - this.#lastReply;
-    const verdict = judge(error, {
+    const verdict = decideRetry(error, {
       attempts,
       elapsedMs: now - firstAttempt,
       silentMs,
@@ -112,7 +112,7 @@ export class Connection {
           error,
         );
       case 'gone':
-        return fatal(`${server} has not replied for ${PATIENCE_MS / 1000} s: ${error.message}`, error);
+        return fatal(`${server} has not replied for ${TIMEOUT_MS / 1000} s: ${error.message}`, error);
       case 'fail': {
         if (error.status === 401)
           return fatal(

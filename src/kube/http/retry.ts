@@ -2,13 +2,13 @@ import { codeOf } from '../../errors.js';
 import type { ApiError } from './api-error.js';
 
 /** How long a request is tried for, and how long the server may be silent before it counts as gone. */
-export const PATIENCE_MS = 60_000;
+export const TIMEOUT_MS = 60_000;
 /** Throttling is the server at work, so it is borne for longer. */
-const THROTTLED_PATIENCE_MS = 10 * 60_000;
+const THROTTLED_TIMEOUT_MS = 10 * 60_000;
 /** An API server that has just started refuses everyone until it has read its roles and accounts. */
 const WARM_UP_MS = 10_000;
 
-export interface History {
+export interface RetryHistory {
   /** Attempts of this request so far, and the time since the first. */
   attempts: number;
   elapsedMs: number;
@@ -18,18 +18,21 @@ export interface History {
   sinceOutageMs: number;
 }
 
-export type Verdict = 'retry' | 'fail' | 'unreachable' | 'untrusted' | 'gone';
+export type RetryDecision = 'retry' | 'fail' | 'unreachable' | 'untrusted' | 'gone';
 
-export function judge(error: ApiError, { attempts, elapsedMs, silentMs, sinceOutageMs }: History): Verdict {
+export function decideRetry(
+  error: ApiError,
+  { attempts, elapsedMs, silentMs, sinceOutageMs }: RetryHistory,
+): RetryDecision {
   const { status, message } = error;
   if (status === 0 && isTlsFailure(error)) return 'untrusted';
   if (silentMs === undefined && neverConnected(error)) return 'unreachable';
   if (isSilence(error)) {
-    if (elapsedMs < PATIENCE_MS) return 'retry';
-    if ((silentMs ?? elapsedMs) >= PATIENCE_MS) return 'gone';
+    if (elapsedMs < TIMEOUT_MS) return 'retry';
+    if ((silentMs ?? elapsedMs) >= TIMEOUT_MS) return 'gone';
     return attempts < 4 ? 'retry' : 'fail';
   }
-  if (status === 429) return elapsedMs < THROTTLED_PATIENCE_MS ? 'retry' : 'fail';
+  if (status === 429) return elapsedMs < THROTTLED_TIMEOUT_MS ? 'retry' : 'fail';
   // etcd's refusal of a large object arrives as a 500.
   if (status === 500) return attempts < 7 && !/too large|larger than max/.test(message) ? 'retry' : 'fail';
   return (status === 401 || status === 403) && sinceOutageMs < WARM_UP_MS ? 'retry' : 'fail';
@@ -40,7 +43,7 @@ export function backoffMs(attempts: number, retryAfter: string | undefined, jitt
   const asked = /^\d+$/.test(retryAfter ?? '')
     ? Number(retryAfter) * 1000
     : Date.parse(retryAfter ?? '') - Date.now();
-  if (asked > 0) return Math.min(asked, PATIENCE_MS) * (1 + jitter / 4);
+  if (asked > 0) return Math.min(asked, TIMEOUT_MS) * (1 + jitter / 4);
   return Math.min(50 * 2 ** attempts, 3000) * (0.5 + jitter / 2);
 }
 

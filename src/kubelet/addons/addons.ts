@@ -1,4 +1,4 @@
-import type { Extra } from '../../config/addons.js';
+import type { Addon } from '../../config/addons.js';
 import type { Tasks } from '../../tasks.js';
 import type { PodContext } from '../context.js';
 import { registerMetricsApi } from './api-service.js';
@@ -11,13 +11,13 @@ import { reportPodEvents } from './pod-events.js';
 import { StorageController } from './storage.js';
 
 /** Starts a controller or a route for each extra. `endpoint` is there if any of them needs it. */
-export async function startExtras(
+export async function startAddons(
   context: PodContext,
-  extras: Extra[],
+  addons: Addon[],
   start: Tasks['start'],
   endpoint: Endpoint | undefined,
 ): Promise<void> {
-  const has = (extra: Extra): boolean => extras.includes(extra);
+  const has = (addon: Addon): boolean => addons.includes(addon);
   const recorder = has('events') ? new EventRecorder(context) : undefined;
   if (recorder) reportPodEvents(context, recorder);
   const controllers = [

@@ -16,7 +16,7 @@ import type { Endpoint } from './endpoint.js';
 const API_SERVICE = { name: 'v1beta1.metrics.k8s.io' };
 const SERVICE = { name: 'fake-nodes-metrics', namespace: 'kube-system' };
 const OURS = { [MANAGED_BY]: PRODUCT };
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 
 /** Returns when the API is served. Another metrics server is left in its place. */
 export async function registerMetricsApi(
@@ -57,7 +57,7 @@ export async function registerMetricsApi(
   let live = await get(client, API_SERVICES, API_SERVICE);
   // A process that is killed cannot tidy up, so another waits to do that.
   startGuard(['metrics-api', inWorkdir(cluster, 'kubeconfig'), live?.metadata.uid ?? '']);
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + TIMEOUT_MS;
   while (itemsOf(fieldsOf(live?.status).conditions)[0]?.status !== 'True' && !client.signal.aborted) {
     if (performance.now() > deadline)
       throw new ClusterError(`the API server does not reach the metrics: ${JSON.stringify(live?.status)}`);

@@ -7,7 +7,7 @@ import { patch, post } from '../../kube/operations.js';
 import type { Controller, NodeContext } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 
-export interface Happening {
+export interface EventDetails {
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
@@ -41,7 +41,7 @@ export class EventRecorder implements Controller {
     { apiVersion, kind }: Resource,
     subject: LiveMetadata,
     source: { component: string; host?: string },
-    happening: Happening,
+    details: EventDetails,
   ): void {
     if (this.#unsent.size >= MAX_UNSENT) {
       this.#context.activity.warn(
@@ -50,7 +50,7 @@ export class EventRecorder implements Controller {
       );
       return;
     }
-    const { fieldPath, ...content } = happening;
+    const { fieldPath, ...content } = details;
     const { name, namespace, uid, resourceVersion } = subject;
     const [id, time] = [[uid, fieldPath, content.reason, content.message].join(' '), timestamp(Date.now())];
     const earlier = this.#unsent.get(id) ?? this.#recent.get(id);

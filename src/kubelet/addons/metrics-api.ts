@@ -70,11 +70,11 @@ export function metricsRoute({ nodes, pods, config, activity }: PodContext): Rou
 
   function nodeSamples(isWanted: (metadata: Metadata) => boolean): Sample[] {
     const { pods: alive, containersOf } = measure(undefined);
-    const tenants = groupBy(alive, ({ spec }) => spec?.nodeName ?? '');
+    const admittedPods = groupBy(alive, ({ spec }) => spec?.nodeName ?? '');
     return [...nodes.cache.values()]
       .filter((node) => isUp(node) && isWanted(node.metadata))
       .map(({ metadata }) => {
-        const containers = tenants.get(metadata.name)?.flatMap(containersOf) ?? [];
+        const containers = admittedPods.get(metadata.name)?.flatMap(containersOf) ?? [];
         const total = (resource: keyof Usage): number =>
           containers.reduce((sum, { usage }) => sum + usage[resource], 0);
         return { ...sampleOf(metadata), usage: formatUsage({ cpu: total('cpu'), memory: total('memory') }) };

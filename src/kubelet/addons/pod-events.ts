@@ -5,7 +5,7 @@ import { entryOf } from '../../maps.js';
 import type { PodContext } from '../context.js';
 import { CRASH_LOOP } from '../pod/back-off.js';
 import { wantsResize } from '../pod/resize.js';
-import { EventRecorder, type Happening } from './event-recorder.js';
+import { EventRecorder, type EventDetails } from './event-recorder.js';
 
 /** Has a kubelet's events recorded for each change of a pod on our nodes. */
 export function reportPodEvents({ nodes, pods, scope }: PodContext, recorder: EventRecorder): void {
@@ -16,20 +16,15 @@ export function reportPodEvents({ nodes, pods, scope }: PodContext, recorder: Ev
       const host = now?.spec?.nodeName ?? '';
       if (!now || !nodes.cache.has(host) || scope.disregards(now.metadata)) return;
       const present = entryOf(images, host, () => new Set());
-      const happenings = podEvents(
-        before?.metadata.uid === now.metadata.uid ? before : undefined,
-        now,
-        present,
-      );
+      const events = podEvents(before?.metadata.uid === now.metadata.uid ? before : undefined, now, present);
       if (!isInitial)
-        for (const each of happenings)
-          recorder.record(PODS, now.metadata, { component: 'kubelet', host }, each);
+        for (const each of events) recorder.record(PODS, now.metadata, { component: 'kubelet', host }, each);
     },
   });
 }
 
 /** What a kubelet would have said on the way from one status to the next. `images` are the node's, and gains those that are pulled. */
-function podEvents(before: LivePod | undefined, now: LivePod, images: Set<string>): Happening[] {
+function podEvents(before: LivePod | undefined, now: LivePod, images: Set<string>): EventDetails[] {
   const { reason, message = '' } = now.status ?? {};
   const hasNewReason = reason !== undefined && reason !== before?.status?.reason;
   const isStopped =
@@ -41,7 +36,7 @@ function podEvents(before: LivePod | undefined, now: LivePod, images: Set<string
         ...stopEvents(was, is, isStopped),
         ...(is?.containerID && is.containerID !== was?.containerID ? startEvents(container, images) : []),
         ...(is?.state?.waiting?.message === was?.state?.waiting?.message ? [] : waitEvents(now, is)),
-      ].map((happening) => ({ ...happening, fieldPath: `spec.${list}{${container.name}}` }));
+      ].map((details) => ({ ...details, fieldPath: `spec.${list}{${container.name}}` }));
     }),
   );
   return [
@@ -58,7 +53,7 @@ function stopEvents(
   was: ContainerStatus | undefined,
   is: ContainerStatus | undefined,
   isPodStopped: boolean,
-): Happening[] {
+): EventDetails[] {
   if (!was?.state?.running) return [];
   if (isPodStopped) return [normal('Killing', `Stopping container ${was.name}`)];
   return is?.state?.running && is.containerID !== was.containerID
@@ -66,7 +61,7 @@ function stopEvents(
     : [];
 }
 
-function startEvents({ name, image = '', imagePullPolicy }: Container, images: Set<string>): Happening[] {
+function startEvents({ name, image = '', imagePullPolicy }: Container, images: Set<string>): EventDetails[] {
   const isPresent = imagePullPolicy === 'Never' || (imagePullPolicy !== 'Always' && images.has(image));
   images.add(image);
   return [
@@ -84,7 +79,7 @@ function startEvents({ name, image = '', imagePullPolicy }: Container, images: S
 function waitEvents(
   { metadata: { name, namespace = '', uid } }: LivePod,
   status: ContainerStatus | undefined,
-): Happening[] {
+): EventDetails[] {
   const { reason, message = '' } = status?.state?.waiting ?? {};
   if (reason === CRASH_LOOP)
     return [
@@ -96,12 +91,12 @@ function waitEvents(
   return reason === 'CreateContainerConfigError' ? [warning('Failed', `Error: ${message}`)] : [];
 }
 
-function mountEvents(before: LivePod | undefined, now: LivePod): Happening[] {
+function mountEvents(before: LivePod | undefined, now: LivePod): EventDetails[] {
   const [was, is] = [before, now].map((pod) => pod?.status?.containerStatuses?.[0]?.state?.waiting?.message);
   return is?.startsWith('MountVolume') && is !== was ? [warning('FailedMount', is)] : [];
 }
 
-function resizeEvents(before: LivePod, now: LivePod): Happening[] {
+function resizeEvents(before: LivePod, now: LivePod): EventDetails[] {
   const [was, is] = [before, now].map((pod) =>
     pod.status?.conditions?.find(({ type }) => type === RESIZE_PENDING),
   );
@@ -112,10 +107,10 @@ function resizeEvents(before: LivePod, now: LivePod): Happening[] {
   return isDone ? [normal('ResizeCompleted', 'Pod resize completed')] : [];
 }
 
-function normal(reason: string, message: string): Happening {
+function normal(reason: string, message: string): EventDetails {
   return { type: 'Normal', reason, message };
 }
 
-function warning(reason: string, message: string): Happening {
+function warning(reason: string, message: string): EventDetails {
   return { type: 'Warning', reason, message };
 }

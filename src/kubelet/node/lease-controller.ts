@@ -57,7 +57,7 @@ export class LeaseController implements Controller {
     });
     for (const [name, lease] of leases) {
       const holder = this.#holders.get(name);
-      const waitMs = holder ? this.#judge(holder, lease) : 0;
+      const waitMs = holder ? this.#inspectLease(holder, lease) : 0;
       if (holder && waitMs > 0) holder.due = performance.now() + waitMs;
     }
   }
@@ -117,7 +117,7 @@ export class LeaseController implements Controller {
     }
     if (nodes.cache.has(name) && (await this.#renew(holder))) return 0;
     const lease = await get<LiveLease>(client, LEASES, { name, namespace: LEASE_NAMESPACE });
-    const waitMs = lease ? this.#judge(holder, lease) : 0;
+    const waitMs = lease ? this.#inspectLease(holder, lease) : 0;
     if (waitMs > 0) return waitMs;
     if (!lease) holder.version = undefined;
     nodes.reveal(name);
@@ -125,7 +125,7 @@ export class LeaseController implements Controller {
   }
 
   /** Gives the time for which a lease is to be left alone, and hides its node if another is renewing it. */
-  #judge(holder: Holder, lease: LiveLease): number {
+  #inspectLease(holder: Holder, lease: LiveLease): number {
     const { nodes, activity } = this.#context;
     const { name } = holder.node;
     const isFirstSight = holder.version === undefined;

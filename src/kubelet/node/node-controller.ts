@@ -1,7 +1,7 @@
 import { NODES } from '../../api/resource.js';
 import { unless } from '../../kube/http/api-error.js';
 import { patch } from '../../kube/operations.js';
-import type { Controller, NodeContext, Staging } from '../context.js';
+import type { Controller, NodeContext, StagedKinds } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 import { nextNodeStep, type NodeDefaults } from './node-step.js';
 
@@ -10,9 +10,9 @@ export class NodeController implements Controller {
   readonly queue: WorkQueue;
   readonly #context: NodeContext;
   readonly #defaults: NodeDefaults;
-  readonly #staging: Staging | undefined;
+  readonly #staging: StagedKinds | undefined;
 
-  constructor(context: NodeContext, defaults: Omit<NodeDefaults, 'nodeIP'>, staging?: Staging) {
+  constructor(context: NodeContext, defaults: Omit<NodeDefaults, 'nodeIP'>, staging?: StagedKinds) {
     this.#staging = staging;
     this.#context = context;
     this.#defaults = { ...defaults, nodeIP: context.config.kwok.nodeIP };

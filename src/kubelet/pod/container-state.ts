@@ -9,7 +9,7 @@ export interface Cause {
 }
 
 /** Where a pod's containers are. */
-export type RunState =
+export type ContainerState =
   | { name: 'rejected'; cause: Cause }
   | { name: 'creating'; hold?: Cause }
   /** `warming` names the containers that are not ready yet. */
@@ -19,7 +19,7 @@ export type RunState =
   | { name: 'finished'; exit: Exit; cause?: Cause };
 
 /** What the node has to say about a pod. */
-export interface Clearance {
+export interface AdmissionResult {
   /** Why it has no room for the pod. */
   rejection?: Cause;
   /** Why the pod has to keep the size that it has. */

@@ -2,25 +2,29 @@ import { hash } from 'node:crypto';
 import { type Container, type ContainerStatus, statusOf } from '../../api/containers.js';
 import type { LivePod } from '../../api/wire.js';
 import { CRASH_LOOP, describeBackOff } from './back-off.js';
-import type { RunState } from './container-state.js';
+import type { ContainerState } from './container-state.js';
 import { type Exit, SUCCESS } from './lifecycle.js';
 import { resizedResources } from './resize.js';
 
 /** One report of a pod's status. */
-export interface Report {
+export interface StatusReport {
   pod: LivePod;
   time: string;
   /** Whether the containers keep the resources that they have, whatever the spec now asks. */
   keepsSize: boolean;
 }
 
-export function containerStatus(container: Container, runState: RunState, report: Report): ContainerStatus {
+export function containerStatus(
+  container: Container,
+  containerState: ContainerState,
+  report: StatusReport,
+): ContainerStatus {
   const { pod, time, keepsSize } = report;
   const { name } = container;
   const before = statusOf(pod, name);
-  const isReplaced = runState.name === 'running' && mustReplace(container, before, keepsSize);
+  const isReplaced = containerState.name === 'running' && mustReplace(container, before, keepsSize);
   const hasRun = before?.containerID !== undefined;
-  const starts = runState.name === 'running' && (isReplaced || !before?.state?.running);
+  const starts = containerState.name === 'running' && (isReplaced || !before?.state?.running);
   const restartCount = (before?.restartCount ?? 0) + Number(starts && hasRun);
   // A container that is not started anew is still of the image that it had.
   const image = (hasRun && !starts ? before.image : container.image) ?? '';
@@ -48,10 +52,10 @@ export function containerStatus(container: Container, runState: RunState, report
     },
   });
 
-  switch (runState.name) {
+  switch (containerState.name) {
     case 'rejected':
     case 'creating': {
-      const hold = runState.name === 'creating' ? runState.hold : undefined;
+      const hold = containerState.name === 'creating' ? containerState.hold : undefined;
       const reason = pod.spec?.initContainers ? 'PodInitializing' : 'ContainerCreating';
       return { ...idle, imageID: '', containerID: undefined, state: { waiting: hold ?? { reason } } };
     }
@@ -59,23 +63,23 @@ export function containerStatus(container: Container, runState: RunState, report
       return {
         ...idle,
         lastState: isReplaced || before?.state?.terminated ? ended(SUCCESS) : before?.lastState,
-        ready: !runState.warming.includes(name),
-        started: !(container.startupProbe && runState.warming.includes(name)),
+        ready: !containerState.warming.includes(name),
+        started: !(container.startupProbe && containerState.warming.includes(name)),
         state: { running: { startedAt: starts ? time : startedAt } },
       };
     case 'backOff': {
-      const { exit, delayMs } = runState;
+      const { exit, delayMs } = containerState;
       if (delayMs === 0) return { ...idle, state: ended(exit) };
       const message = describeBackOff(delayMs, name, pod.metadata);
       return { ...idle, lastState: ended(exit), state: { waiting: { reason: CRASH_LOOP, message } } };
     }
     case 'finished': {
-      if (runState.exit === NEVER_STARTED)
+      if (containerState.exit === NEVER_STARTED)
         return { ...idle, imageID: '', containerID: undefined, state: { terminated: NEVER_STARTED } };
       const isBackingOff = hasRun && before.state?.waiting;
       return isBackingOff
         ? { ...idle, lastState: {}, state: before.lastState }
-        : { ...idle, state: ended(runState.exit) };
+        : { ...idle, state: ended(containerState.exit) };
     }
   }
 }

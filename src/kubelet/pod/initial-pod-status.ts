@@ -2,12 +2,12 @@ import type { Range } from '../../api/addresses.js';
 import { isFinished } from '../../api/conditions.js';
 import { requestsOf } from '../../api/requests.js';
 import type { LiveNode, LivePod } from '../../api/wire.js';
-import type { SimulationConfig } from '../../config/kubelet-settings.js';
+import type { KubeletSettings } from '../../config/kubelet-settings.js';
 import { isUp } from '../../fleet/node/failure.js';
-import { createScope, type Scope } from '../scope.js';
-import type { RunState } from './container-state.js';
-import { compileLifecycle, type Course } from './lifecycle.js';
-import { rejectionFor, Room } from './node-capacity.js';
+import { createScope, type KubeletScope } from '../scope.js';
+import type { ContainerState } from './container-state.js';
+import { compileLifecycle, type PodTimings } from './lifecycle.js';
+import { rejectionFor, NodeCapacity } from './node-capacity.js';
 import { findMismatch } from './node-mismatch.js';
 import { findUncontestedRanges, podRanges, UpperAddresses } from './pod-addresses.js';
 import { connectPod } from './pod-network.js';
@@ -15,22 +15,22 @@ import { type PodNetwork, podStatus } from './pod-status.js';
 import { nextPodStep } from './pod-step.js';
 
 /** Starts pods before they are stored, as the local cluster's `run` would a moment after. */
-export class HeadStart {
+export class InitialPodStatus {
   readonly #held = new Set<string>();
   readonly #addresses = new UpperAddresses(this.#held);
-  readonly #room = new Room();
-  readonly #config: SimulationConfig;
-  readonly #scope: Scope;
+  readonly #room = new NodeCapacity();
+  readonly #config: KubeletSettings;
+  readonly #scope: KubeletScope;
   readonly #ranges: Range[];
-  readonly #courseOf: (pod: LivePod) => Course;
+  readonly #timingsOf: (pod: LivePod) => PodTimings;
   readonly #isSafe: (node: LiveNode) => boolean;
 
-  constructor(config: SimulationConfig, nodes: LiveNode[]) {
+  constructor(config: KubeletSettings, nodes: LiveNode[]) {
     this.#config = config;
     this.#scope = createScope({ kwok: config.kwok, isLocal: true });
     this.#ranges = podRanges(config.kwok.cidr);
     this.#isSafe = findUncontestedRanges(nodes, this.#ranges, config.admitAll);
-    this.#courseOf = compileLifecycle(config.lifecycle ?? { rules: [] });
+    this.#timingsOf = compileLifecycle(config.lifecycle ?? { rules: [] });
   }
 
   /** Notes the room and the addresses of a bound pod that is there already. */
@@ -56,19 +56,19 @@ export class HeadStart {
       );
     this.#room.take(node.metadata.name, wants);
 
-    const course = this.#courseOf(pod);
+    const timings = this.#timingsOf(pod);
     const step =
-      course.requiresMounts || hasClaim(pod) ? undefined : nextPodStep({ pod, course, since: now, now });
-    if (step?.type !== 'report' || step.runState.name !== 'running' || !this.#isSafe(node)) return pod;
+      timings.requiresMounts || hasClaim(pod) ? undefined : nextPodStep({ pod, timings, since: now, now });
+    if (step?.type !== 'report' || step.containerState.name !== 'running' || !this.#isSafe(node)) return pod;
     const network = connectPod(pod, node, this.#config.kwok, (podCIDRs) =>
       this.#addresses.assign(podCIDRs ?? this.#ranges),
     );
-    return 'full' in network ? pod : reported(pod, step.runState, network, now);
+    return 'full' in network ? pod : reported(pod, step.containerState, network, now);
   }
 }
 
-function reported(pod: LivePod, runState: RunState, network: PodNetwork, now: number): LivePod {
-  return { ...pod, status: { ...pod.status, ...podStatus(pod, runState, network, now) } };
+function reported(pod: LivePod, containerState: ContainerState, network: PodNetwork, now: number): LivePod {
+  return { ...pod, status: { ...pod.status, ...podStatus(pod, containerState, network, now) } };
 }
 
 function hasClaim({ spec }: LivePod): boolean {

@@ -13,7 +13,7 @@ export interface Exit {
 }
 
 /** The course of one run of a pod's containers. Times are milliseconds, and may be infinite. */
-export interface Course {
+export interface PodTimings {
   startDelay: number;
   /** From a container's start. */
   readyDelay: (container: Container) => number;
@@ -45,7 +45,7 @@ export function compileRules<T>(
 }
 
 /** A pod's course depends on the seed, its name and how often it has restarted, so a restart of `run` changes nothing. */
-export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod) => Course {
+export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod) => PodTimings {
   const spanOf = (span?: string): [number, number] | undefined =>
     span === undefined || span === 'probes' ? undefined : parseSpan(span);
   const ruleOf = compileRules(rules, ({ failure, ...rule }) => ({

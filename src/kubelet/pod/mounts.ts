@@ -6,7 +6,7 @@ import type { PodContext } from '../context.js';
 import type { Cause } from './container-state.js';
 
 /** A Secret or ConfigMap without which a pod does not start. */
-export interface Need {
+export interface RequiredMount {
   kind: 'secret' | 'configmap';
   name: string;
   /** The volume that mounts it. With none, it is for a container's environment. */
@@ -15,7 +15,7 @@ export interface Need {
 
 /** Knows which Secrets and ConfigMaps exist. It never reads what is in them. */
 export class Mounts {
-  readonly #existing: Record<Need['kind'], Informer<true>>;
+  readonly #existing: Record<RequiredMount['kind'], Informer<true>>;
   /** For each pod that is held, what it waits for. */
   readonly #waiting = new Map<string, string>();
   #retry: ((key: string) => void) | undefined;
@@ -28,7 +28,7 @@ export class Mounts {
     );
   }
 
-  private constructor(existing: Record<Need['kind'], Informer<true>>, pods: Informer<LivePod>) {
+  private constructor(existing: Record<RequiredMount['kind'], Informer<true>>, pods: Informer<LivePod>) {
     this.#existing = existing;
     pods.subscribe({ onChange: ({ key, now }) => now ?? this.#waiting.delete(key) });
     for (const [kind, informer] of Object.entries(existing))
@@ -46,8 +46,8 @@ export class Mounts {
   }
 
   holdOf(pod: LivePod): Cause | undefined {
-    const keyFor = ({ name }: Need): string => keyOf({ name, namespace: pod.metadata.namespace });
-    const missing = needsOf(pod).find((need) => !this.#existing[need.kind].cache.has(keyFor(need)));
+    const keyFor = ({ name }: RequiredMount): string => keyOf({ name, namespace: pod.metadata.namespace });
+    const missing = requiredMountsOf(pod).find((need) => !this.#existing[need.kind].cache.has(keyFor(need)));
     this.#waiting.delete(keyOf(pod.metadata));
     if (!missing) return undefined;
     this.#waiting.set(keyOf(pod.metadata), `${missing.kind} ${keyFor(missing)}`);
@@ -62,12 +62,12 @@ export class Mounts {
 }
 
 /** Volumes come first, as a kubelet mounts them before it makes a container. */
-export function needsOf({ spec }: LivePod): Need[] {
+export function requiredMountsOf({ spec }: LivePod): RequiredMount[] {
   const need = (
-    kind: Need['kind'],
+    kind: RequiredMount['kind'],
     source?: { name?: string; optional?: boolean },
     volume?: string,
-  ): Need[] => (source?.name && !source.optional ? [{ kind, name: source.name, volume }] : []);
+  ): RequiredMount[] => (source?.name && !source.optional ? [{ kind, name: source.name, volume }] : []);
   const mounted = (spec?.volumes ?? []).flatMap(({ name, secret, configMap, projected }) =>
     [
       { secret: secret && { ...secret, name: secret.secretName }, configMap },

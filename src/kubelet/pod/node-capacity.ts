@@ -15,7 +15,7 @@ export interface Shortage {
 const DUST = 1e-6;
 
 /** How much of each node the pods that it has admitted take. */
-export class Room {
+export class NodeCapacity {
   readonly #used = new Map<string, Amounts>();
   readonly #allocatable = new WeakMap<LiveNode, Amounts>();
 

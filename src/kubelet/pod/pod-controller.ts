@@ -8,10 +8,16 @@ import { listPage } from '../../kube/list.js';
 import { patch, putStatus, remove } from '../../kube/operations.js';
 import type { Change } from '../../kube/watch/informer.js';
 import { plural } from '../../wording.js';
-import type { Controller, PodContext, Staging } from '../context.js';
+import type { Controller, PodContext, StagedKinds } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
-import { type Clearance, hasMovedOn, recordedSince, type RunState, stateOf } from './container-state.js';
-import { annotationProblem, compileLifecycle, type Course } from './lifecycle.js';
+import {
+  type AdmissionResult,
+  hasMovedOn,
+  recordedSince,
+  type ContainerState,
+  stateOf,
+} from './container-state.js';
+import { annotationProblem, compileLifecycle, type PodTimings } from './lifecycle.js';
 import { Mounts } from './mounts.js';
 import { PodAdmission } from './pod-admission.js';
 import type { NetworkPlugin } from './pod-network.js';
@@ -25,17 +31,17 @@ export class PodController implements Controller {
   readonly strays = new Set<string>();
   readonly #context: PodContext;
   readonly #network: NetworkPlugin;
-  readonly #staging: Staging | undefined;
-  readonly #courseOf: (pod: LivePod) => Course;
+  readonly #staging: StagedKinds | undefined;
+  readonly #timingsOf: (pod: LivePod) => PodTimings;
   readonly #admission: PodAdmission | undefined;
   readonly #mounts: Mounts | undefined;
   /** When each pod's present state began. */
   readonly #since = new Map<string, number>();
 
-  constructor(context: PodContext, network: NetworkPlugin, mounts?: Mounts, staging?: Staging) {
+  constructor(context: PodContext, network: NetworkPlugin, mounts?: Mounts, staging?: StagedKinds) {
     const { nodes, pods, config } = context;
     this.#context = context;
-    this.#courseOf = compileLifecycle(config.lifecycle ?? { rules: [] });
+    this.#timingsOf = compileLifecycle(config.lifecycle ?? { rules: [] });
     this.queue = new WorkQueue(context, 'updating a pod', (key) => this.#reconcile(key));
     const retry = (key: string): void => this.queue.add(key);
     this.#network = network;
@@ -84,7 +90,7 @@ export class PodController implements Controller {
     }
     // Until its node is Ready again, the node controller would undo whatever we wrote.
     if (!isReady(node) && !scope.disregards(node.metadata)) return undefined;
-    if (!pod.metadata.deletionTimestamp && scope.shuns(pod, node)) {
+    if (!pod.metadata.deletionTimestamp && scope.skips(pod, node)) {
       this.#noteStray(key);
       return undefined;
     }
@@ -99,15 +105,15 @@ export class PodController implements Controller {
         );
       return undefined;
     }
-    const course = this.#courseOf(pod);
-    const clearance = isOursToReport ? await this.#clear(pod, node, course) : {};
+    const timings = this.#timingsOf(pod);
+    const admission = isOursToReport ? await this.#clear(pod, node, timings) : {};
     const now = Date.now();
-    const step = nextPodStep({ pod, course, since: this.#since.get(key) ?? now, now, ...clearance });
+    const step = nextPodStep({ pod, timings, since: this.#since.get(key) ?? now, now, ...admission });
     if (!step || step.type === 'wait') return step?.until;
     const { name, namespace, uid, deletionTimestamp, finalizers } = pod.metadata;
     // A finalizer may wait for a last phase, whoever wrote the others.
     if (step.type === 'report' && (isOursToReport || (deletionTimestamp && finalizers?.length)))
-      await this.#report(pod, node, step.runState, clearance);
+      await this.#report(pod, node, step.containerState, admission);
     else if (
       deletionTimestamp &&
       (await unless([404, 409], remove(client, PODS, { name, namespace, uid }, 0)))
@@ -116,25 +122,30 @@ export class PodController implements Controller {
     return undefined;
   }
 
-  async #clear(pod: LivePod, node: LiveNode, course: Course): Promise<Clearance> {
-    let clearance = this.#admission?.review(pod, node);
-    if (clearance?.rejection) {
+  async #clear(pod: LivePod, node: LiveNode, timings: PodTimings): Promise<AdmissionResult> {
+    let admission = this.#admission?.review(pod, node);
+    if (admission?.rejection) {
       // A rejection is final, and the watch of nodes may not show yet that this one has grown.
       const query = { fieldSelector: `metadata.name=${node.metadata.name}` };
       const { items } = await listPage<LiveNode>(this.#context.client, NODES, query, 1);
       if (this.#context.pods.cache.get(keyOf(pod.metadata)) === pod)
-        clearance = this.#admission?.review(pod, items?.[0] ?? node);
+        admission = this.#admission?.review(pod, items?.[0] ?? node);
     }
-    const mayBeHeld = course.requiresMounts && stateOf(pod) === 'pending';
-    return { ...clearance, hold: mayBeHeld ? this.#mounts?.holdOf(pod) : undefined };
+    const mayBeHeld = timings.requiresMounts && stateOf(pod) === 'pending';
+    return { ...admission, hold: mayBeHeld ? this.#mounts?.holdOf(pod) : undefined };
   }
 
-  async #report(pod: LivePod, node: LiveNode, runState: RunState, clearance: Clearance): Promise<void> {
+  async #report(
+    pod: LivePod,
+    node: LiveNode,
+    containerState: ContainerState,
+    admission: AdmissionResult,
+  ): Promise<void> {
     const problem = annotationProblem(pod);
     if (problem) this.#context.activity.warn('annotation', () => `pod ${keyOf(pod.metadata)}: ${problem}`);
-    const network = this.#network.networkOf(pod, node, runState);
+    const network = this.#network.networkOf(pod, node, containerState);
     if (!network) return;
-    const status = podStatus(pod, runState, network, Date.now(), clearance);
+    const status = podStatus(pod, containerState, network, Date.now(), admission);
     await this.#write(
       putStatus(this.#context.client, PODS, { ...pod, status: { ...pod.status, ...status } }),
     );

@@ -5,7 +5,7 @@ import type { LiveNode, LivePod } from '../../api/wire.js';
 import type { KwokOptions } from '../../config/kwok/schema.js';
 import { plural } from '../../wording.js';
 import type { PodContext } from '../context.js';
-import type { RunState } from './container-state.js';
+import type { ContainerState } from './container-state.js';
 import { PodAddresses } from './pod-addresses.js';
 import type { PodNetwork } from './pod-status.js';
 
@@ -46,13 +46,13 @@ export class NetworkPlugin {
   }
 
   /** The addresses to report in this state. Nothing, if the pod has to wait for one. */
-  networkOf(pod: LivePod, node: LiveNode, runState: RunState): PodNetwork | undefined {
+  networkOf(pod: LivePod, node: LiveNode, containerState: ContainerState): PodNetwork | undefined {
     const assign: Assign = (podCIDRs) => this.#addresses.assign(pod.metadata.uid, podCIDRs ?? this.#ranges);
     const network = connectPod(
       pod,
       node,
       this.#context.config.kwok,
-      runState.name === 'running' ? assign : () => [],
+      containerState.name === 'running' ? assign : () => [],
     );
     return this.#unlessFull(pod, network);
   }

@@ -2,8 +2,8 @@ import type { V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
 import { conditionOf, timestamp } from '../../api/conditions.js';
 import { type Container, type ContainerStatus, isSidecar, RESIZE_PENDING } from '../../api/containers.js';
 import type { LivePod, Wire } from '../../api/wire.js';
-import type { Cause, Clearance, RunState } from './container-state.js';
-import { containerStatus, NEVER_STARTED, type Report } from './container-status.js';
+import type { Cause, AdmissionResult, ContainerState } from './container-state.js';
+import { containerStatus, NEVER_STARTED, type StatusReport } from './container-status.js';
 import { SUCCESS } from './lifecycle.js';
 
 export type PodStatus = Wire<V1PodStatus>;
@@ -17,32 +17,32 @@ export interface PodNetwork {
 /** The status that a kubelet would report in this state, as a merge patch. */
 export function podStatus(
   pod: LivePod,
-  runState: RunState,
+  containerState: ContainerState,
   { hostIPs, podIPs }: PodNetwork,
   now: number,
-  { resizeRefusal }: Clearance = {},
+  { resizeRefusal }: AdmissionResult = {},
 ): PodStatus {
   const time = timestamp(now);
   const outline = {
-    phase: phaseOf(runState),
-    ...('cause' in runState && runState.cause),
+    phase: phaseOf(containerState),
+    ...('cause' in containerState && containerState.cause),
     observedGeneration: pod.metadata.generation,
     startTime: pod.status?.startTime ?? time,
   };
-  if (runState.name === 'rejected') return outline;
+  if (containerState.name === 'rejected') return outline;
 
   const { containers = [], initContainers, ephemeralContainers } = pod.spec ?? {};
   const report = { pod, time, keepsSize: resizeRefusal !== undefined };
   return {
     ...outline,
-    conditions: podConditions(pod, runState, time, resizeRefusal),
+    conditions: podConditions(pod, containerState, time, resizeRefusal),
     hostIP: hostIPs[0],
     hostIPs: hostIPs.map((ip) => ({ ip })),
     ...(podIPs.length > 0 && { podIP: podIPs[0], podIPs: podIPs.map((ip) => ({ ip })) }),
-    initContainerStatuses: initContainers?.map((container) => initStatus(container, runState, report)),
-    containerStatuses: containers.map((container) => containerStatus(container, runState, report)),
+    initContainerStatuses: initContainers?.map((container) => initStatus(container, containerState, report)),
+    containerStatuses: containers.map((container) => containerStatus(container, containerState, report)),
     ephemeralContainerStatuses: ephemeralContainers?.map((container) => ({
-      ...containerStatus(container, besideMain(runState), report),
+      ...containerStatus(container, besideMain(containerState), report),
       ready: false,
     })),
   };
@@ -71,40 +71,48 @@ export function gatesAreOpen(pod: LivePod): boolean {
   );
 }
 
-function phaseOf(runState: RunState): string {
-  if (runState.name === 'finished') return runState.exit.exitCode ? 'Failed' : 'Succeeded';
-  return { rejected: 'Failed', creating: 'Pending', running: 'Running', backOff: 'Running' }[runState.name];
+function phaseOf(containerState: ContainerState): string {
+  if (containerState.name === 'finished') return containerState.exit.exitCode ? 'Failed' : 'Succeeded';
+  return { rejected: 'Failed', creating: 'Pending', running: 'Running', backOff: 'Running' }[
+    containerState.name
+  ];
 }
 
 /** Init containers finish at once. */
-function initStatus(container: Container, runState: RunState, report: Report): ContainerStatus {
-  const own = besideMain(runState);
+function initStatus(
+  container: Container,
+  containerState: ContainerState,
+  report: StatusReport,
+): ContainerStatus {
+  const own = besideMain(containerState);
   if (isSidecar(container) || !hasStarted(own)) return containerStatus(container, own, report);
   return { ...containerStatus(container, { name: 'finished', exit: SUCCESS }, report), ready: true };
 }
 
 /** Sidecars and ephemeral containers run for as long as the pod does, and do not crash with it. */
-function besideMain(runState: RunState): RunState {
-  if (runState.name === 'backOff') return { name: 'running', warming: [] };
-  return runState.name === 'finished' && hasStarted(runState)
+function besideMain(containerState: ContainerState): ContainerState {
+  if (containerState.name === 'backOff') return { name: 'running', warming: [] };
+  return containerState.name === 'finished' && hasStarted(containerState)
     ? { name: 'finished', exit: SUCCESS }
-    : runState;
+    : containerState;
 }
 
-function hasStarted(runState: RunState): boolean {
-  return runState.name === 'finished' ? runState.exit !== NEVER_STARTED : runState.name !== 'creating';
+function hasStarted(containerState: ContainerState): boolean {
+  return containerState.name === 'finished'
+    ? containerState.exit !== NEVER_STARTED
+    : containerState.name !== 'creating';
 }
 
 function podConditions(
   pod: LivePod,
-  runState: RunState,
+  containerState: ContainerState,
   time: string,
   resizeRefusal: Cause | undefined,
 ): Condition[] {
-  const unready = unreadiness(pod, runState);
-  const isInitialized = hasStarted(runState) || !pod.spec?.initContainers;
+  const unready = unreadiness(pod, containerState);
+  const isInitialized = hasStarted(containerState) || !pod.spec?.initContainers;
   const ours: [type: string, holds: boolean, cause?: Partial<Cause>][] = [
-    ['PodReadyToStartContainers', runState.name === 'running' || runState.name === 'backOff'],
+    ['PodReadyToStartContainers', containerState.name === 'running' || containerState.name === 'backOff'],
     ['Initialized', isInitialized, isInitialized ? undefined : { reason: 'ContainersNotInitialized' }],
     [
       'Ready',
@@ -131,10 +139,13 @@ function podConditions(
 }
 
 /** Why the containers are not all ready, if they are not. */
-function unreadiness({ spec }: LivePod, runState: RunState): Partial<Cause> | undefined {
-  if (runState.name === 'finished') return { reason: runState.exit.exitCode ? 'PodFailed' : 'PodCompleted' };
+function unreadiness({ spec }: LivePod, containerState: ContainerState): Partial<Cause> | undefined {
+  if (containerState.name === 'finished')
+    return { reason: containerState.exit.exitCode ? 'PodFailed' : 'PodCompleted' };
   const names =
-    runState.name === 'running' ? runState.warming : (spec?.containers.map(({ name }) => name) ?? []);
+    containerState.name === 'running'
+      ? containerState.warming
+      : (spec?.containers.map(({ name }) => name) ?? []);
   if (names.length === 0) return undefined;
   return { reason: 'ContainersNotReady', message: `containers with unready status: [${names.join(' ')}]` };
 }

@@ -2,19 +2,19 @@ import { conditionOf, isFinished, isReady } from '../../api/conditions.js';
 import { type Container, lastingContainers, RESIZE_PENDING, statusOf } from '../../api/containers.js';
 import type { LivePod } from '../../api/wire.js';
 import { backOffMsOf, nextBackOffMs } from './back-off.js';
-import { type Cause, type Clearance, type RunState, stateOf } from './container-state.js';
+import { type Cause, type AdmissionResult, type ContainerState, stateOf } from './container-state.js';
 import { mustReplace, NEVER_STARTED } from './container-status.js';
-import { alwaysRestarts, type Course, type Exit, SUCCESS } from './lifecycle.js';
+import { alwaysRestarts, type PodTimings, type Exit, SUCCESS } from './lifecycle.js';
 import { gatesAreOpen } from './pod-status.js';
 import { wantsResize } from './resize.js';
 
 export type PodStep =
-  { type: 'report'; runState: RunState } | { type: 'remove' } | { type: 'wait'; until: number };
+  { type: 'report'; containerState: ContainerState } | { type: 'remove' } | { type: 'wait'; until: number };
 
 /** A pod at one moment. `since` is when its present state began. */
-export interface Situation extends Clearance {
+export interface PodSnapshot extends AdmissionResult {
   pod: LivePod;
-  course: Course;
+  timings: PodTimings;
   since: number;
   now: number;
 }
@@ -27,45 +27,51 @@ const OVERDUE: Cause = {
 };
 
 /** The step that moves a pod on, or nothing when it is where it should be. */
-export function nextPodStep(situation: Situation): PodStep | undefined {
+export function nextPodStep(situation: PodSnapshot): PodStep | undefined {
   const { pod, now } = situation;
   const state = stateOf(pod);
   if (state === 'finished') return undefined;
-  const moves = state === 'terminating' ? MOVES[state](situation) : [expiry(pod), ...MOVES[state](situation)];
+  const moves =
+    state === 'terminating'
+      ? NEXT_CHANGES[state](situation)
+      : [expiry(pod), ...NEXT_CHANGES[state](situation)];
   // What fell due first holds, however late it is looked at.
   const [next] = moves.sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
   if (!next || next.at === Infinity) return undefined;
   if (next.at > now) return { type: 'wait', until: next.at };
-  return next.to === 'gone' ? { type: 'remove' } : { type: 'report', runState: next.to };
+  return next.to === 'gone' ? { type: 'remove' } : { type: 'report', containerState: next.to };
 }
 
 /** A change that a pod has ahead of it, and its time. */
-interface Move {
+interface PendingChange {
   at: number;
-  to: RunState | 'gone';
+  to: ContainerState | 'gone';
 }
 
-const MOVES: Record<'pending' | 'running' | 'backOff' | 'terminating', (situation: Situation) => Move[]> = {
+const NEXT_CHANGES: Record<
+  'pending' | 'running' | 'backOff' | 'terminating',
+  (situation: PodSnapshot) => PendingChange[]
+> = {
   pending(situation) {
-    const { pod, course, since, now, rejection, hold } = situation;
+    const { pod, timings, since, now, rejection, hold } = situation;
     if (rejection) return [{ at: now, to: { name: 'rejected', cause: rejection } }];
-    const start = { at: hold ? Infinity : since + course.startDelay, to: running(situation, 0) };
+    const start = { at: hold ? Infinity : since + timings.startDelay, to: running(situation, 0) };
     const isReported =
       pod.status?.startTime && pod.status.containerStatuses?.[0]?.state?.waiting?.message === hold?.message;
     return isReported || start.at <= now ? [start] : [{ at: now, to: { name: 'creating', hold } }];
   },
 
   running(situation) {
-    const { pod, course, since, now } = situation;
-    const { exit } = course;
+    const { pod, timings, since, now } = situation;
+    const { exit } = timings;
     const restarts = alwaysRestarts(pod) || (pod.spec?.restartPolicy === 'OnFailure' && exit !== SUCCESS);
     const delayMs = nextBackOffMs(pod.status?.containerStatuses?.[0], now);
     const present = running(situation, now - since);
     const warming = lastingContainers(pod).filter(({ name }) => present.warming.includes(name));
-    const readyAt = since + Math.min(...warming.map(course.readyDelay));
+    const readyAt = since + Math.min(...warming.map(timings.readyDelay));
     return [
       {
-        at: since + course.runTime,
+        at: since + timings.runTime,
         to: restarts ? { name: 'backOff', exit, delayMs } : { name: 'finished', exit },
       },
       { at: isStale(situation, present.warming) ? now : readyAt, to: present },
@@ -83,20 +89,21 @@ const MOVES: Record<'pending' | 'running' | 'backOff' | 'terminating', (situatio
     ];
   },
 
-  terminating({ pod, course, since, now }) {
+  terminating({ pod, timings, since, now }) {
     const { finalizers, deletionGracePeriodSeconds: grace = 0 } = pod.metadata;
     // With no grace period it is gone already, unless a finalizer such as a Job's waits for its last phase.
     if (grace === 0 && (isFinished(pod) || !finalizers?.length)) return [];
     if (isFinished(pod)) return [{ at: now, to: 'gone' }];
     if (pod.status?.phase !== 'Running') return [{ at: now, to: { name: 'finished', exit: NEVER_STARTED } }];
     // A server ends well when it is asked to. A task that is cut short has not done its work.
-    const exit = course.terminationDelay > grace * 1000 ? KILLED : alwaysRestarts(pod) ? SUCCESS : TERMINATED;
-    return [{ at: since + Math.min(course.terminationDelay, grace * 1000), to: { name: 'finished', exit } }];
+    const exit =
+      timings.terminationDelay > grace * 1000 ? KILLED : alwaysRestarts(pod) ? SUCCESS : TERMINATED;
+    return [{ at: since + Math.min(timings.terminationDelay, grace * 1000), to: { name: 'finished', exit } }];
   },
 };
 
 /** The start time has whole seconds, and the end must not come early. */
-function expiry({ spec, status }: LivePod): Move {
+function expiry({ spec, status }: LivePod): PendingChange {
   const { activeDeadlineSeconds: seconds } = spec ?? {};
   const at = seconds && status?.startTime ? Date.parse(status.startTime) + 1000 * (seconds + 1) : Infinity;
   return {
@@ -106,11 +113,14 @@ function expiry({ spec, status }: LivePod): Move {
 }
 
 /** The state of a pod whose latest container has run for `ageMs`. */
-function running({ pod, course, resizeRefusal }: Situation, ageMs: number): RunState & { name: 'running' } {
+function running(
+  { pod, timings, resizeRefusal }: PodSnapshot,
+  ageMs: number,
+): ContainerState & { name: 'running' } {
   const isWarming = (container: Container): boolean => {
     const status = statusOf(pod, container.name);
-    if (mustReplace(container, status, resizeRefusal !== undefined)) return course.readyDelay(container) > 0;
-    return !status?.ready && course.readyDelay(container) > ageMs;
+    if (mustReplace(container, status, resizeRefusal !== undefined)) return timings.readyDelay(container) > 0;
+    return !status?.ready && timings.readyDelay(container) > ageMs;
   };
   return {
     name: 'running',
@@ -121,7 +131,7 @@ function running({ pod, course, resizeRefusal }: Situation, ageMs: number): RunS
 }
 
 /** After an outage, or a change of the spec, of a readiness gate or of the node's room. */
-function isStale({ pod, resizeRefusal }: Situation, warming: string[]): boolean {
+function isStale({ pod, resizeRefusal }: PodSnapshot, warming: string[]): boolean {
   const { generation } = pod.metadata;
   // An older server does not store it.
   const { observedGeneration = generation, conditions } = pod.status ?? {};

@@ -1,7 +1,7 @@
 import type { Metrics } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
 import { inSeconds } from './pod-tally.js';
-import type { Standing } from './replicas.js';
+import type { WorkloadStatus } from './replicas.js';
 
 /** How one Deployment or StatefulSet fared. */
 export class Availability {
@@ -12,7 +12,7 @@ export class Availability {
   #wasShort = false;
   #least = Infinity;
 
-  note(at: number, { state, ready, wasWhole }: Standing): void {
+  note(at: number, { state, ready, wasWhole }: WorkloadStatus): void {
     const isShort = ready < (state?.wanted ?? 0);
     this.#below.set(at, Number(isShort && wasWhole));
     this.ready.set(at, state && ready);

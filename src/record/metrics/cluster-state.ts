@@ -1,52 +1,52 @@
 import { parseSelector, type Selector } from '../../api/selector.js';
 import type { PodTransition, Transition } from '../../observe/transition.js';
-import { Occupancy } from './node-allocation.js';
-import { Journeys, type Milestone } from './pod-timelines.js';
-import { Replicas, type Standing } from './replicas.js';
+import { NodeAllocation } from './node-allocation.js';
+import { PodTimelines, type Milestone } from './pod-timelines.js';
+import { Replicas, type WorkloadStatus } from './replicas.js';
 
 /** Which pods count. */
-export interface Narrowing {
+export interface PodFilter {
   namespace?: string;
   selector?: string;
 }
 
 /** What one transition meant. */
-export interface News {
+export interface StateChange {
   at: number;
   milestones: Milestone[];
-  standings: Standing[];
+  workloads: WorkloadStatus[];
 }
 
 /** The cluster as it is now, as far as the metrics go. */
-export class Present {
-  readonly journeys = new Journeys();
-  readonly occupancy = new Occupancy();
+export class ObservedCluster {
+  readonly timelines = new PodTimelines();
+  readonly nodeAllocation = new NodeAllocation();
   readonly replicas = new Replicas();
   readonly #prefix: string;
   readonly #selector: Selector | undefined;
   /** With a selector: the workloads that have had a pod which matches. */
   readonly #chosen = new Set<string>();
 
-  constructor({ namespace, selector }: Narrowing) {
+  constructor({ namespace, selector }: PodFilter) {
     this.#prefix = namespace === undefined ? '' : `${namespace}/`;
     this.#selector = selector === undefined ? undefined : parseSelector(selector);
   }
 
   get hasUnfinishedJobs(): boolean {
-    return [...this.replicas.standings].some(
-      (standing) => standing.kind === 'Job' && !standing.state?.isFinished && this.covers(standing),
+    return [...this.replicas.workloads].some(
+      (workload) => workload.kind === 'Job' && !workload.state?.isFinished && this.covers(workload),
     );
   }
 
-  covers({ id, key }: Pick<Standing, 'id' | 'key'>): boolean {
+  covers({ id, key }: Pick<WorkloadStatus, 'id' | 'key'>): boolean {
     return key.startsWith(this.#prefix) && (!this.#selector || this.#chosen.has(id));
   }
 
-  take(transition: Transition): News {
-    const standings = this.replicas.follow(transition);
+  active(transition: Transition): StateChange {
+    const workloads = this.replicas.follow(transition);
     const pod = transition.type === 'pod' ? this.#narrow(transition) : undefined;
-    if (pod ?? transition.type === 'node') this.occupancy.add(pod ?? transition);
-    return { at: transition.at, standings, milestones: pod ? this.journeys.follow(pod) : [] };
+    if (pod ?? transition.type === 'node') this.nodeAllocation.add(pod ?? transition);
+    return { at: transition.at, workloads, milestones: pod ? this.timelines.follow(pod) : [] };
   }
 
   /** A pod that comes to match was not made just then, and one that stops is as if gone. */

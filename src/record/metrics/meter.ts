@@ -4,10 +4,10 @@ import { type Curve, type Metrics, type Recording, worstFirst } from '../../resu
 import { Level } from '../../stats/level.js';
 import { round } from '../../stats/round.js';
 import { Availability } from './availability.js';
-import { type News, Present } from './cluster-state.js';
+import { type StateChange, ObservedCluster } from './cluster-state.js';
 import { inSeconds, PodTally } from './pod-tally.js';
 import type { Milestone } from './pod-timelines.js';
-import { Pace } from './throughput.js';
+import { Throughput } from './throughput.js';
 
 export interface MeterOptions {
   /** The labels to split the pods by. */
@@ -31,10 +31,10 @@ const CHARTED_WORKLOADS = 8;
 /** Works out the metrics of one span of time: the whole recording, or a step. */
 export class Meter {
   readonly tally = new PodTally();
-  readonly #present: Present;
+  readonly #cluster: ObservedCluster;
   readonly #startedAt: number;
   readonly #options: MeterOptions;
-  readonly #pace = new Pace();
+  readonly #pace = new Throughput();
   readonly #by: Map<string, Map<string, PodTally>>;
   readonly #pending = new Level();
   readonly #nodes = new Level();
@@ -42,35 +42,35 @@ export class Meter {
   readonly #allocation = new Map<string, Level>();
   readonly #workloads = new Map<string, { id: string; key: string; availability: Availability }>();
 
-  constructor(present: Present, startedAt: number, options: MeterOptions) {
-    this.#present = present;
+  constructor(cluster: ObservedCluster, startedAt: number, options: MeterOptions) {
+    this.#cluster = cluster;
     this.#startedAt = startedAt;
     this.#options = options;
     this.#by = new Map(
       ['priorityClass', 'namespace', ...options.by].map((name) => [name, new Map<string, PodTally>()]),
     );
-    this.#nodesAtStart = present.occupancy.nodes;
-    this.note({ at: startedAt, milestones: [], standings: [...present.replicas.standings] });
+    this.#nodesAtStart = cluster.nodeAllocation.nodes;
+    this.note({ at: startedAt, milestones: [], workloads: [...cluster.replicas.workloads] });
   }
 
-  note(news: News): void {
-    const at = news.at - this.#startedAt;
-    const { journeys, occupancy } = this.#present;
-    for (const milestone of news.milestones) {
+  note(change: StateChange): void {
+    const at = change.at - this.#startedAt;
+    const { timelines, nodeAllocation } = this.#cluster;
+    for (const milestone of change.milestones) {
       this.#count(milestone);
       this.#pace.add(at, milestone);
     }
-    this.#pending.set(at, journeys.pending);
-    this.#nodes.set(at, occupancy.nodes);
-    for (const [resource, share] of occupancy.shares())
+    this.#pending.set(at, timelines.pending);
+    this.#nodes.set(at, nodeAllocation.nodes);
+    for (const [resource, share] of nodeAllocation.shares())
       if (share !== undefined || this.#allocation.has(resource))
         entryOf(this.#allocation, resource, () => new Level()).set(at, share);
-    for (const standing of news.standings) {
-      const { id, kind, key, state } = standing;
+    for (const workload of change.workloads) {
+      const { id, kind, key, state } = workload;
       if (kind === 'Job' || !(state ?? this.#workloads.has(id))) continue;
       entryOf(this.#workloads, id, () => ({ id, key, availability: new Availability() })).availability.note(
         at,
-        standing,
+        workload,
       );
     }
   }
@@ -79,12 +79,12 @@ export class Meter {
   close(endedAt: number): Reading {
     const at = endedAt - this.#startedAt;
     const { tellsDisruptions } = this.#options;
-    for (const milestone of this.#present.journeys.outstanding()) this.#count(milestone);
+    for (const milestone of this.#cluster.timelines.outstanding()) this.#count(milestone);
     const [allocation, workloads] = [sortedRecord(this.#allocation), this.#workloadsByName()];
     const metrics: Metrics = {
       seconds: inSeconds(at),
       ...this.tally.read(tellsDisruptions),
-      ...this.#pace.read(this.#present.hasUnfinishedJobs),
+      ...this.#pace.read(this.#cluster.hasUnfinishedJobs),
       allocation: mapValues(allocation, (level) => ({
         mean: round(level.readAt(at).mean, 4),
         peak: round(level.peak, 4),
@@ -125,7 +125,7 @@ export class Meter {
   #readNodes(at: number): Metrics['nodes'] {
     if (!this.#options.seesNodes)
       return { start: null, end: null, peak: null, used: null, nodeSeconds: null };
-    const { nodes: end, used } = this.#present.occupancy;
+    const { nodes: end, used } = this.#cluster.nodeAllocation;
     const nodeSeconds = inSeconds(this.#nodes.readAt(at).area);
     return { start: this.#nodesAtStart, end, peak: this.#nodes.peak, used, nodeSeconds };
   }
@@ -135,7 +135,7 @@ export class Meter {
     for (const { id, key, availability } of this.#workloads.values()) {
       const rival = workloadId('Deployment', key);
       const name = id !== rival && this.#workloads.has(rival) ? `${key}/statefulset` : key;
-      if (this.#present.covers({ id, key })) named.set(name, availability);
+      if (this.#cluster.covers({ id, key })) named.set(name, availability);
     }
     return sortedRecord(named);
   }

@@ -2,27 +2,27 @@ import type { NodeState } from '../../observe/node-state.js';
 import type { PodState } from '../../observe/pod-state.js';
 import type { Fold, Transition } from '../../observe/transition.js';
 
-interface Place {
+interface NodeUsage {
   node?: NodeState;
   requested: Map<string, number>;
   /** Pods other than DaemonSets'. */
-  tenants: number;
+  boundPods: number;
 }
 
 /** What is left of a sum of fractions, once all are taken off again. */
 const DUST = 1e-6;
 
 /** The nodes, and what the pods on them ask for. */
-export class Occupancy implements Fold {
+export class NodeAllocation implements Fold {
   nodes = 0;
   /** By the node's name. A pod may be seen before its node, or outlive it. */
-  readonly #places = new Map<string, Place>();
+  readonly #places = new Map<string, NodeUsage>();
   /** Both are of Ready nodes only. */
   readonly #allocatable = new Map<string, number>();
   readonly #requested = new Map<string, number>();
 
   get used(): number {
-    return [...this.#places.values()].filter(({ node, tenants }) => node && tenants > 0).length;
+    return [...this.#places.values()].filter(({ node, boundPods }) => node && boundPods > 0).length;
   }
 
   /** Requests ÷ allocatable, for each resource that was seen. Nothing, while no Ready node has any. */
@@ -44,7 +44,7 @@ export class Occupancy implements Fold {
     });
   }
 
-  #countNode({ node, requested }: Place, sign: number): void {
+  #countNode({ node, requested }: NodeUsage, sign: number): void {
     if (node) this.nodes += sign;
     if (!node?.isReady) return;
     addTo(this.#allocatable, Object.entries(node.allocatable), sign);
@@ -56,12 +56,12 @@ export class Occupancy implements Fold {
     this.#change(nodeName, (place) => {
       addTo(place.requested, Object.entries(requests), sign);
       if (place.node?.isReady) addTo(this.#requested, Object.entries(requests), sign);
-      if (owner?.kind !== 'DaemonSet') place.tenants += sign;
+      if (owner?.kind !== 'DaemonSet') place.boundPods += sign;
     });
   }
 
-  #change(name: string, change: (place: Place) => void): void {
-    const place = this.#places.get(name) ?? { requested: new Map<string, number>(), tenants: 0 };
+  #change(name: string, change: (place: NodeUsage) => void): void {
+    const place = this.#places.get(name) ?? { requested: new Map<string, number>(), boundPods: 0 };
     change(place);
     if (place.node ?? place.requested.get('pods')) this.#places.set(name, place);
     else this.#places.delete(name);

@@ -1,24 +1,24 @@
 import type { PodState } from '../../observe/pod-state.js';
 import type { PodTransition } from '../../observe/transition.js';
 
-const WAYPOINTS = ['scheduled', 'ready', 'succeeded', 'failed', 'preempted', 'evicted'] as const;
+const POD_STAGES = ['scheduled', 'ready', 'succeeded', 'failed', 'preempted', 'evicted'] as const;
 
-type Waypoint = (typeof WAYPOINTS)[number];
+type PodStage = (typeof POD_STAGES)[number];
 
 /** What happens to a pod at most once. */
 export interface Milestone {
-  what: Waypoint | 'created' | 'neverScheduled' | 'neverReady' | 'pending';
+  what: PodStage | 'created' | 'neverScheduled' | 'neverReady' | 'pending';
   key: string;
   pod: PodState;
   /** Since the pod was first seen. Absent if it was there already, as a pod that is made with its node is. */
   waitedMs?: number;
 }
 
-interface Journey {
+interface PodTimeline {
   pod: PodState;
   seenAt: number;
   isInitial: boolean;
-  passed: Waypoint[];
+  passed: PodStage[];
 }
 
 /** A scheduler at work decides on some pod sooner than this. */
@@ -26,7 +26,7 @@ const SILENCE_MS = 3000;
 
 const EVICTIONS = ['EvictionByEvictionAPI', 'DeletionByTaintManager', 'TerminationByKubelet'];
 
-const HAS_REACHED: Record<Waypoint, (pod: PodState) => boolean> = {
+const HAS_REACHED: Record<PodStage, (pod: PodState) => boolean> = {
   scheduled: ({ nodeName }) => Boolean(nodeName),
   ready: ({ isReady }) => isReady,
   // A kubelet gives a deleted pod a last phase too, which says only how its containers took the signal.
@@ -37,11 +37,11 @@ const HAS_REACHED: Record<Waypoint, (pod: PodState) => boolean> = {
 };
 
 /** Follows each live pod from its first sight, and forgets it when it is gone. */
-export class Journeys {
+export class PodTimelines {
   /** Pods that wait for a node. */
   pending = 0;
   hasSeenPod = false;
-  readonly #live = new Map<string, Journey>();
+  readonly #live = new Map<string, PodTimeline>();
   /** When a scheduler last bound a pod, or said why it could not. */
   #lastDecisionAt: number | undefined;
   #hasSeenUndecided = false;
@@ -58,22 +58,20 @@ export class Journeys {
     this.#hasSeenUndecided ||= awaitsScheduler(now);
     if (before && !before.nodeName && (now.nodeName || (now.isUnschedulable && !before.isUnschedulable)))
       this.#lastDecisionAt = at;
-    const journey = known ?? { pod: now, seenAt: at, isInitial, passed: [] };
-    const reached = WAYPOINTS.filter(
-      (waypoint) => !journey.passed.includes(waypoint) && HAS_REACHED[waypoint](now),
-    );
+    const timeline = known ?? { pod: now, seenAt: at, isInitial, passed: [] };
+    const reached = POD_STAGES.filter((stage) => !timeline.passed.includes(stage) && HAS_REACHED[stage](now));
     const hasJustEnded = hasEnded(now) && !(known && hasEnded(known.pod));
-    this.#live.set(key, Object.assign(journey, { pod: now, passed: [...journey.passed, ...reached] }));
+    this.#live.set(key, Object.assign(timeline, { pod: now, passed: [...timeline.passed, ...reached] }));
     if (!known && isInitial) {
       // It started at some time before, and its readiness may come and go.
-      if (now.phase !== 'Pending') journey.passed.push('ready');
+      if (now.phase !== 'Pending') timeline.passed.push('ready');
       return [];
     }
     const waitedMs = known && at - known.seenAt;
     return [
       ...(known ? [] : [{ what: 'created', key, pod: now } as const]),
       ...reached.map((what) => ({ what, key, pod: now, waitedMs })),
-      ...(hasJustEnded ? shortfalls(key, journey) : []),
+      ...(hasJustEnded ? shortfalls(key, timeline) : []),
     ];
   }
 
@@ -97,14 +95,14 @@ export class Journeys {
 
   /** What the live pods have not reached so far. */
   *outstanding(): Generator<Milestone> {
-    for (const [key, journey] of this.#live) {
-      if (isPending(journey.pod)) yield { what: 'pending', key, pod: journey.pod };
-      if (!hasEnded(journey.pod)) yield* shortfalls(key, journey);
+    for (const [key, timeline] of this.#live) {
+      if (isPending(timeline.pod)) yield { what: 'pending', key, pod: timeline.pod };
+      if (!hasEnded(timeline.pod)) yield* shortfalls(key, timeline);
     }
   }
 }
 
-function shortfalls(key: string, { pod, passed }: Journey): Milestone[] {
+function shortfalls(key: string, { pod, passed }: PodTimeline): Milestone[] {
   return [
     ...(passed.includes('scheduled') ? [] : [{ what: 'neverScheduled', key, pod } as const]),
     ...(passed.includes('ready') ? [] : [{ what: 'neverReady', key, pod } as const]),

@@ -3,7 +3,7 @@ import type { Transition, WorkloadTransition } from '../../observe/transition.js
 import type { WorkloadState } from '../../observe/workload-state.js';
 
 /** How a workload stands. */
-export interface Standing {
+export interface WorkloadStatus {
   id: string;
   kind: string;
   key: string;
@@ -16,16 +16,16 @@ export interface Standing {
 
 /** Counts the ready pods of each workload itself, since a controller goes on counting those of a node that is gone. */
 export class Replicas {
-  readonly #standings = new Map<string, Standing>();
+  readonly #workloads = new Map<string, WorkloadStatus>();
   /** By `workloadId`. A pod may be seen before its workload. */
   readonly #ready = new Map<string, number>();
 
-  get standings(): Iterable<Standing> {
-    return this.#standings.values();
+  get workloads(): Iterable<WorkloadStatus> {
+    return this.#workloads.values();
   }
 
   /** Gives the standings that the transition changed. */
-  follow(transition: Transition): Standing[] {
+  follow(transition: Transition): WorkloadStatus[] {
     if (transition.type === 'workload') return [this.#followWorkload(transition)];
     if (transition.type !== 'pod') return [];
     const [from, to] = [transition.before, transition.now].map((pod) =>
@@ -34,27 +34,27 @@ export class Replicas {
     return from === to ? [] : [...this.#count(from, -1), ...this.#count(to, 1)];
   }
 
-  #followWorkload({ kind, key, now }: WorkloadTransition): Standing {
+  #followWorkload({ kind, key, now }: WorkloadTransition): WorkloadStatus {
     const id = workloadId(kind, key);
-    const standing = this.#standings.get(id) ?? { id, kind, key, ready: 0, wasWhole: false };
-    standing.state = now?.isTerminating ? undefined : now;
-    if (standing.state) this.#standings.set(id, standing);
-    else this.#standings.delete(id);
-    return this.#refresh(standing);
+    const workload = this.#workloads.get(id) ?? { id, kind, key, ready: 0, wasWhole: false };
+    workload.state = now?.isTerminating ? undefined : now;
+    if (workload.state) this.#workloads.set(id, workload);
+    else this.#workloads.delete(id);
+    return this.#refresh(workload);
   }
 
-  #count(id: string | undefined, change: number): Standing[] {
+  #count(id: string | undefined, change: number): WorkloadStatus[] {
     if (id === undefined) return [];
     const ready = (this.#ready.get(id) ?? 0) + change;
     if (ready > 0) this.#ready.set(id, ready);
     else this.#ready.delete(id);
-    const standing = this.#standings.get(id);
-    return standing ? [this.#refresh(standing)] : [];
+    const workload = this.#workloads.get(id);
+    return workload ? [this.#refresh(workload)] : [];
   }
 
-  #refresh(standing: Standing): Standing {
-    standing.ready = this.#ready.get(standing.id) ?? 0;
-    standing.wasWhole ||= standing.ready >= (standing.state?.wanted ?? Infinity);
-    return standing;
+  #refresh(workload: WorkloadStatus): WorkloadStatus {
+    workload.ready = this.#ready.get(workload.id) ?? 0;
+    workload.wasWhole ||= workload.ready >= (workload.state?.wanted ?? Infinity);
+    return workload;
   }
 }

@@ -6,7 +6,7 @@ import type { Milestone } from './pod-timelines.js';
 const WINDOW_MS = 1000;
 
 /** How fast pods were bound, and how long all of them took. */
-export class Pace {
+export class Throughput {
   #firstCreated = Infinity;
   #firstWaiting = Infinity;
   #lastFinished = -Infinity;

@@ -5,7 +5,7 @@ import { formatCount } from '../../wording.js';
 import type { Aggregate, Measurement, Point } from './format.js';
 
 export function aggregateRuns(runs: Measurement[][]): Aggregate[] {
-  return alike(runs.flat()).map((all) => {
+  return groupByPhaseAndKind(runs.flat()).map((all) => {
     const [{ phase, kind }] = all;
     const latency = (name: keyof Measurement['latencyMs']): Aggregate['perSecond'] =>
       spreadOf(all.map(({ latencyMs }) => latencyMs[name]));
@@ -25,7 +25,7 @@ export function aggregateRuns(runs: Measurement[][]): Aggregate[] {
 }
 
 /** Measurements of the same phase and kind, together. */
-export function alike(measurements: Measurement[]): [Measurement, ...Measurement[]][] {
+export function groupByPhaseAndKind(measurements: Measurement[]): [Measurement, ...Measurement[]][] {
   return [...groupBy(measurements, ({ phase, kind }) => `${phase} ${kind}`).values()];
 }
 
@@ -42,12 +42,12 @@ export function headlineOf({ summary }: Point): Aggregate {
   return summary.reduce((best, each) => (weight(each) > weight(best) ? each : best));
 }
 
-export type Settings = Pick<Point, 'count' | 'concurrency' | 'rate'>;
+export type PointSettings = Pick<Point, 'count' | 'concurrency' | 'rate'>;
 
-export function describePoint({ count, concurrency, rate }: Settings): string {
+export function describePoint({ count, concurrency, rate }: PointSettings): string {
   return `count ${formatCount(count)}, concurrency ${concurrency}${rate === null ? '' : `, rate ${rate}`}`;
 }
 
-export function findPoint(points: Point[], settings: Settings): Point | undefined {
+export function findPoint(points: Point[], settings: PointSettings): Point | undefined {
   return points.find((point) => describePoint(point) === describePoint(settings));
 }

@@ -6,7 +6,7 @@ import { inlineDocument } from '../../yaml/document.js';
 import { readSaved } from '../../yaml/read.js';
 import { validate } from '../../yaml/schema.js';
 
-export const RESULT_FORMAT = 'fake-nodes/bench';
+export const BENCH_FORMAT = 'fake-nodes/bench';
 
 const percentiles = z.object({ p50: z.number(), p90: z.number(), p99: z.number(), max: z.number() });
 const spread = z.object({ median: z.number(), min: z.number(), max: z.number() });
@@ -64,7 +64,7 @@ const point = z.object({
 });
 
 const resultSchema = z.object({
-  format: z.literal(RESULT_FORMAT),
+  format: z.literal(BENCH_FORMAT),
   version: z.literal(1),
   startedAt: z.string(),
   toolVersion: z.string(),
@@ -99,7 +99,7 @@ export type BenchResult = z.output<typeof resultSchema>;
 export type Point = z.output<typeof point>;
 export type Measurement = z.output<typeof measurement>;
 export type Aggregate = z.output<typeof aggregate>;
-export type Verdict = BenchResult['verdict'];
+export type Bottleneck = BenchResult['verdict'];
 
 export async function readResult(file: string): Promise<BenchResult> {
   return resultIn(await readSaved(file), file);
@@ -107,7 +107,7 @@ export async function readResult(file: string): Promise<BenchResult> {
 
 export function resultIn(data: unknown, file: string): BenchResult {
   const { format, version } = fieldsOf(data);
-  if (format !== RESULT_FORMAT) throw new InputError(`${file}: this is not a result of "fake-nodes bench"`);
+  if (format !== BENCH_FORMAT) throw new InputError(`${file}: this is not a result of "fake-nodes bench"`);
   if (Number(version) > 1)
     throw new InputError(`${file} was written by a newer fake-nodes. Upgrade to read it`);
   return validate(resultSchema, inlineDocument(data, file));

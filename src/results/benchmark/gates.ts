@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
 import { formatCount } from '../../wording.js';
-import { describePoint, findPoint, headlineOf, type Settings } from './aggregate.js';
+import { describePoint, findPoint, headlineOf, type PointSettings } from './aggregate.js';
 import type { BenchResult } from './format.js';
 
 export interface Gates {
@@ -14,7 +14,7 @@ export interface Gates {
 const DEFAULT_TOLERANCE = 0.1;
 
 /** A gate that compared nothing would always pass. */
-export function checkComparable({ baseline }: Gates, planned: Settings[]): void {
+export function checkComparable({ baseline }: Gates, planned: PointSettings[]): void {
   const stranger = baseline && planned.find((settings) => !findPoint(baseline.points, settings));
   if (stranger) {
     throw new InputError(

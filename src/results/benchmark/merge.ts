@@ -1,9 +1,9 @@
 import { InputError } from '../../errors.js';
 import { Latencies } from '../../stats/latency.js';
 import { round } from '../../stats/round.js';
-import { aggregateRuns, alike, findPoint, totalFaults } from './aggregate.js';
+import { aggregateRuns, groupByPhaseAndKind, findPoint, totalFaults } from './aggregate.js';
 import type { BenchResult, Measurement, Point } from './format.js';
-import { judge } from './verdict.js';
+import { findBottleneck } from './verdict.js';
 
 export interface NamedResult {
   name: string;
@@ -30,7 +30,7 @@ export function mergeShards(results: NamedResult[]): NamedResult[] {
     ...first,
     settings: { ...first.settings, shard: undefined },
     stopped: shards.find(({ stopped }) => stopped)?.stopped,
-    verdict: judge(points),
+    verdict: findBottleneck(points),
     points,
   };
   return [...results.filter((each) => !each.result.settings.shard), { name: `${count} shards`, result }];
@@ -41,7 +41,7 @@ function mergePoint(point: Point, shards: BenchResult[]): Point {
   if (parts.some((part) => part?.runs.length !== point.runs.length))
     throw new InputError('the shards were not run with the same settings');
   const runs = point.runs.map((_, run) =>
-    alike(parts.flatMap((part) => part?.runs[run] ?? [])).map(mergeMeasurements),
+    groupByPhaseAndKind(parts.flatMap((part) => part?.runs[run] ?? [])).map(mergeMeasurements),
   );
   // Each shard kept its own limits, so together they kept the sum.
   const together = {

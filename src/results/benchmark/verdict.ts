@@ -1,6 +1,6 @@
 import { formatCount } from '../../wording.js';
 import { describePoint, headlineOf } from './aggregate.js';
-import type { Point, Verdict } from './format.js';
+import type { Point, Bottleneck } from './format.js';
 
 /** Within this share of the best, a difference is noise. */
 const NEAR_PEAK = 0.9;
@@ -10,7 +10,7 @@ const CLIENT_SPENT_CORES = 0.85;
 const speed = (point: Point): number => headlineOf(point).perSecond.median;
 
 /** Where throughput stops rising, and what set the limit. */
-export function judge(points: Point[]): Verdict {
+export function findBottleneck(points: Point[]): Bottleneck {
   const [best] = points.toSorted((a, b) => speed(b) - speed(a));
   if (!best) return { limit: 'errors', text: 'No run was completed.', evidence: [] };
   const { kind, objects, errors, throttled, clientCpu, eventLoopDelayMs, latencyMs } = headlineOf(best);
@@ -40,7 +40,7 @@ export function judge(points: Point[]): Verdict {
     evidence.push(`Offered ${missed.rate ?? 0} a second, it achieved ${formatCount(speed(missed))}.`);
 
   const plateau = knee === last ? '' : ` Throughput stops rising at concurrency ${knee.concurrency}.`;
-  const verdict = (limit: Verdict['limit'], text: string): Verdict => ({
+  const verdict = (limit: Bottleneck['limit'], text: string): Bottleneck => ({
     limit,
     text: text + plateau,
     evidence,

@@ -3,13 +3,13 @@ import { type Spread, spreadOf } from '../../stats/spread.js';
 import { figuresOf, type Recording } from './format.js';
 
 /** Repeated runs of one thing. */
-export interface Side {
+export interface RunGroup {
   label: string;
   runs: Recording[];
 }
 
 /** One figure, across the sides. */
-export interface Contest {
+export interface Comparison {
   path: string;
   /** By label. Null where a side lacks the figure in some run. */
   sides: Record<string, Spread | null>;
@@ -30,7 +30,7 @@ const MORE_IS_BETTER = /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|allocatio
 const TIMED = /(?:(schedule|start)Seconds\.(?:p\d+|max)|scheduledPerSecond\.\w+)$/;
 
 /** Runs with the same label are repeats. */
-export function sidesOf(recordings: Recording[]): Side[] {
+export function groupRuns(recordings: Recording[]): RunGroup[] {
   return [...groupBy(recordings, ({ label }) => label ?? 'recording')].map(([label, runs]) => ({
     label,
     runs,
@@ -38,12 +38,12 @@ export function sidesOf(recordings: Recording[]): Side[] {
 }
 
 /** Every figure that any side has. Runs that ended early are left out. */
-export function compare(sides: Side[]): Contest[] {
+export function compare(sides: RunGroup[]): Comparison[] {
   const figures = sides.map(({ label, runs }) => ({
     label,
     runs: runs.filter(({ stopped }) => stopped === undefined).map(({ metrics }) => figuresOf(metrics)),
   }));
-  const spreadsOf = (path: string): Contest['sides'] =>
+  const spreadsOf = (path: string): Comparison['sides'] =>
     Object.fromEntries(
       figures.map(({ label, runs }) => {
         const values = runs.flatMap((run) => run.get(path) ?? []);
@@ -70,7 +70,7 @@ function decide(
   path: string,
   spreads: (readonly [string, Spread | null])[],
   isRepeated: boolean,
-): Pick<Contest, 'outcome' | 'winner'> {
+): Pick<Comparison, 'outcome' | 'winner'> {
   const known = spreads.flatMap(([label, spread]) => (spread ? { label, ...spread } : []));
   if (known.length < spreads.length) return { outcome: 'differs' };
   if (new Set(known.flatMap(({ min, max }) => [min, max])).size === 1) return { outcome: 'same' };

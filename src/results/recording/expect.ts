@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { RESOURCES } from '../../api/requests.js';
-import { doubtName } from '../../api/resource-warnings.js';
+import { nameWarning } from '../../api/resource-warnings.js';
 import type { Expectation } from '../../config/expectation.js';
 import { InputError } from '../../errors.js';
 import { didYouMean, quote } from '../../wording.js';
@@ -64,7 +64,7 @@ export function judgedAnew(recording: Recording, expectations: Expectation[]): R
 /** Every path, with the names in `path` wherever any name may stand. Those may hold dots themselves. */
 function pathsLike(path: string, by: string[]): string[] {
   const name = path.split('.').slice(1, -1).join('.');
-  const resource = name === 'gpu' || (name !== '' && doubtName(name) === undefined) ? [name] : RESOURCES;
+  const resource = name === 'gpu' || (name !== '' && nameWarning(name) === undefined) ? [name] : RESOURCES;
   const split = ['priorityClass', 'namespace', ...by].flatMap((dimension) => {
     const prefix = `by.${dimension}.`;
     const value = path.startsWith(prefix) ? path.slice(prefix.length).split('.').slice(0, -2).join('.') : '';

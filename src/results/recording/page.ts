@@ -2,7 +2,7 @@ import { filterEntries, mapValues } from '../../maps.js';
 import { round } from '../../stats/round.js';
 import { plural } from '../../wording.js';
 import { type Chart, renderPage } from '../html.js';
-import { sidesOf } from './compare.js';
+import { groupRuns } from './compare.js';
 import type { Curve, Recording } from './format.js';
 import { findingsOf } from './report.js';
 
@@ -24,7 +24,7 @@ export function renderRecordings(recordings: Recording[]): Promise<string> {
 }
 
 function chartsOf(recordings: Recording[]): Chart[] {
-  const sides = sidesOf(recordings);
+  const sides = groupRuns(recordings);
   const isAlone = recordings.length === 1;
   const lines = (name: string, curveOf: (recording: Recording) => Curve | undefined): Chart['series'] =>
     sides.flatMap(({ label, runs }) =>

@@ -1,6 +1,6 @@
 import type { Section, Verdict } from '../html.js';
 import { formatTable } from '../table.js';
-import { compare, type Contest, sidesOf } from './compare.js';
+import { compare, type Comparison, groupRuns } from './compare.js';
 import type { Recording } from './format.js';
 import { sideBySide } from './side-by-side.js';
 import { tablesOf, verdictOf } from './summary.js';
@@ -9,17 +9,17 @@ import { tablesOf, verdictOf } from './summary.js';
 export interface Findings {
   verdict: Verdict;
   sections: Section[];
-  contests: Contest[];
+  comparisons: Comparison[];
 }
 
 export function findingsOf(recordings: Recording[]): Findings {
-  const sides = sidesOf(recordings);
-  const contests = compare(sides);
+  const sides = groupRuns(recordings);
+  const comparisons = compare(sides);
   const [only] = recordings;
   if (only && recordings.length === 1)
-    return { verdict: verdictOf(only), sections: tablesOf(only), contests };
-  const { verdict, section } = sideBySide(sides, contests);
-  return { verdict, sections: section.table.rows.length > 0 ? [section] : [], contests };
+    return { verdict: verdictOf(only), sections: tablesOf(only), comparisons };
+  const { verdict, section } = sideBySide(sides, comparisons);
+  return { verdict, sections: section.table.rows.length > 0 ? [section] : [], comparisons };
 }
 
 export function describeRecordings(recordings: Recording[]): string {

@@ -3,7 +3,7 @@ import { groupBy } from '../../maps.js';
 import type { Spread } from '../../stats/spread.js';
 import { plural } from '../../wording.js';
 import type { Section, Verdict } from '../html.js';
-import type { Contest, Side } from './compare.js';
+import type { Comparison, RunGroup } from './compare.js';
 import type { Recording } from './format.js';
 import { describeGaps, MAX_ROWS } from './summary.js';
 import { describeTrouble, formatMetric } from './wording.js';
@@ -26,7 +26,10 @@ const SHOWN = [
 ];
 
 /** Several recordings: who wins on what, and the table behind that. */
-export function sideBySide(sides: Side[], contests: Contest[]): { verdict: Verdict; section: Section } {
+export function sideBySide(
+  sides: RunGroup[],
+  comparisons: Comparison[],
+): { verdict: Verdict; section: Section } {
   // The expectations say what a scenario is about, so their figures lead.
   const expected = new Set(
     sides.flatMap(({ runs }) =>
@@ -36,25 +39,27 @@ export function sideBySide(sides: Side[], contests: Contest[]): { verdict: Verdi
     ),
   );
   const usual = SHOWN.flatMap((pattern) =>
-    contests
-      .filter((contest) => pattern.test(contest.path) && hasSomethingToTell(contest, sides))
+    comparisons
+      .filter((comparison) => pattern.test(comparison.path) && hasSomethingToTell(comparison, sides))
       .toSorted((a, b) => Number(a.outcome === 'same') - Number(b.outcome === 'same'))
       .slice(0, MAX_ROWS),
   );
-  const shown = [...new Set([...contests.filter(({ path }) => expected.has(path)), ...usual])];
-  const isContest = sides.length > 1;
+  const shown = [...new Set([...comparisons.filter(({ path }) => expected.has(path)), ...usual])];
+  const isComparison = sides.length > 1;
   const table = {
-    head: ['FIGURE', ...sides.map(({ label }) => label), ...(isContest ? ['BETTER'] : [])],
+    head: ['FIGURE', ...sides.map(({ label }) => label), ...(isComparison ? ['BETTER'] : [])],
     rows: shown.map(({ path, sides: spreads, outcome, winner }) => [
       path,
       ...sides.map(({ label }) => formatSpread(path, spreads[label])),
-      ...(isContest
+      ...(isComparison
         ? [winner ?? { same: '(same)', 'within spread': '(within spread)' }[outcome as string] ?? '-']
         : []),
     ]),
   };
   const evidence = [
-    ...shown.filter(({ winner }) => winner !== undefined).map((contest) => describeContest(contest, sides)),
+    ...shown
+      .filter(({ winner }) => winner !== undefined)
+      .map((comparison) => describeComparison(comparison, sides)),
     ...sides.flatMap(troubleOf),
   ];
   return {
@@ -63,7 +68,7 @@ export function sideBySide(sides: Side[], contests: Contest[]): { verdict: Verdi
   };
 }
 
-function conclude(sides: Side[], shown: Contest[]): string {
+function conclude(sides: RunGroup[], shown: Comparison[]): string {
   const counts = sides.map(({ runs }) => runs.filter(({ stopped }) => stopped === undefined).length);
   const empty = sides[counts.indexOf(0)];
   if (empty) return `No winner: ${empty.label} has no run that got to its end.`;
@@ -71,7 +76,7 @@ function conclude(sides: Side[], shown: Contest[]): string {
   if (shown.every(({ outcome }) => outcome === 'same')) return 'No winner: every figure is the same.';
   if (counts.includes(1)) {
     const first = shown.find(({ outcome }) => outcome === 'one run');
-    return `${first ? `${describeContest(first, sides)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with --runs 3.`;
+    return `${first ? `${describeComparison(first, sides)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with --runs 3.`;
   }
   const wins = groupBy(
     shown.filter(({ winner }) => winner !== undefined),
@@ -92,7 +97,7 @@ function conclude(sides: Side[], shown: Contest[]): string {
 }
 
 /** A figure that is 0 everywhere is left out, and so is a split that has one part. */
-function hasSomethingToTell({ path, sides: spreads }: Contest, sides: Side[]): boolean {
+function hasSomethingToTell({ path, sides: spreads }: Comparison, sides: RunGroup[]): boolean {
   const isSplit = ({ metrics }: Recording): boolean =>
     Object.entries(metrics.by).some(
       ([name, values]) => path.startsWith(`by.${name}.`) && Object.keys(values).length > 1,
@@ -101,7 +106,7 @@ function hasSomethingToTell({ path, sides: spreads }: Contest, sides: Side[]): b
   return path === 'pods.pending' || Object.values(spreads).some((spread) => spread?.max !== 0);
 }
 
-function describeContest({ path, sides: spreads }: Contest, sides: Side[]): string {
+function describeComparison({ path, sides: spreads }: Comparison, sides: RunGroup[]): string {
   return `${path} is ${sides.map(({ label }) => `${formatSpread(path, spreads[label])} with ${label}`).join(', and ')}`;
 }
 
@@ -113,7 +118,7 @@ function formatSpread(path: string, spread: Spread | null | undefined): string {
   return min === max ? String(median) : `${median} (${min} to ${max})`;
 }
 
-function troubleOf({ label, runs }: Side): string[] {
+function troubleOf({ label, runs }: RunGroup): string[] {
   return runs.flatMap((run, index) => {
     const left =
       run.stopped === undefined ? describeTrouble(run) : `ended early, and is left out: ${run.stopped}`;

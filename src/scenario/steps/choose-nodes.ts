@@ -5,26 +5,30 @@ import { ZONE_LABEL } from '../../fleet/labels.js';
 import { seededFraction } from '../../random.js';
 import { didYouMean, plural, quote } from '../../wording.js';
 import { percentage } from '../../yaml/scalars.js';
-import { type Member, nameOf, Roster } from '../planned-state.js';
+import { type PlannedObject, plannedName, PlannedState } from '../planned-state.js';
 
 /** Which nodes a step can be about, and what they are called. */
 export interface Eligibility {
   noun: string;
-  test: (node: Member) => boolean;
+  test: (node: PlannedObject) => boolean;
 }
 
 export const ANY_NODE: Eligibility = { noun: 'node', test: () => true };
 
 /** Draws as `fake-nodes fail` does. A step about no node must not pass for one that did no harm. */
-export function chooseNodes(roster: Roster, choice: NodeChoice, { noun, test }: Eligibility): Member[] {
+export function chooseNodes(
+  planned: PlannedState,
+  choice: NodeChoice,
+  { noun, test }: Eligibility,
+): PlannedObject[] {
   const { group: groups, zone: zones, selector, count, percent } = choice;
   if (count !== undefined && percent !== undefined) throw new InputError('give count or percent, not both');
-  const all = roster.nodeSquads;
-  const squads = groups ? [...new Set(groups)].map((name) => roster.find(name, all)) : all;
-  const nodes = squads.flatMap(({ members, fleet }) =>
+  const all = planned.nodeGroups;
+  const plannedGroups = groups ? [...new Set(groups)].map((name) => planned.find(name, all)) : all;
+  const nodes = plannedGroups.flatMap(({ members, fleet }) =>
     members.map((node) => ({
       node,
-      lot: seededFraction(fleet.seed, nameOf(node)),
+      lot: seededFraction(fleet.seed, plannedName(node)),
       labels: (zones ?? selector) ? node.group.objectAt(node.index).metadata.labels : undefined,
     })),
   );

@@ -5,57 +5,63 @@ import { API_VERSION } from '../../config/fleet/schema.js';
 import { type FleetSpec, groupSpecsOf } from '../../config/fleet/spec.js';
 import { loadConfig } from '../../config/load.js';
 import { InputError } from '../../errors.js';
-import type { SurveyedGroup } from '../../fleet/check-group.js';
+import type { CheckedGroup } from '../../fleet/check-group.js';
 import { buildFleet, type BuiltFleet, firstNodeOf, indexesOf } from '../../fleet/fleet.js';
 import { manifestGroups } from '../../fleet/manifests/manifest-groups.js';
-import { applyFleet } from '../../write/apply.js';
-import { deleteFleet } from '../../write/delete.js';
+import { applyObjects } from '../../write/apply.js';
+import { deleteObjects } from '../../write/delete.js';
 import { requireSuccess } from '../../write/engine/tally.js';
-import { type Move, prepareMoves } from '../../write/single-writes.js';
+import { type SingleWrite, prepareSingleWrites } from '../../write/single-writes.js';
 import { readManifests } from '../../yaml/manifests.js';
-import { type Planning, type Step, writingIn } from '../step.js';
+import { type PlanContext, type Step, writingIn } from '../step.js';
 
-export async function applyStep(file: string, planning: Planning): Promise<Step> {
+export async function applyStep(file: string, planning: PlanContext): Promise<Step> {
   const { spec, fleet } = await readContents(file, planning);
   for (const warning of fleet.warnings) planning.warn(warning);
-  if (spec) planning.roster.adopt(spec, fleet);
-  else planning.roster.note(fleet.name, fleet.groups);
+  if (spec) planning.planned.adopt(spec, fleet);
+  else planning.planned.note(fleet.name, fleet.groups);
   return {
     what: `apply ${basename(file)}`,
-    async perform(scene) {
+    async perform(context) {
       if (spec) {
-        requireSuccess(await applyFleet(scene.connection, fleet, writingIn(scene)));
+        requireSuccess(await applyObjects(context.connection, fleet, writingIn(context)));
         const node = firstNodeOf(fleet);
-        if (node !== undefined) await scene.attend(fleet.name, node);
+        if (node !== undefined) await context.attend(fleet.name, node);
         return;
       }
-      const move = await prepareMoves(scene.connection, fleet, writingIn(scene));
+      const move = await prepareSingleWrites(context.connection, fleet, writingIn(context));
       for (const group of fleet.groups) await move(allOf('apply', group));
     },
   };
 }
 
-export async function deleteStep(file: string, planning: Planning): Promise<Step> {
+export async function deleteStep(file: string, planning: PlanContext): Promise<Step> {
   const { spec, fleet } = await readContents(file, planning);
-  if (!planning.roster.made.has(fleet.name))
+  if (!planning.planned.made.has(fleet.name))
     throw new InputError(
       `no earlier step makes the fleet "${fleet.name}", and a play deletes only what it made`,
     );
-  if (spec) planning.roster.drop(fleet.name);
+  if (spec) planning.planned.drop(fleet.name);
   for (const { kind, metadata } of fleet.givenPrerequisites)
     planning.warn(
       `${file}: delete leaves the ${kind} "${metadata.name}". If the play made it, it goes at the end`,
     );
   return {
     what: `delete ${basename(file)}`,
-    async perform(scene) {
+    async perform(context) {
       if (spec) {
         requireSuccess(
-          await deleteFleet(scene.connection, fleet.name, { ...writingIn(scene), groups: fleet.groups }),
+          await deleteObjects(context.connection, fleet.name, {
+            ...writingIn(context),
+            groups: fleet.groups,
+          }),
         );
         return;
       }
-      const move = await prepareMoves(scene.connection, fleet, { ...writingIn(scene), onlyToDelete: true });
+      const move = await prepareSingleWrites(context.connection, fleet, {
+        ...writingIn(context),
+        onlyToDelete: true,
+      });
       for (const group of fleet.groups.toReversed()) await move(allOf('delete', group));
     },
   };
@@ -64,7 +70,7 @@ export async function deleteStep(file: string, planning: Planning): Promise<Step
 /** Another Fleet, which has a `spec`, or plain manifests as a part of the play's own. */
 async function readContents(
   file: string,
-  { fleet: own, values, valueReaders, pathOf }: Planning,
+  { fleet: own, values, valueReaders, pathOf }: PlanContext,
 ): Promise<{ spec?: FleetSpec; fleet: BuiltFleet }> {
   const manifests = await readManifests(pathOf(file));
   const configs = manifests.filter(({ fields }) => fields.apiVersion === API_VERSION);
@@ -83,6 +89,6 @@ async function readContents(
   return { spec, fleet: await buildFleet(spec) };
 }
 
-function* allOf(action: Move['action'], group: SurveyedGroup): Generator<Move> {
+function* allOf(action: SingleWrite['action'], group: CheckedGroup): Generator<SingleWrite> {
   for (const index of indexesOf(group)) yield { action, group, index };
 }

@@ -5,12 +5,12 @@ import { createRenderer } from '../../fleet/group.js';
 import { didYouMean, formatCount, plural, quote } from '../../wording.js';
 import { MAX_DURATION_MS } from '../../yaml/scalars.js';
 import { buildAlone } from '../planned-state.js';
-import { lagOf, moverFor, type Planning, type Step } from '../step.js';
+import { lagOf, singleWriterFor, type PlanContext, type Step } from '../step.js';
 import { timeReaderFor, type RowTime } from './row-times.js';
 
 type Replay = NonNullable<StepFields['replay']>;
 
-export interface Appointment {
+export interface TimedWrite {
   action: 'apply' | 'delete';
   index: number;
   dueMs: number;
@@ -18,11 +18,11 @@ export interface Appointment {
 
 export async function replayStep(
   replay: Replay,
-  { fleet, roster, values, valueReaders, pathOf, warn }: Planning,
+  { fleet, planned, values, valueReaders, pathOf, warn }: PlanContext,
 ): Promise<Step> {
   const table = await readRows(pathOf(replay.rows));
-  const timetable = timetableOf(table, replay);
-  const taken = new Set(roster.made.get(fleet.name)?.map(({ name }) => name));
+  const schedule = scheduleOf(table, replay);
+  const taken = new Set(planned.made.get(fleet.name)?.map(({ name }) => name));
   let name = 'replay';
   for (let n = 2; taken.has(name); n++) name = `replay${n}`;
   const { namespace } = replay;
@@ -46,21 +46,21 @@ export async function replayStep(
     warn,
   );
 
-  roster.note(fleet.name, [group]);
+  planned.note(fleet.name, [group]);
   return {
     what: `replay ${plural(group.count, kind)}`,
-    async perform(scene) {
-      const move = await moverFor(scene, [{ fleet: fleet.name, group, index: 0 }]);
-      return lagOf(await move(timetable.map((appointment) => ({ ...appointment, group }))));
+    async perform(context) {
+      const move = await singleWriterFor(context, [{ fleet: fleet.name, group, index: 0 }]);
+      return lagOf(await move(schedule.map((write) => ({ ...write, group }))));
     },
   };
 }
 
 /** The writes in the order of their times, which count from the earliest row. */
-export function timetableOf(
+export function scheduleOf(
   table: Rows,
   { at: atColumn, until, speed = 1 }: Pick<Replay, 'at' | 'until' | 'speed'>,
-): Appointment[] {
+): TimedWrite[] {
   const [startCells, endCells] = [cellsOf(table, atColumn), cellsOf(table, until)];
   const readTime = timeReaderFor([...startCells, ...endCells]);
   let first: RowTime['form'] | undefined;
@@ -77,25 +77,25 @@ export function timetableOf(
   // With no starts, an end in seconds counts from the start of the replay.
   const known = atColumn === undefined && first === 'seconds' ? [0] : [...starts, ...ends];
   const zero = known.reduce<number>((least, time = Infinity) => Math.min(least, time), Infinity);
-  const appointments = starts.flatMap((given, index) => {
+  const writes = starts.flatMap((given, index) => {
     const [start = zero, end] = [given, ends[index]];
     if (end !== undefined && end < start)
       throw new InputError(
         `${placeOfRow(table, index)}  this row ends at ${endCells[index] ?? ''}, before it starts at ${startCells[index] ?? ''}`,
       );
-    const on = (action: Appointment['action'], second: number): Appointment => ({
+    const on = (action: TimedWrite['action'], second: number): TimedWrite => ({
       action,
       index,
       dueMs: second === zero ? 0 : (1000 * (second - zero)) / speed,
     });
     return end === undefined ? [on('apply', start)] : [on('apply', start), on('delete', end)];
   });
-  const lastMs = appointments.sort((a, b) => a.dueMs - b.dueMs).at(-1)?.dueMs ?? 0;
+  const lastMs = writes.sort((a, b) => a.dueMs - b.dueMs).at(-1)?.dueMs ?? 0;
   if (lastMs > MAX_DURATION_MS)
     throw new InputError(
       `this would take ${formatCount(lastMs / 86_400_000)} days, and the limit is 24. Raise speed`,
     );
-  return appointments;
+  return writes;
 }
 
 /** They are empty where no column is named. */

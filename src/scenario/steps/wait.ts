@@ -6,7 +6,7 @@ import type { Obstacle } from '../../observe/readiness.js';
 import { pause } from '../../tasks.js';
 import { describeFailure } from '../../write/engine/tally.js';
 import { groupObstacles } from '../../write/wait.js';
-import type { Scene, Step } from '../step.js';
+import type { StepContext, Step } from '../step.js';
 
 const MAX_CAUSES = 5;
 
@@ -18,16 +18,16 @@ export function waitStep(text: string): Step {
   return {
     what: `wait ${text}`,
     hasGoal: typeof goal !== 'number',
-    async perform(scene) {
-      const { session, watchlist, signal } = scene;
+    async perform(context) {
+      const { session, conditions, signal } = context;
       if (typeof goal === 'number') return pause(goal, signal).then(() => undefined);
       const since = performance.now();
       // Before the watch shows what the last step did, all may seem well.
       await session.catchUp(signal);
-      await waitUntilClear(scene, () =>
-        watchlist.obstaclesTo(goal, session.replicas.standings, { since, now: performance.now() }),
+      await waitUntilClear(context, () =>
+        conditions.obstaclesTo(goal, session.replicas.workloads, { since, now: performance.now() }),
       );
-      if (goal === 'finished' && !watchlist.hasSeenJob)
+      if (goal === 'finished' && !conditions.hasSeenJob)
         throw new ClusterError('it waits for Jobs, and there has been none');
       return undefined;
     },
@@ -36,7 +36,7 @@ export function waitStep(text: string): Step {
 
 /** Waits until there is no obstacle. If the scene's patience or signal ends that, the error names them. */
 export async function waitUntilClear(
-  { connection, session, patienceMs, signal, writing }: Scene,
+  { connection, session, timeoutMs, signal, writing }: StepContext,
   obstacles: () => Obstacle[],
 ): Promise<void> {
   let nextLook = 0;
@@ -57,12 +57,12 @@ export async function waitUntilClear(
     writing.onWarning?.([heading, ...causes()].join('; '));
   }, LONG_WAIT_MS);
   try {
-    if (await session.until(isClear, patienceMs, signal)) return;
+    if (await session.until(isClear, timeoutMs, signal)) return;
   } finally {
     clearTimeout(reminder);
   }
   const found = await withCreateFailures(connection, obstacles());
   throw new ClusterError(
-    [...(signal.aborted ? [] : [`gave up after ${prettyMs(patienceMs)}`]), ...causes(found)].join('; '),
+    [...(signal.aborted ? [] : [`gave up after ${prettyMs(timeoutMs)}`]), ...causes(found)].join('; '),
   );
 }

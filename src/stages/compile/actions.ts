@@ -1,11 +1,11 @@
 import { objectName } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
 import { type Fields, fieldsOf, isFields } from '../../fields.js';
-import type { Spot } from './location.js';
-import type { StageSpec, Target } from './schema.js';
-import { type Step, stepsOf } from './steps.js';
-import { functionsFor, type StageContext } from './template-functions.js';
-import { compileTemplate, type Render } from './template.js';
+import type { FieldLocation } from './location.js';
+import type { StageSpec, ResourceRef } from './schema.js';
+import { type StageStep, stepsOf } from './steps.js';
+import { functionsFor, type TemplateContext } from './template-functions.js';
+import { compileStageTemplate, type Render } from './template.js';
 
 /** One thing that a Stage does to an object. */
 export type Action =
@@ -20,7 +20,7 @@ interface Write<Result> {
   /** The user to act as. */
   as?: string;
   /** Nothing, if the template prints nothing for this object. */
-  render: (object: KubeObject, context: StageContext) => Result | undefined;
+  render: (object: KubeObject, context: TemplateContext) => Result | undefined;
 }
 
 export type PatchAction = { type: 'patch' } & Write<StagePatch>;
@@ -29,7 +29,11 @@ export type ApplyAction = { type: 'apply'; method: 'apply' | 'merge' | 'strategi
 export type StagePatch =
   { type: 'merge' | 'strategic'; body: Fields } | { type: 'json'; body: { op: string; path: string }[] };
 
-export function compileActions(spec: StageSpec, { apiVersion, kind }: Target, spot: Spot): Action[] {
+export function compileActions(
+  spec: StageSpec,
+  { apiVersion, kind }: ResourceRef,
+  spot: FieldLocation,
+): Action[] {
   const functions = functionsFor(apiVersion, kind);
   const usual = apiVersion === 'v1' && (kind === 'Pod' || kind === 'Node') ? 'strategic' : 'merge';
   return stepsOf(spec).map(({ event, finalizers, patch, apply, template }): Action => {
@@ -37,13 +41,17 @@ export function compileActions(spec: StageSpec, { apiVersion, kind }: Target, sp
     if (event) return { type: 'event', event: { type: 'Normal', reason: '', message: '', ...event } };
     if (finalizers) return finalizersAction(finalizers);
     if (patch)
-      return patchAction({ type: usual, ...patch }, compileTemplate(patch.template, functions, here), here);
-    if (apply) return applyAction(apply, compileTemplate(apply.template, functions, here), here);
+      return patchAction(
+        { type: usual, ...patch },
+        compileStageTemplate(patch.template, functions, here),
+        here,
+      );
+    if (apply) return applyAction(apply, compileStageTemplate(apply.template, functions, here), here);
     return { type: 'delete' };
   });
 }
 
-function finalizersAction({ add = [], remove = [], empty }: NonNullable<Step['finalizers']>): Action {
+function finalizersAction({ add = [], remove = [], empty }: NonNullable<StageStep['finalizers']>): Action {
   const isKept = (name: string): boolean => !empty && !remove.some(({ value }) => value === name);
   return {
     type: 'finalizers',
@@ -52,9 +60,9 @@ function finalizersAction({ add = [], remove = [], empty }: NonNullable<Step['fi
 }
 
 function patchAction(
-  { type, root, subresource, impersonation }: NonNullable<Step['patch']>,
+  { type, root, subresource, impersonation }: NonNullable<StageStep['patch']>,
   render: Render,
-  spot: Spot,
+  spot: FieldLocation,
 ): PatchAction {
   const toPatch = (data: unknown): StagePatch => {
     if (type !== 'json') {
@@ -83,9 +91,9 @@ function isOperation(value: unknown): value is { op: string; path: string } {
 }
 
 function applyAction(
-  { type = 'apply', subresource, impersonation }: NonNullable<Step['apply']>,
+  { type = 'apply', subresource, impersonation }: NonNullable<StageStep['apply']>,
   render: Render,
-  spot: Spot,
+  spot: FieldLocation,
 ): ApplyAction {
   return {
     type: 'apply',

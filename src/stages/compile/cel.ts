@@ -3,18 +3,18 @@ import { Duration, UnsignedInt } from '@marcbachmann/cel-js/evaluator';
 import { quantityAsNumber } from '../../api/quantity.js';
 import { InputError, messageOf } from '../../errors.js';
 import { fieldsOf } from '../../fields.js';
-import type { Surroundings } from '../go-template/function.js';
+import type { CallContext } from '../go-template/function.js';
 import { withTimeLimit } from './time-limit.js';
 
 /** Any sort of number comes out as a number, and a duration as its nanoseconds, as in Go. */
-export type CelProgram = (object: object, moment: Surroundings) => unknown;
+export type CelProgram = (object: object, moment: CallContext) => unknown;
 
 /** Only these can take longer than the expression and the object are big. */
 const MAY_RUN_LONG = /\b(all|exists|exists_one|map|filter|bind|matches)\s*\(/;
 
 /** The object is `self`. `isTest` refuses an expression that can never be true or false. */
 export function compileCel(expression: string, isTest = false): CelProgram {
-  let moment: Surroundings;
+  let moment: CallContext;
   const environment = createEnvironment(() => moment);
   const { error, type } = environment.check(expression);
   if (error) throw new InputError(`not valid CEL: ${error.summary}`);
@@ -39,7 +39,7 @@ function plain(value: unknown): unknown {
   return typeof value === 'bigint' || value instanceof UnsignedInt ? Number(value) : value;
 }
 
-function createEnvironment(moment: () => Surroundings): Environment {
+function createEnvironment(moment: () => CallContext): Environment {
   const environment = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true })
     .registerVariable('self', 'dyn')
     .registerType('Quantity', Quantity)

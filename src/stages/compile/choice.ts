@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../api/object.js';
 import { InputError } from '../../errors.js';
-import type { Surroundings } from '../go-template/function.js';
+import type { CallContext } from '../go-template/function.js';
 import type { Stage } from './stage.js';
 
 export interface Choice {
@@ -12,7 +12,7 @@ export interface Choice {
 export function chooseStage(
   stages: readonly Stage[],
   object: KubeObject,
-  moment: Surroundings,
+  moment: CallContext,
   onFailure: (stage: Stage, error: InputError) => void,
 ): Choice | undefined {
   const attempt = <T>(stage: Stage, action: () => T): T | undefined => {

@@ -1,15 +1,15 @@
-import type { Surroundings } from '../go-template/function.js';
+import type { CallContext } from '../go-template/function.js';
 import { goDuration, rfc3339 } from '../go-template/time.js';
-import type { Spot } from './location.js';
+import type { FieldLocation } from './location.js';
 import type { StageSpec } from './schema.js';
-import { compileSource, type Source } from './source.js';
+import { compileValueSource, type ValueSource } from './source.js';
 
 /** The shortest and the longest wait, in milliseconds. One that is over already is below 0. */
-export type Delay = (object: object, moment: Surroundings) => [least: number, most: number];
+export type Delay = (object: object, moment: CallContext) => [least: number, most: number];
 
-export async function compileDelay(delay: StageSpec['delay'] = {}, spot: Spot): Promise<Delay> {
-  const durationFrom = await compileSource(delay.durationFrom, spot.in('durationFrom'));
-  const jitterFrom = await compileSource(delay.jitterDurationFrom, spot.in('jitterDurationFrom'));
+export async function compileDelay(delay: StageSpec['delay'] = {}, spot: FieldLocation): Promise<Delay> {
+  const durationFrom = await compileValueSource(delay.durationFrom, spot.in('durationFrom'));
+  const jitterFrom = await compileValueSource(delay.jitterDurationFrom, spot.in('jitterDurationFrom'));
   return (object, moment) => {
     const duration = read(durationFrom(object, moment), delay.durationMilliseconds ?? 0, moment, spot);
     if (duration === undefined) return [0, 0];
@@ -21,10 +21,10 @@ export async function compileDelay(delay: StageSpec['delay'] = {}, spot: Spot): 
 
 /** Nothing, if the object says that there is to be none. */
 function read(
-  found: ReturnType<Source>,
+  found: ReturnType<ValueSource>,
   otherwise: number | undefined,
-  { now }: Surroundings,
-  spot: Spot,
+  { now }: CallContext,
+  spot: FieldLocation,
 ): number | undefined {
   const { language, value } = found ?? {};
   if (language === 'cel') {

@@ -6,11 +6,11 @@ import { withTimeLimit } from './time-limit.js';
  * The outputs for an object, less the nulls. An error gives none. A whole number that jq worked out is a bigint,
  * since kwok compares those with text, and not the numbers of the object itself.
  */
-export type Query = (object: object) => unknown[];
+export type JqQuery = (object: object) => unknown[];
 
 const COMPILE_ERROR = 3;
 
-export async function compileJq(expression: string): Promise<Query> {
+export async function compileJq(expression: string): Promise<JqQuery> {
   const outputsOf = compilePath(expression) ?? (await compileInJq(expression));
   return (object) => outputsOf(object)?.filter((output) => output !== null) ?? [];
 }

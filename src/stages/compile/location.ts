@@ -2,7 +2,7 @@ import { InputError, locate } from '../../errors.js';
 import type { Path, SourceDocument } from '../../yaml/document.js';
 
 /** A part of a Stage's document, for saying where a mistake is: at load, and later when it fails on an object. */
-export class Spot {
+export class FieldLocation {
   readonly #document: SourceDocument;
   readonly #path: Path;
 
@@ -11,8 +11,8 @@ export class Spot {
     this.#path = path;
   }
 
-  in(...steps: Path): Spot {
-    return new Spot(this.#document, [...this.#path, ...steps]);
+  in(...steps: Path): FieldLocation {
+    return new FieldLocation(this.#document, [...this.#path, ...steps]);
   }
 
   error(problem: string): InputError {

@@ -126,11 +126,11 @@ export interface StageDocument {
 }
 
 /** The kind that a Stage acts on. */
-export interface Target {
+export interface ResourceRef {
   apiVersion: string;
   kind: string;
 }
 
-export function targetOf({ resourceRef: { apiGroup, kind } }: StageSpec): Target {
+export function resourceRefOf({ resourceRef: { apiGroup, kind } }: StageSpec): ResourceRef {
   return { apiVersion: apiGroup || 'v1', kind };
 }

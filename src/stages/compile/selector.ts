@@ -1,22 +1,25 @@
 import type { KubeObject, TextMap } from '../../api/object.js';
-import type { Surroundings } from '../go-template/function.js';
+import type { CallContext } from '../go-template/function.js';
 import { compileJq } from './jq.js';
-import type { Spot } from './location.js';
+import type { FieldLocation } from './location.js';
 import type { StageSpec } from './schema.js';
 
-export type Test = (object: KubeObject, moment: Surroundings) => boolean;
+export type StageMatcher = (object: KubeObject, moment: CallContext) => boolean;
 
 type Requirement = NonNullable<NonNullable<StageSpec['selector']>['matchExpressions']>[number];
 
-export async function compileSelector(selector: StageSpec['selector'], spot: Spot): Promise<Test> {
+export async function compileSelector(
+  selector: StageSpec['selector'],
+  spot: FieldLocation,
+): Promise<StageMatcher> {
   if (!selector) return () => false;
   const { matchLabels = {}, matchAnnotations = {}, matchExpressions = [] } = selector;
   const [hasLabels, hasAnnotations] = [hasAll(matchLabels), hasAll(matchAnnotations)];
-  const tests: Test[] = [
+  const tests: StageMatcher[] = [
     ({ metadata }) => hasLabels(metadata.labels) && hasAnnotations(metadata.annotations),
   ];
   // CEL comes last, as in kwok: it fails on a missing field, which an earlier test may rule out.
-  const celTests: Test[] = [];
+  const celTests: StageMatcher[] = [];
   for (const [index, { jq, cel, ...plain }] of matchExpressions.entries()) {
     const here = spot.in('matchExpressions', index);
     if ([jq, cel, plain.key].filter((form) => form !== undefined).length !== 1)
@@ -35,8 +38,8 @@ function hasAll(wanted: TextMap): (present?: TextMap) => boolean {
 
 async function compileComparison(
   { key = '', operator, values = [] }: Requirement,
-  spot: Spot,
-): Promise<Test> {
+  spot: FieldLocation,
+): Promise<StageMatcher> {
   if (!operator) throw spot.in('operator').error('missing');
   const compares = operator === 'In' || operator === 'NotIn';
   if (compares !== values.length > 0)
@@ -48,7 +51,7 @@ async function compileComparison(
   return (object) => query(object).some(counts) === isWanted;
 }
 
-async function compileCelTest(expression: string, spot: Spot): Promise<Test> {
+async function compileCelTest(expression: string, spot: FieldLocation): Promise<StageMatcher> {
   const program = await spot.compile(async () => (await import('./cel.js')).compileCel(expression, true));
   return (object, moment) => {
     const result = program(object, moment);

@@ -1,15 +1,18 @@
-import type { Surroundings } from '../go-template/function.js';
+import type { CallContext } from '../go-template/function.js';
 import { compileJq } from './jq.js';
-import type { Spot } from './location.js';
+import type { FieldLocation } from './location.js';
 import type { StageSpec } from './schema.js';
 
 /** What `weightFrom` and its like find in an object. The language decides how that is read. */
-export type Source = (
+export type ValueSource = (
   object: object,
-  moment: Surroundings,
+  moment: CallContext,
 ) => { language: 'jq' | 'cel'; value: unknown } | undefined;
 
-export async function compileSource(source: StageSpec['weightFrom'], spot: Spot): Promise<Source> {
+export async function compileValueSource(
+  source: StageSpec['weightFrom'],
+  spot: FieldLocation,
+): Promise<ValueSource> {
   const { cel, jq, expressionFrom } = source ?? {};
   if (cel) {
     const program = await spot

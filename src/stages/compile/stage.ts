@@ -2,16 +2,16 @@ import type { SourceDocument } from '../../yaml/document.js';
 import { validate } from '../../yaml/schema.js';
 import { type Action, compileActions } from './actions.js';
 import { compileDelay, type Delay } from './delay.js';
-import { Spot } from './location.js';
-import { type StageDocument, stageSchema, type Target, targetOf } from './schema.js';
-import { compileSelector, type Test } from './selector.js';
+import { FieldLocation } from './location.js';
+import { type StageDocument, stageSchema, type ResourceRef, resourceRefOf } from './schema.js';
+import { compileSelector, type StageMatcher } from './selector.js';
 import { compileWeight, type Weigh } from './weight.js';
 
 /** One of kwok's Stages, ready to run. Where it fails on an object, it throws an `InputError`. */
 export interface Stage {
   name: string;
-  target: Target;
-  matches: Test;
+  target: ResourceRef;
+  matches: StageMatcher;
   weigh: Weigh;
   delay: Delay;
   actions: Action[];
@@ -20,8 +20,8 @@ export interface Stage {
 
 export async function compileStage(source: SourceDocument): Promise<Stage> {
   const { apiVersion, kind, metadata, spec } = validate(stageSchema, source);
-  const spot = new Spot(source, ['spec']);
-  const target = targetOf(spec);
+  const spot = new FieldLocation(source, ['spec']);
+  const target = resourceRefOf(spec);
   return {
     name: metadata.name,
     target,

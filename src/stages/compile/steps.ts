@@ -1,10 +1,10 @@
 import type { Path } from '../../yaml/document.js';
 import type { StageSpec } from './schema.js';
 
-export type Step = NonNullable<StageSpec['steps']>[number];
+export type StageStep = NonNullable<StageSpec['steps']>[number];
 
 /** A step that does one thing. `template` is the path of its template in the spec, if it has one. */
-export type SingleStep = Step & { template: Path };
+export type SingleStep = StageStep & { template: Path };
 
 /** What a Stage does, in order, whether it says so in `steps` or in `next`. Only events follow a deletion. */
 export function stepsOf({ steps = [], next = {} }: StageSpec): SingleStep[] {
@@ -15,7 +15,7 @@ export function stepsOf({ steps = [], next = {} }: StageSpec): SingleStep[] {
   return all.filter(({ event }, index) => deletion < 0 || index <= deletion || event);
 }
 
-function split({ event, finalizers, delete: deletes, patch, apply }: Step, index: number): SingleStep[] {
+function split({ event, finalizers, delete: deletes, patch, apply }: StageStep, index: number): SingleStep[] {
   return [
     { event, template: [] },
     { finalizers, template: [] },

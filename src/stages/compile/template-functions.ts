@@ -5,18 +5,18 @@ import { goQuote, toJson } from '../go-template/format.js';
 import {
   fixed,
   type Functions,
-  integer,
-  type Surroundings,
-  text,
-  truth,
+  intArg,
+  type CallContext,
+  stringArg,
+  boolArg,
   variadic,
-  whole,
+  wholeArg,
 } from '../go-template/function.js';
 import { indent } from '../go-template/sprig/texts.js';
-import { toData, type Value } from '../go-template/values.js';
+import { toPlainData, type Value } from '../go-template/values.js';
 
 /** What a template can learn beside its object. */
-export interface StageContext extends Surroundings {
+export interface TemplateContext extends CallContext {
   startTime: Date;
   /** Settings of the simulator, not of any node. */
   settings: { nodeIP: string; nodeName: string; nodePort: number };
@@ -25,7 +25,7 @@ export interface StageContext extends Surroundings {
   podIPs: (node?: string) => string[];
 }
 
-export function functionsFor(apiVersion: string, kind: string): Functions<StageContext> {
+export function functionsFor(apiVersion: string, kind: string): Functions<TemplateContext> {
   const own = apiVersion !== 'v1' ? {} : kind === 'Node' ? FOR_NODES : kind === 'Pod' ? FOR_PODS : {};
   return { ...FOR_ALL, ...own };
 }
@@ -40,12 +40,12 @@ const NODE_CONDITIONS = [
   ['NetworkUnavailable', 'RouteCreated', 'RouteController created a route'],
 ];
 
-const FOR_ALL: Functions<StageContext> = {
-  Quote: fixed([whole], (value) => (typeof value === 'string' ? toJson(value) : goQuote(toJson(value)))),
-  Now: fixed([], ({ context }) => toData(context.now) as string),
-  StartTime: fixed([], ({ context }) => toData(context.startTime) as string),
+const FOR_ALL: Functions<TemplateContext> = {
+  Quote: fixed([wholeArg], (value) => (typeof value === 'string' ? toJson(value) : goQuote(toJson(value)))),
+  Now: fixed([], ({ context }) => toPlainData(context.now) as string),
+  StartTime: fixed([], ({ context }) => toPlainData(context.startTime) as string),
   Version: fixed([], () => VERSION),
-  YAML: variadic([whole], integer, (value, [levels = 0], { budget }) =>
+  YAML: variadic([wholeArg], intArg, (value, [levels = 0], { budget }) =>
     levels > 0 ? `\n${indent(yamlOf(value), 2 * levels, budget)}` : yamlOf(value),
   ),
   NodeConditions: fixed([], () =>
@@ -55,34 +55,35 @@ const FOR_ALL: Functions<StageContext> = {
   ),
 };
 
-const NODE_IP: Functions<StageContext> = { NodeIP: fixed([], ({ context }) => context.settings.nodeIP) };
+const NODE_IP: Functions<TemplateContext> = { NodeIP: fixed([], ({ context }) => context.settings.nodeIP) };
 
-const FOR_NODES: Functions<StageContext> = {
+const FOR_NODES: Functions<TemplateContext> = {
   ...NODE_IP,
   NodeName: fixed([], ({ context }) => context.settings.nodeName),
   NodePort: fixed([], ({ context }) => BigInt(context.settings.nodePort)),
 };
 
-const FOR_PODS: Functions<StageContext> = {
+const FOR_PODS: Functions<TemplateContext> = {
   ...NODE_IP,
-  NodeIPWith: fixed([text], (node, { context }) => context.nodeIPs(node)[0] ?? ''),
-  NodeIPsWith: fixed([text], (node, { context }) => context.nodeIPs(node)),
+  NodeIPWith: fixed([stringArg], (node, { context }) => context.nodeIPs(node)[0] ?? ''),
+  NodeIPsWith: fixed([stringArg], (node, { context }) => context.nodeIPs(node)),
   PodIP: fixed([], ({ context }) => context.podIPs()[0] ?? ''),
   PodIPWith: fixed(
-    [text, truth, text, text, text],
+    [stringArg, boolArg, stringArg, stringArg, stringArg],
     (node, isOnHost, _uid, _name, _namespace, { context }) => addressesOn(node, isOnHost, context)[0] ?? '',
   ),
-  PodIPsWith: fixed([text, truth, text, text, text], (node, isOnHost, _uid, _name, _namespace, { context }) =>
-    addressesOn(node, isOnHost, context),
+  PodIPsWith: fixed(
+    [stringArg, boolArg, stringArg, stringArg, stringArg],
+    (node, isOnHost, _uid, _name, _namespace, { context }) => addressesOn(node, isOnHost, context),
   ),
 };
 
-function addressesOn(node: string, isOnHost: boolean, context: StageContext): string[] {
+function addressesOn(node: string, isOnHost: boolean, context: TemplateContext): string[] {
   return isOnHost ? context.nodeIPs(node) : context.podIPs(node);
 }
 
 function yamlOf(value: Value): string {
-  const data = toData(value);
+  const data = toPlainData(value);
   const hasParts = typeof data === 'object' && data !== null && Object.keys(data).length > 0;
   return hasParts ? emitYaml(data) : `${JSON.stringify(data)}\n`;
 }

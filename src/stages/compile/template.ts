@@ -4,13 +4,17 @@ import { KUBECTL_YAML } from '../../yaml/kubectl.js';
 import type { Functions } from '../go-template/function.js';
 import { compileGoTemplate } from '../go-template/go-template.js';
 import { TemplateError } from '../go-template/template-error.js';
-import type { Spot } from './location.js';
-import type { StageContext } from './template-functions.js';
+import type { FieldLocation } from './location.js';
+import type { TemplateContext } from './template-functions.js';
 
 /** The data that a template prints for an object. It is null if the template prints nothing. */
-export type Render = (object: object, context: StageContext) => unknown;
+export type Render = (object: object, context: TemplateContext) => unknown;
 
-export function compileTemplate(source: string, functions: Functions<StageContext>, spot: Spot): Render {
+export function compileStageTemplate(
+  source: string,
+  functions: Functions<TemplateContext>,
+  spot: FieldLocation,
+): Render {
   const trimmed = source.trim();
   const located = <T>(action: () => T): T => {
     try {

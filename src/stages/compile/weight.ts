@@ -1,14 +1,17 @@
-import type { Surroundings } from '../go-template/function.js';
+import type { CallContext } from '../go-template/function.js';
 import { numberLiteral } from '../go-template/literals.js';
-import type { Spot } from './location.js';
+import type { FieldLocation } from './location.js';
 import type { StageSpec } from './schema.js';
-import { compileSource } from './source.js';
+import { compileValueSource } from './source.js';
 
 /** Nothing, if what the object says is no weight. */
-export type Weigh = (object: object, moment: Surroundings) => number | undefined;
+export type Weigh = (object: object, moment: CallContext) => number | undefined;
 
-export async function compileWeight({ weight = 0, weightFrom }: StageSpec, spot: Spot): Promise<Weigh> {
-  const source = await compileSource(weightFrom, spot.in('weightFrom'));
+export async function compileWeight(
+  { weight = 0, weightFrom }: StageSpec,
+  spot: FieldLocation,
+): Promise<Weigh> {
+  const source = await compileValueSource(weightFrom, spot.in('weightFrom'));
   return (object, moment) => {
     const { language, value } = source(object, moment) ?? {};
     const number = language === 'jq' && typeof value === 'string' ? numberLiteral(value) : value;

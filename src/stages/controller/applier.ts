@@ -9,19 +9,19 @@ import type { Client } from '../../kube/http/client.js';
 import { get, patch, post } from '../../kube/operations.js';
 import type { NodeContext } from '../../kubelet/context.js';
 import type { ApplyAction } from '../compile/actions.js';
-import type { Target } from '../compile/schema.js';
-import type { Reach } from './context.js';
+import type { ResourceRef } from '../compile/schema.js';
+import type { StageScope } from './context.js';
 import { isOurs, madeByStage } from './ownership.js';
 
 /** Does the `apply` of a Stage: creates an object, or patches the one that is there if that may be touched. */
 export class Applier {
   readonly #context: NodeContext;
-  readonly #reach: Reach;
+  readonly #stageScope: StageScope;
   readonly #resources = new Map<string, Promise<Resource>>();
 
-  constructor(context: NodeContext, reach: Reach) {
+  constructor(context: NodeContext, stageScope: StageScope) {
     this.#context = context;
-    this.#reach = reach;
+    this.#stageScope = stageScope;
   }
 
   /** The object in the namespace where it will be. */
@@ -33,8 +33,12 @@ export class Applier {
 
   async apply(client: Client, placed: KubeObject, { method, subresource }: ApplyAction): Promise<void> {
     const resource = await this.#resourceOf(placed);
-    const isGuarded = this.#reach.isConfined || [NODES, PODS].some((own) => typeId(own) === typeId(resource));
-    const annotations = { ...placed.metadata.annotations, ...madeByStage(placed.kind, this.#reach.fleet()) };
+    const isGuarded =
+      this.#stageScope.isConfined || [NODES, PODS].some((own) => typeId(own) === typeId(resource));
+    const annotations = {
+      ...placed.metadata.annotations,
+      ...madeByStage(placed.kind, this.#stageScope.fleet()),
+    };
     const marked = isGuarded ? { ...placed, metadata: { ...placed.metadata, annotations } } : placed;
     if (!subresource && (await isCreated(post(client, resource, marked, { isStrict: false })))) return;
 
@@ -56,14 +60,14 @@ export class Applier {
 
   #mayTouch({ kind, metadata, spec }: Live): boolean {
     const { nodes } = this.#context;
-    const fleet = this.#reach.fleet();
+    const fleet = this.#stageScope.fleet();
     if (isOurs(kind, metadata, fleet)) return true;
     if (kind === 'Node')
       return nodes.cache.has(metadata.name) || (fleet === undefined && isFakeNode(metadata));
     return kind === 'Pod' && nodes.cache.has(String(fieldsOf(spec).nodeName));
   }
 
-  #resourceOf(target: Target): Promise<Resource> {
+  #resourceOf(target: ResourceRef): Promise<Resource> {
     const id = typeId(target);
     let resource = this.#resources.get(id);
     if (!resource) {
@@ -74,7 +78,7 @@ export class Applier {
     return resource;
   }
 
-  async #discover({ apiVersion, kind }: Target): Promise<Resource> {
+  async #discover({ apiVersion, kind }: ResourceRef): Promise<Resource> {
     const served = await discoverVersion(this.#context.client, apiVersion);
     // To create a kind that is not stored, such as a Binding, is to act on some other object.
     const resource = served.find((found) => found.kind === kind && found.verbs.includes('patch'));

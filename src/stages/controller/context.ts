@@ -7,7 +7,7 @@ import type { LoopGuard } from './loop-guard.js';
 import type { StageSet } from './stage-set.js';
 
 /** Which objects Stages may act on, of kinds other than Pod and Node. */
-export interface Reach {
+export interface StageScope {
   /** Only on those that are ours. */
   isConfined: boolean;
   /** Ours are those of this fleet, or else of any. */
@@ -16,9 +16,9 @@ export interface Reach {
 }
 
 /** What the controllers of all kinds share. */
-export interface Playhouse extends NodeContext {
+export interface StageContext extends NodeContext {
   start: Tasks['start'];
-  reach: Reach;
+  stageScope: StageScope;
   set: StageSet;
   recorder: EventRecorder;
   loops: LoopGuard;

@@ -2,15 +2,15 @@ import { keyOf, type Live, typeId } from '../../api/object.js';
 import { NODES, PODS } from '../../api/resource.js';
 import { inShard } from '../../fleet/shard.js';
 import { withoutManagedFields } from '../../kube/list.js';
-import type { Target } from '../compile/schema.js';
-import type { Playhouse } from './context.js';
+import type { ResourceRef } from '../compile/schema.js';
+import type { StageContext } from './context.js';
 import { isOurs } from './ownership.js';
 import { StageController } from './stage-controller.js';
-import { keepFollowing } from './watch-kind.js';
+import { watchKind } from './watch-kind.js';
 
 /** Watches each kind other than Pod and Node for as long as it has a Stage, and plays its Stages. */
-export function playOtherKinds(house: Playhouse): void {
-  const { set, client, start } = house;
+export function runOtherKinds(context: StageContext): void {
+  const { set, client, start } = context;
   const stoppers = new Map<string, AbortController>();
   const adjust = (): void => {
     const wanted = new Map(set.targets.map((target) => [typeId(target), target]));
@@ -20,24 +20,24 @@ export function playOtherKinds(house: Playhouse): void {
       if (stoppers.has(id)) continue;
       const stopper = new AbortController();
       stoppers.set(id, stopper);
-      start(playKind(until(AbortSignal.any([client.signal, stopper.signal]), house), target));
+      start(runKind(until(AbortSignal.any([client.signal, stopper.signal]), context), target));
     }
   };
   set.onChange(adjust);
   adjust();
 }
 
-function playKind(house: Playhouse, target: Target): Promise<void> {
-  const { isConfined, fleet, shard } = house.reach;
+function runKind(context: StageContext, target: ResourceRef): Promise<void> {
+  const { isConfined, fleet, shard } = context.stageScope;
   const { kind } = target;
   if (isConfined)
-    house.activity.tell(
+    context.activity.tell(
       `this is not the local cluster, so Stages for ${kind} act only on the objects of fleets and on what Stages made. "run --yes" or "play --allow stages" lets them act on all`,
     );
-  else if (!house.isLocal)
-    house.activity.tell(`as allowed, Stages for ${kind} act on every ${kind} of this cluster`);
+  else if (!context.isLocal)
+    context.activity.tell(`as allowed, Stages for ${kind} act on every ${kind} of this cluster`);
   let obstacle: string | undefined;
-  return keepFollowing<Live>(house, {
+  return watchKind<Live>(context, {
     target,
     keep: (object: Live) =>
       inShard(keyOf(object.metadata), shard) && (!isConfined || isOurs(kind, object.metadata, fleet()))
@@ -45,15 +45,17 @@ function playKind(house: Playhouse, target: Target): Promise<void> {
         : undefined,
     use(objects, resource, { signal, start }) {
       obstacle = undefined;
-      start(new StageController(until(signal, house), { resource, objects, view: (object) => object }).run());
+      start(
+        new StageController(until(signal, context), { resource, objects, view: (object) => object }).run(),
+      );
     },
     onObstacle(cause) {
       obstacle = `the Stages for ${kind} wait: ${cause}`;
-      house.activity.warn(typeId(target), () => obstacle);
+      context.activity.warn(typeId(target), () => obstacle);
     },
   });
 }
 
-function until(signal: AbortSignal, house: Playhouse): Playhouse {
-  return { ...house, client: { ...house.client, signal } };
+function until(signal: AbortSignal, context: StageContext): StageContext {
+  return { ...context, client: { ...context.client, signal } };
 }

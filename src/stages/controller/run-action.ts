@@ -7,11 +7,11 @@ import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { type Patch, patch, remove, versionIn } from '../../kube/operations.js';
 import type { Action, StagePatch } from '../compile/actions.js';
-import type { StageContext } from '../compile/template-functions.js';
-import type { Playhouse } from './context.js';
+import type { TemplateContext } from '../compile/template-functions.js';
+import type { StageContext } from './context.js';
 
 /** A Stage at work on an object. */
-export interface Performance {
+export interface StageExecution {
   resource: Resource;
   /** The object as it was when the Stage matched, which is what all templates see. */
   object: Live;
@@ -19,26 +19,26 @@ export interface Performance {
   latest: () => Live['metadata'];
   /** Whether nothing has changed the object since. */
   isUnchanged: boolean;
-  context: StageContext;
+  templateContext: TemplateContext;
   streak: number;
 }
 
 /** Does one action. If that wrote to the object, it gives the version that resulted. */
-export async function perform(
-  house: Playhouse,
+export async function runAction(
+  context: StageContext,
   action: Action,
-  { resource, object, latest, isUnchanged, context, streak }: Performance,
+  { resource, object, latest, isUnchanged, templateContext, streak }: StageExecution,
 ): Promise<string | undefined> {
   const { name, namespace, uid } = object.metadata;
-  const client = clientFor(house, 'as' in action ? action.as : undefined);
+  const client = clientFor(context, 'as' in action ? action.as : undefined);
   const counted = async <T>(writing: Promise<T>): Promise<T> => {
     const result = await writing;
-    house.activity.writes.stage++;
+    context.activity.writes.stage++;
     return result;
   };
   switch (action.type) {
     case 'event':
-      house.recorder.record(resource, object.metadata, { component: 'fake-nodes' }, action.event);
+      context.recorder.record(resource, object.metadata, { component: 'fake-nodes' }, action.event);
       return undefined;
     case 'delete':
       await unless([404, 409], counted(remove(client, resource, { name, namespace, uid }, 0)));
@@ -51,23 +51,23 @@ export async function perform(
       return versionIn(await counted(patch(client, resource, { name, namespace, resourceVersion }, change)));
     }
     case 'patch': {
-      const change = action.render(object, context);
+      const change = action.render(object, templateContext);
       if (!change || (isUnchanged && change.type !== 'json' && holds(object, change.body))) return undefined;
       const writing = patch(client, resource, { name, namespace }, onlyFor(uid, change), action.subresource);
       return versionIn(await counted(writing));
     }
     case 'apply': {
-      const rendered = action.render(object, context);
+      const rendered = action.render(object, templateContext);
       if (!rendered) return undefined;
-      const placed = await house.applier.place(rendered, namespace);
-      house.loops.mark(`${placed.kind} ${keyOf(placed.metadata)}`, streak);
-      await counted(house.applier.apply(client, placed, action));
+      const placed = await context.applier.place(rendered, namespace);
+      context.loops.mark(`${placed.kind} ${keyOf(placed.metadata)}`, streak);
+      await counted(context.applier.apply(client, placed, action));
       return undefined;
     }
   }
 }
 
-function clientFor({ client }: Playhouse, as: string | undefined): Client {
+function clientFor({ client }: StageContext, as: string | undefined): Client {
   if (as && client.connection.target.user.as)
     throw new InputError(`it would act as "${as}", but this connection already acts as another user`);
   // A patch that cannot be merged gets a 500, and trying that for a minute would hold other objects up.

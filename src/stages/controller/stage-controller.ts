@@ -10,16 +10,16 @@ import { WorkQueue } from '../../kubelet/work-queue.js';
 import { seededFraction } from '../../random.js';
 import { chooseStage } from '../compile/choice.js';
 import type { Stage } from '../compile/stage.js';
-import type { StageContext } from '../compile/template-functions.js';
-import type { Playhouse } from './context.js';
+import type { TemplateContext } from '../compile/template-functions.js';
+import type { StageContext } from './context.js';
 import { brakeMs, streakAfter } from './loop-guard.js';
-import { perform } from './run-action.js';
+import { runAction } from './run-action.js';
 import { StageReport } from './stage-report.js';
 
-type Addresses = Pick<StageContext, 'nodeIPs' | 'podIPs'>;
+type Addresses = Pick<TemplateContext, 'nodeIPs' | 'podIPs'>;
 
 /** The objects of one kind. */
-export interface Cast<T> {
+export interface StagedObjects<T> {
   resource: Resource;
   objects: Informer<T>;
   /** The object as Stages see it. Nothing, while they may not touch it. */
@@ -33,10 +33,10 @@ export interface Cast<T> {
 export class NotYet extends Error {}
 
 /** Where one object stands. */
-interface Track<T> {
+interface ObjectProgress<T> {
   uid: string;
   /** How many Stages it has been through. Its random draws follow from that. */
-  plays: number;
+  runCount: number;
   /** The version that was last matched. */
   seen?: string;
   /** The version that our last write made. The cache may still be behind it. */
@@ -68,26 +68,26 @@ const NO_ADDRESSES: Addresses = { nodeIPs: () => [], podIPs: () => [] };
 /** Matches each change of an object with the Stages of its kind, and plays the one that is chosen when it is due. */
 export class StageController<T extends { metadata: LiveMetadata }> implements Controller {
   readonly queue: WorkQueue;
-  readonly #house: Playhouse;
-  readonly #cast: Cast<T>;
+  readonly #context: StageContext;
+  readonly #kind: StagedObjects<T>;
   readonly #report: StageReport;
-  readonly #tracks = new Map<string, Track<T>>();
+  readonly #tracks = new Map<string, ObjectProgress<T>>();
   /** The plays of objects that are gone, so that a new one of the same name does not meet the same fate for ever. */
   readonly #retired = new LRUCache<string, number>({ max: 2 ** 16 });
   #stages: readonly Stage[];
 
-  constructor(house: Playhouse, cast: Cast<T>) {
-    this.#house = house;
-    this.#cast = cast;
-    this.#report = new StageReport(house.activity, cast.resource.kind);
-    this.#stages = house.set.for(cast.resource);
-    this.queue = new WorkQueue(house, `a Stage for ${cast.resource.kind}`, (key) => this.#reconcile(key));
-    cast.objects.subscribe({ onChange: ({ key }) => this.notice(key) });
+  constructor(context: StageContext, kind: StagedObjects<T>) {
+    this.#context = context;
+    this.#kind = kind;
+    this.#report = new StageReport(context.activity, kind.resource.kind);
+    this.#stages = context.set.for(kind.resource);
+    this.queue = new WorkQueue(context, `a Stage for ${kind.resource.kind}`, (key) => this.#reconcile(key));
+    kind.objects.subscribe({ onChange: ({ key }) => this.notice(key) });
   }
 
   async run(): Promise<void> {
-    const { set, controllers, client } = this.#house;
-    const stopListening = set.onChange(() => this.#takeStages(set.for(this.#cast.resource)));
+    const { set, controllers, client } = this.#context;
+    const stopListening = set.onChange(() => this.#takeStages(set.for(this.#kind.resource)));
     controllers.add(this);
     await this.queue.runUntil(client.signal);
     controllers.delete(this);
@@ -108,14 +108,14 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
       // What waits for a Stage that is still there keeps its time.
       if (!track.pending) track.isStale = true;
     }
-    for (const key of this.#cast.objects.cache.keys()) this.notice(key);
+    for (const key of this.#kind.objects.cache.keys()) this.notice(key);
   }
 
   async #reconcile(key: string): Promise<number | undefined> {
     // Objects that need no write would else be matched in one go, while leases wait.
     await setImmediate();
-    const cached = this.#cast.objects.cache.get(key);
-    const object = cached && this.#stages.length > 0 ? this.#cast.view(cached) : undefined;
+    const cached = this.#kind.objects.cache.get(key);
+    const object = cached && this.#stages.length > 0 ? this.#kind.view(cached) : undefined;
     const track = this.#trackOf(key, object);
     if (!track || !object) return undefined;
     const { resourceVersion } = object.metadata;
@@ -128,47 +128,47 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
     if (!pending || pending.dueAt > Date.now()) return pending?.dueAt;
     try {
       pending.isHeld = false;
-      if (!(await this.#play(key, track, pending))) return undefined;
+      if (!(await this.#runStage(key, track, pending))) return undefined;
       this.#report.played(pending.stage);
     } catch (error) {
       if ((pending.isHeld = error instanceof NotYet)) return undefined;
       if (mayBeRace(error) && pending.refusals < MAX_REFUSALS)
         return (pending.dueAt = Date.now() + FIRST_RETRY_MS * 2 ** pending.refusals++);
-      if (!isVerdict(error)) throw error;
+      if (!isStageFault(error)) throw error;
       this.#report.failed(pending.stage, key, error);
     }
     [track.pending, track.last] = [undefined, pending.stage];
-    track.plays++;
+    track.runCount++;
     // A change that came in the middle of the Stage has not been matched yet.
-    if (this.#cast.objects.cache.get(key)?.metadata.resourceVersion !== track.seen) this.queue.add(key);
+    if (this.#kind.objects.cache.get(key)?.metadata.resourceVersion !== track.seen) this.queue.add(key);
     return undefined;
   }
 
-  #trackOf(key: string, object: T | undefined): Track<T> | undefined {
+  #trackOf(key: string, object: T | undefined): ObjectProgress<T> | undefined {
     const earlier = this.#tracks.get(key);
     if (earlier?.uid === object?.metadata.uid) return earlier;
-    if (earlier) this.#retired.set(key, earlier.plays);
+    if (earlier) this.#retired.set(key, earlier.runCount);
     this.#tracks.delete(key);
     this.#report.noteStuck(key, false);
     if (!object) return undefined;
-    const track = { uid: object.metadata.uid, plays: this.#retired.get(key) ?? 0, written: 0 };
+    const track = { uid: object.metadata.uid, runCount: this.#retired.get(key) ?? 0, written: 0 };
     this.#tracks.set(key, track);
     return track;
   }
 
   /** A match takes the place of the Stage that waits, and starts the wait anew. As in kwok, no match leaves it be. */
-  #match(key: string, track: Track<T>, seen: T): void {
-    const { apiVersion, kind } = this.#cast.resource;
+  #match(key: string, track: ObjectProgress<T>, seen: T): void {
+    const { apiVersion, kind } = this.#kind.resource;
     // The items of a list do not say what they are.
     const object = { apiVersion, kind, ...seen };
     const isFirst = track.written === 0 && !track.pending;
-    const marked = this.#house.loops.take(`${kind} ${key}`);
+    const marked = this.#context.loops.take(`${kind} ${key}`);
     [track.seen, track.isStale] = [object.metadata.resourceVersion, false];
-    const moment = { now: new Date(), random: this.#draws(key, track.plays, 'choice') };
+    const moment = { now: new Date(), random: this.#draws(key, track.runCount, 'choice') };
     const choice = chooseStage(this.#stages, object, moment, (stage, error) =>
       this.#report.failed(stage, key, error),
     );
-    this.#report.noteStuck(key, !choice && isFirst && this.#cast.awaitsStage?.(seen) === true);
+    this.#report.noteStuck(key, !choice && isFirst && this.#kind.awaitsStage?.(seen) === true);
     if (!choice) return;
 
     const { stage, delayMs } = choice;
@@ -181,10 +181,10 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
   }
 
   /** Says whether it came to the end. Otherwise, and after a failure, it goes on later from where it was. */
-  async #play(key: string, track: Track<T>, pending: Pending<T>): Promise<boolean> {
-    const { resource, objects, addressesFor } = this.#cast;
+  async #runStage(key: string, track: ObjectProgress<T>, pending: Pending<T>): Promise<boolean> {
+    const { resource, objects, addressesFor } = this.#kind;
     const { stage, object, streak } = pending;
-    const { nodeIP = '', nodeName = '', nodePort = 0 } = this.#house.config.kwok;
+    const { nodeIP = '', nodeName = '', nodePort = 0 } = this.#context.config.kwok;
     const latest = (): LiveMetadata => {
       const metadata = objects.cache.get(key)?.metadata;
       return metadata?.uid === track.uid ? metadata : object.metadata;
@@ -192,30 +192,30 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
     for (const action of stage.actions.slice(pending.done)) {
       // Finalizers are changed from what they are. The watch will show our last write, and bring the object back here.
       if (action.type === 'finalizers' && Number(latest().resourceVersion) < track.written) return false;
-      const context = {
+      const templateContext = {
         ...(addressesFor?.(object) ?? NO_ADDRESSES),
         now: new Date(),
-        random: this.#draws(key, track.plays, `action ${pending.done}`),
-        startTime: this.#house.startTime,
+        random: this.#draws(key, track.runCount, `action ${pending.done}`),
+        startTime: this.#context.startTime,
         settings: { nodeIP, nodeName, nodePort },
       };
       const matched = Number(object.metadata.resourceVersion);
       const isUnchanged = Math.max(track.written, Number(latest().resourceVersion)) === matched;
-      const performance = { resource, object, latest, isUnchanged, context, streak };
-      const version = Number(await perform(this.#house, action, performance));
+      const execution = { resource, object, latest, isUnchanged, templateContext, streak };
+      const version = Number(await runAction(this.#context, action, execution));
       if (version > Math.max(matched, track.written)) {
         track.written = version;
-        this.#house.loops.mark(`${resource.kind} ${key}`, streak);
+        this.#context.loops.mark(`${resource.kind} ${key}`, streak);
       }
       [pending.done, pending.refusals] = [pending.done + 1, 0];
     }
     return true;
   }
 
-  #draws(key: string, plays: number, purpose: string): () => number {
-    const { seed = 0 } = this.#house.config;
+  #draws(key: string, runCount: number, purpose: string): () => number {
+    const { seed = 0 } = this.#context.config;
     let count = 0;
-    return () => seededFraction(seed, this.#cast.resource.kind, key, plays, purpose, count++);
+    return () => seededFraction(seed, this.#kind.resource.kind, key, runCount, purpose, count++);
   }
 }
 
@@ -224,7 +224,7 @@ function mayBeRace(error: unknown): boolean {
 }
 
 /** Whether the fault is the Stage's, and not that of the way to the server. */
-function isVerdict(error: unknown): error is InputError | ApiError {
+function isStageFault(error: unknown): error is InputError | ApiError {
   if (!(error instanceof ApiError)) return error instanceof InputError;
   if (error.status === 500 && /etcdserver|time(d )?out|deadline|failed calling webhook/i.test(error.message))
     return false;

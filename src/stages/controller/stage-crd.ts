@@ -9,7 +9,7 @@ import type { NodeContext } from '../../kubelet/context.js';
 import { pause } from '../../tasks.js';
 import { specSchema } from '../compile/schema.js';
 
-const [POLL_MS, PATIENCE_MS] = [50, 10_000];
+const [POLL_MS, TIMEOUT_MS] = [50, 10_000];
 
 /** Makes the cluster serve Stages. A CRD that is there already, such as kwok's, stays as it is. */
 export async function installStageCrd({ client }: NodeContext): Promise<void> {
@@ -19,7 +19,7 @@ export async function installStageCrd({ client }: NodeContext): Promise<void> {
   await unless([409], post(client, CRDS, stageCrd()));
   for (
     let waited = 0;
-    waited < PATIENCE_MS && !client.signal.aborted && !(await isServed());
+    waited < TIMEOUT_MS && !client.signal.aborted && !(await isServed());
     waited += POLL_MS
   )
     await pause(POLL_MS, client.signal);

@@ -1,27 +1,27 @@
 import type { Live } from '../../api/object.js';
 import { STAGES } from '../../api/resource.js';
-import { chooseExtras } from '../../config/addons.js';
+import { chooseAddons } from '../../config/addons.js';
 import { InputError } from '../../errors.js';
 import { withoutManagedFields } from '../../kube/list.js';
 import type { Informer } from '../../kube/watch/informer.js';
 import type { Stage } from '../compile/stage.js';
-import type { Playhouse } from './context.js';
+import type { StageContext } from './context.js';
 import { installStageCrd } from './stage-crd.js';
 import { compileNamed } from './stage-set.js';
-import { keepFollowing } from './watch-kind.js';
+import { watchKind } from './watch-kind.js';
 
 /** Keeps the set in step with the Stages in the cluster. Resolves when those are known, or known to be out of reach. */
-export async function followStageObjects(house: Playhouse): Promise<void> {
-  const { config, isAdmin, activity, start } = house;
-  if (isAdmin || chooseExtras(config.with).includes('stages')) await installStageCrd(house);
+export async function followStageObjects(context: StageContext): Promise<void> {
+  const { config, isAdmin, activity, start } = context;
+  if (isAdmin || chooseAddons(config.with).includes('stages')) await installStageCrd(context);
   let obstacle: string | undefined;
   await new Promise<void>((known) => {
-    const following = keepFollowing<Live>(house, {
+    const following = watchKind<Live>(context, {
       target: STAGES,
       keep: ({ metadata, spec }: Live) => withoutManagedFields({ ...STAGE_TYPE, metadata, spec }),
       use(objects) {
         obstacle = undefined;
-        known(mirror(house, objects));
+        known(mirror(context, objects));
       },
       onObstacle(cause) {
         obstacle = `Stages in the cluster are not followed yet: ${cause}`;
@@ -36,28 +36,28 @@ export async function followStageObjects(house: Playhouse): Promise<void> {
 const STAGE_TYPE = { apiVersion: STAGES.apiVersion, kind: STAGES.kind };
 
 /** Resolves when the set holds what the first list had. */
-function mirror(house: Playhouse, objects: Informer<Live>): Promise<void> {
+function mirror(context: StageContext, objects: Informer<Live>): Promise<void> {
   const compiled = new Map<string, Promise<Stage | undefined>>();
   let edition = 0;
   const publish = async (): Promise<void> => {
     const own = ++edition;
     const stages = await Promise.all(compiled.values());
-    if (own === edition) house.set.replaceObjects(stages.filter((stage) => stage !== undefined));
+    if (own === edition) context.set.replaceObjects(stages.filter((stage) => stage !== undefined));
   };
   objects.subscribe({
     onChange({ key, before, now, isInitial }) {
       const versionOf = (stage?: Live): string =>
         `${stage?.metadata.uid ?? ''} ${stage?.metadata.generation ?? 0}`;
       if (versionOf(before) === versionOf(now)) return;
-      if (now) compiled.set(key, compileOrWarn(house, now));
+      if (now) compiled.set(key, compileOrWarn(context, now));
       else compiled.delete(key);
-      if (!isInitial) house.start(publish());
+      if (!isInitial) context.start(publish());
     },
   });
   return publish();
 }
 
-async function compileOrWarn({ activity, recorder }: Playhouse, object: Live): Promise<Stage | undefined> {
+async function compileOrWarn({ activity, recorder }: StageContext, object: Live): Promise<Stage | undefined> {
   try {
     return await compileNamed(object);
   } catch (error) {

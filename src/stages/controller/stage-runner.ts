@@ -9,51 +9,55 @@ import type { NodeContext, PodContext } from '../../kubelet/context.js';
 import type { NetworkPlugin } from '../../kubelet/pod/pod-network.js';
 import type { Tasks } from '../../tasks.js';
 import { Applier } from './applier.js';
-import type { Playhouse, Reach } from './context.js';
+import type { StageContext, StageScope } from './context.js';
 import { LoopGuard } from './loop-guard.js';
-import { playOtherKinds } from './other-kinds.js';
+import { runOtherKinds } from './other-kinds.js';
 import { NotYet, StageController } from './stage-controller.js';
 import { followStageObjects } from './stage-objects.js';
 import { StageSet } from './stage-set.js';
 
 /** Runs kwok's Stages. The built-in controllers ask `set` which kinds are no longer theirs. */
-export class Stages {
+export class StageRunner {
   readonly set: StageSet;
-  readonly #house: Playhouse;
+  readonly #context: StageContext;
 
   /** When this resolves, the Stages that are in the cluster are known. */
-  static async load(context: NodeContext, start: Tasks['start'], reach: Reach): Promise<Stages> {
-    const recorder = new EventRecorder(context);
-    const house = {
-      ...context,
+  static async load(
+    kubelet: NodeContext,
+    start: Tasks['start'],
+    stageScope: StageScope,
+  ): Promise<StageRunner> {
+    const recorder = new EventRecorder(kubelet);
+    const context = {
+      ...kubelet,
       start,
-      reach,
+      stageScope,
       recorder,
-      set: await StageSet.of(context.config.stages ?? []),
+      set: await StageSet.of(kubelet.config.stages ?? []),
       loops: new LoopGuard(),
-      applier: new Applier(context, reach),
+      applier: new Applier(kubelet, stageScope),
       startTime: new Date(),
       controllers: new Set<{ queue: { size: number } }>(),
     };
     start(recorder.run());
-    if (followsStages(context.config)) await followStageObjects(house);
-    playOtherKinds(house);
-    return new Stages(house);
+    if (followsStages(context.config)) await followStageObjects(context);
+    runOtherKinds(context);
+    return new StageRunner(context);
   }
 
-  private constructor(house: Playhouse) {
-    this.#house = house;
-    this.set = house.set;
+  private constructor(context: StageContext) {
+    this.#context = context;
+    this.set = context.set;
   }
 
   /** How many objects wait to be looked at. */
   get queued(): number {
-    return [...this.#house.controllers].reduce((sum, { queue }) => sum + queue.size, 0);
+    return [...this.#context.controllers].reduce((sum, { queue }) => sum + queue.size, 0);
   }
 
-  playNodes(): void {
-    const { nodes, scope, start } = this.#house;
-    const controller = new StageController<LiveNode>(this.#house, {
+  runNodeStages(): void {
+    const { nodes, scope, start } = this.#context;
+    const controller = new StageController<LiveNode>(this.#context, {
       resource: NODES,
       objects: nodes,
       view: (node) =>
@@ -63,15 +67,15 @@ export class Stages {
     start(controller.run());
   }
 
-  playPods({ pods }: PodContext, network: NetworkPlugin): void {
-    const { nodes, scope, start } = this.#house;
-    const controller = new StageController<LivePod>(this.#house, {
+  runPodStages({ pods }: PodContext, network: NetworkPlugin): void {
+    const { nodes, scope, start } = this.#context;
+    const controller = new StageController<LivePod>(this.#context, {
       resource: PODS,
       objects: pods,
       view(pod) {
         const node = nodes.cache.get(pod.spec?.nodeName ?? '');
         if (!node || isFailed(node.metadata) || scope.disregards(pod.metadata)) return undefined;
-        return !pod.metadata.deletionTimestamp && scope.shuns(pod, node) ? undefined : pod;
+        return !pod.metadata.deletionTimestamp && scope.skips(pod, node) ? undefined : pod;
       },
       awaitsStage: ({ metadata, status }) => status?.phase === 'Pending' && !metadata.deletionTimestamp,
       addressesFor: (pod) => ({

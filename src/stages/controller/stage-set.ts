@@ -1,7 +1,7 @@
 import { typeId } from '../../api/object.js';
 import { groupBy } from '../../maps.js';
 import { inlineDocument } from '../../yaml/document.js';
-import type { StageDocument, Target } from '../compile/schema.js';
+import type { StageDocument, ResourceRef } from '../compile/schema.js';
 import type { Stage } from '../compile/stage.js';
 
 /** The Stages in force: those of the files, and those in the cluster, which win where name and kind are the same. */
@@ -19,16 +19,16 @@ export class StageSet {
     this.replaceObjects([]);
   }
 
-  get targets(): Target[] {
+  get targets(): ResourceRef[] {
     return [...this.#byTarget.values()].flatMap(([first]) => first?.target ?? []);
   }
 
   /** In the order of their names, so that a seed picks the same one however they came. */
-  for(target: Target): readonly Stage[] {
+  for(target: ResourceRef): readonly Stage[] {
     return this.#byTarget.get(typeId(target)) ?? [];
   }
 
-  governs(target: Target): boolean {
+  governs(target: ResourceRef): boolean {
     return this.#byTarget.has(typeId(target));
   }
 

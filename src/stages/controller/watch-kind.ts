@@ -5,12 +5,12 @@ import type { Picker } from '../../kube/list.js';
 import { Informer } from '../../kube/watch/informer.js';
 import type { NodeContext } from '../../kubelet/context.js';
 import { pause, type Tasks, withTasks } from '../../tasks.js';
-import type { Target } from '../compile/schema.js';
+import type { ResourceRef } from '../compile/schema.js';
 
 const RETRY_MS = 2000;
 
-interface Interest<Kept> {
-  target: Target;
+interface KindWatch<Kept> {
+  target: ResourceRef;
   keep: Picker<Kept>;
   /** Gets each informer when it has its first list. What it starts lasts as long as that informer. */
   use: (objects: Informer<Kept>, resource: Resource, tasks: Tasks) => void;
@@ -19,9 +19,9 @@ interface Interest<Kept> {
 }
 
 /** Follows a kind until the client's signal fires. Its CRD, or the permission to watch it, may come late. */
-export async function keepFollowing<Kept>(
+export async function watchKind<Kept>(
   { client, activity }: NodeContext,
-  { target: { apiVersion, kind }, keep, use, onObstacle }: Interest<Kept>,
+  { target: { apiVersion, kind }, keep, use, onObstacle }: KindWatch<Kept>,
 ): Promise<void> {
   const attempt = async (tasks: Tasks): Promise<void> => {
     const own = { ...client, signal: tasks.signal };

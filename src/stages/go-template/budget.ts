@@ -7,7 +7,7 @@ import type { Value } from './values.js';
 const VALUE_WORK = 20;
 
 /** All that a template may spend on one object. Each method throws when its part is used up. */
-export class Budget {
+export class ExecutionBudget {
   #steps = 0;
   #work = 0;
   #printed = 0;

@@ -1,33 +1,33 @@
 // The functions that Go gives every template. `and` and `or` are part of the language.
 import { InputError } from '../../errors.js';
 import { formatValue } from './format.js';
-import { any, fixed, type Functions, text, variadic, whole, wrongType } from './function.js';
+import { anyArg, fixed, type Functions, stringArg, variadic, wholeArg, wrongType } from './function.js';
 import { printf } from './printf.js';
 import { describe, entryIn, Float, isDict, isNil, isText, isTrue, type Value } from './values.js';
 
 export const BUILTINS: Functions = {
-  not: fixed([any], (value) => !isTrue(value)),
-  eq: variadic([whole, whole], whole, (value, first, others) =>
+  not: fixed([anyArg], (value) => !isTrue(value)),
+  eq: variadic([wholeArg, wholeArg], wholeArg, (value, first, others) =>
     [first, ...others].some((other) => equals(value, other)),
   ),
-  ne: fixed([whole, whole], (a, b) => !equals(a, b)),
-  lt: fixed([whole, whole], isLess),
-  le: fixed([whole, whole], (a, b) => isLess(a, b) || equals(a, b)),
-  gt: fixed([whole, whole], (a, b) => !isLess(a, b) && !equals(a, b)),
-  ge: fixed([whole, whole], (a, b) => !isLess(a, b)),
-  len: fixed([any], (value, { budget }) => {
+  ne: fixed([wholeArg, wholeArg], (a, b) => !equals(a, b)),
+  lt: fixed([wholeArg, wholeArg], isLess),
+  le: fixed([wholeArg, wholeArg], (a, b) => isLess(a, b) || equals(a, b)),
+  gt: fixed([wholeArg, wholeArg], (a, b) => !isLess(a, b) && !equals(a, b)),
+  ge: fixed([wholeArg, wholeArg], (a, b) => !isLess(a, b)),
+  len: fixed([anyArg], (value, { budget }) => {
     const length = lengthOf(value);
     if (!Array.isArray(value)) budget.spend(length);
     return BigInt(length);
   }),
-  index: variadic([any], whole, (value, keys) => {
+  index: variadic([anyArg], wholeArg, (value, keys) => {
     if (isNil(value)) throw wrongType('a map or a list', value);
     return keys.reduce(itemAt, value);
   }),
-  print: variadic([], whole, sprint),
-  println: variadic([], whole, (values) => `${values.map((value) => formatValue(value)).join(' ')}\n`),
-  printf: variadic([text], whole, (format, args, { budget }) => printf(format, args, budget)),
-  urlquery: variadic([], whole, (values) =>
+  print: variadic([], wholeArg, sprint),
+  println: variadic([], wholeArg, (values) => `${values.map((value) => formatValue(value)).join(' ')}\n`),
+  printf: variadic([stringArg], wholeArg, (format, args, { budget }) => printf(format, args, budget)),
+  urlquery: variadic([], wholeArg, (values) =>
     queryEscape(sprint(values.map((value) => value ?? '<no value>'))),
   ),
 };

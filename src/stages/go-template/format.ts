@@ -1,6 +1,6 @@
 // Values as Go's fmt and encoding/json print them.
 import { ESCAPES } from './literals.js';
-import { Float, isDict, isNil, sortedEntries, toData, type Value } from './values.js';
+import { Float, isDict, isNil, sortedEntries, toPlainData, type Value } from './values.js';
 
 /** As `%v`. Inside a list or a map, `leaf` prints what is neither. */
 export function formatValue(value: Value, leaf: (value: Value) => string = formatLeaf): string {
@@ -67,7 +67,7 @@ export function toJson(value: Value): string {
     return `{${sortedEntries(value)
       .map(([key, part]) => `${toJson(key)}:${toJson(part)}`)
       .join()}}`;
-  return JSON.stringify(toData(value)).replace(
+  return JSON.stringify(toPlainData(value)).replace(
     /[<>&\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );

@@ -1,21 +1,21 @@
 // How a function of a template is declared: by its parameters, each of which checks and charges for an argument.
 import { InputError } from '../../errors.js';
-import type { Budget } from './budget.js';
+import type { ExecutionBudget } from './budget.js';
 import { describe, type Dict, isDict, isNil, type Value } from './values.js';
 
 /** All that a template knows beside its data. */
-export interface Surroundings {
+export interface CallContext {
   now: Date;
   /** A number in [0, 1). */
   random: () => number;
 }
 
-export interface Call<Context = Surroundings> {
+export interface Call<Context = CallContext> {
   context: Context;
-  budget: Budget;
+  budget: ExecutionBudget;
 }
 
-export interface TemplateFunction<Context = Surroundings> {
+export interface GoFunction<Context = CallContext> {
   least: number;
   most: number;
   call: (args: Value[], call: Call<Context>) => Value;
@@ -23,15 +23,15 @@ export interface TemplateFunction<Context = Surroundings> {
   mutates?: boolean;
 }
 
-export type Functions<Context = Surroundings> = Record<string, TemplateFunction<Context>>;
+export type Functions<Context = CallContext> = Record<string, GoFunction<Context>>;
 
-export type Parameter<T> = (value: Value, budget: Budget) => T;
+export type Parameter<T> = (value: Value, budget: ExecutionBudget) => T;
 type Parameters<Types extends unknown[]> = { [N in keyof Types]: Parameter<Types[N]> };
 
-export function fixed<Types extends unknown[], Context = Surroundings>(
+export function fixed<Types extends unknown[], Context = CallContext>(
   parameters: [...Parameters<Types>],
   body: NoInfer<(...args: [...Types, Call<Context>]) => Value>,
-): TemplateFunction<Context> {
+): GoFunction<Context> {
   return {
     least: parameters.length,
     most: parameters.length,
@@ -40,11 +40,11 @@ export function fixed<Types extends unknown[], Context = Surroundings>(
 }
 
 /** `body` gets the arguments that follow the fixed ones as a list. */
-export function variadic<Types extends unknown[], Rest, Context = Surroundings>(
+export function variadic<Types extends unknown[], Rest, Context = CallContext>(
   parameters: [...Parameters<Types>],
   rest: Parameter<Rest>,
   body: NoInfer<(...args: [...Types, Rest[], Call<Context>]) => Value>,
-): TemplateFunction<Context> {
+): GoFunction<Context> {
   return {
     least: parameters.length,
     most: Infinity,
@@ -60,44 +60,44 @@ export function variadic<Types extends unknown[], Rest, Context = Surroundings>(
 function convert<Types extends unknown[]>(
   parameters: Parameters<Types>,
   args: Value[],
-  budget: Budget,
+  budget: ExecutionBudget,
 ): Types {
   return parameters.map((parameter, n) => parameter(args[n], budget)) as Types;
 }
 
 /** Any value, which the function only looks at or passes on. */
-export const any: Parameter<Value> = (value) => value;
+export const anyArg: Parameter<Value> = (value) => value;
 
 /** Any value, all of which the function reads. */
-export const whole: Parameter<Value> = (value, budget) => {
+export const wholeArg: Parameter<Value> = (value, budget) => {
   budget.weigh(value);
   return value;
 };
 
-export const text: Parameter<string> = (value, budget) => {
+export const stringArg: Parameter<string> = (value, budget) => {
   if (typeof value !== 'string') throw wrongType('text', value);
   budget.spend(value.length);
   return value;
 };
 
-export const integer: Parameter<number> = (value) => {
+export const intArg: Parameter<number> = (value) => {
   if (typeof value !== 'bigint') throw wrongType('a whole number', value);
   return Number(value);
 };
 
-export const truth: Parameter<boolean> = (value) => {
+export const boolArg: Parameter<boolean> = (value) => {
   if (typeof value !== 'boolean') throw wrongType('true or false', value);
   return value;
 };
 
-export const list: Parameter<Value[]> = (value, budget) => {
+export const listArg: Parameter<Value[]> = (value, budget) => {
   if (!Array.isArray(value)) throw wrongType('a list', value);
   budget.spend(value.length);
   return value;
 };
 
 /** A missing map is an empty one. */
-export const dict: Parameter<Dict> = (value) => {
+export const dictArg: Parameter<Dict> = (value) => {
   if (isNil(value)) return {};
   if (!isDict(value)) throw wrongType('a map', value);
   return value;

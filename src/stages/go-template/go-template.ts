@@ -1,10 +1,10 @@
 // An interpreter of Go's text/template, for data that is JSON.
 import { didYouMean, quote } from '../../wording.js';
-import { Budget } from './budget.js';
+import { ExecutionBudget } from './budget.js';
 import { BUILTINS } from './builtins.js';
 import { Cursor } from './cursor.js';
-import type { Functions, Surroundings } from './function.js';
-import type { Parser, Run } from './program.js';
+import type { Functions, CallContext } from './function.js';
+import type { TemplateParser, Execution } from './program.js';
 import { SPRIG } from './sprig/sprig.js';
 import { parseTemplate } from './statements.js';
 import { TemplateError } from './template-error.js';
@@ -15,11 +15,11 @@ import { Variables } from './variables.js';
 export type GoTemplate<Context> = (data: unknown, context: Context) => string;
 
 /** Both this and the template that it returns throw a `TemplateError`. `own` adds to Go's functions and sprig's. */
-export function compileGoTemplate<Context extends Surroundings>(
+export function compileGoTemplate<Context extends CallContext>(
   source: string,
   own: Functions<Context> = {},
 ): GoTemplate<Context> {
-  const parser: Parser<Context> = {
+  const parser: TemplateParser<Context> = {
     cursor: new Cursor(source),
     functions: { ...BUILTINS, ...SPRIG, ...own },
     variables: new Variables(),
@@ -39,7 +39,13 @@ export function compileGoTemplate<Context extends Surroundings>(
 
   return (data, context) => {
     const dot = mutates ? copyOf(data as Value) : (data as Value);
-    const run: Run<Context> = { context, budget: new Budget(), output: '', variables: [dot], depth: 0 };
+    const run: Execution<Context> = {
+      context,
+      budget: new ExecutionBudget(),
+      output: '',
+      variables: [dot],
+      depth: 0,
+    };
     body(dot, run);
     return run.output;
   };

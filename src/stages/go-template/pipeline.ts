@@ -2,7 +2,7 @@
 import { didYouMean, plural, quote } from '../../wording.js';
 import type { Token } from './lexer.js';
 import { characterLiteral, numberLiteral, textLiteral } from './literals.js';
-import { type Expression, type Parser, placed } from './program.js';
+import { type Expression, type TemplateParser, withPosition } from './program.js';
 import { READS_THIS_MACHINE } from './sprig/sprig.js';
 import { TemplateError } from './template-error.js';
 import { describe, entryIn, isDict, isTrue, type Value } from './values.js';
@@ -14,7 +14,10 @@ export interface Pipeline<Context> {
 }
 
 /** Only `range` sets two variables. */
-export function parsePipeline<Context>(parser: Parser<Context>, mostVariables = 1): Pipeline<Context> {
+export function parsePipeline<Context>(
+  parser: TemplateParser<Context>,
+  mostVariables = 1,
+): Pipeline<Context> {
   const { cursor, variables } = parser;
   const targets = parseTargets(parser, mostVariables);
   const declares = targets.length > 0 && cursor.take().text === ':=';
@@ -29,7 +32,7 @@ export function parsePipeline<Context>(parser: Parser<Context>, mostVariables = 
   return { value, slots };
 }
 
-function parseTargets<Context>({ cursor }: Parser<Context>, most: number): Token[] {
+function parseTargets<Context>({ cursor }: TemplateParser<Context>, most: number): Token[] {
   if (cursor.peek().kind !== 'variable' || ![':=', '=', ','].includes(cursor.peek(1).text)) return [];
   const targets = [cursor.take()];
   if (most > 1 && cursor.accept(',')) {
@@ -41,7 +44,10 @@ function parseTargets<Context>({ cursor }: Parser<Context>, most: number): Token
 }
 
 /** `piped` is the command before it, whose value is its last argument. */
-function parseCommand<Context>(parser: Parser<Context>, piped?: Expression<Context>): Expression<Context> {
+function parseCommand<Context>(
+  parser: TemplateParser<Context>,
+  piped?: Expression<Context>,
+): Expression<Context> {
   const { cursor } = parser;
   const first = cursor.peek();
   const isOver = (): boolean => cursor.sees('}}') || cursor.sees(')') || cursor.sees('|');
@@ -66,7 +72,7 @@ function continuesChain({ kind, text, followsSpace }: Token): boolean {
   return kind === 'field' && text !== '.' && !followsSpace;
 }
 
-function parseOperand<Context>(parser: Parser<Context>): Expression<Context> {
+function parseOperand<Context>(parser: TemplateParser<Context>): Expression<Context> {
   const { cursor } = parser;
   const first = cursor.peek();
   const startsChain = first.kind === 'field' && first.text !== '.';
@@ -95,7 +101,7 @@ const CONSTANTS = new Map<string, Value>([
 
 const LITERALS = { number: numberLiteral, string: textLiteral, character: characterLiteral };
 
-function parseTerm<Context>(parser: Parser<Context>): Expression<Context> {
+function parseTerm<Context>(parser: TemplateParser<Context>): Expression<Context> {
   const { cursor } = parser;
   if (cursor.accept('(')) {
     const { value } = cursor.nested(() => parsePipeline(parser));
@@ -118,7 +124,7 @@ function parseTerm<Context>(parser: Parser<Context>): Expression<Context> {
 }
 
 function compileCall<Context>(
-  { functions, calls }: Parser<Context>,
+  { functions, calls }: TemplateParser<Context>,
   { text: name, offset }: Token,
   args: Expression<Context>[],
   piped?: Expression<Context>,
@@ -144,7 +150,7 @@ function compileCall<Context>(
       run.budget.spend(CALL_WORK + values.length);
       return called.call(values, run);
     } catch (error) {
-      throw placed(error, offset, `${name}: `);
+      throw withPosition(error, offset, `${name}: `);
     }
   };
 }

@@ -1,5 +1,5 @@
 // Go's fmt.Sprintf. A verb that does not suit its argument is no error there: it prints as `%!d(string=x)`.
-import type { Budget } from './budget.js';
+import type { ExecutionBudget } from './budget.js';
 import { formatFloat, formatValue, goQuote } from './format.js';
 import { Float, isNil, isText, typeOf, type Value } from './values.js';
 
@@ -14,7 +14,7 @@ const DIRECTIVES = /%([-+# 0]*)(\d*)(?:\.(\d*))?(?:\[(\d+)\])?(.?)/gsu;
 /** JavaScript prints no more. */
 const MOST_DECIMALS = 100;
 
-export function printf(format: string, args: Value[], budget: Budget): string {
+export function printf(format: string, args: Value[], budget: ExecutionBudget): string {
   let next = 0;
   let isReordered = false as boolean;
   const replace = (

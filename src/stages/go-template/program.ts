@@ -7,20 +7,20 @@ import type { Value } from './values.js';
 import type { Variables } from './variables.js';
 
 /** The state of one rendering. */
-export interface Run<Context> extends Call<Context> {
+export interface Execution<Context> extends Call<Context> {
   output: string;
   variables: Value[];
   /** Templates that have been called and have not ended. */
   depth: number;
 }
 
-export type Expression<Context> = (dot: Value, run: Run<Context>) => Value;
+export type Expression<Context> = (dot: Value, run: Execution<Context>) => Value;
 
 /** Prints, and says whether the loop around it is to be left or continued. */
-export type Statement<Context> = (dot: Value, run: Run<Context>) => 'break' | 'continue' | undefined;
+export type Statement<Context> = (dot: Value, run: Execution<Context>) => 'break' | 'continue' | undefined;
 
 /** The state of the parser. */
-export interface Parser<Context> {
+export interface TemplateParser<Context> {
   cursor: Cursor;
   functions: Functions<Context>;
   variables: Variables;
@@ -31,7 +31,7 @@ export interface Parser<Context> {
 }
 
 /** The error with a place in the template, unless it has one already. */
-export function placed(error: unknown, offset: number, prefix = ''): unknown {
+export function withPosition(error: unknown, offset: number, prefix = ''): unknown {
   const lacksPlace = error instanceof InputError && !(error instanceof TemplateError);
   return lacksPlace ? new TemplateError(prefix + error.message, offset) : error;
 }

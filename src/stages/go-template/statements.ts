@@ -6,12 +6,18 @@ import { formatValue } from './format.js';
 import { wrongType } from './function.js';
 import { textLiteral } from './literals.js';
 import { parsePipeline } from './pipeline.js';
-import { type Expression, type Parser, placed, type Run, type Statement } from './program.js';
+import {
+  type Expression,
+  type TemplateParser,
+  withPosition,
+  type Execution,
+  type Statement,
+} from './program.js';
 import { TemplateError } from './template-error.js';
 import { isDict, isTrue, sortedEntries, type Value } from './values.js';
 import { Variables } from './variables.js';
 
-export function parseTemplate<Context>(parser: Parser<Context>): Statement<Context> {
+export function parseTemplate<Context>(parser: TemplateParser<Context>): Statement<Context> {
   const { cursor } = parser;
   const body = parseList(parser, true);
   if (!cursor.isAtEnd)
@@ -20,7 +26,7 @@ export function parseTemplate<Context>(parser: Parser<Context>): Statement<Conte
 }
 
 /** Reads up to the next `{{ else` or `{{ end`. */
-function parseList<Context>(parser: Parser<Context>, isTop = false): Statement<Context> {
+function parseList<Context>(parser: TemplateParser<Context>, isTop = false): Statement<Context> {
   const { cursor } = parser;
   const steps: { statement: Statement<Context>; offset: number; tokens: number }[] = [];
   parser.variables.scoped(() => {
@@ -37,14 +43,14 @@ function parseList<Context>(parser: Parser<Context>, isTop = false): Statement<C
         const jump = statement(dot, run);
         if (jump) return jump;
       } catch (error) {
-        throw placed(error, offset);
+        throw withPosition(error, offset);
       }
     }
     return undefined;
   };
 }
 
-function parseStatement<Context>(parser: Parser<Context>): Statement<Context> {
+function parseStatement<Context>(parser: TemplateParser<Context>): Statement<Context> {
   const { cursor } = parser;
   const { kind, text, offset } = cursor.take();
   if (kind === 'text') return (_, run) => print(text, run);
@@ -72,13 +78,13 @@ function parseStatement<Context>(parser: Parser<Context>): Statement<Context> {
   };
 }
 
-function print<Context>(text: string, run: Run<Context>): undefined {
+function print<Context>(text: string, run: Execution<Context>): undefined {
   run.budget.print(text);
   run.output += text;
 }
 
 function parseCondition<Context>(
-  parser: Parser<Context>,
+  parser: TemplateParser<Context>,
   keyword: 'if' | 'with',
   offset: number,
 ): Statement<Context> {
@@ -97,7 +103,7 @@ function parseCondition<Context>(
   });
 }
 
-function parseRange<Context>(parser: Parser<Context>, offset: number): Statement<Context> {
+function parseRange<Context>(parser: TemplateParser<Context>, offset: number): Statement<Context> {
   return parser.variables.scoped(() => {
     const { value, slots } = parsePipeline(parser, 2);
     parser.cursor.expect('}}');
@@ -122,7 +128,7 @@ function parseRange<Context>(parser: Parser<Context>, offset: number): Statement
 function* turnsOf<Context>(
   value: Value,
   needsKeys: boolean,
-  { budget }: Run<Context>,
+  { budget }: Execution<Context>,
 ): Iterable<[Value, Value]> {
   if (Array.isArray(value)) for (const [index, item] of value.entries()) yield [BigInt(index), item];
   else if (isDict(value)) {
@@ -134,7 +140,7 @@ function* turnsOf<Context>(
 }
 
 /** Reads the rest of a block: its `else`, if it has one, and its `end`. */
-function parseElse<Context>(parser: Parser<Context>, offset: number): Statement<Context> | undefined {
+function parseElse<Context>(parser: TemplateParser<Context>, offset: number): Statement<Context> | undefined {
   let otherwise: Statement<Context> | undefined;
   if (parser.cursor.accept('{{', 'else')) {
     parser.cursor.expect('}}');
@@ -144,19 +150,19 @@ function parseElse<Context>(parser: Parser<Context>, offset: number): Statement<
   return otherwise;
 }
 
-function parseEnd<Context>({ cursor }: Parser<Context>, offset: number): void {
+function parseEnd<Context>({ cursor }: TemplateParser<Context>, offset: number): void {
   if (cursor.isAtEnd) throw new TemplateError('this block has no {{ end }}', offset);
   for (const text of ['{{', 'end', '}}']) cursor.expect(text);
 }
 
-function parseName<Context>({ cursor }: Parser<Context>): string {
+function parseName<Context>({ cursor }: TemplateParser<Context>): string {
   const name = cursor.peek().kind === 'string' ? textLiteral(cursor.peek().text) : undefined;
   if (name === undefined) throw cursor.unexpected('a name in quotes');
   cursor.take();
   return name;
 }
 
-function parseDefinition<Context>(parser: Parser<Context>, name: string, offset: number): void {
+function parseDefinition<Context>(parser: TemplateParser<Context>, name: string, offset: number): void {
   parser.cursor.expect('}}');
   const body = parseList({ ...parser, variables: new Variables(), isInLoop: false });
   parseEnd(parser, offset);
@@ -167,7 +173,7 @@ function parseDefinition<Context>(parser: Parser<Context>, name: string, offset:
 
 /** `block` defines the template that it calls. */
 function parseInvocation<Context>(
-  parser: Parser<Context>,
+  parser: TemplateParser<Context>,
   keyword: 'template' | 'block',
   offset: number,
 ): Statement<Context> {

@@ -87,10 +87,10 @@ const NOUNS: Record<string, string> = {
 };
 
 /** The value as plain JSON data, with its keys in order. */
-export function toData(value: Value): unknown {
-  if (Array.isArray(value)) return value.map(toData);
+export function toPlainData(value: Value): unknown {
+  if (Array.isArray(value)) return value.map(toPlainData);
   if (isDict(value))
-    return Object.fromEntries(sortedEntries(value).map(([key, part]) => [key, toData(part)]));
+    return Object.fromEntries(sortedEntries(value).map(([key, part]) => [key, toPlainData(part)]));
   if (value instanceof Date) return value.toISOString().replace(/\.?0*Z$/, 'Z');
   if (value instanceof Float) return value.value;
   return typeof value === 'bigint' ? Number(value) : (value ?? null);

@@ -1,7 +1,7 @@
 // Every command that writes a fleet passes here before its first write.
 import { type PlaySideEffect, SIDE_EFFECTS, type SideEffect } from '../../config/side-effects.js';
 import { InputError } from '../../errors.js';
-import type { SurveyedGroup } from '../../fleet/check-group.js';
+import type { CheckedGroup } from '../../fleet/check-group.js';
 import { serverName } from '../../kube/config/kubeconfig.js';
 import { hasStatus } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
@@ -46,7 +46,7 @@ const CHECKS: Record<SideEffect, Check> = {
  */
 export async function checkSideEffects(
   client: Client,
-  fleets: ReadonlyMap<string, SurveyedGroup[]>,
+  fleets: ReadonlyMap<string, CheckedGroup[]>,
   { allow = [], confirm, onWarning = () => undefined }: CheckOptions,
 ): Promise<void> {
   const { target } = client.connection;

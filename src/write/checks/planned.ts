@@ -2,7 +2,7 @@ import type { V1PodSpec } from '@kubernetes/client-node';
 import type { KubeObject, TextMap } from '../../api/object.js';
 import type { Wire } from '../../api/wire.js';
 import { type Fields, fieldsOf, isFields } from '../../fields.js';
-import type { SurveyedGroup } from '../../fleet/check-group.js';
+import type { CheckedGroup } from '../../fleet/check-group.js';
 import { members, namespacesOf } from '../../fleet/fleet.js';
 
 /** A pod that the fleet has, or that one of its objects would make. */
@@ -15,11 +15,11 @@ export interface PlannedPod {
 
 /** What a fleet is about to write. Objects are rendered only for a check that asks for them. */
 export class PlannedObjects {
-  readonly #groups: SurveyedGroup[];
+  readonly #groups: CheckedGroup[];
   readonly #namespace: string;
 
   /** `namespace` is for objects that name none. */
-  constructor(groups: SurveyedGroup[], namespace: string) {
+  constructor(groups: CheckedGroup[], namespace: string) {
     this.#groups = groups.filter(({ count }) => count > 0);
     this.#namespace = namespace;
   }
@@ -31,7 +31,7 @@ export class PlannedObjects {
     );
   }
 
-  groups(isWanted: (kind: string) => boolean): SurveyedGroup[] {
+  groups(isWanted: (kind: string) => boolean): CheckedGroup[] {
     return this.#groups.filter(({ kind }) => isWanted(kind));
   }
 

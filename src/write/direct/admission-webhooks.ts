@@ -8,7 +8,7 @@ import { list, listMetadata } from '../../kube/list.js';
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
 
 /** The name of a webhook or admission policy that may want to see these operations. Its selectors are not consulted. */
-export async function findGatekeeper(
+export async function findAdmissionWebhook(
   client: Client,
   resource: Resource,
   operations: Operation[],

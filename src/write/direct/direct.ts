@@ -14,12 +14,12 @@ import {
 import { InputError } from '../../errors.js';
 import { serverName, type Target } from '../../kube/config/kubeconfig.js';
 import type { Client } from '../../kube/http/client.js';
-import { findGatekeeper, namespacesWithQuota, type Operation } from './admission-webhooks.js';
-import { Store } from './etcd-store.js';
+import { findAdmissionWebhook, namespacesWithQuota, type Operation } from './admission-webhooks.js';
+import { EtcdStore } from './etcd-store.js';
 import { Loader } from './loader.js';
 
 /** A way past the API server for objects of one kind. */
-export interface Bypass<Item> {
+export interface EtcdWriter<Item> {
   /** Says whether it did the job. If not, nothing has changed, and the job is the API's. */
   take: (item: Item) => Promise<boolean>;
   /** Waits until the API server shows all that was done. */
@@ -69,7 +69,7 @@ export class Direct {
     };
   }
 
-  async forCreating(client: Client, resource: Resource): Promise<Bypass<KubeObject> | undefined> {
+  async forCreating(client: Client, resource: Resource): Promise<EtcdWriter<KubeObject> | undefined> {
     const isPod = resource.kind === PODS.kind;
     const store = await this.#open(
       client,
@@ -93,7 +93,7 @@ export class Direct {
     };
   }
 
-  async forDeleting(client: Client, resource: Resource): Promise<Bypass<LiveMetadata> | undefined> {
+  async forDeleting(client: Client, resource: Resource): Promise<EtcdWriter<LiveMetadata> | undefined> {
     const store = await this.#open(client, resource, [NODES, PODS, LEASES], ['DELETE']);
     if (!store) return undefined;
     return {
@@ -111,7 +111,7 @@ export class Direct {
     resource: Resource,
     known: Resource[],
     operations: Operation[],
-  ): Promise<Store | undefined> {
+  ): Promise<EtcdStore | undefined> {
     const { settings } = this.#cluster;
     const findObstacle = async (): Promise<string | undefined> => {
       if (!known.some((each) => resourceId(each) === resourceId(resource)))
@@ -120,14 +120,14 @@ export class Direct {
         foreignStorageFlag(settings) ??
         extraArgsOf(settings, 'kube-apiserver').find(({ key }) => OPAQUE_FLAGS.includes(key))?.key;
       if (unusual) return `the API server has the flag --${unusual}`;
-      const gatekeeper = await findGatekeeper(client, resource, operations);
-      return gatekeeper && `${gatekeeper} may want to see each`;
+      const webhook = await findAdmissionWebhook(client, resource, operations);
+      return webhook && `${webhook} may want to see each`;
     };
     const obstacle = await findObstacle();
     if (obstacle) {
       this.#explain(`${resourceId(resource)} go through the API, because ${obstacle}`);
       return undefined;
     }
-    return new Store(this.#etcd, client, resource, keyPrefixOf(settings));
+    return new EtcdStore(this.#etcd, client, resource, keyPrefixOf(settings));
   }
 }

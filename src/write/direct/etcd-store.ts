@@ -16,7 +16,7 @@ const LARGEST_BYTES = MiB;
  * Each is a transaction of its own, although a hundred in one would cost half as much. They would share a
  * resourceVersion, and a controller whose watch ended among them would resume after the last, and miss the rest.
  */
-export class Store {
+export class EtcdStore {
   readonly #etcd: Etcd;
   readonly #client: Client;
   readonly #resource: Resource;

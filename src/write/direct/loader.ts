@@ -4,7 +4,7 @@ import type { KubeObject } from '../../api/object.js';
 import { NODES, PODS, type Resource } from '../../api/resource.js';
 import type { LiveNode, LivePod } from '../../api/wire.js';
 import { arePodsStaged } from '../../cluster/staged-pods.js';
-import type { SimulationConfig } from '../../config/kubelet-settings.js';
+import type { KubeletSettings } from '../../config/kubelet-settings.js';
 import { fieldsOf } from '../../fields.js';
 import { REGION_LABEL, ZONE_LABEL } from '../../fleet/labels.js';
 import { withBetaLabels } from '../../fleet/node/beta-labels.js';
@@ -12,31 +12,31 @@ import { ApiError } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { list, withoutManagedFields } from '../../kube/list.js';
 import { postAsDryRun } from '../../kube/operations.js';
-import { HeadStart } from '../../kubelet/pod/initial-pod-status.js';
+import { InitialPodStatus } from '../../kubelet/pod/initial-pod-status.js';
 import { omit } from '../../maps.js';
 import { Admission } from './admission.js';
-import type { Store } from './etcd-store.js';
+import type { EtcdStore } from './etcd-store.js';
 
 interface Hosts {
   nodes: Map<string, LiveNode>;
-  headStart?: HeadStart;
+  initialStatus?: InitialPodStatus;
 }
 
 /** Stores Nodes or Pods as the API server would have, and a bound pod as its kubelet would have reported it. */
 export class Loader {
   readonly #client: Client;
   readonly #resource: Resource;
-  readonly #store: Store;
-  readonly #simulation: SimulationConfig | undefined;
+  readonly #store: EtcdStore;
+  readonly #kubelet: KubeletSettings | undefined;
   readonly #admission = new Admission();
   #hosts: Promise<Hosts> | undefined;
 
-  /** `simulation` holds the settings of the cluster's `run`, if that is at work. */
-  constructor(client: Client, resource: Resource, store: Store, simulation?: SimulationConfig) {
+  /** `kubelet` holds the settings of the cluster's `run`, if that is at work. */
+  constructor(client: Client, resource: Resource, store: EtcdStore, kubelet?: KubeletSettings) {
     this.#client = client;
     this.#resource = resource;
     this.#store = store;
-    this.#simulation = simulation;
+    this.#kubelet = kubelet;
   }
 
   /** False, if the server would refuse the object or its name is taken. The API will then say why. */
@@ -52,7 +52,7 @@ export class Loader {
     const now = Date.now();
     const metadata = { ...admitted.metadata, uid: randomUUID(), creationTimestamp: timestamp(now) };
     const created = { ...admitted, metadata };
-    const started = node && hosts?.headStart?.start(created as unknown as LivePod, node, now);
+    const started = node && hosts?.initialStatus?.start(created as unknown as LivePod, node, now);
     return this.#store.create({ ...created, ...started });
   }
 
@@ -71,15 +71,15 @@ export class Loader {
   async #findHosts(): Promise<Hosts> {
     const { items } = await list(this.#client, NODES, { fromCache: true }, withoutManagedFields<LiveNode>);
     const nodes = new Map(items.map((node) => [node.metadata.name, node]));
-    if (!this.#simulation || (await arePodsStaged(this.#client, this.#simulation))) return { nodes };
-    const headStart = new HeadStart(this.#simulation, items);
+    if (!this.#kubelet || (await arePodsStaged(this.#client, this.#kubelet))) return { nodes };
+    const initialStatus = new InitialPodStatus(this.#kubelet, items);
     // A list that starts again would show some pods twice.
     const seen = new Set<string>();
     await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=' }, (pod: LivePod) => {
-      if (!seen.has(pod.metadata.uid)) headStart.note(pod);
+      if (!seen.has(pod.metadata.uid)) initialStatus.note(pod);
       seen.add(pod.metadata.uid);
       return undefined;
     });
-    return { nodes, headStart };
+    return { nodes, initialStatus };
   }
 }

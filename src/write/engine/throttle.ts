@@ -1,5 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Outcome } from '../../kube/http/connection.js';
+import type { AttemptResult } from '../../kube/http/connection.js';
 
 /** The time without a 429 after which more requests are let fly. */
 const CALM_MS = 500;
@@ -21,7 +21,7 @@ export class Throttle {
     return this.#limit.concurrency;
   }
 
-  run(attempt: () => Promise<Outcome>): Promise<Outcome> {
+  run(attempt: () => Promise<AttemptResult>): Promise<AttemptResult> {
     return this.#limit(async () => {
       const sent = performance.now();
       const outcome = await attempt();

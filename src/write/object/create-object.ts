@@ -28,7 +28,7 @@ export async function createObject(
       refusal = error;
     }
 
-    const live = await lookAfter(refusal, client, resource, object.metadata);
+    const live = await readAfterFailure(refusal, client, resource, object.metadata);
     if (live && !isMember(resource.kind, live.metadata, fleet)) throw notOurs(live.metadata);
     if (live && !live.metadata.deletionTimestamp) return refusal.maybeStored ? 'created' : 'unchanged';
     refusal.maybeStored = false;
@@ -43,7 +43,7 @@ export async function createObject(
 }
 
 /** Finds out what a failed write left behind. If that fails too, the write's own error stands. */
-export async function lookAfter(
+export async function readAfterFailure(
   failure: ApiError,
   client: Client,
   resource: Resource,

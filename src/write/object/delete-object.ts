@@ -5,7 +5,7 @@ import { fieldsOf } from '../../fields.js';
 import { ApiError } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { remove } from '../../kube/operations.js';
-import { lookAfter } from './create-object.js';
+import { readAfterFailure } from './create-object.js';
 
 export interface Removal {
   resource: Resource;
@@ -35,7 +35,7 @@ export async function deleteObject(
       if (error.status === 404) return 'deleted';
       if (error.status !== 409 && !error.maybeStored) throw error;
 
-      const live = await lookAfter(error, client, resource, seen);
+      const live = await readAfterFailure(error, client, resource, seen);
       if (live?.metadata.uid !== seen.uid) return 'deleted';
       if (!isOurs(live.metadata)) return 'unchanged';
       if (error.status !== 409) throw Object.assign(error, { maybeStored: false });

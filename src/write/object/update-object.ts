@@ -5,7 +5,7 @@ import { ApiError } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { jsonOf } from '../../kube/http/reply.js';
 import { versionIn, get, patch } from '../../kube/operations.js';
-import { createObject, lookAfter, notOurs } from './create-object.js';
+import { createObject, readAfterFailure, notOurs } from './create-object.js';
 import { deleteObject, keepsChanging, MAX_CONFLICTS, type Removal } from './delete-object.js';
 import { bodyChanged, isCurrent, planUpdate } from './patches.js';
 
@@ -69,7 +69,7 @@ export async function updateObject(
       if (!(error instanceof ApiError)) throw error;
       const isStale = error.status === 409 || error.status === 404;
       if (!isStale && !error.maybeStored) throw error;
-      live = await lookAfter(error, client, resource, seen);
+      live = await readAfterFailure(error, client, resource, seen);
       if (!isStale && (isDrifted || !(live && isCurrent(live.metadata, desired.metadata))))
         throw Object.assign(error, { maybeStored: false });
     }

@@ -17,7 +17,7 @@ const QUIET_MS = 1500;
  * A pod that is deleted after its node has no kubelet to finish that. It would hold up its namespace, and haunt the next
  * fleet, until the garbage collector came a minute later. So this finishes what others have begun, and deletes no other pod.
  */
-export async function whileReaping(
+export async function whileFinishingPodDeletion(
   connection: Connection,
   fleets: string[],
   work: () => Promise<void>,

@@ -12,14 +12,14 @@ import { wherePermitted } from '../../kube/namespace-fallback.js';
 import type { Batch } from '../prepare.js';
 
 /** A fleet's live objects of one kind, by namespace and name. */
-export interface Holding {
+export interface LiveKind {
   resource: Resource;
   members: Map<string, LiveMetadata>;
 }
 
 export interface Inventory {
   /** By `resourceId`. Only kinds that have members. */
-  holdings: Map<string, Holding>;
+  liveKinds: Map<string, LiveKind>;
   /** Kinds that the user may not list everywhere, and kinds and API versions that did not answer. */
   unlisted: string[];
 }
@@ -41,7 +41,7 @@ export async function takeInventory(
 ): Promise<Inventory> {
   const { resources, unavailable } = await discoverAll(client);
   const inventory: Inventory = {
-    holdings: new Map(),
+    liveKinds: new Map(),
     unlisted: unavailable.filter(
       (version) => !storesNothing(version) && !own.some(({ apiVersion }) => apiVersion === version),
     ),
@@ -53,14 +53,14 @@ export async function takeInventory(
   const candidates = new Map([...served, ...own].map((resource) => [resourceId(resource), resource]));
   await pLimit(8).map(candidates, async ([id, resource]) => {
     const onForbidden = (): void => void inventory.unlisted.push(id);
-    const ask = async (asker: Client): Promise<Holding['members']> =>
+    const ask = async (asker: Client): Promise<LiveKind['members']> =>
       (await unless([403, 404, 405], listMembers(asker, resource, fleet, namespaces, onForbidden))) ??
       new Map();
     const members = await (own.includes(resource) || isBuiltIn(resource.apiVersion)
       ? ask(client)
       : unlessBroken(client, ask));
     if (!members) inventory.unlisted.push(id);
-    else if (members.size > 0) inventory.holdings.set(id, { resource, members });
+    else if (members.size > 0) inventory.liveKinds.set(id, { resource, members });
   });
   inventory.unlisted.sort();
   return inventory;

@@ -2,11 +2,11 @@ import { exceeds, RESOURCES } from '../../api/requests.js';
 import { NODES, PODS } from '../../api/resource.js';
 import { fleetSelector } from '../../fleet/labels.js';
 import type { Client } from '../../kube/http/client.js';
-import { type Census, takeCensus } from '../../observe/cluster-snapshot.js';
+import { type ClusterSnapshot, takeSnapshot } from '../../observe/cluster-snapshot.js';
 import { plural } from '../../wording.js';
 
 /** What a change of nodes did to the pods on them. */
-export interface Aftermath {
+export interface OrphanedPodReport {
   /** The keys of the pods that are still bound to deleted nodes. */
   orphans: string[];
   warnings: string[];
@@ -18,20 +18,20 @@ export interface NodeChanges {
 }
 
 /** Nothing, if no node changed or the cluster will not tell. */
-export async function findAftermath(
+export async function findOrphanedPods(
   client: Client,
   fleet: string,
   changes: NodeChanges,
-): Promise<Aftermath | undefined> {
+): Promise<OrphanedPodReport | undefined> {
   if (changes.deleted.size + changes.updated.size === 0) return undefined;
   const nodes = changes.updated.size > 0 ? [{ resource: NODES, labelSelector: fleetSelector(fleet) }] : [];
-  const census = await takeCensus(client, { subjects: [...nodes, { resource: PODS }] });
-  if (!census) return undefined;
+  const snapshot = await takeSnapshot(client, { subjects: [...nodes, { resource: PODS }] });
+  if (!snapshot) return undefined;
 
-  const orphans = [...census.pods]
+  const orphans = [...snapshot.pods]
     .filter(([, { nodeName = '' }]) => changes.deleted.has(nodeName))
     .map(([key]) => key);
-  const warnings = describeOverload(census, changes.updated);
+  const warnings = describeOverload(snapshot, changes.updated);
   if (orphans.length > 0)
     warnings.push(
       `${plural(orphans.length, 'pod')} of other owners, such as controllers, had been bound to the deleted nodes. The cluster's garbage collector removes them within about a minute`,
@@ -39,8 +39,8 @@ export async function findAftermath(
   return { orphans, warnings };
 }
 
-function describeOverload(census: Census, updated: Set<string>): string[] {
-  const loads = census.loads().filter(({ name }) => updated.has(name));
+function describeOverload(snapshot: ClusterSnapshot, updated: Set<string>): string[] {
+  const loads = snapshot.loads().filter(({ name }) => updated.has(name));
   return RESOURCES.flatMap((resource) => {
     const over = loads.filter(({ allocatable, requested }) =>
       exceeds(requested[resource], allocatable[resource]),

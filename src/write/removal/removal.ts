@@ -17,12 +17,12 @@ import type { Direct } from '../direct/direct.js';
 import type { Task, Writer } from '../engine/writer.js';
 import { deleteObject, type Removal } from '../object/delete-object.js';
 import { markClaimsOf } from './claims.js';
-import { type Holding, listBindings, listMembers } from './inventory.js';
+import { type LiveKind, listBindings, listMembers } from './inventory.js';
 import { removeSlices } from './resource-slices.js';
 
 export const DEFAULT_REMOVAL_TIMEOUT_MS = 60_000;
 
-export interface Scope {
+export interface RemovalScope {
   fleet: string;
   /** Where to look, for a user who may not list across the cluster. */
   namespaces: string[];
@@ -32,12 +32,12 @@ export interface Scope {
 /** Deletes these members, pods first and nodes last, and checks that they are gone. */
 export async function removeMembers(
   writer: Writer,
-  holdings: Holding[],
-  scope: Scope,
+  liveKinds: LiveKind[],
+  scope: RemovalScope,
   timeoutMs: number,
 ): Promise<void> {
-  const rank = ({ resource }: Holding): number => ({ pods: 0, nodes: 2 })[resourceId(resource)] ?? 1;
-  const ordered = holdings.filter(({ members }) => members.size > 0).sort((a, b) => rank(a) - rank(b));
+  const rank = ({ resource }: LiveKind): number => ({ pods: 0, nodes: 2 })[resourceId(resource)] ?? 1;
+  const ordered = liveKinds.filter(({ members }) => members.size > 0).sort((a, b) => rank(a) - rank(b));
   const accepted = new Set<string>();
   // What removes a pod's finalizer may be its kubelet, which ends with the node.
   const held = ordered.find(
@@ -53,9 +53,9 @@ export async function removeMembers(
     if (writer.stopped) return;
     const removal = await prepareRemoval(writer.client, resource, scope.fleet);
     const bindings = removal.isFake && (await listBindings(writer.client, scope.fleet, scope.namespaces));
-    const bypass = await scope.direct?.forDeleting(writer.client, resource);
+    const etcdWriter = await scope.direct?.forDeleting(writer.client, resource);
     // The garbage collector would make three requests for each lease that outlived its node.
-    if (bypass && resourceId(resource) === 'nodes')
+    if (etcdWriter && resourceId(resource) === 'nodes')
       await removeLeases(writer, scope, (name) => members.has(name));
     await writer.run(
       (function* (): Generator<Task> {
@@ -63,7 +63,7 @@ export async function removeMembers(
           const run: Task['run'] = async (client) => {
             const nodeName = bindings?.get(member.uid);
             // A real node's kubelet must get to stop its pod.
-            const isGone = (!nodeName || removal.isFake?.(nodeName)) && (await bypass?.take(member));
+            const isGone = (!nodeName || removal.isFake?.(nodeName)) && (await etcdWriter?.take(member));
             if (isGone) writer.tally.counts.direct++;
             const action = isGone ? 'deleted' : await deleteObject(client, removal, member, nodeName);
             if (action === 'deleted') accepted.add(member.uid);
@@ -73,7 +73,7 @@ export async function removeMembers(
         }
       })(),
     );
-    await bypass?.settle();
+    await etcdWriter?.settle();
   }
 
   const nodes = ordered.find(({ resource }) => resourceId(resource) === 'nodes');
@@ -105,7 +105,7 @@ export async function prepareRemoval(client: Client, resource: Resource, fleet: 
 /** The garbage collector would take a node's lease too, but at 20 a second, and only where one runs. */
 export async function removeLeases(
   writer: Writer,
-  { fleet, direct }: Omit<Scope, 'namespaces'>,
+  { fleet, direct }: Omit<RemovalScope, 'namespaces'>,
   isOrphan: (name: string) => boolean,
 ): Promise<void> {
   const removal: Removal = { resource: LEASES, isOurs: (metadata) => fleetOf(metadata) === fleet };
@@ -115,11 +115,11 @@ export async function removeLeases(
       labelSelector: fleetSelector(fleet),
     });
     const orphans = leases.filter(({ name }) => isOrphan(name));
-    const bypass = orphans.length > 0 ? await direct?.forDeleting(writer.client, LEASES) : undefined;
+    const etcdWriter = orphans.length > 0 ? await direct?.forDeleting(writer.client, LEASES) : undefined;
     await writer.runUncounted(orphans, async (lease, client) => {
-      if (!(await bypass?.take(lease))) await deleteObject(client, removal, lease);
+      if (!(await etcdWriter?.take(lease))) await deleteObject(client, removal, lease);
     });
-    await bypass?.settle();
+    await etcdWriter?.settle();
   };
   if (!writer.stopped) await unless([403], sweep());
 }
@@ -129,7 +129,7 @@ async function confirmGone(
   writer: Writer,
   resource: Resource,
   accepted: Set<string>,
-  scope: Scope,
+  scope: RemovalScope,
   deadline: number,
 ): Promise<void> {
   for (let delay = 50; ; delay = Math.min(2 * delay, 2000)) {

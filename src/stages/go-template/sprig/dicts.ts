@@ -2,56 +2,56 @@ import { InputError } from '../../../errors.js';
 import { filterEntries, omit } from '../../../maps.js';
 import { formatValue } from '../format.js';
 import {
-  any,
-  dict,
+  anyArg,
+  dictArg,
   fixed,
   type Functions,
   type Parameter,
-  type TemplateFunction,
-  text,
+  type GoFunction,
+  stringArg,
   variadic,
-  whole,
+  wholeArg,
   wrongType,
 } from '../function.js';
 import { copyOf, type Dict, entryIn, isDict, isNil, isTrue, sortedEntries, type Value } from '../values.js';
 
 /** A map, all of which the function reads. */
-const wholeDict: Parameter<Dict> = (value, budget) => dict(whole(value, budget), budget);
+const wholeDict: Parameter<Dict> = (value, budget) => dictArg(wholeArg(value, budget), budget);
 
-const mutating = (declared: TemplateFunction): TemplateFunction => ({ ...declared, mutates: true });
+const mutating = (declared: GoFunction): GoFunction => ({ ...declared, mutates: true });
 
 export const DICTS: Functions = {
-  dict: variadic([], any, (values, { budget }) => {
+  dict: variadic([], anyArg, (values, { budget }) => {
     const made: Dict = {};
     for (let n = 0; n < values.length; n += 2)
-      put(made, formatValue(whole(values[n], budget)), n + 1 < values.length ? values[n + 1] : '');
+      put(made, formatValue(wholeArg(values[n], budget)), n + 1 < values.length ? values[n + 1] : '');
     return made;
   }),
-  get: fixed([dict, text], (map, key) => (Object.hasOwn(map, key) ? map[key] : '')),
-  hasKey: fixed([dict, text], (map, key) => Object.hasOwn(map, key)),
+  get: fixed([dictArg, stringArg], (map, key) => (Object.hasOwn(map, key) ? map[key] : '')),
+  hasKey: fixed([dictArg, stringArg], (map, key) => Object.hasOwn(map, key)),
   // Go gives keys and values in any order. Here it is always the same.
   keys: variadic([], wholeDict, (maps) => maps.flatMap((map) => Object.keys(map).sort())),
   values: fixed([wholeDict], (map) => sortedEntries(map).map(([, value]) => value)),
-  pluck: variadic([text], dict, (key, maps) =>
+  pluck: variadic([stringArg], dictArg, (key, maps) =>
     maps.filter((map) => Object.hasOwn(map, key)).map((map) => map[key]),
   ),
-  pick: variadic([wholeDict], text, (map, keys) => filterEntries(map, (key) => keys.includes(key))),
-  omit: variadic([wholeDict], text, omit),
-  dig: variadic([], any, (args, { budget }) => {
+  pick: variadic([wholeDict], stringArg, (map, keys) => filterEntries(map, (key) => keys.includes(key))),
+  omit: variadic([wholeDict], stringArg, omit),
+  dig: variadic([], anyArg, (args, { budget }) => {
     if (args.length < 3) throw new InputError('expected keys, a default and a map');
-    const keys = args.slice(0, -2).map((key) => text(key, budget));
+    const keys = args.slice(0, -2).map((key) => stringArg(key, budget));
     return dig(args.at(-1), keys, args.at(-2));
   }),
-  deepCopy: fixed([whole], copyOf),
-  set: mutating(fixed([dict, text, any], put)),
+  deepCopy: fixed([wholeArg], copyOf),
+  set: mutating(fixed([dictArg, stringArg, anyArg], put)),
   unset: mutating(
-    fixed([dict, text], (map, key) => {
+    fixed([dictArg, stringArg], (map, key) => {
       Reflect.deleteProperty(map, key);
       return map;
     }),
   ),
-  merge: mutating(variadic([dict], wholeDict, (target, sources) => merge(target, sources, false))),
-  mergeOverwrite: mutating(variadic([dict], wholeDict, (target, sources) => merge(target, sources, true))),
+  merge: mutating(variadic([dictArg], wholeDict, (target, sources) => merge(target, sources, false))),
+  mergeOverwrite: mutating(variadic([dictArg], wholeDict, (target, sources) => merge(target, sources, true))),
 };
 
 /** Not by assignment, to which `__proto__` is no key like any other. */

@@ -1,33 +1,33 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../../errors.js';
-import type { Budget } from '../budget.js';
-import { any, fixed, type Functions, integer, list, variadic, whole } from '../function.js';
+import type { ExecutionBudget } from '../budget.js';
+import { anyArg, fixed, type Functions, intArg, listArg, variadic, wholeArg } from '../function.js';
 import { isNil, isTrue, type Value } from '../values.js';
 import { textsOf } from './texts.js';
 
 export const LISTS: Functions = {
-  list: variadic([], any, (items) => items.map((item) => item ?? null)),
-  first: fixed([list], (items) => items[0] ?? null),
-  last: fixed([list], (items) => items.at(-1) ?? null),
-  rest: fixed([list], (items) => items.slice(1)),
-  initial: fixed([list], (items) => items.slice(0, -1)),
-  append: fixed([list, any], (items, item) => [...items, item ?? null]),
-  prepend: fixed([list, any], (items, item) => [item ?? null, ...items]),
-  concat: variadic([], list, (lists) => lists.flat()),
-  reverse: fixed([list], (items) => items.toReversed()),
-  compact: fixed([list], (items) => items.filter(isTrue)),
+  list: variadic([], anyArg, (items) => items.map((item) => item ?? null)),
+  first: fixed([listArg], (items) => items[0] ?? null),
+  last: fixed([listArg], (items) => items.at(-1) ?? null),
+  rest: fixed([listArg], (items) => items.slice(1)),
+  initial: fixed([listArg], (items) => items.slice(0, -1)),
+  append: fixed([listArg, anyArg], (items, item) => [...items, item ?? null]),
+  prepend: fixed([listArg, anyArg], (items, item) => [item ?? null, ...items]),
+  concat: variadic([], listArg, (lists) => lists.flat()),
+  reverse: fixed([listArg], (items) => items.toReversed()),
+  compact: fixed([listArg], (items) => items.filter(isTrue)),
   has: fixed(
-    [any, any],
-    (item, items, { budget }) => !isNil(items) && holds(list(items, budget), item, budget),
+    [anyArg, anyArg],
+    (item, items, { budget }) => !isNil(items) && holds(listArg(items, budget), item, budget),
   ),
-  without: variadic([list], any, (items, unwanted, { budget }) =>
+  without: variadic([listArg], anyArg, (items, unwanted, { budget }) =>
     items.filter((item) => !holds(unwanted, item, budget)),
   ),
-  uniq: fixed([list], (items, { budget }) =>
+  uniq: fixed([listArg], (items, { budget }) =>
     items.filter((item, n) => !holds(items.slice(0, n), item, budget)),
   ),
-  sortAlpha: fixed([whole], (items) => textsOf(items).sort()),
-  slice: variadic([list], integer, (items, [from = 0, to = items.length]) => {
+  sortAlpha: fixed([wholeArg], (items) => textsOf(items).sort()),
+  slice: variadic([listArg], intArg, (items, [from = 0, to = items.length]) => {
     if (items.length === 0) return null;
     if (from < 0 || from > to || to > items.length)
       throw new InputError(`${from} to ${to} is outside a list of ${items.length}`);
@@ -35,7 +35,7 @@ export const LISTS: Functions = {
   }),
 };
 
-function holds(items: Value[], wanted: Value, budget: Budget): boolean {
+function holds(items: Value[], wanted: Value, budget: ExecutionBudget): boolean {
   return items.some((item) => {
     budget.weigh(item);
     return isDeepStrictEqual(item ?? null, wanted ?? null);

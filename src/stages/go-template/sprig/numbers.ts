@@ -1,11 +1,11 @@
 // Sprig reads what is not a number as 0.
 import { InputError } from '../../../errors.js';
-import { fixed, type Functions, integer, type Parameter, text, variadic } from '../function.js';
+import { fixed, type Functions, intArg, type Parameter, stringArg, variadic } from '../function.js';
 import { numberLiteral } from '../literals.js';
 import { Float, isText, type Value } from '../values.js';
 
 const int: Parameter<bigint> = (value, budget) => {
-  const number = isText(value) ? numberLiteral(text(String(value), budget).replace(/\.0+$/, '')) : value;
+  const number = isText(value) ? numberLiteral(stringArg(String(value), budget).replace(/\.0+$/, '')) : value;
   if (typeof number === 'bigint') return number;
   if (value instanceof Float && Number.isFinite(value.value))
     return BigInt.asIntN(64, BigInt(Math.trunc(value.value)));
@@ -15,7 +15,7 @@ const int: Parameter<bigint> = (value, budget) => {
 const float: Parameter<number> = (value, budget) => {
   if (value instanceof Float) return value.value;
   if (typeof value !== 'string') return typeof value === 'object' ? 0 : Number(value ?? 0);
-  return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text(value, budget)) ? Number(value) : 0;
+  return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(stringArg(value, budget)) ? Number(value) : 0;
 };
 
 const wrapped = (number: bigint): bigint => BigInt.asIntN(64, number);
@@ -24,7 +24,7 @@ export const NUMBERS: Functions = {
   int: fixed([int], (number) => number),
   int64: fixed([int], (number) => number),
   float64: fixed([float], (number) => new Float(number)),
-  atoi: fixed([text], (value) => (/^[+-]?\d{1,18}$/.test(value) ? BigInt(value) : 0n)),
+  atoi: fixed([stringArg], (value) => (/^[+-]?\d{1,18}$/.test(value) ? BigInt(value) : 0n)),
   add: variadic([], int, (terms) => wrapped(terms.reduce((sum, term) => sum + term, 0n))),
   add1: fixed([int], (number) => wrapped(number + 1n)),
   sub: fixed([int, int], (a, b) => wrapped(a - b)),
@@ -43,15 +43,15 @@ export const NUMBERS: Functions = {
   minf: variadic([float], float, (first, others) => new Float(Math.min(first, ...others))),
   floor: fixed([float], (number) => new Float(Math.floor(number))),
   ceil: fixed([float], (number) => new Float(Math.ceil(number))),
-  round: fixed([float, integer], (number, places) => {
+  round: fixed([float, intArg], (number, places) => {
     const scaled = number * 10 ** places;
     return new Float((scaled % 1 >= 0.5 ? Math.ceil(scaled) : Math.floor(scaled)) / 10 ** places);
   }),
-  until: fixed([integer], (stop, { budget }) => {
+  until: fixed([intArg], (stop, { budget }) => {
     budget.spend(Math.abs(stop));
     return series(0, stop, stop < 0 ? -1 : 1);
   }),
-  untilStep: fixed([integer, integer, integer], (start, stop, step, { budget }) => {
+  untilStep: fixed([intArg, intArg, intArg], (start, stop, step, { budget }) => {
     budget.spend(step === 0 ? 0 : (stop - start) / step);
     return series(start, stop, step);
   }),

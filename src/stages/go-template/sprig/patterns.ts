@@ -2,14 +2,14 @@
 import { LRUCache } from 'lru-cache';
 import { RE2JS, RE2JSException } from 're2js';
 import { InputError } from '../../../errors.js';
-import type { Budget } from '../budget.js';
-import { fixed, type Functions, integer, type Parameter, text } from '../function.js';
+import type { ExecutionBudget } from '../budget.js';
+import { fixed, type Functions, intArg, type Parameter, stringArg } from '../function.js';
 
 const compiled = new LRUCache<string, RE2JS>({ max: 100, memoMethod: (source) => RE2JS.compile(source) });
 
 const pattern: Parameter<RE2JS> = (value, budget) => {
   try {
-    return compiled.memo(text(value, budget));
+    return compiled.memo(stringArg(value, budget));
   } catch (error) {
     throw error instanceof RE2JSException ? new InputError(error.message) : error;
   }
@@ -17,17 +17,17 @@ const pattern: Parameter<RE2JS> = (value, budget) => {
 
 export const PATTERNS: Functions = {
   regexMatch: fixed(
-    [pattern, text],
+    [pattern, stringArg],
     (regex, value, { budget }) => matchesIn(value, regex, 1, budget).length > 0,
   ),
   regexFind: fixed(
-    [pattern, text],
+    [pattern, stringArg],
     (regex, value, { budget }) => matchesIn(value, regex, 1, budget)[0]?.group('0') ?? '',
   ),
-  regexFindAll: fixed([pattern, text, integer], (regex, value, most, { budget }) =>
+  regexFindAll: fixed([pattern, stringArg, intArg], (regex, value, most, { budget }) =>
     matchesIn(value, regex, most, budget).map((match) => match.group('0')),
   ),
-  regexReplaceAll: fixed([pattern, text, text], (regex, value, replacement, { budget }) =>
+  regexReplaceAll: fixed([pattern, stringArg, stringArg], (regex, value, replacement, { budget }) =>
     replaceAll(value, regex, budget, (match) => {
       budget.spend(replacement.length);
       return replacement.replace(/\$(?:(\w+)|\{(\w+)\}|\$)/g, (_, bare?: string, braced?: string) => {
@@ -37,8 +37,8 @@ export const PATTERNS: Functions = {
       });
     }),
   ),
-  regexReplaceAllLiteral: fixed([pattern, text, text], (regex, value, replacement, { budget }) =>
-    replaceAll(value, regex, budget, () => text(replacement, budget)),
+  regexReplaceAllLiteral: fixed([pattern, stringArg, stringArg], (regex, value, replacement, { budget }) =>
+    replaceAll(value, regex, budget, () => stringArg(replacement, budget)),
   ),
 };
 
@@ -50,7 +50,7 @@ interface Match {
 }
 
 /** All of them if `most` is negative. As in Go, an empty match right after another does not count. */
-function matchesIn(value: string, regex: RE2JS, most: number, budget: Budget): Match[] {
+function matchesIn(value: string, regex: RE2JS, most: number, budget: ExecutionBudget): Match[] {
   const matcher = regex.matcher(value);
   const matches: Match[] = [];
   budget.spend(value.length * regex.programSize());
@@ -66,7 +66,12 @@ function matchesIn(value: string, regex: RE2JS, most: number, budget: Budget): M
   return matches;
 }
 
-function replaceAll(value: string, regex: RE2JS, budget: Budget, replace: (match: Match) => string): string {
+function replaceAll(
+  value: string,
+  regex: RE2JS,
+  budget: ExecutionBudget,
+  replace: (match: Match) => string,
+): string {
   let [result, read] = ['', 0];
   for (const match of matchesIn(value, regex, -1, budget)) {
     result += value.slice(read, match.start) + replace(match);

@@ -1,7 +1,7 @@
 // These draw from the surroundings, so that they follow a seed.
 import { v4 } from 'uuid';
 import { InputError } from '../../../errors.js';
-import { fixed, type Functions, integer, type TemplateFunction } from '../function.js';
+import { fixed, type Functions, intArg, type GoFunction } from '../function.js';
 
 const DIGITS = '0123456789';
 const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
@@ -12,7 +12,7 @@ export const RANDOM: Functions = {
   randAlpha: textFrom(LETTERS),
   randNumeric: textFrom(DIGITS),
   randAlphaNum: textFrom(LETTERS + DIGITS),
-  randInt: fixed([integer, integer], (least, bound, { context, budget }) => {
+  randInt: fixed([intArg, intArg], (least, bound, { context, budget }) => {
     if (bound <= least) throw new InputError(`no number is at least ${least} and less than ${bound}`);
     budget.spend(DRAW_WORK);
     return BigInt(least + Math.floor(context.random() * (bound - least)));
@@ -23,8 +23,8 @@ export const RANDOM: Functions = {
   }),
 };
 
-function textFrom(alphabet: string): TemplateFunction {
-  return fixed([integer], (length, { context, budget }) => {
+function textFrom(alphabet: string): GoFunction {
+  return fixed([intArg], (length, { context, budget }) => {
     budget.spend(length * DRAW_WORK);
     return Array.from({ length }, () => alphabet.charAt(context.random() * alphabet.length)).join('');
   });

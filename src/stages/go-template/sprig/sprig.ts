@@ -1,6 +1,6 @@
 // The commonly used part of sprig, the library of functions that kwok and Helm give their templates.
 import { InputError } from '../../../errors.js';
-import { any, fixed, type Functions, text, truth, variadic } from '../function.js';
+import { anyArg, fixed, type Functions, stringArg, boolArg, variadic } from '../function.js';
 import { isTrue, typeOf, type Value } from '../values.js';
 import { DICTS } from './dicts.js';
 import { ENCODINGS } from './encodings.js';
@@ -25,17 +25,17 @@ const KINDS: Record<string, string> = {
 const kindOf = (value: Value): string => KINDS[typeOf(value)] ?? typeOf(value);
 
 export const SPRIG: Functions = {
-  default: variadic([any], any, (fallback, [value]) => (isTrue(value) ? value : fallback)),
-  empty: fixed([any], (value) => !isTrue(value)),
-  coalesce: variadic([], any, (values) => values.find(isTrue) ?? null),
-  all: variadic([], any, (values) => values.every(isTrue)),
-  any: variadic([], any, (values) => values.some(isTrue)),
-  ternary: fixed([any, any, truth], (yes, no, condition) => (condition ? yes : no)),
-  fail: fixed([text], (message) => {
+  default: variadic([anyArg], anyArg, (fallback, [value]) => (isTrue(value) ? value : fallback)),
+  empty: fixed([anyArg], (value) => !isTrue(value)),
+  coalesce: variadic([], anyArg, (values) => values.find(isTrue) ?? null),
+  all: variadic([], anyArg, (values) => values.every(isTrue)),
+  any: variadic([], anyArg, (values) => values.some(isTrue)),
+  ternary: fixed([anyArg, anyArg, boolArg], (yes, no, condition) => (condition ? yes : no)),
+  fail: fixed([stringArg], (message) => {
     throw new InputError(message);
   }),
-  kindOf: fixed([any], kindOf),
-  kindIs: fixed([text, any], (kind, value) => kindOf(value) === kind),
+  kindOf: fixed([anyArg], kindOf),
+  kindIs: fixed([stringArg, anyArg], (kind, value) => kindOf(value) === kind),
   ...TEXTS,
   ...PATTERNS,
   ...NUMBERS,

@@ -1,51 +1,53 @@
 import { InputError } from '../../../errors.js';
-import type { Budget } from '../budget.js';
+import type { ExecutionBudget } from '../budget.js';
 import { formatValue, goQuote } from '../format.js';
-import { fixed, type Functions, integer, text, variadic, whole } from '../function.js';
+import { fixed, type Functions, intArg, stringArg, variadic, wholeArg } from '../function.js';
 import { isNil, type Value } from '../values.js';
 
 export const TEXTS: Functions = {
-  toString: fixed([whole], (value) => formatValue(value)),
-  toStrings: fixed([whole], textsOf),
-  quote: variadic([], whole, (values) => textsOf(values).map(goQuote).join(' ')),
-  squote: variadic([], whole, (values) =>
+  toString: fixed([wholeArg], (value) => formatValue(value)),
+  toStrings: fixed([wholeArg], textsOf),
+  quote: variadic([], wholeArg, (values) => textsOf(values).map(goQuote).join(' ')),
+  squote: variadic([], wholeArg, (values) =>
     textsOf(values)
       .map((value) => `'${value}'`)
       .join(' '),
   ),
-  cat: variadic([], whole, (values) => textsOf(values).join(' ')),
-  upper: fixed([text], (value) => value.toUpperCase()),
-  lower: fixed([text], (value) => value.toLowerCase()),
-  title: fixed([text], (value) =>
+  cat: variadic([], wholeArg, (values) => textsOf(values).join(' ')),
+  upper: fixed([stringArg], (value) => value.toUpperCase()),
+  lower: fixed([stringArg], (value) => value.toLowerCase()),
+  title: fixed([stringArg], (value) =>
     value.replace(/(?<![\p{L}\p{N}_])\p{L}/gu, (letter) => letter.toUpperCase()),
   ),
-  trim: fixed([text], (value) => value.trim()),
-  trimAll: fixed([text, text], trimAll),
-  trimPrefix: fixed([text, text], (prefix, value) =>
+  trim: fixed([stringArg], (value) => value.trim()),
+  trimAll: fixed([stringArg, stringArg], trimAll),
+  trimPrefix: fixed([stringArg, stringArg], (prefix, value) =>
     value.startsWith(prefix) ? value.slice(prefix.length) : value,
   ),
-  trimSuffix: fixed([text, text], (suffix, value) =>
+  trimSuffix: fixed([stringArg, stringArg], (suffix, value) =>
     value.endsWith(suffix) ? value.slice(0, value.length - suffix.length) : value,
   ),
-  nospace: fixed([text], (value) => value.replace(/\s/g, '')),
-  contains: fixed([text, text], (part, value) => value.includes(part)),
-  hasPrefix: fixed([text, text], (prefix, value) => value.startsWith(prefix)),
-  hasSuffix: fixed([text, text], (suffix, value) => value.endsWith(suffix)),
-  replace: fixed([text, text, text], (old, replacement, value, { budget }) =>
+  nospace: fixed([stringArg], (value) => value.replace(/\s/g, '')),
+  contains: fixed([stringArg, stringArg], (part, value) => value.includes(part)),
+  hasPrefix: fixed([stringArg, stringArg], (prefix, value) => value.startsWith(prefix)),
+  hasSuffix: fixed([stringArg, stringArg], (suffix, value) => value.endsWith(suffix)),
+  replace: fixed([stringArg, stringArg, stringArg], (old, replacement, value, { budget }) =>
     join(old === '' ? ['', ...split('', value), ''] : split(old, value), replacement, budget),
   ),
-  repeat: fixed([integer, text], (count, value, { budget }) => repeat(value, count, budget)),
-  substr: fixed([integer, integer, text], substr),
-  trunc: fixed([integer, text], (count, value) =>
+  repeat: fixed([intArg, stringArg], (count, value, { budget }) => repeat(value, count, budget)),
+  substr: fixed([intArg, intArg, stringArg], substr),
+  trunc: fixed([intArg, stringArg], (count, value) =>
     count < 0 ? bytesOf(value, count) : bytesOf(value, 0, count),
   ),
-  indent: fixed([integer, text], (spaces, value, { budget }) => indent(value, spaces, budget)),
-  nindent: fixed([integer, text], (spaces, value, { budget }) => `\n${indent(value, spaces, budget)}`),
-  splitList: fixed([text, text], split),
-  split: fixed([text, text], (separator, value) =>
+  indent: fixed([intArg, stringArg], (spaces, value, { budget }) => indent(value, spaces, budget)),
+  nindent: fixed([intArg, stringArg], (spaces, value, { budget }) => `\n${indent(value, spaces, budget)}`),
+  splitList: fixed([stringArg, stringArg], split),
+  split: fixed([stringArg, stringArg], (separator, value) =>
     Object.fromEntries(split(separator, value).map((part, n) => [`_${n}`, part])),
   ),
-  join: fixed([text, whole], (separator, values, { budget }) => join(textsOf(values), separator, budget)),
+  join: fixed([stringArg, wholeArg], (separator, values, { budget }) =>
+    join(textsOf(values), separator, budget),
+  ),
 };
 
 /** The items of a list as text, without those that have no value. Anything else counts as a list of one. */
@@ -55,18 +57,18 @@ export function textsOf(value: Value): string[] {
     .map((item) => formatValue(item));
 }
 
-export function indent(value: string, spaces: number, budget: Budget): string {
+export function indent(value: string, spaces: number, budget: ExecutionBudget): string {
   const padding = repeat(' ', spaces, budget);
   return padding + join(value.split('\n'), `\n${padding}`, budget);
 }
 
-function repeat(value: string, count: number, budget: Budget): string {
+function repeat(value: string, count: number, budget: ExecutionBudget): string {
   if (count < 0) throw new InputError(`expected a count of 0 or more, but got ${count}`);
   budget.spend(count * value.length);
   return value.repeat(count);
 }
 
-function join(parts: string[], separator: string, budget: Budget): string {
+function join(parts: string[], separator: string, budget: ExecutionBudget): string {
   budget.spend(parts.length * separator.length);
   return parts.join(separator);
 }

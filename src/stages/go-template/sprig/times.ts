@@ -1,7 +1,7 @@
 // Times are in UTC, and exact to the millisecond.
 import { InputError } from '../../../errors.js';
 import { quote } from '../../../wording.js';
-import { any, fixed, type Functions, type Parameter, text, wrongType } from '../function.js';
+import { anyArg, fixed, type Functions, type Parameter, stringArg, wrongType } from '../function.js';
 import { goDuration, rfc3339 } from '../time.js';
 
 const time: Parameter<Date> = (value) => {
@@ -10,13 +10,13 @@ const time: Parameter<Date> = (value) => {
 };
 
 const dateModify = fixed(
-  [text, time],
+  [stringArg, time],
   (duration, date) => new Date(date.getTime() + (goDuration(duration) ?? 0)),
 );
 
 export const TIMES: Functions = {
   now: fixed([], ({ context }) => context.now),
-  date: fixed([text, any], (layout, value, { context }) =>
+  date: fixed([stringArg, anyArg], (layout, value, { context }) =>
     formatTime(
       layout,
       value instanceof Date
@@ -26,14 +26,14 @@ export const TIMES: Functions = {
           : context.now,
     ),
   ),
-  dateInZone: fixed([text, time, text], (layout, date, zone) => {
+  dateInZone: fixed([stringArg, time, stringArg], (layout, date, zone) => {
     if (zone !== 'UTC') throw new InputError(`only the zone "UTC" is known, not ${quote(zone)}`);
     return formatTime(layout, date);
   }),
   dateModify,
   date_modify: dateModify,
   unixEpoch: fixed([time], (date) => String(Math.floor(date.getTime() / 1000))),
-  toDate: fixed([text, text], parseTime),
+  toDate: fixed([stringArg, stringArg], parseTime),
 };
 
 /** Go spells a layout as one certain moment would look in it. */
