@@ -65,11 +65,14 @@ async function bundleTypes() {
   node(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--project', 'tsconfig.build.json');
   const types = await rollup({
     input: 'dist/types/index.d.ts',
-    external: /^node:/,
+    external: /^node:|^@kubernetes\/client-node$/,
     treeshake: { moduleSideEffects: false },
     plugins: [dts()],
   });
-  await types.write({ file: 'dist/index.d.ts' });
+  const { output } = await types.generate({});
+  // A program that does not use `kubeConfig` must compile without the package.
+  const optional = /^import .* from '@kubernetes\/client-node';$/m;
+  await writeFile('dist/index.d.ts', output[0].code.replace(optional, '// @ts-ignore\n$&'));
   await rm('dist/types', { recursive: true });
 }
 

@@ -1,18 +1,79 @@
-/** A mistake in flags, a config or a template. It is raised before anything is written. */
-export class InputError extends Error {
+import { type OptionRef, type Message, formatMessage, message, joinMessages } from './message.js';
+
+/** What went wrong, for a program to act on. docs/library.md explains each code. */
+export type ErrorCode =
+  | ('invalid-input' | 'invalid-option' | 'not-allowed' | 'no-cluster')
+  | ('cluster-error' | 'unreachable' | 'unauthorized' | 'forbidden' | 'interrupted')
+  | ('incomplete' | 'expectation-missed' | 'unschedulable');
+
+interface ErrorDetails extends ErrorOptions, Partial<OptionRef> {
+  code?: ErrorCode;
+  field?: string;
+  /** A sentence that follows the problem. */
+  fix?: Message;
+}
+
+/** A failure that the user can act on. Any other error is a bug. */
+export class FakeNodesError extends Error {
+  readonly code: ErrorCode;
+  /** The option that is wrong, or that is needed. */
+  readonly option?: string;
+  readonly value?: string | number;
+  /** The first field of a config that is wrong, such as `spec.nodes[0].count`. */
+  readonly field?: string;
+  /** What to do, where that is to change an option. The message ends with it. */
+  readonly fix?: string;
+  /** The message with its options as data, for another interface to word. */
+  readonly parts: Message;
+
+  constructor(problem: Message, { code, cause, field, fix, ...given }: ErrorDetails = {}) {
+    const parts = fix === undefined ? problem : message`${problem}. ${fix}`;
+    super(formatMessage(parts), cause === undefined ? undefined : { cause });
+    const named = { ...[parts].flat().find((part) => typeof part !== 'string'), ...given };
+    const usual = this instanceof InputError ? 'invalid-input' : 'cluster-error';
+    this.code = code ?? (problem === INTERRUPTED ? 'interrupted' : usual);
+    [this.parts, this.option, this.value, this.field] = [parts, named.option, named.value, field];
+    this.fix = fix && formatMessage(fix);
+  }
+}
+
+/** A mistake in the options, a config or a template. It is raised before anything is written. */
+export class InputError extends FakeNodesError {
   override readonly name: string = 'InputError';
 }
 
 /** The cluster refused something, could not be reached, or did not start. */
-export class ClusterError extends Error {
+export class ClusterError extends FakeNodesError {
   override readonly name: string = 'ClusterError';
 }
 
 /** What `stopped` says when the signal fired. */
 export const INTERRUPTED = 'interrupted';
 
+type ErrorClass<E> = abstract new (...args: never[]) => E;
+
+/** Gives the error if it is of this class, and throws it again if it is not. */
+export function expected<E>(error: unknown, type: ErrorClass<E>): E {
+  if (error instanceof type) return error;
+  throw error;
+}
+
+/** The result of `work`, or undefined if it fails with an error of this class. */
+export function unlessError<T>(type: ErrorClass<Error>, work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => void expected(error, type));
+}
+
+/** The result of `read`, or undefined if it refuses its input. */
+export function unlessInvalid<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    return void expected(error, InputError);
+  }
+}
+
 /** Runs `action`, and puts `place` in front of any input error that it raises. */
-export function at<T>(place: string, action: () => T): T {
+export function at<T>(place: Message, action: () => T): T {
   try {
     return action();
   } catch (error) {
@@ -27,30 +88,34 @@ export function within<T>(place: string, work: Promise<T>): Promise<T> {
   });
 }
 
-export function locate(place: string, error: unknown): unknown {
-  return error instanceof InputError ? new InputError(`${place}: ${error.message}`, { cause: error }) : error;
+export function locate(place: Message, error: unknown): unknown {
+  if (!(error instanceof InputError)) return error;
+  const { code, field, fix, parts } = error;
+  const details = { code: typeof place === 'string' ? code : 'invalid-option', field, cause: error } as const;
+  return Object.assign(new InputError(message`${place}: ${parts}`, details), { fix });
 }
 
 /** Collects input errors, so that the user sees them all at once. */
 export class Problems {
-  readonly #messages = new Set<string>();
+  readonly #errors = new Map<string, InputError>();
 
-  add(message: string): void {
-    this.#messages.add(message);
+  add(problem: string): void {
+    this.#errors.set(problem, new InputError(problem));
   }
 
   async attempt<T>(action: () => T | Promise<T>): Promise<T | undefined> {
     try {
       return await action();
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      this.add(error.message);
-      return undefined;
+      return void this.#errors.set(messageOf(error), expected(error, InputError));
     }
   }
 
   throwIfAny(): void {
-    if (this.#messages.size > 0) throw new InputError([...this.#messages].join('\n'));
+    const errors = [...this.#errors.values()];
+    const all = errors.map(({ parts }) => parts);
+    if (errors[0])
+      throw new InputError(joinMessages(all, '\n'), { code: errors[0].code, field: errors[0].field });
   }
 }
 
@@ -60,7 +125,8 @@ export function messageOf(error: unknown): string {
 
 /** The `code` of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
-  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+  const hasCode = error instanceof Error && 'code' in error && !(error instanceof FakeNodesError);
+  return hasCode && typeof error.code === 'string' ? error.code : undefined;
 }
 
 const FILE_ERRORS: Record<string, string> = {

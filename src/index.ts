@@ -1,10 +1,11 @@
 // The library. What is exported here is a promise to every later release, so it is kept small.
-export { ClusterError, InputError } from './errors.js';
-export { benchmark, BenchmarkError, type BenchmarkOptions } from './library/benchmark.js';
+export { ClusterError, type ErrorCode, FakeNodesError, InputError } from './errors.js';
+export { BenchmarkError, FitError, IncompleteError, RecordingError } from './library/errors.js';
+export { benchmark, type BenchmarkOptions } from './library/benchmark.js';
 export { cloneCluster, type CloneOptions } from './library/clone.js';
 export type { LifecycleDefinition } from './library/config.js';
 export { type LocalCluster, startCluster, type StartClusterOptions } from './library/cluster.js';
-export { FitError, fitFleet, type FitOptions } from './library/fit.js';
+export { fitFleet, type FitOptions } from './library/fit.js';
 export {
   defineFleet,
   type Fleet,
@@ -15,8 +16,8 @@ export {
 export type { ClusterOptions } from './library/options.js';
 export { failNodes, type FailOptions, recoverNodes, type RecoverOptions } from './library/outage.js';
 export { type CompareOptions, compareSchedulers, play, type PlayOptions } from './library/play.js';
-export { record, RecordingError, type RecordOptions } from './library/record.js';
-export { report, type Report } from './library/report.js';
+export { record, type RecordOptions } from './library/record.js';
+export { report, type Report, type ResultOptions } from './library/report.js';
 export { simulate, type SimulateOptions } from './library/simulate.js';
 export { fleetStatus, type StatusOptions } from './library/status.js';
 export {
@@ -27,7 +28,7 @@ export {
   deleteFleet,
   type DeleteOptions,
 } from './library/write.js';
-export { IncompleteError } from './library/incomplete.js';
+
 export type { BenchResult } from './results/benchmark/format.js';
 export type { Fit } from './fit/result.js';
 export type { Summary } from './write/engine/tally.js';

@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Work that goes on beside a main function, and no longer than it. */
 export interface Tasks {
@@ -29,25 +28,4 @@ export async function withTasks<T>(
   await Promise.all(running);
   if (failures.length > 0) throw failures[0];
   return result as T;
-}
-
-/** Runs `work` with a signal that fires after `ms`, or when the outer one does. */
-export async function withDeadline<T>(
-  ms: number,
-  outer: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
-  const expiry = new AbortController();
-  const timer = setTimeout(() => expiry.abort(), ms);
-  try {
-    return await work(AbortSignal.any([expiry.signal, outer ?? []].flat()));
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
-/** Sleeps, and wakes early without an error when the signal fires. */
-export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal }).catch(() => undefined);
 }

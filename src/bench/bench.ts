@@ -1,32 +1,35 @@
 import { cpus, totalmem } from 'node:os';
-import { localRunAt } from '../cluster/local-kubelet.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
-import { ClusterError, INTERRUPTED } from '../errors.js';
-import { type BuiltFleet, sizeOf } from '../fleet/fleet.js';
-import { inShard } from '../fleet/shard.js';
+import { INTERRUPTED } from '../errors.js';
+import { hasNodes, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import { serverVersion } from '../kube/discovery.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
+import { ensureKubelet } from '../kubelet/ensure.js';
+import { groupBy } from '../maps.js';
+import { warningOnce } from '../message.js';
 import { packageVersion } from '../package-files.js';
 import { aggregateRuns, describePoint, type PointSettings } from '../results/benchmark/aggregate.js';
+import { checkBenchCriteria, judgeBenchmark } from '../results/benchmark/expect.js';
 import { type BenchResult, type Measurement, type Point, BENCH_FORMAT } from '../results/benchmark/format.js';
 import { findBottleneck } from '../results/benchmark/verdict.js';
+import type { Criteria } from '../results/expectations.js';
 import { formatCount } from '../wording.js';
-import { checkSideEffects, type Consent } from '../write/checks/checks.js';
-import { takeInventory } from '../write/removal/inventory.js';
-import { warningOnce } from '../write/warning-once.js';
+import {
+  type TemporaryFleetOptions,
+  checkTemporaryFleets,
+  removalCommandOf,
+} from '../write/temporary-fleets.js';
 import { measureRun, type RunOptions } from './measure.js';
 import { type BenchPlan, planBench, type Sweep } from './plan.js';
 
 export { benchName } from './plan.js';
 
-export interface BenchOptions extends Sweep, Consent, Omit<RunOptions, 'concurrency' | 'rate'> {
-  /** The settings that came with the fleet, for the simulator of a local cluster. */
+export interface BenchOptions
+  extends Sweep, TemporaryFleetOptions, Criteria, Omit<RunOptions, 'concurrency' | 'rate'> {
+  /** The settings that came with the fleet, for the kubelet of a local cluster. */
   kubelet: KubeletSettings;
-  /** Called before the cluster is opened, with the settings that will be measured. It may refuse them. */
-  onPlanned?: (settings: PointSettings[], warnings: string[]) => void;
-  /** The command that removes this fleet, for messages. */
-  removalOf?: (fleet: string) => string;
+
   /** Gets a line after each run. */
   onRun?: (line: string) => void;
 }
@@ -38,10 +41,12 @@ export async function runBench(
   options: BenchOptions,
 ): Promise<BenchResult> {
   const plan = await planBench(spec, options);
-  options.onPlanned?.(
-    plan.steps.map(({ settings }) => settings),
-    plan.warmUp.warnings,
-  );
+  for (const warning of plan.warmUp.warnings) options.onWarning?.(warning);
+  const points = plan.steps.map(({ settings, fleet }) => ({
+    ...settings,
+    kind: fleet.shard ? undefined : commonestKind(fleet),
+  }));
+  checkBenchCriteria(options, points, options.wait ?? false);
   return connect((connection) => runPlan(connection, plan, options));
 }
 
@@ -50,12 +55,7 @@ async function runPlan(
   { steps, warmUp, repeat }: BenchPlan,
   options: BenchOptions,
 ): Promise<BenchResult> {
-  const {
-    signal,
-    onRun,
-    wait = false,
-    removalOf = (fleet: string): string => `fake-nodes delete --name ${fleet}`,
-  } = options;
+  const { signal, onRun, wait = false } = options;
   const { name, shard } = warmUp;
   const header = {
     format: BENCH_FORMAT,
@@ -72,17 +72,13 @@ async function runPlan(
     },
     settings: { fleet: name, repeat, wait, warmUpObjects: sizeOf(warmUp.groups, shard), shard },
   } as const;
-  if (await exists(connection, warmUp))
-    throw new ClusterError(
-      `the fleet "${name}" exists already. If no other benchmark is running, remove it: ${removalOf(name)}`,
-    );
   const shared = { ...options, onWarning: warningOnce(options.onWarning) };
-  await checkSideEffects(
-    { connection, signal },
+  await checkTemporaryFleets(
+    connection,
     new Map([[name, steps.flatMap(({ fleet }) => fleet.groups)]]),
     shared,
   );
-  await localRunAt(connection.target)?.configure(options.kubelet);
+  await ensureKubelet(connection, { fleet: name, hasNodes: hasNodes(warmUp), settings: options.kubelet });
   const runs = steps.map((): Measurement[][] => []);
   const measure = async (
     fleet: BuiltFleet,
@@ -98,7 +94,7 @@ async function runPlan(
     const { measurements, trouble } = signal?.aborted ? { measurements: [], trouble: INTERRUPTED } : run;
     if (run.leftover === undefined) return { measurements, trouble };
     const cause = run.leftover === trouble ? '' : ` (${run.leftover})`;
-    const left = `The fleet "${name}" could not be deleted${cause}, so some of it may be left. Remove it: ${removalOf(name)}`;
+    const left = `The fleet "${name}" could not be deleted${cause}, so some of it may be left. Remove it: ${removalCommandOf(name, options)}`;
     return { measurements, trouble: `${trouble ?? ''}. ${left}` };
   };
 
@@ -127,13 +123,11 @@ async function runPlan(
     const own = runs[index] ?? [];
     return own.length > 0 ? [{ ...settings, summary: aggregateRuns(own), runs: own }] : [];
   });
-  return { ...header, verdict: findBottleneck(points), ...(stopped !== undefined && { stopped }), points };
+  const verdict = findBottleneck(points);
+  return judgeBenchmark({ ...header, verdict, ...(stopped !== undefined && { stopped }), points }, options);
 }
 
-async function exists(connection: Connection, { name, shard, groups }: BuiltFleet): Promise<boolean> {
-  const search = { namespaces: [connection.target.namespace], kinds: groups.map(({ kind }) => kind) };
-  const { liveKinds } = await takeInventory({ connection }, name, search);
-  return [...liveKinds.values()].some(({ members }) =>
-    [...members.values()].some((member) => inShard(member.name, shard)),
-  );
+/** The kind that the verdict will be about. */
+function commonestKind({ groups }: BuiltFleet): string | undefined {
+  return [...groupBy(groups, ({ kind }) => kind)].sort(([, a], [, b]) => sizeOf(b) - sizeOf(a))[0]?.[0];
 }

@@ -1,5 +1,5 @@
 import { keyOf } from '../api/object.js';
-import { ClusterError } from '../errors.js';
+import { expected, ClusterError } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/http/connection.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
@@ -10,7 +10,7 @@ import { mayLag, untilSettled } from '../observe/settling.js';
 import type { Measurement } from '../results/benchmark/format.js';
 import { createObjects } from '../write/create.js';
 import { deleteObjects } from '../write/delete.js';
-import { describeFailure, describeShortfall, type Result, type Summary } from '../write/engine/tally.js';
+import { describeFailure, describeShortfall, type WriteResult, type Summary } from '../write/engine/tally.js';
 import type { WriterOptions } from '../write/engine/writer.js';
 import { DEFAULT_WAIT_MS, groupObstacles } from '../write/wait.js';
 import { Sampler } from './sampler.js';
@@ -54,13 +54,8 @@ export async function measureRun(
 /** Each phase adds to `measurements`, even if it fails, and gives its trouble. */
 type Measuring = RunOptions & { measurements: Measurement[] };
 
-async function troubleOf(phase: Promise<string | undefined>): Promise<string | undefined> {
-  try {
-    return await phase;
-  } catch (error) {
-    if (error instanceof ClusterError) return error.message;
-    throw error;
-  }
+function troubleOf(phase: Promise<string | undefined>): Promise<string | undefined> {
+  return phase.catch((error: unknown) => expected(error, ClusterError).message);
 }
 
 function create(
@@ -108,7 +103,7 @@ function createAndWait(
   });
 }
 
-type OnSent = (result: Result, at: number) => void;
+type OnSent = (result: WriteResult, at: number) => void;
 
 async function sampled(
   phase: Measurement['phase'],

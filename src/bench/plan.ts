@@ -4,6 +4,7 @@ import type { FleetSpec } from '../config/fleet/spec.js';
 import { at, InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import type { Shard } from '../fleet/shard.js';
+import { message, option } from '../message.js';
 import type { PointSettings } from '../results/benchmark/aggregate.js';
 import { DEFAULT_CONCURRENCY } from '../write/engine/writer.js';
 
@@ -38,7 +39,7 @@ export async function planBench(given: FleetSpec, sweep: Sweep): Promise<BenchPl
   };
   const scaled = spec.nodes.length > 0 ? 'nodes' : spec.pods.length > 0 ? 'pods' : 'objects';
   if (scaled === 'objects' && sweep.counts)
-    throw new InputError('--count scales nodes or pods, and this fleet has neither');
+    throw new InputError(message`${option('count')} scales nodes or pods, and this fleet has neither`);
 
   const steps: BenchPlan['steps'] = [];
   for (const count of sweep.counts ?? [spec[scaled].reduce((sum, group) => sum + group.count, 0)]) {

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { removeLeftovers } from '../cluster/leftovers.js';
-import { ClusterError, codeOf, InputError, messageOf } from '../errors.js';
+import { FakeNodesError, codeOf, InputError } from '../errors.js';
 import { packageVersion } from '../package-files.js';
 import { EXIT } from './command.js';
 import { COMPLETE, completeWords, formatCompletions } from './completion.js';
+import { describeError } from './output/summary.js';
 import { type ProcessHost, Terminal } from './output/terminal.js';
 import { describeCommands } from './overview.js';
 import { requireKnownCommand } from './unknown-command.js';
@@ -21,11 +22,19 @@ export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | '
   } catch (error) {
     // A system error, such as a full disk, explains itself. Anything else is our bug, and keeps its stack.
     const isSystem = /^E[A-Z]+$/.test(codeOf(error) ?? '');
-    if (!(error instanceof InputError || error instanceof ClusterError || isSystem)) throw error;
-    terminal.error(messageOf(error));
+    if (!(error instanceof FakeNodesError || isSystem)) throw error;
+    const described = describeError(error);
+    if (wantsJson(args, host.env) && !terminal.hasPrinted) terminal.printJson({ error: described });
+    terminal.error(described.message);
     if (terminal.wasInterrupted) return EXIT.interrupted;
     return error instanceof InputError ? EXIT.usage : EXIT.failed;
   }
+}
+
+/** Looks at the words themselves, since it may be their parsing that has failed. */
+function wantsJson(args: string[], env: NodeJS.ProcessEnv): boolean {
+  const own = args.join(' ').replace(/ -- .*/s, '');
+  return (/(?:^| )(?:-o[ =]?|--output[ =])(\S+)/.exec(own)?.[1] ?? env.FAKE_NODES_OUTPUT) === 'json';
 }
 
 async function dispatch(

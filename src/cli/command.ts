@@ -72,5 +72,5 @@ export function many<T>(parse: Parser<T>, describe: string, options?: FlagOption
 /** Refuses any of these flags that was typed. A variable is meant for all commands, and so is passed over instead. */
 export function refuseFlags(typed: string[], names: string[], reason: string): void {
   const unused = typed.find((name) => names.includes(name));
-  if (unused !== undefined) throw new InputError(`--${unused} ${reason}`);
+  if (unused !== undefined) throw new InputError(`--${unused} ${reason}`, { code: 'invalid-option' });
 }

@@ -1,5 +1,5 @@
 import type { FetchOptions } from '../cluster/binaries/binaries.js';
-import { withScheduler } from '../cluster/local-kubelet.js';
+import { withScheduler } from '../cluster/scheduler/config.js';
 import {
   type ClusterSettings,
   type ClusterState,

@@ -1,12 +1,12 @@
 // Outlives the process that started it, however that ends, and removes what that process could not.
 import { text } from 'node:stream/consumers';
+import { pollUntil } from '../clock.js';
 import { findProcess } from '../processes.js';
-import { pause } from '../tasks.js';
 
 const [owner = '', job, kubeconfig, uid = ''] = process.argv.slice(2);
 // The other end of this pipe closes with the process that holds it, a moment before that is gone.
 await text(process.stdin);
-while (typeof findProcess(owner) === 'number') await pause(20);
+await pollUntil(() => typeof findProcess(owner) !== 'number', { intervalMs: 20 });
 
 if (job === 'metrics-api') {
   const { connectTo } = await import('../kube/http/connection.js');

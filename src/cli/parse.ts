@@ -1,6 +1,7 @@
 import yargs, { type Argv } from 'yargs';
 import { at, InputError, messageOf } from '../errors.js';
 import { mapValues } from '../maps.js';
+import { option } from '../message.js';
 import { packageVersion } from '../package-files.js';
 import { didYouMean } from '../wording.js';
 import { type Command, type Flag, type Flags, refuseFlags, type Values } from './command.js';
@@ -65,6 +66,7 @@ export async function parseArguments(
     if (error instanceof Error && error.name !== 'YError') throw error;
     throw new InputError(
       `${explain(message ?? messageOf(error), args, chosen.names)} See "${chosen.path} --help".`,
+      { code: 'invalid-option' },
     );
   };
 
@@ -122,7 +124,7 @@ function readFlag(
   );
   if (spelt.length > 0 && args.includes(`--${name}`)) spelt.push('true');
   if (argv[name] !== undefined)
-    return at(`--${name}`, () => flag.read(spelt.length > 0 ? spelt : textsOf(argv[name])));
+    return at(option(`--${name}`), () => flag.read(spelt.length > 0 ? spelt : textsOf(argv[name])));
   if (flag.hasNoVariable || flag.rivals?.some((rival) => argv[rival])) return flag.read([]);
   const variable = `FAKE_NODES_${name.toUpperCase().replaceAll('-', '_')}`;
   return at(variable, () => flag.read(env[variable] ? [env[variable]] : []));
@@ -132,7 +134,8 @@ function checkCombination(flags: Flags, values: Values<Flags>, typed: string[]):
   const isSet = (name: string): boolean => [values[name] ?? []].flat().some((value) => value !== false);
   for (const name of typed.filter(isSet)) {
     const { needs, excludes } = flags[name] ?? {};
-    if (needs && !needs.some(isSet)) throw new InputError(`--${name} needs --${needs.join(' or --')}`);
+    if (needs && !needs.some(isSet))
+      throw new InputError(`--${name} needs --${needs.join(' or --')}`, { code: 'invalid-option' });
     refuseFlags(typed.filter(isSet), excludes ?? [], `cannot be combined with --${name}`);
   }
 }

@@ -13,100 +13,61 @@ export interface CommandEntry {
   takesCommand?: boolean;
 }
 
-const main = (importing: () => Promise<{ default: Command }>) => async (): Promise<Command> =>
-  (await importing()).default;
-const cluster =
-  (name: 'up' | 'stop' | 'down' | 'list' | 'status' | 'kubeconfig' | 'logs') => async (): Promise<Command> =>
-    (await import('./commands/cluster.js'))[name];
-const snapshot = (name: 'save' | 'restore') => async (): Promise<Command> =>
-  (await import('./commands/snapshot.js'))[name];
-const config = (name: 'init' | 'view' | 'validate' | 'schema') => async (): Promise<Command> =>
-  (await import('./commands/config.js'))[name];
+const MODULES = {
+  apply: () => import('./commands/apply.js'),
+  bench: () => import('./commands/bench.js'),
+  clone: () => import('./commands/clone.js'),
+  cluster: () => import('./commands/cluster.js'),
+  completion: () => import('./commands/completion.js'),
+  config: () => import('./commands/config.js'),
+  create: () => import('./commands/create.js'),
+  delete: () => import('./commands/delete.js'),
+  deploy: () => import('./commands/deploy.js'),
+  fit: () => import('./commands/fit.js'),
+  outage: () => import('./commands/outage.js'),
+  play: () => import('./commands/play.js'),
+  presets: () => import('./commands/presets.js'),
+  record: () => import('./commands/record.js'),
+  render: () => import('./commands/render.js'),
+  report: () => import('./commands/report.js'),
+  run: () => import('./commands/run.js'),
+  snapshot: () => import('./commands/snapshot.js'),
+  status: () => import('./commands/status.js'),
+};
+
+/** A command is the export `<name>Command` of its module, or else the default one. */
+function entry(usage: string, module: keyof typeof MODULES, describe: string): CommandEntry {
+  const load = async (): Promise<Command> => {
+    const exports: Record<string, unknown> = await MODULES[module]();
+    return (exports[`${commandName({ usage })}Command`] ?? exports.default) as Command;
+  };
+  return { usage, describe, load };
+}
+
+const report = entry('report <files..>', 'report', 'Show, compare and judge saved recordings or benchmarks');
 
 export const COMMANDS: CommandEntry[] = [
+  entry('create', 'create', 'Create the objects of a fleet that are missing'),
+  entry('apply', 'apply', 'Make the cluster match a fleet: create, update, delete the surplus'),
+  entry('delete', 'delete', 'Remove a fleet, and check that it is gone'),
+  entry('render', 'render', 'Print a fleet, for kubectl; needs no cluster'),
+  entry('status', 'status', 'Show fleets, their nodes and pods, and how full the nodes are'),
+  entry('run', 'run', 'Keep fake nodes Ready and start their pods, as a kubelet would'),
   {
-    usage: 'create',
-    describe: 'Create the objects of a fleet that are missing',
-    load: main(() => import('./commands/create.js')),
+    ...entry('bench', 'bench', 'Measure throughput and latency, and say what set the limit'),
+    children: [report],
   },
   {
-    usage: 'apply',
-    describe: 'Make the cluster match a fleet: create, update, delete the surplus',
-    load: main(() => import('./commands/apply.js')),
-  },
-  {
-    usage: 'delete',
-    describe: 'Remove a fleet, and check that it is gone',
-    load: main(() => import('./commands/delete.js')),
-  },
-  {
-    usage: 'render',
-    describe: 'Print a fleet, for kubectl; needs no cluster',
-    load: main(() => import('./commands/render.js')),
-  },
-  {
-    usage: 'status',
-    describe: 'Show fleets, their nodes and pods, and how full the nodes are',
-    load: main(() => import('./commands/status.js')),
-  },
-  {
-    usage: 'run',
-    describe: 'Keep fake nodes Ready and start their pods, as a kubelet would',
-    load: main(() => import('./commands/run.js')),
-  },
-  {
-    usage: 'bench',
-    describe: 'Measure throughput and latency, and say what set the limit',
-    load: main(() => import('./commands/bench.js')),
-    children: [
-      {
-        usage: 'report <files..>',
-        describe: 'Show and compare saved results, or merge shards',
-        load: async () => (await import('./commands/bench.js')).report,
-      },
-    ],
-  },
-  {
-    usage: 'record',
-    describe: 'Measure how pods fare in any cluster, for a time or while a command runs',
-    load: main(() => import('./commands/record.js')),
+    ...entry('record', 'record', 'Measure how pods fare in any cluster, for a time or while a command runs'),
     takesCommand: true,
   },
-  {
-    usage: 'play',
-    describe: 'Create a fleet, record while a scenario plays, and clean up',
-    load: main(() => import('./commands/play.js')),
-  },
-  {
-    usage: 'report <files..>',
-    describe: 'Show saved recordings, or benchmarks, side by side',
-    load: main(() => import('./commands/report.js')),
-  },
-  {
-    usage: 'fail',
-    describe: 'Take fake nodes down',
-    load: async () => (await import('./commands/outage.js')).fail,
-  },
-  {
-    usage: 'recover',
-    describe: 'Bring failed nodes back',
-    load: async () => (await import('./commands/outage.js')).recover,
-  },
-  {
-    usage: 'clone',
-    describe: 'Write a fleet config with the nodes, and workloads, of a real cluster',
-    load: main(() => import('./commands/clone.js')),
-  },
-  {
-    usage: 'fit',
-    describe: 'Find the fewest nodes on which the scheduler places every pod',
-    load: main(() => import('./commands/fit.js')),
-  },
-  {
-    usage: 'deploy [command]',
-    describe: 'Print manifests that run fake-nodes as pods inside a cluster',
-    load: main(() => import('./commands/deploy.js')),
-  },
+  entry('play', 'play', 'Create a fleet, record while a scenario plays, and clean up'),
+  report,
+  entry('fail', 'outage', 'Take fake nodes down'),
+  entry('recover', 'outage', 'Bring failed nodes back'),
+  entry('clone', 'clone', 'Write a fleet config with the nodes, and workloads, of a real cluster'),
+  entry('fit', 'fit', 'Find the fewest nodes on which the scheduler places every pod'),
+  entry('deploy [command]', 'deploy', 'Print manifests that run fake-nodes as pods inside a cluster'),
   {
     usage: 'cluster',
     describe: 'Run a real control plane on this machine',
@@ -115,19 +76,15 @@ export const COMMANDS: CommandEntry[] = [
       ['cluster down', 'Be rid of it'],
     ],
     children: [
-      { usage: 'up', describe: 'Start the local cluster', load: cluster('up') },
-      { usage: 'stop', describe: 'Stop it, and keep its objects', load: cluster('stop') },
-      { usage: 'down', describe: 'Stop it, and delete its data', load: cluster('down') },
-      { usage: 'save <file>', describe: 'Write its objects to a file', load: snapshot('save') },
-      {
-        usage: 'restore <file>',
-        describe: 'Replace its objects with those of a file, and start it',
-        load: snapshot('restore'),
-      },
-      { usage: 'list', describe: 'List all local clusters', load: cluster('list') },
-      { usage: 'status', describe: 'Show its components', load: cluster('status') },
-      { usage: 'kubeconfig', describe: 'Print the path of its kubeconfig', load: cluster('kubeconfig') },
-      { usage: 'logs [component]', describe: 'Print the log of a component', load: cluster('logs') },
+      entry('up', 'cluster', 'Start the local cluster'),
+      entry('stop', 'cluster', 'Stop it, and keep its objects'),
+      entry('down', 'cluster', 'Stop it, and delete its data'),
+      entry('save <file>', 'snapshot', 'Write its objects to a file'),
+      entry('restore <file>', 'snapshot', 'Replace its objects with those of a file, and start it'),
+      entry('list', 'cluster', 'List all local clusters'),
+      entry('status', 'cluster', 'Show its components'),
+      entry('kubeconfig', 'cluster', 'Print the path of its kubeconfig'),
+      entry('logs [component]', 'cluster', 'Print the log of a component'),
     ],
   },
   {
@@ -138,28 +95,20 @@ export const COMMANDS: CommandEntry[] = [
       ['config validate -f fleet.yaml', 'Check it'],
     ],
     children: [
-      { usage: 'init [file]', describe: 'Write a commented config to start from', load: config('init') },
-      { usage: 'view', describe: 'Print the config that is in effect', load: config('view') },
-      {
-        usage: 'validate',
-        describe: 'Check a config, and render its objects on trial',
-        load: config('validate'),
-      },
-      {
-        usage: 'presets [word]',
-        describe: 'List the cloud machine types',
-        load: main(() => import('./commands/presets.js')),
-      },
-      { usage: 'schema', describe: 'Print the JSON Schema of configs', load: config('schema') },
+      entry('init [file]', 'config', 'Write a commented config to start from'),
+      entry('view', 'config', 'Print the config that is in effect'),
+      entry('validate', 'config', 'Check a config, and render its objects on trial'),
+      entry('presets [word]', 'presets', 'List the cloud machine types'),
+      entry('schema', 'config', 'Print the JSON Schema of configs'),
     ],
   },
-  {
-    usage: 'completion [shell]',
-    describe: 'Print a script for bash or zsh, as in: source <(fake-nodes completion)',
-    load: main(() => import('./commands/completion.js')),
-  },
+  entry(
+    'completion [shell]',
+    'completion',
+    'Print a script for bash or zsh, as in: source <(fake-nodes completion)',
+  ),
 ];
 
-export function commandName({ usage }: CommandEntry): string {
+export function commandName({ usage }: Pick<CommandEntry, 'usage'>): string {
   return usage.replace(/ .*/, '');
 }

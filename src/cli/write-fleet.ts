@@ -19,7 +19,7 @@ import {
 } from './flags/shared.js';
 import { describeAccess, removalCommand } from './output/advice.js';
 import { withProgress } from './output/progress.js';
-import { withSummaryOnFailure, describeSummary, reportOutcome } from './output/summary.js';
+import { withError, withSummaryOnFailure, describeSummary, reportOutcome } from './output/summary.js';
 import type { Terminal } from './output/terminal.js';
 
 export const writeFlags = {
@@ -70,7 +70,7 @@ export async function runWrite(
     }),
   );
   const summary = await withSummaryOnFailure(writing, fleet.name, asJson, terminal);
-  if (asJson) terminal.printJson(summary);
+  if (asJson) terminal.printJson(withError(summary));
   else if (summary.readySeconds !== undefined)
     terminal.print(`Ready after ${summary.readySeconds.toFixed(1)} s.`);
   const code = reportOutcome(summary, terminal);

@@ -4,6 +4,7 @@ import type { Fields } from '../fields.js';
 import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
 import type { Connect } from '../kube/http/connection.js';
 import { withoutEmpty } from '../maps.js';
+import { type Warn, message, option } from '../message.js';
 import { formatCount, plural } from '../wording.js';
 import { formatDocuments } from '../yaml/format.js';
 import { withoutAccountIds } from './account-ids.js';
@@ -26,7 +27,7 @@ export interface CloneFleetOptions {
   /** A folder to write the config to, and the files that it names. Workloads need one. */
   out?: string;
   signal?: AbortSignal;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 /** The name and the `spec` of a fleet. Its paths are relative to `out`. */
@@ -41,7 +42,9 @@ export interface Clone {
 export async function cloneFleet(connect: Connect, options: CloneFleetOptions): Promise<Clone> {
   const { name = 'clone', out, controlPlane = false, onWarning = () => undefined } = options;
   if (options.workloads && out === undefined)
-    throw new InputError('a clone with workloads is several files, and needs a folder: --out DIR');
+    throw new InputError(
+      message`a clone with workloads is several files, and needs a folder: ${option('out', 'DIR')}`,
+    );
   if (out !== undefined) checkVacant(out);
   const source = withoutAccountIds(await read(connect, { ...options, onWarning }));
   const chosen = matchingNodes(source.nodes, controlPlane, onWarning);
@@ -71,7 +74,7 @@ export function formatClone({ name, ...spec }: Clone): string {
 
 async function read(
   connect: Connect,
-  { from, workloads, signal, onWarning }: CloneFleetOptions & { onWarning: (message: string) => void },
+  { from, workloads, signal, onWarning }: CloneFleetOptions & { onWarning: Warn },
 ): Promise<{ nodes: SourceNode[]; inventory?: SourceObjects }> {
   if (from === undefined)
     return connect(async (connection) => ({

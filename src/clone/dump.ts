@@ -3,6 +3,7 @@ import { NODES, type Resource } from '../api/resource.js';
 import { InputError, messageOf } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
+import type { Warn } from '../message.js';
 import {
   BETWEEN_OBJECTS,
   inlineDocument,
@@ -27,7 +28,7 @@ export class Dump {
   readonly #entries: Entry[];
 
   /** A folder, such as a support bundle, is searched to any depth. Its files that hold no objects are passed over. */
-  static async open(path: string, onWarning: (message: string) => void): Promise<Dump> {
+  static async open(path: string, onWarning: Warn): Promise<Dump> {
     if (!isFolder(path)) return new Dump(await entriesIn(path));
     const entries: Entry[][] = [];
     for (const file of await filesAt(path, { recursive: true })) {

@@ -3,7 +3,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { describeFileError, InputError } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
+import { message, option } from '../message.js';
 import { withTemporaryFolder } from '../temporary.js';
+
+export const CLONE_FEWER = message`Clone a dump of fewer namespaces, with ${option('from')}`;
 
 export const FILES = {
   fleet: 'fleet.yaml',
@@ -26,9 +29,9 @@ export async function writeFolder(folder: string, files: Map<string, string>): P
   for (const [name, text] of files) {
     const limit = name === FILES.fleet ? LIMITS.fileBytes : LIMITS.dataFileBytes;
     if (Buffer.byteLength(text) > limit)
-      throw new InputError(
-        `${name} would be larger than the limit of ${limit / MiB} MiB. Clone a dump of fewer namespaces, with --from`,
-      );
+      throw new InputError(`${name} would be larger than the limit of ${limit / MiB} MiB`, {
+        fix: CLONE_FEWER,
+      });
   }
   try {
     await mkdir(folder, { recursive: true });

@@ -1,3 +1,4 @@
+import type { Warn } from '../message.js';
 import { resourcesSchema } from './pod-schema.js';
 import { RESIZE_PENDING } from '../api/containers.js';
 import type { PodSpec } from './pod-schema.js';
@@ -117,10 +118,7 @@ export interface SourceObjects {
 type Reader = <T>(resource: Resource, schema: z.ZodType<T>) => Promise<T[]>;
 
 /** Of all but pods, the pods themselves tell most, so a user need not be allowed to list those. */
-export function objectsOfCluster(
-  client: Client,
-  onWarning: (message: string) => void,
-): Promise<SourceObjects> {
+export function objectsOfCluster(client: Client, onWarning: Warn): Promise<SourceObjects> {
   return takeInventory(async (resource, schema) => {
     const listing = list(client, resource, {}, (object) =>
       validate(schema, inlineDocument(object, 'the cluster')),

@@ -7,6 +7,7 @@ import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
 import { regionOf } from '../fleet/node/node-group.js';
 import { LIMITS, MiB } from '../limits.js';
 import { filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
+import type { Warn } from '../message.js';
 import { formatCount, plural } from '../wording.js';
 import { formatDocuments } from '../yaml/format.js';
 import { definingLabels, lastingTaints, lostLabels, poolOf, portableLabels } from './labels.js';
@@ -16,7 +17,7 @@ import type { SourceNode } from './node-source.js';
 export interface PoolOptions {
   /** For a clone with workloads: the labels that they select on. Nodes that differ in those are not alike. */
   selected?: ReadonlySet<string>;
-  onWarning: (message: string) => void;
+  onWarning: Warn;
 }
 
 interface Member {

@@ -12,6 +12,7 @@ import { LIMITS } from '../limits.js';
 import { entryOf, filterEntries, groupBy, withoutEmpty } from '../maps.js';
 import { formatCount } from '../wording.js';
 import { copyFamily, type PodTemplate } from './families.js';
+import { CLONE_FEWER } from './folder.js';
 import type { SourceObjects } from './inventory.js';
 import { namingKeys } from './labels.js';
 import type { SourceNode } from './node-source.js';
@@ -129,7 +130,8 @@ function mergeAlike(groups: PodGroup[]): PodGroup[] {
   ];
   if (merged.length > LIMITS.groups)
     throw new InputError(
-      `the pods of Jobs and operators are of ${formatCount(merged.length)} sorts, more than the limit of ${formatCount(LIMITS.groups)} groups. Clone a dump of fewer namespaces, with --from`,
+      `the pods of Jobs and operators are of ${formatCount(merged.length)} sorts, more than the limit of ${formatCount(LIMITS.groups)} groups`,
+      { fix: CLONE_FEWER },
     );
   return merged.map((alike) => ({ ...alike[0], count: alike.reduce((sum, { count }) => sum + count, 0) }));
 }

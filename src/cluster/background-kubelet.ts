@@ -13,15 +13,15 @@ import type { ConnectionOptions } from '../kube/http/connection.js';
 import { stateFolder, writeRecord } from '../state-folder.js';
 import { daemonSchema, launchSelf, logTail, pidOf, startDaemon, stopDaemon } from './components/daemon.js';
 
-export interface BackgroundRun {
+export interface BackgroundKubelet {
   target: Target;
   fleet: string;
   shard?: Shard;
 }
 
 /** Starts `run` for one fleet in the background, in place of any earlier one with other settings. */
-export async function startBackgroundRun(
-  run: BackgroundRun,
+export async function startBackgroundKubelet(
+  run: BackgroundKubelet,
   { kubeconfig, as, asGroups = [] }: ConnectionOptions,
   config: KubeletSettings,
 ): Promise<{ pid: number; logFile: string }> {
@@ -38,7 +38,7 @@ export async function startBackgroundRun(
   if (pid && hasFlags(earlier?.args ?? []) && readFileSync(configFile, 'utf8') === settings)
     return { pid, logFile };
 
-  await stopBackgroundRun(run);
+  await stopBackgroundKubelet(run);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await writeFile(configFile, settings);
   const flags = [
@@ -46,7 +46,7 @@ export async function startBackgroundRun(
     `--config=${configFile}`,
     ...kubeletArgs(config),
     ...(run.target.context === 'in-cluster' ? [] : [`--context=${run.target.context}`]),
-    ...(kubeconfig === undefined ? [] : [`--kubeconfig=${resolve(kubeconfig)}`]),
+    ...(typeof kubeconfig === 'string' ? [`--kubeconfig=${resolve(kubeconfig)}`] : []),
     ...(as === undefined ? [] : [`--as=${as}`]),
     ...asGroups.map((group) => `--as-group=${group}`),
     ...(run.shard ? [`--shard=${run.shard.index}/${run.shard.count}`] : []),
@@ -65,12 +65,12 @@ export async function startBackgroundRun(
 }
 
 /** A run on another machine, or of a shard, ends by itself a few seconds after its nodes are gone. */
-export function stopBackgroundRun(run: BackgroundRun): Promise<void> {
+export function stopBackgroundKubelet(run: BackgroundKubelet): Promise<void> {
   return stopRunIn(folderOf(run));
 }
 
 /** Ends the runs of all fleets of a cluster that is going away. */
-export async function stopBackgroundRunsAt(server: string): Promise<void> {
+export async function stopBackgroundKubeletsAt(server: string): Promise<void> {
   const runs = stateFolder('runs');
   for (const folder of existsSync(runs) ? readdirSync(runs).map((name) => join(runs, name)) : [])
     if (readRecord(folder)?.server === server) await stopRunIn(folder);
@@ -84,7 +84,7 @@ async function stopRunIn(folder: string): Promise<void> {
 const RECORD = 'process.json';
 const recordSchema = daemonSchema.extend({ server: z.string().optional() });
 
-function folderOf({ target, fleet, shard }: BackgroundRun): string {
+function folderOf({ target, fleet, shard }: BackgroundKubelet): string {
   const id = hash('sha256', `${serverName(target)} ${shard?.index ?? ''}/${shard?.count ?? ''}`).slice(0, 12);
   return stateFolder('runs', `${fleet}-${id}`);
 }

@@ -1,22 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../errors.js';
-import { fieldsOf } from '../fields.js';
-import { deepMerge, omit } from '../maps.js';
+import { filterEntries } from '../maps.js';
+import { findProcess } from '../processes.js';
 import { recordTemporary } from '../temporary.js';
 import type { FetchOptions } from './binaries/binaries.js';
 import { isRunning } from './components/daemon.js';
 import { ETCD_GRACE_MS, stopComponents } from './components/stop.js';
 import { createState, removeCluster } from './folder.js';
 import { withClusterLock } from './lock.js';
-import { checkSameRuntime, addonsFor, withRuntime } from './runtime/choice.js';
+import { withRuntime } from './runtime/choice.js';
 import { schedulerOf } from './scheduler/config.js';
+import {
+  checkChangeable,
+  mergeSettings,
+  checkPlaysAgree,
+  asStored,
+  outdatedComponents,
+  settingsInEffect,
+} from './settings.js';
 import { rollBack } from './snapshot/backup.js';
 import {
+  type PlaySettings,
+  type Component,
   type ClusterSettings,
   type ClusterState,
   COMPONENTS,
-  DEFAULT_CLUSTER,
   enabledComponents,
   readState,
   requireState,
@@ -24,21 +33,10 @@ import {
 } from './state.js';
 import { checkKubeVersion } from './versions.js';
 
-/** To state one of these is no change. */
-const DEFAULT_SWITCHES = {
-  disableKubeScheduler: false,
-  disableKubeControllerManager: false,
-  kubeAuthorization: true,
-  quietPull: false,
-};
-
 const NO_PLAIN_PORT =
   'securePort: false cannot be used: since Kubernetes 1.20 the API server has no port without TLS, and a proxy would let anyone on this machine be its admin. Remove the field';
 
-/**
- * Makes the cluster, or starts whatever of it is not running. `asked` is laid over the settings that it has.
- *
- */
+/** Makes the cluster, or starts whatever of it is not running. `asked` is laid over the settings that it has. */
 export async function clusterUp(
   name: string,
   asked: ClusterSettings,
@@ -46,43 +44,120 @@ export async function clusterUp(
 ): Promise<ClusterState> {
   checkKubeVersion(asked.kwokctl.kubeVersion);
   if (asked.kwokctl.securePort === false) throw new InputError(NO_PLAIN_PORT);
-  return withClusterLock(name, options, async () => {
-    const earlier = readState(name);
-    if (earlier) checkChangeable(earlier, asked);
-    const given = earlier ? asked : await withRuntime(asked, options);
-    const words = given.with && [...(earlier?.settings.with ?? []), ...given.with];
-    const addons = words && addonsFor(earlier?.settings ?? given, words);
-    const scheduler = await newSchedulerConfig(name, earlier, given, options);
-    const state = earlier ?? (await createState(name, given));
-    await rollBack(state);
-    const before = structuredClone(state.settings);
-    const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
-    await adopt(state, { ...given, scheduler, with: addons }, options);
-    // While it was away its clients have backed off, and would sleep for up to a minute more.
-    if (!isRunning(state.processes['kube-apiserver']))
-      await stopComponents(state, ['kube-controller-manager', 'kube-scheduler', 'run'], 0);
-    const starting = enabledComponents(state.settings).filter(
-      (component) => !isRunning(state.processes[component]),
-    );
-    if (starting.length === 0) return state;
-    const { startComponents } = await import('./components/start.js');
-    try {
-      await startComponents(state, starting, options);
-
-      return state;
-    } catch (error) {
-      await stopComponents(state, starting, 0);
-      // Settings that do not work must not stick, nor leave stopped what ran before.
-      state.settings = before;
-      if (earlier) writeState(state);
-      else await removeCluster(state);
-      const stopped = starting.filter((component) => wasRunning.includes(component));
-      // If that fails too, the first cause is still the one to tell.
-      if (stopped.length > 0 && isRunning(state.processes['kube-apiserver']))
-        await startComponents(state, stopped, {}).catch(() => undefined);
-      throw error;
-    }
+  const given = { ...asked, scheduler: await schedulerOf(asked) };
+  return withClusterLock(name, options, () => {
+    const state = readState(name);
+    if (!state) return createCluster(name, given, options);
+    checkChangeable(state, given);
+    return reconfigureCluster(state, given, {}, options);
   });
+}
+
+/** Changes a cluster that exists. `plays` adds the settings of plays, or with undefined takes them away. */
+export function clusterReconfigure(
+  name: string,
+  asked: Partial<ClusterSettings>,
+  plays: Record<string, PlaySettings | undefined> = {},
+): Promise<ClusterState> {
+  return withClusterLock(name, {}, () => reconfigureCluster(requireState(name), asked, plays, {}));
+}
+
+async function createCluster(
+  name: string,
+  asked: ClusterSettings,
+  options: FetchOptions,
+): Promise<ClusterState> {
+  const given = await withRuntime(asked, options);
+  const settings = mergeSettings(
+    { kwok: {}, kwokctl: { runtime: given.kwokctl.runtime }, componentsPatches: [] },
+    given,
+  );
+  await checkScheduler({ name, settings }, options);
+  const state = { ...(await createState(name, given)), settings };
+  try {
+    return await startCluster(state, options);
+  } catch (error) {
+    await removeCluster(state);
+    throw error;
+  }
+}
+
+async function reconfigureCluster(
+  state: ClusterState,
+  asked: Partial<ClusterSettings>,
+  changes: Record<string, PlaySettings | undefined>,
+  options: FetchOptions,
+): Promise<ClusterState> {
+  const { name, settings, plays = {} } = state;
+  const live = filterEntries(plays, (_, { process }) => !process || findProcess(process) !== 'ended');
+  for (const [fleet, play] of Object.entries(changes)) if (play) checkPlaysAgree(live, fleet, play);
+  const next = {
+    settings: mergeSettings(settings, asked),
+    plays: asStored({ ...live, ...changes }) as typeof plays,
+  };
+  const outdated = outdatedComponents(state, next);
+  if (outdated.includes('kube-scheduler'))
+    await checkScheduler({ name, settings: settingsInEffect(next) }, options);
+  warnOfLostStages(settings, asked, options);
+
+  await rollBack(state);
+  const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
+  await stopComponents(state, outdated, 0);
+  try {
+    await startCluster(Object.assign(state, next), options);
+    if (!isDeepStrictEqual(next, { settings, plays })) writeState(state);
+    return state;
+  } catch (error) {
+    // Settings that do not work must not stick, nor leave stopped what ran before.
+    writeState(Object.assign(state, { settings, plays }));
+    const stopped = wasRunning.filter((component) => !isRunning(state.processes[component]));
+    // If that fails too, the first cause is still the one to tell.
+    if (isRunning(state.processes['kube-apiserver'])) await start(state, stopped, {}).catch(() => undefined);
+    throw error;
+  }
+}
+
+/** Starts the components that are not running. If one fails, it stops them all again. */
+async function startCluster(state: ClusterState, options: FetchOptions): Promise<ClusterState> {
+  // While the API server was away its clients have backed off, and would sleep for up to a minute more.
+  if (!isRunning(state.processes['kube-apiserver']))
+    await stopComponents(state, ['kube-controller-manager', 'kube-scheduler', 'run'], 0);
+  const starting = enabledComponents(state.settings).filter(
+    (component) => !isRunning(state.processes[component]),
+  );
+  await start(state, starting, options).catch(async (error: unknown) => {
+    await stopComponents(state, starting, 0);
+    throw error;
+  });
+  return state;
+}
+
+/** Most commands find the cluster running, and so need not load this code. */
+async function start(state: ClusterState, components: Component[], options: FetchOptions): Promise<void> {
+  if (components.length > 0)
+    await (await import('./components/start.js')).startComponents(state, components, options);
+}
+
+async function checkScheduler(
+  cluster: Pick<ClusterState, 'name' | 'settings'>,
+  options: FetchOptions,
+): Promise<void> {
+  const { scheduler } = cluster.settings;
+  if (scheduler)
+    await (await import('./scheduler/check.js')).checkSchedulerConfig(scheduler, cluster, options);
+}
+
+function warnOfLostStages(
+  { stages = [] }: ClusterSettings,
+  asked: Partial<ClusterSettings>,
+  { onWarning }: FetchOptions,
+): void {
+  const kept = new Set(asked.stages?.map(({ metadata }) => metadata.name));
+  const lost = stages.map(({ metadata }) => metadata.name).filter((name) => !kept.has(name));
+  if (kept.size > 0 && lost.length > 0)
+    onWarning?.(
+      `these Stages replace all earlier ones, so the local cluster no longer has ${lost.join(', ')}`,
+    );
 }
 
 /** Stops the processes and keeps the data. */
@@ -120,96 +195,4 @@ export async function withTemporaryCluster<T>(
     await clusterDown(name);
     forget();
   }
-}
-
-/** Refuses settings that this cluster could not take now. */
-function checkChangeable(state: ClusterState, asked: ClusterSettings): void {
-  const { name, workdir, settings, processes } = state;
-  checkSameRuntime(state, asked.kwokctl);
-  if ((asked.kwokctl.workdir ?? workdir) !== workdir)
-    throw new InputError(
-      `the local cluster "${name}" has the workdir ${workdir}, and keeps it. Name another cluster with --cluster`,
-    );
-  const { kwokctl, componentsPatches } = controlPlaneOf(settings, asked);
-
-  const differing = Object.entries(asStored({ ...kwokctl, componentsPatches })).filter(
-    ([key, value]) =>
-      !isDeepStrictEqual(value, fieldsOf({ ...DEFAULT_SWITCHES, ...settings.kwokctl, ...settings })[key]),
-  );
-  if (differing.length > 0 && isRunning(processes['kube-apiserver']))
-    throw new InputError(
-      `the local cluster "${name}" is running with other settings: ${differing.map(([key]) => key).join(', ')}. To change them, first run "fake-nodes cluster stop${name === DEFAULT_CLUSTER ? '' : ` --cluster ${name}`}"`,
-    );
-}
-
-/** The scheduler's config, checked, if it is to change. */
-async function newSchedulerConfig(
-  name: string,
-  earlier: ClusterState | undefined,
-  given: ClusterSettings,
-  options: FetchOptions,
-): Promise<ClusterSettings['scheduler']> {
-  const scheduler = await schedulerOf(given);
-  const has = earlier?.settings ?? given;
-  if (scheduler === undefined || isDeepStrictEqual(scheduler?.fields, earlier?.settings.scheduler?.fields))
-    return undefined;
-  const settings = { ...has, ...controlPlaneOf(has, given) };
-  if (scheduler)
-    await (await import('./scheduler/check.js')).checkSchedulerConfig(scheduler, { name, settings }, options);
-  return scheduler;
-}
-
-/** `run` and the scheduler are restarted for new settings, which costs little. The rest takes them only while it is stopped. */
-async function adopt(
-  state: ClusterState,
-  given: ClusterSettings,
-  { onWarning }: FetchOptions,
-): Promise<void> {
-  const { settings } = state;
-  const kubelet = {
-    kwok: deepMerge(settings.kwok, given.kwok),
-    ...(given.lifecycle && { lifecycle: asStored(given.lifecycle) }),
-    ...(given.stages && { stages: asStored(given.stages) }),
-    ...(given.seed !== undefined && { seed: given.seed }),
-    ...(given.admitAll !== undefined && { admitAll: given.admitAll }),
-    ...(given.with && { with: given.with }),
-  };
-
-  const kept = new Set(given.stages?.map(({ metadata }) => metadata.name));
-  const lost = settings.stages?.map(({ metadata }) => metadata.name).filter((name) => !kept.has(name)) ?? [];
-  if (kept.size > 0 && lost.length > 0)
-    onWarning?.(
-      `these Stages replace all earlier ones, so the local cluster no longer has ${lost.join(', ')}`,
-    );
-
-  if (!isDeepStrictEqual({ ...settings, ...kubelet }, settings)) await stopComponents(state, ['run'], 2000);
-
-  // Its grace period follows the lease.
-  if (kubelet.kwok.nodeLeaseDurationSeconds !== settings.kwok.nodeLeaseDurationSeconds)
-    await stopComponents(state, ['kube-controller-manager'], 0);
-  state.settings = { ...settings, ...kubelet, ...controlPlaneOf(settings, given) };
-  if (given.scheduler === undefined) return;
-  await stopComponents(state, ['kube-scheduler'], 0);
-  state.settings.scheduler = given.scheduler ?? undefined;
-}
-
-function controlPlaneOf(
-  settings: ClusterSettings,
-  given: ClusterSettings,
-): Pick<ClusterSettings, 'kwokctl' | 'componentsPatches'> {
-  // Of the scheduler's file, what it holds is kept. The other two cannot change.
-  const kwokctl = deepMerge(
-    settings.kwokctl,
-    omit(given.kwokctl, ['kubeSchedulerConfig', 'runtime', 'securePort']),
-  );
-  delete kwokctl.kubeSchedulerConfig;
-  return {
-    kwokctl,
-    componentsPatches:
-      given.componentsPatches.length > 0 ? given.componentsPatches : settings.componentsPatches,
-  };
-}
-
-function asStored<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value)) as T;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, rmdir } from 'node:fs/promises';
 import { InputError } from '../errors.js';
-import { stopBackgroundRunsAt } from './background-kubelet.js';
+import { stopBackgroundKubeletsAt } from './background-kubelet.js';
 import { runtimeOf } from './runtime/runtime.js';
 import {
   clusterFolder,
@@ -37,7 +37,7 @@ export async function createState(name: string, given: ClusterSettings): Promise
 
 /** Its components must be stopped. The folder goes last, since it says what else there is to remove. */
 export async function removeCluster(state: ClusterState): Promise<void> {
-  await stopBackgroundRunsAt(serverOf(state));
+  await stopBackgroundKubeletsAt(serverOf(state));
   await (await runtimeOf(state)).close(state);
   for (const entry of WORKDIR_ENTRIES)
     await rm(inWorkdir(state, entry), { recursive: true, force: true, maxRetries: 5 });

@@ -1,14 +1,15 @@
 import { readFile, rm } from 'node:fs/promises';
+import { pollUntil } from '../clock.js';
 import { codeOf, messageOf } from '../errors.js';
 import { parseFields } from '../fields.js';
+import type { Warn } from '../message.js';
 import { findProcess, signalGroup } from '../processes.js';
-import { pause } from '../tasks.js';
 import { abandonedRecords } from '../temporary.js';
 
 const GRACE_MS = 2000;
 
 /** Removes the temporary files, clusters and programs of processes that were killed. What stays is tried again next time. */
-export async function removeLeftovers(onWarning?: (message: string) => void): Promise<void> {
+export async function removeLeftovers(onWarning?: Warn): Promise<void> {
   for (const record of abandonedRecords()) {
     try {
       const { path, cluster, processGroup } = parseFields(await readFile(record, 'utf8'));
@@ -28,6 +29,6 @@ async function endGroup(leader: string): Promise<void> {
   const pid = findProcess(leader);
   if (typeof pid !== 'number') return;
   signalGroup(pid, 'SIGTERM');
-  for (let waitedMs = 0; waitedMs < GRACE_MS && findProcess(leader) === pid; waitedMs += 50) await pause(50);
+  await pollUntil(() => findProcess(leader) !== pid, { intervalMs: 50, timeoutMs: GRACE_MS });
   signalGroup(pid, 'SIGKILL');
 }

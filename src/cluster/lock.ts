@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { rmSync, statSync } from 'node:fs';
 import { mkdir, readdir, rm, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { pollUntil } from '../clock.js';
 import { ClusterError } from '../errors.js';
 import { findProcess, identityOfProcess } from '../processes.js';
-import { pause } from '../tasks.js';
 import { clusterFolder } from './state.js';
 
 export interface LockOptions {
@@ -31,11 +31,14 @@ export async function withLock<T>(
   // An empty file beside the path can be made on a full disk too, where a cluster must still go down.
   const claim = `${path}${CLAIM}${identityOfProcess()}.${randomUUID()}`;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  for (let attempts = 1; !(await tryLock(path, claim)); attempts++) {
+  const intervalMs = (attempts: number): number => {
     if (attempts === QUIET_ATTEMPTS) onWait?.();
-    await pause(RETRY_MS * (0.5 + Math.random()), signal);
-    if (signal?.aborted) throw new ClusterError('interrupted while waiting for another command to finish');
-  }
+    return RETRY_MS * (0.5 + Math.random());
+  };
+  if (!(await pollUntil(() => tryLock(path, claim), { intervalMs, signal })))
+    throw new ClusterError('interrupted while waiting for another command to finish', {
+      code: 'interrupted',
+    });
   const renew = (): void => void utimes(claim, new Date(), new Date()).catch(() => undefined);
   const renewal = setInterval(renew, LAPSE_MS / 4).unref();
   try {

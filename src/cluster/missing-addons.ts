@@ -3,11 +3,12 @@ import { keyOf } from '../api/object.js';
 import { AUTOSCALERS, CLAIMS, type Resource, SERVICES, STORAGE_CLASSES } from '../api/resource.js';
 import type { LiveClaim, LiveOf, LiveService } from '../api/wire.js';
 import { type Addon, PORTABLE_ADDONS } from '../config/addons.js';
-import { ClusterError } from '../errors.js';
+import { unlessError, ClusterError } from '../errors.js';
 import { PRODUCT, PROVISIONER } from '../fleet/labels.js';
 import type { Client } from '../kube/http/client.js';
 import { type HasMetadata, list, type Picker } from '../kube/list.js';
 import { plural } from '../wording.js';
+import { settingsInEffect } from './settings.js';
 import { localClusterAt } from './state.js';
 
 /** Objects that wait for one of the extras. */
@@ -22,18 +23,19 @@ export interface MissingAddon {
 /** It is only a hint, so what the cluster will not tell is left out. */
 export async function findMissingAddons(client: Client): Promise<MissingAddon[]> {
   const cluster = localClusterAt(client.connection.target);
+  const given = cluster && settingsInEffect(cluster).with;
   const find = async (
     addon: MissingAddon['with'],
     resource: Resource,
     waits: (object: never) => boolean,
   ): Promise<MissingAddon[]> => {
-    if (cluster ? cluster.settings.with?.includes(addon) : !PORTABLE_ADDONS.includes(addon)) return [];
+    if (cluster ? given?.includes(addon) : !PORTABLE_ADDONS.includes(addon)) return [];
     const pick = (object: HasMetadata): string | undefined =>
       waits(object as never) ? keyOf(object.metadata) : undefined;
     const keys = await listIfTold(client, resource, pick);
     return keys.slice(0, 1).map((first) => ({ with: addon, kind: resource.kind, count: keys.length, first }));
   };
-  const manual = cluster && !cluster.settings.with?.includes('storage') ? await manualClasses(client) : [];
+  const manual = cluster && !given?.includes('storage') ? await manualClasses(client) : [];
   const wants = await Promise.all([
     find('storage', CLAIMS, ({ metadata, spec }: LiveClaim) => {
       const isOurs = Object.values(metadata.annotations ?? {}).includes(PROVISIONER);
@@ -67,12 +69,8 @@ async function manualClasses(client: Client): Promise<string[]> {
 }
 
 async function listIfTold(client: Client, resource: Resource, pick: Picker<string>): Promise<string[]> {
-  try {
-    return (await list({ ...client, isFinal: () => true }, resource, {}, pick)).items;
-  } catch (error) {
-    if (error instanceof ClusterError) return [];
-    throw error;
-  }
+  const listing = list({ ...client, isFinal: () => true }, resource, {}, pick);
+  return (await unlessError(ClusterError, listing))?.items ?? [];
 }
 
 export function describeMissingAddon({ with: addon, kind, count, first }: MissingAddon): string {

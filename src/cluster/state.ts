@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { KubeletSettings } from '../config/kubelet-settings.js';
+import type { AddonWord } from '../config/addons.js';
+import type { PodSettings, KubeletSettings } from '../config/kubelet-settings.js';
 import type { ComponentPatch, KwokctlOptions } from '../config/kwok/schema.js';
 import type { Config } from '../config/load.js';
-import type { SchedulerConfig } from '../config/scheduler.js';
 import { codeOf, InputError } from '../errors.js';
 import { parseFields } from '../fields.js';
 import type { Target } from '../kube/config/kubeconfig.js';
@@ -34,11 +34,17 @@ export function serversAmong(components: readonly Component[]): Server[] {
   return components.filter((component) => component !== 'run');
 }
 
-export type ClusterSettings = KubeletSettings &
-  Pick<Config, 'kwokctl' | 'componentsPatches'> & {
-    /** Given as null, it takes the cluster back to the scheduler's defaults. */
-    scheduler?: SchedulerConfig | null;
-  };
+export type ClusterSettings = KubeletSettings & Pick<Config, 'kwokctl' | 'componentsPatches' | 'scheduler'>;
+
+/** The settings that a play has brought. They go when its fleet is deleted, or when its process ends. */
+export interface PlaySettings {
+  /** The process of the play. Absent if the play keeps its fleet. */
+  process?: string;
+  byFleet: Record<string, PodSettings>;
+  with?: AddonWord[];
+  /** What cannot be confined to a fleet. No other play may run beside one that has any. */
+  clusterWide: Partial<ClusterSettings>;
+}
 
 /** What `cluster.json` holds. Later releases must go on reading version 1. */
 export interface ClusterState {
@@ -47,6 +53,8 @@ export interface ClusterState {
   /** Where the cluster's data is. */
   workdir: string;
   settings: ClusterSettings;
+  /** By the name of each play's fleet. `settingsInEffect` lays them over the cluster's own. */
+  plays?: Record<string, PlaySettings>;
   ports: Partial<Record<Component | 'etcd-peer' | 'kubelet', number>>;
   processes: Partial<Record<Component, Daemon>>;
   kubectl?: string;
@@ -107,10 +115,13 @@ export function readState(name: string): ClusterState | undefined {
 export function requireState(name: string): ClusterState {
   const state = readState(name);
   if (state) return state;
-  const flag = name === DEFAULT_CLUSTER ? '' : ` --cluster ${name}`;
-  throw new InputError(
-    `there is no local cluster "${name}".${didYouMean(name, clusterNames()) || ` Start it with: fake-nodes cluster up${flag}`}`,
-  );
+  const advice = didYouMean(name, clusterNames()) || ` Start it with: ${clusterCommand('up', name)}`;
+  throw new InputError(`there is no local cluster "${name}".${advice}`, { code: 'no-cluster' });
+}
+
+/** A whole command for this cluster, which users of the CLI and of the library can both paste into a shell. */
+export function clusterCommand(words: string, name: string): string {
+  return `fake-nodes cluster ${words}${name === DEFAULT_CLUSTER ? '' : ` --cluster ${name}`}`;
 }
 
 export function writeState(state: ClusterState): void {

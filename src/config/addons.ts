@@ -1,4 +1,5 @@
 import { InputError } from '../errors.js';
+import { message, option } from '../message.js';
 import { oneOf, type Parser } from '../yaml/scalars.js';
 
 /** More of a cluster, which is asked for with `--with`. Each costs writes, or changes what a script sees. */
@@ -18,9 +19,9 @@ export function chooseAddons(words: AddonWord[] = [], available: readonly Addon[
   const wanted = words.slice(words.lastIndexOf('none') + 1);
   const missing = ADDONS.filter((extra) => wanted.includes(extra) && !available.includes(extra)).join();
   if (missing)
-    throw new InputError(
-      `--with ${missing} is only for the local cluster: use "cluster up --with ${missing}", or --local`,
-    );
+    throw new InputError(message`${option('with', missing)} is only for the local cluster`, {
+      fix: message`Use "fake-nodes cluster up --with ${missing}", or ${option('local')}`,
+    });
   return available.filter((extra) => wanted.includes(extra) || wanted.includes('all'));
 }
 

@@ -1,7 +1,9 @@
+import { quantityAsNumber } from '../api/quantity.js';
 import { InputError } from '../errors.js';
 import { quote } from '../wording.js';
+import { duration, percentage } from '../yaml/scalars.js';
 
-const TESTS = {
+const OPERATORS = {
   '<': (found: number, bound: number) => found < bound,
   '<=': (found: number, bound: number) => found <= bound,
   '==': (found: number, bound: number) => found === bound,
@@ -9,25 +11,53 @@ const TESTS = {
   '>': (found: number, bound: number) => found > bound,
 };
 
-/** A claim about one figure of a recording. */
+const SYNTAX =
+  /^([^\s<=>]+)\s*(<=|>=|==|<|>)\s*(?:(baseline)(?:\s*([-+])\s*(\d*\.?\d[\w.%]*))?|(-?\d*\.?\d[\w.%]*))$/;
+
+/** A claim about one figure of a result. */
 export interface Expectation {
   text: string;
   path: string;
-  holds: (found: number) => boolean;
+  usesBaseline: boolean;
+  /** It is left out for a result that lacks the figure, where any other is missed. */
+  isOptional?: boolean;
+  holds: (found: number, baseline: number) => boolean;
 }
 
-/** `pods.pending == 0`. */
+/** Reads `pods.pending == 0`, `startSeconds.p99 < 500ms` or `startSeconds.p99 <= baseline + 10%`. */
 export function parseExpectation(text: string): Expectation {
-  const [, path, operator, bound] =
-    /^([^\s<=>]+)\s*(<=|>=|==|<|>)\s*(-?\d*\.?\d+)$/.exec(text.slice(0, 1000).trim()) ?? [];
-  if (path === undefined || text.length > 1000) {
+  const [, path, operator = '', baseline, sign, margin = '0', bound] =
+    SYNTAX.exec(text.slice(0, 1000).trim()) ?? [];
+  if (path === undefined || text.length > 1000)
     throw new InputError(
-      `expected PATH OP NUMBER, such as "pods.pending == 0", with <, <=, ==, >= or > and a number with no unit, but got ${quote(text)}`,
+      `expected PATH OP VALUE, such as "pods.pending == 0" or "startSeconds.p99 <= baseline + 10%", with <, <=, ==, >= or >, but got ${quote(text)}`,
     );
-  }
+  const isRelative = /^[\d.]+%$/.test(margin);
+  const amount = isRelative ? parseFloat(margin) / 100 : parseAmount(bound ?? margin, path);
+  const boundFor = (earlier: number): number =>
+    baseline ? earlier + (sign === '-' ? -1 : 1) * amount * (isRelative ? earlier : 1) : amount;
   return {
-    text: `${path} ${operator ?? ''} ${bound ?? ''}`,
+    text: `${path} ${operator} ${bound ?? (sign ? `baseline ${sign} ${margin}` : 'baseline')}`,
     path,
-    holds: (found) => TESTS[operator as keyof typeof TESTS](found, Number(bound)),
+    usesBaseline: baseline !== undefined,
+    // In binary fractions, 0.7 + 10% is a little less than 0.77.
+    holds: (found, earlier) =>
+      OPERATORS[operator as keyof typeof OPERATORS](found, Number(boundFor(earlier).toPrecision(12))),
   };
+}
+
+/** The unit of a figure follows from its path. */
+export function unitOf(path: string): 'seconds' | 'share' | 'count' {
+  if (/(^|\.)allocation\./.test(path)) return 'share';
+  return /(^|\.)(seconds|makespanSeconds|secondsBelow|p\d+|max)$/.test(path) ? 'seconds' : 'count';
+}
+
+/** The figure decides what a suffix means, since `5m` is both a duration and a quantity. */
+function parseAmount(text: string, path: string): number {
+  if (/^-?\d*\.?\d+$/.test(text)) return Number(text);
+  const unit = unitOf(path);
+  if (unit === 'seconds' || path.endsWith('Seconds')) return duration(text) / 1000;
+  if (unit === 'share') return percentage(text);
+  if (/\d([kMGT]|[KMGT]i)$/.test(text)) return quantityAsNumber(text);
+  throw new InputError(`${quote(path)} takes a number such as 5000, 5k or 512Mi, but got ${quote(text)}`);
 }

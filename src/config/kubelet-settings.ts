@@ -17,7 +17,11 @@ export interface KubeletSettings {
   /** Run every pod, even where its node has no room for it. */
   admitAll?: boolean;
   with?: AddonWord[];
+  /** What holds in place of the above for the pods of certain fleets, and for all pods on their nodes. */
+  byFleet?: Record<string, PodSettings>;
 }
+
+export type PodSettings = Pick<KubeletSettings, 'lifecycle' | 'admitAll'>;
 
 /** The documents that give these settings again when they are loaded. */
 export function kubeletDocuments({ kwok, lifecycle, stages = [] }: KubeletSettings): Fields[] {
@@ -54,6 +58,8 @@ export function hasStages(config: KubeletSettings): boolean {
 }
 
 /** Whether `run` has to watch Secrets and ConfigMaps, and so needs the permission. */
-export function watchesMounts({ lifecycle }: KubeletSettings): boolean {
-  return lifecycle?.rules.some(({ requireMounts }) => requireMounts) ?? false;
+export function watchesMounts({ lifecycle, byFleet = {} }: KubeletSettings): boolean {
+  return [{ lifecycle }, ...Object.values(byFleet)].some((own) =>
+    own.lifecycle?.rules.some(({ requireMounts }) => requireMounts),
+  );
 }

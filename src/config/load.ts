@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { InputError, Problems } from '../errors.js';
 import { fieldsOf, isFields } from '../fields.js';
 import { entryOf } from '../maps.js';
+import { message, type Message, option } from '../message.js';
 import { didYouMean, nearest, quote } from '../wording.js';
 import { readDocuments, type SourceDocument } from '../yaml/document.js';
 import { displayName } from '../yaml/read.js';
@@ -158,25 +159,25 @@ async function absorb(config: Config, document: SourceDocument, isKwoksOwn: bool
       const isKwoks = isKwoksOwn || (String(apiVersion).includes('kwok.x-k8s.io/') && !isMisspelt);
       if (isKwoks) return [`${String(kind)} documents`];
       throw new InputError(
-        `${document.place(kind === undefined ? [] : ['kind'])}: ${explainKind(document.data)}`,
+        message`${document.place(kind === undefined ? [] : ['kind'])}: ${explainKind(document.data)}`,
       );
     }
   }
 }
 
-function explainKind(data: unknown): string {
+function explainKind(data: unknown): Message {
   const kind = fieldsOf(data).kind;
   if (!isFields(data) || typeof kind !== 'string') {
     return `expected a document with a kind: ${CONFIG_KINDS.join(', ')}. "fake-nodes config init" prints one to start from`;
   }
   if (kind === 'Node')
-    return 'this is a Node, not a config. To make copies of it, give it to --template, with --count';
+    return message`this is a Node, not a config. To make copies of it, give it to ${option('template')}, with ${option('count')}`;
   if (kind === 'List' || kind === 'NodeList')
     return 'this is a list, not a config. "fake-nodes clone --from" turns nodes into one';
   if (kind === 'ConfigMap')
-    return `this ConfigMap holds none of ${CONFIG_KINDS.join(', ')}. If it holds kubelet settings, give it to --kubelet-config`;
+    return message`this ConfigMap holds none of ${CONFIG_KINDS.join(', ')}. If it holds kubelet settings, give it to ${option('kubeletConfiguration')}`;
   if (kind === 'KubeletConfiguration')
-    return 'this is not a config of fake-nodes. Give it to --kubelet-config';
+    return message`this is not a config of fake-nodes. Give it to ${option('kubeletConfiguration')}`;
   return `unknown kind ${quote(kind)}.${didYouMean(kind, CONFIG_KINDS) || ` A config holds ${CONFIG_KINDS.join(', ')}`}`;
 }
 

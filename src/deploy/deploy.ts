@@ -38,7 +38,7 @@ export async function deploymentManifests(deployment: Deployment): Promise<Field
   const name = ['fake-nodes', command, deployment.name ?? []].flat().join('-');
   // A StatefulSet's pods carry its name and a hash in one label.
   if (name.length > 52)
-    throw new InputError(`the name "${name}" is longer than 52 characters. Choose a shorter --name`);
+    throw new InputError(`the name "${name}" is longer than 52 characters. Give the fleet a shorter name`);
   const { cluster, leases } = permissionsFor(command, fleet?.built, config);
 
   const metadata = { name, namespace };

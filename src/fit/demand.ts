@@ -22,6 +22,7 @@ import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
 import { changePodTemplates, type Draft } from '../fleet/ownership.js';
 import { LIMITS } from '../limits.js';
 import { entryOf, omit } from '../maps.js';
+import { type Warn, message, option } from '../message.js';
 import { formatCount, quote } from '../wording.js';
 import { diskCounterFor, VOLUME_RESOURCE, refuseVolumeTopology, requestingVolumes } from './volumes.js';
 import { minReplicasIn, podsOf, isOf } from './workload-pods.js';
@@ -53,7 +54,7 @@ export interface DemandOptions {
   schedulers: string[];
   /** Those of the nodes. */
   zones: string[];
-  onWarning: (message: string) => void;
+  onWarning: Warn;
 }
 
 const CONTEXT = [NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES, LIMIT_RANGES];
@@ -130,7 +131,8 @@ function requireCountable(owner: string, spec: Fields, needs: ClonedNeeds, sched
   const { schedulerName } = spec;
   if (typeof schedulerName === 'string' && !['', 'default-scheduler', ...schedulers].includes(schedulerName))
     throw new InputError(
-      `${owner} names the scheduler ${quote(schedulerName)}, whose packing fit does not know. Give --scheduler-config a profile of that name, or remove the schedulerName`,
+      `${owner} names the scheduler ${quote(schedulerName)}, whose packing fit does not know`,
+      { fix: message`Give ${option('schedulerConfig')} a profile of that name, or remove the schedulerName` },
     );
 }
 

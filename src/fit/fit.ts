@@ -6,6 +6,7 @@ import type { FleetSpec } from '../config/fleet/spec.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { buildFleet } from '../fleet/fleet.js';
 import { connectTo } from '../kube/http/connection.js';
+import { type Warn, message, option } from '../message.js';
 import { observe } from '../observe/observe.js';
 import { demandOf } from './demand.js';
 import type { Fit, FitResult } from './result.js';
@@ -30,7 +31,7 @@ export interface FindFitOptions {
   /** For the cluster on which the trials are held. */
   settings: ClusterSettings & { fleet?: FleetSpec };
   signal?: AbortSignal;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
   onProgress?: (message: string) => void;
   onTrial?: (trial: FitResult['trials'][number] & { preset: string | null }) => void;
 }
@@ -120,14 +121,16 @@ async function checkNodes(
   survive: FindFitOptions['survive'],
 ): Promise<NodePlan> {
   if (spec.nodes.length === 0)
-    throw new InputError('this fleet has no nodes to scale. Give it a node group, or pass --preset');
+    throw new InputError('this fleet has no nodes to scale', {
+      fix: message`Give it a node group, or pass ${option('presets')}`,
+    });
   const { groups } = await buildFleet({ ...spec, pods: [], objects: [], manifests: [] });
   const supplyWith = (daemons: AdmittedShape[]): NodeSupply => new NodeSupply(spec, groups, daemons);
   if (!survive) return { preset, supplyWith, zones: [undefined] };
   const zones = [...new Set(supplyWith([]).samples.flatMap(({ zone }) => zone ?? []))];
   if (zones.length < 2)
-    throw new InputError(
-      'to survive the loss of a zone, the nodes need two zones or more. Pass --zones a,b,c',
-    );
+    throw new InputError('to survive the loss of a zone, the nodes need two zones or more', {
+      fix: message`Give them ${option('zones', 'a,b,c')}`,
+    });
   return { preset, supplyWith, zones };
 }

@@ -1,6 +1,7 @@
 import type { KubeObject } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { Problems, within } from '../errors.js';
+import { type Message, warningOnce } from '../message.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
 import { identityOf, checkGroup, type CheckedGroup } from './check-group.js';
 import { type Group, namingRows } from './group.js';
@@ -23,7 +24,7 @@ export interface BuiltFleet {
   /** The Namespaces, CRDs and default ServiceAccounts that templates give. */
   givenPrerequisites: KubeObject[];
   shard?: Shard;
-  warnings: string[];
+  warnings: Message[];
 }
 
 export interface BuildOptions {
@@ -41,8 +42,8 @@ export async function buildFleet(
   checkNetworks(spec.nodes, problems);
   problems.throwIfAny();
 
-  const warnings = new Set<string>();
-  const warn = (message: string): void => void warnings.add(message);
+  const warnings: Message[] = [];
+  const warn = warningOnce((warning) => warnings.push(warning));
   const taken = new Set<string>();
   const groups: CheckedGroup[] = [];
   const givenPrerequisites: KubeObject[] = [];
@@ -80,7 +81,7 @@ export async function buildFleet(
   );
   const overfill = describeOverfill(spec, groups);
   if (overfill) warn(overfill);
-  return { name: spec.name, groups, givenPrerequisites, shard, warnings: [...warnings] };
+  return { name: spec.name, groups, givenPrerequisites, shard, warnings };
 }
 
 /** Every object in order, prerequisites first. Pods and other objects that name no namespace get `namespace`. */
@@ -113,8 +114,8 @@ export function namespacesOf(groups: CheckedGroup[], defaultNamespace: string | 
   return [...new Set(given.flatMap((namespace) => namespace ?? defaultNamespace ?? []))];
 }
 
-export function firstNodeOf({ groups }: BuiltFleet): string | undefined {
-  return groups.find(({ kind, count }) => kind === 'Node' && count > 0)?.nameAt(0);
+export function hasNodes({ groups }: Pick<BuiltFleet, 'groups'>): boolean {
+  return groups.some(({ kind, count }) => kind === 'Node' && count > 0);
 }
 
 export function* members(group: Group, shard?: Shard): Generator<KubeObject> {

@@ -3,6 +3,7 @@ import { placeOfRow, rowAt } from '../config/fleet/rows.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { at, InputError, within } from '../errors.js';
 import type { Fields } from '../fields.js';
+import type { Warn } from '../message.js';
 import { packageFile } from '../package-files.js';
 import { compileExpression, compileTemplate } from '../template/template.js';
 import { readText } from '../yaml/read.js';
@@ -22,8 +23,6 @@ export interface Group {
   nameAt: (index: number) => string;
   objectAt: (index: number) => KubeObject;
 }
-
-export type Warn = (message: string) => void;
 
 /** The steps that groups of every kind share. */
 export interface Renderer extends Omit<Group, 'objectAt'> {

@@ -1,7 +1,8 @@
 import type { KubeObject } from '../api/object.js';
 import type { FleetSpec, ObjectGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
-import { createRenderer, type Group, type Warn } from './group.js';
+import type { Warn } from '../message.js';
+import { createRenderer, type Group } from './group.js';
 import { changePodTemplates, ontoFakeNodes, markAsOurs } from './ownership.js';
 import { isPrerequisite } from './prerequisites.js';
 

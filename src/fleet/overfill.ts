@@ -3,6 +3,7 @@ import type { LiveNode, LivePod } from '../api/wire.js';
 import { type FleetSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { mapValues } from '../maps.js';
+import { type Message, message, option } from '../message.js';
 import { plural } from '../wording.js';
 import type { Group } from './group.js';
 
@@ -16,7 +17,7 @@ interface Spread {
 }
 
 /** A warning, if `placement: spread` binds more pods to some node than it has room for. */
-export function describeOverfill(fleet: FleetSpec, groups: Group[]): string | undefined {
+export function describeOverfill(fleet: FleetSpec, groups: Group[]): Message | undefined {
   const built = new Map(groups.map((group) => [group.name, group]));
   const spreads = fleet.pods.flatMap((spec) => {
     const group = built.get(spec.name);
@@ -33,7 +34,7 @@ export function describeOverfill(fleet: FleetSpec, groups: Group[]): string | un
       const problem = overfillOf(node, () =>
         sum(own.map((spread) => loadAt((spread.offsets.get(name) ?? 0) + index, spread))),
       );
-      if (problem && own[0]) return `${placeOf(own[0].spec, 'placement')}: ${problem}`;
+      if (problem && own[0]) return message`${placeOf(own[0].spec, 'placement')}: ${problem}`;
     }
   }
   return undefined;
@@ -59,7 +60,7 @@ function loadAt(position: number, { spec, group, period }: Spread): Amounts {
 function overfillOf(
   { metadata, status: { allocatable = {} } = {} }: LiveNode,
   loadOf: () => Amounts,
-): string | undefined {
+): Message | undefined {
   let load: Amounts;
   try {
     load = loadOf();
@@ -74,7 +75,6 @@ function overfillOf(
   );
   return (
     resource &&
-    `spread puts ${plural(load.pods, 'pod')} on ${metadata.name}, more than it can hold (allocatable ${resource}: ${String(allocatable[resource])}). ` +
-      `Without --admit-all, those that do not fit fail with OutOf${resource} or the like`
+    message`spread puts ${plural(load.pods, 'pod')} on ${metadata.name}, more than it can hold (allocatable ${resource}: ${String(allocatable[resource])}). Without ${option('admitAll')}, those that do not fit fail with OutOf${resource} or the like`
   );
 }

@@ -6,8 +6,9 @@ import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '
 import { InputError } from '../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../fields.js';
 import { deepMerge, filterEntries, omit } from '../maps.js';
+import type { Warn } from '../message.js';
 import { didYouMean } from '../wording.js';
-import { createRenderer, type Group, memberName, type Warn } from './group.js';
+import { createRenderer, type Group, memberName } from './group.js';
 import { GROUP_LABEL } from './labels.js';
 import { markPod } from './ownership.js';
 

@@ -1,6 +1,7 @@
 import { type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { InputError, within } from '../errors.js';
 import { type Fields, isFields } from '../fields.js';
+import { message, option } from '../message.js';
 import { valuePathsIn } from '../template/variables.js';
 import { didYouMean } from '../wording.js';
 import { readText } from '../yaml/read.js';
@@ -19,7 +20,7 @@ export async function requireValuesRead(given: Fields | undefined, groups: Group
   const names = new Set(read.map((path) => path.join('.')));
   const known = names.size > 0 ? ` They read: ${[...names].join(', ')}` : '';
   throw new InputError(
-    `--set ${unread}: no template reads {{values.${unread}}}.${didYouMean(unread, names) || known}`,
+    message`${option('values', unread)}: no template reads {{values.${unread}}}.${didYouMean(unread, names) || known}`,
   );
 }
 

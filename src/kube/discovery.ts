@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { apiGroupOf, apiPath, type Resource, resourceId } from '../api/resource.js';
-import { withDeadline } from '../tasks.js';
+import { withDeadline } from '../clock.js';
 import { ApiError, unless } from './http/api-error.js';
 import { type Client, fetchJson } from './http/client.js';
 

@@ -1,4 +1,5 @@
 import { messageOf } from '../errors.js';
+import type { Warn, Message } from '../message.js';
 
 const REPEAT_MS = 60_000;
 
@@ -20,11 +21,11 @@ export class Activity {
   /** By the name of the Stage. */
   readonly stages = new Map<string, StageCounts>();
   errors = 0;
-  readonly #onWarning: ((message: string) => void) | undefined;
-  readonly #pending = new Map<string, () => string | undefined>();
+  readonly #onWarning: Warn | undefined;
+  readonly #pending = new Map<string, () => Message | undefined>();
   readonly #lastSaid = new Map<string, number>();
 
-  constructor(onWarning?: (message: string) => void) {
+  constructor(onWarning?: Warn) {
     this.#onWarning = onWarning;
   }
 
@@ -34,7 +35,7 @@ export class Activity {
   }
 
   /** The message is worded at the next `flush`, so that a count in it covers the whole burst. */
-  warn(sort: string, message: () => string | undefined): void {
+  warn(sort: string, message: () => Message | undefined): void {
     this.#pending.set(sort, message);
   }
 

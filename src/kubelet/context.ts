@@ -1,16 +1,12 @@
 import type { Resource } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
+import type { Clock } from '../clock.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
 import type { Client } from '../kube/http/client.js';
 import type { Informer, InformerOptions } from '../kube/watch/informer.js';
+import type { Tasks } from '../tasks.js';
 import type { Activity } from './activity.js';
 import type { KubeletScope } from './scope.js';
-
-/** One of a kubelet's duties. It subscribes to informers when it is made. */
-export interface Controller {
-  /** Works until the client's signal fires, and lets what is under way finish. */
-  run(): Promise<void>;
-}
 
 /** Says which kinds have Stages, which take the place of the built-in behaviour. */
 export interface StagedKinds {
@@ -22,6 +18,11 @@ export interface StagedKinds {
 export interface NodeContext {
   client: Client & { signal: AbortSignal };
   config: KubeletSettings;
+  clock: Clock;
+  /** Runs work beside the others. It must end when the client's signal fires, and its failure ends the kubelet. */
+  start: Tasks['start'];
+  /** Every queue that is at work. */
+  queues: Set<{ size: number }>;
   scope: KubeletScope;
   activity: Activity;
   concurrency: number;
@@ -29,7 +30,7 @@ export interface NodeContext {
   isLocal: boolean;
   /** Whether the client has a local cluster's own kubeconfig, and so may do anything. */
   isAdmin: boolean;
-  /** Lists a kind, and keeps its cache current for as long as the run lasts. */
+  /** Lists a kind, and keeps its cache current for as long as the kubelet runs. */
   follow: <Kept>(resource: Resource, options: InformerOptions<Kept>) => Promise<Informer<Kept>>;
   /** The nodes that are ours to act for. */
   nodes: Informer<LiveNode>;

@@ -1,6 +1,9 @@
 import type { Range } from '../api/addresses.js';
 import { NODES, PODS } from '../api/resource.js';
 import type { LiveNode, LivePod } from '../api/wire.js';
+import { systemClock } from '../clock.js';
+import { pidOf } from '../cluster/components/daemon.js';
+import { settingsInEffect } from '../cluster/settings.js';
 import { inWorkdir, localClusterAt } from '../cluster/state.js';
 import { chooseAddons, type Addon, ADDONS, PORTABLE_ADDONS } from '../config/addons.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
@@ -9,23 +12,26 @@ import { defaultFleet } from '../fleet/default-fleet.js';
 import { fleetSelector } from '../fleet/labels.js';
 import { fakeKubeletVersion } from '../fleet/node/kubelet-version.js';
 import type { Shard } from '../fleet/shard.js';
+import { serverName } from '../kube/config/kubeconfig.js';
 import { serverVersion } from '../kube/discovery.js';
 import type { Connection } from '../kube/http/connection.js';
 import { listMetadata, withoutManagedFields } from '../kube/list.js';
 import { Informer } from '../kube/watch/informer.js';
+import type { Warn } from '../message.js';
 import type { Tasks } from '../tasks.js';
 import { Activity } from './activity.js';
 import { removeMetricsApi } from './addons/api-service.js';
 import type { NodeContext, PodContext } from './context.js';
 import type { KubeletStats } from './metrics.js';
-import { DeviceController } from './node/device-controller.js';
+import { startDeviceController } from './node/device-controller.js';
 import { LeaseController } from './node/lease-controller.js';
-import { NodeController } from './node/node-controller.js';
+import { startNodeController } from './node/node-controller.js';
 import { healthyStatus } from './node/node-status.js';
 import { Mounts } from './pod/mounts.js';
 import { worthKeeping } from './pod/pod-cache.js';
 import { PodController } from './pod/pod-controller.js';
 import { NetworkPlugin } from './pod/pod-network.js';
+import { registerKubelet } from './registry.js';
 import { createScope } from './scope.js';
 
 export interface KubeletRunOptions {
@@ -47,7 +53,7 @@ export interface KubeletRunOptions {
   signal?: AbortSignal;
   /** `fleet` is the one that it acts for, if that is one, and known by then. */
   onStarted?: (stats: KubeletStats, fleet: string | undefined) => void;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 /** Starts the informers and controllers as tasks, in the order in which they need each other. */
@@ -55,39 +61,28 @@ export async function startControllers(
   connection: Connection,
   { signal, start }: Tasks,
   ranges: Range[],
-  {
-    config,
-    allFleets,
-    fleet: named = allFleets ? undefined : config.fleet?.name,
-    shard,
-    runAllPods,
-    allowRealCluster,
-    concurrency = 64,
-    kubeletPort,
-    onWarning,
-  }: KubeletRunOptions,
+  given: KubeletRunOptions,
 ): Promise<{ context: PodContext; stats: () => KubeletStats }> {
+  const { allFleets, shard, runAllPods, allowRealCluster, concurrency = 64, kubeletPort, onWarning } = given;
   const { target, options } = connection;
   const cluster = localClusterAt(target);
+  const inEffect = cluster && settingsInEffect(cluster);
+  const config = { ...given.config, byFleet: inEffect?.byFleet };
+  const named = given.fleet ?? (allFleets ? undefined : config.fleet?.name);
   const isLocal = cluster !== undefined;
   const isAdmin = isLocal && options.kubeconfig === inWorkdir(cluster, 'kubeconfig') && !target.user.as;
   const reachable = isLocal ? [...PORTABLE_ADDONS, 'load-balancer' as const] : PORTABLE_ADDONS;
   const addons = chooseAddons(config.with, isAdmin && kubeletPort ? ADDONS : reachable);
   // What these left behind stays in a cluster that was stopped or saved, or has had them taken away.
-  const isOff = (addon: Addon): boolean => isAdmin && !cluster.settings.with?.includes(addon);
+  const isOff = (addon: Addon): boolean => isAdmin && !inEffect?.with?.includes(addon);
   if (config.kwok.manageAllNodes && !isLocal)
     onWarning?.(
       'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
     );
   const [client, activity] = [{ connection, signal }, new Activity(onWarning)];
   const { manageAllNodes, manageNodesWithAnnotationSelector, manageNodesWithLabelSelector } = config.kwok;
-  const isTold = [
-    named,
-    allFleets,
-    manageAllNodes,
-    manageNodesWithAnnotationSelector,
-    manageNodesWithLabelSelector,
-  ].some(Boolean);
+  const hasSelector = Boolean(manageNodesWithAnnotationSelector || manageNodesWithLabelSelector);
+  const isTold = [named, allFleets, manageAllNodes, hasSelector].some(Boolean);
   const fleet = isTold ? named : defaultFleet(await listMetadata(client, NODES));
   const scope = createScope({
     kwok: config.kwok,
@@ -113,31 +108,33 @@ export async function startControllers(
     query: { labelSelector: fleet && fleetSelector(fleet), fromCache: isLocal },
     keep: (node: LiveNode) => (scope.manages(node.metadata) ? withoutManagedFields(node) : undefined),
   });
-  const shared = { client, config, scope, activity, concurrency, isLocal, isAdmin, follow, nodes };
-  start((await LeaseController.load(shared)).run());
+  const shared = {
+    ...{ client, config, scope, activity, concurrency, isLocal, isAdmin, follow, nodes, start },
+    clock: systemClock,
+    queues: new Set<{ size: number }>(),
+  };
+  const isKnown = !hasSelector && (isTold || fleet !== undefined);
+  const isTaken = isKnown ? registerKubelet({ server: serverName(target), fleet, shard }, signal) : undefined;
+  // The local cluster's own kubelet must take its nodes up again as soon as it has restarted.
+  const isOwn = pidOf(cluster?.processes.run) === process.pid;
+  await LeaseController.start(shared, isTaken && !isOwn ? isTaken : () => false);
   const logPort = addons.includes('logs') ? kubeletPort : isOff('logs') ? null : undefined;
   // Until the Stages are known, it is not known which kinds are left to the built-in controllers.
-  const stages = hasStages(config)
-    ? await (
-        await import('../stages/controller/stage-runner.js')
-      ).StageRunner.load(
-        {
-          ...shared,
-          config: {
-            ...config,
-            seed: config.seed ?? config.fleet?.seed,
-            kwok: { ...config.kwok, nodePort: logPort ?? config.kwok.nodePort },
-          },
-        },
-        start,
-        { isConfined: !isLocal && !allowRealCluster, fleet: scope.fleet, shard },
-      )
-    : undefined;
+  const forStages = {
+    ...config,
+    seed: config.seed ?? config.fleet?.seed,
+    kwok: { ...config.kwok, nodePort: logPort ?? config.kwok.nodePort },
+  };
+  const runner = hasStages(config) ? await import('../stages/controller/stage-runner.js') : undefined;
+  const stages = await runner?.loadStages(
+    { ...shared, config: forStages },
+    { isConfined: !isLocal && !allowRealCluster, fleet: scope.fleet, shard },
+  );
   if (stages?.set.governs(PODS) && config.lifecycle?.rules.length)
     onWarning?.('there are Stages for Pod, so the PodLifecycle decides no start, end or failure');
-  const nodeController = new NodeController(shared, { ...healthy, kubeletPort: logPort }, stages?.set);
-  for (const controller of [nodeController, new DeviceController(shared)]) start(controller.run());
-  stages?.runNodeStages();
+  startNodeController(shared, { ...healthy, kubeletPort: logPort }, stages?.set);
+  startDeviceController(shared);
+  if (stages) runner?.runNodeStages(stages);
 
   const pods = await follow(PODS, {
     query: { fieldSelector: 'spec.nodeName!=', fromCache: isLocal },
@@ -150,27 +147,21 @@ export async function startControllers(
   // These come before the first pod is started, so that they miss nothing.
   if (addons.length > 0) {
     const { startAddons } = await import('./addons/addons.js');
-    await startAddons(
-      context,
-      addons,
-      start,
-      cluster && kubeletPort ? { cluster, port: kubeletPort } : undefined,
-    );
+    await startAddons(context, addons, cluster && kubeletPort ? { cluster, port: kubeletPort } : undefined);
   }
   if (isOff('metrics')) await removeMetricsApi(client);
   const mounts = watchesMounts(config) ? await Mounts.watch(context) : undefined;
-  // It subscribes first, so no address is handed out until all that are held are known.
+  // The network plugin subscribes first, so no address is handed out until all that are held are known.
   const network = new NetworkPlugin(context, ranges);
   const podController = new PodController(context, network, mounts, stages?.set);
-  start(podController.run());
-  stages?.runPodStages(context, network);
+  if (stages) runner?.runPodStages(stages, pods, network);
 
   const stats = (): KubeletStats => ({
     nodes: nodes.cache.size,
     pods: [...pods.cache.values()].filter(({ spec }) => nodes.cache.has(spec?.nodeName ?? '')).length,
     strayPods: podController.strays.size,
     podsWithoutAddress: network.waiting.size,
-    queued: nodeController.queue.size + podController.queue.size + (stages?.queued ?? 0),
+    queued: [...shared.queues].reduce((sum, { size }) => sum + size, 0),
     writes: activity.writes,
     stages: activity.stages,
     errors: activity.errors,

@@ -1,7 +1,8 @@
+import { pause } from '../clock.js';
 import { InputError } from '../errors.js';
 import { loadTarget } from '../kube/config/kubeconfig.js';
 import { type Connect, Connection } from '../kube/http/connection.js';
-import { pause, withTasks } from '../tasks.js';
+import { withTasks } from '../tasks.js';
 import { withdrawMetricsApi } from './addons/api-service.js';
 import type { PodContext } from './context.js';
 import { type KubeletRunOptions, startControllers } from './controllers.js';

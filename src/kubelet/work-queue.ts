@@ -6,37 +6,36 @@ const RETRY_MS = 2000;
 /** Timers overflow past 24 days. Waking early does no harm. */
 const LONGEST_SLEEP_MS = 3600_000;
 
-/** Looks at each key that changed, never twice at once. `reconcile` may return a time at which to look again. */
+/** Looks at one object. It may give a time, in milliseconds since the epoch, at which to look again. */
+type Reconcile = (key: string) => Promise<number | undefined>;
+
+/** Reconciles each key that is added, never twice at once, until the signal of the context's client fires. */
 export class WorkQueue {
+  readonly #context: NodeContext;
+  readonly #what: string;
+  readonly #reconcile: Reconcile;
   readonly #limit: LimitFunction;
-  readonly #reconcile: (key: string) => Promise<number | undefined>;
-  readonly #onError: (error: unknown) => void;
   readonly #states = new Map<string, 'queued' | 'active' | 'outdated'>();
-  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #cancelTimers = new Map<string, () => void>();
   readonly #active = new Set<Promise<void>>();
-  #closed = false;
 
   /** `what` names the work, for the warning that it failed. */
-  constructor(
-    { concurrency, activity }: NodeContext,
-    what: string,
-    reconcile: (key: string) => Promise<number | undefined>,
-  ) {
-    this.#limit = pLimit(concurrency);
-    this.#reconcile = reconcile;
-    this.#onError = (error) => activity.fail(what, error);
+  constructor(context: NodeContext, what: string, reconcile: Reconcile) {
+    [this.#context, this.#what, this.#reconcile] = [context, what, reconcile];
+    this.#limit = pLimit(context.concurrency);
+    context.start(this.#closeOnAbort());
   }
 
   get size(): number {
     return this.#states.size;
   }
 
-  add(key: string): void {
+  readonly add = (key: string): void => {
     const state = this.#states.get(key);
     if (state === 'active') this.#states.set(key, 'outdated');
-    if (state || this.#closed) return;
-    clearTimeout(this.#timers.get(key));
-    this.#timers.delete(key);
+    if (state || this.#context.client.signal.aborted) return;
+    this.#cancelTimers.get(key)?.();
+    this.#cancelTimers.delete(key);
     this.#states.set(key, 'queued');
     void this.#limit(async () => {
       const work = this.#process(key);
@@ -44,35 +43,34 @@ export class WorkQueue {
       await work;
       this.#active.delete(work);
     });
-  }
+  };
 
-  /** When the signal fires, drops what waits, and lets what is under way finish. */
-  async runUntil(signal: AbortSignal): Promise<void> {
-    if (!signal.aborted) await once(signal, 'abort');
-    this.#closed = true;
+  /** Drops what waits, and lets what is under way finish. */
+  async #closeOnAbort(): Promise<void> {
+    const { client, queues } = this.#context;
+    queues.add(this);
+    if (!client.signal.aborted) await once(client.signal, 'abort');
+    queues.delete(this);
     this.#limit.clearQueue();
-    for (const timer of this.#timers.values()) clearTimeout(timer);
+    for (const cancel of this.#cancelTimers.values()) cancel();
     await Promise.all(this.#active);
   }
 
   async #process(key: string): Promise<void> {
+    const { client, clock, activity } = this.#context;
     this.#states.set(key, 'active');
     const wakeAt = await this.#reconcile(key).catch((error: unknown) => {
-      this.#onError(error);
-      return Date.now() + RETRY_MS * (1 + Math.random());
+      activity.fail(this.#what, error);
+      return clock.now() + RETRY_MS * (1 + Math.random());
     });
     const isOutdated = this.#states.get(key) === 'outdated';
     this.#states.delete(key);
     if (isOutdated) this.add(key);
-    else if (wakeAt !== undefined && !this.#closed) {
-      this.#timers.set(
+    else if (wakeAt !== undefined && !client.signal.aborted) {
+      const sleepMs = Math.min(Math.max(0, wakeAt - clock.now()), LONGEST_SLEEP_MS);
+      this.#cancelTimers.set(
         key,
-        setTimeout(
-          () => {
-            this.add(key);
-          },
-          Math.min(Math.max(0, wakeAt - Date.now()), LONGEST_SLEEP_MS),
-        ),
+        clock.setTimer(sleepMs, () => this.add(key)),
       );
     }
   }

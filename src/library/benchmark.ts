@@ -1,25 +1,27 @@
 import { runBench } from '../bench/bench.js';
-import { withScheduler } from '../cluster/local-kubelet.js';
-import { objectCount } from '../config/fleet/schema.js';
-import { SIDE_EFFECTS } from '../config/side-effects.js';
-import { ClusterError, INTERRUPTED } from '../errors.js';
-import type { BenchResult } from '../results/benchmark/format.js';
-import { commaList, concurrencyNumber, type Parser, positiveNumber, repeatNumber } from '../yaml/scalars.js';
+import { withScheduler } from '../cluster/scheduler/config.js';
+import { INTERRUPTED } from '../errors.js';
+import { BENCH_FORMAT, type BenchResult } from '../results/benchmark/format.js';
+import { repeatNumber } from '../yaml/scalars.js';
+import { BenchmarkError } from './errors.js';
 import { type Fleet, internalsOf } from './fleet.js';
-import { begin, CALLBACK, NUMBER, oneOrListOf, type Rules, SIGNAL } from './option-rules.js';
+import { oneOrListOf, numberOf, readOptions } from './option-rules.js';
 import {
-  checked,
-  CLUSTER_RULES,
   type ClusterOptions,
-  connectWith,
-  CONSENT_RULES,
-  consentOf,
+  type CommonOptions,
   type ConsentOptions,
-  milliseconds,
+  CLUSTER_RULES,
+  COMMON_RULES,
+  CONSENT_RULES,
   WAIT_RULES,
+  COUNT,
+  RATE_RULES,
+  connectWith,
+  consentOf,
 } from './options.js';
+import { type ResultOptions, RESULT_RULES, criteriaOf, saveVerdict } from './report.js';
 
-export interface BenchmarkOptions extends ClusterOptions, ConsentOptions {
+export interface BenchmarkOptions extends ClusterOptions, CommonOptions, ConsentOptions, ResultOptions {
   /** Total nodes. A list is a sweep. Default: the fleet's own. */
   count?: number | number[];
   /** The most requests in flight. A list is a sweep. Default: 64. */
@@ -37,56 +39,31 @@ export interface BenchmarkOptions extends ClusterOptions, ConsentOptions {
 
   /** Ends the benchmark, after it has cleaned up. The result then has the finished runs, and `stopped` is set. */
   signal?: AbortSignal;
-  onWarning?: (message: string) => void;
 }
 
-const SWEEP = oneOrListOf(NUMBER);
-const RULES: Rules<BenchmarkOptions> = {
-  ...CLUSTER_RULES,
-  ...CONSENT_RULES,
-  ...WAIT_RULES,
-  count: SWEEP,
-  concurrency: SWEEP,
-  rate: SWEEP,
-  repeat: NUMBER,
-  warmUp: NUMBER,
-  signal: SIGNAL,
-  onWarning: CALLBACK,
+const RULES = {
+  ...{ ...CLUSTER_RULES, ...COMMON_RULES, ...CONSENT_RULES, ...WAIT_RULES, ...RESULT_RULES },
+  count: oneOrListOf(COUNT),
+  concurrency: oneOrListOf(RATE_RULES.concurrency),
+  rate: oneOrListOf(RATE_RULES.rate),
+  repeat: numberOf(repeatNumber),
+  warmUp: COUNT,
 };
-
-/** A benchmark that the cluster cut short. */
-export class BenchmarkError extends ClusterError {
-  override readonly name: string = 'BenchmarkError';
-  /** The runs that were finished. */
-  readonly result: BenchResult;
-
-  constructor(result: BenchResult) {
-    super(`the benchmark ended early: ${result.stopped ?? ''}`);
-    this.result = result;
-  }
-}
 
 /**
  * Measures how fast the cluster takes a copy of the fleet, named `<name>-bench`, and deletes the copy after each run.
- * @throws {@link BenchmarkError} if a run fails.
+ * @throws {@link BenchmarkError} if a run fails, or an expectation is missed.
  */
-export async function benchmark(fleet: Fleet, options: BenchmarkOptions = {}): Promise<BenchResult> {
-  await begin('benchmark', options, RULES);
-  const { spec, built, config: kubelet } = internalsOf(fleet);
-  const { wait, signal, onWarning } = options;
-  const sweep = (name: 'count' | 'concurrency' | 'rate', parse: Parser<number>): number[] | undefined =>
-    checked(name, options[name]?.toString(), commaList(parse));
-  const result = await runBench(withScheduler(connectWith(options), kubelet.scheduler), spec, {
-    ...{ kubelet, wait, signal, onWarning },
-    counts: sweep('count', objectCount),
-    concurrencies: sweep('concurrency', concurrencyNumber),
-    rates: sweep('rate', positiveNumber),
-    repeat: checked('repeat', options.repeat, repeatNumber),
-    warmUp: checked('warmUp', options.warmUp, objectCount),
-    shard: built.shard,
-    timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
-    ...consentOf(options, SIDE_EFFECTS),
+export async function benchmark(fleet: Fleet, given: BenchmarkOptions = {}): Promise<BenchResult> {
+  const options = await readOptions('benchmark', given, RULES);
+  const { spec, built, config } = internalsOf(fleet);
+  const { count: counts, concurrency: concurrencies, rate: rates, repeat, warmUp, wait, timeoutMs } = options;
+  const result = await runBench(withScheduler(connectWith(options), config.scheduler), spec, {
+    ...{ counts, concurrencies, rates, repeat, warmUp, wait, timeoutMs, ...consentOf(options) },
+    ...{ kubelet: config, shard: built.shard, signal: options.signal, onWarning: options.onWarning },
+    ...(await criteriaOf(BENCH_FORMAT, options)),
   });
-  if (result.stopped !== undefined && result.stopped !== INTERRUPTED) throw new BenchmarkError(result);
+  const failure = await saveVerdict(result, options);
+  if (failure && result.stopped !== INTERRUPTED) throw new BenchmarkError(...failure, result);
   return result;
 }

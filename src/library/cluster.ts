@@ -1,24 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { dnsLabel } from '../api/names.js';
+import { createRequire } from 'node:module';
+import type { KubeConfig } from '@kubernetes/client-node';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
 import { inWorkdir, serverOf } from '../cluster/state.js';
 import { runtimeName } from '../config/kwok/schema.js';
+import { codeOf, InputError } from '../errors.js';
 import { deepMerge } from '../maps.js';
-import { configOf, KUBELET_RULES, type KubeletOptions, type LifecycleDefinition } from './config.js';
 import {
-  begin,
-  CALLBACK,
-  OBJECT,
-  oneOrListOf,
-  type Rules,
-  SIGNAL,
-  SPREAD_CLUSTER,
-  SWITCH,
-  TEXT,
-} from './option-rules.js';
-import { checked } from './options.js';
+  type KubeletOptions,
+  type LifecycleDefinition,
+  KUBELET_RULES,
+  CONFIG_RULES,
+  configOf,
+} from './config.js';
+import { textOf, SWITCH, TEXT, readOptions, SPREAD_CLUSTER } from './option-rules.js';
+import { type CommonOptions, COMMON_RULES, NAME } from './options.js';
 
-export interface StartClusterOptions extends KubeletOptions {
+export interface StartClusterOptions extends KubeletOptions, CommonOptions {
   /** A cluster of this name is reused if it exists. Default: a new name, so that test suites do not meet. */
   name?: string;
   /** Files with `KwokctlConfiguration`, `KwokConfiguration` and `PodLifecycle` documents. */
@@ -31,8 +29,6 @@ export interface StartClusterOptions extends KubeletOptions {
   scheduler?: boolean;
   /** A file with a KubeSchedulerConfiguration. */
   schedulerConfig?: string;
-  signal?: AbortSignal;
-  onWarning?: (message: string) => void;
 }
 
 /** A real control plane on this machine. Its processes outlive yours until you call `down` or `stop`. */
@@ -40,6 +36,8 @@ export interface LocalCluster {
   readonly name: string;
   /** The path of its kubeconfig. */
   readonly kubeconfig: string;
+  /** The same as a `KubeConfig`. It needs @kubernetes/client-node installed beside fake-nodes. */
+  readonly kubeConfig: KubeConfig;
   /** The URL of its API server. */
   readonly server: string;
   /** Writes all its objects to a file, like `fake-nodes cluster save`. */
@@ -52,30 +50,25 @@ export interface LocalCluster {
   down(): Promise<void>;
 }
 
-const RULES: Rules<StartClusterOptions> = {
-  ...KUBELET_RULES,
-  name: TEXT,
-  config: oneOrListOf(TEXT),
-  lifecycle: OBJECT,
-  runtime: TEXT,
+const RULES = {
+  ...{ ...KUBELET_RULES, ...COMMON_RULES, ...CONFIG_RULES },
+  name: NAME,
+  runtime: textOf(runtimeName),
   scheduler: SWITCH,
   schedulerConfig: TEXT,
-  signal: SIGNAL,
-  onWarning: CALLBACK,
 };
 
 /** Starts etcd, the API server, the controllers, the scheduler and a simulator, like `fake-nodes cluster up`. */
-export async function startCluster(options: StartClusterOptions = {}): Promise<LocalCluster> {
-  await begin('startCluster', options, RULES);
-  const { scheduler, signal, onWarning } = options;
-  const name = checked('name', options.name, dnsLabel) ?? `temporary-${randomUUID().slice(0, 8)}`;
+export async function startCluster(given: StartClusterOptions = {}): Promise<LocalCluster> {
+  const options = await readOptions('startCluster', given, RULES);
+  const { name = `temporary-${randomUUID().slice(0, 8)}`, runtime, scheduler, signal, onWarning } = options;
   const config = await configOf(options);
   const kwokctl = deepMerge(config.kwokctl, {
-    runtime: checked('runtime', options.runtime, runtimeName),
+    runtime,
     disableKubeScheduler: scheduler === undefined ? undefined : !scheduler,
   });
   const state = await clusterUp(name, { ...config, kwokctl }, { signal, onWarning });
-  const cluster: LocalCluster = {
+  const cluster: Omit<LocalCluster, 'kubeConfig'> = {
     name,
     kubeconfig: inWorkdir(state, 'kubeconfig'),
     server: serverOf(state),
@@ -87,12 +80,31 @@ export async function startCluster(options: StartClusterOptions = {}): Promise<L
       const { restoreCluster } = await import('../cluster/snapshot/snapshot.js');
       await restoreCluster(name, file, { onWarning });
     },
-    async stop() {
-      await clusterStop(name);
-    },
+    stop: () => clusterStop(name),
     async down() {
       await clusterDown(name);
     },
   };
-  return Object.assign(cluster, { [SPREAD_CLUSTER]: { ...cluster } });
+  let kubeConfig: KubeConfig | undefined;
+  // A spread passes this one by, so only a program that asks for it needs the package.
+  return Object.defineProperty({ ...cluster, [SPREAD_CLUSTER]: cluster }, 'kubeConfig', {
+    get: () => (kubeConfig ??= loadKubeConfig(cluster.kubeconfig)),
+  }) as Omit<LocalCluster, 'kubeConfig'> as LocalCluster;
+}
+
+/** The class must be that of the user's own copy of the package, whose API clients it will make. */
+function loadKubeConfig(file: string): KubeConfig {
+  try {
+    const clientNode = createRequire(import.meta.url)('@kubernetes/client-node') as {
+      KubeConfig: new () => KubeConfig;
+    };
+    const kubeConfig = new clientNode.KubeConfig();
+    kubeConfig.loadFromFile(file);
+    return kubeConfig;
+  } catch (error) {
+    if (codeOf(error) !== 'MODULE_NOT_FOUND') throw error;
+    throw new InputError('kubeConfig needs a package. Install it: npm install @kubernetes/client-node', {
+      cause: error,
+    });
+  }
 }

@@ -1,12 +1,14 @@
 import type * as z from 'zod';
 import { type AddonWord, addonWord } from '../config/addons.js';
 import { API_VERSION } from '../config/fleet/schema.js';
+import type { KubeletSettings } from '../config/kubelet-settings.js';
 import type { lifecycleSchema } from '../config/lifecycle-schema.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
-import { InputError, at } from '../errors.js';
+import { InputError } from '../errors.js';
+import type { Warn } from '../message.js';
 import { inlineDocument } from '../yaml/document.js';
-import { oneOrListOf, type Rules, SWITCH, TEXT } from './option-rules.js';
+import { oneOrListOf, textOf, SWITCH, OBJECT } from './option-rules.js';
 
 /** The `spec` of a PodLifecycle. */
 export type LifecycleDefinition = z.input<typeof lifecycleSchema>['spec'];
@@ -19,37 +21,32 @@ export interface KubeletOptions {
   admitAll?: boolean;
 }
 
-export const KUBELET_RULES: Rules<KubeletOptions> = { with: oneOrListOf(TEXT), admitAll: SWITCH };
+export const KUBELET_RULES = { with: oneOrListOf(textOf(addonWord)), admitAll: SWITCH };
+export const CONFIG_RULES = { config: oneOrListOf(textOf(String)), lifecycle: OBJECT };
 
-interface Sources extends KubeletOptions {
-  config?: string | string[];
+interface Sources extends Pick<KubeletSettings, 'with' | 'admitAll'> {
+  config?: string[];
   lifecycle?: LifecycleDefinition;
   schedulerConfig?: string;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 /** The config that files and inline rules give together. The inline rules count as the last file. */
-export async function configOf({
-  config: files = [],
-  lifecycle: spec,
-  schedulerConfig,
-  with: words,
-  admitAll,
-  onWarning,
-}: Sources): Promise<Config> {
-  if (![files].flat().every((file) => typeof file === 'string'))
+export async function configOf(sources: Sources): Promise<Config> {
+  const { config: files = [], lifecycle: spec, schedulerConfig, admitAll, onWarning } = sources;
+  if (!files.every((file) => typeof file === 'string'))
     throw new InputError(
       'expected the path of a config file, or a list of such paths. Save a Scenario or another document in a file, and give its path',
     );
   const inline = spec
     ? [inlineDocument({ apiVersion: API_VERSION, kind: 'PodLifecycle', spec }, 'lifecycle')]
     : [];
-  const config = await loadConfig([files].flat(), { inline });
+  const config = await loadConfig(files, { inline });
   for (const warning of config.warnings) onWarning?.(warning);
   return {
     ...config,
     admitAll,
-    with: words && at('with', () => [words].flat().map(addonWord)),
+    with: sources.with,
     ...(schedulerConfig !== undefined && { scheduler: await readSchedulerConfig(schedulerConfig) }),
   };
 }

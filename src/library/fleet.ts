@@ -1,17 +1,17 @@
 import type * as z from 'zod';
-import { dnsLabel } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
 import { applyOverrides } from '../config/fleet/overrides.js';
-import { API_VERSION, fleetSchema, objectCount } from '../config/fleet/schema.js';
+import { API_VERSION, fleetSchema } from '../config/fleet/schema.js';
 import { emptyFleet, type FleetSpec, mergeFleet } from '../config/fleet/spec.js';
 import { type Config, emptyConfig, loadConfig } from '../config/load.js';
 import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, fleetObjects, sizeOf } from '../fleet/fleet.js';
 import { parseShard } from '../fleet/shard.js';
+import { formatMessage } from '../message.js';
 import { inlineDocument } from '../yaml/document.js';
 import { validate } from '../yaml/schema.js';
-import { begin, NUMBER, type Rules, TEXT } from './option-rules.js';
-import { checked } from './options.js';
+import { textOf, readOptions, type ReadOptions } from './option-rules.js';
+import { NAME, COUNT } from './options.js';
 
 /** The `spec` of a Fleet config, with the fleet's `name` beside it. */
 export type FleetDefinition = { name?: string } & NonNullable<z.input<typeof fleetSchema>['spec']>;
@@ -27,7 +27,7 @@ export interface FleetOptions {
   shard?: string;
 }
 
-const RULES: Rules<FleetOptions> = { name: TEXT, count: NUMBER, pods: NUMBER, shard: TEXT };
+const RULES = { name: NAME, count: COUNT, pods: COUNT, shard: textOf(parseShard) };
 
 /** A checked fleet. Its objects are made on demand, and are the same every time. */
 export interface Fleet {
@@ -48,16 +48,13 @@ export async function defineFleet(
   { name, ...spec }: FleetDefinition,
   options: FleetOptions = {},
 ): Promise<Fleet> {
-  await begin('defineFleet', options, RULES);
+  const overrides = await readOptions('defineFleet', options, RULES);
   const document = inlineDocument(
     { apiVersion: API_VERSION, kind: 'Fleet', metadata: { name }, spec: structuredClone(spec) },
     'defineFleet',
   );
-  return finish(
-    await mergeFleet(emptyFleet(), validate(fleetSchema, document), document),
-    options,
-    emptyConfig(),
-  );
+  const fleet = await mergeFleet(emptyFleet(), validate(fleetSchema, document), document);
+  return finish(fleet, overrides, emptyConfig());
 }
 
 /**
@@ -66,10 +63,10 @@ export async function defineFleet(
  * @throws {@link InputError} with every mistake that was found.
  */
 export async function loadFleet(files: string | string[], options: FleetOptions = {}): Promise<Fleet> {
-  await begin('loadFleet', options, RULES);
+  const overrides = await readOptions('loadFleet', options, RULES);
   const config = await loadConfig([files].flat());
   if (!config.fleet) throw new InputError(`found no Fleet document in ${[files].flat().join(', ')}`);
-  return finish(config.fleet, options, config);
+  return finish(config.fleet, overrides, config);
 }
 
 interface FleetInternals {
@@ -86,17 +83,17 @@ export function internalsOf(fleet: Fleet): FleetInternals {
   return found;
 }
 
-async function finish(given: FleetSpec, options: FleetOptions, config: Config): Promise<Fleet> {
-  const spec = await applyOverrides(given, {
-    name: checked('name', options.name, dnsLabel),
-    count: checked('count', options.count, objectCount),
-    pods: checked('pods', options.pods, objectCount),
-  });
-  const built = await buildFleet(spec, { shard: checked('shard', options.shard, parseShard) });
+async function finish(
+  given: FleetSpec,
+  { shard, ...overrides }: ReadOptions<FleetOptions, typeof RULES>,
+  config: Config,
+): Promise<Fleet> {
+  const spec = await applyOverrides(given, overrides);
+  const built = await buildFleet(spec, { shard });
   const fleet: Fleet = {
     name: built.name,
     size: sizeOf(built.groups, built.shard),
-    warnings: [...config.warnings, ...built.warnings],
+    warnings: [...config.warnings, ...built.warnings].map((warning) => formatMessage(warning)),
     *objects() {
       // Inside, objects share their constant parts.
       for (const object of fleetObjects(built)) yield JSON.parse(JSON.stringify(object)) as KubeObject;

@@ -1,16 +1,30 @@
 import { dnsLabel } from '../api/names.js';
-import type { PlaySideEffect, SideEffect } from '../config/side-effects.js';
-import { at } from '../errors.js';
+import { objectCount } from '../config/fleet/schema.js';
+import { type SideEffect, SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
+import type { KubeConfigObject } from '../kube/config/kubeconfig.js';
 import { type Connect, connectTo } from '../kube/http/connection.js';
 import type { Consent } from '../write/checks/checks.js';
 import type { WriteOptions } from '../write/engine/writer.js';
-import { concurrencyNumber, oneOf, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
-import { CALLBACK, listOf, NUMBER, oneOrListOf, type Rules, SIGNAL, SWITCH, TEXT } from './option-rules.js';
+import { wholeNumber, oneOf, concurrencyNumber, positiveNumber } from '../yaml/scalars.js';
+import {
+  numberOf,
+  textOf,
+  SIGNAL,
+  ON_WARNING,
+  KUBECONFIG,
+  TEXT,
+  listOf,
+  SWITCH,
+  oneOrListOf,
+  CALLBACK,
+} from './option-rules.js';
+
+// The options that several library functions share.
 
 /** Which cluster, as whom. The defaults are kubectl's. A `LocalCluster` can be spread into it. */
 export interface ClusterOptions {
-  /** The path of a kubeconfig. */
-  kubeconfig?: string;
+  /** The path of a kubeconfig, or a `KubeConfig` of @kubernetes/client-node. */
+  kubeconfig?: string | KubeConfigObject;
   context?: string;
   /** For objects that name no namespace. */
   namespace?: string;
@@ -22,19 +36,18 @@ export interface ClusterOptions {
   requestTimeoutMs?: number;
 }
 
-export const milliseconds = wholeNumber(0, 2 ** 31 - 1);
-
-/** Holds an option to the same rule as its flag. */
-export function checked<T>(
-  name: string,
-  value: string | number | undefined,
-  parse: Parser<T>,
-): T | undefined {
-  return value === undefined ? undefined : at(name, () => parse(String(value)));
-}
-
 /** For a function that has no use for a namespace. */
 export type ClusterAccessOptions = Omit<ClusterOptions, 'namespace'>;
+
+export interface CommonOptions {
+  /** Ends the work early. Requests that are in flight finish, so that the result stays true. */
+  signal?: AbortSignal;
+  /** Called with what a person should know, but that is no failure. */
+  onWarning?: (message: string) => void;
+}
+
+export interface PaceOptions
+  extends CommonOptions, Pick<WriteOptions, 'concurrency' | 'rate' | 'onProgress'> {}
 
 /** What a function that writes a fleet may do to a cluster that others use. */
 export interface ConsentOptions<Effect = SideEffect> {
@@ -44,55 +57,40 @@ export interface ConsentOptions<Effect = SideEffect> {
   allow?: Effect | Effect[];
 }
 
-export const CONNECTION_RULES: Rules<ClusterAccessOptions> = {
-  kubeconfig: TEXT,
+export const MILLISECONDS = numberOf(wholeNumber(0, 2 ** 31 - 1));
+export const COUNT = numberOf(objectCount);
+export const NAME = textOf(dnsLabel);
+export const COMMON_RULES = { signal: SIGNAL, onWarning: ON_WARNING };
+export const ACCESS_RULES = {
+  kubeconfig: KUBECONFIG,
   context: TEXT,
   as: TEXT,
-  asGroups: listOf(TEXT),
-  requestTimeoutMs: NUMBER,
+  asGroups: listOf(textOf(String)),
+  requestTimeoutMs: MILLISECONDS,
 };
-export const CLUSTER_RULES: Rules<ClusterOptions> = { ...CONNECTION_RULES, namespace: TEXT };
-export const CONSENT_RULES: Rules<ConsentOptions> = { allowRealCluster: SWITCH, allow: oneOrListOf(TEXT) };
-export const WRITE_RULES: Rules<WriteOptions> = {
-  concurrency: NUMBER,
-  rate: NUMBER,
-  signal: SIGNAL,
-  onProgress: CALLBACK,
-  onWarning: CALLBACK,
-};
-export const WAIT_RULES = { wait: SWITCH, timeoutMs: { ...NUMBER, needs: ['wait'] } };
+export const CLUSTER_RULES = { ...ACCESS_RULES, namespace: NAME };
+export const CONSENT_RULES = { allowRealCluster: SWITCH, allow: oneOrListOf(textOf(oneOf(SIDE_EFFECTS))) };
+export const RATE_RULES = { concurrency: numberOf(concurrencyNumber), rate: numberOf(positiveNumber) };
+export const PACE_RULES = { ...COMMON_RULES, ...RATE_RULES, onProgress: CALLBACK };
+export const WAIT_RULES = { wait: SWITCH, timeoutMs: { ...MILLISECONDS, needs: ['wait'] } };
 
-export function consentOf<Effect extends PlaySideEffect>(
-  { allowRealCluster, allow = [] }: ConsentOptions<Effect>,
-  effects: readonly Effect[],
-): Consent {
-  return {
-    allow: at('allow', () => ([allow].flat() as string[]).map(oneOf(effects))),
-    confirm: () => allowRealCluster === true,
-  };
+export function consentOf({
+  allowRealCluster,
+  allow,
+}: {
+  allowRealCluster?: boolean;
+  allow?: PlaySideEffect[];
+}): Consent {
+  return { allow, confirm: () => allowRealCluster === true };
 }
 
-export function writeOptions({
-  concurrency,
-  rate,
-  signal,
-  onProgress,
-  onWarning,
-}: WriteOptions): WriteOptions {
-  return {
-    concurrency: checked('concurrency', concurrency, concurrencyNumber),
-    rate: checked('rate', rate, positiveNumber),
-    signal,
-    onProgress,
-    onWarning,
-  };
-}
-
-export function connectWith(options: ClusterOptions): Connect {
-  const { kubeconfig, context, as, asGroups } = options;
-  return connectTo({
-    ...{ kubeconfig, context, as, asGroups },
-    namespace: checked('namespace', options.namespace, dnsLabel),
-    requestTimeoutMs: checked('requestTimeoutMs', options.requestTimeoutMs, milliseconds),
-  });
+export function connectWith({
+  kubeconfig,
+  context,
+  namespace,
+  as,
+  asGroups,
+  requestTimeoutMs,
+}: ClusterOptions): Connect {
+  return connectTo({ kubeconfig, context, namespace, as, asGroups, requestTimeoutMs });
 }

@@ -1,28 +1,26 @@
-import { dnsLabel, labelValue, objectName } from '../api/names.js';
+import { labelValue, objectName } from '../api/names.js';
 import { failureMode } from '../config/failure-mode.js';
-import { objectCount, seedNumber } from '../config/fleet/schema.js';
+import { seedNumber } from '../config/fleet/schema.js';
 import { labelSelector } from '../config/kwok/schema.js';
-import { at } from '../errors.js';
 import { recoverFakeNodes, failFakeNodes } from '../outage/outage.js';
 import type { OutageSummary } from '../outage/result.js';
-import type { Selection } from '../outage/selection.js';
-import type { WriteOptions } from '../write/engine/writer.js';
-import { nonEmpty, type Parser, percentage } from '../yaml/scalars.js';
-import { requireComplete } from './incomplete.js';
-import { begin, NUMBER, oneOrListOf, type Rules, SWITCH, TEXT } from './option-rules.js';
+import { nonEmpty, percentage } from '../yaml/scalars.js';
+import { requireComplete } from './errors.js';
+import { SWITCH, oneOrListOf, textOf, numberOf, readOptions } from './option-rules.js';
 import {
-  checked,
-  CONNECTION_RULES,
   type ClusterAccessOptions,
-  connectWith,
-  milliseconds,
+  type PaceOptions,
+  ACCESS_RULES,
+  PACE_RULES,
+  NAME,
+  COUNT,
   WAIT_RULES,
-  WRITE_RULES,
-  writeOptions,
+  MILLISECONDS,
+  connectWith,
 } from './options.js';
 
 /** Which fake nodes. `fleet`, `node`, `selector` and `zone` narrow them, and `count` or `percent` draws from those. */
-export interface RecoverOptions extends ClusterAccessOptions, WriteOptions {
+export interface RecoverOptions extends ClusterAccessOptions, PaceOptions {
   /** The name of a fleet. Default: the only one, else `fake`. */
   fleet?: string;
   /** Choose among the nodes of every fleet, and kwok's. */
@@ -54,25 +52,24 @@ export interface FailOptions extends RecoverOptions {
   timeoutMs?: number;
 }
 
-const RECOVER_RULES: Rules<RecoverOptions> = {
-  ...CONNECTION_RULES,
-  ...WRITE_RULES,
-  fleet: TEXT,
+const RECOVER_RULES = {
+  ...{ ...ACCESS_RULES, ...PACE_RULES },
+  fleet: NAME,
   allFleets: { ...SWITCH, excludes: ['fleet'] },
-  node: oneOrListOf(TEXT),
-  selector: TEXT,
-  zone: oneOrListOf(TEXT),
-  count: NUMBER,
-  percent: NUMBER,
-  seed: { ...NUMBER, needs: ['count', 'percent'] },
+  node: oneOrListOf(textOf((name) => objectName(nonEmpty(name)))),
+  selector: textOf(labelSelector),
+  zone: oneOrListOf(textOf((zone) => labelValue(nonEmpty(zone)))),
+  count: COUNT,
+  percent: numberOf(percentage),
+  seed: { ...numberOf(seedNumber), needs: ['count', 'percent'] },
 };
-const FAIL_RULES: Rules<FailOptions> = {
-  ...RECOVER_RULES,
-  ...WAIT_RULES,
-  mode: TEXT,
-  detectMs: NUMBER,
+
+const FAIL_RULES = {
+  ...{ ...RECOVER_RULES, ...WAIT_RULES },
+  mode: textOf(failureMode),
+  detectMs: MILLISECONDS,
   taintAtOnce: SWITCH,
-  forMs: NUMBER,
+  forMs: MILLISECONDS,
 };
 
 /**
@@ -80,19 +77,13 @@ const FAIL_RULES: Rules<FailOptions> = {
  * @throws {@link IncompleteError} if a node could not be changed, or the wait ended first.
  */
 export async function failNodes(options: FailOptions): Promise<OutageSummary> {
-  await begin('failNodes', options, FAIL_RULES);
-  return requireComplete(
-    await failFakeNodes(connectWith(options), {
-      ...selectionOf(options),
-      ...writeOptions(options),
-      mode: checked('mode', options.mode, failureMode),
-      detectMs: checked('detectMs', options.detectMs, milliseconds),
-      taintAtOnce: options.taintAtOnce,
-      forMs: checked('forMs', options.forMs, milliseconds),
-      wait: options.wait,
-      timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
-    }),
-  );
+  const {
+    node: names,
+    zone: zones,
+    percent: share,
+    ...rest
+  } = await readOptions('failNodes', options, FAIL_RULES);
+  return requireComplete(await failFakeNodes(connectWith(rest), { ...rest, names, zones, share }));
 }
 
 /**
@@ -100,27 +91,11 @@ export async function failNodes(options: FailOptions): Promise<OutageSummary> {
  * @throws {@link IncompleteError} if a node could not be changed.
  */
 export async function recoverNodes(options: RecoverOptions = {}): Promise<OutageSummary> {
-  await begin('recoverNodes', options, RECOVER_RULES);
-  return requireComplete(
-    await recoverFakeNodes(connectWith(options), { ...selectionOf(options), ...writeOptions(options) }),
-  );
-}
-
-function selectionOf(options: RecoverOptions): Selection {
-  const each = (name: 'node' | 'zone', parse: Parser<string>): string[] | undefined => {
-    const given = options[name];
-    return given === undefined
-      ? undefined
-      : at(name, () => [given].flat().map((text) => parse(nonEmpty(text))));
-  };
-  return {
-    fleet: checked('fleet', options.fleet, dnsLabel),
-    allFleets: options.allFleets,
-    names: each('node', objectName),
-    selector: checked('selector', options.selector, labelSelector),
-    zones: each('zone', labelValue),
-    count: checked('count', options.count, objectCount),
-    share: checked('percent', options.percent, percentage),
-    seed: checked('seed', options.seed, seedNumber),
-  };
+  const {
+    node: names,
+    zone: zones,
+    percent: share,
+    ...rest
+  } = await readOptions('recoverNodes', options, RECOVER_RULES);
+  return requireComplete(await recoverFakeNodes(connectWith(rest), { ...rest, names, zones, share }));
 }

@@ -1,33 +1,35 @@
 import { basename } from 'node:path';
 import { applyOverrides } from '../config/fleet/overrides.js';
-import { objectCount } from '../config/fleet/schema.js';
 import { PLAY_SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
-import type { Recording } from '../results/recording/format.js';
+import { RECORDING_FORMAT, type Recording } from '../results/recording/format.js';
+import type { ScenarioRunOptions } from '../scenario/play.js';
+import { fleetFor, type Plan, planScenario, playScenario, playRepeatedly } from '../scenario/scenario.js';
+import { oneOf, repeatNumber } from '../yaml/scalars.js';
+import { type KubeletOptions, KUBELET_RULES, configOf } from './config.js';
 import {
-  fleetFor,
-  type Plan,
-  planScenario,
-  type ScenarioRunOptions as Settings,
-  playScenario,
-  playRepeatedly,
-} from '../scenario/scenario.js';
-import { repeatNumber } from '../yaml/scalars.js';
-import { configOf, KUBELET_RULES, type KubeletOptions } from './config.js';
-import { begin, listOf, NUMBER, type Rules, SWITCH, TEXT } from './option-rules.js';
+  oneOrListOf,
+  textOf,
+  TEXT,
+  SWITCH,
+  listOf,
+  numberOf,
+  readOptions,
+  type ReadOptions,
+} from './option-rules.js';
 import {
-  checked,
-  CLUSTER_RULES,
   type ClusterOptions,
-  connectWith,
-  CONSENT_RULES,
-  consentOf,
   type ConsentOptions,
-  milliseconds,
-  writeOptions,
+  RATE_RULES,
+  COUNT,
+  MILLISECONDS,
+  CLUSTER_RULES,
+  CONSENT_RULES,
+  connectWith,
+  consentOf,
 } from './options.js';
-import { MEASURE_RULES, type MeasureOptions, requireMet } from './record.js';
-import { sessionOptions } from './session.js';
+import { type MeasureOptions, MEASURE_RULES, requireMet } from './record.js';
+import { criteriaOf } from './report.js';
 
 interface ScenarioOptions extends MeasureOptions, KubeletOptions {
   /** Total nodes. The node groups are scaled in proportion. */
@@ -56,44 +58,35 @@ export interface CompareOptions extends ScenarioOptions, Pick<ConsentOptions, 'a
   runs?: number;
 }
 
-const SCENARIO_RULES: Rules<ScenarioOptions> = {
-  ...MEASURE_RULES,
-  ...KUBELET_RULES,
-  count: NUMBER,
-  pods: NUMBER,
-  concurrency: NUMBER,
-  rate: NUMBER,
-  timeoutMs: NUMBER,
+const SCENARIO_RULES = {
+  ...{ ...MEASURE_RULES, ...KUBELET_RULES, ...RATE_RULES },
+  count: COUNT,
+  pods: COUNT,
+  timeoutMs: MILLISECONDS,
+  allow: oneOrListOf(textOf(oneOf(PLAY_SIDE_EFFECTS))),
 };
-const PLAY_RULES: Rules<PlayOptions> = {
+const PLAY_RULES = {
   ...CLUSTER_RULES,
-  ...SCENARIO_RULES,
   ...CONSENT_RULES,
+  ...SCENARIO_RULES,
   schedulerConfig: TEXT,
   keep: SWITCH,
 };
-const COMPARE_RULES: Rules<CompareOptions> = {
+const COMPARE_RULES = {
   ...SCENARIO_RULES,
-  allow: CONSENT_RULES.allow,
-  schedulerConfigs: listOf(TEXT),
-  runs: NUMBER,
+  schedulerConfigs: listOf(textOf(String)),
+  runs: numberOf(repeatNumber),
 };
 
 /**
  * Creates the Fleet of these files, records while it plays their Scenario, and cleans up, like `fake-nodes play`.
  * @throws {@link RecordingError} if a step fails, or an expectation is missed.
  */
-export async function play(files: string | string[], options: PlayOptions = {}): Promise<Recording> {
-  await begin('play', options, PLAY_RULES);
-  const { schedulerConfig, keep } = options;
-  const { plan, shared } = await prepare(files, options);
-  const played = await playScenario(connectWith(options), plan, {
-    ...shared,
-    keep,
-  });
-  const recording = schedulerConfig === undefined ? played : { ...played, label: basename(schedulerConfig) };
-  requireMet([recording]);
-  return recording;
+export async function play(files: string | string[], given: PlayOptions = {}): Promise<Recording> {
+  const options = await readOptions('play', given, PLAY_RULES);
+  const [plan, shared] = await prepare(files, options);
+  const label = options.schedulerConfig && basename(options.schedulerConfig);
+  return requireMet(await playScenario(connectWith(options), plan, { ...shared, label }), options);
 }
 
 /**
@@ -102,39 +95,32 @@ export async function play(files: string | string[], options: PlayOptions = {}):
  */
 export async function compareSchedulers(
   files: string | string[],
-  options: CompareOptions,
+  given: CompareOptions,
 ): Promise<Recording[]> {
-  await begin('compareSchedulers', options, COMPARE_RULES);
-  const runs = checked('runs', options.runs, repeatNumber);
-  const { plan, shared } = await prepare(files, options);
+  const options = await readOptions('compareSchedulers', given, COMPARE_RULES);
+  const [plan, shared] = await prepare(files, options);
   const { recordings, stopped } = await playRepeatedly(plan, {
-    ...{ ...shared, runs },
-    schedulerConfigs: options.schedulerConfigs,
+    ...{ ...shared, schedulerConfigs: options.schedulerConfigs },
     connectTo: (kubeconfig) => connectWith({ kubeconfig, namespace: options.namespace }),
   });
-  requireMet(recordings, stopped);
-  return recordings;
+  return requireMet(recordings, options, stopped);
 }
 
 async function prepare(
   files: string | string[],
-  options: PlayOptions,
-): Promise<{ plan: Plan; shared: Settings }> {
-  const { onWarning } = options;
-  const session = sessionOptions(options);
-  const settings = await configOf({ ...options, config: files });
+  options: ReadOptions<PlayOptions, typeof PLAY_RULES>,
+): Promise<[Plan, ScenarioRunOptions]> {
+  const settings = await configOf({ ...options, config: [files].flat() });
   const { scenario } = settings;
   if (!scenario) throw new InputError(`found no Scenario document in ${[files].flat().join(', ')}`);
   const spec = await applyOverrides(settings.fleet ?? fleetFor(scenario), {
-    count: checked('count', options.count, objectCount),
-    pods: checked('pods', options.pods, objectCount),
+    count: options.count,
+    pods: options.pods,
   });
-  const plan = await planScenario(scenario, spec, { by: session.by });
-  for (const warning of plan.warnings) onWarning?.(warning);
-  const { concurrency, rate } = writeOptions({ concurrency: options.concurrency, rate: options.rate });
-  const timeoutMs = checked('timeoutMs', options.timeoutMs, milliseconds);
-  return {
+  const plan = await planScenario(scenario, spec, { by: options.by });
+  for (const warning of plan.warnings) options.onWarning?.(warning);
+  return [
     plan,
-    shared: { ...session, ...consentOf(options, PLAY_SIDE_EFFECTS), settings, concurrency, rate, timeoutMs },
-  };
+    { ...options, ...(await criteriaOf(RECORDING_FORMAT, options)), ...consentOf(options), settings },
+  ];
 }

@@ -1,27 +1,35 @@
-import { ClusterError, InputError } from '../errors.js';
+import { labelKey } from '../api/names.js';
+import { labelSelector } from '../config/kwok/schema.js';
+import { InputError } from '../errors.js';
 import { runRecording } from '../record/record.js';
-import type { Recording, RecordingProgress } from '../results/recording/format.js';
-import { describeTrouble } from '../results/recording/wording.js';
-import { begin, CALLBACK, listOf, NUMBER, oneOrListOf, type Rules, SIGNAL, TEXT } from './option-rules.js';
-import { checked, CLUSTER_RULES, type ClusterOptions, connectWith, milliseconds } from './options.js';
-import { sessionOptions } from './session.js';
+import type { ResultFiles } from '../results/files.js';
+import { RECORDING_FORMAT, type Recording, type RecordingProgress } from '../results/recording/format.js';
+import { RecordingError } from './errors.js';
+import { textOf, oneOrListOf, CALLBACK, listOf, readOptions } from './option-rules.js';
+import {
+  type CommonOptions,
+  type ClusterOptions,
+  COMMON_RULES,
+  NAME,
+  CLUSTER_RULES,
+  MILLISECONDS,
+  connectWith,
+} from './options.js';
+import { type ResultOptions, RESULT_RULES, criteriaOf, saveVerdict } from './report.js';
 
 /** What `record`, `play` and `compareSchedulers` share. */
-export interface MeasureOptions {
+export interface MeasureOptions extends CommonOptions, ResultOptions {
   /** Count only the pods of this namespace. In a play, it is also that of objects which name none. */
   namespace?: string;
   /** Count only pods with these labels. */
   selector?: string;
   /** Also split the pods by these labels. */
   by?: string | string[];
-  /** Such as `pods.pending == 0`. */
-  expect?: string | string[];
-  signal?: AbortSignal;
+
   /** Called a few times a second. */
   onProgress?: (progress: RecordingProgress) => void;
   /** Gets each line that a command of yours prints. */
   onOutput?: (line: string) => void;
-  onWarning?: (message: string) => void;
 }
 
 /** With none of `forMs`, `command` and `during`, the signal ends the recording. */
@@ -33,57 +41,42 @@ export interface RecordOptions extends ClusterOptions, MeasureOptions {
   during?: () => Promise<unknown>;
 }
 
-export const MEASURE_RULES: Rules<MeasureOptions> = {
-  namespace: TEXT,
-  selector: TEXT,
-  by: oneOrListOf(TEXT),
-  expect: oneOrListOf(TEXT),
-  signal: SIGNAL,
+export const MEASURE_RULES = {
+  ...{ ...COMMON_RULES, ...RESULT_RULES },
+  namespace: NAME,
+  selector: textOf(labelSelector),
+  by: oneOrListOf(textOf(labelKey)),
   onProgress: CALLBACK,
   onOutput: CALLBACK,
-  onWarning: CALLBACK,
 };
-const RULES: Rules<RecordOptions> = {
+
+const RULES = {
   ...CLUSTER_RULES,
   ...MEASURE_RULES,
-  forMs: NUMBER,
-  command: listOf(TEXT),
+  forMs: MILLISECONDS,
+  command: listOf(textOf(String)),
   during: CALLBACK,
 };
-
-/** A recording that ended early, or missed an expectation. */
-export class RecordingError extends ClusterError {
-  override readonly name: string = 'RecordingError';
-  /** What was measured all the same: one for each run that was begun. */
-  readonly recordings: Recording[];
-
-  constructor(message: string, recordings: Recording[]) {
-    super(message);
-    this.recordings = recordings;
-  }
-}
 
 /**
  * Measures how pods fare in a cluster, like `fake-nodes record`. It only reads.
  * @throws {@link RecordingError} if the work fails, or an expectation is missed.
  */
-export async function record(options: RecordOptions): Promise<Recording> {
-  await begin('record', options, RULES);
-  const { command, during, signal } = options;
-  const forMs = checked('forMs', options.forMs, milliseconds);
-  if ((forMs ?? command ?? during ?? signal) === undefined)
+export async function record(given: RecordOptions): Promise<Recording> {
+  const options = await readOptions('record', given, RULES);
+  if ((options.forMs ?? options.command ?? options.during ?? options.signal) === undefined)
     throw new InputError('say when to end: forMs, command, during or signal');
-  const recording = await runRecording(connectWith(options), {
-    ...sessionOptions(options),
-    forMs,
-    command,
-    during,
-  });
-  requireMet([recording]);
-  return recording;
+  const criteria = await criteriaOf(RECORDING_FORMAT, options);
+  return requireMet(await runRecording(connectWith(options), { ...options, ...criteria }), options);
 }
 
-export function requireMet(recordings: Recording[], stopped?: string): void {
-  const troubles = [...recordings.map(describeTrouble), stopped].filter((trouble) => trouble !== undefined);
-  if (troubles.length > 0) throw new RecordingError([...new Set(troubles)].join('; '), recordings);
+/** Saves the verdict, and gives the recordings if they are a success. */
+export async function requireMet<T extends Recording | Recording[]>(
+  data: T,
+  files: ResultFiles,
+  stopped?: string,
+): Promise<T> {
+  const failure = await saveVerdict(data, files, stopped);
+  if (failure) throw new RecordingError(...failure, ([] as Recording[]).concat(data));
+  return data;
 }

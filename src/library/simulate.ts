@@ -1,24 +1,26 @@
-import { dnsLabel } from '../api/names.js';
 import { seedNumber } from '../config/fleet/schema.js';
 import { hasStages } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import { parseShard } from '../fleet/shard.js';
 import { runKubelet } from '../kubelet/kubelet.js';
-import { configOf, KUBELET_RULES, type KubeletOptions, type LifecycleDefinition } from './config.js';
 import {
-  begin,
-  CALLBACK,
-  NUMBER,
-  OBJECT,
-  oneOrListOf,
-  type Rules,
-  SIGNAL,
-  SWITCH,
-  TEXT,
-} from './option-rules.js';
-import { checked, CONNECTION_RULES, type ClusterAccessOptions, connectWith } from './options.js';
+  type KubeletOptions,
+  type LifecycleDefinition,
+  KUBELET_RULES,
+  CONFIG_RULES,
+  configOf,
+} from './config.js';
+import { SWITCH, textOf, numberOf, CALLBACK, readOptions } from './option-rules.js';
+import {
+  type ClusterAccessOptions,
+  type CommonOptions,
+  ACCESS_RULES,
+  COMMON_RULES,
+  NAME,
+  connectWith,
+} from './options.js';
 
-export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions {
+export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions, CommonOptions {
   /** Ends the simulation. */
   signal: AbortSignal;
   /** Act for the fleet of this name only. Default: the config's fleet, else the only one, else `fake`. */
@@ -39,40 +41,31 @@ export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions {
   allowRealCluster?: boolean;
   /** Called once, when the cluster has been listed and the work has begun. */
   onStarted?: () => void;
-  /** Called with trouble that the simulation will outlast. */
-  onWarning?: (message: string) => void;
 }
 
-const RULES: Rules<SimulateOptions> = {
-  ...CONNECTION_RULES,
-  ...KUBELET_RULES,
-  signal: SIGNAL,
-  fleet: TEXT,
+const RULES = {
+  ...{ ...ACCESS_RULES, ...KUBELET_RULES, ...COMMON_RULES, ...CONFIG_RULES },
+  fleet: NAME,
   allFleets: { ...SWITCH, excludes: ['fleet'] },
-  config: oneOrListOf(TEXT),
-  lifecycle: OBJECT,
-  shard: TEXT,
+  shard: textOf(parseShard),
   runAllPods: SWITCH,
-  seed: NUMBER,
+  seed: numberOf(seedNumber),
   allowRealCluster: SWITCH,
   onStarted: CALLBACK,
-  onWarning: CALLBACK,
 };
 
 /** Acts as the kubelet of the fake nodes, like `fake-nodes run`. It resolves when the signal has ended it. */
-export async function simulate(options: SimulateOptions): Promise<void> {
-  await begin('simulate', options, RULES);
-  const { signal, allFleets, runAllPods, allowRealCluster, onStarted, onWarning } = options;
+export async function simulate(given: SimulateOptions): Promise<void> {
+  const options = await readOptions('simulate', given, RULES);
+  const { allowRealCluster, seed, onStarted } = options;
   const config = await configOf(options);
-  if (!hasStages(config) && (allowRealCluster || options.seed !== undefined))
+  if (!hasStages(config) && (allowRealCluster || seed !== undefined))
     throw new InputError(
       `${allowRealCluster ? 'allowRealCluster' : 'seed'} is for Stages, and this simulation has none`,
     );
   await runKubelet(connectWith(options), {
-    ...{ signal, allFleets, runAllPods, allowRealCluster, onWarning },
-    config: { ...config, seed: checked('seed', options.seed, seedNumber) ?? config.seed },
-    fleet: checked('fleet', options.fleet, dnsLabel),
-    shard: checked('shard', options.shard, parseShard),
+    ...options,
+    config: { ...config, seed: seed ?? config.seed },
     onStarted: () => onStarted?.(),
   });
 }

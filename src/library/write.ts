@@ -1,31 +1,28 @@
 import { dnsLabel } from '../api/names.js';
-import { withScheduler } from '../cluster/local-kubelet.js';
-import { SIDE_EFFECTS } from '../config/side-effects.js';
+import { withScheduler } from '../cluster/scheduler/config.js';
 import { at } from '../errors.js';
 import type { DeleteSummary } from '../write/delete.js';
 import type { Summary } from '../write/engine/tally.js';
-import type { WriteOptions } from '../write/engine/writer.js';
 import { removeFleet } from '../write/remove.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
+import { requireComplete } from './errors.js';
 import { type Fleet, internalsOf } from './fleet.js';
-import { requireComplete } from './incomplete.js';
-import { begin, NUMBER, type Rules, SWITCH } from './option-rules.js';
+import { SWITCH, readOptions, type ReadOptions } from './option-rules.js';
 import {
-  checked,
-  CLUSTER_RULES,
   type ClusterOptions,
-  connectWith,
-  CONSENT_RULES,
-  consentOf,
+  type PaceOptions,
   type ConsentOptions,
-  milliseconds,
+  CLUSTER_RULES,
+  PACE_RULES,
+  CONSENT_RULES,
   WAIT_RULES,
-  WRITE_RULES,
-  writeOptions,
+  MILLISECONDS,
+  connectWith,
+  consentOf,
 } from './options.js';
 
-export interface CreateOptions extends ClusterOptions, WriteOptions, ConsentOptions {
-  /** Resolve only when nodes are Ready and schedulable, pods have started, and all replicas are ready. */
+export interface CreateOptions extends ClusterOptions, PaceOptions, ConsentOptions {
+  /** Resolve only when nodes are Ready and schedulable, pods are ready or have ended, and all replicas are ready. */
   wait?: boolean;
   /** How long to wait. Default: five minutes. */
   timeoutMs?: number;
@@ -41,7 +38,7 @@ export interface ApplyOptions extends Omit<CreateOptions, 'direct'> {
   dryRun?: boolean;
 }
 
-export interface DeleteOptions extends ClusterOptions, WriteOptions {
+export interface DeleteOptions extends ClusterOptions, PaceOptions {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet, if nothing else is in them. */
   prerequisites?: boolean;
   /** Delete Nodes and Pods straight from the etcd of a local cluster, like `--direct`. */
@@ -50,19 +47,19 @@ export interface DeleteOptions extends ClusterOptions, WriteOptions {
   timeoutMs?: number;
 }
 
-const SHARED_RULES = { ...CLUSTER_RULES, ...WRITE_RULES, ...CONSENT_RULES, ...WAIT_RULES };
-const CREATE_RULES: Rules<CreateOptions> = { ...SHARED_RULES, direct: SWITCH };
-const APPLY_RULES: Rules<ApplyOptions> = {
+const SHARED_RULES = { ...CLUSTER_RULES, ...PACE_RULES, ...CONSENT_RULES, ...WAIT_RULES };
+const CREATE_RULES = { ...SHARED_RULES, direct: SWITCH };
+const APPLY_RULES = {
   ...SHARED_RULES,
   prune: SWITCH,
   dryRun: { ...SWITCH, excludes: ['wait', 'concurrency', 'rate'] },
 };
-const DELETE_RULES: Rules<DeleteOptions> = {
+const DELETE_RULES = {
   ...CLUSTER_RULES,
-  ...WRITE_RULES,
+  ...PACE_RULES,
   prerequisites: SWITCH,
   direct: SWITCH,
-  timeoutMs: NUMBER,
+  timeoutMs: MILLISECONDS,
 };
 
 /**
@@ -70,8 +67,7 @@ const DELETE_RULES: Rules<DeleteOptions> = {
  * @throws {@link IncompleteError} unless all of them are there.
  */
 export async function createFleet(fleet: Fleet, options: CreateOptions = {}): Promise<Summary> {
-  await begin('createFleet', options, CREATE_RULES);
-  return write(fleet, options, { mode: 'create', direct: options.direct });
+  return write('create', fleet, await readOptions('createFleet', options, CREATE_RULES));
 }
 
 /**
@@ -79,46 +75,28 @@ export async function createFleet(fleet: Fleet, options: CreateOptions = {}): Pr
  * @throws {@link IncompleteError} unless it matches.
  */
 export async function applyFleet(fleet: Fleet, options: ApplyOptions = {}): Promise<Summary> {
-  await begin('applyFleet', options, APPLY_RULES);
-  const { prune, dryRun } = options;
-  return write(fleet, options, { mode: 'apply', prune, dryRun });
+  return write('apply', fleet, await readOptions('applyFleet', options, APPLY_RULES));
 }
 
 /**
  * Removes a fleet, given itself or its name, and checks that it is gone. An absent fleet is a success.
  * @throws {@link IncompleteError} if any of it remains.
  */
-export async function deleteFleet(
-  fleet: Fleet | string,
-  options: DeleteOptions = {},
-): Promise<DeleteSummary> {
-  await begin('deleteFleet', options, DELETE_RULES);
+export async function deleteFleet(fleet: Fleet | string, given: DeleteOptions = {}): Promise<DeleteSummary> {
+  const options = await readOptions('deleteFleet', given, DELETE_RULES);
   const known = typeof fleet === 'string' ? at('name', () => dnsLabel(fleet)) : internalsOf(fleet).spec;
-  return requireComplete(
-    await removeFleet(connectWith(options), known, {
-      ...writeOptions(options),
-      shard: typeof fleet === 'string' ? undefined : internalsOf(fleet).built.shard,
-      prerequisites: options.prerequisites,
-      direct: options.direct,
-      timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
-    }),
-  );
+  const shard = typeof fleet === 'string' ? undefined : internalsOf(fleet).built.shard;
+  return requireComplete(await removeFleet(connectWith(options), known, { ...options, shard }));
 }
 
 async function write(
+  mode: FleetWriteOptions['mode'],
   fleet: Fleet,
-  options: CreateOptions,
-  how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'dryRun' | 'direct'>,
+  options: ReadOptions<CreateOptions, typeof CREATE_RULES>,
 ): Promise<Summary> {
   const { built, config } = internalsOf(fleet);
+  const connect = withScheduler(connectWith(options), config.scheduler);
   return requireComplete(
-    await writeFleet(withScheduler(connectWith(options), config.scheduler), built, {
-      ...how,
-      ...writeOptions(options),
-      kubelet: config,
-      wait: options.wait,
-      timeoutMs: checked('timeoutMs', options.timeoutMs, milliseconds),
-      consent: consentOf(options, SIDE_EFFECTS),
-    }),
+    await writeFleet(connect, built, { ...options, mode, kubelet: config, consent: consentOf(options) }),
   );
 }

@@ -1,5 +1,5 @@
 import { type Amounts, sum } from '../api/requests.js';
-import { ClusterError } from '../errors.js';
+import { unlessError, ClusterError } from '../errors.js';
 import type { Client } from '../kube/http/client.js';
 import { groupBy } from '../maps.js';
 import type { NodeState } from './node-state.js';
@@ -33,15 +33,12 @@ export class ClusterSnapshot implements Fold {
 }
 
 /** For what is only a hint, and must not spoil the result that it goes with: nothing, if the cluster will not tell. */
-export async function takeSnapshot(client: Client, view: View): Promise<ClusterSnapshot | undefined> {
+export function takeSnapshot(client: Client, view: View): Promise<ClusterSnapshot | undefined> {
   const snapshot = new ClusterSnapshot();
-  try {
-    await observeOnce(client, view, [snapshot]);
-    return snapshot;
-  } catch (error) {
-    if (error instanceof ClusterError) return undefined;
-    throw error;
-  }
+  return unlessError(
+    ClusterError,
+    observeOnce(client, view, [snapshot]).then(() => snapshot),
+  );
 }
 
 function note<State>(states: Map<string, State>, { key, now }: { key: string; now?: State }): void {

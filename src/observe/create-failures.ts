@@ -3,7 +3,9 @@ import { keyOf } from '../api/object.js';
 import { WORKLOADS, EVENTS } from '../api/resource.js';
 import type { Wire } from '../api/wire.js';
 import { workloadId } from '../api/workload.js';
+import { unlessError } from '../errors.js';
 import { ApiError } from '../kube/http/api-error.js';
+import { withoutRetries } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
 import { list } from '../kube/list.js';
 import { wherePermitted } from '../kube/namespace-fallback.js';
@@ -28,8 +30,7 @@ export async function withCreateFailures(connection: Connection, obstacles: Obst
 
 /** The message of each `FailedCreate` event by `workloadId`, the latest last. */
 async function listFailures(connection: Connection, namespaces: string[]): Promise<[string, string][]> {
-  // The reason only adds to a failure that is reported anyway, so it gets no retries.
-  const client = { connection, signal: AbortSignal.abort() };
+  const client = withoutRetries(connection);
   const pick = ({
     involvedObject,
     message = '',
@@ -42,16 +43,11 @@ async function listFailures(connection: Connection, namespaces: string[]): Promi
         : [];
     return { ids: [workloadId(kind, keyOf({ namespace, name })), ...deployment], message, at: lastTimestamp };
   };
-  try {
-    const lists = await wherePermitted(EVENTS, namespaces, (namespace) =>
-      list(client, EVENTS, { namespace, fieldSelector: 'reason=FailedCreate' }, pick),
-    );
-    return lists
-      .flatMap(({ items }) => items)
-      .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
-      .flatMap(({ ids, message }) => ids.map((id): [string, string] => [id, message]));
-  } catch (error) {
-    if (error instanceof ApiError) return [];
-    throw error;
-  }
+  const ask = (namespace?: string): Promise<{ items: ReturnType<typeof pick>[] }> =>
+    list(client, EVENTS, { namespace, fieldSelector: 'reason=FailedCreate' }, pick);
+  const lists = await unlessError(ApiError, wherePermitted(EVENTS, namespaces, ask));
+  return (lists ?? [])
+    .flatMap(({ items }) => items)
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
+    .flatMap(({ ids, message }) => ids.map((id): [string, string] => [id, message]));
 }

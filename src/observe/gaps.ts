@@ -1,7 +1,8 @@
+import type { Warn } from '../message.js';
 import type { Fold } from './transition.js';
 
 /** For whoever reports times: says when they cannot be trusted. */
-export function warnOfGaps(onWarning: ((message: string) => void) | undefined): Fold {
+export function warnOfGaps(onWarning: Warn | undefined): Fold {
   return {
     add(transition) {
       if (transition.type !== 'gap') return;

@@ -3,10 +3,13 @@ import type { V1Lease } from '@kubernetes/client-node';
 import type { LiveMetadata } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
 import type { Wire } from '../api/wire.js';
+import { pollUntil } from '../clock.js';
+import { unlessError } from '../errors.js';
+import { fleetSelector } from '../fleet/labels.js';
 import { ApiError } from '../kube/http/api-error.js';
+import { withoutRetries } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
-import { list } from '../kube/list.js';
-import { pause } from '../tasks.js';
+import { listPage, list } from '../kube/list.js';
 
 type Lease = Pick<Wire<V1Lease>, 'spec'> & { metadata: LiveMetadata };
 
@@ -19,41 +22,33 @@ export function isLeaseFresh({ spec }: Pick<Lease, 'spec'>, now: number): boolea
   return now - Date.parse(renewTime) < (leaseDurationSeconds * 1000) / 4 + SLACK_MS;
 }
 
-/** The nodes whose leases are being renewed: all, or of `only`. Nothing, if that cannot be told. */
-export async function nodesWithFreshLeases(
-  connection: Connection,
-  only?: string,
-): Promise<Set<string> | undefined> {
-  // It is only for a hint, so it gets no retries.
-  const client = { connection, signal: AbortSignal.abort() };
-  const query = { namespace: LEASE_NAMESPACE, fieldSelector: only && `metadata.name=${only}` };
+/** The nodes whose leases are being renewed. Undefined if the cluster will not tell. */
+export async function nodesWithFreshLeases(connection: Connection): Promise<Set<string> | undefined> {
   const now = Date.now();
-  try {
-    const pick = (lease: Lease): string | undefined =>
-      isLeaseFresh(lease, now) ? lease.metadata.name : undefined;
-    return new Set((await list(client, LEASES, query, pick)).items);
-  } catch (error) {
-    if (error instanceof ApiError) return undefined;
-    throw error;
-  }
+  const pick = (lease: Lease): string | undefined =>
+    isLeaseFresh(lease, now) ? lease.metadata.name : undefined;
+  const found = await unlessError(
+    ApiError,
+    list(withoutRetries(connection), LEASES, { namespace: LEASE_NAMESPACE }, pick),
+  );
+  return found && new Set(found.items);
 }
 
-/** Whether this node's lease is renewed, or comes to be within `timeoutMs`. Nothing, if that cannot be told. */
-export async function isKeptAlive(
+/** Whether some kubelet renews a lease of this fleet's nodes, or comes to within `timeoutMs`. Undefined if the cluster will not tell. */
+export async function hasKubelet(
   connection: Connection,
-  node: string,
-  timeoutMs: number,
+  fleet: string,
+  timeoutMs = 0,
 ): Promise<boolean | undefined> {
-  const deadline = performance.now() + timeoutMs;
-  for (;;) {
-    const isAlive = (await nodesWithFreshLeases(connection, node))?.has(node);
-    if (isAlive !== false || performance.now() >= deadline) return isAlive;
-    await pause(50);
-  }
-}
-
-/** Whether the lease of any node whose name starts so is being renewed. Nothing, if that cannot be told. */
-export async function hasFreshLease(connection: Connection, prefix: string): Promise<boolean | undefined> {
-  const freshLeases = await nodesWithFreshLeases(connection);
-  return freshLeases && [...freshLeases].some((node) => node.startsWith(prefix));
+  let answer: boolean | undefined;
+  const look = async (): Promise<boolean | undefined> => {
+    // Our own leases carry the fleet's label, which spares a list of all. kwok's are known only by their names.
+    const query = { namespace: LEASE_NAMESPACE, labelSelector: fleetSelector(fleet) };
+    const own = await unlessError(ApiError, listPage<Lease>(withoutRetries(connection), LEASES, query, 20));
+    if (own?.items?.some((lease) => isLeaseFresh(lease, Date.now()))) return true;
+    const all = await nodesWithFreshLeases(connection);
+    return all && [...all].some((node) => node.startsWith(`${fleet}-`));
+  };
+  await pollUntil(async () => (answer = await look()) !== false, { intervalMs: 50, timeoutMs });
+  return answer;
 }

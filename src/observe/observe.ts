@@ -1,12 +1,13 @@
 import { NODES, PODS, type Resource } from '../api/resource.js';
 import type { LivePod } from '../api/wire.js';
+import { pollUntil } from '../clock.js';
 import { ClusterError } from '../errors.js';
 import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import type { Picker } from '../kube/list.js';
 import { wherePermitted } from '../kube/namespace-fallback.js';
 import { Informer } from '../kube/watch/informer.js';
-import { pause, withTasks } from '../tasks.js';
+import { withTasks } from '../tasks.js';
 import { nodeState } from './node-state.js';
 import { podState, type PodState } from './pod-state.js';
 import { Timeline } from './timeline.js';
@@ -68,17 +69,16 @@ export function observe<T>(
       });
       start(informer.follow());
     }
-    const until: Until = async (isDone, timeoutMs = Infinity, own) => {
-      const deadline = performance.now() + timeoutMs;
-      for (;;) {
-        const isFresh = sources.every(({ informer }) => informer.isFresh);
-        if (isFresh && isDone()) return true;
-        if (signal.aborted || own?.aborted || performance.now() >= deadline) {
-          if (isFresh) return false;
-          throw new ClusterError(`the cluster could not be watched: ${trouble}`);
-        }
-        await pause(CHECK_MS, signal);
-      }
+    const until: Until = async (isDone, timeoutMs, own) => {
+      const isFresh = (): boolean => sources.every(({ informer }) => informer.isFresh);
+      const polling = {
+        intervalMs: CHECK_MS,
+        timeoutMs,
+        signal: own ? AbortSignal.any([signal, own]) : signal,
+      };
+      if (await pollUntil(() => isFresh() && isDone(), polling)) return true;
+      if (isFresh()) return false;
+      throw new ClusterError(`the cluster could not be watched: ${trouble}`);
     };
     return work(until, watchStatusOf(sources, until), signal);
   });

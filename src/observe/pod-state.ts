@@ -29,8 +29,10 @@ export interface PodState {
   isUnschedulable: boolean;
   /** Why it is still Pending, if it is. */
   pendingReason?: string;
-  /** The reason of a kubelet that would not admit it, such as `OutOfcpu`. */
-  rejection?: string;
+  /** Whether its kubelet would not admit it, which is for good. */
+  isRejected: boolean;
+  /** What keeps it from being ready. Every wait goes by this. */
+  obstacle?: string;
   /** Whether it tolerates the taint of fake nodes. */
   toleratesFakeTaint: boolean;
   /** The fleet whose nodes it selects, if it names one. */
@@ -43,6 +45,8 @@ export function podState(pod: LivePod): PodState {
   const { metadata, spec, status } = pod;
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
   const phase = status?.phase ?? 'Pending';
+  const waiting = phase === 'Pending' ? pendingReason(pod) : undefined;
+  const rejection = /^(OutOf.*|NodeAffinity|PodOSNotSupported)$/.exec(status?.reason ?? '')?.[0];
   return {
     uid: metadata.uid,
     fleet: fleetOf(metadata),
@@ -57,14 +61,25 @@ export function podState(pod: LivePod): PodState {
       ?.reason,
     isReady: isReady(pod),
     isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
-    pendingReason: phase === 'Pending' ? pendingReason(pod) : undefined,
-    rejection: /^(OutOf|NodeAffinity$|PodOSNotSupported$)/.test(status?.reason ?? '')
-      ? status?.reason
-      : undefined,
+    pendingReason: waiting,
+    isRejected: rejection !== undefined,
+    obstacle: waiting ? `Pending: ${waiting}` : obstacleOf(pod, rejection),
     toleratesFakeTaint: spec?.tolerations?.some(({ key }) => !key || key === KWOK_KEY) ?? false,
     wantsFleet: spec?.nodeSelector?.[FLEET_LABEL],
     requests: isFinished(pod)
       ? undefined
       : requestsOf(conditionOf(pod, RESIZE_PENDING) ? asAllocated(pod) : pod),
   };
+}
+
+/** A pod that has started and then ended or crashed is not waited for, since lifecycles fail pods on purpose. */
+function obstacleOf(pod: LivePod, rejection: string | undefined): string | undefined {
+  if (rejection)
+    return `its node ${rejection.startsWith('OutOf') ? 'has no room for it' : 'does not suit it'} (${rejection})`;
+  const isStarting = pod.status?.containerStatuses?.some(
+    ({ ready, restartCount, state }) => state?.running && !ready && restartCount === 0,
+  );
+  return isStarting && !isReady(pod) && !isFinished(pod)
+    ? 'its containers have started, but are not ready'
+    : undefined;
 }

@@ -1,4 +1,4 @@
-import type { Fold, ObjectTransition, Transition } from './transition.js';
+import type { Fold, Transition } from './transition.js';
 
 /** An object that is waited for. */
 export interface Awaited {
@@ -15,7 +15,7 @@ export interface Obstacle extends Awaited {
 
 const ABSENT = 'not seen in the cluster';
 
-/** Which of some objects are ready: a node that is Ready and schedulable, a pod that has started, a workload that is whole. */
+/** Which of some objects are ready. The `obstacle` of each one's state says what that means for its kind. */
 export class Readiness implements Fold {
   /** The DaemonSets that are whole only because they want no pod. */
   readonly idleDaemonSets = new Set<string>();
@@ -60,7 +60,7 @@ export class Readiness implements Fold {
     // A Job that is gone stays what it last was.
     if (kind === 'Job' ? !now : wasReady && this.#isOnceEnough && type !== 'workload') return;
 
-    const cause = obstacleOf(transition);
+    const cause = now ? now.obstacle : ABSENT;
     if (cause !== undefined) {
       this.#obstacles.set(id, { kind, key, cause });
       this.#readyAt.delete(id);
@@ -69,22 +69,13 @@ export class Readiness implements Fold {
       // A DaemonSet is whole at each step while its controller hears of more nodes.
       if (!wasReady || kind === 'DaemonSet') this.#readyAt.set(id, at);
     }
-    if (transition.type === 'pod' && transition.now?.rejection) this.#rejected.add(id);
+    if (transition.type === 'pod' && transition.now?.isRejected) this.#rejected.add(id);
     else this.#rejected.delete(id);
     if (transition.type !== 'workload') return;
     this.#hasFailure ||= transition.now?.hasFailed ?? false;
     if (kind === 'DaemonSet' && transition.now?.wanted === 0) this.idleDaemonSets.add(key);
     else if (kind === 'DaemonSet') this.idleDaemonSets.delete(key);
   }
-}
-
-function obstacleOf({ type, now }: ObjectTransition): string | undefined {
-  if (!now) return ABSENT;
-  if (type === 'pod' && now.rejection)
-    return `its node ${now.rejection.startsWith('OutOf') ? 'has no room for it' : 'does not suit it'} (${now.rejection})`;
-  // A pod that has started counts even if it then failed, since lifecycles fail pods on purpose.
-  if (type === 'pod') return now.pendingReason && `Pending: ${now.pendingReason}`;
-  return now.obstacle;
 }
 
 function idOf({ kind, key }: Awaited): string {

@@ -32,10 +32,14 @@ export function workloadState(kind: string, workload: LiveWorkload): WorkloadSta
   const { observedGeneration = 0 } = (workload as Wire<V1ReplicaSet>).status ?? {};
   const obstacle = [
     observedGeneration < generation && 'not yet seen by its controller',
-    ready < wanted && `${formatCount(ready)} of ${formatCount(wanted)} pods are ready`,
+    describeUnreadyPods(ready, wanted),
     outdated > 0 && 'its rollout is under way',
-  ].find((reason) => reason !== false);
+  ].find((reason) => typeof reason === 'string');
   return { ...identity, wanted, ready, obstacle, hasFailed: false };
+}
+
+export function describeUnreadyPods(ready: number, wanted: number): string | undefined {
+  return ready < wanted ? `${formatCount(ready)} of ${formatCount(wanted)} pods are ready` : undefined;
 }
 
 /** `outdated` counts the pods that the controller has yet to bring to the latest template. */

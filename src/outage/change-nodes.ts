@@ -3,12 +3,11 @@ import type { LiveNode } from '../api/wire.js';
 import { ClusterError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { fleetOf, isFakeNode } from '../fleet/labels.js';
-import { hasStatus } from '../kube/http/api-error.js';
+import { retryOnConflict } from '../kube/conflict.js';
 import type { Client } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
-import { get, patch } from '../kube/operations.js';
+import { patch } from '../kube/operations.js';
 import { type Task, type WriteOptions, Writer } from '../write/engine/writer.js';
-import { keepsChanging, MAX_CONFLICTS } from '../write/object/delete-object.js';
 import type { OutageSummary } from './result.js';
 
 /** Patches the status of each node, for as long as it is the same node and still fake. */
@@ -18,21 +17,13 @@ export async function changeNodes(
   patchOf: (node: LiveNode) => Fields,
   options: WriteOptions,
 ): Promise<OutageSummary> {
-  const change = async (client: Client, seen: LiveNode): Promise<'updated'> => {
-    let node: LiveNode | undefined = seen;
-    for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+  const change = (client: Client, seen: LiveNode): Promise<'updated'> =>
+    retryOnConflict({ client, resource: NODES, name: seen.metadata }, seen, async (node) => {
       if (node?.metadata.uid !== seen.metadata.uid || !isFakeNode(node.metadata))
         throw new ClusterError('it is gone, or no longer fake');
-      try {
-        await patch(client, NODES, node.metadata, { type: 'merge', body: patchOf(node) }, 'status');
-        return 'updated';
-      } catch (error) {
-        if (!hasStatus(error, 404, 409)) throw error;
-        node = await get<LiveNode>(client, NODES, seen.metadata);
-      }
-    }
-    throw keepsChanging();
-  };
+      await patch(client, NODES, node.metadata, { type: 'merge', body: patchOf(node) }, 'status');
+      return 'updated' as const;
+    });
   const writer = new Writer(connection, options);
   writer.tally.total = nodes.length;
   const fleets = new Set(nodes.flatMap(({ metadata }) => fleetOf(metadata) ?? []));

@@ -8,6 +8,7 @@ import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
 import { type LiveLease, isOfRun } from '../kubelet/node/lease-holder.js';
+import { message, option } from '../message.js';
 import { isLeaseFresh } from '../observe/leases.js';
 
 // How and when Kubernetes learns that nodes have failed.
@@ -49,6 +50,7 @@ export async function requireOwnLeases(client: Client, nodes: LiveNode[]): Promi
     (await unless([403], list(client, LEASES, { namespace: LEASE_NAMESPACE }, pick)))?.items ?? [];
   if (held !== undefined)
     throw new InputError(
-      `something other than fake-nodes renews the lease of ${held}, so it would not fall silent. To write the failure into its status at once, pass --detect 0s`,
+      `something other than fake-nodes renews the lease of ${held}, so it would not fall silent`,
+      { fix: message`To write the failure into its status at once, pass ${option('detectMs', 0)}` },
     );
 }

@@ -5,7 +5,7 @@ import { fleetOf } from '../fleet/labels.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../kubelet/node/node-status.js';
 import { warnOfGaps } from '../observe/gaps.js';
-import { hasFreshLease } from '../observe/leases.js';
+import { hasKubelet } from '../observe/leases.js';
 import { observe } from '../observe/observe.js';
 import { plural } from '../wording.js';
 import { describeShortfall } from '../write/engine/tally.js';
@@ -45,7 +45,8 @@ export async function failFakeNodes(connect: Connect, options: FailureOptions): 
     const detectMs = detectionDelayMs(connection.target, options);
     if (detectMs > 0) await requireOwnLeases(client, nodes);
     const needsRun = forMs < Infinity || taintAtOnce || (detectMs > 0 && detectMs < Infinity);
-    if (needsRun && (await seemUnattended(connection, nodes)))
+    const fleet = nodes[0] && fleetOf(nodes[0].metadata);
+    if (needsRun && fleet && (await hasKubelet(connection, fleet)) === false)
       options.onWarning?.(
         'nothing plays the kubelet of these nodes, so the times of this failure hold only once "fake-nodes run" is started',
       );
@@ -121,12 +122,4 @@ async function failAndWait(
     const stopped = signal?.aborted ? INTERRUPTED : `cannot tell what became of the pods: ${error.message}`;
     return { ...summary, pods: displacedPods.report(), stopped };
   }
-}
-
-/** A new node may have no lease yet, so those of the rest of its fleet count too. */
-async function seemUnattended(connection: Connection, nodes: LiveNode[]): Promise<boolean> {
-  const [first] = nodes;
-  if (!first) return false;
-  const fleet = fleetOf(first.metadata);
-  return (await hasFreshLease(connection, fleet === undefined ? first.metadata.name : `${fleet}-`)) === false;
 }

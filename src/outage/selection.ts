@@ -8,6 +8,7 @@ import { fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/labels.js';
 import { isFailed } from '../fleet/node/failure.js';
 import type { Client } from '../kube/http/client.js';
 import { list, slimMetadata } from '../kube/list.js';
+import { message, option } from '../message.js';
 import { seededFraction } from '../random.js';
 import { didYouMean, plural, quote } from '../wording.js';
 
@@ -32,9 +33,12 @@ export const DELETED_BY_CLOUD =
 
 /** What can be said of a selection with no cluster. */
 export function checkSelection({ selector, zones, names, count, share }: Selection, purpose: Purpose): void {
-  if (count !== undefined && share !== undefined) throw new InputError('give --count or --percent, not both');
+  if (count !== undefined && share !== undefined)
+    throw new InputError(message`give ${option('count')} or ${option('percent')}, not both`);
   if (purpose === 'fail' && [selector, zones, names, count, share].every((choice) => choice === undefined))
-    throw new InputError('say which nodes: --node, --selector, --zone, --count or --percent (100 for all)');
+    throw new InputError(
+      message`say which nodes: ${option('node')}, ${option('selector')}, ${option('zone')}, ${option('count')} or ${option('percent')} (100 for all)`,
+    );
 }
 
 /** The nodes to fail, from those that are up, or to recover, from those that are down. */

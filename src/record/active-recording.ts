@@ -1,7 +1,7 @@
 import type { Gap } from '../observe/transition.js';
 import type { Lag, Recording, RecordingProgress } from '../results/recording/format.js';
+import { inSeconds } from '../stats/round.js';
 import { Meter, type MeterOptions } from './metrics/meter.js';
-import { inSeconds } from './metrics/pod-tally.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
 

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import which from 'which';
+import { pause } from '../clock.js';
 import { ClusterError, codeOf, InputError } from '../errors.js';
 import { signalGroup } from '../processes.js';
-import { pause } from '../tasks.js';
 import { recordChild } from '../temporary.js';
 import { quote } from '../wording.js';
 

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
+import { pause } from '../clock.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { withChildEnvironment } from '../kube/config/child-environment.js';
 import type { Connect } from '../kube/http/connection.js';
 import type { Recording } from '../results/recording/format.js';
-import { pause } from '../tasks.js';
 import { checkProgram, runCommand } from './command.js';
 import { checkSession, recordWhile, type SessionOptions } from './session.js';
 

@@ -1,12 +1,13 @@
 import { DEPLOYMENTS, JOBS, NODES, PODS, STATEFUL_SETS } from '../api/resource.js';
-import type { Expectation } from '../config/expectation.js';
-import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
+import { expected, FakeNodesError, ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { serverVersion } from '../kube/discovery.js';
 import { Connection } from '../kube/http/connection.js';
+import { type Warn, message, option } from '../message.js';
 import { observe, type WatchStatus, type Until, type View } from '../observe/observe.js';
 import type { Fold } from '../observe/transition.js';
 import { packageVersion } from '../package-files.js';
-import { checkPath, judgeAll } from '../results/recording/expect.js';
+import type { Criteria } from '../results/expectations.js';
+import { checkRecordingCriteria, judgeRecording } from '../results/recording/expect.js';
 import {
   type Lag,
   type Recording,
@@ -19,16 +20,18 @@ import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
 
 /** What `record` and `play` share. */
-export interface SessionOptions extends PodFilter {
+export interface SessionOptions extends PodFilter, Criteria {
+  /** What tells this recording from others in a comparison. */
+  label?: string;
   /** Labels to split the pods by. */
   by?: string[];
-  expect?: Expectation[];
+
   signal?: AbortSignal;
   /** Called a few times a second. */
   onProgress?: (progress: RecordingProgress) => void;
   /** Gets each line that a command of the user's prints. */
   onOutput?: (line: string) => void;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 /** A recording under way. */
@@ -57,10 +60,11 @@ const PROGRESS_MS = 250;
 const CATCH_UP_MS = 60_000;
 
 /** What can be said with no cluster. `steps` are the names of a scenario's. */
-export function checkSession({ by = [], expect = [] }: SessionOptions, steps: string[] = []): void {
+export function checkSession(options: SessionOptions, steps: string[] = []): void {
+  const { by = [] } = options;
   const taken = by.find((label) => label === 'namespace' || label === 'priorityClass');
-  if (taken) throw new InputError(`--by takes a label. Pods are always split by ${taken}`);
-  for (const expectation of expect) checkPath(expectation, { by, steps });
+  if (taken) throw new InputError(message`${option('by')} takes a label. Pods are always split by ${taken}`);
+  checkRecordingCriteria(options, { by, steps }, options.label);
 }
 
 /** Records for as long as the script lasts. Once that has begun there is a result, however it ends. */
@@ -91,6 +95,7 @@ export async function recordWhile(
       const header = {
         format: RECORDING_FORMAT,
         version: 1,
+        label: options.label,
         startedAt: new Date().toISOString(),
         toolVersion: packageVersion(),
         serverVersion: version,
@@ -104,8 +109,8 @@ export async function recordWhile(
       const isNarrowed = (selector ?? view.onlyNamespace) !== undefined;
       const isInVain = isNarrowed && body.unmeasured === 'no-pods' && !options.expect?.length;
       const stopped = trouble ?? (isInVain ? 'no pod matched the namespace and selector' : undefined);
-      const expectations = judgeAll(options.expect ?? [], body);
-      return (recording = { ...header, ...(stopped !== undefined && { stopped }), ...body, expectations });
+      const measured = { ...header, ...(stopped !== undefined && { stopped }), ...body, expectations: [] };
+      return (recording = judgeRecording(measured, options));
     });
   } catch (error) {
     if (!recording || !(error instanceof ClusterError)) throw error;
@@ -144,8 +149,8 @@ async function perform(
     await until(() => true, 0);
     return undefined;
   } catch (error) {
-    if (!(error instanceof ClusterError || error instanceof InputError)) throw error;
-    return interrupt?.aborted ? INTERRUPTED : error.message;
+    const cause = expected(error, FakeNodesError).message;
+    return interrupt?.aborted ? INTERRUPTED : cause;
   } finally {
     clearInterval(timer);
   }

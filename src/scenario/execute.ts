@@ -1,6 +1,7 @@
-import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
+import { withDeadline } from '../clock.js';
+import { expected, FakeNodesError, ClusterError, INTERRUPTED } from '../errors.js';
 import type { Lag } from '../results/recording/format.js';
-import { withDeadline, withTasks } from '../tasks.js';
+import { withTasks } from '../tasks.js';
 import { plural } from '../wording.js';
 import { duration } from '../yaml/scalars.js';
 import type { PlannedStep } from './plan.js';
@@ -23,9 +24,8 @@ export async function performStep(
       const lag = await perform(context);
       if (!context.signal.aborted) return lag;
     } catch (error) {
-      if (!(error instanceof ClusterError || error instanceof InputError)) throw error;
       if (error instanceof StepError && !context.signal.aborted) throw error;
-      cause = error.message;
+      cause = expected(error, FakeNodesError).message;
     }
     const isLate = context.signal.aborted && !outer.signal.aborted;
     const fate = isLate

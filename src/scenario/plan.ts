@@ -6,6 +6,7 @@ import type { Fields } from '../fields.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
 import { requireValuesRead } from '../fleet/values.js';
 import { LIMITS } from '../limits.js';
+import { type Message, warningOnce } from '../message.js';
 import { checkPath } from '../results/recording/expect.js';
 import type { Path } from '../yaml/document.js';
 import { togetherStep } from './execute.js';
@@ -29,7 +30,7 @@ export interface Plan {
   /** Of the steps that have one. */
   names: string[];
   runsCommands: boolean;
-  warnings: string[];
+  warnings: Message[];
 }
 
 export interface PlannedStep extends Step {
@@ -54,14 +55,16 @@ export async function planScenario(
 ): Promise<Plan> {
   const { source } = scenario;
   const [fleet, planned, problems] = [await buildFleet(spec), new PlannedState(), new Problems()];
-  const warnings = new Set(fleet.warnings);
+  const warnings: Message[] = [];
+  const warn = warningOnce((warning) => warnings.push(warning));
+  for (const warning of fleet.warnings) warn(warning);
   const planning: PlanContext = {
     fleet: spec,
     planned,
     values,
     valueReaders: groupSpecsOf(spec),
     pathOf: (file) => relativeTo(source, file),
-    warn: (message) => void warnings.add(message),
+    warn,
   };
   const names: string[] = [];
   let [count, commands] = [0, 0];
@@ -98,16 +101,7 @@ export async function planScenario(
     );
   problems.throwIfAny();
   await requireValuesRead(values, planning.valueReaders);
-  return {
-    spec,
-    fleet,
-    steps,
-    made: planned.made,
-    expect,
-    names,
-    runsCommands: commands > 0,
-    warnings: [...warnings],
-  };
+  return { spec, fleet, steps, made: planned.made, expect, names, runsCommands: commands > 0, warnings };
 }
 
 /** A scenario with no Fleet still needs a name for what it makes. */

@@ -2,8 +2,8 @@ import type { FleetSpec, GroupSpec, NodeGroupSpec } from '../config/fleet/spec.j
 import { InputError } from '../errors.js';
 import type { CheckedGroup } from '../fleet/check-group.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
-import type { Warn } from '../fleet/group.js';
 import { entryOf } from '../maps.js';
+import type { Warn } from '../message.js';
 import { didYouMean } from '../wording.js';
 
 type List = 'nodes' | 'pods' | 'objects';

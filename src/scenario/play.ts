@@ -1,39 +1,49 @@
-import { lendCluster, localRunAt } from '../cluster/local-kubelet.js';
+import { schedulerOf } from '../cluster/scheduler/config.js';
 import type { ClusterSettings } from '../cluster/state.js';
-import { chooseAddons, PORTABLE_ADDONS } from '../config/addons.js';
-import { ClusterError } from '../errors.js';
+import { expected, ClusterError } from '../errors.js';
 import type { CheckedGroup } from '../fleet/check-group.js';
-import { firstNodeOf, sizeOf } from '../fleet/fleet.js';
+import { hasNodes, sizeOf } from '../fleet/fleet.js';
 import { withChildEnvironment } from '../kube/config/child-environment.js';
 import { type Connect, Connection } from '../kube/http/connection.js';
+import { checkKubeletRequest, ensureKubelet, type KubeletHandle } from '../kubelet/ensure.js';
+import { warningOnce } from '../message.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
 import type { Recording } from '../results/recording/format.js';
 import { withTasks } from '../tasks.js';
 import { plural } from '../wording.js';
-import { checkSideEffects, type Consent } from '../write/checks/checks.js';
 import { createObjects, type CreateObjectsOptions } from '../write/create.js';
 import { requireSuccess } from '../write/engine/tally.js';
+import {
+  type TemporaryFleetOptions,
+  checkTemporaryFleets,
+  prepareCleanUp,
+  removalCommandOf,
+} from '../write/temporary-fleets.js';
 import { waitForFleet } from '../write/wait.js';
-import { warningOnce } from '../write/warning-once.js';
-import { requireAbsent, cleanUp } from './clean-up.js';
 import { DEFAULT_STEP_TIMEOUT_MS, performStep } from './execute.js';
-import { kubeletsFor } from './kubelet.js';
 import type { Plan } from './plan.js';
 import type { StepContext } from './step.js';
 import { WaitConditions } from './wait-conditions.js';
 
 export interface ScenarioRunOptions
-  extends SessionOptions, Consent, Pick<CreateObjectsOptions, 'concurrency' | 'rate'> {
-  /** The settings that came with the scenario. A local cluster has them for as long as the play lasts. */
+  extends SessionOptions, TemporaryFleetOptions, Pick<CreateObjectsOptions, 'concurrency' | 'rate'> {
+  /** The settings that came with the scenario. A local cluster has them for as long as it has the play's fleet. */
   settings: ClusterSettings;
   /** Leave all that was made, and the settings too. */
   keep?: boolean;
   /** How long the fleet may take to be ready. */
   timeoutMs?: number;
-  /** The command that removes this fleet, for messages. */
-  removalOf?: (fleet: string) => string;
+
   /** Gets a line when the work before or after the recording begins. */
   onNotice?: (line: string) => void;
+}
+
+/** The time that another kubelet gets to answer a new node with a lease. */
+const ANSWER_MS = 1500;
+
+/** Refuses options that could not judge this plan's recording. */
+export function checkPlan({ expect, names }: Plan, options: SessionOptions): void {
+  checkSession({ ...options, expect: [...expect, ...(options.expect ?? [])] }, names);
 }
 
 /** Creates the fleet, records while it plays the steps, and deletes what it made. */
@@ -42,36 +52,39 @@ export async function playScenario(
   plan: Plan,
   given: ScenarioRunOptions,
 ): Promise<Recording> {
-  checkSession(given, plan.names);
+  checkPlan(plan, given);
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
-  const {
-    keep,
-    signal,
-    removalOf = (fleet: string): string => `fake-nodes delete --name ${fleet}`,
-  } = options;
+  const { keep, concurrency, rate, onWarning } = options;
+  const fleets = [...plan.made.keys()];
+  const request = {
+    fleet: plan.spec.name,
+    hasNodes: hasNodes({ groups: [...plan.made.values()].flat() }),
+    settings: { ...options.settings, scheduler: await schedulerOf(options.settings) },
+    play: { fleets, keep, allowRealCluster: options.allow?.includes('stages') },
+    onWarning,
+  };
 
   return connect(async (connection) => {
-    if (!localRunAt(connection.target)) chooseAddons(options.settings.with, PORTABLE_ADDONS);
-    const spared = await requireAbsent({ connection, signal }, plan.made, removalOf);
-    await checkSideEffects({ connection, signal }, plan.made, options);
-    const giveBack = await lendCluster(connection.target, options.settings);
+    checkKubeletRequest(connection.target, request);
+    await checkTemporaryFleets(connection, plan.made, options);
+    const cleanUp = await prepareCleanUp(connection, plan.made, { concurrency, rate, onWarning });
+    const kubelet = await ensureKubelet(connection, request);
     /** Says what is left, if anything is. */
     const leave = async (): Promise<string[]> => {
       if (keep) return [];
       options.onNotice?.('Deleting what the play made.');
-      const { concurrency, rate, onWarning } = options;
       try {
-        await cleanUp(connection, plan.made, spared, { concurrency, rate, onWarning }).finally(giveBack);
+        await cleanUp().finally(kubelet.release);
         return [];
       } catch (error) {
-        if (!(error instanceof ClusterError)) throw error;
+        const removal = fleets.map((fleet) => removalCommandOf(fleet, options)).join(' && ');
         return [
-          `the clean-up failed: ${error.message}. Remove what is left: ${[...plan.made.keys()].map(removalOf).join(' && ')}`,
+          `the clean-up failed: ${expected(error, ClusterError).message}. Remove what is left: ${removal}`,
         ];
       }
     };
 
-    const recording = await executePlan(connection, plan, options).catch(async (error: unknown) => {
+    const recording = await executePlan(connection, plan, kubelet, options).catch(async (error: unknown) => {
       for (const trouble of await leave()) options.onWarning(trouble);
       throw error;
     });
@@ -84,6 +97,7 @@ export async function playScenario(
 async function executePlan(
   connection: Connection,
   plan: Plan,
+  kubelet: KubeletHandle,
   options: ScenarioRunOptions,
 ): Promise<Recording> {
   const { concurrency, rate, onWarning, onOutput } = options;
@@ -92,14 +106,14 @@ async function executePlan(
   let recording: Recording | undefined;
   try {
     return await withTasks(options.signal, async (kubelets) => {
-      const attend = kubeletsFor(connection, options.settings, kubelets, options);
-      await createInitialFleet(connection, plan, attend, { ...options, signal: kubelets.signal });
+      const confirmKubelet = (fleet: string): Promise<void> => kubelet.confirm(fleet, ANSWER_MS, kubelets);
+      await createInitialFleet(connection, plan, confirmKubelet, { ...options, signal: kubelets.signal });
       const expect = [...plan.expect, ...(options.expect ?? [])];
       const perform = (session: Session): Promise<void> =>
         withChildEnvironment(connection, (env) =>
           withTasks(session.signal, async ({ signal, start }) => {
             const context: StepContext = {
-              ...{ connection, signal, session, conditions, writing, attend },
+              ...{ connection, signal, session, conditions, writing, confirmKubelet },
               timeoutMs: DEFAULT_STEP_TIMEOUT_MS,
               commands: { env, onOutput },
               startInBackground: (work) => start(work(signal)),
@@ -117,14 +131,14 @@ async function executePlan(
     });
   } catch (error) {
     if (!recording || !(error instanceof ClusterError)) throw error;
-    return { ...recording, stopped: `cannot play the kubelet: ${error.message}` };
+    return { ...recording, stopped: `cannot act as the kubelet: ${error.message}` };
   }
 }
 
 async function createInitialFleet(
   connection: Connection,
   { fleet, runsCommands }: Plan,
-  attend: StepContext['attend'],
+  confirmKubelet: StepContext['confirmKubelet'],
   options: ScenarioRunOptions,
 ): Promise<void> {
   const { concurrency, rate, timeoutMs, signal, onWarning } = options;
@@ -132,8 +146,7 @@ async function createInitialFleet(
   options.onNotice?.(`Creating the fleet "${fleet.name}": ${plural(sizeOf(fleet.groups), 'object')}.`);
   const summary = await createObjects(connection, fleet, { concurrency, rate, signal, onWarning });
   requireSuccess(summary);
-  const node = firstNodeOf(fleet);
-  if (node !== undefined) await attend(fleet.name, node);
+  if (hasNodes(fleet)) await confirmKubelet(fleet.name);
   // Their scheduler may be one that a step has yet to start.
   const groups = fleet.groups.filter((group) => !(runsCommands && namesScheduler(group)));
   requireSuccess({

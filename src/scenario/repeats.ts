@@ -4,14 +4,14 @@ import { withRuntime } from '../cluster/runtime/choice.js';
 import { checkSchedulerConfig } from '../cluster/scheduler/check.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
 import { type ClusterSettings, inWorkdir, withoutPortsAndWorkdir } from '../cluster/state.js';
+import { emptyConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import type { Connect } from '../kube/http/connection.js';
-import { checkSession } from '../record/session.js';
+import { warningOnce } from '../message.js';
 import type { Recording } from '../results/recording/format.js';
-import { warningOnce } from '../write/warning-once.js';
 import type { Plan } from './plan.js';
-import { type ScenarioRunOptions, playScenario } from './play.js';
+import { checkPlan, type ScenarioRunOptions, playScenario } from './play.js';
 
 export interface RepeatOptions extends ScenarioRunOptions {
   /** Files with a KubeSchedulerConfiguration each. With none, the settings alone are tried. */
@@ -30,11 +30,11 @@ export interface RepeatedRuns {
 
 /** Plays once for each config, in alternation so that a machine which slows favours none, each time on a new cluster. */
 export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<RepeatedRuns> {
-  checkSession(given, plan.names);
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const { runs = 1, signal, onNotice, onWarning } = options;
   const starting = { signal, onWarning, onProgress: onNotice };
   const entrants = await variantsOf(options);
+  for (const { label } of entrants) checkPlan(plan, { ...options, label });
   for (const { settings } of entrants)
     if (settings.scheduler)
       await checkSchedulerConfig(
@@ -56,12 +56,10 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
           recordings.length === 0 ? starting : { signal, onWarning },
           async (cluster) => {
             const connect = options.connectTo(inWorkdir(cluster, 'kubeconfig'));
-            const { format, version, ...rest } = await playScenario(connect, plan, {
-              ...options,
-              settings,
-              keep: true,
-            });
-            recordings.push({ format, version, label, ...rest });
+            // The cluster was made with the settings, and its end is the clean-up.
+            recordings.push(
+              await playScenario(connect, plan, { ...options, label, settings: emptyConfig(), keep: true }),
+            );
           },
         );
       }

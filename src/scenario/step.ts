@@ -1,12 +1,12 @@
 import type { FleetSpec, GroupSpec } from '../config/fleet/spec.js';
 import type { Fields } from '../fields.js';
-import type { Warn } from '../fleet/group.js';
 import { Connection } from '../kube/http/connection.js';
+import type { Warn } from '../message.js';
 import type { CommandOptions } from '../record/command.js';
-import { inSeconds } from '../record/metrics/pod-tally.js';
 import type { Session } from '../record/session.js';
 import type { Lag } from '../results/recording/format.js';
 import { Latencies } from '../stats/latency.js';
+import { inSeconds } from '../stats/round.js';
 import type { CreateObjectsOptions } from '../write/create.js';
 import { type SingleWrite, type SingleWriter, prepareSingleWrites } from '../write/single-writes.js';
 import { type PlannedObject, PlannedState } from './planned-state.js';
@@ -47,8 +47,8 @@ export interface StepContext {
   /** The pace, and whom to warn. */
   writing: CreateObjectsOptions;
   commands: Pick<CommandOptions, 'env' | 'onOutput'>;
-  /** Sees to it that the fleet of this new node has a kubelet. */
-  attend: (fleet: string, node: string) => Promise<void>;
+  /** Sees to it that a fleet which has just got nodes has a kubelet. */
+  confirmKubelet: (fleet: string) => Promise<void>;
   /** Starts work that lasts until the play ends, and whose failure ends it. */
   startInBackground: (work: (signal: AbortSignal) => Promise<void>) => void;
 }

@@ -3,8 +3,8 @@ import type { Goal } from '../config/scenario-schema.js';
 import { ClusterSnapshot } from '../observe/cluster-snapshot.js';
 import type { Obstacle } from '../observe/readiness.js';
 import type { Fold, Transition } from '../observe/transition.js';
+import { describeUnreadyPods } from '../observe/workload-state.js';
 import type { WorkloadStatus } from '../record/metrics/replicas.js';
-import { formatCount } from '../wording.js';
 
 /** The scheduler's "no" may be overtaken by events, and a controller may have more pods to come. */
 const QUIET_MS = 3000;
@@ -70,14 +70,15 @@ export class WaitConditions implements Fold {
 
   #waitingPods(goal: Goal): Obstacle[] {
     const obstacles: Obstacle[] = [];
-    for (const [key, { pendingReason, nodeName, isTerminating, isUnschedulable }] of this.snapshot.pods) {
-      if (pendingReason === undefined || isTerminating || !this.#followed.has(workloadId('Pod', key)))
-        continue;
-      // A DaemonSet has a pod for a failed node too.
-      const isExcused = nodeName
-        ? !this.snapshot.nodes.get(nodeName)?.isReady
-        : goal === 'settled' && isUnschedulable;
-      if (!isExcused) obstacles.push({ kind: 'Pod', key, cause: `Pending: ${pendingReason}` });
+    for (const [key, pod] of this.snapshot.pods) {
+      const { obstacle: cause, nodeName, isTerminating, isUnschedulable, isRejected, owner } = pod;
+      if (cause === undefined || isTerminating || !this.#followed.has(workloadId('Pod', key))) continue;
+      // A DaemonSet has a pod for a failed node too, and a controller replaces a pod that was rejected.
+      const isExcused =
+        (nodeName && !this.snapshot.nodes.get(nodeName)?.isReady) ||
+        (isRejected && owner) ||
+        (goal === 'settled' && (isUnschedulable || pod.phase !== 'Pending'));
+      if (!isExcused) obstacles.push({ kind: 'Pod', key, cause });
     }
     return obstacles;
   }
@@ -85,9 +86,7 @@ export class WaitConditions implements Fold {
 
 function shortfallOf({ kind, key, state, ready }: WorkloadStatus): Obstacle[] {
   if (!state || state.isFinished) return [];
-  const isShort = kind !== 'Job' && ready < state.wanted;
-  const cause = isShort
-    ? `${formatCount(ready)} of ${formatCount(state.wanted)} pods are ready`
-    : state.obstacle;
+  // A controller goes on counting the pods of a node that is gone, and so its own word comes second.
+  const cause = (kind === 'Job' ? undefined : describeUnreadyPods(ready, state.wanted)) ?? state.obstacle;
   return cause === undefined ? [] : [{ kind, key, cause }];
 }

@@ -3,6 +3,7 @@ import Handlebars from 'handlebars';
 import { InputError, locate, messageOf } from '../errors.js';
 import { type Fields, fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
+import { type Message, message, option } from '../message.js';
 import { seededBytes } from '../random.js';
 import { didYouMean } from '../wording.js';
 import { RenderBudget } from './budget.js';
@@ -47,7 +48,8 @@ export function compileProgram(
   let run = { slots: [] as Slot[], randomKey: '', draws: 0, budget: new RenderBudget(where) };
   const siteAt = (id: number): Site => sites[id] ?? assert.fail(`no site ${id}`);
   const draw = (): Buffer => seededBytes(run.randomKey, run.draws++);
-  const refuse = (line: number, problem: string): InputError => new InputError(`${where(line)}  ${problem}`);
+  const refuse = (line: number, problem: Message): InputError =>
+    new InputError(message`${where(line)}  ${problem}`);
   const unset = (site: Site, scope: unknown): InputError => refuse(site.line, explainUnset(site, scope));
 
   const handlebars = Handlebars.create();
@@ -148,7 +150,7 @@ function explainSyntax(message: string): string {
     : first;
 }
 
-function explainUnset({ name, parts }: Site, scope: unknown): string {
+function explainUnset({ name, parts }: Site, scope: unknown): Message {
   if (!parts) return `${name} gave no value`;
   let container = scope;
   for (const [depth, part] of parts.entries()) {
@@ -159,8 +161,10 @@ function explainUnset({ name, parts }: Site, scope: unknown): string {
       const typed = [...parent, part].join('.');
       if (names.includes(typed)) return `"${name}" is not set for this group`;
       const advice =
-        parts[0] === 'values' ? ` Set it with --set ${parts.slice(1).join('.')}=... or under values` : '';
-      return `unknown variable "${name}".${didYouMean(typed, names) || advice}`;
+        parts[0] === 'values'
+          ? message` Set it with ${option('values', `${parts.slice(1).join('.')}=...`)} or in the config`
+          : '';
+      return message`unknown variable "${name}".${didYouMean(typed, names) || advice}`;
     }
     container = field;
   }

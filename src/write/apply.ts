@@ -4,9 +4,10 @@ import type { BuiltFleet } from '../fleet/fleet.js';
 import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard } from '../fleet/shard.js';
 import type { Connection } from '../kube/http/connection.js';
+import { message, option } from '../message.js';
 import { plural } from '../wording.js';
 import type { CreateObjectsOptions } from './create.js';
-import type { Result, Summary } from './engine/tally.js';
+import type { WriteResult, Summary } from './engine/tally.js';
 import { type Task, Writer } from './engine/writer.js';
 import type { Removal } from './object/delete-object.js';
 import { type LiveBody, correctionFor, listBodies } from './object/drift.js';
@@ -46,7 +47,7 @@ export function applyObjects(
     removal: Removal,
     unclaimed: LiveKind['members'] | undefined,
     bodies: Map<string, LiveBody>,
-  ): Generator<Task | Result> {
+  ): Generator<Task | WriteResult> {
     for (const object of objectsOf(batch, fleet, connection.target.namespace)) {
       const { kind, metadata } = object;
       const { name, namespace } = metadata;
@@ -138,7 +139,7 @@ function findSurplus(writer: Writer, unclaimed: LiveKind[], fleet: BuiltFleet, p
   }
   for (const [group, count] of kept) {
     writer.warn(
-      `group "${group}" (${plural(count, 'object')}) is in the cluster but not in the config. --prune deletes it`,
+      message`group "${group}" (${plural(count, 'object')}) is in the cluster but not in the config. ${option('prune')} deletes it`,
     );
   }
   return unclaimed;

@@ -4,16 +4,15 @@ import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/http/connection.js';
 import { plural } from '../wording.js';
 import type { Consent } from './checks/checks.js';
-import { type DirectOption, maybeDirect } from './direct-option.js';
 import type { EtcdWriter, Direct } from './direct/direct.js';
-import type { Result, Summary } from './engine/tally.js';
+import type { WriteResult, Summary } from './engine/tally.js';
 import { type Task, Writer, type WriterOptions } from './engine/writer.js';
 import { createObject } from './object/create-object.js';
 import { isCurrent } from './object/patches.js';
 import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
 import { listMembers } from './removal/inventory.js';
 
-export interface CreateObjectsOptions extends WriterOptions, DirectOption {
+export interface CreateObjectsOptions extends WriterOptions {
   /** What the user has agreed to. It is absent only where the caller has run `checkSideEffects` for all that it will write. */
   consent?: Consent;
   /** Called when the checks have passed, just before the first of the fleet's objects is written. */
@@ -34,7 +33,7 @@ export function createObjects(
     batch: PreparedBatch,
     existing: Map<string, LiveMetadata>,
     etcdWriter?: EtcdWriter<KubeObject>,
-  ): Generator<Task | Result> {
+  ): Generator<Task | WriteResult> {
     for (const object of objectsOf(batch, fleet, connection.target.namespace)) {
       const { kind, metadata } = object;
       const { name, namespace } = metadata;
@@ -75,5 +74,5 @@ export function createObjects(
       );
   }
 
-  return writer.summarise(fleet.name, () => maybeDirect(connection, options, createAll));
+  return writer.summarise(fleet.name, () => writer.withDirect(createAll));
 }

@@ -10,7 +10,6 @@ import type { Client } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
 import { describeOtherFleets } from '../observe/fleets.js';
-import { type DirectOption, maybeDirect } from './direct-option.js';
 import type { Direct } from './direct/direct.js';
 import type { Summary } from './engine/tally.js';
 import { Writer, type WriterOptions } from './engine/writer.js';
@@ -28,7 +27,7 @@ import {
 import { findOrphanedPods } from './removal/orphaned-pods.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal/removal.js';
 
-export interface DeleteObjectsOptions extends WriterOptions, DirectOption {
+export interface DeleteObjectsOptions extends WriterOptions {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet, where nothing else is in them. */
   prerequisites?: boolean;
   /** How long to wait for finalizers. */
@@ -74,7 +73,7 @@ export async function deleteObjects(
     extra.unlisted = unlisted;
     if (!groups && liveKinds.size === 0 && unlisted.includes('nodes')) {
       throw new ClusterError(
-        `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another --context`,
+        `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another context`,
       );
     }
     if (!groups && !options.namespaces) refuseOtherNamespaces(liveKinds, connection.options.namespace);
@@ -100,7 +99,7 @@ export async function deleteObjects(
     await requireListing(writer.client, batches, inventory);
     if (!groups && unlisted.length > 0)
       writer.stop(
-        `${describeUnlisted(unlisted)}. To look only for the fleet's own kinds, give its config with -f. "config view" prints one from flags`,
+        `${describeUnlisted(unlisted)}. To look only for the fleet's own kinds, give its config and not only its name. "fake-nodes config view" prints one`,
       );
     if (writer.stopped) return;
     if (options.prerequisites)
@@ -112,7 +111,7 @@ export async function deleteObjects(
     for (const warning of orphanReport?.warnings ?? []) writer.warn(warning);
   }
 
-  const summary = await writer.summarise(fleet, () => maybeDirect(connection, options, deleteAll));
+  const summary = await writer.summarise(fleet, () => writer.withDirect(deleteAll));
   return { ...summary, ...extra };
 }
 

@@ -1,18 +1,20 @@
 import { describeMissingAddon, findMissingAddons } from '../cluster/missing-addons.js';
+import { settingsInEffect } from '../cluster/settings.js';
 import { arePodsStaged } from '../cluster/staged-pods.js';
-import { localClusterAt } from '../cluster/state.js';
+import { clusterCommand, localClusterAt } from '../cluster/state.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/http/connection.js';
+import type { Warn } from '../message.js';
 
 /** Gives the function that says, once each, what a wait may be held up by. `isHeldUp` is whether it is known to be. */
 export function hinter(
   connection: Connection,
   { groups }: BuiltFleet,
-  onWarning: ((message: string) => void) | undefined,
+  onWarning: Warn | undefined,
 ): (isHeldUp: boolean) => Promise<void> {
   const said = new Set<string>();
-  const say = (topic: string, message: string): void => {
-    if (!said.has(topic)) onWarning?.(message);
+  const say = (topic: string, hint: string): void => {
+    if (!said.has(topic)) onWarning?.(hint);
     said.add(topic);
   };
   return async (isHeldUp) => {
@@ -21,10 +23,10 @@ export function hinter(
     const cluster =
       isHeldUp && groups.some(({ kind }) => kind !== 'Node') && localClusterAt(connection.target);
     // A hint is not worth a failure.
-    if (cluster && (await arePodsStaged({ connection }, cluster.settings).catch(() => false)))
+    if (cluster && (await arePodsStaged({ connection }, settingsInEffect(cluster)).catch(() => false)))
       say(
         'stages',
-        `Stages decide the life of pods here. If one fails or none matches, "fake-nodes cluster logs run --cluster ${cluster.name}" says so`,
+        `Stages decide the life of pods here. If one fails or none matches, "${clusterCommand('logs run', cluster.name)}" says so`,
       );
   };
 }

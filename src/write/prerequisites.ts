@@ -8,6 +8,7 @@ import {
   type Resource,
   SERVICE_ACCOUNTS,
 } from '../api/resource.js';
+import { pollUntil } from '../clock.js';
 import { ClusterError, InputError } from '../errors.js';
 import { fieldsOf, itemsOf } from '../fields.js';
 import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/labels.js';
@@ -16,7 +17,6 @@ import { hasStatus, unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { listMetadata, type Query } from '../kube/list.js';
 import { get, post } from '../kube/operations.js';
-import { pause } from '../tasks.js';
 import { didYouMean } from '../wording.js';
 import type { Writer } from './engine/writer.js';
 import { deleteObject } from './object/delete-object.js';
@@ -166,9 +166,7 @@ export function definedResources({ kind, spec }: KubeObject): Resource[] {
 }
 
 async function waitUntil(isDone: () => Promise<boolean>, writer: Writer, otherwise: string): Promise<void> {
-  const deadline = performance.now() + SETTLE_MS;
-  while (!writer.stopped && !(await isDone())) {
-    if (performance.now() > deadline) throw new ClusterError(`after ${SETTLE_MS / 1000} s, ${otherwise}`);
-    await pause(100, writer.client.signal);
-  }
+  const polling = { intervalMs: 100, timeoutMs: SETTLE_MS, signal: writer.client.signal };
+  if (!(await pollUntil(async () => writer.stopped || isDone(), polling)))
+    throw new ClusterError(`after ${SETTLE_MS / 1000} s, ${otherwise}`);
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { type KubeObject, typeId } from '../api/object.js';
 import { placed } from '../api/resource.js';
+import { pause } from '../clock.js';
 import { ClusterError } from '../errors.js';
 import { fieldsOf } from '../fields.js';
 import { identityOf, type CheckedGroup } from '../fleet/check-group.js';
@@ -9,9 +10,8 @@ import type { Client } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
 import { get } from '../kube/operations.js';
 import { Latencies } from '../stats/latency.js';
-import { pause } from '../tasks.js';
 import type { CreateObjectsOptions } from './create.js';
-import { requireSuccess, type Result } from './engine/tally.js';
+import { requireSuccess, type WriteResult } from './engine/tally.js';
 import { type Task, Writer } from './engine/writer.js';
 import { deleteObject, type Removal } from './object/delete-object.js';
 import { type Register, registrationFor } from './object/registration.js';
@@ -62,7 +62,7 @@ export async function prepareSingleWrites(
       const { removal, register } = kinds.get(typeId(group)) ?? assert.fail(`${group.kind} was not prepared`);
       const object = placed(group.objectAt(index), removal.resource, connection.target.namespace);
       const key = identityOf(object);
-      const make = async (client: Client, earlier?: Promise<unknown>): Promise<Result['action']> => {
+      const make = async (client: Client, earlier?: Promise<unknown>): Promise<WriteResult['action']> => {
         await earlier;
         const earlyMs = started + (dueMs ?? 0) - performance.now();
         if (earlyMs > 0) await pause(earlyMs, client.signal);

@@ -1,9 +1,12 @@
 import { PODS, WORKLOADS } from '../api/resource.js';
-import { ClusterError, INTERRUPTED } from '../errors.js';
+import { withDeadline } from '../clock.js';
+import { expected, ClusterError, INTERRUPTED } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { KWOK_KEY } from '../fleet/labels.js';
+import { withoutRetries } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
+import type { Warn } from '../message.js';
 import { takeSnapshot } from '../observe/cluster-snapshot.js';
 import { withCreateFailures } from '../observe/create-failures.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
@@ -12,7 +15,6 @@ import { OrphanedPods } from '../observe/orphaned-pods.js';
 import { type Obstacle, Readiness } from '../observe/readiness.js';
 import { mayLag, untilSettled } from '../observe/settling.js';
 import { round } from '../stats/round.js';
-import { withDeadline } from '../tasks.js';
 import type { Failure, Summary } from './engine/tally.js';
 import { hinter } from './hints.js';
 import { waitForSlices } from './removal/resource-slices.js';
@@ -29,7 +31,7 @@ export interface WaitOptions {
   orphans?: string[];
   timeoutMs?: number;
   signal?: AbortSignal;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 /** Waits until the fleet is ready. Whatever ends the wait, the result says so: it throws no error of the cluster's. */
@@ -63,10 +65,8 @@ export async function waitForFleet(
       }),
     );
   } catch (error) {
-    if (!(error instanceof ClusterError)) throw error;
-    return {
-      stopped: interrupt?.aborted ? INTERRUPTED : `cannot tell whether the fleet is ready: ${error.message}`,
-    };
+    const cause = `cannot tell whether the fleet is ready: ${expected(error, ClusterError).message}`;
+    return { stopped: interrupt?.aborted ? INTERRUPTED : cause };
   } finally {
     clearTimeout(hintTimer);
   }
@@ -97,13 +97,13 @@ async function pendingPodsOf(
     obstacles.filter(({ kind }) => kind !== 'Node' && kind !== 'Pod').map(({ key }) => key),
   );
   if (workloads.size === 0) return [];
-  const snapshot = await takeSnapshot(
-    { connection, signal: AbortSignal.abort() },
-    { subjects: [{ resource: PODS }], namespaces },
-  );
-  return [...(snapshot?.pods ?? [])].flatMap(([key, { owner, pendingReason }]) => {
+  const snapshot = await takeSnapshot(withoutRetries(connection), {
+    subjects: [{ resource: PODS }],
+    namespaces,
+  });
+  return [...(snapshot?.pods ?? [])].flatMap(([key, { owner, obstacle: cause }]) => {
     const isTheirs = [1, 2].some((suffixes) => workloads.has(key.split('-').slice(0, -suffixes).join('-')));
-    return owner && isTheirs && pendingReason ? { kind: 'Pod', key, cause: `Pending: ${pendingReason}` } : [];
+    return owner && isTheirs && cause ? { kind: 'Pod', key, cause } : [];
   });
 }
 

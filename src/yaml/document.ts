@@ -131,7 +131,7 @@ function offsetOf(document: Document, path: Path, part: 'key' | 'value'): number
   return (isNode(found) && found.range?.[0]) || 0;
 }
 
-function formatPath(path: Path): string {
+export function formatPath(path: Path): string {
   return path
     .map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`))
     .join('')

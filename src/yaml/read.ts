@@ -48,7 +48,7 @@ export async function readSaved(file: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new InputError(`${file}: this is not JSON, as --out writes it`, { cause: error });
+    throw new InputError(`${file}: this is not JSON, as a saved result is`, { cause: error });
   }
 }
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { InputError } from '../errors.js';
+import { expected, InputError } from '../errors.js';
 import { fieldsOf, isFields } from '../fields.js';
 import { mapValues } from '../maps.js';
 import { didYouMean } from '../wording.js';
-import type { Path, SourceDocument } from './document.js';
+import { formatPath, type Path, type SourceDocument } from './document.js';
 import type { Parser } from './scalars.js';
 
 export type Scalar = string | number | boolean;
@@ -30,7 +30,10 @@ export function validate<T>(schema: z.ZodType<T>, document: SourceDocument, path
   }
   const lines = issues.flatMap((issue) => describe(issue, document, path));
   const more = lines.length > MAX_LINES ? ['and more'] : [];
-  throw new InputError([...lines.slice(0, MAX_LINES).map((line) => line()), ...more].join('\n'));
+  const [first] = issues;
+  const key = first?.code === 'unrecognized_keys' ? first.keys.slice(0, 1) : [];
+  const field = formatPath([...path, ...(first?.path ?? []), ...key]);
+  throw new InputError([...lines.slice(0, MAX_LINES).map((line) => line()), ...more].join('\n'), { field });
 }
 
 const MAX_LINES = 50;
@@ -47,8 +50,7 @@ export function scalar<T>(parse: Parser<T>): z.ZodType<T, Scalar> {
     try {
       return parse(String(value));
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      context.addIssue({ code: 'custom', message: error.message });
+      context.addIssue({ code: 'custom', message: expected(error, InputError).message });
       return z.NEVER;
     }
   });

@@ -78,7 +78,7 @@ test('a Node, a List and a NodeList, in YAML or JSON, small or large, give the s
 
 test('a control plane alone is cloned only when asked for', async () => {
   const node = realNode(0, { labels: { 'node-role.kubernetes.io/control-plane': '' } });
-  await expect(clone(node)).rejects.toThrow('--control-plane');
+  await expect(clone(node)).rejects.toThrow('Pass controlPlane');
   expect((await clone(node, { controlPlane: true })).nodes).toMatchObject([{ name: 'control-plane' }]);
 });
 

@@ -60,7 +60,7 @@ describe('a file that cannot be used gets a message with the cause', () => {
       CLEAN.replace('v1alpha1', 'v2'),
       /variant.yaml:1:13 +apiVersion: expected fake-nodes\/v1alpha1/,
     ],
-    ['a Node', 'apiVersion: v1\nkind: Node\n', '--template'],
+    ['a Node', 'apiVersion: v1\nkind: Node\n', 'give it to template'],
     ['a misspelt kind', CLEAN.replace('Fleet', 'Flet'), 'Did you mean "Fleet"?'],
     [
       'two fleets',

@@ -45,7 +45,7 @@ test("a sweep's counts are the API server's own, and it leaves the user's fleet 
 test('gates give exit code 3, and saved results compare', async () => {
   expect(await outcome(`bench --count 10 ${ONCE} --min-rate 1000000 --out gated.json`)).toMatchObject({
     exitCode: 3,
-    stderr: expect.stringContaining('below --min-rate'),
+    stderr: expect.stringContaining('Missed: createdPerSecond >= 1000000'),
   });
   expect(await output('bench report gated.json gated.json --baseline gated.json --max-p99 1m')).toContain(
     '(+0%)',

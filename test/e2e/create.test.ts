@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, onTestFinished, vi } from 'vitest';
+import { systemClock } from '../../src/clock.js';
 import { SHARED_ONLY_LABELS } from '../../src/fleet/labels.js';
 import { connectTo } from '../../src/kube/http/connection.js';
 import { defineFleet, internalsOf } from '../../src/library/fleet.js';
@@ -228,18 +228,24 @@ test('beside real nodes it names the DaemonSets that will follow, and needs --ye
 });
 
 test('the time that a user takes to answer is in no figure', async () => {
-  const { built, config: simulation } = internalsOf(
+  const { built, config: kubelet } = internalsOf(
     await defineFleet({ name: 'asked', nodes: [{ name: 'n' }] }),
   );
   await addRealNode('real');
   const connect = connectTo({});
-  const started = performance.now();
-  const { seconds } = await writeFleet(connect, built, {
+  onTestFinished(() => vi.restoreAllMocks());
+  const answerAfterAnHour = () =>
+    Boolean(vi.spyOn(systemClock, 'monotonic').mockImplementation(() => performance.now() + 3600_000));
+  const { seconds, created } = await writeFleet(connect, built, {
     mode: 'create',
-    simulation,
-    consent: { confirm: () => sleep(1000, true) },
+    kubelet,
+    consent: { confirm: answerAfterAnHour },
   });
-  expect(seconds).toBeLessThan((performance.now() - started) / 1000 - 0.99);
+  expect([created, Math.floor(seconds / 3600), systemClock.monotonic.mock.calls.length > 0]).toEqual([
+    1,
+    0,
+    true,
+  ]);
 });
 
 test('a flag that chooses a cluster beats a variable that chooses another', async () => {

@@ -323,7 +323,7 @@ test('it is for create and delete on a local cluster alone', async () => {
   for (const verb of ['create --count=1', 'delete'])
     expect(await command([...verb.split(' '), '--direct', '--kubeconfig', elsewhere])).toMatchObject({
       exitCode: 2,
-      stderr: expect.stringContaining('is not one. Add --local'),
+      stderr: expect.stringContaining('is not one. Pass --local'),
     });
   for (const verb of ['bench', 'apply'])
     expect(await command([verb, '--direct', '--count=1'])).toMatchObject({

@@ -201,8 +201,7 @@ test('volumes are made only for our own class, and only on our own nodes', async
   await addRealNode('real');
   await api(classes, 'POST', { metadata: { name: 'real' }, provisioner: 'ebs.csi.aws.com' });
   for (const each of Object.values(theirs)) await api(`${IN}/persistentvolumeclaims`, 'POST', each);
-  // A local cluster would have served them all by then.
-  await new Promise((resolve) => setTimeout(resolve, 3000));
+
   await api(`${IN}/persistentvolumeclaims`, 'POST', claim('ours', { storageClassName: 'fake-nodes' }));
   await run(
     'stateful',

@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { KubeConfig } from '@kubernetes/client-node';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import {
+  record,
   applyFleet,
   benchmark,
   cloneCluster,
@@ -18,7 +21,7 @@ import {
 import { addAccount, api, kubeconfigOf, membersOf } from '../support/api.js';
 import { json, kubectl, outcome } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
-import { inProject, save, saveFleet } from '../support/files.js';
+import { inHome, inProject, save, saveFleet } from '../support/files.js';
 
 useCluster();
 
@@ -203,4 +206,48 @@ test('fail says when nothing will end the outage, when it changes nothing, and h
   expect((await outcome('fail --name lost --count 1 --wait --timeout 100ms')).stderr).toMatch(
     /fake-nodes recover --name lost$/,
   );
+});
+
+test('a KubeConfig of client-node stands for a kubeconfig, for a command of the user too', async () => {
+  const kubeconfig = new KubeConfig();
+  kubeconfig.loadFromString(
+    JSON.stringify(kubeconfigOf({ token: await addAccount('object') }, {}, 'in-memory')),
+  );
+  await createFleet(await defineFleet({ name: 'object', nodes: [{ name: 'n' }] }), { kubeconfig });
+  const lines = [];
+  await record({
+    kubeconfig,
+    command: ['kubectl', 'config', 'current-context'],
+    onOutput: (line) => lines.push(line),
+  });
+  expect([lines, (await deleteFleet('object', { kubeconfig })).deleted]).toEqual([['in-memory'], 1]);
+  await expect(deleteFleet('object', { kubeconfig: new KubeConfig() })).rejects.toMatchObject({
+    code: 'no-cluster',
+  });
+});
+
+test('a second kubelet leaves the pods to the first at once, before any lease could tell', async () => {
+  const start = (lifecycle, onWarning) =>
+    new Promise((onStarted) => simulateUntilFinished({ fleet: 'twice', lifecycle, onStarted, onWarning }));
+  const warnings = [];
+  await start({ rules: [{ startDelay: '1s' }] });
+  await start({ rules: [{ failure: { share: '100%' }, runTime: '0s' }] }, (warning) =>
+    warnings.push(warning),
+  );
+  await createFleet(await defineFleet({ name: 'twice', ...bound(4) }), { wait: true });
+  expect(await phases('twice')).toEqual(Array(4).fill('Running'));
+  await expect.poll(() => warnings).toEqual([expect.stringContaining('that something else keeps alive')]);
+});
+
+test('a benchmark that misses an expectation throws, after it has written its verdict', async () => {
+  const fleet = await defineFleet({ name: 'gated' }, { count: 3 });
+  const options = { repeat: 1, warmUp: 0, junit: inHome('bench.xml') };
+  const baseline = await benchmark(fleet, { ...options, expect: 'createSeconds.p99 < 1h' });
+  await expect(
+    benchmark(fleet, { ...options, baseline, expect: 'createdPerSecond > baseline + 1M' }),
+  ).rejects.toMatchObject({
+    code: 'expectation-missed',
+    result: { expectations: [{ met: false, baseline: baseline.points[0].summary[0].perSecond.median }] },
+  });
+  expect(readFileSync(options.junit, 'utf8')).toContain('failures="1"');
 });

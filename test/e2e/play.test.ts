@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterEach, describe, expect, test } from 'vitest';
 import { isRunning } from '../../src/cluster/components/daemon.js';
+import { settingsInEffect } from '../../src/cluster/settings.js';
 import { readState } from '../../src/cluster/state.js';
 import { play } from '../../src/index.js';
 import { addRealNode, api, membersOf, names, select } from '../support/api.js';
@@ -201,6 +202,7 @@ test('a fleet that does not get ready is deleted, and no step is played', async 
   ]);
   expect(await outcome(['play', '--timeout', '1s', '-f', file])).toEqual({
     exitCode: 1,
+    error: { code: 'cluster-error', message: expect.stringContaining('timed out') },
     stderr: expect.stringContaining('tight-pod-000000 not ready'),
   });
 });
@@ -222,8 +224,8 @@ test.each(['SIGINT', 'SIGHUP'])(
       saved('cut', { nodes: nodes(2) }, steps, lifecycle, schedulerConfig()),
     ]);
     const [, pid] = /pid (\d+)/.exec(await said(child, /pid \d+/));
-    expect(readState('default').settings).toMatchObject({
-      lifecycle: lifecycle.spec,
+    expect(settingsInEffect(readState('default'))).toMatchObject({
+      byFleet: { cut: { lifecycle: lifecycle.spec } },
       scheduler: { fields: schedulerConfig() },
     });
     child.kill(signal);
@@ -233,8 +235,8 @@ test.each(['SIGINT', 'SIGHUP'])(
       'interrupted',
       false,
     ]);
-    const { scheduler, lifecycle: now } = readState('default').settings;
-    expect([scheduler, now.rules]).toEqual([undefined, []]);
+    const { scheduler, byFleet } = settingsInEffect(readState('default'));
+    expect([scheduler, byFleet]).toEqual([undefined, undefined]);
   },
 );
 
@@ -249,6 +251,55 @@ test("a StatefulSet's claims go with the play", async () => {
 test('a program in the background that fails ends the play', async () => {
   const file = saved('crash', {}, [{ run: ['sh', '-c', 'exit 3'], background: true }, { wait: '1h' }]);
   await expect(play(file)).rejects.toThrow('sh failed with exit code 3');
+});
+
+test('two plays at once keep to their own rules and admission, and leave none behind', async () => {
+  const rules = (rule) => ({
+    apiVersion: 'fake-nodes/v1alpha1',
+    kind: 'PodLifecycle',
+    spec: { rules: [rule] },
+  });
+  const meet = (own, other) => ({
+    run: ['sh', '-c', `touch ${own}.here; until [ -f ${other}.here ]; do sleep 0.1; done`],
+  });
+  const playOf = (name, other, rule, options) => {
+    // The second pod has no room, and runs only where all are admitted.
+    const pods = [{ name: 'p', count: 0, placement: 'spread', requests: { cpu: 5 } }];
+    const steps = [
+      meet(name, other),
+      { scale: { group: 'p', count: 2 } },
+      { wait: 'settled' },
+      look(`${name}.json`, `pods -l fake-nodes/fleet=${name}`),
+      meet(`${name}2`, `${other}2`),
+    ];
+    return play(saved(name, { nodes: nodes(1), pods }, steps, rules(rule)), options);
+  };
+  const { settings } = readState('default');
+  await Promise.all([
+    playOf('left', 'right', { runTime: '0s' }, { admitAll: true, with: 'events' }),
+    playOf('right', 'left', { runTime: '0s', failure: { share: '100%' } }, {}),
+  ]);
+  const phasesOf = (name) => seen(`${name}.json`).map(({ status }) => status.phase);
+  expect([phasesOf('left'), phasesOf('right')]).toEqual([
+    ['Succeeded', 'Succeeded'],
+    ['Failed', 'Failed'],
+  ]);
+  expect([readState('default').settings, readState('default').plays]).toEqual([settings, {}]);
+  expect(readState('default').processes.run.args.join(' ')).not.toMatch(/--with|--admit-all/);
+});
+
+test("a play's --admit-all is for its own fleet, and stays with a kept one until that is deleted", async () => {
+  const crowded = {
+    nodes: nodes(1),
+    pods: [{ name: 'p', count: 2, placement: 'spread', requests: { cpu: 5 } }],
+  };
+  await play(saved('kept', crowded, [{ wait: '0s' }]), { admitAll: true, keep: true });
+  expect((await outcome(['create', '-f', saveFleet('beside', crowded), '--wait'])).notReady).toMatchObject([
+    { cause: expect.stringContaining('OutOfcpu') },
+  ]);
+  expect(Object.keys(readState('default').plays)).toEqual(['kept']);
+  for (const name of ['kept', 'beside']) await json(['delete', '--name', name]);
+  expect(readState('default').plays).toEqual({});
 });
 
 test("a scheduler of one's own places the pods, and with no other kubelet the play is one", async () => {

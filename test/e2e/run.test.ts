@@ -190,15 +190,17 @@ test('leases are renewed, which alone keeps nodes Ready past the grace period, u
   await output('fail --node beat-node-000002', { env });
   const [start, before] = [Date.now(), await membersOf('beat')];
 
-  const seen = new Set();
+  const [seen, ofFailed] = [new Set(), new Set()];
   const sinceStart = async () => {
     const times = await renewals();
     seen.add(times[1]);
+    ofFailed.add(times[2]);
     return Math.min(times[0], times[1]) - start;
   };
   await expect.poll(sinceStart).toBeGreaterThan(8000);
   expect(seen.size).toBeGreaterThan(3);
-  expect((await renewals())[2]).toBeLessThan(start + 3000);
+  // One renewal may have been under way.
+  expect(ofFailed.size).toBeLessThanOrEqual(2);
   // Had a node lapsed and been revived, its status would have been written.
   expect((await membersOf('beat')).slice(0, 2)).toEqual(before.slice(0, 2));
   expect((await json('status --name beat', { env })).fleets).toMatchObject([{ keptAlive: true }]);

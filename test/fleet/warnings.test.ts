@@ -66,7 +66,7 @@ test('a count for a fleet of other objects alone gets one', async () => {
   const template = save('map.yaml', '{ apiVersion: v1, kind: ConfigMap }');
   const warningsOf = async (more) =>
     (await defineFleet({ objects: [{ name: 'o', template }], ...more }, { count: 4 })).warnings;
-  expect(await warningsOf({})).toEqual([expect.stringContaining('--count is the number of nodes')]);
+  expect(await warningsOf({})).toEqual([expect.stringContaining('count is the number of nodes')]);
   expect(await warningsOf(node({}))).toEqual([]);
 });
 

@@ -100,16 +100,17 @@ const SAMPLES = {
   ...{
     out: 'out',
     html: 'html',
+    markdown: 'markdown',
+    junit: 'junit',
     'max-p99': '1ms',
     'min-rate': '1000000',
-    baseline: 'faster.json',
     tolerance: '90%',
   },
   ...{
     for: '5s',
     selector: 'a=b',
     by: 'team',
-    expect: 'seconds<0',
+
     node: 'one',
     zone: 'b',
     percent: '5',
@@ -137,7 +138,18 @@ const SAMPLES = {
 };
 
 /** What a flag needs beside it, where its definition cannot say so. */
-const BESIDE = { tolerance: ['baseline'], provider: ['preset'] };
+const BESIDE = { provider: ['preset'] };
+
+/** The files that a command or function has written. */
+const takeFiles = () =>
+  ['out', 'html', 'markdown', 'junit'].filter((file) => existsSync(file) && (rmSync(file) ?? true));
+
+/** The sample of a flag or option that depends on the kind of result. */
+const resultSample = (name, isBenchmark) =>
+  ({
+    baseline: isBenchmark ? 'faster.json' : RECORDING,
+    expect: isBenchmark ? 'createdPerSecond<0' : 'seconds<0',
+  })[name];
 
 describe('every flag', () => {
   test.each(COMMAND_LINES.filter(({ flags }) => Object.keys(flags).length > 0))(
@@ -146,18 +158,18 @@ describe('every flag', () => {
       const calls = spyOnEntries();
       if (usage === 'config validate') spyOnBuilding(calls);
       const kwoks = save('.kwok/kwok.yaml', { kind: 'KwokConfiguration', options: { nodeName: usage } });
-      const wordsOf = (names) =>
+      const wordsOf = (names, base) =>
         names.flatMap((name) =>
           flags[name].isSwitch
             ? `--${name}`
-            : `--${name}=${SAMPLES[name] ?? expect.fail(`--${name} has no sample`)}`,
+            : `--${name}=${resultSample(name, usage === 'bench' || base === BENCH) ?? SAMPLES[name] ?? expect.fail(`--${name} has no sample`)}`,
         );
       const observe = async (base, names) => {
         const result = await commandInProcess([
           ...`${usage.replace(/ [[<].*/, '')} ${base}`.trim().split(' '),
-          ...wordsOf(names),
+          ...wordsOf(names, base),
         ]);
-        const files = ['out', 'html'].filter((file) => existsSync(file) && (rmSync(file) ?? true));
+        const files = takeFiles();
         return { ...result, files, calls: calls.splice(0) };
       };
       const [ignored, controls] = [[], new Map()];
@@ -248,6 +260,10 @@ describe('every option', () => {
     record: ['RecordOptions', (options) => library.record({ forMs: 1, ...options })],
     play: ['PlayOptions', (options) => library.play('scenario.yaml', options)],
     compareSchedulers: ['CompareOptions', (options) => library.compareSchedulers('scenario.yaml', options)],
+    report: [
+      'ResultOptions',
+      (options) => library.report(JSON.parse(readFileSync(RECORDING, 'utf8')), options),
+    ],
     startCluster: [
       'StartClusterOptions',
       (options) => library.startCluster({ name: 'default', ...options }).then(() => undefined),
@@ -274,7 +290,8 @@ describe('every option', () => {
     },
     ...{
       by: 'team',
-      expect: 'seconds < 0',
+      markdown: 'markdown',
+      junit: 'junit',
       command: ['true'],
       with: 'events',
       config: 'more.yaml',
@@ -312,17 +329,22 @@ describe('every option', () => {
       Object.keys(library)
         .filter((name) => !name.endsWith('Error'))
         .sort(),
-    ).toEqual([...Object.keys(FUNCTIONS), 'report'].sort()));
+    ).toEqual(Object.keys(FUNCTIONS).sort()));
 
   test.each(Object.entries(FUNCTIONS))('of %s is used, and any other is refused', async (_, [type, call]) => {
     const calls = spyOnEntries();
-    const observe = async (options) => JSON.stringify([await call(options), calls.splice(0)]);
+    const observe = async (options) => JSON.stringify([await call(options), calls.splice(0), takeFiles()]);
     const own = new Map(optionsOf(type));
     expect(own.size).toBeGreaterThan(3);
     const ignored = [];
-    for (const [name, value = () => void calls.push('called')] of own) {
+    const needs = {
+      ...NEEDS,
+      tolerance: { baseline: resultSample('baseline', type === 'BenchmarkOptions') },
+    };
+    for (const [name, sample = () => void calls.push('called')] of own) {
+      const value = resultSample(name, type === 'BenchmarkOptions') ?? sample;
       const beside = Object.fromEntries(
-        Object.entries(NEEDS[name] ?? {}).filter(([other]) => own.has(other)),
+        Object.entries(needs[name] ?? {}).filter(([other]) => own.has(other)),
       );
       if ((await observe(beside)) === (await observe({ ...beside, [name]: value }))) ignored.push(name);
     }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { open, writeFile } from 'node:fs/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { CoreV1Api } from '@kubernetes/client-node';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { readState } from '../../src/cluster/state.js';
@@ -41,7 +42,9 @@ test('a restore brings back what was saved and nothing else, and tells an old wa
   const { resourceVersion } = (await api('/api/v1/nodes')).metadata;
   await cluster.restore('saved.gz');
   expect(identities(await membersOf('kept', 'pods'))).toEqual(pods);
-  expect(names((await api('/api/v1/nodes')).items)).toEqual(nodeNames('kept', 3));
+  expect(names((await cluster.kubeConfig.makeApiClient(CoreV1Api).listNode()).items)).toEqual(
+    nodeNames('kept', 3),
+  );
   expect(await api(`/api/v1/nodes?watch=1&resourceVersion=${resourceVersion}`)).toMatchObject({
     object: { code: 410 },
   });

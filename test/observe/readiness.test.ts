@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { podState } from '../../src/observe/pod-state.js';
 import { Readiness } from '../../src/observe/readiness.js';
+import { WaitConditions } from '../../src/scenario/wait-conditions.js';
 import { history, PENDING } from '../support/history.js';
 
 const [NODE, POD, WEB] = [
@@ -16,7 +18,7 @@ test('all must be ready at once, and each has the time at which it became so', (
   node(1, 'n');
   pod(2, 'ns/p', PENDING);
   node(3, 'n', { obstacle: 'it is cordoned' });
-  pod(4, 'ns/p', { phase: 'Running', pendingReason: undefined });
+  pod(4, 'ns/p', { phase: 'Running', obstacle: undefined });
   expect([readiness.isDecided, causes(readiness)]).toEqual([false, ['it is cordoned']]);
   node(5, 'n', { obstacle: undefined });
   expect([readiness.isDecided, readiness.readyAt(NODE), readiness.readyAt(POD)]).toEqual([true, 5, 4]);
@@ -67,4 +69,30 @@ test('a Job that the cluster removes stays what it was, and one that expires may
     'failed: it has failed',
     'lost: not seen in the cluster',
   ]);
+});
+
+const container = (more) => ({ restartCount: 0, ready: false, state: { running: {} }, ...more });
+
+test.each([
+  ['is pending', { phase: 'Pending' }, 'Pending: bound to a node, but not started'],
+  [
+    'has yet to pass its probe',
+    { phase: 'Running', containerStatuses: [container()] },
+    'its containers have started, but are not ready',
+  ],
+  ['is ready', { phase: 'Running', containerStatuses: [container({ ready: true })] }, undefined],
+  [
+    'crashes on purpose',
+    { phase: 'Running', containerStatuses: [container({ restartCount: 1 })] },
+    undefined,
+  ],
+  ['has failed', { phase: 'Failed' }, undefined],
+  ['was rejected', { phase: 'Failed', reason: 'OutOfcpu' }, 'its node has no room for it (OutOfcpu)'],
+])('a pod that %s holds up --wait and a scenario alike', (_, status, cause) => {
+  const [readiness, conditions] = [new Readiness([POD]), new WaitConditions([])];
+  const { node, pod } = history([readiness, conditions]);
+  node(0, 'n');
+  pod(1, 'ns/p', podState({ metadata: {}, spec: { nodeName: 'n', containers: [] }, status }));
+  const ofScenario = conditions.obstaclesTo('ready', [], { since: 0, now: 1 });
+  expect([causes(readiness)[0], ofScenario[0]?.cause]).toEqual([cause, cause]);
 });

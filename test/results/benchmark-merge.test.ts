@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { mergeShards } from '../../src/results/benchmark/merge.js';
-import { renderReport } from '../../src/results/benchmark/page.js';
+import { renderReport } from '../../src/results/files.js';
+import { reportOn } from '../../src/results/results.js';
 import { pointOf, resultOf } from '../support/results.js';
 
 const shard = (index, point, count = 2) => ({
@@ -28,10 +29,8 @@ test('a missing or repeated shard is refused', () => {
 
 test('the report needs no other file, and names in it stay text', async () => {
   const result = resultOf([pointOf(100)]);
-  const page = await renderReport([
-    { name: '</script><img src=x>', result },
-    { name: 'b', result },
-  ]);
+  const sources = ['</script><img src=x>', 'b'].map((name) => ({ name, data: result }));
+  const page = await renderReport(reportOn(sources), 'html');
   expect(page).not.toMatch(/<img|<link|<script[^>]* src/);
   expect(page).toContain(result.verdict.text.slice(0, 24));
 });

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { missedGates } from '../../src/results/benchmark/gates.js';
 import { findBottleneck } from '../../src/results/benchmark/verdict.js';
-import { pointOf, resultOf } from '../support/results.js';
+import { pointOf } from '../support/results.js';
 
 const sweep = (...speeds) => speeds.map((speed, n) => pointOf(speed, { concurrency: 4 ** (n + 1) }));
 
@@ -16,15 +15,3 @@ test.each([
 ])('the limit was %s', (limit, points, text) =>
   expect(findBottleneck(points)).toMatchObject({ limit, text: expect.stringContaining(text) }),
 );
-
-test.each([
-  [{ minRate: 850, maxP99Ms: 11 }, 0],
-  [{ minRate: 851, maxP99Ms: 9 }, 2],
-  [{ baseline: resultOf([pointOf(1000)]) }, 1],
-  [{ baseline: resultOf([pointOf(1000)]), tolerance: 0.2 }, 0],
-])('gates %#', (gates, misses) => expect(missedGates(resultOf([pointOf(850)]), gates)).toHaveLength(misses));
-
-test('a baseline with other settings is refused, not passed', () => {
-  const baseline = resultOf([pointOf(100, { concurrency: 4 })]);
-  expect(() => missedGates(resultOf([pointOf(1)]), { baseline })).toThrow('the baseline has no run');
-});

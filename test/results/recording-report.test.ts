@@ -93,10 +93,10 @@ describe('report', () => {
     ['workloads.web.minReady > 0', 2, 'workloads.NAMESPACE/NAME.minReady'],
     ['scheduleSeconds.p95 < 1', 2, 'Did you mean'],
     ['steps.los.seconds < 1', 2, 'Did you mean "loss"?'],
-    ['by.team.red.pods.pending < 1', 2, '--by adds a label'],
+    ['by.team.red.pods.pending < 1', 2, 'must be asked for'],
     ['pods < 1', 2, 'pods.created'],
-    ['pods.pending = 0', 2, 'expected PATH OP NUMBER'],
-    ['seconds < 5s', 2, 'no unit'],
+    ['pods.pending = 0', 2, 'expected PATH OP VALUE'],
+    ['seconds < 5s', 3, 'found 5.144'],
   ])('--expect %j gives %d', async (expectation, exitCode, message) => {
     expect(await command(['report', FILE, '--expect', expectation])).toMatchObject({
       exitCode,

@@ -1,5 +1,6 @@
 // Stands in for the entry function of every feature, and for the way to a cluster, to show what a face hands them.
 import { readFileSync } from 'node:fs';
+import ts from 'typescript';
 import { onTestFinished, vi } from 'vitest';
 import * as bench from '../../src/bench/bench.js';
 import * as clone from '../../src/clone/clone.js';
@@ -64,7 +65,7 @@ export function spyOnEntries() {
     for (const [name, result] of Object.entries(entries))
       vi.spyOn(module, name).mockImplementation(async (...args) => {
         if (typeof args[0] === 'function') await args[0](async () => undefined);
-        calls.push([name, await describe(args)]);
+        calls.push([name, await describe(args.map((arg, index) => onlyDeclared(name, index, arg)))]);
         return result;
       });
   vi.spyOn(connection, 'connectTo').mockImplementation((options) => async (work) => {
@@ -83,6 +84,47 @@ export function spyOnEntries() {
   );
   onTestFinished(() => vi.restoreAllMocks());
   return calls;
+}
+
+let declaredOptions;
+
+/** An argument without the fields that the function's type lacks. A face may pass all its options on, and those would be ignored. */
+function onlyDeclared(name, index, arg) {
+  declaredOptions ??= readDeclaredOptions();
+  const fields = declaredOptions.get(`${name} ${index}`);
+  return fields && arg
+    ? Object.fromEntries(Object.entries(arg).filter(([key]) => fields.includes(key)))
+    : arg;
+}
+
+/** The fields of each parameter whose type is named `…Options`, by the function's name and the parameter's index. */
+function readDeclaredOptions() {
+  const program = ts.createProgram([inProject('src/index.ts')], {
+    module: ts.ModuleKind.NodeNext,
+    types: [],
+  });
+  const checker = program.getTypeChecker();
+  const functions = program
+    .getSourceFiles()
+    .filter(({ isDeclarationFile }) => !isDeclarationFile)
+    .flatMap(({ statements }) => statements.filter(ts.isFunctionDeclaration));
+  return new Map(
+    functions.flatMap(({ name, parameters }) =>
+      parameters.flatMap((parameter, index) =>
+        /Options|Query/.test(parameter.type?.getText() ?? '')
+          ? [
+              [
+                `${name.text} ${index}`,
+                checker
+                  .getTypeFromTypeNode(parameter.type)
+                  .getProperties()
+                  .map((field) => field.name),
+              ],
+            ]
+          : [],
+      ),
+    ),
+  );
 }
 
 /** For a command whose whole work is to build and plan, and which prints only that it went well. */

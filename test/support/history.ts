@@ -13,7 +13,12 @@ const DEFAULTS = {
   workload: { hasFailed: false },
 };
 
-export const PENDING = { phase: 'Pending', isReady: false, pendingReason: 'no room' };
+export const PENDING = {
+  phase: 'Pending',
+  isReady: false,
+  pendingReason: 'no room',
+  obstacle: 'Pending: no room',
+};
 export const DOWN = { isReady: false, isFailed: true };
 
 /**

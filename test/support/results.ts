@@ -25,6 +25,7 @@ export function pointOf(perSecond, { latency = 10, concurrency = 64, rate = null
 
 export function resultOf(points, shard = undefined) {
   return {
+    format: 'fake-nodes/bench',
     serverVersion: 'v1',
     machine: {},
     settings: { fleet: 'f', repeat: 1, shard },

@@ -89,7 +89,7 @@ describe('a mistake is named, with its line', () => {
   test.each([
     ['a: 1\nb: {{indx}}', 't.hbs:2  unknown variable "indx". Did you mean "index"?'],
     ['a: {{add indx 1}}', 'unknown variable "indx"'],
-    ['a: {{values.size}}', '--set size='],
+    ['a: {{values.size}}', 'values.size='],
     ['a: {{ad 1 2}}', 't.hbs:1  unknown helper "ad". Did you mean "add"?'],
     ['a: {{div 1 0}}', 'division by zero'],
     ['a: x{{values}}', 'a map cannot stand in text'],

@@ -1,5 +1,5 @@
 import { formatCount, plural } from '../../wording.js';
-import type { Result } from '../../write/engine/tally.js';
+import type { WriteResult } from '../../write/engine/tally.js';
 import { writeFleet } from '../../write/write.js';
 import { defineCommand, type Values } from '../command.js';
 import { connector, consentFrom } from '../connect.js';
@@ -30,7 +30,7 @@ export default defineCommand({
   },
 });
 
-interface Step extends Pick<Result, 'action' | 'kind'> {
+interface Step extends Pick<WriteResult, 'action' | 'kind'> {
   count: number;
   first: string;
   last: string;

@@ -1,13 +1,13 @@
 import { benchName, runBench } from '../../bench/bench.js';
 import { objectCount } from '../../config/fleet/schema.js';
-import { readResult } from '../../results/benchmark/format.js';
-import { checkComparable } from '../../results/benchmark/gates.js';
-import { mergeShards } from '../../results/benchmark/merge.js';
+import { BENCH_FORMAT } from '../../results/benchmark/format.js';
+import { reportOn } from '../../results/results.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
 import { connector, consentFrom, makesLocal } from '../connect.js';
 import { fleetFlags, readConfig, specFrom } from '../flags/fleet.js';
 import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { resultFlags, benchGateFlags, criteriaFrom } from '../flags/results.js';
 import {
   allowFlag,
   connectionFlags,
@@ -19,8 +19,7 @@ import {
   yesFlag,
 } from '../flags/shared.js';
 import { commandLine } from '../output/advice.js';
-import { gatesFrom, reportFlags, reportResults } from '../output/bench-output.js';
-import { checkDeliverable } from '../output/result-files.js';
+import { deliverReport } from '../output/results.js';
 
 export default defineCommand({
   flags: {
@@ -35,7 +34,8 @@ export default defineCommand({
     'warm-up': one(objectCount, 'Objects of each group to create first, unmeasured (default: 200)'),
     ...waitFlags,
     wait: toggle('Also measure the time until nodes, pods and workloads are ready'),
-    ...reportFlags,
+    ...resultFlags,
+    ...benchGateFlags,
     ...shardFlag,
     ...yesFlag,
     ...allowFlag,
@@ -59,12 +59,12 @@ export default defineCommand({
     // Each count of the sweep scales the config's own proportions.
     const count = config.fleet?.nodes.length ? undefined : values.count?.[0];
     const spec = await specFrom({ ...values, count }, config);
-    const gates = await gatesFrom(values);
-    await checkDeliverable('benchmark', values);
+    const criteria = await criteriaFrom(BENCH_FORMAT, values);
 
     const removalOf = (fleet: string): string => commandLine(values, 'delete', '--name', fleet);
     terminal.exitMessage = `Some of the benchmark's fleet may be left. Remove it: ${removalOf(benchName(spec.name))}`;
     const result = await runBench(connector(values, terminal, config), spec, {
+      ...criteria,
       counts: values.count,
       concurrencies: values.concurrency,
       rates: values.rate,
@@ -77,26 +77,10 @@ export default defineCommand({
       signal: terminal.signal,
       ...consentFrom(values, terminal),
       onWarning: terminal.warn,
-      onPlanned(settings, warnings) {
-        for (const warning of warnings) terminal.warn(warning);
-        checkComparable(gates, settings);
-      },
+
       removalOf,
       onRun: (line) => terminal.say(line),
     });
-    return reportResults([{ name: result.settings.fleet, result }], gates, values, terminal);
-  },
-});
-
-export const report = defineCommand({
-  flags: reportFlags,
-  examples: [
-    ['bench report before.json after.json', 'Compare two results'],
-    ['bench report shard-*.json --out all.json', 'Merge the shards of one benchmark'],
-  ],
-  async run(values, terminal, files) {
-    await checkDeliverable('benchmark', values, files);
-    const results = await Promise.all(files.map(async (name) => ({ name, result: await readResult(name) })));
-    return reportResults(mergeShards(results), await gatesFrom(values), values, terminal);
+    return deliverReport(reportOn([{ name: result.settings.fleet, data: result }]), values, terminal);
   },
 });

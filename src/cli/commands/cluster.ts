@@ -28,7 +28,7 @@ import { withLocalFlags } from '../flags/local.js';
 import { clusterFlag, configFlag, localFlags, outputFlag, stageSeedFlag, toggle } from '../flags/shared.js';
 import { describeAccess } from '../output/advice.js';
 
-export const up = defineCommand({
+export const upCommand = defineCommand({
   flags: {
     ...clusterFlag,
     ...configFlag,
@@ -79,7 +79,7 @@ export const up = defineCommand({
   },
 });
 
-export const stop = defineCommand({
+export const stopCommand = defineCommand({
   flags: clusterFlag,
   examples: [['cluster stop', 'Free the CPU; "cluster up" brings the objects back']],
   async run({ cluster = DEFAULT_CLUSTER }, terminal) {
@@ -89,7 +89,7 @@ export const stop = defineCommand({
   },
 });
 
-export const down = defineCommand({
+export const downCommand = defineCommand({
   flags: clusterFlag,
   examples: [['cluster down', 'Stop the local cluster and delete its data']],
   async run({ cluster = DEFAULT_CLUSTER }, terminal) {
@@ -100,7 +100,7 @@ export const down = defineCommand({
   },
 });
 
-export const list = defineCommand({
+export const listCommand = defineCommand({
   flags: outputFlag,
   examples: [['cluster list', 'Name each local cluster, and say whether it runs']],
   run({ output }, terminal) {
@@ -118,7 +118,7 @@ export const list = defineCommand({
   },
 });
 
-export const status = defineCommand({
+export const statusCommand = defineCommand({
   flags: { ...clusterFlag, ...outputFlag },
   examples: [['cluster status', 'List the components; the exit code is 1 unless all are running']],
   run({ cluster: name = DEFAULT_CLUSTER, output }, terminal) {
@@ -155,7 +155,7 @@ export const status = defineCommand({
   },
 });
 
-export const kubeconfig = defineCommand({
+export const kubeconfigCommand = defineCommand({
   flags: { ...clusterFlag, raw: toggle('Print the file itself, credentials included, in place of its path') },
   examples: [
     ['cluster kubeconfig', 'Print the path, as for export KUBECONFIG="$(fake-nodes cluster kubeconfig)"'],
@@ -169,7 +169,7 @@ export const kubeconfig = defineCommand({
 
 const LOGS = [...COMPONENTS, 'audit'] as const;
 
-export const logs = defineCommand({
+export const logsCommand = defineCommand({
   flags: {
     ...clusterFlag,
     tail: one(

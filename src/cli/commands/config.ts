@@ -23,7 +23,7 @@ import { byFlag } from '../flags/shared.js';
 import { self } from '../output/advice.js';
 import { shellWord } from '../output/terminal.js';
 
-export const init = defineCommand({
+export const initCommand = defineCommand({
   flags: {},
   examples: [['config init fleet.yaml', 'Write a commented config to start from; with no file, print it']],
   async run(_, terminal, [file]) {
@@ -37,7 +37,7 @@ export const init = defineCommand({
   },
 });
 
-export const view = defineCommand({
+export const viewCommand = defineCommand({
   flags: {
     ...fleetFlags,
     output: one(oneOf(['yaml', 'json']), 'yaml (default), or json for an array of documents', {
@@ -72,7 +72,7 @@ export const view = defineCommand({
   },
 });
 
-export const validate = defineCommand({
+export const validateCommand = defineCommand({
   flags: { ...fleetFlags, ...byFlag },
   examples: [['config validate -f fleet.yaml', 'Check a config and try all its objects, with no cluster']],
   async run(values, terminal, _, typed) {
@@ -96,7 +96,7 @@ export const validate = defineCommand({
   },
 });
 
-export const schema = defineCommand({
+export const schemaCommand = defineCommand({
   flags: {},
   examples: [['config schema > fleet.schema.json', 'For completion and checks in your editor']],
   run(_, terminal) {

@@ -31,7 +31,7 @@ const sharedFlags = {
   ...connectionFlags,
 };
 
-export const fail = defineCommand({
+export const failCommand = defineCommand({
   flags: {
     mode: one(
       failureMode,
@@ -83,7 +83,7 @@ export const fail = defineCommand({
   },
 });
 
-export const recover = defineCommand({
+export const recoverCommand = defineCommand({
   flags: sharedFlags,
   examples: [
     ['recover', 'Bring back the nodes that "fail" took down'],

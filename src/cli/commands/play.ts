@@ -2,17 +2,20 @@ import { basename } from 'node:path';
 import { dnsLabel } from '../../api/names.js';
 import type { Config } from '../../config/load.js';
 import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
+import { ClusterError, INTERRUPTED } from '../../errors.js';
 import { connectTo } from '../../kube/http/connection.js';
+import { reportOn } from '../../results/results.js';
 import { type Plan, type ScenarioRunOptions, playScenario, playRepeatedly } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
-import { defineCommand, EXIT, many, one, refuseFlags, type Values } from '../command.js';
+import { defineCommand, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
 import { fleetFlags, readConfig } from '../flags/fleet.js';
 import { withKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { recordingFlags } from '../flags/results.js';
 import { planFrom } from '../flags/scenario.js';
 import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags/shared.js';
 import { removalCommand } from '../output/advice.js';
-import { recordingFlags, reportRecordings, whileRecording } from '../output/recording-output.js';
+import { whileRecording, deliverReport } from '../output/results.js';
 import { Terminal } from '../output/terminal.js';
 
 const flags = {
@@ -70,13 +73,8 @@ async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal
   const removal = [...plan.made.keys()].map(removalOf).join(' && ');
   terminal.exitMessage = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
   // The play itself gives the cluster the rest, and takes that back.
-  const lasting = {
-    ...config,
-    lifecycle: undefined,
-    stages: undefined,
-    seed: undefined,
-    scheduler: undefined,
-  };
+  const { kwok, kwokctl, componentsPatches } = config;
+  const lasting = { kwok, kwokctl, componentsPatches };
   const recording = await whileRecording(values, terminal, (options) =>
     playScenario(connector(values, terminal, lasting), plan, {
       ...options,
@@ -84,13 +82,10 @@ async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal
       settings,
       removalOf,
       keep: values.keep,
+      label: file && basename(file),
     }),
   );
-  const code = await reportRecordings(
-    file === undefined ? recording : { ...recording, label: basename(file) },
-    values,
-    terminal,
-  );
+  const code = await deliverReport(reportOn([{ name: 'play', data: recording }]), values, terminal);
   if (values.keep) terminal.say(`What the play made is still there. To remove it: ${removal}`);
   return code;
 }
@@ -109,11 +104,8 @@ async function playSeveral(
       connectTo: (kubeconfig) => connectTo({ ...connectionOptions(values, terminal), kubeconfig }),
     }),
   );
-  const code = recordings.length > 0 ? await reportRecordings(recordings, values, terminal) : EXIT.failed;
-  if (stopped === undefined) return code;
-  if (terminal.wasInterrupted) return EXIT.interrupted;
-  terminal.error(`not all runs were made: ${stopped}`);
-  return EXIT.failed;
+  if (recordings.length === 0) throw new ClusterError(INTERRUPTED);
+  return deliverReport({ ...reportOn([{ name: 'play', data: recordings }]), stopped }, values, terminal);
 }
 
 function playOptions(

@@ -2,12 +2,14 @@ import { DEFAULT_CLUSTER, requireState } from '../../cluster/state.js';
 import { loadConfig } from '../../config/load.js';
 import { InputError } from '../../errors.js';
 import { runRecording } from '../../record/record.js';
+import { reportOn } from '../../results/results.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
 import { connector, makesLocal, wantsLocal } from '../connect.js';
 import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { recordingFlags } from '../flags/results.js';
 import { localFlags } from '../flags/shared.js';
-import { recordingFlags, reportRecordings, whileRecording } from '../output/recording-output.js';
+import { whileRecording, deliverReport } from '../output/results.js';
 
 export default defineCommand({
   flags: {
@@ -41,6 +43,6 @@ export default defineCommand({
         onStarted: () => terminal.say(`Recording.${command ? '' : ' Ctrl-C ends it, and gives the result.'}`),
       }),
     );
-    return reportRecordings(recording, values, terminal);
+    return deliverReport(reportOn([{ name: 'record', data: recording }]), values, terminal);
   },
 });

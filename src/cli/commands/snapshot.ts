@@ -8,7 +8,7 @@ import { startOptions } from '../connect.js';
 import { clusterFlag } from '../flags/shared.js';
 import { describeAccess } from '../output/advice.js';
 
-export const save = defineCommand({
+export const saveCommand = defineCommand({
   flags: clusterFlag,
   examples: [['cluster save backdrop.gz', 'Keep a full cluster, for each test to start from']],
   async run({ cluster = DEFAULT_CLUSTER }, terminal, words) {
@@ -19,7 +19,7 @@ export const save = defineCommand({
   },
 });
 
-export const restore = defineCommand({
+export const restoreCommand = defineCommand({
   flags: clusterFlag,
   examples: [
     ['cluster restore backdrop.gz', 'Go back to what was saved'],

@@ -104,6 +104,7 @@ export async function withFleetFlags(values: FleetValues, config: Config): Promi
   const spec = await applyOverrides(config.fleet ?? emptyFleet(), {
     ...{ name, seed, count, pods, ...nodeOverrides },
     values: assignmentsOf(values),
+    spell: (flag) => `--${flag}`,
   });
   if (spec.nodes.length === 0 && Object.values(nodeOverrides).some((value) => value !== undefined)) {
     throw new InputError(

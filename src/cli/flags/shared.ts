@@ -109,6 +109,6 @@ export const directFlag = {
 };
 
 export const waitFlags = {
-  wait: toggle('Return when nodes are Ready and schedulable, pods have started, and all replicas are ready'),
+  wait: toggle('Return when nodes are Ready and schedulable, and pods and workloads are ready'),
   timeout: one(duration, 'How long to wait (default: 5m)', { needs: ['wait'] }),
 };

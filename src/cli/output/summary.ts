@@ -1,8 +1,8 @@
-import { ClusterError, INTERRUPTED } from '../../errors.js';
+import { FakeNodesError, messageOf, ClusterError, INTERRUPTED } from '../../errors.js';
 import { formatCount, plural } from '../../wording.js';
-import { describeFailure, type Summary, Tally } from '../../write/engine/tally.js';
+import { describeShortfall, describeFailure, type Summary, Tally } from '../../write/engine/tally.js';
 import { EXIT } from '../command.js';
-import type { Terminal } from './terminal.js';
+import { inFlags, type Terminal } from './terminal.js';
 
 const ACTIONS = ['created', 'updated', 'deleted', 'unchanged', 'failed', 'skipped'] as const;
 
@@ -13,9 +13,23 @@ export function reportSummary(
   asJson: boolean,
   line = describeSummary(summary),
 ): number {
-  if (asJson) terminal.printJson(summary);
+  if (asJson) terminal.printJson(withError(summary));
   else terminal.print(line);
   return reportOutcome(summary, terminal);
+}
+
+/** What `-o json` prints as `error`. */
+export function describeError(error: unknown): { code: string; message: string } {
+  return error instanceof FakeNodesError
+    ? { code: error.code, message: inFlags(error.parts) }
+    : { code: 'system-error', message: messageOf(error) };
+}
+
+/** The summary, with an `error` unless it is one of success. */
+export function withError(summary: Summary): object {
+  const message = describeShortfall(summary);
+  const code = summary.stopped === INTERRUPTED ? 'interrupted' : 'incomplete';
+  return message === undefined ? summary : { ...summary, error: { code, message } };
 }
 
 /** Prints what went wrong, if anything did. Gives the exit code. */
@@ -43,6 +57,7 @@ export async function withSummaryOnFailure<T>(
       terminal.printJson({
         ...new Tally().summary(fleet),
         stopped: terminal.wasInterrupted ? INTERRUPTED : error.message,
+        error: describeError(error),
       });
     throw error;
   }

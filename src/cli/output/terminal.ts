@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { codeOf } from '../../errors.js';
+import { type Warn, type Message, formatMessage } from '../../message.js';
 
 /** What a command needs of its process. */
 export interface ProcessHost {
@@ -21,6 +22,8 @@ export class Terminal {
   exitMessage: string | undefined;
   readonly #interrupter = new AbortController();
   #catchesSignals = false;
+  /** Whether standard output has had a result. */
+  hasPrinted = false;
   #printFailure: Error | undefined;
 
   constructor(host: ProcessHost) {
@@ -48,6 +51,7 @@ export class Terminal {
   }
 
   print(text: string): void {
+    this.hasPrinted = true;
     this.host.stdout.write(`${text}\n`);
   }
 
@@ -57,6 +61,7 @@ export class Terminal {
 
   /** Writes as fast as the reader takes it, and stops quietly when the reader goes away. */
   async stream(chunks: Iterable<string> | AsyncIterable<string | Buffer>): Promise<void> {
+    this.hasPrinted = true;
     try {
       await pipeline(Readable.from(chunks, { highWaterMark: 1 }), this.host.stdout, { end: false });
     } catch (error) {
@@ -77,12 +82,11 @@ export class Terminal {
     stderr.write(`${stderr.isTTY ? '\r\x1b[K' : ''}${message}\n`);
   }
 
-  readonly warn = (message: string): void => {
-    this.say(`${this.#paint('yellow', 'warning:')} ${printable(message)}`);
-  };
+  readonly warn: Warn = (warning) =>
+    this.say(`${this.#paint('yellow', 'warning:')} ${printable(inFlags(warning))}`);
 
-  error(message: string): void {
-    this.say(`${this.#paint('red', 'error:')} ${printable(message)}`);
+  error(problem: Message): void {
+    this.say(`${this.#paint('red', 'error:')} ${printable(inFlags(problem))}`);
   }
 
   /** Where nobody is there to ask, the answer is no. */
@@ -114,6 +118,27 @@ export class Terminal {
     this.say(`Stopping on ${signal}. Requests in flight may finish; interrupt again to exit at once.`);
     this.#interrupter.abort();
   }
+}
+
+/** The flags whose names do not follow from those of their options. */
+const FLAG_NAMES: Record<string, string> = {
+  allowRealCluster: 'yes',
+  asGroups: 'as-group',
+  clusterName: 'cluster',
+  fleet: 'name',
+  kubeletConfiguration: 'kubelet-config',
+  presets: 'preset',
+  values: 'set',
+};
+
+/** The text of a message, with flags for its options: `detectMs: 0` is `--detect 0s`. */
+export function inFlags(parts: Message): string {
+  return formatMessage(parts, ({ option: name, value }) => {
+    if (name.startsWith('--')) return name;
+    const flag = FLAG_NAMES[name] ?? name.replace(/Ms$/, '').replace(/[A-Z]/g, '-$&').toLowerCase();
+    const text = name.endsWith('Ms') ? `${Number(value) / 1000}s` : value;
+    return value === undefined ? `--${flag}` : `--${flag} ${String(text)}`;
+  });
 }
 
 /** Messages quote files and servers, whose control characters must not reach the terminal. */

@@ -6,6 +6,7 @@ import { execa } from 'execa';
 import which from 'which';
 import type { KwokctlOptions } from '../../config/kwok/schema.js';
 import { ClusterError, InputError } from '../../errors.js';
+import type { Warn } from '../../message.js';
 import { stateFolder } from '../../state-folder.js';
 import { recordChild } from '../../temporary.js';
 import { withLock } from '../lock.js';
@@ -20,7 +21,7 @@ export interface Binary {
 export interface FetchOptions {
   signal?: AbortSignal;
   onProgress?: (message: string) => void;
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
   platform?: Platform;
 }
 
@@ -63,7 +64,7 @@ export async function findBinary(
     }
   }
   const advice =
-    'Install micromamba, Docker or Podman, name the binaries in a KwokctlConfiguration, or start a cluster with kind and leave out --local';
+    'Install micromamba, Docker or Podman, name the binaries in a KwokctlConfiguration, or start a cluster with kind and use that one';
   throw new ClusterError(
     [`found no ${program} for ${platform.platform}/${platform.arch}.`, ...failures, advice].join('\n'),
   );

@@ -6,8 +6,8 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Response } from 'undici';
+import { withDeadline } from '../../clock.js';
 import { ClusterError, codeOf, messageOf } from '../../errors.js';
-import { withDeadline } from '../../tasks.js';
 import type { Download } from './sources.js';
 
 const DEADLINE_MS = 20 * 60_000;

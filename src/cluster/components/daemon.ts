@@ -4,9 +4,9 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { TextMap } from '../../api/object.js';
+import { pollUntil } from '../../clock.js';
 import { ClusterError, codeOf } from '../../errors.js';
 import { filterEntries } from '../../maps.js';
 import { packageFile } from '../../package-files.js';
@@ -49,7 +49,7 @@ export async function startDaemon(
 ): Promise<Started> {
   record({ pid: 0, args: launch.args });
   const started = await spawnDaemon(launch, logFile);
-  while (isStartingOrExiting(started.daemon.pid)) await sleep(1);
+  await pollUntil(() => !isStartingOrExiting(started.daemon.pid), { intervalMs: 1 });
   record(started.daemon);
   return started;
 }
@@ -110,8 +110,10 @@ export async function stopDaemon(daemon: Daemon | undefined, graceMs: number): P
     } catch (error) {
       if (codeOf(error) !== 'ESRCH') throw error;
     }
-    const deadline = performance.now() + waitMs;
-    while (performance.now() < deadline && (isRunning(daemon) || isStartingOrExiting(pid))) await sleep(20);
+    await pollUntil(() => !isRunning(daemon) && !isStartingOrExiting(pid), {
+      intervalMs: 20,
+      timeoutMs: waitMs,
+    });
   }
   if (isRunning(daemon)) throw new ClusterError(`process ${daemon.pid} does not end`);
 }

@@ -3,6 +3,7 @@ import { kubeletFile } from '../../config/kubelet-settings.js';
 import { emitYaml } from '../../yaml/emit.js';
 import { addressOf, isInContainers } from '../runtime/addresses.js';
 import { schedulerFile, schedulerFileOf } from '../scheduler/config.js';
+import { settingsInEffect } from '../settings.js';
 import { type ClusterState, contextName, enabledComponents, inWorkdir, serverOf } from '../state.js';
 
 /** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */
@@ -21,7 +22,7 @@ export function serversKubeconfigOf(state: ClusterState): string {
 export async function writeFiles(state: ClusterState): Promise<void> {
   const save = (entry: 'kubeconfig' | 'run.yaml' | 'prometheus.yaml', text: string): Promise<void> =>
     writeFile(inWorkdir(state, entry), text, { mode: 0o600 });
-  const { kwok, lifecycle, stages, kwokctl, scheduler } = state.settings;
+  const { kwok, lifecycle, stages, kwokctl, scheduler } = settingsInEffect(state);
   const kubelet = kubeletFile({
     lifecycle,
     stages,

@@ -7,6 +7,7 @@ import { foreignStorageFlag } from '../etcd/storage.js';
 import { addressOf, listenAddressOf } from '../runtime/addresses.js';
 import type { Invocation } from '../runtime/runtime.js';
 import { schedulerFileOf } from '../scheduler/config.js';
+import { settingsInEffect } from '../settings.js';
 import {
   type ClusterState,
   type Component,
@@ -23,7 +24,7 @@ import { mountsOf } from './mounts.js';
 type Flags = Record<string, string | number | boolean | undefined>;
 
 export function kubeletLaunch(state: ClusterState): Launch {
-  return launchSelf(['run', ...argsOf('run', state), ...kubeletArgs(state.settings)]);
+  return launchSelf(['run', ...argsOf('run', state), ...kubeletArgs(settingsInEffect(state))]);
 }
 
 export function invocationOf(server: Server, state: ClusterState): Invocation {
@@ -143,7 +144,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
 
   'kube-scheduler': (state) => ({
     ...controller('kube-scheduler', state),
-    config: state.settings.scheduler ? schedulerFileOf(state) : undefined,
+    config: settingsInEffect(state).scheduler ? schedulerFileOf(state) : undefined,
   }),
 
   run: (state) => ({
@@ -153,7 +154,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     'no-kwok-files': true,
     'all-fleets': true,
     'metrics-port': state.ports.run,
-    'kubelet-port': needEndpoint(state.settings.with) ? state.ports.kubelet : undefined,
+    'kubelet-port': needEndpoint(settingsInEffect(state).with) ? state.ports.kubelet : undefined,
   }),
 
   prometheus: (state) => ({

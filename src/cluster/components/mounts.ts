@@ -1,10 +1,11 @@
 import type { Mount } from '../../config/kwok/schema.js';
 import { schedulerFileOf } from '../scheduler/config.js';
+import { settingsInEffect } from '../settings.js';
 import { type ClusterState, inWorkdir, type Server } from '../state.js';
 
 /** What a server needs of this machine's files. A container has them at the same paths, so its flags are the same. */
 export function mountsOf(server: Server, state: ClusterState): Mount[] {
-  const { kwokctl, scheduler, componentsPatches } = state.settings;
+  const { kwokctl, scheduler, componentsPatches } = settingsInEffect(state);
   const audit = kwokctl.kubeAuditPolicy;
   const own: Record<Server, { reads?: string; writes?: string }> = {
     etcd: { writes: inWorkdir(state, 'etcd') },

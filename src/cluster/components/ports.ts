@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import getPort, { clearLockedPorts } from 'get-port';
 import { needEndpoint } from '../../config/addons.js';
 import { ClusterError, InputError } from '../../errors.js';
+import { settingsInEffect } from '../settings.js';
 import type { ClusterState, Component } from '../state.js';
 import { isRunning } from './daemon.js';
 
@@ -21,7 +22,7 @@ export async function assignPorts(state: ClusterState, starting: Component[]): P
   const isScraped = isRunning(state.processes.prometheus);
   const names: (keyof ClusterState['ports'])[] = [...starting];
   if (starting.includes('etcd')) names.push('etcd-peer');
-  if (starting.includes('run') && needEndpoint(state.settings.with)) names.push('kubelet');
+  if (starting.includes('run') && needEndpoint(settingsInEffect(state).with)) names.push('kubelet');
   for (const name of names) {
     const option = name === 'kubelet' ? undefined : OPTION_NAMES[name];
     const [fixed, earlier] = [option && state.settings.kwokctl[option], state.ports[name]];

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import which from 'which';
+import { pollUntil } from '../../clock.js';
 import { ClusterError } from '../../errors.js';
 import { loadTarget } from '../../kube/config/kubeconfig.js';
 import { Connection } from '../../kube/http/connection.js';
-import { pause } from '../../tasks.js';
 import { type FetchOptions, findBinary } from '../binaries/binaries.js';
 import { hostsOf } from '../runtime/addresses.js';
 import { type Runtime, runtimeOf } from '../runtime/runtime.js';
@@ -102,20 +102,19 @@ async function untilHealthy(
     new ClusterError(
       `${component} ${what}. The end of its log:\n${logTail(logFileOf(state, component), 15)}`,
     );
-  const deadline = performance.now() + START_DEADLINE_MS;
+
   let hasAnnounced = false;
   void ready?.then((isReady) => (hasAnnounced = isReady));
   // Any server on its port could answer for `run`, which has no certificate.
-  const isHealthy = async (): Promise<boolean> =>
-    ready ? hasAnnounced : !(await connection.attempt({ method: 'GET', path: url.pathname })).error;
-  try {
-    while (!(await isHealthy())) {
-      if (signal?.aborted) throw new ClusterError('interrupted while the local cluster was starting');
-      if (!isRunning(state.processes[component])) throw fail('failed to start');
-      if (performance.now() > deadline) throw fail(`was not healthy after ${START_DEADLINE_MS / 1000} s`);
-      await pause(100, signal);
-    }
-  } finally {
-    await connection.close();
-  }
+  const isHealthy = async (): Promise<boolean> => {
+    if (ready ? hasAnnounced : !(await connection.attempt({ method: 'GET', path: url.pathname })).error)
+      return true;
+    if (!isRunning(state.processes[component])) throw fail('failed to start');
+    return false;
+  };
+  const polling = pollUntil(isHealthy, { intervalMs: 100, timeoutMs: START_DEADLINE_MS, signal });
+  if (await polling.finally(() => connection.close())) return;
+  if (signal?.aborted)
+    throw new ClusterError('interrupted while the local cluster was starting', { code: 'interrupted' });
+  throw fail(`was not healthy after ${START_DEADLINE_MS / 1000} s`);
 }

@@ -2,8 +2,9 @@ import which from 'which';
 import { chooseAddons, type Addon, ADDONS, type AddonWord, needEndpoint } from '../../config/addons.js';
 import { ENGINES, type KwokctlOptions } from '../../config/kwok/schema.js';
 import { InputError } from '../../errors.js';
+import { message, option } from '../../message.js';
 import type { FetchOptions } from '../binaries/binaries.js';
-import type { ClusterSettings, ClusterState } from '../state.js';
+import { clusterCommand, type ClusterSettings, type ClusterState } from '../state.js';
 import { isInContainers } from './addresses.js';
 
 /** The settings for a new cluster: with an engine as its runtime, if none is named and only that can work here. */
@@ -43,9 +44,9 @@ function unusedBy(settings: ClusterSettings): string[] {
 export function checkSameRuntime({ name, settings }: ClusterState, { runtime }: KwokctlOptions): void {
   const { runtime: own = 'binary' } = settings.kwokctl;
   if (runtime && runtime !== own)
-    throw new InputError(
-      `the local cluster "${name}" has the runtime ${own}, and keeps it. For ${runtime}, run "fake-nodes cluster down" first, or name another with --cluster`,
-    );
+    throw new InputError(`the local cluster "${name}" has the runtime ${own}, and keeps it`, {
+      fix: message`For ${runtime}, run "${clusterCommand('down', name)}" first, or choose another with ${option('clusterName')}`,
+    });
 }
 
 /** The extras that these words give such a cluster. `all` is all that can work in it. */
@@ -56,7 +57,7 @@ export function addonsFor(settings: ClusterSettings, words: AddonWord[]): Addon[
   );
   if (refused.length > 0)
     throw new InputError(
-      `--with ${refused.join()} needs the runtime binary: from a container, the API server cannot reach "run", which listens on this machine's loopback`,
+      message`${option('with', refused.join())} needs the runtime binary: from a container, the API server cannot reach "run", which listens on this machine's loopback`,
     );
   return chooseAddons(
     words,

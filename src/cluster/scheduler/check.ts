@@ -33,7 +33,7 @@ export async function checkSchedulerConfig(
     throw new InputError(`${config.place}: this local cluster has no scheduler to take the config`);
   if (extraArgsOf(settings, 'kube-scheduler').some(({ key }) => key === 'config'))
     throw new InputError(
-      `${config.place}: the scheduler already has a --config from componentsPatches. Keep one of the two`,
+      `${config.place}: the scheduler already has a config from componentsPatches. Keep one of the two`,
     );
 
   const { launch } = await (await runtimeOf(cluster)).fetch('kube-scheduler', options);

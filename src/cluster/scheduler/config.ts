@@ -1,8 +1,12 @@
 import { join } from 'node:path';
 import { readSchedulerConfig, type SchedulerConfig } from '../../config/scheduler.js';
+import { InputError } from '../../errors.js';
 import { fieldsOf } from '../../fields.js';
+import type { Target } from '../../kube/config/kubeconfig.js';
+import type { Connect } from '../../kube/http/connection.js';
+import { message, option } from '../../message.js';
 import { emitYaml } from '../../yaml/emit.js';
-import { clusterFolder, type ClusterSettings, type ClusterState } from '../state.js';
+import { localClusterAt, clusterFolder, type ClusterSettings, type ClusterState } from '../state.js';
 
 /** A scheduler ignores its flags for these once it has a config. The default, 50 a second, would be the limit of every test. */
 const CLIENT = { qps: 5000, burst: 10_000 };
@@ -24,5 +28,24 @@ export function schedulerFile({ fields }: SchedulerConfig, kubeconfig: string): 
   return emitYaml({
     ...fields,
     clientConnection: { ...CLIENT, ...fieldsOf(fields.clientConnection), kubeconfig },
+  });
+}
+
+/** Gives this config to the scheduler of the cluster that `connect` opens, which must be a local one. */
+export function withScheduler(connect: Connect, scheduler: SchedulerConfig | undefined): Connect {
+  if (!scheduler) return connect;
+  return (work) =>
+    connect(async (connection) => {
+      const { name } = requireOwnScheduler(connection.target, scheduler);
+      await (await import('../cluster.js')).clusterReconfigure(name, { scheduler });
+      return work(connection);
+    });
+}
+
+export function requireOwnScheduler(target: Target, { place }: SchedulerConfig): ClusterState {
+  const cluster = localClusterAt(target);
+  if (cluster) return cluster;
+  throw new InputError(`${place}: only the scheduler of a local cluster can be given a config`, {
+    fix: message`Pass ${option('local')}`,
   });
 }

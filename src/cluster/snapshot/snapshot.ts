@@ -1,5 +1,6 @@
 import { ClusterError, InputError } from '../../errors.js';
 import { MiB } from '../../limits.js';
+import { message, option } from '../../message.js';
 import { checkOutput } from '../../output-file.js';
 import type { FetchOptions } from '../binaries/binaries.js';
 import type { Etcd } from '../etcd/client.js';
@@ -71,9 +72,9 @@ function checkFit(saved: SavedSettings, own: ClusterSettings | undefined, file: 
   checkKubeVersion(needed);
   if (own) checkStorage(own);
   if (needed && running && isEarlierMinor(running, needed))
-    throw new InputError(
-      `${file} is from Kubernetes ${needed}, and this cluster has the older ${running}. Restore it into a new cluster, with --cluster NAME`,
-    );
+    throw new InputError(`${file} is from Kubernetes ${needed}, and this cluster has the older ${running}`, {
+      fix: message`Restore it into a new cluster, with ${option('clusterName', 'NAME')}`,
+    });
 }
 
 function checkStorage(settings: ClusterSettings): void {

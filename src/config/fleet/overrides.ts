@@ -3,6 +3,7 @@ import { InputError } from '../../errors.js';
 import type { Fields } from '../../fields.js';
 import { LIMITS } from '../../limits.js';
 import { deepMerge, omit } from '../../maps.js';
+import { type Message, message, option } from '../../message.js';
 import { quote } from '../../wording.js';
 import { keyAndValue, typedValue } from '../../yaml/scalars.js';
 import { readKubeletFile } from '../machines/kubelet-file.js';
@@ -27,6 +28,8 @@ export interface Overrides {
   zones?: string[];
   fakeTaint?: boolean;
   kubeletConfig?: string;
+  /** What messages call one of these settings. Default: its name here. */
+  spell?: (name: string) => string;
 }
 
 export async function applyOverrides(fleet: FleetSpec, overrides: Overrides): Promise<FleetSpec> {
@@ -59,10 +62,10 @@ export function parseAssignment(text: string): Fields {
 }
 
 /** Whoever has only custom resources most likely wants more of those. */
-function countWarnings({ pods, objects }: FleetSpec): string[] | undefined {
+function countWarnings({ pods, objects }: FleetSpec): Message[] | undefined {
   return pods.length === 0 && objects.length > 0
     ? [
-        '--count is the number of nodes, so it adds nodes to this fleet. For more of its objects, change count in the config',
+        message`${option('count')} is the number of nodes, so it adds nodes to this fleet. For more of its objects, change the count of their group`,
       ]
     : undefined;
 }
@@ -72,7 +75,7 @@ function scale<T extends GroupSpec>(
   groups: T[],
   total: number | undefined,
   defaultName: string,
-  warnings?: string[],
+  warnings?: Message[],
 ): T[] {
   if (total === undefined) return groups;
   if (groups.length === 0) return [{ name: defaultName, count: total, places: {}, warnings } as T];
@@ -91,7 +94,7 @@ function withoutReservation(group: NodeGroupSpec, { provider, preset }: Override
 }
 
 function reshape(group: NodeGroupSpec, overrides: Overrides): NodeGroupSpec {
-  const { template, labels, cpu, memory, preset, provider, zones, fakeTaint } = overrides;
+  const { template, labels, cpu, memory, preset, provider, zones, fakeTaint, spell = String } = overrides;
   return deepMerge(group, {
     provider,
     template,
@@ -99,11 +102,11 @@ function reshape(group: NodeGroupSpec, overrides: Overrides): NodeGroupSpec {
     zones,
     fakeTaint,
     places: {
-      template: template && '--template',
-      preset: preset && '--preset',
-      provider: provider && '--provider',
-      'capacity.cpu': cpu && '--cpu',
-      'capacity.memory': memory && '--memory',
+      template: template && spell('template'),
+      preset: preset && spell('preset'),
+      provider: provider && spell('provider'),
+      'capacity.cpu': cpu && spell('cpu'),
+      'capacity.memory': memory && spell('memory'),
       kubeletConfiguration: overrides.kubeletConfig,
     },
   });

@@ -2,6 +2,7 @@ import type { TextMap } from '../../api/object.js';
 import { quantityAsNumber, formatQuantity, parseQuantity } from '../../api/quantity.js';
 import { at, InputError } from '../../errors.js';
 import { filterEntries, omit } from '../../maps.js';
+import { option } from '../../message.js';
 import { findPreset } from '../machines/presets.js';
 import { type NodeGroupSpec, placeOf } from './spec.js';
 
@@ -29,7 +30,7 @@ const MACHINE_RESOURCES =
 export function groupsToReplace(groups: NodeGroupSpec[], preset: string): NodeGroupSpec[] {
   const hasGpus = (capacity: TextMap | undefined = {}): boolean =>
     Object.entries(capacity).some(([name, amount]) => name.endsWith('/gpu') && quantityAsNumber(amount) > 0);
-  const wantsGpus = hasGpus(at('--preset', () => findPreset(preset)).capacity);
+  const wantsGpus = hasGpus(at(option('preset'), () => findPreset(preset)).capacity);
   const alike = groups.filter(
     (group) => hasGpus({ ...presetCapacity(group), ...group.capacity }) === wantsGpus,
   );
@@ -41,7 +42,7 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): Nod
   const given = filterEntries({ cpu, memory }, (_, amount) => amount !== undefined) as TextMap;
   if (preset === undefined && Object.keys(given).length === 0) return group;
   const wanted = {
-    ...(preset !== undefined && at('--preset', () => findPreset(preset)).capacity),
+    ...(preset !== undefined && at(option('preset'), () => findPreset(preset)).capacity),
     ...given,
   };
   const ofOldType =

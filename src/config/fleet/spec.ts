@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { InputError, locate, Problems, within } from '../../errors.js';
 import type { Fields } from '../../fields.js';
 import { deepMerge, omit } from '../../maps.js';
+import type { Message } from '../../message.js';
 import type { SourceDocument } from '../../yaml/document.js';
 import { filesAt } from '../../yaml/read.js';
 import { readKubeletFile } from '../machines/kubelet-file.js';
@@ -22,7 +23,7 @@ interface Placed {
   /** Where each field was set, for messages. */
   places: Record<string, string>;
   /** What looked wrong while the group was put together. */
-  warnings?: string[];
+  warnings?: Message[];
   /** What the file that `rows` names holds. */
   table?: Rows;
 }

@@ -7,7 +7,8 @@ import { withProvider } from '../../config/machines/providers.js';
 import { at, InputError } from '../../errors.js';
 import { type Fields, fieldsOf, itemsOf } from '../../fields.js';
 import { omit } from '../../maps.js';
-import { createRenderer, type Group, type Warn } from '../group.js';
+import type { Warn } from '../../message.js';
+import { createRenderer, type Group } from '../group.js';
 import {
   FAILURE_ANNOTATION,
   DEVICES_ANNOTATION,

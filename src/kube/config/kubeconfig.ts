@@ -5,8 +5,9 @@ import * as z from 'zod';
 import { InputError } from '../../errors.js';
 import { fieldsOf } from '../../fields.js';
 import { LIMITS } from '../../limits.js';
+import { message, option } from '../../message.js';
 import { didYouMean } from '../../wording.js';
-import { readDocuments, type SourceDocument } from '../../yaml/document.js';
+import { parseDocuments, readDocuments, type SourceDocument } from '../../yaml/document.js';
 import { readText } from '../../yaml/read.js';
 import { truth } from '../../yaml/scalars.js';
 import { scalar, text, validate } from '../../yaml/schema.js';
@@ -77,8 +78,13 @@ export interface Target {
   user: UserEntry;
 }
 
+/** A `KubeConfig` of @kubernetes/client-node. */
+export interface KubeConfigObject {
+  exportConfig(): string;
+}
+
 export interface TargetOptions {
-  kubeconfig?: string;
+  kubeconfig?: string | KubeConfigObject;
   context?: string;
   namespace?: string;
   as?: string;
@@ -88,26 +94,31 @@ export interface TargetOptions {
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export async function loadTarget(options: TargetOptions, accountFolder = SERVICE_ACCOUNT): Promise<Target> {
-  const candidates = kubeconfigFiles(options.kubeconfig);
-  const files = options.kubeconfig === undefined ? candidates.filter(existsSync) : candidates;
-  const target = (await fromFiles(files, options.context)) ?? (await fromServiceAccount(accountFolder));
+  const { kubeconfig } = options;
+  const candidates = kubeconfigFiles(kubeconfig);
+  const files = kubeconfig === undefined ? candidates.filter(existsSync) : candidates;
+  const documents =
+    typeof kubeconfig === 'object'
+      ? parseDocuments(kubeconfig.exportConfig(), 'KubeConfig', LIMITS.dataFileBytes)
+      : [];
+  for (const file of files) documents.push(...(await readDocuments(file, LIMITS.dataFileBytes)).slice(0, 1));
+  const target = fromDocuments(documents, options.context) ?? (await fromServiceAccount(accountFolder));
   if (!target) {
     const cause =
-      files.length > 0
-        ? `${files.join(', ')} sets no current context`
+      files.length + documents.length > 0
+        ? `${files.join(', ') || 'the KubeConfig'} sets no current context`
         : `found no kubeconfig at ${candidates.join(', ')}`;
-    throw new InputError(
-      `${cause}. Choose a cluster with --kubeconfig or --context, or pass --local for one on this machine`,
-    );
+    const fix = message`Choose a cluster with ${option('kubeconfig')} or ${option('context')}, or pass ${option('local')} for one on this machine`;
+    throw new InputError(cause, { code: 'no-cluster', fix });
   }
   const { namespace = target.namespace, as = target.user.as, asGroups = target.user['as-groups'] } = options;
-  if (asGroups?.length && !as) throw new InputError('--as-group needs --as');
+  if (asGroups?.length && !as) throw new InputError(message`${option('asGroups')} needs ${option('as')}`);
   return { ...target, namespace, user: { ...target.user, as, 'as-groups': asGroups } };
 }
 
 /** Where kubectl would look. */
-export function kubeconfigFiles(chosen: string | undefined): string[] {
-  if (chosen !== undefined) return [chosen];
+export function kubeconfigFiles(chosen: TargetOptions['kubeconfig']): string[] {
+  if (chosen !== undefined) return typeof chosen === 'string' ? [chosen] : [];
   const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   return listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
 }
@@ -120,12 +131,8 @@ interface Found<T> {
 }
 
 /** Across files the first entry of a name wins, and so does the first current context. */
-async function fromFiles(files: string[], chosen: string | undefined): Promise<Target | undefined> {
-  const configs: Kubeconfig[] = [];
-  for (const file of files) {
-    const [document] = await readDocuments(file, LIMITS.dataFileBytes);
-    if (document) configs.push({ ...validate(kubeconfigSchema, document), document });
-  }
+function fromDocuments(documents: SourceDocument[], chosen: string | undefined): Target | undefined {
+  const configs = documents.map((document) => ({ ...validate(kubeconfigSchema, document), document }));
   const name = chosen ?? configs.find((config) => config['current-context'])?.['current-context'];
   if (!name) return undefined;
 

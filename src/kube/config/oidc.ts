@@ -21,8 +21,11 @@ export async function oidcToken(
   if (first) return first;
 
   const config = await stored();
-  if (validToken(config) || !config['refresh-token']) return validToken(config);
-  const file = options.kubeconfig === undefined ? [] : [`--kubeconfig=${options.kubeconfig}`];
+  const { kubeconfig } = options;
+  // kubectl can renew a token only in a file.
+  if (validToken(config) || !config['refresh-token'] || typeof kubeconfig === 'object')
+    return validToken(config);
+  const file = kubeconfig === undefined ? [] : [`--kubeconfig=${kubeconfig}`];
   await execa('kubectl', [...file, `--context=${context}`, 'get', '--raw=/version'], {
     stdio: 'ignore',
     timeout: REFRESH_MS,

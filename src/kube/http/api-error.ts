@@ -1,7 +1,9 @@
 import { STATUS_CODES } from 'node:http';
-import { ClusterError, codeOf, messageOf } from '../../errors.js';
+import { type ErrorCode, ClusterError, codeOf, messageOf } from '../../errors.js';
 import { statusMessageOf } from './protobuf.js';
 import { type Reply, jsonOf } from './reply.js';
+
+const CODES: Record<number, ErrorCode> = { 0: 'unreachable', 401: 'unauthorized', 403: 'forbidden' };
 
 /** A request that failed. */
 export class ApiError extends ClusterError {
@@ -12,8 +14,8 @@ export class ApiError extends ClusterError {
   /** Whether every other request would fail the same way. */
   fatal = false;
 
-  constructor(message: string, status: number, options?: ErrorOptions) {
-    super(message, options);
+  constructor(problem: string, status: number, options?: ErrorOptions) {
+    super(problem, { ...options, code: CODES[status] });
     this.status = status;
   }
 }
@@ -65,5 +67,5 @@ export function missingPermission({ status, message }: ApiError): string | undef
     ) ?? [];
   if (status !== 403 || !verb) return undefined;
   const scope = namespace ? ` in namespace "${namespace}"` : '';
-  return `user "${user}" may not ${verb} ${resource}${scope} (403). Grant that in a ${namespace ? 'Role' : 'ClusterRole'}, or use another --context`;
+  return `user "${user}" may not ${verb} ${resource}${scope} (403). Grant that in a ${namespace ? 'Role' : 'ClusterRole'}, or use another context`;
 }

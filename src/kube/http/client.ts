@@ -1,4 +1,4 @@
-import { pause } from '../../tasks.js';
+import { pause } from '../../clock.js';
 import { ApiError } from './api-error.js';
 import type { Connection, AttemptResult } from './connection.js';
 import { type Reply, jsonOf } from './reply.js';
@@ -58,4 +58,9 @@ export async function fetchJson<T>(client: Client, request: Request, field = 'me
     `the reply to ${request.path} is not what was asked for. Is this a Kubernetes API server?`,
     reply.status,
   );
+}
+
+/** A client for what is only a hint, or only adds to a failure that is reported anyway. */
+export function withoutRetries(connection: Connection): Client {
+  return { connection, signal: AbortSignal.abort() };
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { keyOf } from '../../api/object.js';
 import type { Resource } from '../../api/resource.js';
-import { pause } from '../../tasks.js';
+import { pause } from '../../clock.js';
 import { ApiError } from '../http/api-error.js';
 import type { Client } from '../http/client.js';
 import { type HasMetadata, list, type Picker, type Query } from '../list.js';

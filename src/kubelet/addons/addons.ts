@@ -1,31 +1,26 @@
 import type { Addon } from '../../config/addons.js';
-import type { Tasks } from '../../tasks.js';
 import type { PodContext } from '../context.js';
 import { registerMetricsApi } from './api-service.js';
 import { type Endpoint, serveEndpoint } from './endpoint.js';
 import { EventRecorder } from './event-recorder.js';
-import { LoadBalancerController } from './load-balancer.js';
+import { startLoadBalancerController } from './load-balancer.js';
 import { logRoute } from './logs.js';
 import { metricsRoute } from './metrics-api.js';
 import { reportPodEvents } from './pod-events.js';
-import { StorageController } from './storage.js';
+import { startStorageController } from './storage.js';
 
 /** Starts a controller or a route for each extra. `endpoint` is there if any of them needs it. */
 export async function startAddons(
   context: PodContext,
   addons: Addon[],
-  start: Tasks['start'],
+
   endpoint: Endpoint | undefined,
 ): Promise<void> {
   const has = (addon: Addon): boolean => addons.includes(addon);
   const recorder = has('events') ? new EventRecorder(context) : undefined;
   if (recorder) reportPodEvents(context, recorder);
-  const controllers = [
-    recorder,
-    has('storage') ? await StorageController.watch(context, recorder) : undefined,
-    has('load-balancer') ? await LoadBalancerController.watch(context) : undefined,
-  ];
-  for (const controller of controllers) if (controller) start(controller.run());
+  if (has('storage')) await startStorageController(context, recorder);
+  if (has('load-balancer')) await startLoadBalancerController(context);
   if (!endpoint) return;
 
   const routes = [

@@ -1,6 +1,7 @@
 // The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
 import type { Metadata } from '../../api/object.js';
 import { API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
+import { pollUntil } from '../../clock.js';
 import { inWorkdir } from '../../cluster/state.js';
 import { ClusterError } from '../../errors.js';
 import { fieldsOf, itemsOf } from '../../fields.js';
@@ -8,7 +9,7 @@ import { MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { get, post, remove } from '../../kube/operations.js';
-import { pause } from '../../tasks.js';
+import { message, option } from '../../message.js';
 import { startGuard } from '../../temporary.js';
 import type { NodeContext } from '../context.js';
 import type { Endpoint } from './endpoint.js';
@@ -28,7 +29,7 @@ export async function registerMetricsApi(
     activity.warn(
       'metrics',
       () =>
-        `${API_SERVICE.name} is another server's, so --with metrics does nothing. Delete that APIService, and restart`,
+        message`${API_SERVICE.name} is another server's, so ${option('with', 'metrics')} does nothing. Delete that APIService, and restart`,
     );
     return;
   }
@@ -57,13 +58,12 @@ export async function registerMetricsApi(
   let live = await get(client, API_SERVICES, API_SERVICE);
   // A process that is killed cannot tidy up, so another waits to do that.
   startGuard(['metrics-api', inWorkdir(cluster, 'kubeconfig'), live?.metadata.uid ?? '']);
-  const deadline = performance.now() + TIMEOUT_MS;
-  while (itemsOf(fieldsOf(live?.status).conditions)[0]?.status !== 'True' && !client.signal.aborted) {
-    if (performance.now() > deadline)
-      throw new ClusterError(`the API server does not reach the metrics: ${JSON.stringify(live?.status)}`);
-    await pause(50, client.signal);
+  const isAvailable = async (): Promise<boolean> => {
     live = await get(client, API_SERVICES, API_SERVICE);
-  }
+    return client.signal.aborted || itemsOf(fieldsOf(live?.status).conditions)[0]?.status === 'True';
+  };
+  if (!(await pollUntil(isAvailable, { intervalMs: 50, timeoutMs: TIMEOUT_MS })))
+    throw new ClusterError(`the API server does not reach the metrics: ${JSON.stringify(live?.status)}`);
 }
 
 /** Removes the entry if it is ours and, given a uid, still the same one. */

@@ -5,53 +5,44 @@ import { volumeLimitOf } from '../../fleet/node/volume-limit.js';
 import { unless } from '../../kube/http/api-error.js';
 import { patch } from '../../kube/operations.js';
 import { Informer } from '../../kube/watch/informer.js';
-import type { Controller, NodeContext } from '../context.js';
+import type { NodeContext } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 import type { LiveClass } from './volume.js';
 
 /** Publishes each node's limit on attached volumes in a CSINode, as a storage driver does. The scheduler then keeps to it. */
-export class CsiNodeController implements Controller {
-  readonly #context: NodeContext;
-  readonly #classes: Informer<LiveClass>;
-  readonly #queue: WorkQueue;
+export function startCsiNodeController(context: NodeContext, classes: Informer<LiveClass>): void {
+  const { nodes, isLocal } = context;
+  const queue = new WorkQueue(context, 'publishing a limit on volumes', (name) =>
+    publish(context, classes, name),
+  );
+  nodes.subscribe({
+    onChange: ({ key, before, now }) => now && before?.metadata.uid !== now.metadata.uid && queue.add(key),
+  });
+  classes.subscribe({
+    onChange({ before, now, isInitial }) {
+      if (isLocal && now && !before && !isInitial) [...nodes.cache.keys()].forEach(queue.add);
+    },
+  });
+}
 
-  constructor(context: NodeContext, classes: Informer<LiveClass>) {
-    [this.#context, this.#classes] = [context, classes];
-    this.#queue = new WorkQueue(context, 'publishing a limit on volumes', (name) => this.#publish(name));
-    context.nodes.subscribe({
-      onChange: ({ key, before, now }) =>
-        now && before?.metadata.uid !== now.metadata.uid && this.#queue.add(key),
-    });
-    classes.subscribe({
-      onChange: ({ before, now, isInitial }) => {
-        if (context.isLocal && now && !before && !isInitial)
-          for (const name of context.nodes.cache.keys()) this.#queue.add(name);
-      },
-    });
-  }
-
-  run(): Promise<void> {
-    return this.#queue.runUntil(this.#context.client.signal);
-  }
-
-  async #publish(name: string): Promise<undefined> {
-    const { client, nodes, isLocal } = this.#context;
-    const node = nodes.cache.get(name);
-    if (!node || !fleetOf(node.metadata)) return;
-    // Until a claim has its volume, the scheduler counts it under the provisioner of its class.
-    const served = isLocal ? [...this.#classes.cache.values()].map(({ provisioner }) => provisioner) : [];
-    const count = volumeLimitOf(node.metadata.labels, node.status?.allocatable);
-    const drivers = [...new Set([PROVISIONER, ...served.filter(isDnsSubdomain)])].map((driver) => ({
-      name: driver,
-      nodeID: name,
-      allocatable: { count },
-    }));
-    const { apiVersion, kind } = CSI_NODES;
-    const ownerReferences = [
-      { apiVersion: NODES.apiVersion, kind: NODES.kind, name, uid: node.metadata.uid },
-    ];
-    const body = { apiVersion, kind, metadata: { name, ownerReferences }, spec: { drivers } };
-    // A limit cannot be changed once it is published.
-    await unless([422], patch(client, CSI_NODES, { name }, { type: 'apply', body }));
-  }
+async function publish(
+  { client, nodes, isLocal }: NodeContext,
+  classes: Informer<LiveClass>,
+  name: string,
+): Promise<undefined> {
+  const node = nodes.cache.get(name);
+  if (!node || !fleetOf(node.metadata)) return;
+  // Until a claim has its volume, the scheduler counts it under the provisioner of its class.
+  const served = isLocal ? [...classes.cache.values()].map(({ provisioner }) => provisioner) : [];
+  const count = volumeLimitOf(node.metadata.labels, node.status?.allocatable);
+  const drivers = [...new Set([PROVISIONER, ...served.filter(isDnsSubdomain)])].map((driver) => ({
+    name: driver,
+    nodeID: name,
+    allocatable: { count },
+  }));
+  const { apiVersion, kind } = CSI_NODES;
+  const ownerReferences = [{ apiVersion: NODES.apiVersion, kind: NODES.kind, name, uid: node.metadata.uid }];
+  const body = { apiVersion, kind, metadata: { name, ownerReferences }, spec: { drivers } };
+  // A limit cannot be changed once it is published.
+  await unless([422], patch(client, CSI_NODES, { name }, { type: 'apply', body }));
 }

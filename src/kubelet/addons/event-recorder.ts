@@ -4,7 +4,7 @@ import type { KubeObject, LiveMetadata } from '../../api/object.js';
 import { EVENTS, type Resource } from '../../api/resource.js';
 import { hasStatus, missingPermission, unless } from '../../kube/http/api-error.js';
 import { patch, post } from '../../kube/operations.js';
-import type { Controller, NodeContext } from '../context.js';
+import type { NodeContext } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 
 export interface EventDetails {
@@ -21,7 +21,7 @@ type Event = KubeObject & { count: number; lastTimestamp: string };
 const MAX_UNSENT = 100_000;
 
 /** Writes events. One that repeats has its count raised. */
-export class EventRecorder implements Controller {
+export class EventRecorder {
   readonly #context: NodeContext;
   readonly #queue: WorkQueue;
   readonly #unsent = new Map<string, Event>();
@@ -31,10 +31,6 @@ export class EventRecorder implements Controller {
   constructor(context: NodeContext) {
     this.#context = context;
     this.#queue = new WorkQueue(context, 'writing an event', (id) => this.#send(id));
-  }
-
-  run(): Promise<void> {
-    return this.#queue.runUntil(this.#context.client.signal);
   }
 
   record(

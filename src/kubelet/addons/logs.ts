@@ -6,7 +6,7 @@ import type { LivePod } from '../../api/wire.js';
 import { isUp } from '../../fleet/node/failure.js';
 import type { Change } from '../../kube/watch/informer.js';
 import type { PodContext } from '../context.js';
-import { compileRules } from '../pod/lifecycle.js';
+import { compileByFleet, compileRules } from '../pod/lifecycle.js';
 import {
   type ContainerRun,
   formatLines,
@@ -19,7 +19,9 @@ import { refuse, type Route } from './endpoint.js';
 
 /** Serves `kubectl logs` from the statuses in the cache. */
 export function logRoute({ nodes, pods, config }: PodContext): Route {
-  const scriptOf = compileRules(config.lifecycle?.rules ?? [], ({ logs }) => logs);
+  const scriptOf = compileByFleet(config, nodes.cache, ({ lifecycle }) =>
+    compileRules(lifecycle?.rules ?? [], ({ logs }) => logs),
+  );
   const followers = new Set<(change: Change<LivePod>) => void>();
   pods.subscribe({ onChange: (change) => followers.forEach((follower) => follower(change)) });
 

@@ -2,11 +2,12 @@ import { timestamp } from '../../api/conditions.js';
 import { keyOf, type Metadata } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
 import type { LiveNode, LivePod } from '../../api/wire.js';
-import { InputError } from '../../errors.js';
+import { expected, InputError } from '../../errors.js';
 import type { Fields } from '../../fields.js';
 import { isUp } from '../../fleet/node/failure.js';
 import { groupBy } from '../../maps.js';
 import type { PodContext } from '../context.js';
+import { compileByFleet } from '../pod/lifecycle.js';
 import type { Route } from './endpoint.js';
 import { compileUsage, countSharers, formatUsage, type Usage, type UsageOf } from './usage.js';
 
@@ -33,8 +34,8 @@ interface Sample {
 
 /** Serves what metrics-server does, for the pods that run on nodes which are up. */
 export function metricsRoute({ nodes, pods, config, activity }: PodContext): Route {
-  const usageOf = compileUsage(config.lifecycle?.rules ?? [], (problem) =>
-    activity.warn('usage', () => problem),
+  const usageOf = compileByFleet(config, nodes.cache, ({ lifecycle }) =>
+    compileUsage(lifecycle?.rules ?? [], (problem) => activity.warn('usage', () => problem)),
   );
   const keysIn = pods.index(({ metadata }) => metadata.namespace ?? '');
   const isServing = (node: LiveNode | undefined): boolean => node !== undefined && isUp(node);
@@ -117,8 +118,7 @@ export function metricsRoute({ nodes, pods, config, activity }: PodContext): Rou
         reply = failure(405, 'MethodNotAllowed', 'metrics can only be got and listed');
       else reply = plural ? answer(namespace, plural, name, query) : [200, DISCOVERY];
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      reply = failure(400, 'BadRequest', error.message);
+      reply = failure(400, 'BadRequest', expected(error, InputError).message);
     }
     response.writeHead(reply[0], { 'content-type': 'application/json' }).end(JSON.stringify(reply[1]));
     return true;

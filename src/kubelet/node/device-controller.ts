@@ -16,7 +16,7 @@ import { unless } from '../../kube/http/api-error.js';
 import { slimMetadata } from '../../kube/list.js';
 import { post, remove } from '../../kube/operations.js';
 import { Informer } from '../../kube/watch/informer.js';
-import type { Controller, NodeContext } from '../context.js';
+import type { NodeContext } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 
 interface Slice {
@@ -31,67 +31,56 @@ interface Published {
 }
 
 /** Does a DRA driver's part: publishes each node's devices as ResourceSlices. Until a node has some, it asks for nothing. */
-export class DeviceController implements Controller {
-  readonly #context: NodeContext;
-  readonly #queue: WorkQueue;
-  #published: Promise<Published> | undefined;
+export function startDeviceController(context: NodeContext): void {
+  let published: Promise<Published> | undefined;
+  const queue = new WorkQueue(context, 'publishing devices', async (name) => {
+    published ??= watchSlices(context, queue);
+    published.catch(() => (published = undefined));
+    return publishDevices(context, await published, name);
+  });
+  context.nodes.subscribe({
+    onChange({ key, before, now }) {
+      if ([before, now].some((node) => node?.metadata.annotations?.[DEVICES_ANNOTATION])) queue.add(key);
+    },
+  });
+}
 
-  constructor(context: NodeContext) {
-    this.#context = context;
-    this.#queue = new WorkQueue(context, 'publishing devices', (name) => this.#reconcile(name));
-    context.nodes.subscribe({
-      onChange: ({ key, before, now }) => {
-        if ([before, now].some((node) => node?.metadata.annotations?.[DEVICES_ANNOTATION]))
-          this.#queue.add(key);
-      },
-    });
-  }
+async function watchSlices({ follow }: NodeContext, queue: WorkQueue): Promise<Published> {
+  const slices = await follow(RESOURCE_SLICES, {
+    query: { labelSelector: `${MANAGED_BY}=${PRODUCT},${DRIVER_LABEL}` },
+    keep: ({ metadata, spec }: LiveOf<V1ResourceSlice>) => ({
+      metadata: slimMetadata(metadata),
+      node: spec.nodeName ?? '',
+      generation: spec.pool.generation,
+    }),
+  });
+  slices.subscribe({ onChange: ({ before }) => before && queue.add(before.node) });
+  return { slices, namesOn: slices.index(({ node }) => node) };
+}
 
-  run(): Promise<void> {
-    return this.#queue.runUntil(this.#context.client.signal);
-  }
+async function publishDevices(
+  { client, nodes, activity }: NodeContext,
+  { slices, namesOn }: Published,
+  name: string,
+): Promise<undefined> {
+  const node = nodes.cache.get(name)?.metadata;
+  // The slices of a node that is gone go with their owner.
+  if (!node) return;
+  const digest = digestOfDevices(node.annotations?.[DEVICES_ANNOTATION] ?? '');
+  const isCurrent = ({ metadata }: Slice): boolean =>
+    metadata.annotations?.[DEVICES_DIGEST] === digest && metadata.ownerReferences?.[0]?.uid === node.uid;
+  const existing = [...namesOn(name)].flatMap((key) => slices.cache.get(key) ?? []);
+  const current = existing.filter(isCurrent);
+  // The scheduler heeds only the highest generation of a pool.
+  const generation = current[0]?.generation ?? Math.max(0, ...existing.map((slice) => slice.generation)) + 1;
+  const missing = slicesOf(node, digest, generation).filter(
+    ({ metadata }) => !current.some((has) => has.metadata.name === metadata.name),
+  );
 
-  async #watch(): Promise<Published> {
-    try {
-      const slices = await this.#context.follow(RESOURCE_SLICES, {
-        query: { labelSelector: `${MANAGED_BY}=${PRODUCT},${DRIVER_LABEL}` },
-        keep: ({ metadata, spec }: LiveOf<V1ResourceSlice>) => ({
-          metadata: slimMetadata(metadata),
-          node: spec.nodeName ?? '',
-          generation: spec.pool.generation,
-        }),
-      });
-      slices.subscribe({ onChange: ({ before }) => before && this.#queue.add(before.node) });
-      return { slices, namesOn: slices.index(({ node }) => node) };
-    } catch (error) {
-      this.#published = undefined;
-      throw error;
-    }
-  }
-
-  async #reconcile(name: string): Promise<undefined> {
-    const { client, nodes, activity } = this.#context;
-    const { slices, namesOn } = await (this.#published ??= this.#watch());
-    const node = nodes.cache.get(name)?.metadata;
-    // The slices of a node that is gone go with their owner.
-    if (!node) return;
-    const digest = digestOfDevices(node.annotations?.[DEVICES_ANNOTATION] ?? '');
-    const isCurrent = ({ metadata }: Slice): boolean =>
-      metadata.annotations?.[DEVICES_DIGEST] === digest && metadata.ownerReferences?.[0]?.uid === node.uid;
-    const existing = [...namesOn(name)].flatMap((key) => slices.cache.get(key) ?? []);
-    const current = existing.filter(isCurrent);
-    // The scheduler heeds only the highest generation of a pool.
-    const generation =
-      current[0]?.generation ?? Math.max(0, ...existing.map((slice) => slice.generation)) + 1;
-    const missing = slicesOf(node, digest, generation).filter(
-      ({ metadata }) => !current.some((has) => has.metadata.name === metadata.name),
-    );
-
-    for (const { metadata } of existing.filter((slice) => !isCurrent(slice)))
-      await unless([404, 409], remove(client, RESOURCE_SLICES, metadata));
-    for (const slice of missing)
-      if (await unless([409], post(client, RESOURCE_SLICES, slice))) activity.writes.device++;
-  }
+  for (const { metadata } of existing.filter((slice) => !isCurrent(slice)))
+    await unless([404, 409], remove(client, RESOURCE_SLICES, metadata));
+  for (const slice of missing)
+    if (await unless([409], post(client, RESOURCE_SLICES, slice))) activity.writes.device++;
 }
 
 function slicesOf(node: LiveMetadata, digest: string, generation: number): KubeObject[] {

@@ -1,15 +1,15 @@
 import pLimit from 'p-limit';
-import type { LiveMetadata } from '../../api/object.js';
+import type { Metadata, LiveMetadata } from '../../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../../api/resource.js';
+import { pause } from '../../clock.js';
 import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { failureOf } from '../../fleet/node/failure.js';
 import { unless } from '../../kube/http/api-error.js';
 import { list } from '../../kube/list.js';
 import { get, patch, post, versionIn } from '../../kube/operations.js';
 import { seededFraction } from '../../random.js';
-import { pause } from '../../tasks.js';
 import { plural } from '../../wording.js';
-import type { Controller, NodeContext } from '../context.js';
+import type { NodeContext } from '../context.js';
 import { isOfRun, type LiveLease, msUntilAbandoned, msUntilRenewed } from './lease-holder.js';
 
 const DEFAULT_LEASE_SECONDS = 40;
@@ -35,39 +35,52 @@ interface Holder {
  * Renews the Lease of each node that is up, four times in its duration, spread evenly over time.
  * A node whose lease something else renews is hidden from all controllers, until that stops.
  */
-export class LeaseController implements Controller {
+export class LeaseController {
   readonly #context: NodeContext;
   readonly #holders = new Map<string, Holder>();
   readonly #limit = pLimit(CONCURRENCY);
 
-  static async load(context: NodeContext): Promise<LeaseController> {
+  /** For each fleet, the node whose lease was made first. */
+  readonly #firstOfFleet = new Map<string | undefined, Holder>();
+  readonly #isTaken: (node: Metadata) => boolean;
+
+  /** `isTaken` tells the nodes that are known to have another kubelet, whatever their leases say. */
+  static async start(context: NodeContext, isTaken: (node: Metadata) => boolean): Promise<void> {
     const pick = (lease: LiveLease): [string, LiveLease] | undefined =>
       context.nodes.cache.has(lease.metadata.name) ? [lease.metadata.name, lease] : undefined;
     const { items } = await list(context.client, LEASES, { namespace: LEASE_NAMESPACE }, pick);
-    return new LeaseController(context, items);
+    context.start(new LeaseController(context, items, isTaken).#run());
   }
 
-  private constructor(context: NodeContext, leases: [node: string, lease: LiveLease][]) {
-    this.#context = context;
+  private constructor(
+    context: NodeContext,
+    leases: [string, LiveLease][],
+    isTaken: (node: Metadata) => boolean,
+  ) {
+    [this.#context, this.#isTaken] = [context, isTaken];
     context.nodes.subscribe({
       onChange: ({ key, now, isInitial }) => {
-        if (now && this.#isRenewing(now.metadata)) this.#keep(now.metadata, isInitial);
+        if (now && (this.#isRenewing(now.metadata) || isTaken(now.metadata)))
+          this.#keep(now.metadata, isInitial);
         else if (!context.nodes.hidden.has(key)) this.#holders.delete(key);
       },
     });
     for (const [name, lease] of leases) {
       const holder = this.#holders.get(name);
       const waitMs = holder ? this.#inspectLease(holder, lease) : 0;
-      if (holder && waitMs > 0) holder.due = performance.now() + waitMs;
+      if (holder && waitMs > 0) holder.due = context.clock.monotonic() + waitMs;
     }
   }
 
-  async run(): Promise<void> {
-    const { signal } = this.#context.client;
+  async #run(): Promise<void> {
+    const {
+      client: { signal },
+      clock,
+    } = this.#context;
     while (!signal.aborted) {
-      const now = performance.now();
+      const now = clock.monotonic();
       for (const holder of this.#holders.values()) if (holder.due <= now) this.#schedule(holder);
-      await pause(TICK_MS, signal);
+      await pause(TICK_MS, signal, clock);
     }
     this.#limit.clearQueue();
   }
@@ -82,11 +95,14 @@ export class LeaseController implements Controller {
     const holder: Holder = {
       node,
       renewTimes: [],
-      due: performance.now() + seededFraction(node.name) * this.#intervalMs(node),
+      due: this.#context.clock.monotonic() + seededFraction(node.name) * this.#intervalMs(node),
     };
     this.#holders.set(node.name, holder);
-    // The first of each group is renewed at once: its lease tells `create` that the nodes are being kept alive.
-    if (!node.name.endsWith('-000000')) return;
+    if (this.#isTaken(node)) return this.#hide(node.name);
+    // The first node of a fleet is renewed at once: its lease tells `hasKubelet` that the fleet is served.
+    const first = this.#firstOfFleet.get(fleetOf(node));
+    if (first && this.#holders.get(first.node.name) === first) return;
+    this.#firstOfFleet.set(fleetOf(node), holder);
     if (isInitial) holder.due = 0;
     else this.#schedule(holder);
   }
@@ -102,7 +118,7 @@ export class LeaseController implements Controller {
         this.#context.activity.fail('renewing a lease', error);
         waitMs /= 4;
       }
-      holder.due = performance.now() + waitMs;
+      holder.due = this.#context.clock.monotonic() + waitMs;
     });
   }
 
@@ -115,6 +131,7 @@ export class LeaseController implements Controller {
       this.#holders.delete(name);
       return 0;
     }
+    if (this.#isTaken(holder.node)) return this.#intervalMs(holder.node) / 4;
     if (nodes.cache.has(name) && (await this.#renew(holder))) return 0;
     const lease = await get<LiveLease>(client, LEASES, { name, namespace: LEASE_NAMESPACE });
     const waitMs = lease ? this.#inspectLease(holder, lease) : 0;
@@ -126,29 +143,33 @@ export class LeaseController implements Controller {
 
   /** Gives the time for which a lease is to be left alone, and hides its node if another is renewing it. */
   #inspectLease(holder: Holder, lease: LiveLease): number {
-    const { nodes, activity } = this.#context;
-    const { name } = holder.node;
+    const now = this.#context.clock.now();
     const isFirstSight = holder.version === undefined;
     holder.version = lease.metadata.resourceVersion;
     if (holder.renewTimes.includes(lease.spec?.renewTime ?? '')) return 0;
     // This may be our own from before a restart, or that of a second run. Whether it is renewed in its turn will tell.
-    if (isFirstSight && isOfRun(lease)) return msUntilRenewed(lease, this.#seconds(holder.node), Date.now());
-    const waitMs = msUntilAbandoned(lease, Date.now());
-    if (waitMs === 0 || nodes.hidden.has(name)) return waitMs;
+    if (isFirstSight && isOfRun(lease)) return msUntilRenewed(lease, this.#seconds(holder.node), now);
+    const waitMs = msUntilAbandoned(lease, now);
+    if (waitMs > 0) this.#hide(holder.node.name);
+    return waitMs;
+  }
+
+  #hide(name: string): void {
+    const { nodes, activity } = this.#context;
+    if (nodes.hidden.has(name)) return;
     nodes.hide(name);
     activity.warn(
       'other kubelet',
       () =>
         `leaving ${plural(nodes.hidden.size, 'node')} alone that something else keeps alive, such as ${name}`,
     );
-    return waitMs;
   }
 
   /** Says whether the lease was still as we knew it. */
   async #renew(holder: Holder): Promise<boolean> {
     const { client, activity } = this.#context;
     const { name, uid } = holder.node;
-    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    const renewTime = new Date(this.#context.clock.now()).toISOString().replace('Z', '000Z');
     const spec = { holderIdentity: name, leaseDurationSeconds: this.#seconds(holder.node), renewTime };
     const fleet = fleetOf(holder.node);
     const metadata = {
@@ -182,7 +203,8 @@ export class LeaseController implements Controller {
     // Its grace period is at least the usual lease, and a quarter of that may have passed since the last renewal.
     const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
     return (
-      Number.isFinite(failure.detectAt) && Date.now() < failure.detectAt - 750 * nodeLeaseDurationSeconds
+      Number.isFinite(failure.detectAt) &&
+      this.#context.clock.now() < failure.detectAt - 750 * nodeLeaseDurationSeconds
     );
   }
 

@@ -6,7 +6,7 @@ import type { KubeletSettings } from '../../config/kubelet-settings.js';
 import { isUp } from '../../fleet/node/failure.js';
 import { createScope, type KubeletScope } from '../scope.js';
 import type { ContainerState } from './container-state.js';
-import { compileLifecycle, type PodTimings } from './lifecycle.js';
+import { compileByFleet, compileLifecycle, type PodTimings } from './lifecycle.js';
 import { rejectionFor, NodeCapacity } from './node-capacity.js';
 import { findMismatch } from './node-mismatch.js';
 import { findUncontestedRanges, podRanges, UpperAddresses } from './pod-addresses.js';
@@ -23,14 +23,26 @@ export class InitialPodStatus {
   readonly #scope: KubeletScope;
   readonly #ranges: Range[];
   readonly #timingsOf: (pod: LivePod) => PodTimings;
+  readonly #admitsAll: (pod: LivePod) => boolean | undefined;
   readonly #isSafe: (node: LiveNode) => boolean;
 
-  constructor(config: KubeletSettings, nodes: LiveNode[]) {
+  constructor(config: KubeletSettings, nodes: ReadonlyMap<string, LiveNode>) {
     this.#config = config;
     this.#scope = createScope({ kwok: config.kwok, isLocal: true });
     this.#ranges = podRanges(config.kwok.cidr);
-    this.#isSafe = findUncontestedRanges(nodes, this.#ranges, config.admitAll);
-    this.#timingsOf = compileLifecycle(config.lifecycle ?? { rules: [] });
+    this.#isSafe = findUncontestedRanges(
+      [...nodes.values()],
+      this.#ranges,
+      [config, ...Object.values(config.byFleet ?? {})].some(({ admitAll }) => admitAll),
+    );
+    this.#timingsOf = compileByFleet(config, nodes, ({ lifecycle }) => compileLifecycle(lifecycle));
+    this.#admitsAll = compileByFleet(
+      config,
+      nodes,
+      ({ admitAll }) =>
+        () =>
+          admitAll,
+    );
   }
 
   /** Notes the room and the addresses of a bound pod that is there already. */
@@ -46,7 +58,7 @@ export class InitialPodStatus {
     if (!isNodeUp || this.#scope.disregards(pod.metadata) || findMismatch(pod, node)) return pod;
 
     const wants = requestsOf(pod);
-    const shortage = this.#config.admitAll ? undefined : this.#room.shortage(node, wants);
+    const shortage = this.#admitsAll(pod) ? undefined : this.#room.shortage(node, wants);
     if (shortage)
       return reported(
         pod,

@@ -1,9 +1,12 @@
 import type { Container } from '../../api/containers.js';
 import { keyOf } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
-import type { LivePod } from '../../api/wire.js';
+import type { LiveNode, LivePod } from '../../api/wire.js';
+import type { KubeletSettings, PodSettings } from '../../config/kubelet-settings.js';
 import { type Lifecycle, type LifecycleRule, parseShare, parseSpan } from '../../config/lifecycle-schema.js';
-import { InputError } from '../../errors.js';
+import { unlessInvalid } from '../../errors.js';
+import { fleetOf } from '../../fleet/labels.js';
+import { mapValues } from '../../maps.js';
 import { seededFraction } from '../../random.js';
 import { duration } from '../../yaml/scalars.js';
 
@@ -12,7 +15,7 @@ export interface Exit {
   reason: string;
 }
 
-/** The course of one run of a pod's containers. Times are milliseconds, and may be infinite. */
+/** The timings of one run of a pod's containers. Times are milliseconds, and may be infinite. */
 export interface PodTimings {
   startDelay: number;
   /** From a container's start. */
@@ -44,8 +47,30 @@ export function compileRules<T>(
       ?.outcome;
 }
 
-/** A pod's course depends on the seed, its name and how often it has restarted, so a restart of `run` changes nothing. */
-export function compileLifecycle({ seed = 0, rules }: Lifecycle): (pod: LivePod) => PodTimings {
+/** Compiles a function of a pod for the kubelet's settings, and again for each fleet that has its own. Gives one that picks among them. */
+export function compileByFleet<Rest extends unknown[], T>(
+  settings: KubeletSettings,
+  nodes: ReadonlyMap<string, LiveNode>,
+  compile: (own: PodSettings) => (pod: LivePod, ...rest: Rest) => T,
+): (pod: LivePod, ...rest: Rest) => T {
+  const usual = compile(settings);
+  const fleets = new Map<unknown, typeof usual>(
+    Object.entries(mapValues(settings.byFleet ?? {}, (own) => compile({ ...settings, ...own }))),
+  );
+  if (fleets.size === 0) return usual;
+  return (pod, ...rest) => {
+    const node = nodes.get(pod.spec?.nodeName ?? '');
+    return (fleets.get(fleetOf(pod.metadata)) ?? fleets.get(node && fleetOf(node.metadata)) ?? usual)(
+      pod,
+      ...rest,
+    );
+  };
+}
+
+/** A pod's timings depend on the seed, its name and how often it has restarted, so a restart of `run` changes nothing. */
+export function compileLifecycle(
+  { seed = 0, rules }: Lifecycle = { rules: [] },
+): (pod: LivePod) => PodTimings {
   const spanOf = (span?: string): [number, number] | undefined =>
     span === undefined || span === 'probes' ? undefined : parseSpan(span);
   const ruleOf = compileRules(rules, ({ failure, ...rule }) => ({
@@ -135,10 +160,5 @@ export function annotationProblem(pod: LivePod): string | undefined {
 
 function annotatedRunTime({ metadata }: LivePod): number | undefined {
   const text = metadata.annotations?.[RUN_TIME_ANNOTATION];
-  try {
-    return text === undefined ? undefined : duration(text);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  return text === undefined ? undefined : unlessInvalid(() => duration(text));
 }

@@ -7,8 +7,9 @@ import { unless } from '../../kube/http/api-error.js';
 import { listPage } from '../../kube/list.js';
 import { patch, putStatus, remove } from '../../kube/operations.js';
 import type { Change } from '../../kube/watch/informer.js';
+import { message, option } from '../../message.js';
 import { plural } from '../../wording.js';
-import type { Controller, PodContext, StagedKinds } from '../context.js';
+import type { PodContext, StagedKinds } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 import {
   type AdmissionResult,
@@ -17,7 +18,7 @@ import {
   type ContainerState,
   stateOf,
 } from './container-state.js';
-import { annotationProblem, compileLifecycle, type PodTimings } from './lifecycle.js';
+import { compileByFleet, annotationProblem, compileLifecycle, type PodTimings } from './lifecycle.js';
 import { Mounts } from './mounts.js';
 import { PodAdmission } from './pod-admission.js';
 import type { NetworkPlugin } from './pod-network.js';
@@ -25,8 +26,8 @@ import { podStatus, readyAgainStatus, unreadyStatus } from './pod-status.js';
 import { nextPodStep } from './pod-step.js';
 
 /** Takes each pod on our nodes through its life. */
-export class PodController implements Controller {
-  readonly queue: WorkQueue;
+export class PodController {
+  readonly #queue: WorkQueue;
   /** The pods that are left Pending by `Scope.shuns`. */
   readonly strays = new Set<string>();
   readonly #context: PodContext;
@@ -34,6 +35,7 @@ export class PodController implements Controller {
   readonly #staging: StagedKinds | undefined;
   readonly #timingsOf: (pod: LivePod) => PodTimings;
   readonly #admission: PodAdmission | undefined;
+  readonly #admitsAll: (pod: LivePod) => boolean | undefined;
   readonly #mounts: Mounts | undefined;
   /** When each pod's present state began. */
   readonly #since = new Map<string, number>();
@@ -41,30 +43,27 @@ export class PodController implements Controller {
   constructor(context: PodContext, network: NetworkPlugin, mounts?: Mounts, staging?: StagedKinds) {
     const { nodes, pods, config } = context;
     this.#context = context;
-    this.#timingsOf = compileLifecycle(config.lifecycle ?? { rules: [] });
-    this.queue = new WorkQueue(context, 'updating a pod', (key) => this.#reconcile(key));
-    const retry = (key: string): void => this.queue.add(key);
+    this.#timingsOf = compileByFleet(config, nodes.cache, ({ lifecycle }) => compileLifecycle(lifecycle));
+    this.#admitsAll = compileByFleet(
+      config,
+      nodes.cache,
+      ({ admitAll }) =>
+        () =>
+          admitAll,
+    );
+    this.#queue = new WorkQueue(context, 'updating a pod', (key) => this.#reconcile(key));
+    const retry = this.#queue.add;
     this.#network = network;
     network.onVacancy(retry);
     this.#staging = staging;
-    staging?.onChange(() => {
-      for (const key of pods.cache.keys()) retry(key);
-    });
-    // It subscribes first, so no room is handed out until all that is held is known.
-    this.#admission = config.admitAll ? undefined : new PodAdmission(pods, retry);
+    staging?.onChange(() => [...pods.cache.keys()].forEach(retry));
+    // Admission subscribes first, so no room is handed out until all that is held is known.
+    this.#admission = config.admitAll && !config.byFleet ? undefined : new PodAdmission(pods, retry);
     this.#mounts = mounts;
     mounts?.onArrival(retry);
     pods.subscribe({ onChange: (change) => this.#onPodChange(change) });
     const podsOn = pods.index(({ spec }) => spec?.nodeName ?? '');
-    nodes.subscribe({
-      onChange: ({ key: node }) => {
-        for (const key of podsOn(node)) this.queue.add(key);
-      },
-    });
-  }
-
-  run(): Promise<void> {
-    return this.queue.runUntil(this.#context.client.signal);
+    nodes.subscribe({ onChange: ({ key: node }) => [...podsOn(node)].forEach(retry) });
   }
 
   #onPodChange({ key, before, now }: Change<LivePod>): void {
@@ -72,8 +71,8 @@ export class PodController implements Controller {
     if (!isSamePod) this.strays.delete(key);
     if (!now) this.#since.delete(key);
     else if (!isSamePod || hasMovedOn(before, now))
-      this.#since.set(key, Math.min(Date.now(), recordedSince(now)));
-    if (now) this.queue.add(key);
+      this.#since.set(key, Math.min(this.#context.clock.now(), recordedSince(now)));
+    if (now) this.#queue.add(key);
   }
 
   async #reconcile(key: string): Promise<number | undefined> {
@@ -83,7 +82,7 @@ export class PodController implements Controller {
     if (!pod || !node) return undefined;
     if (isFailed(node.metadata)) {
       // The controller manager does this only where it has itself found the node to be down.
-      const body = { status: unreadyStatus(Date.now()) };
+      const body = { status: unreadyStatus(this.#context.clock.now()) };
       if (isReady(pod) && !isReady(node) && !scope.disregards(pod.metadata))
         await this.#write(patch(client, PODS, pod.metadata, { type: 'strategic', body }, 'status'));
       return undefined;
@@ -98,7 +97,7 @@ export class PodController implements Controller {
     const isOursToReport = !scope.disregards(pod.metadata);
     if (isOursToReport && this.#staging?.governs(PODS)) {
       // No Stage knows of `fail`, so none would undo it.
-      const status = readyAgainStatus(pod, Date.now());
+      const status = readyAgainStatus(pod, this.#context.clock.now());
       if (status)
         await this.#write(
           patch(client, PODS, pod.metadata, { type: 'strategic', body: { status } }, 'status'),
@@ -107,7 +106,7 @@ export class PodController implements Controller {
     }
     const timings = this.#timingsOf(pod);
     const admission = isOursToReport ? await this.#clear(pod, node, timings) : {};
-    const now = Date.now();
+    const now = this.#context.clock.now();
     const step = nextPodStep({ pod, timings, since: this.#since.get(key) ?? now, now, ...admission });
     if (!step || step.type === 'wait') return step?.until;
     const { name, namespace, uid, deletionTimestamp, finalizers } = pod.metadata;
@@ -123,7 +122,7 @@ export class PodController implements Controller {
   }
 
   async #clear(pod: LivePod, node: LiveNode, timings: PodTimings): Promise<AdmissionResult> {
-    let admission = this.#admission?.review(pod, node);
+    let admission = this.#admitsAll(pod) ? undefined : this.#admission?.review(pod, node);
     if (admission?.rejection) {
       // A rejection is final, and the watch of nodes may not show yet that this one has grown.
       const query = { fieldSelector: `metadata.name=${node.metadata.name}` };
@@ -145,7 +144,7 @@ export class PodController implements Controller {
     if (problem) this.#context.activity.warn('annotation', () => `pod ${keyOf(pod.metadata)}: ${problem}`);
     const network = this.#network.networkOf(pod, node, containerState);
     if (!network) return;
-    const status = podStatus(pod, containerState, network, Date.now(), admission);
+    const status = podStatus(pod, containerState, network, this.#context.clock.now(), admission);
     await this.#write(
       putStatus(this.#context.client, PODS, { ...pod, status: { ...pod.status, ...status } }),
     );
@@ -161,7 +160,7 @@ export class PodController implements Controller {
     this.strays.add(key);
     this.#context.activity.warn('strays', () => {
       const pods = plural(this.strays.size, 'pod');
-      return `${pods} left Pending that reached fake nodes only by tolerating every taint, such as ${key}. --run-all-pods runs them`;
+      return message`${pods} left Pending that reached fake nodes only by tolerating every taint, such as ${key}. ${option('runAllPods')} runs them`;
     });
   }
 }

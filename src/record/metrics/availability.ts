@@ -1,6 +1,6 @@
 import type { Metrics } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
-import { inSeconds } from './pod-tally.js';
+import { inSeconds } from '../../stats/round.js';
 import type { WorkloadStatus } from './replicas.js';
 
 /** How one Deployment or StatefulSet fared. */

@@ -2,10 +2,10 @@ import { workloadId } from '../../api/workload.js';
 import { entryOf, filterEntries, mapValues } from '../../maps.js';
 import { type Curve, type Metrics, type Recording, worstFirst } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
-import { round } from '../../stats/round.js';
+import { inSeconds, round } from '../../stats/round.js';
 import { Availability } from './availability.js';
 import { type StateChange, ObservedCluster } from './cluster-state.js';
-import { inSeconds, PodTally } from './pod-tally.js';
+import { PodTally } from './pod-tally.js';
 import type { Milestone } from './pod-timelines.js';
 import { Throughput } from './throughput.js';
 

@@ -1,6 +1,6 @@
 import type { Curve, PodMetrics, Recording, Waits } from '../../results/recording/format.js';
 import { Latencies } from '../../stats/latency.js';
-import { round } from '../../stats/round.js';
+import { inSeconds, round } from '../../stats/round.js';
 import type { Milestone } from './pod-timelines.js';
 
 /** Adds up the milestones of some pods. */
@@ -44,10 +44,6 @@ export class PodTally {
       startSeconds: distributionOf(this.#waits.ready, this.countOf('neverReady')),
     };
   }
-}
-
-export function inSeconds(ms: number): number {
-  return round(ms / 1000, 3);
 }
 
 function waitsOf(latencies: Latencies, never: number): Waits {

@@ -1,6 +1,5 @@
 import type { Metrics } from '../../results/recording/format.js';
-import { round } from '../../stats/round.js';
-import { inSeconds } from './pod-tally.js';
+import { inSeconds, round } from '../../stats/round.js';
 import type { Milestone } from './pod-timelines.js';
 
 const WINDOW_MS = 1000;

@@ -1,7 +1,7 @@
 import { groupBy } from '../../maps.js';
 import { round } from '../../stats/round.js';
 import { formatCount } from '../../wording.js';
-import type { Chart } from '../html.js';
+import type { Chart } from '../presentation.js';
 import { describePoint, headlineOf } from './aggregate.js';
 import type { Aggregate, Measurement, Point } from './format.js';
 import type { NamedResult } from './merge.js';

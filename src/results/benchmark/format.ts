@@ -1,10 +1,6 @@
 import * as z from 'zod';
-import { InputError } from '../../errors.js';
-import { fieldsOf } from '../../fields.js';
 import { Latencies } from '../../stats/latency.js';
-import { inlineDocument } from '../../yaml/document.js';
-import { readSaved } from '../../yaml/read.js';
-import { validate } from '../../yaml/schema.js';
+import { judgementSchema } from '../expectations.js';
 
 export const BENCH_FORMAT = 'fake-nodes/bench';
 
@@ -63,7 +59,7 @@ const point = z.object({
   runs: z.array(z.array(measurement)).min(1),
 });
 
-const resultSchema = z.object({
+export const benchSchema = z.object({
   format: z.literal(BENCH_FORMAT),
   version: z.literal(1),
   startedAt: z.string(),
@@ -91,24 +87,13 @@ const resultSchema = z.object({
   }),
   /** Why the benchmark ended early, if it did. */
   stopped: z.string().optional(),
+  expectations: z.array(judgementSchema).optional(),
   points: z.array(point),
 });
 
 /** A benchmark's result, as `bench -o json` prints it. Every later release reads version 1. */
-export type BenchResult = z.output<typeof resultSchema>;
+export type BenchResult = z.output<typeof benchSchema>;
 export type Point = z.output<typeof point>;
 export type Measurement = z.output<typeof measurement>;
 export type Aggregate = z.output<typeof aggregate>;
 export type Bottleneck = BenchResult['verdict'];
-
-export async function readResult(file: string): Promise<BenchResult> {
-  return resultIn(await readSaved(file), file);
-}
-
-export function resultIn(data: unknown, file: string): BenchResult {
-  const { format, version } = fieldsOf(data);
-  if (format !== BENCH_FORMAT) throw new InputError(`${file}: this is not a result of "fake-nodes bench"`);
-  if (Number(version) > 1)
-    throw new InputError(`${file} was written by a newer fake-nodes. Upgrade to read it`);
-  return validate(resultSchema, inlineDocument(data, file));
-}

@@ -30,6 +30,7 @@ export function mergeShards(results: NamedResult[]): NamedResult[] {
     ...first,
     settings: { ...first.settings, shard: undefined },
     stopped: shards.find(({ stopped }) => stopped)?.stopped,
+    expectations: undefined,
     verdict: findBottleneck(points),
     points,
   };

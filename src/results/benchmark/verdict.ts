@@ -58,7 +58,7 @@ export function findBottleneck(points: Point[]): Bottleneck {
   if (clientCpu >= CLIENT_SPENT_CORES)
     return verdict(
       'client',
-      `The limit was this client's CPU, at ${peak}. Use a faster machine, or several with --shard.`,
+      `The limit was this client's CPU, at ${peak}. Use a faster machine, or several that each take a shard.`,
     );
   if (sweep.length > 1 && knee === last) {
     return verdict(
@@ -69,6 +69,6 @@ export function findBottleneck(points: Point[]): Bottleneck {
   const advice =
     sweep.length > 1
       ? ''
-      : ' The client was waiting for replies; a sweep such as --concurrency 16,64,256 shows whether more in flight would help.';
+      : ' The client was waiting for replies; a sweep over concurrencies such as 16, 64 and 256 shows whether more in flight would help.';
   return verdict('server', `The limit was the server, at ${peak}.${advice}`);
 }

@@ -1,5 +1,6 @@
 import { groupBy } from '../../maps.js';
 import { type Spread, spreadOf } from '../../stats/spread.js';
+import { directionOf } from '../expectations.js';
 import { figuresOf, type Recording } from './format.js';
 
 /** Repeated runs of one thing. */
@@ -21,10 +22,6 @@ export interface Comparison {
   outcome: 'same' | 'better' | 'within spread' | 'one run' | 'differs';
   winner?: string;
 }
-
-const LESS_IS_BETTER =
-  /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow)$/;
-const MORE_IS_BETTER = /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|allocation\..+|minReady)$/;
 
 /** Figures of only those pods that got there. */
 const TIMED = /(?:(schedule|start)Seconds\.(?:p\d+|max)|scheduledPerSecond\.\w+)$/;
@@ -74,7 +71,7 @@ function decide(
   const known = spreads.flatMap(([label, spread]) => (spread ? { label, ...spread } : []));
   if (known.length < spreads.length) return { outcome: 'differs' };
   if (new Set(known.flatMap(({ min, max }) => [min, max])).size === 1) return { outcome: 'same' };
-  const sign = Number(LESS_IS_BETTER.test(path)) - Number(MORE_IS_BETTER.test(path));
+  const sign = directionOf(path);
   const [best, ...others] = known.toSorted((a, b) => sign * (a.median - b.median));
   if (sign === 0 || !best || others.length === 0) return { outcome: 'differs' };
   if (!isRepeated) return { outcome: 'one run' };

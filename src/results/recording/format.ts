@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isFields } from '../../fields.js';
+import { judgementSchema } from '../expectations.js';
 
 export const RECORDING_FORMAT = 'fake-nodes/recording';
 
@@ -96,7 +97,7 @@ export const recordingSchema = z.object({
       lagSeconds: lagMetrics.optional(),
     }),
   ),
-  expectations: z.array(z.object({ expectation: z.string(), found: figure, met: z.boolean() })),
+  expectations: z.array(judgementSchema),
   /** Each point holds until the next. */
   series: z.object({ pending: curve, nodes: curve, allocation: named(curve), readyReplicas: named(curve) }),
   /** Seconds, and the share of the waiting pods that got there within them. */

@@ -2,7 +2,7 @@ import { parseExpectation } from '../../config/expectation.js';
 import { groupBy } from '../../maps.js';
 import type { Spread } from '../../stats/spread.js';
 import { plural } from '../../wording.js';
-import type { Section, Verdict } from '../html.js';
+import type { Section, Verdict } from '../presentation.js';
 import type { Comparison, RunGroup } from './compare.js';
 import type { Recording } from './format.js';
 import { describeGaps, MAX_ROWS } from './summary.js';
@@ -29,7 +29,7 @@ const SHOWN = [
 export function sideBySide(
   sides: RunGroup[],
   comparisons: Comparison[],
-): { verdict: Verdict; section: Section } {
+): { verdict: Verdict; details: Section[] } {
   // The expectations say what a scenario is about, so their figures lead.
   const expected = new Set(
     sides.flatMap(({ runs }) =>
@@ -62,10 +62,8 @@ export function sideBySide(
       .map((comparison) => describeComparison(comparison, sides)),
     ...sides.flatMap(troubleOf),
   ];
-  return {
-    verdict: { text: conclude(sides, shown), evidence },
-    section: { heading: 'Side by side', setup: 'Medians, with the range of the runs.', table },
-  };
+  const section = { heading: 'Side by side', setup: 'Medians, with the range of the runs.', table };
+  return { verdict: { text: conclude(sides, shown), evidence }, details: shown.length > 0 ? [section] : [] };
 }
 
 function conclude(sides: RunGroup[], shown: Comparison[]): string {
@@ -76,7 +74,7 @@ function conclude(sides: RunGroup[], shown: Comparison[]): string {
   if (shown.every(({ outcome }) => outcome === 'same')) return 'No winner: every figure is the same.';
   if (counts.includes(1)) {
     const first = shown.find(({ outcome }) => outcome === 'one run');
-    return `${first ? `${describeComparison(first, sides)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with --runs 3.`;
+    return `${first ? `${describeComparison(first, sides)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with 3 runs of each.`;
   }
   const wins = groupBy(
     shown.filter(({ winner }) => winner !== undefined),

@@ -1,8 +1,9 @@
 import { groupBy } from '../../maps.js';
 import { formatCount, plural } from '../../wording.js';
-import type { Section, Verdict } from '../html.js';
+import { describeJudgement } from '../expectations.js';
+import type { Section, Verdict } from '../presentation.js';
 import { type Metrics, type Recording, type Waits, worstFirst } from './format.js';
-import { describeExpectation, formatMetric, formatSeconds, UNMEASURED } from './wording.js';
+import { formatMetric, formatSeconds, UNMEASURED } from './wording.js';
 
 /** More rows than this are for the JSON. */
 export const MAX_ROWS = 20;
@@ -27,7 +28,7 @@ export function verdictOf(recording: Recording): Verdict {
       : findings.toReversed()),
   ];
   const evidence = [
-    ...expectations.map(describeExpectation),
+    ...expectations.map(describeJudgement),
     ...(recording.unmeasured ? [UNMEASURED[recording.unmeasured]] : []),
     ...describeFigures(metrics),
     ...pending

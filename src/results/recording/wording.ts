@@ -1,21 +1,19 @@
+import { unitOf } from '../../config/expectation.js';
 import { round } from '../../stats/round.js';
 import { formatCount } from '../../wording.js';
-import type { Recording } from './format.js';
+import { describeJudgement } from '../expectations.js';
+import type { Result } from '../kinds.js';
 
 /** A figure with the unit that its path implies: `62.5%`, `0.042 s`, `5,000`. */
 export function formatMetric(path: string, value: number | null): string {
   if (value === null) return '-';
-  if (/(^|\.)allocation\./.test(path)) return `${round(100 * value, 1)}%`;
-  if (/(^|\.)(seconds|makespanSeconds|secondsBelow|p\d+|max)$/.test(path)) return formatSeconds(value);
+  if (unitOf(path) === 'share') return `${round(100 * value, 1)}%`;
+  if (unitOf(path) === 'seconds') return formatSeconds(value);
   return value < 100 ? String(round(value, 1)) : formatCount(value);
 }
 
 export function formatSeconds(seconds: number): string {
   return `${seconds < 100 ? Number(seconds.toPrecision(3)) : formatCount(seconds)} s`;
-}
-
-export function describeExpectation({ expectation, found, met }: Recording['expectations'][number]): string {
-  return `${met ? 'Met' : 'Missed'}: ${expectation} (found ${found ?? 'no value'})`;
 }
 
 export const UNMEASURED = {
@@ -24,9 +22,12 @@ export const UNMEASURED = {
     'Pods waited for a scheduler that was not at work, so the figures of pods meet no expectation.',
 };
 
-/** Why a recording is no success. Nothing, if it is one. */
-export function describeTrouble({ stopped, expectations, unmeasured }: Recording): string | undefined {
-  const missed = expectations.filter(({ met }) => !met).map(describeExpectation);
-  if (stopped !== undefined || missed.length === 0) return stopped;
-  return missed.join('; ') + (unmeasured ? `. ${UNMEASURED[unmeasured]}` : '');
+/** Why a result is no success: it ended early, or missed expectations. Undefined if it is one. */
+export function describeTrouble(result: Result): string | undefined {
+  const missed = result.expectations?.filter(({ met }) => !met).map(describeJudgement) ?? [];
+  if (result.stopped !== undefined || missed.length === 0) return result.stopped;
+  return (
+    missed.join('; ') +
+    ('unmeasured' in result && result.unmeasured ? `. ${UNMEASURED[result.unmeasured]}` : '')
+  );
 }

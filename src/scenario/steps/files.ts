@@ -6,8 +6,9 @@ import { type FleetSpec, groupSpecsOf } from '../../config/fleet/spec.js';
 import { loadConfig } from '../../config/load.js';
 import { InputError } from '../../errors.js';
 import type { CheckedGroup } from '../../fleet/check-group.js';
-import { buildFleet, type BuiltFleet, firstNodeOf, indexesOf } from '../../fleet/fleet.js';
+import { hasNodes, buildFleet, type BuiltFleet, indexesOf } from '../../fleet/fleet.js';
 import { manifestGroups } from '../../fleet/manifests/manifest-groups.js';
+import type { Message } from '../../message.js';
 import { applyObjects } from '../../write/apply.js';
 import { deleteObjects } from '../../write/delete.js';
 import { requireSuccess } from '../../write/engine/tally.js';
@@ -25,8 +26,7 @@ export async function applyStep(file: string, planning: PlanContext): Promise<St
     async perform(context) {
       if (spec) {
         requireSuccess(await applyObjects(context.connection, fleet, writingIn(context)));
-        const node = firstNodeOf(fleet);
-        if (node !== undefined) await context.attend(fleet.name, node);
+        if (hasNodes(fleet)) await context.confirmKubelet(fleet.name);
         return;
       }
       const move = await prepareSingleWrites(context.connection, fleet, writingIn(context));
@@ -75,7 +75,7 @@ async function readContents(
   const manifests = await readManifests(pathOf(file));
   const configs = manifests.filter(({ fields }) => fields.apiVersion === API_VERSION);
   if (configs.length === 0) {
-    const warnings: string[] = [];
+    const warnings: Message[] = [];
     const { groups, prerequisites } = manifestGroups(manifests, own, (warning) => warnings.push(warning));
     return { fleet: { name: own.name, groups, givenPrerequisites: prerequisites, warnings } };
   }

@@ -1,9 +1,9 @@
 // The steps `scale` and `churn`.
+import { pause } from '../../clock.js';
 import type { StepFields } from '../../config/scenario-schema.js';
 import { InputError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import { seededFraction } from '../../random.js';
-import { pause } from '../../tasks.js';
 import { formatCount, plural } from '../../wording.js';
 import type { SingleWrite } from '../../write/single-writes.js';
 import { duration, percentage } from '../../yaml/scalars.js';
@@ -33,7 +33,7 @@ export async function scaleStep(
           await singleWriterFor(context, surplus, true)
         )(writesOf('delete', surplus));
       if (due.length > 0) await (await singleWriterFor(context, due))(writesOf('apply', due));
-      if (first && plannedGroup.list === 'nodes') await context.attend(first.fleet, plannedName(first));
+      if (first && plannedGroup.list === 'nodes') await context.confirmKubelet(first.fleet);
     },
   };
 }

@@ -1,15 +1,25 @@
 // The steps `fail`, `recover`, `drain`, `reclaim` and `roll`.
+import { withDeadline } from '../../clock.js';
 import type { NodeChoice, StepFields } from '../../config/scenario-schema.js';
+import { ClusterError } from '../../errors.js';
 import { deepMerge, groupBy } from '../../maps.js';
+import type { Obstacle } from '../../observe/readiness.js';
+import { type PodEntry, keepEvicting, cordonNodes, isEvictable } from '../../outage/drain.js';
 import { recoverFakeNodes, failFakeNodes } from '../../outage/outage.js';
-import { withDeadline } from '../../tasks.js';
+import { withTasks } from '../../tasks.js';
 import { plural } from '../../wording.js';
 import { requireSuccess } from '../../write/engine/tally.js';
 import { duration } from '../../yaml/scalars.js';
 import { type PlannedObject, plannedName } from '../planned-state.js';
-import { singleWriterFor, writesOf, type PlanContext, type Step, writingIn } from '../step.js';
+import {
+  type StepContext,
+  singleWriterFor,
+  writesOf,
+  type PlanContext,
+  type Step,
+  writingIn,
+} from '../step.js';
 import { ANY_NODE, chooseNodes, requireChoice } from './choose-nodes.js';
-import { drain, drainUntilStopped } from './drain.js';
 import { waitUntilClear } from './wait.js';
 
 export function failStep(
@@ -96,6 +106,41 @@ export async function rollStep(
       }
     },
   };
+}
+
+/** Cordons the nodes, and evicts their pods until none is left. */
+async function drain(context: StepContext, nodes: PlannedObject[]): Promise<void> {
+  const podsLeft = await cordon(context, nodes);
+  const obstacleOf = ([key, { isTerminating }]: PodEntry): Obstacle => ({
+    kind: 'Pod',
+    key,
+    cause: isTerminating ? 'it is still terminating' : 'its disruption budget allows no eviction',
+  });
+  await withTasks(context.signal, ({ signal, start }) => {
+    start(keepEvicting(context.connection, podsLeft, { ...context.writing, signal }));
+    return waitUntilClear({ ...context, signal }, () => podsLeft().map(obstacleOf));
+  });
+}
+
+/** Drains for as long as the signal allows, whatever is left then. */
+async function drainUntilStopped(context: StepContext, nodes: PlannedObject[]): Promise<void> {
+  try {
+    await keepEvicting(context.connection, await cordon(context, nodes), writingIn(context));
+  } catch (error) {
+    if (!context.signal.aborted || !(error instanceof ClusterError)) throw error;
+  }
+}
+
+/** Gives the function that lists the pods which a drain has yet to remove. */
+async function cordon(context: StepContext, nodes: PlannedObject[]): Promise<() => PodEntry[]> {
+  const named = nodes.map((node) => ({ name: plannedName(node), fleet: node.fleet }));
+  await cordonNodes(context.connection, named, writingIn(context));
+  await context.session.catchUp(context.signal);
+  const names = new Set(nodes.map(plannedName));
+  return () =>
+    [...context.conditions.snapshot.pods].filter(
+      ([, pod]) => names.has(pod.nodeName ?? '') && isEvictable(pod),
+    );
 }
 
 function outageStep(verb: string, nodes: PlannedObject[], change: typeof recoverFakeNodes): Step {

@@ -1,9 +1,9 @@
 import prettyMs from 'pretty-ms';
+import { pause } from '../../clock.js';
 import { parseWait } from '../../config/scenario-schema.js';
 import { ClusterError } from '../../errors.js';
 import { withCreateFailures } from '../../observe/create-failures.js';
 import type { Obstacle } from '../../observe/readiness.js';
-import { pause } from '../../tasks.js';
 import { describeFailure } from '../../write/engine/tally.js';
 import { groupObstacles } from '../../write/wait.js';
 import type { StepContext, Step } from '../step.js';

@@ -54,7 +54,9 @@ export class Applier {
     if (!present) throw new InputError(`there is no ${name} to patch`);
     if (this.#mayTouch(present)) return present.metadata.uid;
     const fix =
-      kind === 'Node' || kind === 'Pod' ? '' : '. "run --yes" or "play --allow stages" lets Stages change it';
+      kind === 'Node' || kind === 'Pod'
+        ? ''
+        : '. "fake-nodes run --yes" or "fake-nodes play --allow stages" lets Stages change it';
     throw new InputError(`${name} is there already and is not ours, so it is left alone${fix}`);
   }
 

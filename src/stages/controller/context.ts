@@ -1,7 +1,6 @@
 import type { Shard } from '../../fleet/shard.js';
 import type { EventRecorder } from '../../kubelet/addons/event-recorder.js';
 import type { NodeContext } from '../../kubelet/context.js';
-import type { Tasks } from '../../tasks.js';
 import type { Applier } from './applier.js';
 import type { LoopGuard } from './loop-guard.js';
 import type { StageSet } from './stage-set.js';
@@ -17,13 +16,10 @@ export interface StageScope {
 
 /** What the controllers of all kinds share. */
 export interface StageContext extends NodeContext {
-  start: Tasks['start'];
   stageScope: StageScope;
   set: StageSet;
   recorder: EventRecorder;
   loops: LoopGuard;
   applier: Applier;
   startTime: Date;
-  /** Those that are at work. */
-  controllers: Set<{ queue: { size: number } }>;
 }

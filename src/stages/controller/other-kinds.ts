@@ -32,7 +32,7 @@ function runKind(context: StageContext, target: ResourceRef): Promise<void> {
   const { kind } = target;
   if (isConfined)
     context.activity.tell(
-      `this is not the local cluster, so Stages for ${kind} act only on the objects of fleets and on what Stages made. "run --yes" or "play --allow stages" lets them act on all`,
+      `this is not the local cluster, so Stages for ${kind} act only on the objects of fleets and on what Stages made. "fake-nodes run --yes" or "fake-nodes play --allow stages" lets them act on all`,
     );
   else if (!context.isLocal)
     context.activity.tell(`as allowed, Stages for ${kind} act on every ${kind} of this cluster`);
@@ -45,8 +45,9 @@ function runKind(context: StageContext, target: ResourceRef): Promise<void> {
         : undefined,
     use(objects, resource, { signal, start }) {
       obstacle = undefined;
-      start(
-        new StageController(until(signal, context), { resource, objects, view: (object) => object }).run(),
+      StageController.start(
+        { ...until(signal, context), start },
+        { resource, objects, view: (object) => object },
       );
     },
     onObstacle(cause) {

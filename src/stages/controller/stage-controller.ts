@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Live, LiveMetadata } from '../../api/object.js';
@@ -5,7 +6,6 @@ import type { Resource } from '../../api/resource.js';
 import { InputError } from '../../errors.js';
 import { ApiError, hasStatus } from '../../kube/http/api-error.js';
 import type { Informer } from '../../kube/watch/informer.js';
-import type { Controller } from '../../kubelet/context.js';
 import { WorkQueue } from '../../kubelet/work-queue.js';
 import { seededFraction } from '../../random.js';
 import { chooseStage } from '../compile/choice.js';
@@ -66,7 +66,7 @@ const [MAX_REFUSALS, FIRST_RETRY_MS] = [5, 100];
 const NO_ADDRESSES: Addresses = { nodeIPs: () => [], podIPs: () => [] };
 
 /** Matches each change of an object with the Stages of its kind, and plays the one that is chosen when it is due. */
-export class StageController<T extends { metadata: LiveMetadata }> implements Controller {
+export class StageController<T extends { metadata: LiveMetadata }> {
   readonly queue: WorkQueue;
   readonly #context: StageContext;
   readonly #kind: StagedObjects<T>;
@@ -76,22 +76,23 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
   readonly #retired = new LRUCache<string, number>({ max: 2 ** 16 });
   #stages: readonly Stage[];
 
-  constructor(context: StageContext, kind: StagedObjects<T>) {
+  static start<T extends { metadata: LiveMetadata }>(
+    context: StageContext,
+    kind: StagedObjects<T>,
+  ): StageController<T> {
+    const controller = new StageController(context, kind);
+    kind.objects.subscribe({ onChange: ({ key }) => controller.notice(key) });
+    const stopListening = context.set.onChange(() => controller.#takeStages(context.set.for(kind.resource)));
+    addAbortListener(context.client.signal, stopListening);
+    return controller;
+  }
+
+  private constructor(context: StageContext, kind: StagedObjects<T>) {
     this.#context = context;
     this.#kind = kind;
     this.#report = new StageReport(context.activity, kind.resource.kind);
     this.#stages = context.set.for(kind.resource);
     this.queue = new WorkQueue(context, `a Stage for ${kind.resource.kind}`, (key) => this.#reconcile(key));
-    kind.objects.subscribe({ onChange: ({ key }) => this.notice(key) });
-  }
-
-  async run(): Promise<void> {
-    const { set, controllers, client } = this.#context;
-    const stopListening = set.onChange(() => this.#takeStages(set.for(this.#kind.resource)));
-    controllers.add(this);
-    await this.queue.runUntil(client.signal);
-    controllers.delete(this);
-    stopListening();
   }
 
   /** Looks at the object, if there is any call to. */
@@ -125,7 +126,7 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
     if ((isNews || track.isStale) && !isUnderWay) this.#match(key, track, object);
 
     const { pending } = track;
-    if (!pending || pending.dueAt > Date.now()) return pending?.dueAt;
+    if (!pending || pending.dueAt > this.#context.clock.now()) return pending?.dueAt;
     try {
       pending.isHeld = false;
       if (!(await this.#runStage(key, track, pending))) return undefined;
@@ -133,7 +134,7 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
     } catch (error) {
       if ((pending.isHeld = error instanceof NotYet)) return undefined;
       if (mayBeRace(error) && pending.refusals < MAX_REFUSALS)
-        return (pending.dueAt = Date.now() + FIRST_RETRY_MS * 2 ** pending.refusals++);
+        return (pending.dueAt = this.#context.clock.now() + FIRST_RETRY_MS * 2 ** pending.refusals++);
       if (!isStageFault(error)) throw error;
       this.#report.failed(pending.stage, key, error);
     }
@@ -164,7 +165,10 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
     const isFirst = track.written === 0 && !track.pending;
     const marked = this.#context.loops.take(`${kind} ${key}`);
     [track.seen, track.isStale] = [object.metadata.resourceVersion, false];
-    const moment = { now: new Date(), random: this.#draws(key, track.runCount, 'choice') };
+    const moment = {
+      now: new Date(this.#context.clock.now()),
+      random: this.#draws(key, track.runCount, 'choice'),
+    };
     const choice = chooseStage(this.#stages, object, moment, (stage, error) =>
       this.#report.failed(stage, key, error),
     );
@@ -194,7 +198,7 @@ export class StageController<T extends { metadata: LiveMetadata }> implements Co
       if (action.type === 'finalizers' && Number(latest().resourceVersion) < track.written) return false;
       const templateContext = {
         ...(addressesFor?.(object) ?? NO_ADDRESSES),
-        now: new Date(),
+        now: new Date(this.#context.clock.now()),
         random: this.#draws(key, track.runCount, `action ${pending.done}`),
         startTime: this.#context.startTime,
         settings: { nodeIP, nodeName, nodePort },

@@ -1,15 +1,13 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../api/object.js';
 import { apiGroupOf, CRDS, resourceId, STAGES } from '../../api/resource.js';
+import { pollUntil } from '../../clock.js';
 import { MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { discoverVersion } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import { post } from '../../kube/operations.js';
 import type { NodeContext } from '../../kubelet/context.js';
-import { pause } from '../../tasks.js';
 import { specSchema } from '../compile/schema.js';
-
-const [POLL_MS, TIMEOUT_MS] = [50, 10_000];
 
 /** Makes the cluster serve Stages. A CRD that is there already, such as kwok's, stays as it is. */
 export async function installStageCrd({ client }: NodeContext): Promise<void> {
@@ -17,12 +15,7 @@ export async function installStageCrd({ client }: NodeContext): Promise<void> {
     (await discoverVersion(client, STAGES.apiVersion)).some(({ kind }) => kind === STAGES.kind);
   if (await isServed()) return;
   await unless([409], post(client, CRDS, stageCrd()));
-  for (
-    let waited = 0;
-    waited < TIMEOUT_MS && !client.signal.aborted && !(await isServed());
-    waited += POLL_MS
-  )
-    await pause(POLL_MS, client.signal);
+  await pollUntil(isServed, { intervalMs: 50, timeoutMs: 10_000, signal: client.signal });
 }
 
 function stageCrd(): KubeObject {

@@ -1,10 +1,11 @@
 import type { Resource } from '../../api/resource.js';
+import { pause } from '../../clock.js';
 import { discoverVersion } from '../../kube/discovery.js';
 import { ApiError, missingPermission } from '../../kube/http/api-error.js';
 import type { Picker } from '../../kube/list.js';
 import { Informer } from '../../kube/watch/informer.js';
 import type { NodeContext } from '../../kubelet/context.js';
-import { pause, type Tasks, withTasks } from '../../tasks.js';
+import { type Tasks, withTasks } from '../../tasks.js';
 import type { ResourceRef } from '../compile/schema.js';
 
 const RETRY_MS = 2000;

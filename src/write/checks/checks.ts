@@ -5,6 +5,7 @@ import type { CheckedGroup } from '../../fleet/check-group.js';
 import { serverName } from '../../kube/config/kubeconfig.js';
 import { hasStatus } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
+import { type Warn, type Message, message, option, joinMessages } from '../../message.js';
 import { findAddressOverlap } from './address-clash.js';
 import { findLoadBalancers, findVolumes } from './cloud.js';
 import { findDroppedFields } from './dropped-fields.js';
@@ -23,7 +24,7 @@ export interface Consent {
 }
 
 export interface CheckOptions extends Consent {
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 type Check = (planned: PlannedObjects, foreign: ForeignObjects, fleet: string) => Promise<Finding[]>;
@@ -54,7 +55,7 @@ export async function checkSideEffects(
   const foreign = new ForeignObjects(client, [...new Set([target.namespace, ...all.namespaces])]);
   const joinsRealNodes = await announceRealNodes(all, foreign, onWarning);
 
-  const refusals: string[] = [];
+  const refusals: Message[] = [];
   for (const [fleet, groups] of fleets) {
     const planned = new PlannedObjects(groups, target.namespace);
     for (const effect of SIDE_EFFECTS.filter((each) => !allow.includes(each))) {
@@ -66,15 +67,19 @@ export async function checkSideEffects(
         if (!hasStatus(error, 403)) throw error;
         if (await foreign.isShared())
           refusals.push(
-            `cannot tell what the fleet would do to others: ${error.message}. To go on unchecked, pass --allow ${effect}`,
+            message`cannot tell what the fleet would do to others: ${error.message}. To go on unchecked, pass ${option('allow', effect)}`,
           );
       }
     }
   }
   if (refusals.length > 0)
     throw new InputError(
-      ['nothing was written, because', ...refusals].join(refusals.length > 1 ? '\n- ' : ' '),
+      joinMessages(['nothing was written, because', ...refusals], refusals.length > 1 ? '\n- ' : ' '),
+      { code: 'not-allowed' },
     );
   if (joinsRealNodes && !(await confirm?.(`Add fake nodes to ${serverName(target)}?`)))
-    throw new InputError('nothing was written. To add fake nodes to this shared cluster, pass --yes');
+    throw new InputError('nothing was written', {
+      code: 'not-allowed',
+      fix: message`To add fake nodes to this shared cluster, pass ${option('allowRealCluster')}`,
+    });
 }

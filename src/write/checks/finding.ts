@@ -1,5 +1,6 @@
 import { keyOf, type Metadata } from '../../api/object.js';
 import type { SideEffect } from '../../config/side-effects.js';
+import { type Message, message, option } from '../../message.js';
 import { formatCount } from '../../wording.js';
 
 /** One way in which a fleet would affect what is not its own. */
@@ -12,10 +13,10 @@ export interface Finding {
 
 const NAMED = 5;
 
-export function describeFinding({ problem, objects }: Finding, effect: SideEffect): string {
+export function describeFinding({ problem, objects }: Finding, effect: SideEffect): Message {
   const names = [...new Set(objects)];
   const more = names.length > NAMED ? ` and ${formatCount(names.length - NAMED)} more` : '';
-  return `${problem}: ${names.slice(0, NAMED).join(', ')}${more}. To allow that, pass --allow ${effect}`;
+  return message`${problem}: ${names.slice(0, NAMED).join(', ')}${more}. To allow that, pass ${option('allow', effect)}`;
 }
 
 export function nameOfObject({ kind, metadata }: { kind: string; metadata: Metadata }): string {

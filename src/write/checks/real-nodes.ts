@@ -1,8 +1,8 @@
 import { keyOf } from '../../api/object.js';
 import { mayRunOn } from '../../api/placement.js';
 import { DAEMON_SETS, NODES } from '../../api/resource.js';
-import type { Warn } from '../../fleet/group.js';
 import { unless } from '../../kube/http/api-error.js';
+import type { Warn } from '../../message.js';
 import { plural } from '../../wording.js';
 import { ForeignObjects } from './foreign.js';
 import { PlannedObjects } from './planned.js';

@@ -4,6 +4,7 @@ import { isRunning } from '../../cluster/components/daemon.js';
 import { Etcd } from '../../cluster/etcd/client.js';
 import { foreignStorageFlag, keyPrefixOf } from '../../cluster/etcd/storage.js';
 import { withLock } from '../../cluster/lock.js';
+import { settingsInEffect } from '../../cluster/settings.js';
 import {
   clusterFolder,
   type ClusterState,
@@ -14,6 +15,7 @@ import {
 import { InputError } from '../../errors.js';
 import { serverName, type Target } from '../../kube/config/kubeconfig.js';
 import type { Client } from '../../kube/http/client.js';
+import { type Warn, message, option, warningOnce } from '../../message.js';
 import { findAdmissionWebhook, namespacesWithQuota, type Operation } from './admission-webhooks.js';
 import { EtcdStore } from './etcd-store.js';
 import { Loader } from './loader.js';
@@ -32,13 +34,14 @@ const OPAQUE_FLAGS = ['encryption-provider-config', 'admission-control-config-fi
 /** Gives `work` the etcd of the local cluster at `target`. `explain` hears, once, each reason for which it is not used. */
 export async function withDirect<T>(
   target: Target,
-  { signal, explain }: { signal?: AbortSignal; explain: (reason: string) => void },
+  { signal, explain }: { signal?: AbortSignal; explain: Warn },
   work: (direct: Direct) => Promise<T>,
 ): Promise<T> {
   const cluster = localClusterAt(target);
   if (!cluster)
     throw new InputError(
-      `--direct writes to the etcd of a local cluster, and ${serverName(target)} is not one. Add --local, or leave --direct out`,
+      message`${option('direct')} writes to the etcd of a local cluster, and ${serverName(target)} is not one`,
+      { fix: message`Pass ${option('local')}, or leave ${option('direct')} out` },
     );
   const etcd = new Etcd(cluster);
   try {
@@ -46,7 +49,10 @@ export async function withDirect<T>(
     return await withLock(
       `${clusterFolder(cluster.name)}.direct`,
       () => work(new Direct(cluster, etcd, explain)),
-      { signal, onWait: () => explain('waiting for another command that uses --direct on this cluster') },
+      {
+        signal,
+        onWait: () => explain('waiting for another command that writes to the etcd of this cluster'),
+      },
     );
   } finally {
     etcd.close();
@@ -57,16 +63,12 @@ export async function withDirect<T>(
 export class Direct {
   readonly #cluster: ClusterState;
   readonly #etcd: Etcd;
-  readonly #explain: (reason: string) => void;
+  readonly #explain: Warn;
 
-  constructor(cluster: ClusterState, etcd: Etcd, explain: (reason: string) => void) {
-    const given = new Set<string>();
+  constructor(cluster: ClusterState, etcd: Etcd, explain: Warn) {
     this.#cluster = cluster;
     this.#etcd = etcd;
-    this.#explain = (reason) => {
-      if (!given.has(reason)) explain(reason);
-      given.add(reason);
-    };
+    this.#explain = warningOnce(explain);
   }
 
   async forCreating(client: Client, resource: Resource): Promise<EtcdWriter<KubeObject> | undefined> {
@@ -80,8 +82,13 @@ export class Direct {
     if (!store) return undefined;
     const underQuota = isPod ? await namespacesWithQuota(client) : undefined;
     // The fleet's own settings have reached `run` by now.
-    const { settings, processes } = requireState(this.#cluster.name);
-    const loader = new Loader(client, resource, store, isRunning(processes.run) ? settings : undefined);
+    const cluster = requireState(this.#cluster.name);
+    const loader = new Loader(
+      client,
+      resource,
+      store,
+      isRunning(cluster.processes.run) ? settingsInEffect(cluster) : undefined,
+    );
     return {
       take: async (object) => {
         const { namespace } = object.metadata;
@@ -115,7 +122,7 @@ export class Direct {
     const { settings } = this.#cluster;
     const findObstacle = async (): Promise<string | undefined> => {
       if (!known.some((each) => resourceId(each) === resourceId(resource)))
-        return '--direct is for nodes and pods';
+        return 'only nodes and pods are written directly';
       const unusual =
         foreignStorageFlag(settings) ??
         extraArgsOf(settings, 'kube-apiserver').find(({ key }) => OPAQUE_FLAGS.includes(key))?.key;

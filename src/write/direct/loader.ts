@@ -5,6 +5,7 @@ import { NODES, PODS, type Resource } from '../../api/resource.js';
 import type { LiveNode, LivePod } from '../../api/wire.js';
 import { arePodsStaged } from '../../cluster/staged-pods.js';
 import type { KubeletSettings } from '../../config/kubelet-settings.js';
+import { expected } from '../../errors.js';
 import { fieldsOf } from '../../fields.js';
 import { REGION_LABEL, ZONE_LABEL } from '../../fleet/labels.js';
 import { withBetaLabels } from '../../fleet/node/beta-labels.js';
@@ -62,8 +63,7 @@ export class Loader {
       const metadata = omit(fieldsOf(admitted.metadata), ['uid', 'creationTimestamp', 'managedFields']);
       return { ...admitted, metadata: { ...metadata, name: admitted.metadata.name } };
     } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      if (error.fatal) throw Object.assign(error, { maybeStored: false });
+      if (expected(error, ApiError).fatal) throw Object.assign(error as ApiError, { maybeStored: false });
       return undefined;
     }
   };
@@ -72,7 +72,7 @@ export class Loader {
     const { items } = await list(this.#client, NODES, { fromCache: true }, withoutManagedFields<LiveNode>);
     const nodes = new Map(items.map((node) => [node.metadata.name, node]));
     if (!this.#kubelet || (await arePodsStaged(this.#client, this.#kubelet))) return { nodes };
-    const initialStatus = new InitialPodStatus(this.#kubelet, items);
+    const initialStatus = new InitialPodStatus(this.#kubelet, nodes);
     // A list that starts again would show some pods twice.
     const seen = new Set<string>();
     await list(this.#client, PODS, { fieldSelector: 'spec.nodeName!=' }, (pod: LivePod) => {

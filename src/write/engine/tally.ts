@@ -1,10 +1,11 @@
+import { systemClock } from '../../clock.js';
 import { ClusterError } from '../../errors.js';
 import { Latencies, type Percentiles } from '../../stats/latency.js';
 import { round } from '../../stats/round.js';
 import { plural } from '../../wording.js';
 
 /** What became of one object. */
-export interface Result {
+export interface WriteResult {
   action: 'created' | 'updated' | 'unchanged' | 'deleted' | 'failed';
   kind: string;
   name: string;
@@ -69,7 +70,7 @@ export class Tally {
     throttled: 0,
   };
   total = 0;
-  #started = performance.now();
+  #started = systemClock.monotonic();
   readonly #latencies = new Latencies();
   readonly #failures = new Map<string, Failure>();
 
@@ -79,20 +80,20 @@ export class Tally {
   }
 
   get seconds(): number {
-    return (performance.now() - this.#started) / 1000;
+    return (systemClock.monotonic() - this.#started) / 1000;
   }
 
   /** Runs what is no part of the work, such as a question to the user, with the clock stopped. */
   async offClock<T>(action: () => T | Promise<T>): Promise<T> {
-    const stopped = performance.now();
+    const stopped = systemClock.monotonic();
     try {
       return await action();
     } finally {
-      this.#started += performance.now() - stopped;
+      this.#started += systemClock.monotonic() - stopped;
     }
   }
 
-  add({ action, kind, name, latencyMs, cause = '' }: Result): void {
+  add({ action, kind, name, latencyMs, cause = '' }: WriteResult): void {
     this.counts[action]++;
     if (action === 'failed') this.#addFailure(kind, cause, name);
     else if (latencyMs !== undefined) this.#latencies.record(latencyMs);

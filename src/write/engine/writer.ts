@@ -1,11 +1,13 @@
 import { setMaxListeners } from 'node:events';
-import { ClusterError, InputError, INTERRUPTED, messageOf } from '../../errors.js';
+import { pause } from '../../clock.js';
+import { FakeNodesError, expected, ClusterError, INTERRUPTED, messageOf } from '../../errors.js';
 import { ApiError } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import type { Connection } from '../../kube/http/connection.js';
-import { pause } from '../../tasks.js';
+import type { Warn, Message } from '../../message.js';
+import { Direct } from '../direct/direct.js';
 import { Pacer } from './pacer.js';
-import { type Result, type Summary, Tally } from './tally.js';
+import { type WriteResult, type Summary, Tally } from './tally.js';
 import { Throttle } from './throttle.js';
 
 export const DEFAULT_CONCURRENCY = 64;
@@ -15,7 +17,7 @@ const HOPELESS = 100;
 /** How far the work is. */
 export interface Progress {
   /** What became of the latest object. */
-  result: Result;
+  result: WriteResult;
   done: number;
   total: number;
 }
@@ -30,10 +32,12 @@ export interface WriteOptions {
   /** Called for each object. */
   onProgress?: (progress: Progress) => void;
   /** Called with what a person should know, but that is no failure. */
-  onWarning?: (message: string) => void;
+  onWarning?: Warn;
 }
 
 export interface WriterOptions extends WriteOptions {
+  /** Write Nodes and Pods straight to the etcd of a local cluster. */
+  direct?: boolean;
   /** Keep the rate's schedule through stalls, and count latency from when a request was due. */
   openLoop?: boolean;
   /** Called when a request for an object of this kind is tried again. */
@@ -41,8 +45,8 @@ export interface WriterOptions extends WriteOptions {
 }
 
 /** The work for one object. */
-export interface Task extends Pick<Result, 'kind' | 'name' | 'namespace'> {
-  run: (client: Client) => Promise<Result['action']>;
+export interface Task extends Pick<WriteResult, 'kind' | 'name' | 'namespace'> {
+  run: (client: Client) => Promise<WriteResult['action']>;
 }
 
 /** Takes a stream of tasks, and gives a stream of results: bounded, paced, and stopped when going on is pointless. */
@@ -85,16 +89,26 @@ export class Writer {
     try {
       await work();
     } catch (error) {
-      const isOurs = error instanceof ClusterError || error instanceof InputError;
-      if (!isOurs || (this.tally.done === 0 && !this.stopped)) throw error;
+      if (!(error instanceof FakeNodesError) || (this.tally.done === 0 && !this.stopped)) throw error;
       if (!this.stopped) this.#stopper.abort(error.message);
     }
     const stopped = this.#stopper.signal.aborted ? String(this.#stopper.signal.reason) : INTERRUPTED;
     return { ...this.tally.summary(fleet), ...(this.stopped && { stopped }) };
   }
 
+  /** Gives `work` the way past the API server, if that was asked for. Only then is its code loaded. */
+  async withDirect(work: (direct?: Direct) => Promise<void>): Promise<void> {
+    const { direct, signal, onWarning: explain = () => undefined } = this.#options;
+    if (!direct) return work();
+    return (await import('../direct/direct.js')).withDirect(
+      this.client.connection.target,
+      { signal, explain },
+      work,
+    );
+  }
+
   /** Pulls the next item only when there is room for it. A result stands for an object that needs no request. */
-  async run(items: Iterable<Task | Result>): Promise<void> {
+  async run(items: Iterable<Task | WriteResult>): Promise<void> {
     this.#pacer?.resume(performance.now());
     await this.#each(items, (item) => {
       if ('run' in item) return this.#perform(item);
@@ -114,13 +128,13 @@ export class Writer {
     });
   }
 
-  record(result: Result): void {
+  record(result: WriteResult): void {
     this.tally.add(result);
     this.#options.onProgress?.({ result, done: this.tally.done, total: this.tally.total });
   }
 
-  warn(message: string): void {
-    this.#options.onWarning?.(message);
+  warn(warning: Message): void {
+    this.#options.onWarning?.(warning);
   }
 
   async #each<T>(items: Iterable<T>, action: (item: T) => Promise<void> | undefined): Promise<void> {
@@ -149,8 +163,7 @@ export class Writer {
       this.#streak.count = 0;
       this.record({ kind, name, namespace, action, latencyMs: performance.now() - started });
     } catch (error) {
-      if (!(error instanceof ClusterError)) throw error;
-      this.#fail({ kind, name, namespace }, error);
+      this.#fail({ kind, name, namespace }, expected(error, ClusterError));
     }
   }
 

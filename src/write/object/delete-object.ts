@@ -1,11 +1,10 @@
 import type { LiveMetadata } from '../../api/object.js';
 import type { Resource } from '../../api/resource.js';
-import { ClusterError } from '../../errors.js';
 import { fieldsOf } from '../../fields.js';
-import { ApiError } from '../../kube/http/api-error.js';
+import { retryOnConflict, rethrowIfLost } from '../../kube/conflict.js';
+import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { remove } from '../../kube/operations.js';
-import { readAfterFailure } from './create-object.js';
 
 export interface Removal {
   resource: Resource;
@@ -16,8 +15,6 @@ export interface Removal {
   prepare?: (client: Client, seen: LiveMetadata) => Promise<void>;
 }
 
-export const MAX_CONFLICTS = 10;
-
 /** Deletes exactly the object that was seen, and only while it is ours. `nodeName` is where a pod was seen. */
 export async function deleteObject(
   client: Client,
@@ -26,25 +23,16 @@ export async function deleteObject(
   nodeName?: string,
 ): Promise<'deleted' | 'unchanged'> {
   await prepare?.(client, seen);
-  for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-    try {
-      await remove(client, resource, seen, nodeName && isFake?.(nodeName) ? 0 : undefined);
-      return 'deleted';
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      if (error.status === 404) return 'deleted';
-      if (error.status !== 409 && !error.maybeStored) throw error;
-
-      const live = await readAfterFailure(error, client, resource, seen);
-      if (live?.metadata.uid !== seen.uid) return 'deleted';
-      if (!isOurs(live.metadata)) return 'unchanged';
-      if (error.status !== 409) throw Object.assign(error, { maybeStored: false });
-      [seen, nodeName] = [live.metadata, fieldsOf(live.spec).nodeName as string | undefined];
-    }
-  }
-  throw keepsChanging();
-}
-
-export function keepsChanging(): ClusterError {
-  return new ClusterError(`someone else changed it ${MAX_CONFLICTS} times in a row. Run the command again`);
+  const first: { metadata: LiveMetadata; spec?: unknown } = { metadata: seen, spec: { nodeName } };
+  return retryOnConflict({ client, resource, name: seen }, first, async (live, failure) => {
+    if (live?.metadata.uid !== seen.uid) return 'deleted';
+    if (failure && !isOurs(live.metadata)) return 'unchanged';
+    rethrowIfLost(failure);
+    const { nodeName: node } = fieldsOf(live.spec);
+    await unless(
+      [404],
+      remove(client, resource, live.metadata, typeof node === 'string' && isFake?.(node) ? 0 : undefined),
+    );
+    return 'deleted';
+  });
 }

@@ -1,12 +1,12 @@
 import type { KubeObject, Live, LiveMetadata } from '../../api/object.js';
 import { fieldsOf } from '../../fields.js';
 import { isMember } from '../../fleet/labels.js';
-import { ApiError } from '../../kube/http/api-error.js';
+import { retryOnConflict, rethrowIfLost } from '../../kube/conflict.js';
 import type { Client } from '../../kube/http/client.js';
 import { jsonOf } from '../../kube/http/reply.js';
 import { versionIn, get, patch } from '../../kube/operations.js';
-import { createObject, readAfterFailure, notOurs } from './create-object.js';
-import { deleteObject, keepsChanging, MAX_CONFLICTS, type Removal } from './delete-object.js';
+import { createObject, notOurs } from './create-object.js';
+import { deleteObject, type Removal } from './delete-object.js';
 import { bodyChanged, isCurrent, planUpdate } from './patches.js';
 
 /** For an object that was not listed. If it has appeared since, it may be another config's version of it. */
@@ -34,47 +34,40 @@ export async function updateObject(
 ): Promise<'created' | 'updated' | 'unchanged'> {
   const { resource } = removal;
   // A change of labels or annotations needs no more than the list has shown.
-  let live: Live | undefined =
+  const first =
     isDrifted || bodyChanged(seen, desired.metadata)
       ? await get(client, resource, seen)
       : { ...desired, metadata: seen };
 
-  for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-    if (!live || live.metadata.deletionTimestamp) return createObject(client, resource, desired, fleet);
+  const outcome = await retryOnConflict({ client, resource, name: seen }, first, async (live, failure) => {
+    const isDone = !isDrifted && live !== undefined && isCurrent(live.metadata, desired.metadata);
+    if (!isDone) rethrowIfLost(failure);
+    if (!live || live.metadata.deletionTimestamp) return 'absent';
     if (!isMember(resource.kind, live.metadata, fleet)) throw notOurs(live.metadata);
-    if (!isDrifted && isCurrent(live.metadata, desired.metadata)) return 'updated';
-
+    if (isDone) return 'updated';
     const patches = planUpdate(live, desired, isDrifted);
-    if (!patches) return replaceObject(client, removal, live, desired, fleet);
-    try {
-      let { metadata } = live;
-      if (patches.status) {
-        const reply = await patch(
-          client,
-          resource,
-          metadata,
-          { type: 'merge', body: { status: patches.status }, isStrict: true, wantsObject: true },
-          'status',
-        );
-        metadata = jsonOf(reply).metadata as LiveMetadata;
-      }
-      const reply = await patch(client, resource, metadata, {
+    if (!patches) return live;
+
+    let { metadata } = live;
+    if (patches.status) {
+      const change = {
         type: 'merge',
-        body: patches.main,
+        body: { status: patches.status },
         isStrict: true,
-      });
-      // What looked like drift may be the doing of a webhook, which has then done it again.
-      return versionIn(reply) === seen.resourceVersion ? 'unchanged' : 'updated';
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      const isStale = error.status === 409 || error.status === 404;
-      if (!isStale && !error.maybeStored) throw error;
-      live = await readAfterFailure(error, client, resource, seen);
-      if (!isStale && (isDrifted || !(live && isCurrent(live.metadata, desired.metadata))))
-        throw Object.assign(error, { maybeStored: false });
+        wantsObject: true,
+      } as const;
+      metadata = jsonOf(await patch(client, resource, metadata, change, 'status')).metadata as LiveMetadata;
     }
-  }
-  throw keepsChanging();
+    const reply = await patch(client, resource, metadata, {
+      type: 'merge',
+      body: patches.main,
+      isStrict: true,
+    });
+    // What looked like drift may be the doing of a webhook, which has then done it again.
+    return versionIn(reply) === seen.resourceVersion ? 'unchanged' : 'updated';
+  });
+  if (outcome === 'absent') return createObject(client, resource, desired, fleet);
+  return typeof outcome === 'string' ? outcome : replaceObject(client, removal, outcome, desired, fleet);
 }
 
 export async function replaceObject(

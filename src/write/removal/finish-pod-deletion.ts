@@ -2,20 +2,20 @@ import pLimit from 'p-limit';
 import type { LiveMetadata } from '../../api/object.js';
 import { NODES, PODS } from '../../api/resource.js';
 import type { LivePod } from '../../api/wire.js';
+import { pollUntil } from '../../clock.js';
 import { unless } from '../../kube/http/api-error.js';
 import { Connection } from '../../kube/http/connection.js';
 import { listMetadata, slimMetadata } from '../../kube/list.js';
 import { remove } from '../../kube/operations.js';
 import { Informer } from '../../kube/watch/informer.js';
-import { pause, withTasks } from '../../tasks.js';
+import { withTasks } from '../../tasks.js';
 import { DEFAULT_CONCURRENCY } from '../engine/writer.js';
 
 /** With no news for so long, the pods that are left are not being deleted by anyone. */
 const QUIET_MS = 1500;
 
 /**
- * A pod that is deleted after its node has no kubelet to finish that. It would hold up its namespace, and haunt the next
- * fleet, until the garbage collector came a minute later. So this finishes what others have begun, and deletes no other pod.
+ * A pod that is deleted after its node has no kubelet to finish that. It would hold up its namespace, and land on the next fleet's nodes, until the garbage collector came a minute later. So this finishes what others have begun, and deletes no other pod.
  */
 export async function whileFinishingPodDeletion(
   connection: Connection,
@@ -49,6 +49,9 @@ export async function whileFinishingPodDeletion(
     });
     if (orphans) start(orphans.follow());
     await work();
-    while (orphans?.cache.size && performance.now() - lastNews < QUIET_MS && !signal.aborted) await pause(50);
+    await pollUntil(() => !orphans?.cache.size || performance.now() - lastNews >= QUIET_MS, {
+      intervalMs: 50,
+      signal,
+    });
   });
 }

@@ -8,11 +8,11 @@ import {
   resourceId,
   STATEFUL_SETS,
 } from '../../api/resource.js';
+import { pollUntil } from '../../clock.js';
 import { fleetOf, fleetSelector, isFakeNode, isMember } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { listMetadata } from '../../kube/list.js';
-import { pause } from '../../tasks.js';
 import type { Direct } from '../direct/direct.js';
 import type { Task, Writer } from '../engine/writer.js';
 import { deleteObject, type Removal } from '../object/delete-object.js';
@@ -132,26 +132,28 @@ async function confirmGone(
   scope: RemovalScope,
   deadline: number,
 ): Promise<void> {
-  for (let delay = 50; ; delay = Math.min(2 * delay, 2000)) {
+  let remaining: LiveMetadata[] = [];
+  const isGone = async (): Promise<boolean> => {
     const members = await listMembers(writer.client, resource, scope.fleet, scope.namespaces);
-    const remaining = [...members.values()].filter(({ uid }) => accepted.has(uid));
-    if (remaining.length === 0) return;
-    if (performance.now() < deadline && !writer.stopped) {
-      await pause(Math.min(delay, deadline - performance.now()), writer.client.signal);
-      continue;
-    }
-    writer.tally.counts.deleted -= remaining.length;
-    for (const member of remaining) {
-      const cause = member.finalizers?.length
-        ? `held by the finalizer ${member.finalizers.join(', ')}`
-        : 'still terminating';
-      writer.record({
-        action: 'failed',
-        kind: resource.kind,
-        name: keyOf(member),
-        cause: `deleted, but ${cause}`,
-      });
-    }
-    return;
+    remaining = [...members.values()].filter(({ uid }) => accepted.has(uid));
+    return remaining.length === 0;
+  };
+  const intervalMs = (looks: number): number => Math.min(25 * 2 ** looks, 2000);
+  await pollUntil(isGone, {
+    intervalMs,
+    timeoutMs: deadline - performance.now(),
+    signal: writer.client.signal,
+  });
+  writer.tally.counts.deleted -= remaining.length;
+  for (const member of remaining) {
+    const cause = member.finalizers?.length
+      ? `held by the finalizer ${member.finalizers.join(', ')}`
+      : 'still terminating';
+    writer.record({
+      action: 'failed',
+      kind: resource.kind,
+      name: keyOf(member),
+      cause: `deleted, but ${cause}`,
+    });
   }
 }

@@ -2,7 +2,8 @@
 
 import type { LiveMetadata } from '../../api/object.js';
 import { RESOURCE_SLICES } from '../../api/resource.js';
-import { type BuiltFleet, indexesOf } from '../../fleet/fleet.js';
+import { pollUntil } from '../../clock.js';
+import { sizeOf, type BuiltFleet, indexesOf } from '../../fleet/fleet.js';
 import {
   DEVICES_ANNOTATION,
   DEVICES_DIGEST,
@@ -16,7 +17,6 @@ import type { Client } from '../../kube/http/client.js';
 import { listMetadata } from '../../kube/list.js';
 import { groupBy } from '../../maps.js';
 import type { Obstacle } from '../../observe/readiness.js';
-import { pause } from '../../tasks.js';
 import { Writer } from '../engine/writer.js';
 import { deleteObject, type Removal } from '../object/delete-object.js';
 
@@ -36,23 +36,23 @@ export async function waitForSlices(
       wanted: poolsOf(metadata).flatMap(({ slices }) => slices).length,
     };
   });
-  while (equipped.length > 0) {
+  let lacking: string[] = [];
+  const arePublished = async (): Promise<boolean> => {
     const slices = await unless([403], listSlices(client, fleet));
-    if (!slices) break;
     const published = groupBy(
-      slices,
+      slices ?? [],
       (slice) => `${nodeOf(slice)} ${slice.annotations?.[DEVICES_DIGEST] ?? ''}`,
     );
-    const lacking = equipped.flatMap(({ group, digest, wanted }) =>
+    lacking = (slices ? equipped : []).flatMap(({ group, digest, wanted }) =>
       [...indexesOf(group, shard)]
         .map(group.nameAt)
         .filter((node) => published.get(`${node} ${digest}`)?.length !== wanted),
     );
-    if (lacking.length === 0 || client.signal?.aborted)
-      return lacking.map((key) => ({ kind: 'Node', key, cause: 'its devices are not published yet' }));
-    await pause(100 + slices.length / 5, client.signal);
-  }
-  return [];
+    return lacking.length === 0;
+  };
+  const intervalMs = 100 + sizeOf(equipped.map(({ group }) => group)) / 5;
+  if (equipped.length > 0) await pollUntil(arePublished, { intervalMs, signal: client.signal });
+  return lacking.map((key) => ({ kind: 'Node', key, cause: 'its devices are not published yet' }));
 }
 
 /** The garbage collector would take them too, but later, and only where one runs. */

@@ -1,12 +1,49 @@
 import { formatCount } from '../../wording.js';
-import { formatChange, formatFigure } from '../comparison.js';
-import type { Table } from '../table.js';
+import { describeJudgement } from '../expectations.js';
+import { type Presentation, formatVerdict } from '../presentation.js';
+import { formatTable, type Table } from '../table.js';
 import { describePoint, findPoint } from './aggregate.js';
+import { chartsOf } from './charts.js';
 import type { BenchResult } from './format.js';
 import type { NamedResult } from './merge.js';
 
+/** Benchmarks as text and as a page. The verdict is that of the last. */
+export function presentBenchmarks(results: NamedResult[]): Presentation {
+  const sections = results.map(({ name, result }) => {
+    const {
+      verdict: { text, evidence },
+      stopped,
+      expectations = [],
+    } = result;
+    const verdict = { text, evidence: [...expectations.map(describeJudgement), ...evidence] };
+    return { heading: name, setup: describeSetup(result), verdict, stopped, table: resultTable(result) };
+  });
+  const base = results[0]?.name ?? '';
+  const comparison =
+    results.length > 1 ? [{ heading: `Against ${base}`, table: comparisonTable(results) }] : [];
+  const text = [
+    ...sections.flatMap(({ heading, setup, table, verdict }) => [
+      `${heading}: ${setup}`,
+      formatTable(table.head, table.rows),
+      formatVerdict(verdict),
+    ]),
+    ...comparison.map(({ heading, table: { head, rows } }) =>
+      rows.length > 0
+        ? `${heading}:\n${formatTable(head, rows)}`
+        : `No run has the same settings as one of ${base}, so nothing is compared.`,
+    ),
+  ].join('\n\n');
+  const verdict = sections.at(-1)?.verdict.text ?? '';
+  return {
+    verdict,
+    text,
+    figures: [],
+    page: { sections: [...sections, ...comparison], charts: chartsOf(results) },
+  };
+}
+
 /** Medians over the runs, with the range of the throughput. */
-export function resultTable({ points }: BenchResult): Table {
+function resultTable({ points }: BenchResult): Table {
   return {
     head: [
       'COUNT',
@@ -41,7 +78,7 @@ export function resultTable({ points }: BenchResult): Table {
 }
 
 /** Each later result against the first, wherever they have the same settings. */
-export function comparisonTable([base, ...others]: NamedResult[]): Table {
+function comparisonTable([base, ...others]: NamedResult[]): Table {
   const rows = others.flatMap(({ name, result }) =>
     result.points.flatMap((point) =>
       point.summary.flatMap(({ phase, kind, perSecond, latencyMs }) => {
@@ -60,7 +97,17 @@ export function comparisonTable([base, ...others]: NamedResult[]): Table {
   return { head: ['RESULT', 'SETTINGS', 'PHASE', 'KIND', 'ACHIEVED/s', 'P99 ms'], rows };
 }
 
-export function describeSetup({ serverVersion, machine, settings, startedAt, points }: BenchResult): string {
+/** `120 → 90.0 (-25%)`. */
+function formatChange(before: number, after: number): string {
+  const percent = before > 0 ? Math.round((100 * (after - before)) / before) : 0;
+  return `${formatFigure(before)} → ${formatFigure(after)} (${percent >= 0 ? '+' : ''}${percent}%)`;
+}
+
+function formatFigure(value: number): string {
+  return value < 100 ? value.toFixed(1) : formatCount(value);
+}
+
+function describeSetup({ serverVersion, machine, settings, startedAt, points }: BenchResult): string {
   const counts = [...new Set(points.map(({ runs }) => runs.length))].sort((a, b) => a - b);
   const isWhole = counts.length === 1 && counts[0] === settings.repeat;
   const runs = isWhole ? settings.repeat : `${counts.join(' or ') || 0}, of ${settings.repeat} planned`;

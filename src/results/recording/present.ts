@@ -1,26 +1,31 @@
 import { filterEntries, mapValues } from '../../maps.js';
 import { round } from '../../stats/round.js';
 import { plural } from '../../wording.js';
-import { type Chart, renderPage } from '../html.js';
-import { groupRuns } from './compare.js';
+import { type Presentation, formatVerdict, type Chart } from '../presentation.js';
+import { formatTable } from '../table.js';
+import { compare, groupRuns } from './compare.js';
 import type { Curve, Recording } from './format.js';
-import { findingsOf } from './report.js';
+import { sideBySide } from './side-by-side.js';
+import { verdictOf, tablesOf } from './summary.js';
 
 /** More charts than this, of one sort, are not looked at. */
 const MAX_CHARTS = 6;
 
-export function renderRecordings(recordings: Recording[]): Promise<string> {
-  const { verdict, sections } = findingsOf(recordings);
+/** One recording, or several side by side, as text and as a page. */
+export function presentRecordings(recordings: Recording[]): Presentation {
+  const groups = groupRuns(recordings);
+  const figures = compare(groups);
+  const only = recordings.length === 1 ? recordings[0] : undefined;
+  const { verdict, details } = only
+    ? { verdict: verdictOf(only), details: tablesOf(only) }
+    : sideBySide(groups, figures);
+  const tables = details.map(({ table }) => formatTable(table.head, table.rows));
   const versions = [...new Set(recordings.map(({ serverVersion }) => serverVersion))].join(', ');
   const marked =
     recordings.length > 1 && recordings[0]?.steps.length ? '; the steps are marked as in the first run' : '';
   const setup = `${plural(recordings.length, 'run')} on Kubernetes ${versions}; ${recordings[0]?.startedAt ?? ''}${marked}`;
-  return renderPage({
-    title: 'fake-nodes recording',
-    sections: [{ setup, verdict }],
-    charts: chartsOf(recordings),
-    details: sections,
-  });
+  const page = { sections: [{ setup, verdict }], charts: chartsOf(recordings), details };
+  return { verdict: verdict.text, text: [formatVerdict(verdict), ...tables].join('\n\n'), figures, page };
 }
 
 function chartsOf(recordings: Recording[]): Chart[] {

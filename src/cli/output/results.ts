@@ -1,0 +1,51 @@
+import type { SessionOptions } from '../../record/session.js';
+import { writeResultFiles } from '../../results/files.js';
+import { RECORDING_FORMAT, type RecordingProgress } from '../../results/recording/format.js';
+import { type ResultReport, failureIn } from '../../results/results.js';
+import { plural, formatCount } from '../../wording.js';
+import { type Values, EXIT } from '../command.js';
+import { recordingFlags, criteriaFrom, type ResultValues } from '../flags/results.js';
+import { statusLine } from './progress.js';
+import { Terminal, printable } from './terminal.js';
+
+/** Runs `work` with the options that the flags give, and a line of progress. */
+export async function whileRecording<T>(
+  values: Values<typeof recordingFlags>,
+  terminal: Terminal,
+  work: (options: SessionOptions) => Promise<T>,
+): Promise<T> {
+  const { namespace, selector } = values;
+  const line = statusLine(terminal);
+  return work({
+    ...{ namespace, selector, ...(await criteriaFrom(RECORDING_FORMAT, values)) },
+    by: [...new Set(values.by.flat())],
+    signal: terminal.signal,
+    onWarning: terminal.warn,
+    onOutput: (text) => terminal.say(text),
+    onProgress: (progress) => line.show(describeProgress(progress)),
+  }).finally(line.clear);
+}
+
+/** Prints and saves a report in the forms that the flags ask for, and gives the exit code. */
+export async function deliverReport(
+  report: ResultReport,
+  values: ResultValues,
+  terminal: Terminal,
+): Promise<number> {
+  if (values.output === 'json') terminal.printJson(report.data);
+  else terminal.print(printable(report.text));
+  await writeResultFiles(report, values);
+  if (values.html) terminal.say(`Wrote the report to ${values.html}`);
+
+  const failure = failureIn(report);
+  if (!failure) return EXIT.ok;
+  if (failure.code !== 'interrupted' || !terminal.wasInterrupted)
+    for (const reason of failure.reasons) terminal.error(reason);
+  if (failure.code === 'expectation-missed') return EXIT.threshold;
+  return terminal.wasInterrupted ? EXIT.interrupted : EXIT.failed;
+}
+
+function describeProgress({ seconds, steps, nodes, created, scheduled, pending }: RecordingProgress): string {
+  const pods = `${plural(created, 'pod')} created, ${formatCount(scheduled)} scheduled, ${formatCount(pending)} pending`;
+  return [`${Math.floor(seconds)} s`, plural(nodes, 'node'), pods, steps.join(' + ')].join('  ').trimEnd();
+}

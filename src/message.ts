@@ -1,0 +1,54 @@
+// A message names an option as data, so that the CLI can call it `--allow traffic`, and the library `allow: 'traffic'`.
+import { inspect } from 'node:util';
+
+/** An option that a message refers to, by its name in the library or in a config. */
+export interface OptionRef {
+  option: string;
+  value?: string | number;
+}
+
+export type Message = string | readonly (string | OptionRef)[];
+
+/** Gets what a person should know, but that is no failure. */
+export type Warn = (message: Message) => void;
+
+export function option(name: string, value?: OptionRef['value']): Message {
+  return [{ option: name, value }];
+}
+
+/** Builds a message from a template literal that holds options or other messages. */
+export function message(texts: TemplateStringsArray, ...inserts: Message[]): Message {
+  return texts.flatMap((text, index) => [text, inserts[index] ?? []].flat());
+}
+
+export function joinMessages(messages: Message[], separator: string): Message {
+  return messages.flatMap((each, index) => (index > 0 ? [separator, each].flat() : each));
+}
+
+/** What a program does in place of the flags that the library has no option for. */
+const LIBRARY_TERMS: Record<string, string> = {
+  local: 'the kubeconfig of startCluster()',
+  keepAlive: 'simulate()',
+  clusterName: 'name',
+};
+
+function spellForLibrary({ option: name, value }: OptionRef): string {
+  const term = LIBRARY_TERMS[name] ?? name;
+  if (value === undefined) return term;
+  return name === 'values' ? `values.${value}` : `${term}: ${inspect(value)}`;
+}
+
+/** The text of a message. By default, it names options as the library does. */
+export function formatMessage(parts: Message, spell = spellForLibrary): string {
+  if (typeof parts === 'string') return parts;
+  return parts.map((part) => (typeof part === 'string' ? part : spell(part))).join('');
+}
+
+/** Passes each warning on only the first time, for work that would repeat them. */
+export function warningOnce(onWarning: Warn | undefined): Warn {
+  const given = new Set<string>();
+  return (warning) => {
+    if (!given.has(formatMessage(warning))) onWarning?.(warning);
+    given.add(formatMessage(warning));
+  };
+}

@@ -1,0 +1,84 @@
+// Judges a result of any kind. The kinds differ only in how they give their figures.
+import { z } from 'zod';
+import { type Expectation, parseExpectation } from '../config/expectation.js';
+import { InputError } from '../errors.js';
+import { message, option } from '../message.js';
+import { round } from '../stats/round.js';
+import { quote } from '../wording.js';
+import type { Result } from './kinds.js';
+
+/** What a result must meet. */
+export interface Criteria {
+  expect?: Expectation[];
+  /** Earlier results of the same kind. */
+  baseline?: Result[];
+  /** How much worse than the baseline a figure may be, as a fraction. */
+  tolerance?: number;
+}
+
+/** Every figure of a result by its path, such as `pods.pending`. It is null where there was nothing to measure. */
+export type Figures = ReadonlyMap<string, number | null>;
+
+export interface Baseline {
+  figures: Figures;
+  /** The figures to compare if no expectation names the baseline. */
+  paths: string[];
+}
+
+export const judgementSchema = z.object({
+  expectation: z.string(),
+  /** For a benchmark: the settings that this is about. */
+  point: z.string().optional(),
+  found: z.number().nullable(),
+  /** The same figure in the baseline, if the expectation names that. */
+  baseline: z.number().nullable().optional(),
+  met: z.boolean(),
+});
+
+export type Judgement = z.output<typeof judgementSchema>;
+
+const LESS_IS_BETTER =
+  /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start|create|ready|delete)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow)$/;
+const MORE_IS_BETTER =
+  /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|createdPerSecond|allocation\..+|minReady)$/;
+
+/** 1 for a figure of which less is better, -1 if more is better, and 0 if neither is. */
+export function directionOf(path: string): number {
+  return Number(LESS_IS_BETTER.test(path)) - Number(MORE_IS_BETTER.test(path));
+}
+
+/** The expectations that the criteria stand for. It refuses criteria that could judge nothing, or would be ignored. */
+export function expectationsOf(
+  { expect = [], tolerance }: Criteria,
+  baseline: Baseline | undefined,
+): Expectation[] {
+  const compared = expect.filter(({ usesBaseline }) => usesBaseline);
+  const lacking = compared.find(({ path }) => typeof baseline?.figures.get(path) !== 'number');
+  if (lacking && !baseline) throw new InputError(message`${quote(lacking.text)} needs ${option('baseline')}`);
+  if (lacking) throw new InputError(`the baseline has no value for ${quote(lacking.path)}`);
+  if (compared[0] && tolerance !== undefined)
+    throw new InputError(
+      message`${option('tolerance')} has no effect beside ${quote(compared[0].text)}, which has a margin of its own`,
+    );
+  if (!baseline || compared[0]) return expect;
+  if (baseline.paths.length === 0) throw new InputError('the baseline has measured nothing to compare with');
+  const margin = `${round(100 * (tolerance ?? 0.1), 4)}%`;
+  const noWorse = (path: string): Expectation =>
+    parseExpectation(`${path} ${directionOf(path) > 0 ? '<= baseline +' : '>= baseline -'} ${margin}`);
+  return [...expect, ...baseline.paths.map(noWorse)];
+}
+
+export function judge(figures: Figures, criteria: Criteria, baseline: Baseline | undefined): Judgement[] {
+  return expectationsOf(criteria, baseline)
+    .filter(({ path, isOptional }) => !isOptional || figures.has(path))
+    .map(({ text, path, usesBaseline, holds }) => {
+      const [found, earlier] = [figures.get(path) ?? null, baseline?.figures.get(path) ?? null];
+      const met = found !== null && holds(found, earlier ?? NaN);
+      return { expectation: text, found, ...(usesBaseline && { baseline: earlier }), met };
+    });
+}
+
+export function describeJudgement({ expectation, point, found, baseline, met }: Judgement): string {
+  const earlier = baseline === undefined ? '' : `, baseline ${String(baseline)}`;
+  return `${met ? 'Met' : 'Missed'}: ${expectation}${point ? ` at ${point}` : ''} (found ${found ?? 'no value'}${earlier})`;
+}

@@ -1,0 +1,52 @@
+import type { Comparison } from './recording/compare.js';
+import type { Table } from './table.js';
+
+/** What a kind of result makes of its results, to show them. */
+export interface Presentation {
+  /** The answer, in a few sentences. */
+  verdict: string;
+  text: string;
+  page: Page;
+  figures: Comparison[];
+}
+
+interface Page {
+  sections: Partial<Section>[];
+  charts: Chart[];
+  /** Sections that come after the charts. */
+  details?: Section[];
+}
+
+export interface Verdict {
+  text: string;
+  evidence: string[];
+}
+
+export interface Section {
+  heading: string;
+  /** How it was measured. */
+  setup?: string;
+  verdict?: Verdict;
+  /** Why it ended early, if it did. */
+  stopped?: string;
+  table: Table;
+}
+
+export interface Chart {
+  title: string;
+  x: string;
+  y: string;
+  /** Lines with the same label are repeats, and share a colour. */
+  series: { label: string; points: [number, number][] }[];
+  /** Each value holds until the next. */
+  isStepped?: boolean;
+  /** How far the axes reach at least. */
+  until?: number;
+  top?: number;
+  /** Moments to mark. */
+  marks?: { at: number; label: string }[];
+}
+
+export function formatVerdict({ text, evidence }: Verdict): string {
+  return [text, ...evidence].join('\n  ');
+}

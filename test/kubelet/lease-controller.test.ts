@@ -1,0 +1,82 @@
+import { expect, test } from 'vitest';
+import { failureAnnotations } from '../../src/fleet/node/failure.js';
+import { LeaseController } from '../../src/kubelet/node/lease-controller.js';
+import { fakeKubelet } from '../support/kubelet.js';
+
+const node = (name, annotations = {}) => ({
+  metadata: {
+    name,
+    uid: name,
+    annotations,
+    labels: { 'app.kubernetes.io/managed-by': 'fake-nodes', 'fake-nodes/fleet': name[0] },
+  },
+});
+
+/** A controller in front of leases that refuse a write of an old version, as the API server's do. */
+async function start(isTaken = () => false) {
+  const leases = new Map();
+  let version = 0;
+  const store = (name, spec) =>
+    leases.set(name, { metadata: { name, resourceVersion: String(++version) }, spec }).get(name);
+  const kubelet = fakeKubelet(({ method, path, body }) => {
+    const name = method === 'POST' ? body.metadata.name : /leases\/([^?]+)/.exec(path)?.[1];
+    if (method === 'GET') return name ? (leases.get(name) ?? 404) : { metadata: {}, items: [] };
+    return body.metadata.resourceVersion === leases.get(name)?.metadata.resourceVersion
+      ? store(name, body.spec)
+      : 409;
+  });
+  await LeaseController.start(kubelet.context, isTaken);
+  const renewalsOf = (name) =>
+    kubelet.writes().flatMap(({ body, at }) => (body.spec.holderIdentity === name ? at : []));
+  return { ...kubelet, nodes: kubelet.context.nodes, store, renewalsOf };
+}
+
+test('the first node of each fleet gets its lease at once, whatever its name, and all four times in 40 s', async () => {
+  const { nodes, clock, renewalsOf } = await start();
+  for (const name of ['a7', 'a8', 'b3']) nodes.put(node(name));
+  await clock.advance(0);
+  expect(['a7', 'a8', 'b3'].map(renewalsOf)).toEqual([[0], [], [0]]);
+  await clock.advance(60_000);
+  const times = renewalsOf('a8');
+  expect(times[0]).toBeLessThanOrEqual(10_500);
+  expect(times.length).toBeGreaterThanOrEqual(5);
+  for (const [index, at] of times.slice(1).entries())
+    expect(Math.abs(at - times[index] - 10_250)).toBeLessThanOrEqual(750);
+});
+
+test('a node that dies or is deleted is renewed no more', async () => {
+  const { nodes, clock, writes } = await start();
+  for (const name of ['a', 'b']) nodes.put(node(name));
+  await clock.advance(1000);
+  nodes.put(node('a', failureAnnotations({ until: Infinity, mode: 'unreachable', detectAt: Infinity })));
+  nodes.drop('b');
+  await clock.advance(120_000);
+  expect(writes().map(({ at }) => at)).toEqual([0, 0]);
+});
+
+test('a node whose lease another renews is hidden, until that has stopped for half the duration', async () => {
+  const { nodes, clock, store, renewalsOf } = await start();
+  nodes.put(node('a'));
+  await clock.advance(5000);
+  store('a', {
+    holderIdentity: 'kwok',
+    leaseDurationSeconds: 40,
+    renewTime: new Date(clock.now()).toISOString(),
+  });
+  await clock.advance(19_500);
+  expect([[...nodes.hidden.keys()], renewalsOf('a').length]).toEqual([['a'], 2]);
+  await clock.advance(1000);
+  expect([[...nodes.cache.keys()], renewalsOf('a').length]).toEqual([['a'], 3]);
+});
+
+test('a node of an earlier kubelet on this machine is hidden at once, and taken over when that ends', async () => {
+  let isRunning = true;
+  const { nodes, clock, writes } = await start(() => isRunning);
+  nodes.put(node('a'));
+  expect(nodes.cache.size).toBe(0);
+  await clock.advance(60_000);
+  expect(writes()).toEqual([]);
+  isRunning = false;
+  await clock.advance(3500);
+  expect([nodes.cache.size, writes().length]).toEqual([1, 1]);
+});
