@@ -1,4 +1,4 @@
-import { formatCount } from '../src/wording.js';
+import { formatCount } from '../src/message.js';
 import { lineUp, type Settings } from './lineup.js';
 import { compare, measure, type Row } from './measure.js';
 import { CLI, onPeerServer, peer, renderNodes, run, save } from './testbed.js';

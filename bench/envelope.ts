@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { LiveNode } from '../src/api/object.js';
 import { NODES } from '../src/api/resource.js';
-import type { LiveNode } from '../src/api/wire.js';
 import { requireState } from '../src/cluster/state.js';
 import { connectTo } from '../src/kube/http/connection.js';
 import { list } from '../src/kube/list.js';
-import { formatTable } from '../src/results/table.js';
+import { formatTable } from '../src/results/presentation.js';
 import type { Settings } from './lineup.js';
 import { measure } from './measure.js';
 import { isSchedulable } from './race/judge.js';

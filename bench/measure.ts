@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import { formatTable } from '../src/results/table.js';
-import { median } from '../src/stats/spread.js';
+import { formatTable } from '../src/results/presentation.js';
+import { median } from '../src/stats/numbers.js';
 
 export interface Sample {
   seconds: number;

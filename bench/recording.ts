@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Recording } from '../src/results/recording/format.js';
-import { median } from '../src/stats/spread.js';
+import { median } from '../src/stats/numbers.js';
 import type { Settings } from './lineup.js';
 import { compare, type Contender, measure, type Row, type Sample } from './measure.js';
 import { CLI, inScratch, onFreshCluster, onPeerServer, saveFleet, type Testbed } from './testbed.js';

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { formatCount } from '../src/wording.js';
+import { formatCount } from '../src/message.js';
 import { oneOf, wholeNumber } from '../src/yaml/scalars.js';
 import { drawChart } from './chart.js';
 import { loopback, render, startup } from './client-scenarios.js';

@@ -35,6 +35,6 @@ export type { Summary } from './write/engine/tally.js';
 export type { KubeObject } from './api/object.js';
 export type { DeleteSummary } from './write/delete.js';
 export type { Progress } from './write/engine/writer.js';
-export type { OutageSummary } from './outage/result.js';
+export type { OutageSummary } from './outage/displaced-pods.js';
 export type { Recording } from './results/recording/format.js';
 export type { Status } from './status/result.js';

@@ -1,7 +1,7 @@
 // One judge for all entrants. It costs the server next to nothing until the last object is there.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { LiveNode, LivePod } from '../../src/api/object.js';
 import { NODES, PODS, type Resource } from '../../src/api/resource.js';
-import type { LiveNode, LivePod } from '../../src/api/wire.js';
 import type { Client } from '../../src/kube/http/client.js';
 import { list, listMetadata } from '../../src/kube/list.js';
 import { get } from '../../src/kube/operations.js';

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../src/api/object.js';
 import { findBinary } from '../../src/cluster/binaries/binaries.js';
 import { gateForEtcd } from '../../src/cluster/versions.js';
 import { KWOK_API_VERSION } from '../../src/config/kwok/kwok.js';
-import { withBetaLabels } from '../../src/fleet/node/beta-labels.js';
+import { withBetaLabels } from '../../src/fleet/node/registration.js';
 import { CLI, CLUSTER, inScratch, run, save } from '../testbed.js';
 import { type Cluster, type Entrant, goTemplate, type Load, NODE_PREFIX, POD_PREFIX } from './entrant.js';
 

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../src/api/object.js';
-import { withBetaLabels } from '../../src/fleet/node/beta-labels.js';
-import { formatTable } from '../../src/results/table.js';
-import { median } from '../../src/stats/spread.js';
+import { withBetaLabels } from '../../src/fleet/node/registration.js';
+import { formatTable } from '../../src/results/presentation.js';
+import { median } from '../../src/stats/numbers.js';
 import type { Settings } from '../lineup.js';
 import { inTurns } from '../measure.js';
 import { CLI, run, saveFleet } from '../testbed.js';

@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { InputError } from '../errors.js';
-import { formatCount, quote } from '../wording.js';
+import { formatCount, quote } from '../message.js';
 
 /** A block of IPv4 or IPv6 addresses. */
 export interface Range {
@@ -83,4 +83,29 @@ function checkRoom(range: Range, n: number, room: bigint, things: string): void 
       `${formatRange(range)} holds ${formatCount(room)} ${things}, so it has no number ${n}`,
     );
   }
+}
+
+/**
+ * Gives the function that finds a claim which overlaps a range.
+ * Ranges nest or lie apart. So of the outermost ones in order, only the two around a range's start can meet it.
+ */
+export function indexClaims<Claim extends { range: Range }>(
+  claims: Claim[],
+): (range: Range) => Claim | undefined {
+  const order = (a: Range, b: Range): number =>
+    a.bits - b.bits || Number(a.first - b.first) || a.prefix - b.prefix;
+  const outermost: Claim[] = [];
+  for (const claim of claims.toSorted((a, b) => order(a.range, b.range))) {
+    const last = outermost.at(-1);
+    if (!last || !overlap(last.range, claim.range)) outermost.push(claim);
+  }
+  return (range) => {
+    let [low, high] = [0, outermost.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (order(outermost[middle]?.range ?? range, range) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return outermost.slice(Math.max(0, low - 1), low + 1).find((claim) => overlap(claim.range, range));
+  };
 }

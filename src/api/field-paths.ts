@@ -1,4 +1,4 @@
-import { isFields } from '../fields.js';
+import { isFields } from '../maps.js';
 
 /** The path of each field that holds more than a zero value, which a server leaves out. Lists are passed through. */
 export function fieldPathsOf(value: unknown, parent = '', paths = new Set<string>()): Set<string> {

@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;

@@ -1,13 +1,12 @@
 // Which nodes a pod may run on, room and other pods apart.
 import type {
+  V1Toleration,
   V1LabelSelector,
   V1NodeSelectorRequirement,
   V1NodeSelectorTerm,
   V1PodSpec,
 } from '@kubernetes/client-node';
-import type { Metadata, TextMap } from './object.js';
-import { type Taint, tolerates } from './taint.js';
-import type { Wire } from './wire.js';
+import type { Metadata, TextMap, Wire } from './object.js';
 
 export type Demands = Pick<Wire<V1PodSpec>, 'nodeSelector' | 'affinity' | 'tolerations'>;
 
@@ -63,4 +62,29 @@ function holds({ key, operator, values = [] }: Wire<V1NodeSelectorRequirement>, 
     default:
       return (value !== undefined) === (operator === 'Exists');
   }
+}
+
+export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
+
+export const NOT_READY_TAINT = 'node.kubernetes.io/not-ready';
+export const UNREACHABLE_TAINT = 'node.kubernetes.io/unreachable';
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: string;
+}
+
+/** A node holds at most one taint for each key and effect. */
+export function taintId({ key, effect }: Taint): string {
+  return `${key}:${effect}`;
+}
+
+export function tolerates(toleration: V1Toleration, taint: Taint): boolean {
+  const { key, operator, value = '', effect } = toleration;
+  return (
+    (!effect || effect === taint.effect) &&
+    (!key || key === taint.key) &&
+    (operator === 'Exists' || value === (taint.value ?? ''))
+  );
 }

@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 
 /** Amounts are exact: a count of billionths, the finest step that Kubernetes keeps. */
 export const UNIT = 10n ** 9n;

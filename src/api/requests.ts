@@ -1,8 +1,8 @@
 import type { V1Container } from '@kubernetes/client-node';
-import { isSidecar } from './containers.js';
+import type { LivePod } from './object.js';
 import { quantityAsNumber } from './quantity.js';
 import { nameWarning } from './resource-warnings.js';
-import type { LivePod } from './wire.js';
+import { isSidecar } from './status.js';
 
 export const RESOURCES = ['cpu', 'memory', 'gpu', 'pods'] as const;
 

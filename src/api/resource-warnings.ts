@@ -1,4 +1,4 @@
-import { nearest, quote } from '../wording.js';
+import { nearest, quote } from '../message.js';
 import { parseQuantity, UNIT } from './quantity.js';
 
 const STANDARD = ['cpu', 'memory', 'pods', 'ephemeral-storage', 'storage'];

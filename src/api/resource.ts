@@ -1,5 +1,5 @@
 import { objectName } from './names.js';
-import type { KubeObject, Metadata } from './object.js';
+import { keyOf, type LiveMetadata, type KubeObject, type Metadata } from './object.js';
 
 /** A kind, as the API serves it. */
 export interface Resource {
@@ -114,4 +114,18 @@ export function placed(object: KubeObject, { namespaced }: Resource, defaultName
   if (namespaced) object.metadata.namespace ??= defaultNamespace;
   else if (object.metadata.namespace !== undefined) object.metadata.namespace = undefined;
   return object;
+}
+
+/** `Deployment shop/web`. */
+export function workloadId(kind: string, key: string): string {
+  return `${kind} ${key}`;
+}
+
+/** A Deployment names its ReplicaSets after itself and the hash of their template, so they need not be watched. */
+export function workloadOf({ ownerReferences, namespace, labels }: LiveMetadata): string | undefined {
+  const { kind, name = '' } = ownerReferences?.find(({ controller }) => controller) ?? {};
+  if (kind === 'StatefulSet' || kind === 'Job') return workloadId(kind, keyOf({ name, namespace }));
+  const suffix = `-${labels?.['pod-template-hash'] ?? ''}`;
+  if (kind !== 'ReplicaSet' || !name.endsWith(suffix)) return undefined;
+  return workloadId('Deployment', keyOf({ name: name.slice(0, -suffix.length), namespace }));
 }

@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 import { annotationKey } from './names.js';
 import type { TextMap } from './object.js';
 

@@ -7,14 +7,13 @@ import { serverVersion } from '../kube/discovery.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
 import { ensureKubelet } from '../kubelet/ensure.js';
 import { groupBy } from '../maps.js';
-import { warningOnce } from '../message.js';
+import { warningOnce, formatCount } from '../message.js';
 import { packageVersion } from '../package-files.js';
 import { aggregateRuns, describePoint, type PointSettings } from '../results/benchmark/aggregate.js';
 import { checkBenchCriteria, judgeBenchmark } from '../results/benchmark/expect.js';
 import { type BenchResult, type Measurement, type Point, BENCH_FORMAT } from '../results/benchmark/format.js';
 import { findBottleneck } from '../results/benchmark/verdict.js';
 import type { Criteria } from '../results/expectations.js';
-import { formatCount } from '../wording.js';
 import {
   type TemporaryFleetOptions,
   checkTemporaryFleets,

@@ -2,7 +2,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { groupBy } from '../maps.js';
 import type { Measurement } from '../results/benchmark/format.js';
 import { Latencies } from '../stats/latency.js';
-import { round } from '../stats/round.js';
+import { round } from '../stats/numbers.js';
 
 /** One object's passage through a phase, on the monotonic clock. */
 export interface Sample {

@@ -4,10 +4,9 @@ import { FakeNodesError, codeOf, InputError } from '../errors.js';
 import { packageVersion } from '../package-files.js';
 import { EXIT } from './command.js';
 import { COMPLETE, completeWords, formatCompletions } from './completion.js';
+import { describeCommands, requireKnownCommand } from './help.js';
 import { describeError } from './output/summary.js';
 import { type ProcessHost, Terminal } from './output/terminal.js';
-import { describeCommands } from './overview.js';
-import { requireKnownCommand } from './unknown-command.js';
 
 /** Runs the command that the host's arguments name, and gives the exit code. */
 export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | 'env'>): Promise<number> {

@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
 import { groupBy } from '../maps.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 import type { Parser } from '../yaml/scalars.js';
 import type { Terminal } from './output/terminal.js';
 

@@ -1,9 +1,8 @@
 import yargs, { type Argv } from 'yargs';
 import { at, InputError, messageOf } from '../errors.js';
 import { mapValues } from '../maps.js';
-import { option } from '../message.js';
+import { option, didYouMean } from '../message.js';
 import { packageVersion } from '../package-files.js';
-import { didYouMean } from '../wording.js';
 import { type Command, type Flag, type Flags, refuseFlags, type Values } from './command.js';
 import { COMMANDS, type CommandEntry, commandName } from './registry.js';
 

@@ -1,10 +1,10 @@
 import { DEFAULT_CLUSTER, requireState } from '../cluster/state.js';
-import { plural } from '../wording.js';
+import { plural } from '../message.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { EXIT, type Values } from './command.js';
 import { connector, consentFrom, makesLocal, wantsLocal } from './connect.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from './flags/fleet.js';
-import { withLocalFlags } from './flags/local.js';
+import { withLocalFlags } from './flags/kubelet.js';
 import {
   allowFlag,
   connectionFlags,

@@ -1,5 +1,4 @@
-import { isFields } from '../fields.js';
-import { entryOf, mapValues } from '../maps.js';
+import { isFields, entryOf, mapValues } from '../maps.js';
 import type { SourceNode } from './node-source.js';
 
 /** The number of an AWS account or a Google Cloud project, or the UUID of an Azure subscription or tenant. */

@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import { NODES, type Resource } from '../api/resource.js';
 import { InputError, messageOf } from '../errors.js';
-import { fieldsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
+import { fieldsOf } from '../maps.js';
 import type { Warn } from '../message.js';
 import {
   BETWEEN_OBJECTS,

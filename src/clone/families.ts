@@ -1,13 +1,13 @@
 // What becomes of each family of pods. The pods count, not their template: webhooks and limit ranges have changed them.
-import type { KubeObject, TextMap } from '../api/object.js';
+import type { TextMap, LivePod, KubeObject } from '../api/object.js';
 import { mayRunOn } from '../api/placement.js';
-import { fieldsOf } from '../fields.js';
+import { formatQuantity, UNIT } from '../api/quantity.js';
+import { exceeds, type Amounts, requestsOf, needsEqualLimit } from '../api/requests.js';
 import { recordNeeds } from '../fleet/cloned-needs.js';
 import { ZONE_LABEL } from '../fleet/labels.js';
-import { mapValues, filterEntries, groupBy, withoutEmpty } from '../maps.js';
+import { itemsOf, fieldsOf, withoutEmpty, filterEntries, deepMerge, mapValues, groupBy } from '../maps.js';
 import type { SourcePod, SourceWorkload } from './inventory.js';
 import { lastingTaints } from './labels.js';
-import { asLargeAsAll } from './largest-pod.js';
 import type { SourceNode } from './node-source.js';
 import type { Family } from './owners.js';
 import type { PodSpec } from './pod-schema.js';
@@ -218,4 +218,36 @@ function needsOf(
 /** Where the scheduler put a pod is no part of what the pod asks for. */
 function unbound(pod: SourcePod): SourcePod {
   return { ...pod, spec: { ...pod.spec, nodeName: undefined } };
+}
+
+/** The spec, with whatever any of the others requests beyond it added to its first container. */
+export function asLargeAsAll(spec: object, others: object[]): object {
+  const requestsIn = (some: object): Amounts =>
+    requestsOf({ spec: { containers: [], ...some } } as unknown as LivePod);
+  const [main = {}, ...rest] = itemsOf(fieldsOf(spec).containers);
+  const [own, ofMain, theirs] = [
+    requestsIn(spec),
+    requestsIn({ containers: [main] }),
+    others.map(requestsIn),
+  ];
+
+  // Init containers may be what sets the pod's size, and then the lack of its running containers is larger.
+  const running = requestsIn({
+    ...spec,
+    initContainers: itemsOf(fieldsOf(spec).initContainers).filter(({ restartPolicy }) => restartPolicy),
+  });
+
+  const requests: TextMap = {};
+  for (const name of new Set(theirs.flatMap((amounts) => Object.keys(amounts)))) {
+    const largest = theirs.reduce((most, amounts) => Math.max(most, amounts[name] ?? 0), 0);
+    const lack = largest - (running[name] ?? 0);
+    if (name !== 'gpu' && exceeds(largest, own[name] ?? 0))
+      requests[name] = formatQuantity(
+        (BigInt(Math.round(1000 * ((ofMain[name] ?? 0) + lack))) * UNIT) / 1000n,
+        name === 'cpu' ? '' : 'Ki',
+      );
+  }
+  if (Object.keys(requests).length === 0) return spec;
+  const resources = withoutEmpty({ requests, limits: filterEntries(requests, needsEqualLimit) });
+  return { ...spec, containers: [deepMerge(main, { resources }), ...rest] };
 }

@@ -1,6 +1,6 @@
 import type { Warn } from '../message.js';
 import { resourcesSchema } from './pod-schema.js';
-import { RESIZE_PENDING } from '../api/containers.js';
+import { RESIZE_PENDING } from '../api/status.js';
 import type { PodSpec } from './pod-schema.js';
 import type { ClonedContainer } from './pod-schema.js';
 // What a clone with workloads reads. It names every kind that it asks for, and Secrets and ConfigMaps are not among them.

@@ -1,5 +1,5 @@
 import type { TextMap } from '../api/object.js';
-import type { Taint } from '../api/taint.js';
+import type { Taint } from '../api/placement.js';
 import {
   EXCLUSION_LABELS,
   FLEET_LABEL,
@@ -109,4 +109,18 @@ export function isControlPlane({ metadata: { labels = {} } }: SourceNode): boole
   return ['control-plane', 'master', 'controlplane'].some(
     (role) => `node-role.kubernetes.io/${role}` in labels,
   );
+}
+
+/** A name for a group that is close to the wanted one, and is not yet taken. It is taken from then on. */
+export function uniqueName(wanted: string, taken: Set<string>): string {
+  const base =
+    wanted
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .slice(0, 24)
+      .replace(/^-|-$/g, '') || 'node';
+  let name = base;
+  for (let number = 2; taken.has(name); number++) name = `${base}-${number}`;
+  taken.add(name);
+  return name;
 }

@@ -2,12 +2,16 @@ import * as z from 'zod';
 import type { TextMap } from '../api/object.js';
 import { parseQuantity } from '../api/quantity.js';
 import { NODES } from '../api/resource.js';
+import { InputError } from '../errors.js';
+import { isFakeNode } from '../fleet/labels.js';
 import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
 import { filterEntries } from '../maps.js';
+import { type Warn, message, option, plural } from '../message.js';
 import { inlineDocument } from '../yaml/document.js';
 import { text, validate } from '../yaml/schema.js';
 import type { Dump } from './dump.js';
+import { isControlPlane } from './labels.js';
 import { labelsSchema, quantitiesSchema } from './pod-schema.js';
 
 /** What a clone needs of a Node. */
@@ -48,4 +52,23 @@ export async function nodesOfCluster(client: Client): Promise<SourceNode[]> {
 
 export function nodesOfDump(dump: Dump): SourceNode[] {
   return dump.read(NODES, nodeSchema);
+}
+
+/** The nodes that run workloads. Fake ones count only where there are no others. */
+export function matchingNodes(nodes: SourceNode[], controlPlane: boolean, onWarning: Warn): SourceNode[] {
+  if (nodes.length === 0) throw new InputError('there are no nodes to clone');
+  const workers = controlPlane ? nodes : nodes.filter((node) => !isControlPlane(node));
+  if (workers.length === 0)
+    throw new InputError('all the nodes are control-plane nodes, which are left out', {
+      fix: message`Pass ${option('controlPlane')} to clone them`,
+    });
+  if (workers.length < nodes.length)
+    onWarning(
+      message`left out ${plural(nodes.length - workers.length, 'control-plane node')}. ${option('controlPlane')} keeps them`,
+    );
+  const real = workers.filter(({ metadata }) => !isFakeNode(metadata));
+  if (real.length === 0) return workers;
+  if (real.length < workers.length)
+    onWarning(`left out ${plural(workers.length - real.length, 'fake node')}`);
+  return real;
 }

@@ -1,5 +1,5 @@
 import { keyOf } from '../api/object.js';
-import { workloadId } from '../api/workload.js';
+import { workloadId } from '../api/resource.js';
 import { groupBy } from '../maps.js';
 import type { SourceObjects, SourcePod, SourceWorkload } from './inventory.js';
 

@@ -1,17 +1,14 @@
 import type { TextMap } from '../api/object.js';
 import { quantityAsNumber } from '../api/quantity.js';
 import { InputError } from '../errors.js';
-import type { Fields } from '../fields.js';
 import { REGION_LABEL, ZONE_LABEL } from '../fleet/labels.js';
 import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
 import { regionOf } from '../fleet/node/node-group.js';
 import { LIMITS, MiB } from '../limits.js';
-import { filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
-import type { Warn } from '../message.js';
-import { formatCount, plural } from '../wording.js';
-import { formatDocuments } from '../yaml/format.js';
-import { definingLabels, lastingTaints, lostLabels, poolOf, portableLabels } from './labels.js';
-import { uniqueName } from './names.js';
+import { type Fields, filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
+import { type Warn, formatCount, plural } from '../message.js';
+import { formatDocuments } from '../yaml/serialize.js';
+import { definingLabels, lastingTaints, lostLabels, poolOf, portableLabels, uniqueName } from './labels.js';
 import type { SourceNode } from './node-source.js';
 
 export interface PoolOptions {

@@ -1,6 +1,6 @@
 import type { TextMap } from '../api/object.js';
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/placement.js';
 import { needsEqualLimit } from '../api/requests.js';
-import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
 import { FLEET_LABEL, KWOK_KEY, MANAGED_BY } from '../fleet/labels.js';
 import { filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
 import type { ClonedContainer, NodeTerm, PodSpec, PodTerm } from './pod-schema.js';

@@ -10,7 +10,7 @@ import { InputError } from '../errors.js';
 import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { LIMITS } from '../limits.js';
 import { entryOf, filterEntries, groupBy, withoutEmpty } from '../maps.js';
-import { formatCount } from '../wording.js';
+import { formatCount } from '../message.js';
 import { copyFamily, type PodTemplate } from './families.js';
 import { CLONE_FEWER } from './folder.js';
 import type { SourceObjects } from './inventory.js';

@@ -6,10 +6,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { type KubeletSettings, kubeletFile, kubeletArgs } from '../config/kubelet-settings.js';
 import { ClusterError } from '../errors.js';
-import { parseFields } from '../fields.js';
 import type { Shard } from '../fleet/shard.js';
 import { serverName, type Target } from '../kube/config/kubeconfig.js';
 import type { ConnectionOptions } from '../kube/http/connection.js';
+import { parseFields } from '../maps.js';
 import { stateFolder, writeRecord } from '../state-folder.js';
 import { daemonSchema, launchSelf, logTail, pidOf, startDaemon, stopDaemon } from './components/daemon.js';
 

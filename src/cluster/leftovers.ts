@@ -1,7 +1,7 @@
 import { readFile, rm } from 'node:fs/promises';
 import { pollUntil } from '../clock.js';
 import { codeOf, messageOf } from '../errors.js';
-import { parseFields } from '../fields.js';
+import { parseFields } from '../maps.js';
 import type { Warn } from '../message.js';
 import { findProcess, signalGroup } from '../processes.js';
 import { abandonedRecords } from '../temporary.js';

@@ -1,13 +1,12 @@
 import type { V1StorageClass, V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
-import { keyOf } from '../api/object.js';
+import { keyOf, type LiveClaim, type LiveOf, type LiveService } from '../api/object.js';
 import { AUTOSCALERS, CLAIMS, type Resource, SERVICES, STORAGE_CLASSES } from '../api/resource.js';
-import type { LiveClaim, LiveOf, LiveService } from '../api/wire.js';
 import { type Addon, PORTABLE_ADDONS } from '../config/addons.js';
 import { unlessError, ClusterError } from '../errors.js';
 import { PRODUCT, PROVISIONER } from '../fleet/labels.js';
 import type { Client } from '../kube/http/client.js';
 import { type HasMetadata, list, type Picker } from '../kube/list.js';
-import { plural } from '../wording.js';
+import { plural } from '../message.js';
 import { settingsInEffect } from './settings.js';
 import { localClusterAt } from './state.js';
 

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { kubeletDocuments, kubeletArgs } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
-import { fieldsOf } from '../fields.js';
-import { deepMerge, omit } from '../maps.js';
+import { fieldsOf, deepMerge, omit } from '../maps.js';
 import { message, option } from '../message.js';
 import { isRunning } from './components/daemon.js';
 import { addonsFor, checkSameRuntime } from './runtime/choice.js';

@@ -6,11 +6,10 @@ import type { PodSettings, KubeletSettings } from '../config/kubelet-settings.js
 import type { ComponentPatch, KwokctlOptions } from '../config/kwok/schema.js';
 import type { Config } from '../config/load.js';
 import { codeOf, InputError } from '../errors.js';
-import { parseFields } from '../fields.js';
 import type { Target } from '../kube/config/kubeconfig.js';
-import { filterEntries } from '../maps.js';
+import { parseFields, filterEntries } from '../maps.js';
+import { didYouMean } from '../message.js';
 import { stateFolder, writeRecord } from '../state-folder.js';
-import { didYouMean } from '../wording.js';
 import { type Daemon, daemonSchema, isRunning } from './components/daemon.js';
 
 export const DEFAULT_CLUSTER = 'default';

@@ -1,7 +1,7 @@
 import { InputError } from '../errors.js';
-import { fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
-import { nearest } from '../wording.js';
+import { fieldsOf } from '../maps.js';
+import { nearest } from '../message.js';
 import type { SourceDocument } from '../yaml/document.js';
 import { isFolder, filesAt, readText } from '../yaml/read.js';
 import { SCHEDULER_KIND } from './scheduler.js';

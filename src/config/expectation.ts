@@ -1,6 +1,6 @@
 import { quantityAsNumber } from '../api/quantity.js';
 import { InputError } from '../errors.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 import { duration, percentage } from '../yaml/scalars.js';
 
 const OPERATORS = {

@@ -1,4 +1,4 @@
-import type { Fields } from '../fields.js';
+import type { Fields } from '../maps.js';
 import type { StageDocument } from '../stages/compile/schema.js';
 import { serialize } from '../yaml/serialize.js';
 import { chooseAddons, type AddonWord } from './addons.js';

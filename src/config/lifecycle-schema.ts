@@ -4,7 +4,7 @@ import { quantityAsNumber } from '../api/quantity.js';
 import { amountWarning } from '../api/resource-warnings.js';
 import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 import { checkedBy, duration, percentage, truth, wholeNumber } from '../yaml/scalars.js';
 import { oneOrMore, type Scalar, scalar, text } from '../yaml/schema.js';
 import { API_VERSION, seedNumber } from './fleet/schema.js';

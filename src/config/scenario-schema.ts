@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { dnsLabel, labelValue } from '../api/names.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 import type { SourceDocument } from '../yaml/document.js';
 import {
   checkedBy,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { InputError } from '../errors.js';
-import { type Fields, fieldsOf } from '../fields.js';
+import { type Fields, fieldsOf } from '../maps.js';
 import { readDocuments, type SourceDocument } from '../yaml/document.js';
 import { displayName } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';

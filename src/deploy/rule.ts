@@ -1,6 +1,6 @@
 import { apiGroupOf } from '../api/resource.js';
 import { groupBy } from '../maps.js';
-import { plural } from '../wording.js';
+import { plural } from '../message.js';
 
 export interface PolicyRule {
   apiGroups: string[];

@@ -1,7 +1,12 @@
 import { apiGroupOf, STAGES } from '../api/resource.js';
 import { followsStages, type KubeletSettings } from '../config/kubelet-settings.js';
-import { type StageSpec, type ResourceRef, resourceRefOf } from '../stages/compile/schema.js';
-import { type StageStep, stepsOf } from '../stages/compile/steps.js';
+import {
+  type StageSpec,
+  type ResourceRef,
+  resourceRefOf,
+  type StageStep,
+  stepsOf,
+} from '../stages/compile/schema.js';
 import { mergeRules, type PolicyRule, rule, ruleForKind } from './rule.js';
 
 const EVENT_RULE = rule('', 'events', ['create', 'patch']);

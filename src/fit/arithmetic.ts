@@ -3,7 +3,7 @@ import { selects } from '../api/placement.js';
 import { type Amounts, exceeds, sum } from '../api/requests.js';
 import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { filterEntries, groupBy, mapValues } from '../maps.js';
-import { round } from '../stats/round.js';
+import { round } from '../stats/numbers.js';
 import type { TrialNode } from './supply.js';
 import type { AdmittedShape } from './trial-cluster.js';
 

@@ -1,5 +1,6 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
-import { type TextMap, type KubeObject, keyOf } from '../api/object.js';
+import { type TextMap, type KubeObject, keyOf, type Wire } from '../api/object.js';
+import { UNREACHABLE_TAINT, tolerates } from '../api/placement.js';
 import {
   type Resource,
   NAMESPACES,
@@ -10,20 +11,16 @@ import {
   DAEMON_SETS,
   STATEFUL_SETS,
   POD_TEMPLATES,
+  workloadId,
 } from '../api/resource.js';
-import { UNREACHABLE_TAINT, tolerates } from '../api/taint.js';
-import type { Wire } from '../api/wire.js';
-import { workloadId } from '../api/workload.js';
 import { InputError, at } from '../errors.js';
-import { fieldsOf, type Fields, itemsOf } from '../fields.js';
 import { readNeeds, type ClonedNeeds } from '../fleet/cloned-needs.js';
 import { type BuiltFleet, members } from '../fleet/fleet.js';
 import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
 import { changePodTemplates, type Draft } from '../fleet/ownership.js';
 import { LIMITS } from '../limits.js';
-import { entryOf, omit } from '../maps.js';
-import { type Warn, message, option } from '../message.js';
-import { formatCount, quote } from '../wording.js';
+import { fieldsOf, type Fields, itemsOf, entryOf, omit } from '../maps.js';
+import { type Warn, message, option, formatCount, quote } from '../message.js';
 import { diskCounterFor, VOLUME_RESOURCE, refuseVolumeTopology, requestingVolumes } from './volumes.js';
 import { minReplicasIn, podsOf, isOf } from './workload-pods.js';
 

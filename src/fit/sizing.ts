@@ -1,12 +1,11 @@
 import { ClusterError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { groupBy } from '../maps.js';
-import { plural, formatCount } from '../wording.js';
+import { plural, formatCount } from '../message.js';
 import { allocationOf, leastWhere, mayFit, nodesFilledBy, obstacleTo } from './arithmetic.js';
 import { hardestFirst, unluckyOrders, type OrderName } from './order.js';
 import type { FitResult } from './result.js';
 import { causesIn } from './scheduling-results.js';
-import { type Attempt, nextCount } from './search.js';
 import { NodeSupply, without } from './supply.js';
 import type { TrialCluster } from './trial-cluster.js';
 import { TrialRunner, type SizeResult, type SizingProblem } from './trial-runner.js';
@@ -116,4 +115,33 @@ function byOwner({ refused, lostZone, order }: SizeResult): Unplaceable {
 
 function inCase(lostZone: string | undefined, reason: string): string {
   return lostZone === undefined ? reason : `without ${lostZone}, ${reason}`;
+}
+
+export interface Attempt {
+  nodes: number;
+  unplaced: number;
+  /** How many nodes those would fill. */
+  shortfall: number;
+}
+
+/** The number of nodes to try next. Nothing, when one that fits is next to one that does not. */
+export function nextCount(attempts: Attempt[]): number | undefined {
+  const misses = attempts.filter(({ unplaced }) => unplaced > 0);
+  const fewest = Math.min(...attempts.filter(({ unplaced }) => unplaced === 0).map(({ nodes }) => nodes));
+  // Each miss is at more nodes than the one before.
+  const [miss, earlier] = [misses.at(-1), misses.at(-2)];
+  if (!miss) return Math.max(0, fewest - 2 ** (attempts.length - 1));
+  if (fewest - miss.nodes === 1) return undefined;
+
+  const gained = earlier ? (earlier.unplaced - miss.unplaced) / (miss.nodes - earlier.nodes) : 0;
+  // Pods that shun others need more nodes than they fill, which shows from one miss to the next.
+  const step = Math.max(1, Math.ceil(gained > 0 ? miss.unplaced / gained : miss.shortfall));
+  if (fewest === Infinity)
+    return miss.nodes + Math.min(Math.max(step, 2 ** (misses.length - 1)), miss.nodes + 1);
+  // The estimate is mostly right or one off. Where it is not, halving is the surer way.
+  const sinceBracketed =
+    attempts.length -
+    1 -
+    attempts.findIndex(({ unplaced }) => unplaced > 0 !== (attempts[0]?.unplaced ?? 0) > 0);
+  return sinceBracketed < 1 ? Math.min(miss.nodes + step, fewest - 1) : Math.floor((miss.nodes + fewest) / 2);
 }

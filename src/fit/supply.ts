@@ -1,13 +1,11 @@
 import type { KubeObject } from '../api/object.js';
-import { mayRunOn } from '../api/placement.js';
+import { mayRunOn, UNREACHABLE_TAINT, type Taint } from '../api/placement.js';
 import { type Amounts, amountsOf, sum } from '../api/requests.js';
-import { UNREACHABLE_TAINT, type Taint } from '../api/taint.js';
-import { apportion } from '../config/fleet/apportion.js';
+import { apportion } from '../config/fleet/overrides.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
-import { fieldsOf, itemsOf } from '../fields.js';
 import type { Group } from '../fleet/group.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../fleet/labels.js';
-import { deepMerge, entryOf, groupBy, mapValues, omit } from '../maps.js';
+import { fieldsOf, itemsOf, deepMerge, entryOf, groupBy, mapValues, omit } from '../maps.js';
 import type { AdmittedShape } from './trial-cluster.js';
 import { withVolumeLimit } from './volumes.js';
 

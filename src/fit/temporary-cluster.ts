@@ -3,7 +3,7 @@ import { withTemporaryCluster } from '../cluster/cluster.js';
 import { stopComponents } from '../cluster/components/stop.js';
 import { type ClusterSettings, type ClusterState, withoutPortsAndWorkdir } from '../cluster/state.js';
 import { SCHEDULER_KIND, type SchedulerConfig } from '../config/scheduler.js';
-import { type Fields, fieldsOf, itemsOf } from '../fields.js';
+import { type Fields, fieldsOf, itemsOf } from '../maps.js';
 
 /** Gives `work` a new local cluster of just an API server and a scheduler, and then deletes it. */
 export function withTrialCluster<T>(

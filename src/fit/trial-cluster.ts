@@ -1,16 +1,15 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
 import { droppedPaths, fieldPathsOf } from '../api/field-paths.js';
-import { keyOf, type KubeObject, type TextMap } from '../api/object.js';
+import { keyOf, type KubeObject, type TextMap, type Wire } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import { REPLICA_SETS, collectionPath, NAMESPACES, NODES, objectPath, PODS } from '../api/resource.js';
-import type { Wire } from '../api/wire.js';
 import { startComponents } from '../cluster/components/start.js';
 import { stopComponents } from '../cluster/components/stop.js';
 import type { ClusterState } from '../cluster/state.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { ZONE_LABEL } from '../fleet/labels.js';
-import { withBetaLabels } from '../fleet/node/beta-labels.js';
+import { withBetaLabels } from '../fleet/node/registration.js';
 import { hasStatus, unless } from '../kube/http/api-error.js';
 import { type Client, fetchJson, send } from '../kube/http/client.js';
 import { patch, post, postAsDryRun } from '../kube/operations.js';

@@ -1,10 +1,9 @@
 import { type KubeObject, keyOf, type TextMap } from '../api/object.js';
 import { CLAIMS, VOLUMES, STORAGE_CLASSES } from '../api/resource.js';
 import { InputError } from '../errors.js';
-import { type Fields, fieldsOf, itemsOf } from '../fields.js';
-import { volumeLimitOf } from '../fleet/node/volume-limit.js';
-import { deepMerge } from '../maps.js';
-import { plural } from '../wording.js';
+import { volumeLimitOf } from '../fleet/node/node-resources.js';
+import { type Fields, fieldsOf, itemsOf, deepMerge } from '../maps.js';
+import { plural } from '../message.js';
 import { isOf } from './workload-pods.js';
 
 /** In a trial, the volumes that a node can attach are a resource which pods request. */

@@ -8,9 +8,9 @@ import {
   AUTOSCALERS,
   DEPLOYMENTS,
   type Resource,
+  workloadId,
 } from '../api/resource.js';
-import { workloadId } from '../api/workload.js';
-import { type Fields, fieldsOf } from '../fields.js';
+import { type Fields, fieldsOf } from '../maps.js';
 
 // The pods that Kubernetes' controllers would make of an object.
 

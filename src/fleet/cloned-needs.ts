@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { TextMap } from '../api/object.js';
 import { InputError } from '../errors.js';
-import { parseFields } from '../fields.js';
 import { LIMITS } from '../limits.js';
-import { filterEntries, withoutEmpty } from '../maps.js';
+import { parseFields, filterEntries, withoutEmpty } from '../maps.js';
 
 // A cloned pod runs without the volumes and devices of its original. An annotation keeps what `fit` must know of them.
 

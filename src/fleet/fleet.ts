@@ -3,8 +3,7 @@ import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js
 import { Problems, within } from '../errors.js';
 import { type Message, warningOnce } from '../message.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
-import { identityOf, checkGroup, type CheckedGroup } from './check-group.js';
-import { type Group, namingRows } from './group.js';
+import { identityOf, checkGroup, type CheckedGroup, type Group, namingRows } from './group.js';
 import { MANIFEST_GROUP, manifestGroups } from './manifests/manifest-groups.js';
 import { deviceClassesOf } from './node/devices.js';
 import { checkNetworks } from './node/network.js';

@@ -1,10 +1,9 @@
+import type { LiveNode, LivePod } from '../api/object.js';
 import { type Amounts, amountsOf, exceeds, requestsOf, sum } from '../api/requests.js';
-import type { LiveNode, LivePod } from '../api/wire.js';
 import { type FleetSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { mapValues } from '../maps.js';
-import { type Message, message, option } from '../message.js';
-import { plural } from '../wording.js';
+import { type Message, message, option, plural } from '../message.js';
 import type { Group } from './group.js';
 
 interface Spread {

@@ -1,7 +1,7 @@
 import type { KubeObject, Metadata } from '../api/object.js';
-import { type Taint, taintId } from '../api/taint.js';
+import { type Taint, taintId } from '../api/placement.js';
 import { ClusterError } from '../errors.js';
-import { type Fields, fieldsOf, isFields, parseFields } from '../fields.js';
+import { type Fields, fieldsOf, isFields, parseFields } from '../maps.js';
 import { OWNED_ANNOTATION } from './labels.js';
 
 /** The keys of a map. A key that holds a map stands as `{ key: its keys }`. */

@@ -1,10 +1,9 @@
+import { hash } from 'node:crypto';
 import type { KubeObject, TextMap } from '../api/object.js';
-import { type Taint, taintId } from '../api/taint.js';
+import { type Taint, taintId } from '../api/placement.js';
 import { InputError } from '../errors.js';
-import { type Fields, fieldsOf, isFields, itemsOf } from '../fields.js';
 import { LIMITS, MiB } from '../limits.js';
-import { mapValues, omit } from '../maps.js';
-import { digestOf } from './digest.js';
+import { type Fields, fieldsOf, isFields, itemsOf, mapValues, omit } from '../maps.js';
 import {
   EXCLUSION_LABELS,
   FAKE_TAINT,
@@ -17,6 +16,7 @@ import {
   OWNED_ANNOTATION,
   PRODUCT,
 } from './labels.js';
+import { recordOwned } from './owned.js';
 
 /** An object under construction. Its top level, metadata, labels and annotations are its own to change. */
 export type Draft = KubeObject & { metadata: { labels: TextMap; annotations: TextMap } };
@@ -86,5 +86,52 @@ function withPodSpecs(value: unknown, change: (spec: Fields) => Fields): unknown
     key === 'spec' && isFields(field) && Array.isArray(field.containers)
       ? change(field)
       : withPodSpecs(field, change),
+  );
+}
+
+/** What lets `apply` judge an object from a metadata-only list. */
+export interface Digest {
+  /** Of all but the name, labels and annotations, which such a list shows anyway. */
+  hash: string;
+  owned: string;
+  /** The size of what was hashed. */
+  bytes: number;
+}
+
+/** Neighbours in a group mostly differ in name alone, and comparing them is far cheaper than hashing. */
+let last: { inputs: unknown; digest: Digest } | undefined;
+
+export function digestOf(object: KubeObject): Digest {
+  const { labels = {}, annotations = {}, name: _name, namespace: _namespace, ...rest } = object.metadata;
+  const body = { ...object, metadata: rest };
+  const inputs = [body, Object.keys(labels), Object.keys(annotations)];
+  if (!last || !isSame(inputs, last.inputs)) {
+    const json = JSON.stringify(body);
+    const digest = {
+      hash: `${object.kind}:${hash('sha256', json).slice(0, 16)}`,
+      owned: recordOwned(object),
+      bytes: json.length,
+    };
+    last = { inputs, digest };
+  }
+  return last.digest;
+}
+
+/** Unlike `isDeepStrictEqual`, it minds the order of keys, as the hash does. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    return (
+      Array.isArray(a) &&
+      Array.isArray(b) &&
+      a.length === b.length &&
+      a.every((item, n) => isSame(item, b[n]))
+    );
+  }
+  const [keys, others] = [Object.keys(a), Object.keys(b)];
+  return (
+    keys.length === others.length &&
+    keys.every((key, n) => key === others[n] && isSame((a as Fields)[key], (b as Fields)[key]))
   );
 }

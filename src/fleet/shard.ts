@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
+import { quote } from '../message.js';
 import { seededFraction } from '../random.js';
-import { quote } from '../wording.js';
 
 /** Part `index` of `count`, from 0. */
 export interface Shard {

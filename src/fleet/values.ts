@@ -1,9 +1,8 @@
 import { type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { InputError, within } from '../errors.js';
-import { type Fields, isFields } from '../fields.js';
-import { message, option } from '../message.js';
+import { type Fields, isFields } from '../maps.js';
+import { message, option, didYouMean } from '../message.js';
 import { valuePathsIn } from '../template/variables.js';
-import { didYouMean } from '../wording.js';
 import { readText } from '../yaml/read.js';
 
 /** Refuses a value that no template or expression of these groups could read, such as one whose key is misspelt. */

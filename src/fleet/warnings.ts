@@ -5,7 +5,7 @@ import { placeOfRow } from '../config/fleet/rows.js';
 import { type GroupSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { findPreset } from '../config/machines/presets.js';
 import { at, InputError } from '../errors.js';
-import { fieldsOf, isFields } from '../fields.js';
+import { fieldsOf, isFields } from '../maps.js';
 import type { Group } from './group.js';
 
 /**

@@ -1,5 +1,5 @@
+import type { LiveNode, LivePod } from '../api/object.js';
 import type { Resource } from '../api/resource.js';
-import type { LiveNode, LivePod } from '../api/wire.js';
 import type { Clock } from '../clock.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
 import type { Client } from '../kube/http/client.js';

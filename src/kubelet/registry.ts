@@ -5,9 +5,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join, basename } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Metadata } from '../api/object.js';
-import { parseFields } from '../fields.js';
 import { fleetOf } from '../fleet/labels.js';
 import { type Shard, inShard } from '../fleet/shard.js';
+import { parseFields } from '../maps.js';
 import { identityOfProcess, findProcess } from '../processes.js';
 import { stateFolder } from '../state-folder.js';
 

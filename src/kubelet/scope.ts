@@ -1,6 +1,5 @@
-import type { Metadata } from '../api/object.js';
+import type { Metadata, LiveNode, LivePod } from '../api/object.js';
 import { parseSelector } from '../api/selector.js';
-import type { LiveNode, LivePod } from '../api/wire.js';
 import type { KwokOptions } from '../config/kwok/schema.js';
 import { asksForFakeNodes, FAKE_TAINT, fleetOf, isFakeNode, KWOK_KEY } from '../fleet/labels.js';
 import { inShard, type Shard } from '../fleet/shard.js';

@@ -1,8 +1,7 @@
 import { removeLeftovers } from '../cluster/leftovers.js';
 import { InputError, expected } from '../errors.js';
-import { isFields, fieldsOf, type Fields } from '../fields.js';
-import { type Warn, formatMessage } from '../message.js';
-import { didYouMean } from '../wording.js';
+import { isFields, fieldsOf, type Fields } from '../maps.js';
+import { type Warn, formatMessage, didYouMean } from '../message.js';
 import type { Parser } from '../yaml/scalars.js';
 
 // JavaScript checks no types, and an option that is ignored can do harm: `dryRun` on a function that has none would write.

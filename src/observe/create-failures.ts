@@ -1,14 +1,11 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
-import { keyOf } from '../api/object.js';
-import { WORKLOADS, EVENTS } from '../api/resource.js';
-import type { Wire } from '../api/wire.js';
-import { workloadId } from '../api/workload.js';
+import { keyOf, type Wire } from '../api/object.js';
+import { WORKLOADS, EVENTS, workloadId } from '../api/resource.js';
 import { unlessError } from '../errors.js';
 import { ApiError } from '../kube/http/api-error.js';
 import { withoutRetries } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
-import { list } from '../kube/list.js';
-import { wherePermitted } from '../kube/namespace-fallback.js';
+import { list, wherePermitted } from '../kube/list.js';
 import type { Obstacle } from './readiness.js';
 
 /**

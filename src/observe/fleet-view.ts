@@ -1,9 +1,12 @@
 import { keyOf } from '../api/object.js';
 import { NODES, PODS, type Resource, WORKLOADS } from '../api/resource.js';
-import { fieldsOf } from '../fields.js';
-import type { CheckedGroup } from '../fleet/check-group.js';
 import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
-import { fleetSelector } from '../fleet/labels.js';
+import type { CheckedGroup } from '../fleet/group.js';
+import { fleetOf, fleetSelector } from '../fleet/labels.js';
+import { unless } from '../kube/http/api-error.js';
+import type { Client } from '../kube/http/client.js';
+import { type HasMetadata, list } from '../kube/list.js';
+import { fieldsOf } from '../maps.js';
 import type { View } from './observe.js';
 import type { Awaited } from './readiness.js';
 
@@ -39,4 +42,15 @@ export function* awaitedOf({ groups, shard }: BuiltFleet, defaultNamespace: stri
 
 function resourceOf({ apiVersion, kind }: CheckedGroup): Resource | undefined {
   return AWAITABLE.find((resource) => resource.apiVersion === apiVersion && resource.kind === kind);
+}
+
+/** A sentence that names the fleets which have nodes, for a user who asked for `wanted` in vain. Empty if there is none. */
+export async function describeOtherFleets(client: Client, wanted: string): Promise<string> {
+  const query = { labelSelector: fleetSelector(), metadataOnly: true };
+  const found = await unless(
+    [403],
+    list(client, NODES, query, ({ metadata }: HasMetadata) => fleetOf(metadata)),
+  );
+  const names = [...new Set(found?.items)].filter((name) => name !== wanted).sort();
+  return names.length > 0 ? ` The cluster has: ${names.join(', ')}.` : '';
 }

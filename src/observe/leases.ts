@@ -1,11 +1,10 @@
 // Whether anything plays the kubelet, be it `run` or kwok, shows in the leases of the nodes.
 import type { V1Lease } from '@kubernetes/client-node';
-import type { LiveMetadata } from '../api/object.js';
+import type { LiveOf, LiveMetadata, Wire } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
-import type { Wire } from '../api/wire.js';
 import { pollUntil } from '../clock.js';
 import { unlessError } from '../errors.js';
-import { fleetSelector } from '../fleet/labels.js';
+import { PRODUCT, fleetSelector } from '../fleet/labels.js';
 import { ApiError } from '../kube/http/api-error.js';
 import { withoutRetries } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
@@ -51,4 +50,28 @@ export async function hasKubelet(
   };
   await pollUntil(async () => (answer = await look()) !== false, { intervalMs: 50, timeoutMs });
   return answer;
+}
+
+// Who holds a node's lease, and when that holder counts as gone. Holders renew at a quarter of the duration.
+
+export type LiveLease = LiveOf<V1Lease> & { metadata: { managedFields?: { manager?: string }[] } };
+
+/** Whether some `run` wrote this lease last. It holds a lease in the node's name, and leaves no other's managed fields. */
+export function isOfRun({ metadata: { name, managedFields = [] }, spec }: LiveLease): boolean {
+  return spec?.holderIdentity === name && managedFields.every(({ manager }) => manager === PRODUCT);
+}
+
+/** The time until a holder that is at work will have renewed the lease, but no longer than ours of `ownSeconds` allows. */
+export function msUntilRenewed(lease: LiveLease, ownSeconds: number, now: number): number {
+  const durationMs = 1000 * Math.min(ownSeconds, lease.spec?.leaseDurationSeconds ?? 0);
+  return Math.max(0, 0.26 * durationMs + Math.min(2000, durationMs / 8) - ageMs(lease, now));
+}
+
+/** The time until its holder has missed a renewal by far, while the node is still Ready. */
+export function msUntilAbandoned(lease: LiveLease, now: number): number {
+  return Math.max(0, 500 * (lease.spec?.leaseDurationSeconds ?? 0) - ageMs(lease, now));
+}
+
+function ageMs({ spec }: LiveLease, now: number): number {
+  return Math.max(0, now - (Date.parse(spec?.renewTime ?? '') || 0));
 }

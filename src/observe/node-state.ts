@@ -1,7 +1,7 @@
-import { conditionOf, isReady } from '../api/conditions.js';
+import type { LiveNode } from '../api/object.js';
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/placement.js';
 import { type Amounts, amountsOf } from '../api/requests.js';
-import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/taint.js';
-import type { LiveNode } from '../api/wire.js';
+import { conditionOf, isReady } from '../api/status.js';
 import { fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/labels.js';
 import { isUp, isFailed } from '../fleet/node/failure.js';
 

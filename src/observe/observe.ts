@@ -1,12 +1,12 @@
-import { NODES, PODS, type Resource } from '../api/resource.js';
-import type { LivePod } from '../api/wire.js';
+import type { LivePod } from '../api/object.js';
+import { DAEMON_SETS, NODES, PODS, type Resource } from '../api/resource.js';
 import { pollUntil } from '../clock.js';
 import { ClusterError } from '../errors.js';
 import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
-import type { Picker } from '../kube/list.js';
-import { wherePermitted } from '../kube/namespace-fallback.js';
+import { type Picker, wherePermitted } from '../kube/list.js';
 import { Informer } from '../kube/watch/informer.js';
+import type { Warn } from '../message.js';
 import { withTasks } from '../tasks.js';
 import { nodeState } from './node-state.js';
 import { podState, type PodState } from './pod-state.js';
@@ -137,4 +137,40 @@ function readingOf(
   const labelled = (pod: LivePod): PodState => ({ ...podState(pod), labels: pod.metadata.labels });
   if (resource === PODS) return { type: 'pod', keep: keepsPodLabels ? labelled : podState };
   return { type: 'workload', keep: (workload: LiveWorkload) => workloadState(resource.kind, workload) };
+}
+
+/** The time that a controller gets to bring its status up to date with what we have seen. */
+const CATCH_UP_MS = 1000;
+
+/** A DaemonSet's controller counts only the nodes that it has heard of so far. */
+export function mayLag({ subjects }: View): boolean {
+  return subjects.some(({ resource }) => resource === DAEMON_SETS);
+}
+
+/** As `until`. Where a status may lag, `isDone` must also have held for a moment. */
+export function untilSettled(
+  until: Until,
+  isDone: () => boolean,
+  lags: boolean,
+  timeoutMs?: number,
+): Promise<boolean> {
+  let doneSince = Infinity;
+  return until(() => {
+    const now = performance.now();
+    doneSince = isDone() ? Math.min(doneSince, now) : Infinity;
+    return now - doneSince >= (lags ? CATCH_UP_MS : 0);
+  }, timeoutMs);
+}
+
+/** For whoever reports times: says when they cannot be trusted. */
+export function warnOfGaps(onWarning: Warn | undefined): Fold {
+  return {
+    add(transition) {
+      if (transition.type !== 'gap') return;
+      const seconds = ((transition.at - transition.since) / 1000).toFixed(1);
+      onWarning?.(
+        `the watch of ${transition.kind}s broke off for ${seconds} s, so times may be that much too long`,
+      );
+    },
+  };
 }

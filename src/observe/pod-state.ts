@@ -1,9 +1,14 @@
-import { conditionOf, isFinished, isReady, pendingReason } from '../api/conditions.js';
-import { asAllocated, RESIZE_PENDING } from '../api/containers.js';
-import type { TextMap } from '../api/object.js';
+import type { TextMap, LivePod } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
-import type { LivePod } from '../api/wire.js';
-import { workloadOf } from '../api/workload.js';
+import { workloadOf } from '../api/resource.js';
+import {
+  conditionOf,
+  isFinished,
+  isReady,
+  pendingReason,
+  asAllocated,
+  RESIZE_PENDING,
+} from '../api/status.js';
 import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/labels.js';
 
 /** What an observer keeps of a Pod. */

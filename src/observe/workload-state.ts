@@ -1,8 +1,7 @@
 import type { V1DaemonSet, V1Deployment, V1Job, V1ReplicaSet, V1StatefulSet } from '@kubernetes/client-node';
-import type { LiveMetadata } from '../api/object.js';
-import type { Wire } from '../api/wire.js';
+import type { LiveMetadata, Wire } from '../api/object.js';
 import { fleetOf } from '../fleet/labels.js';
-import { formatCount } from '../wording.js';
+import { formatCount } from '../message.js';
 
 /** What an observer keeps of one of the `WORKLOADS`. */
 export interface WorkloadState {

@@ -1,5 +1,5 @@
+import type { LiveNode } from '../api/object.js';
 import { LEASES, LEASE_NAMESPACE } from '../api/resource.js';
-import type { LiveNode } from '../api/wire.js';
 import { localClusterAt, extraArgsOf } from '../cluster/state.js';
 import type { FailureMode } from '../config/failure-mode.js';
 import { InputError } from '../errors.js';
@@ -7,9 +7,8 @@ import type { Target } from '../kube/config/kubeconfig.js';
 import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { list } from '../kube/list.js';
-import { type LiveLease, isOfRun } from '../kubelet/node/lease-holder.js';
 import { message, option } from '../message.js';
-import { isLeaseFresh } from '../observe/leases.js';
+import { type LiveLease, isOfRun, isLeaseFresh } from '../observe/leases.js';
 
 // How and when Kubernetes learns that nodes have failed.
 

@@ -1,19 +1,20 @@
-import { JOBS, NODES, PODS } from '../api/resource.js';
-import type { LiveNode } from '../api/wire.js';
+import type { LiveNode } from '../api/object.js';
+import { NODES, JOBS, PODS } from '../api/resource.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
-import { fleetOf } from '../fleet/labels.js';
-import type { Connect, Connection } from '../kube/http/connection.js';
+import { fleetOf, isFakeNode } from '../fleet/labels.js';
+import { retryOnConflict } from '../kube/conflict.js';
+import type { Client } from '../kube/http/client.js';
+import type { Connection, Connect } from '../kube/http/connection.js';
+import { patch } from '../kube/operations.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../kubelet/node/node-status.js';
-import { warnOfGaps } from '../observe/gaps.js';
+import type { Fields } from '../maps.js';
+import { plural } from '../message.js';
 import { hasKubelet } from '../observe/leases.js';
-import { observe } from '../observe/observe.js';
-import { plural } from '../wording.js';
+import { warnOfGaps, observe } from '../observe/observe.js';
 import { describeShortfall } from '../write/engine/tally.js';
-import type { WriteOptions } from '../write/engine/writer.js';
-import { changeNodes } from './change-nodes.js';
+import { type Task, type WriteOptions, Writer } from '../write/engine/writer.js';
 import { type DetectionOptions, detectionDelayMs, requireOwnLeases } from './detection.js';
-import { DisplacedPods } from './displaced-pods.js';
-import type { OutageSummary } from './result.js';
+import { type OutageSummary, DisplacedPods } from './displaced-pods.js';
 import { DELETED_BY_CLOUD, checkSelection, type Selection, selectNodes } from './selection.js';
 
 export interface FailureOptions extends Selection, DetectionOptions, WriteOptions {
@@ -122,4 +123,30 @@ async function failAndWait(
     const stopped = signal?.aborted ? INTERRUPTED : `cannot tell what became of the pods: ${error.message}`;
     return { ...summary, pods: displacedPods.report(), stopped };
   }
+}
+
+/** Patches the status of each node, for as long as it is the same node and still fake. */
+export async function changeNodes(
+  connection: Connection,
+  nodes: LiveNode[],
+  patchOf: (node: LiveNode) => Fields,
+  options: WriteOptions,
+): Promise<OutageSummary> {
+  const change = (client: Client, seen: LiveNode): Promise<'updated'> =>
+    retryOnConflict({ client, resource: NODES, name: seen.metadata }, seen, async (node) => {
+      if (node?.metadata.uid !== seen.metadata.uid || !isFakeNode(node.metadata))
+        throw new ClusterError('it is gone, or no longer fake');
+      await patch(client, NODES, node.metadata, { type: 'merge', body: patchOf(node) }, 'status');
+      return 'updated' as const;
+    });
+  const writer = new Writer(connection, options);
+  writer.tally.total = nodes.length;
+  const fleets = new Set(nodes.flatMap(({ metadata }) => fleetOf(metadata) ?? []));
+  const tasks = nodes.map((node): Task => ({
+    kind: 'Node',
+    name: node.metadata.name,
+    run: (client) => change(client, node),
+  }));
+  const summary = await writer.summarise([...fleets].sort().join(','), () => writer.run(tasks));
+  return { ...summary, nodes: tasks.map(({ name }) => name).sort() };
 }

@@ -1,16 +1,14 @@
+import type { LiveNode } from '../api/object.js';
 import { NODES } from '../api/resource.js';
 import { parseSelector } from '../api/selector.js';
-import type { LiveNode } from '../api/wire.js';
 import { localClusterAt } from '../cluster/state.js';
 import { InputError } from '../errors.js';
-import { defaultFleet } from '../fleet/default-fleet.js';
-import { fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/labels.js';
+import { defaultFleet, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/labels.js';
 import { isFailed } from '../fleet/node/failure.js';
 import type { Client } from '../kube/http/client.js';
 import { list, slimMetadata } from '../kube/list.js';
-import { message, option } from '../message.js';
+import { message, option, didYouMean, plural, quote } from '../message.js';
 import { seededFraction } from '../random.js';
-import { didYouMean, plural, quote } from '../wording.js';
 
 /** Which fake nodes. Filters narrow the set; `count` or `share` then draws from it by the seed. */
 export interface Selection {

@@ -1,6 +1,6 @@
 import type { Gap } from '../observe/transition.js';
 import type { Lag, Recording, RecordingProgress } from '../results/recording/format.js';
-import { inSeconds } from '../stats/round.js';
+import { inSeconds } from '../stats/numbers.js';
 import { Meter, type MeterOptions } from './metrics/meter.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';

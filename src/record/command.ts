@@ -5,9 +5,9 @@ import { createInterface } from 'node:readline';
 import which from 'which';
 import { pause } from '../clock.js';
 import { ClusterError, codeOf, InputError } from '../errors.js';
+import { quote } from '../message.js';
 import { signalGroup } from '../processes.js';
 import { recordChild } from '../temporary.js';
-import { quote } from '../wording.js';
 
 export interface CommandOptions {
   env: NodeJS.ProcessEnv;

@@ -2,9 +2,8 @@
 import { z } from 'zod';
 import { type Expectation, parseExpectation } from '../config/expectation.js';
 import { InputError } from '../errors.js';
-import { message, option } from '../message.js';
-import { round } from '../stats/round.js';
-import { quote } from '../wording.js';
+import { message, option, quote } from '../message.js';
+import { round } from '../stats/numbers.js';
 import type { Result } from './kinds.js';
 
 /** What a result must meet. */

@@ -1,5 +1,5 @@
+import Layout from 'cli-table3';
 import type { Comparison } from './recording/compare.js';
-import type { Table } from './table.js';
 
 /** What a kind of result makes of its results, to show them. */
 export interface Presentation {
@@ -49,4 +49,37 @@ export interface Chart {
 
 export function formatVerdict({ text, evidence }: Verdict): string {
   return [text, ...evidence].join('\n  ');
+}
+
+export interface Table {
+  head: string[];
+  rows: string[][];
+}
+
+const BORDERS = [
+  'top',
+  'top-mid',
+  'top-left',
+  'top-right',
+  'bottom',
+  'bottom-mid',
+  'bottom-left',
+  'bottom-right',
+  'left',
+  'left-mid',
+  'mid',
+  'mid-mid',
+  'right',
+  'right-mid',
+];
+
+/** Columns without lines, as kubectl prints them. */
+export function formatTable(head: string[], rows: (string | number)[][]): string {
+  const table = new Layout({
+    head,
+    chars: { ...Object.fromEntries(BORDERS.map((name) => [name, ''])), middle: '  ' },
+    style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
+  });
+  table.push(...rows);
+  return table.toString().replace(/ +$/gm, '');
 }

@@ -2,7 +2,7 @@
 import assert from 'node:assert';
 import { z } from 'zod';
 import { InputError, type ErrorCode, INTERRUPTED } from '../errors.js';
-import { fieldsOf } from '../fields.js';
+import { fieldsOf } from '../maps.js';
 import { inlineDocument } from '../yaml/document.js';
 import { readSaved } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
@@ -17,7 +17,7 @@ import type { Presentation } from './presentation.js';
 import { checkRecordingCriteria, judgeRecording } from './recording/expect.js';
 import { recordingSchema, RECORDING_FORMAT, type Recording } from './recording/format.js';
 import { presentRecordings } from './recording/present.js';
-import { describeTrouble } from './recording/wording.js';
+import { describeTrouble } from './recording/summary.js';
 
 /** One result or a list of them, as a file holds it. */
 export interface ResultSource {

@@ -1,10 +1,9 @@
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
-import type { CheckedGroup } from '../fleet/check-group.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import type { CheckedGroup } from '../fleet/group.js';
 import { entryOf } from '../maps.js';
-import type { Warn } from '../message.js';
-import { didYouMean } from '../wording.js';
+import { type Warn, didYouMean } from '../message.js';
 
 type List = 'nodes' | 'pods' | 'objects';
 

@@ -1,16 +1,15 @@
 import { schedulerOf } from '../cluster/scheduler/config.js';
 import type { ClusterSettings } from '../cluster/state.js';
 import { expected, ClusterError } from '../errors.js';
-import type { CheckedGroup } from '../fleet/check-group.js';
 import { hasNodes, sizeOf } from '../fleet/fleet.js';
+import type { CheckedGroup } from '../fleet/group.js';
 import { withChildEnvironment } from '../kube/config/child-environment.js';
 import { type Connect, Connection } from '../kube/http/connection.js';
 import { checkKubeletRequest, ensureKubelet, type KubeletHandle } from '../kubelet/ensure.js';
-import { warningOnce } from '../message.js';
+import { warningOnce, plural } from '../message.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
 import type { Recording } from '../results/recording/format.js';
 import { withTasks } from '../tasks.js';
-import { plural } from '../wording.js';
 import { createObjects, type CreateObjectsOptions } from '../write/create.js';
 import { requireSuccess } from '../write/engine/tally.js';
 import {
@@ -20,9 +19,8 @@ import {
   removalCommandOf,
 } from '../write/temporary-fleets.js';
 import { waitForFleet } from '../write/wait.js';
-import { DEFAULT_STEP_TIMEOUT_MS, performStep } from './execute.js';
 import type { Plan } from './plan.js';
-import type { StepContext } from './step.js';
+import { DEFAULT_STEP_TIMEOUT_MS, performStep, type StepContext } from './step.js';
 import { WaitConditions } from './wait-conditions.js';
 
 export interface ScenarioRunOptions

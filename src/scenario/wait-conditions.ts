@@ -1,4 +1,4 @@
-import { workloadId } from '../api/workload.js';
+import { workloadId } from '../api/resource.js';
 import type { Goal } from '../config/scenario-schema.js';
 import { ClusterSnapshot } from '../observe/cluster-snapshot.js';
 import type { Obstacle } from '../observe/readiness.js';

@@ -4,7 +4,7 @@ import {
   encodeIntoCompressedBase64,
   type Histogram,
 } from 'hdr-histogram-js';
-import { round } from './round.js';
+import { round } from './numbers.js';
 
 /** Latency in milliseconds. */
 export interface Percentiles {

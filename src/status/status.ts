@@ -4,7 +4,7 @@ import { InputError } from '../errors.js';
 import { fleetSelector } from '../fleet/labels.js';
 import type { Connect } from '../kube/http/connection.js';
 import { ClusterSnapshot } from '../observe/cluster-snapshot.js';
-import { describeOtherFleets } from '../observe/fleets.js';
+import { describeOtherFleets } from '../observe/fleet-view.js';
 import { nodesWithFreshLeases } from '../observe/leases.js';
 import { observeOnce } from '../observe/observe.js';
 import type { Status } from './result.js';

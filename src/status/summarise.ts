@@ -2,8 +2,7 @@ import { groupBy } from '../maps.js';
 import type { ClusterSnapshot } from '../observe/cluster-snapshot.js';
 import type { NodeState } from '../observe/node-state.js';
 import type { PodState } from '../observe/pod-state.js';
-import { type NodeLoad, placementOf } from './placement.js';
-import type { FleetStatus, Status } from './result.js';
+import { type NodeLoad, placementOf, type FleetStatus, type Status } from './result.js';
 
 type Node = NodeState & NodeLoad & { name: string };
 

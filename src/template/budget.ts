@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
-import { formatCount } from '../wording.js';
+import { formatCount } from '../message.js';
 
 /** The text of a slot's token, about. */
 const SLOT_BYTES = 10;

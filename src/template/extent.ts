@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { formatCount } from '../wording.js';
+import { formatCount } from '../message.js';
 
 const QUOTED = /"(?:\\"|[^"])*"?|'(?:\\'|[^'])*'?|\[[^\]]*\]?/.source;
 const COMMENT_OR_RAW = /~?!--[^]*?(?:--~?\}\}|$)|~?![^]*?(?:\}\}|$)|\{\{(?!\/)[^]*?(?:\{\{\{\{\/|$)/.source;

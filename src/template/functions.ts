@@ -2,7 +2,7 @@ import { v4 as uuid } from 'uuid';
 import { nthHost, nthSubnet, parseRange } from '../api/addresses.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 
 /** The next bytes of this object's seeded random stream. */
 export type Draw = () => Buffer;

@@ -1,7 +1,7 @@
 import type Handlebars from 'handlebars';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { didYouMean } from '../wording.js';
+import { didYouMean } from '../message.js';
 import { FUNCTIONS } from './functions.js';
 
 type Ast = ReturnType<typeof Handlebars.parse>;

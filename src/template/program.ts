@@ -1,11 +1,10 @@
 import assert from 'node:assert';
 import Handlebars from 'handlebars';
 import { InputError, locate, messageOf } from '../errors.js';
-import { type Fields, fieldsOf } from '../fields.js';
 import { LIMITS } from '../limits.js';
-import { type Message, message, option } from '../message.js';
+import { type Fields, fieldsOf } from '../maps.js';
+import { type Message, message, option, didYouMean } from '../message.js';
 import { seededBytes } from '../random.js';
-import { didYouMean } from '../wording.js';
 import { RenderBudget } from './budget.js';
 import { checkExtent } from './extent.js';
 import { FUNCTIONS, ownField } from './functions.js';

@@ -1,9 +1,8 @@
 import { type Scalar, visit } from 'yaml';
 import { at, InputError, locate } from '../errors.js';
-import { type Fields, isFields } from '../fields.js';
 import { LIMITS } from '../limits.js';
-import { mapValues } from '../maps.js';
-import { quote } from '../wording.js';
+import { type Fields, isFields, mapValues } from '../maps.js';
+import { quote } from '../message.js';
 import { holdsText, KUBECTL_YAML, Leaf } from '../yaml/kubectl.js';
 import { parseYaml, toData } from '../yaml/parse.js';
 import { asText } from './functions.js';

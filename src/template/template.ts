@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { Fields } from '../fields.js';
 import { MiB } from '../limits.js';
+import type { Fields } from '../maps.js';
 import { lineMark } from './instrument.js';
 import { compileProgram, type HandlebarsProgram } from './program.js';
 import { compileShape, compileText, type Fill } from './shape.js';

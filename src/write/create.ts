@@ -2,7 +2,7 @@ import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
 import { NODES } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/http/connection.js';
-import { plural } from '../wording.js';
+import { plural } from '../message.js';
 import type { Consent } from './checks/checks.js';
 import type { EtcdWriter, Direct } from './direct/direct.js';
 import type { WriteResult, Summary } from './engine/tally.js';

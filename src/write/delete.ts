@@ -1,15 +1,15 @@
 import { typeId } from '../api/object.js';
 import { CLAIMS } from '../api/resource.js';
 import { ClusterError, InputError } from '../errors.js';
-import type { CheckedGroup } from '../fleet/check-group.js';
 import { namespacesOf } from '../fleet/fleet.js';
+import type { CheckedGroup } from '../fleet/group.js';
 import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard, type Shard } from '../fleet/shard.js';
 import { discoverVersion } from '../kube/discovery.js';
 import type { Client } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
-import { describeOtherFleets } from '../observe/fleets.js';
+import { describeOtherFleets } from '../observe/fleet-view.js';
 import type { Direct } from './direct/direct.js';
 import type { Summary } from './engine/tally.js';
 import { Writer, type WriterOptions } from './engine/writer.js';

@@ -1,6 +1,5 @@
 import type { KubeObject, LiveMetadata } from '../api/object.js';
 import { NODES, placed, type Resource, resourceId } from '../api/resource.js';
-import type { CheckedGroup } from '../fleet/check-group.js';
 import {
   type BuiltFleet,
   indexesOf,
@@ -9,6 +8,7 @@ import {
   prerequisitesOf,
   sizeOf,
 } from '../fleet/fleet.js';
+import type { CheckedGroup } from '../fleet/group.js';
 import { isMember } from '../fleet/labels.js';
 import { listMetadata } from '../kube/list.js';
 import { checkSideEffects, type Consent } from './checks/checks.js';

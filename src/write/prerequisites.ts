@@ -10,14 +10,14 @@ import {
 } from '../api/resource.js';
 import { pollUntil } from '../clock.js';
 import { ClusterError, InputError } from '../errors.js';
-import { fieldsOf, itemsOf } from '../fields.js';
 import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/labels.js';
 import { discoverAll, isBuiltIn, discoverVersion } from '../kube/discovery.js';
 import { hasStatus, unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { listMetadata, type Query } from '../kube/list.js';
 import { get, post } from '../kube/operations.js';
-import { didYouMean } from '../wording.js';
+import { fieldsOf, itemsOf } from '../maps.js';
+import { didYouMean } from '../message.js';
 import type { Writer } from './engine/writer.js';
 import { deleteObject } from './object/delete-object.js';
 import { findDependents } from './removal/dependents.js';

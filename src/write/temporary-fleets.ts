@@ -1,6 +1,6 @@
 import { ClusterError } from '../errors.js';
-import type { CheckedGroup } from '../fleet/check-group.js';
 import { namespacesOf } from '../fleet/fleet.js';
+import type { CheckedGroup } from '../fleet/group.js';
 import { type Shard, inShard } from '../fleet/shard.js';
 import { unless } from '../kube/http/api-error.js';
 import { Connection } from '../kube/http/connection.js';

@@ -1,5 +1,9 @@
 import { PODS, WORKLOADS } from '../api/resource.js';
 import { withDeadline } from '../clock.js';
+import { describeMissingAddon, findMissingAddons } from '../cluster/missing-addons.js';
+import { settingsInEffect } from '../cluster/settings.js';
+import { arePodsStaged } from '../cluster/staged-pods.js';
+import { clusterCommand, localClusterAt } from '../cluster/state.js';
 import { expected, ClusterError, INTERRUPTED } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { KWOK_KEY } from '../fleet/labels.js';
@@ -10,13 +14,10 @@ import type { Warn } from '../message.js';
 import { takeSnapshot } from '../observe/cluster-snapshot.js';
 import { withCreateFailures } from '../observe/create-failures.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
-import { observe } from '../observe/observe.js';
-import { OrphanedPods } from '../observe/orphaned-pods.js';
-import { type Obstacle, Readiness } from '../observe/readiness.js';
-import { mayLag, untilSettled } from '../observe/settling.js';
-import { round } from '../stats/round.js';
+import { observe, mayLag, untilSettled } from '../observe/observe.js';
+import { OrphanedPods, type Obstacle, Readiness } from '../observe/readiness.js';
+import { round } from '../stats/numbers.js';
 import type { Failure, Summary } from './engine/tally.js';
-import { hinter } from './hints.js';
 import { waitForSlices } from './removal/resource-slices.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
@@ -112,4 +113,29 @@ export function groupObstacles(obstacles: Obstacle[]): Failure[] {
     const [{ kind, cause, key }] = alike;
     return { kind, cause, count: alike.length, first: key.slice(key.indexOf('/') + 1) };
   });
+}
+
+/** Gives the function that says, once each, what a wait may be held up by. `isHeldUp` is whether it is known to be. */
+export function hinter(
+  connection: Connection,
+  { groups }: BuiltFleet,
+  onWarning: Warn | undefined,
+): (isHeldUp: boolean) => Promise<void> {
+  const said = new Set<string>();
+  const say = (topic: string, hint: string): void => {
+    if (!said.has(topic)) onWarning?.(hint);
+    said.add(topic);
+  };
+  return async (isHeldUp) => {
+    if (!onWarning) return;
+    for (const want of await findMissingAddons({ connection })) say(want.with, describeMissingAddon(want));
+    const cluster =
+      isHeldUp && groups.some(({ kind }) => kind !== 'Node') && localClusterAt(connection.target);
+    // A hint is not worth a failure.
+    if (cluster && (await arePodsStaged({ connection }, settingsInEffect(cluster)).catch(() => false)))
+      say(
+        'stages',
+        `Stages decide the life of pods here. If one fails or none matches, "${clusterCommand('logs run', cluster.name)}" says so`,
+      );
+  };
 }

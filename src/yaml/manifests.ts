@@ -1,9 +1,8 @@
 import pLimit from 'p-limit';
 import { visit } from 'yaml';
 import { at, InputError } from '../errors.js';
-import { type Fields, fieldsOf, isFields } from '../fields.js';
 import { LIMITS } from '../limits.js';
-import { mapValues } from '../maps.js';
+import { type Fields, fieldsOf, isFields, mapValues } from '../maps.js';
 import { separateObjects } from './document.js';
 import { holdsText, KUBECTL_YAML, Leaf } from './kubectl.js';
 import { parseYaml, toData } from './parse.js';

@@ -12,7 +12,7 @@ import {
 } from 'yaml';
 import { InputError, messageOf } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
-import { quote } from '../wording.js';
+import { quote } from '../message.js';
 
 export interface Position {
   line: number;

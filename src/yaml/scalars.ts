@@ -1,7 +1,7 @@
 import parseDurationText from 'parse-duration';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { didYouMean, formatCount, quote } from '../wording.js';
+import { didYouMean, formatCount, quote } from '../message.js';
 
 /** Turns text from a flag, a variable or a config into a value, or says what is wrong with it. */
 export type Parser<T> = (text: string) => T;

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { expected, InputError } from '../errors.js';
-import { fieldsOf, isFields } from '../fields.js';
-import { mapValues } from '../maps.js';
-import { didYouMean } from '../wording.js';
+import { fieldsOf, isFields, mapValues } from '../maps.js';
+import { didYouMean } from '../message.js';
 import { formatPath, type Path, type SourceDocument } from './document.js';
 import type { Parser } from './scalars.js';
 

@@ -1,3 +1,4 @@
+import { stringify } from 'yaml';
 import { emitYaml, escapeUnprintable } from './emit.js';
 
 export const FORMATS = ['yaml', 'json', 'jsonl'] as const;
@@ -36,4 +37,13 @@ export function* serialize(objects: Iterable<object>, format: Format): Generator
     }
   }
   yield chunk + close;
+}
+
+/** YAML for people to read and keep, quoted wherever YAML 1.1 would misread. */
+export function formatDocuments(documents: object[]): string {
+  return documents
+    .map((document) =>
+      stringify(document, { compat: 'yaml-1.1', aliasDuplicateObjects: false, lineWidth: 0 }),
+    )
+    .join('---\n');
 }

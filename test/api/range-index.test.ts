@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { overlap, parseRange } from '../../src/api/addresses.js';
-import { indexClaims } from '../../src/api/range-index.js';
+import { overlap, parseRange, indexClaims } from '../../src/api/addresses.js';
 
 const ranges = fc
   .tuple(fc.boolean(), fc.nat(255), fc.nat(7))

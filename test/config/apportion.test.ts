@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { apportion } from '../../src/config/fleet/apportion.js';
+import { apportion } from '../../src/config/fleet/overrides.js';
 
 const weights = fc.array(fc.nat(1000), { minLength: 1, maxLength: 8 });
 

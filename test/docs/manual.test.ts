@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { COMMANDS, commandName } from '../../src/cli/registry.js';
 import { PLAY_SIDE_EFFECTS } from '../../src/config/side-effects.js';
-import { functionsFor } from '../../src/stages/compile/template-functions.js';
+import { functionsFor } from '../../src/stages/compile/template.js';
 import { BUILTINS } from '../../src/stages/go-template/builtins.js';
 import { SPRIG } from '../../src/stages/go-template/sprig/sprig.js';
 import { FUNCTIONS } from '../../src/template/functions.js';

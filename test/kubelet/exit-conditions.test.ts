@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { reasonToEnd } from '../../src/kubelet/exit-conditions.js';
+import { reasonToEnd } from '../../src/kubelet/kubelet.js';
 
 test.each([
   [{ hadNodes: true, emptyMs: 2000, outOfTouchMs: 599_000 }, undefined],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseRange } from '../../src/api/addresses.js';
-import { worthKeeping } from '../../src/kubelet/pod/pod-cache.js';
+import { worthKeeping } from '../../src/kubelet/pod/pod-addresses.js';
 import { createScope } from '../../src/kubelet/scope.js';
 
 const RANGES = [parseRange('10.1.0.0/16')];

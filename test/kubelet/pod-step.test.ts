@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { containerStatusesOf } from '../../src/api/containers.js';
+import { containerStatusesOf } from '../../src/api/status.js';
 import { hasMovedOn } from '../../src/kubelet/pod/container-state.js';
 import { compileLifecycle } from '../../src/kubelet/pod/lifecycle.js';
 import { podStatus } from '../../src/kubelet/pod/pod-status.js';

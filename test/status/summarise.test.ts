@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pendingReason } from '../../src/api/conditions.js';
+import { pendingReason } from '../../src/api/status.js';
 import { ClusterSnapshot } from '../../src/observe/cluster-snapshot.js';
 import { isLeaseFresh } from '../../src/observe/leases.js';
 import { summarise } from '../../src/status/summarise.js';

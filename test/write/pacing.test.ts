@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { Pacer } from '../../src/write/engine/pacer.js';
-import { Throttle } from '../../src/write/engine/throttle.js';
+import { Pacer, Throttle } from '../../src/write/engine/pacing.js';
 
 const dueTimes = (pacer, times) => times.map((now) => pacer.take(now));
 

@@ -1,4 +1,4 @@
-import { formatCount, plural } from '../../wording.js';
+import { formatCount, plural } from '../../message.js';
 import type { WriteResult } from '../../write/engine/tally.js';
 import { writeFleet } from '../../write/write.js';
 import { defineCommand, type Values } from '../command.js';

@@ -6,7 +6,7 @@ import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../.
 import { defineCommand, one } from '../command.js';
 import { connector, consentFrom, makesLocal } from '../connect.js';
 import { fleetFlags, readConfig, specFrom } from '../flags/fleet.js';
-import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/kubelet.js';
 import { resultFlags, benchGateFlags, criteriaFrom } from '../flags/results.js';
 import {
   allowFlag,

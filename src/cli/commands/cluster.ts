@@ -18,13 +18,12 @@ import { ENGINES, portNumber, runtimeName, versionNumber } from '../../config/kw
 import type { Config } from '../../config/load.js';
 import { at, InputError } from '../../errors.js';
 import { deepMerge, withoutEmpty } from '../../maps.js';
-import { formatTable } from '../../results/table.js';
+import { formatTable } from '../../results/presentation.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { startOptions } from '../connect.js';
 import { readConfig } from '../flags/fleet.js';
-import { kwokFlags, withKwokFlags } from '../flags/kwok.js';
-import { withLocalFlags } from '../flags/local.js';
+import { kwokFlags, withKwokFlags, withLocalFlags } from '../flags/kubelet.js';
 import { clusterFlag, configFlag, localFlags, outputFlag, stageSeedFlag, toggle } from '../flags/shared.js';
 import { describeAccess } from '../output/advice.js';
 

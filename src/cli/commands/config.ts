@@ -3,12 +3,12 @@ import { configJsonSchema } from '../../config/json-schema.js';
 import { kubeletDocuments } from '../../config/kubelet-settings.js';
 import { KWOK_API_VERSION } from '../../config/kwok/kwok.js';
 import { omit } from '../../maps.js';
+import { plural } from '../../message.js';
 import { writeOutput } from '../../output-file.js';
 import { packageFile } from '../../package-files.js';
-import { plural } from '../../wording.js';
-import { formatDocuments } from '../../yaml/format.js';
 import { readText } from '../../yaml/read.js';
 import { oneOf } from '../../yaml/scalars.js';
+import { formatDocuments } from '../../yaml/serialize.js';
 import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import {
   describesFleet,

@@ -1,7 +1,7 @@
 import { applyOverrides } from '../../config/fleet/overrides.js';
 import { DEFAULT_FLEET, groupSpecsOf } from '../../config/fleet/spec.js';
 import { requireValuesRead } from '../../fleet/values.js';
-import { plural } from '../../wording.js';
+import { plural } from '../../message.js';
 import { removeFleet } from '../../write/remove.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';

@@ -6,11 +6,11 @@ import { at } from '../../errors.js';
 import { MAX_SHARDS } from '../../fleet/shard.js';
 import { mapValues, omit } from '../../maps.js';
 import { packageVersion } from '../../package-files.js';
-import { formatDocuments } from '../../yaml/format.js';
 import { nonEmpty, oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
+import { formatDocuments } from '../../yaml/serialize.js';
 import { defineCommand, EXIT, type Flags, one, refuseFlags } from '../command.js';
 import { fleetFlags, fleetFrom, readConfig, shapeFlags, specFrom } from '../flags/fleet.js';
-import { NO_STAGES, withKubeletFlags } from '../flags/local.js';
+import { NO_STAGES, withKubeletFlags } from '../flags/kubelet.js';
 import { allFleetsFlag, allowFlag, kubeletFlags, paceFlags, stageYesFlag, toggle } from '../flags/shared.js';
 
 const [FOR_BENCH, FOR_RUN] = [

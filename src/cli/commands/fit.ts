@@ -1,12 +1,12 @@
 import { describeUnplaceable, findFit } from '../../fit/fit.js';
 import type { Fit } from '../../fit/result.js';
 import { groupBy } from '../../maps.js';
-import { formatTable } from '../../results/table.js';
-import { plural } from '../../wording.js';
+import { plural } from '../../message.js';
+import { formatTable } from '../../results/presentation.js';
 import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, many, one } from '../command.js';
 import { fleetFlags, readConfig, specFrom } from '../flags/fleet.js';
-import { withLocalFlags } from '../flags/local.js';
+import { withLocalFlags } from '../flags/kubelet.js';
 import { outputFlag, schedulerFlag } from '../flags/shared.js';
 import { printable } from '../output/terminal.js';
 

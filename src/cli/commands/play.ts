@@ -10,7 +10,7 @@ import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
 import { fleetFlags, readConfig } from '../flags/fleet.js';
-import { withKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { withKubeletFlags, withLocalFlags } from '../flags/kubelet.js';
 import { recordingFlags } from '../flags/results.js';
 import { planFrom } from '../flags/scenario.js';
 import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags/shared.js';

@@ -3,8 +3,8 @@ import { allPresets } from '../../config/machines/presets.js';
 import { isOfferedBy, withProvider } from '../../config/machines/providers.js';
 import { InputError } from '../../errors.js';
 import { planResources } from '../../fleet/node/node-resources.js';
-import { formatTable } from '../../results/table.js';
-import { quote } from '../../wording.js';
+import { quote } from '../../message.js';
+import { formatTable } from '../../results/presentation.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { outputFlag } from '../flags/shared.js';
 

@@ -6,7 +6,7 @@ import { reportOn } from '../../results/results.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
 import { connector, makesLocal, wantsLocal } from '../connect.js';
-import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/local.js';
+import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/kubelet.js';
 import { recordingFlags } from '../flags/results.js';
 import { localFlags } from '../flags/shared.js';
 import { whileRecording, deliverReport } from '../output/results.js';

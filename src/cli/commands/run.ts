@@ -5,12 +5,11 @@ import { hasStages } from '../../config/kubelet-settings.js';
 import { portNumber } from '../../config/kwok/schema.js';
 import type { Connect } from '../../kube/http/connection.js';
 import { runKubelet } from '../../kubelet/kubelet.js';
-import { plural } from '../../wording.js';
+import { plural } from '../../message.js';
 import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import { connector, wantsLocal } from '../connect.js';
 import { readConfig } from '../flags/fleet.js';
-import { kwokFlags, withKwokFlags } from '../flags/kwok.js';
-import { NO_STAGES, withKubeletFlags } from '../flags/local.js';
+import { kwokFlags, withKwokFlags, NO_STAGES, withKubeletFlags } from '../flags/kubelet.js';
 import {
   allFleetsFlag,
   configFlag,

@@ -1,7 +1,7 @@
 import { restoreCluster, saveCluster } from '../../cluster/snapshot/snapshot.js';
 import { DEFAULT_CLUSTER, serverOf } from '../../cluster/state.js';
 import { InputError } from '../../errors.js';
-import { plural } from '../../wording.js';
+import { plural } from '../../message.js';
 import { STDIN } from '../../yaml/read.js';
 import { defineCommand, EXIT } from '../command.js';
 import { startOptions } from '../connect.js';

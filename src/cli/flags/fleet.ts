@@ -12,14 +12,13 @@ import { emptyFleet, type FleetSpec, groupSpecsOf } from '../../config/fleet/spe
 import { type Config, loadConfig } from '../../config/load.js';
 import { allPresets } from '../../config/machines/presets.js';
 import { InputError } from '../../errors.js';
-import type { Fields } from '../../fields.js';
 import { buildFleet, type BuildOptions, type BuiltFleet } from '../../fleet/fleet.js';
 import { requireValuesRead } from '../../fleet/values.js';
-import { deepMerge } from '../../maps.js';
+import { type Fields, deepMerge } from '../../maps.js';
 import { STDIN } from '../../yaml/read.js';
 import { checkedBy, keyAndValue, nonEmpty } from '../../yaml/scalars.js';
 import { keyed, one, refuseFlags, type Values } from '../command.js';
-import type { Terminal } from '../output/terminal.js';
+import { Terminal } from '../output/terminal.js';
 import { configFlag, nameFlag, toggle, zoneList } from './shared.js';
 
 function parseLabel(text: string): [string, string] {

@@ -1,7 +1,7 @@
 // Commands for the user to paste.
 import { type ClusterState, DEFAULT_CLUSTER, inWorkdir } from '../../cluster/state.js';
-import type { CheckedGroup } from '../../fleet/check-group.js';
 import { namespacesOf } from '../../fleet/fleet.js';
+import type { CheckedGroup } from '../../fleet/group.js';
 import type { ConnectionValues } from '../connect.js';
 import { shellWord } from './terminal.js';
 

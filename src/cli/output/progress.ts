@@ -1,6 +1,6 @@
 import { SingleBar } from 'cli-progress';
 import prettyMs from 'pretty-ms';
-import { formatCount } from '../../wording.js';
+import { formatCount } from '../../message.js';
 import type { Progress } from '../../write/engine/writer.js';
 import { printable, type Terminal } from './terminal.js';
 

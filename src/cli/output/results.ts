@@ -1,8 +1,8 @@
+import { plural, formatCount } from '../../message.js';
 import type { SessionOptions } from '../../record/session.js';
 import { writeResultFiles } from '../../results/files.js';
 import { RECORDING_FORMAT, type RecordingProgress } from '../../results/recording/format.js';
 import { type ResultReport, failureIn } from '../../results/results.js';
-import { plural, formatCount } from '../../wording.js';
 import { type Values, EXIT } from '../command.js';
 import { recordingFlags, criteriaFrom, type ResultValues } from '../flags/results.js';
 import { statusLine } from './progress.js';

@@ -1,5 +1,5 @@
 import { FakeNodesError, messageOf, ClusterError, INTERRUPTED } from '../../errors.js';
-import { formatCount, plural } from '../../wording.js';
+import { formatCount, plural } from '../../message.js';
 import { describeShortfall, describeFailure, type Summary, Tally } from '../../write/engine/tally.js';
 import { EXIT } from '../command.js';
 import { inFlags, type Terminal } from './terminal.js';

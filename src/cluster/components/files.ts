@@ -1,10 +1,18 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { kubeletFile } from '../../config/kubelet-settings.js';
+import type { Mount } from '../../config/kwok/schema.js';
 import { emitYaml } from '../../yaml/emit.js';
 import { addressOf, isInContainers } from '../runtime/addresses.js';
-import { schedulerFile, schedulerFileOf } from '../scheduler/config.js';
+import { schedulerFileOf, schedulerFile } from '../scheduler/config.js';
 import { settingsInEffect } from '../settings.js';
-import { type ClusterState, contextName, enabledComponents, inWorkdir, serverOf } from '../state.js';
+import {
+  type ClusterState,
+  inWorkdir,
+  type Server,
+  contextName,
+  enabledComponents,
+  serverOf,
+} from '../state.js';
 
 /** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */
 const LOCAL_LEASE_SECONDS = 200;
@@ -107,4 +115,24 @@ function prometheusConfig(state: ClusterState): object {
       ...(component !== 'run' && component !== 'prometheus' && tls),
     })),
   };
+}
+
+/** What a server needs of this machine's files. A container has them at the same paths, so its flags are the same. */
+export function mountsOf(server: Server, state: ClusterState): Mount[] {
+  const { kwokctl, scheduler, componentsPatches } = settingsInEffect(state);
+  const audit = kwokctl.kubeAuditPolicy;
+  const own: Record<Server, { reads?: string; writes?: string }> = {
+    etcd: { writes: inWorkdir(state, 'etcd') },
+    'kube-apiserver': audit ? { reads: audit, writes: inWorkdir(state, 'logs') } : {},
+    'kube-controller-manager': {},
+    'kube-scheduler': scheduler ? { reads: schedulerFileOf(state) } : {},
+    prometheus: { reads: inWorkdir(state, 'prometheus.yaml'), writes: inWorkdir(state, 'prometheus') },
+  };
+  const { reads, writes } = own[server];
+  return [
+    { hostPath: inWorkdir(state, 'pki'), readOnly: true },
+    ...(reads ? [{ hostPath: reads, readOnly: true }] : []),
+    ...(writes ? [{ hostPath: writes }] : []),
+    ...componentsPatches.flatMap(({ name, extraVolumes = [] }) => (name === server ? extraVolumes : [])),
+  ];
 }

@@ -2,8 +2,7 @@ import { needEndpoint } from '../../config/addons.js';
 import { kubeletArgs } from '../../config/kubelet-settings.js';
 import type { KwokctlOptions } from '../../config/kwok/schema.js';
 import { KUBELET_ADDRESS } from '../../fleet/labels.js';
-import { etcdSocketOf, maySocketServe, SOCKET_URL } from '../etcd/socket.js';
-import { foreignStorageFlag } from '../etcd/storage.js';
+import { etcdSocketOf, maySocketServe, SOCKET_URL, foreignStorageFlag } from '../etcd/storage.js';
 import { addressOf, listenAddressOf } from '../runtime/addresses.js';
 import type { Invocation } from '../runtime/runtime.js';
 import { schedulerFileOf } from '../scheduler/config.js';
@@ -18,8 +17,7 @@ import {
 } from '../state.js';
 import { gateForEtcd } from '../versions.js';
 import { type Launch, launchSelf } from './daemon.js';
-import { leaseSecondsOf, serversKubeconfigOf } from './files.js';
-import { mountsOf } from './mounts.js';
+import { leaseSecondsOf, serversKubeconfigOf, mountsOf } from './files.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 

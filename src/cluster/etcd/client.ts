@@ -12,7 +12,7 @@ import {
   type KeyValue,
   type Transaction,
 } from './protocol.js';
-import { etcdSocketOf } from './socket.js';
+import { etcdSocketOf } from './storage.js';
 
 const SILENCE_MS = 60_000;
 /** A gRPC message follows a byte for compression and four for its length. */

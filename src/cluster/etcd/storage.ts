@@ -1,6 +1,7 @@
 // Where and how the API server keeps its objects.
 import { posix } from 'node:path';
-import { type ClusterSettings, extraArgsOf } from '../state.js';
+import { isInContainers } from '../runtime/addresses.js';
+import { type ClusterState, extraArgsOf, inWorkdir, type ClusterSettings } from '../state.js';
 
 /** What all its keys start with, such as `/registry/`. */
 export function keyPrefixOf(settings: ClusterSettings): string {
@@ -11,4 +12,25 @@ export function keyPrefixOf(settings: ClusterSettings): string {
 /** The flag by which it keeps some or all of them in an etcd that is not the cluster's own, if it has one. */
 export function foreignStorageFlag(settings: ClusterSettings): string | undefined {
   return extraArgsOf(settings, 'kube-apiserver').find(({ key }) => key.startsWith('etcd-servers'))?.key;
+}
+
+// Over a Unix socket, with no TLS, a write costs etcd about half as much. The mode of its folder keeps others out.
+
+/** etcd wants a host and a port even here, and makes them the name of a file in its working folder. */
+const NAME = 'etcd:0';
+export const SOCKET_URL = `unix://${NAME}`;
+
+/** Whether etcd is to be started with a socket. Without one, its clients use its TLS port. */
+export function maySocketServe(state: ClusterState): boolean {
+  if (isInContainers(state.settings)) return false;
+  // A socket's path has some 100 bytes, and the API server reads it from a URL in a list.
+  const isPlain = /^[\w./:-]{1,100}$/.test(inWorkdir(state, 'etcd-socket', NAME));
+  // Another working folder would change what a relative path in the user's flags means.
+  return isPlain && !extraArgsOf(state.settings, 'etcd').some(({ key }) => /dir|file|outputs|urls/.test(key));
+}
+
+/** The socket of the etcd that was last started, if it was given one. */
+export function etcdSocketOf(state: ClusterState): string | undefined {
+  const hasSocket = state.processes.etcd?.args.some((arg) => arg.endsWith(`,${SOCKET_URL}`));
+  return hasSocket ? inWorkdir(state, 'etcd-socket', NAME) : undefined;
 }

@@ -1,10 +1,10 @@
-import type { EngineName, KwokctlOptions, Mount } from '../../config/kwok/schema.js';
+import type { KwokctlOptions, EngineName, Mount } from '../../config/kwok/schema.js';
 import { InputError } from '../../errors.js';
 import type { FetchOptions } from '../binaries/binaries.js';
-import { type ClusterState, type Server, SERVERS, writeState } from '../state.js';
+import { KUBERNETES_VERSION, releaseOf, trimSlash } from '../binaries/sources.js';
+import { type Server, type ClusterState, SERVERS, writeState } from '../state.js';
 import { containerName, networkName } from './addresses.js';
 import { Engine } from './engine.js';
-import { imageOf } from './images.js';
 import type { Invocation, ServerProgram, Runtime } from './runtime.js';
 
 const LABEL = 'fake-nodes/cluster';
@@ -103,4 +103,42 @@ function volumeFlag({ hostPath, mountPath = hostPath, readOnly }: Mount): string
   const awkward = [hostPath, mountPath].find((path) => path.includes(':'));
   if (awkward) throw new InputError(`${awkward} cannot be mounted in a container, because it has a colon`);
   return `--volume=${hostPath}:${mountPath}${readOnly ? ':ro' : ''}`;
+}
+
+export interface Image {
+  image: string;
+  /** Of the program, in the official image. */
+  path: string;
+  version?: string;
+}
+
+const OPTION_NAMES = {
+  etcd: 'etcdImage',
+  'kube-apiserver': 'kubeApiserverImage',
+  'kube-controller-manager': 'kubeControllerManagerImage',
+  'kube-scheduler': 'kubeSchedulerImage',
+  prometheus: 'prometheusImage',
+} as const;
+
+/** As in kwok, a whole name beats a prefix and a version, and etcd's prefix follows that of Kubernetes. */
+export function imageOf(server: Server, options: KwokctlOptions): Image {
+  const path = server === 'prometheus' ? '/bin/prometheus' : `/usr/local/bin/${server}`;
+  const named = options[OPTION_NAMES[server]];
+  if (named) return { image: named, path };
+
+  const { kubeImagePrefix = 'registry.k8s.io', etcdImagePrefix = kubeImagePrefix } = options;
+  const from = (prefix: string, version: string, tag = `v${version}`): Image => ({
+    image: `${trimSlash(prefix)}/${server}:${tag}`,
+    path,
+    version,
+  });
+  if (server === 'prometheus')
+    return from(
+      options.prometheusImagePrefix ?? 'docker.io/prom',
+      options.prometheusVersion ?? releaseOf(server),
+    );
+  if (server !== 'etcd') return from(kubeImagePrefix, options.kubeVersion ?? KUBERNETES_VERSION);
+  // Kubernetes numbers its builds of each release of etcd.
+  const tag = options.etcdVersion ?? `${releaseOf(server)}-0`;
+  return from(etcdImagePrefix, tag, tag);
 }

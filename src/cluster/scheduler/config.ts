@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { readSchedulerConfig, type SchedulerConfig } from '../../config/scheduler.js';
 import { InputError } from '../../errors.js';
-import { fieldsOf } from '../../fields.js';
 import type { Target } from '../../kube/config/kubeconfig.js';
 import type { Connect } from '../../kube/http/connection.js';
+import { fieldsOf } from '../../maps.js';
 import { message, option } from '../../message.js';
 import { emitYaml } from '../../yaml/emit.js';
 import { localClusterAt, clusterFolder, type ClusterSettings, type ClusterState } from '../state.js';

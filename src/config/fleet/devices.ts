@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isDnsSubdomain } from '../../api/names.js';
 import { parseQuantity } from '../../api/quantity.js';
 import { InputError } from '../../errors.js';
-import { quote } from '../../wording.js';
+import { quote } from '../../message.js';
 import { checkedBy, truth, wholeNumber } from '../../yaml/scalars.js';
 import { keyedBy, scalar, text, textMap } from '../../yaml/schema.js';
 

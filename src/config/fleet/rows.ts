@@ -2,7 +2,7 @@ import { CsvError, parse } from 'csv-parse/sync';
 import { InputError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import { groupBy } from '../../maps.js';
-import { quote, plural } from '../../wording.js';
+import { quote, plural } from '../../message.js';
 import { readText } from '../../yaml/read.js';
 import { typedValue } from '../../yaml/scalars.js';
 import type { Scalar } from '../../yaml/schema.js';

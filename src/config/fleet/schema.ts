@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { parseRange } from '../../api/addresses.js';
 import { annotationKey, dnsLabel, labelKey, labelValue } from '../../api/names.js';
+import { TAINT_EFFECTS } from '../../api/placement.js';
 import { parseQuantity } from '../../api/quantity.js';
-import { TAINT_EFFECTS } from '../../api/taint.js';
 import { LIMITS } from '../../limits.js';
 import { checkedBy, nonEmpty, oneOf, type Parser, truth, wholeNumber } from '../../yaml/scalars.js';
 import { oneOrMore, scalar, text, textMap } from '../../yaml/schema.js';

@@ -1,8 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import pLimit from 'p-limit';
 import { InputError, locate, Problems, within } from '../../errors.js';
-import type { Fields } from '../../fields.js';
-import { deepMerge, omit } from '../../maps.js';
+import { type Fields, deepMerge, omit } from '../../maps.js';
 import type { Message } from '../../message.js';
 import type { SourceDocument } from '../../yaml/document.js';
 import { filesAt } from '../../yaml/read.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { labelKey, labelValue } from '../../api/names.js';
-import { type Taint, TAINT_EFFECTS } from '../../api/taint.js';
+import { type Taint, TAINT_EFFECTS } from '../../api/placement.js';
 import { keyAndValue, oneOf } from '../../yaml/scalars.js';
 import { scalar } from '../../yaml/schema.js';
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ipAddress, parseRange } from '../../api/addresses.js';
 import { parseSelector } from '../../api/selector.js';
 import { InputError } from '../../errors.js';
-import { quote } from '../../wording.js';
+import { quote } from '../../message.js';
 import {
   checkedBy,
   commaList,

@@ -1,7 +1,6 @@
 import type { TextMap } from '../../api/object.js';
 import { InputError } from '../../errors.js';
-import { type Fields, fieldsOf, isFields } from '../../fields.js';
-import { deepMerge } from '../../maps.js';
+import { type Fields, fieldsOf, isFields, deepMerge } from '../../maps.js';
 import { type Path, readDocuments, type SourceDocument } from '../../yaml/document.js';
 import { validate } from '../../yaml/schema.js';
 import { readRegistration } from './kubelet-flags.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseQuantity } from '../../api/quantity.js';
 import { InputError } from '../../errors.js';
-import { nearest, quote } from '../../wording.js';
+import { nearest, quote } from '../../message.js';
 import { checkedBy, oneOf, percentage, truth, wholeNumber } from '../../yaml/scalars.js';
 import { scalar, textMap } from '../../yaml/schema.js';
 import { taintSchema } from '../fleet/taint.js';

@@ -3,8 +3,8 @@ import { parse } from 'yaml';
 import type { TextMap } from '../../api/object.js';
 import { ARCH_LABEL } from '../../api/platform.js';
 import { InputError } from '../../errors.js';
+import { didYouMean, quote } from '../../message.js';
 import { packageFile } from '../../package-files.js';
-import { didYouMean, quote } from '../../wording.js';
 
 export const DEFAULT_DISK = '100Gi';
 export const DEFAULT_CAPACITY: TextMap = {

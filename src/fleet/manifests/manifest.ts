@@ -1,8 +1,7 @@
 import { annotationKey, dnsLabel, labelKey, labelValue, objectName } from '../../api/names.js';
 import type { Metadata, TextMap } from '../../api/object.js';
 import { at, InputError } from '../../errors.js';
-import { type Fields, fieldsOf, isFields } from '../../fields.js';
-import { omit } from '../../maps.js';
+import { type Fields, fieldsOf, isFields, omit } from '../../maps.js';
 import { unwrapLists } from '../../yaml/manifests.js';
 import { HASH_ANNOTATION, OWNED_ANNOTATION } from '../labels.js';
 import type { Draft } from '../ownership.js';

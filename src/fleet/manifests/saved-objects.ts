@@ -1,7 +1,6 @@
 import { typeId } from '../../api/object.js';
 import { WORKLOADS, CRON_JOBS, SERVICES, REPLICA_SETS, DEPLOYMENTS, JOBS } from '../../api/resource.js';
-import { fieldsOf, itemsOf, type Fields } from '../../fields.js';
-import { omit, filterEntries } from '../../maps.js';
+import { fieldsOf, itemsOf, type Fields, omit, filterEntries } from '../../maps.js';
 import type { Manifest } from '../../yaml/manifests.js';
 import type { Draft } from '../ownership.js';
 

@@ -1,8 +1,7 @@
-import { isReady } from '../../api/conditions.js';
-import type { Metadata } from '../../api/object.js';
-import type { LiveNode } from '../../api/wire.js';
+import type { Metadata, LiveNode } from '../../api/object.js';
+import { isReady } from '../../api/status.js';
 import type { FailureMode } from '../../config/failure-mode.js';
-import { parseFields } from '../../fields.js';
+import { parseFields } from '../../maps.js';
 import { FAILED_ANNOTATION, FAILURE_ANNOTATION } from '../labels.js';
 
 const VERSION = 1;

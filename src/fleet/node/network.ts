@@ -10,7 +10,7 @@ import {
 } from '../../api/addresses.js';
 import { type NodeGroupSpec, placeOf } from '../../config/fleet/spec.js';
 import type { Problems } from '../../errors.js';
-import { formatCount } from '../../wording.js';
+import { formatCount } from '../../message.js';
 
 export interface NodeNetwork {
   podCIDRs: string[];

@@ -1,12 +1,11 @@
 import type { TextMap } from '../../api/object.js';
+import { type Taint, taintId } from '../../api/placement.js';
 import { ARCH_LABEL, OS_LABEL, platformOf } from '../../api/platform.js';
-import { type Taint, taintId } from '../../api/taint.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf } from '../../config/fleet/spec.js';
 import { findPreset, labelsOfPreset } from '../../config/machines/presets.js';
 import { withProvider } from '../../config/machines/providers.js';
 import { at, InputError } from '../../errors.js';
-import { type Fields, fieldsOf, itemsOf } from '../../fields.js';
-import { omit } from '../../maps.js';
+import { type Fields, fieldsOf, itemsOf, omit } from '../../maps.js';
 import type { Warn } from '../../message.js';
 import { createRenderer, type Group } from '../group.js';
 import {

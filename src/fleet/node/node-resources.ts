@@ -1,11 +1,10 @@
 import type { TextMap } from '../../api/object.js';
-import { parseQuantity } from '../../api/quantity.js';
+import { quantityAsNumber, parseQuantity } from '../../api/quantity.js';
 import { withReservation } from '../../config/fleet/resize.js';
 import { type NodeGroupSpec, placeOf } from '../../config/fleet/spec.js';
-import { DEFAULT_DISK, DEFAULT_CAPACITY } from '../../config/machines/presets.js';
+import { presetNamedIn, DEFAULT_DISK, DEFAULT_CAPACITY } from '../../config/machines/presets.js';
 import { at, InputError } from '../../errors.js';
-import { type Fields, fieldsOf } from '../../fields.js';
-import { mapValues, omit } from '../../maps.js';
+import { type Fields, fieldsOf, mapValues, omit } from '../../maps.js';
 import { reportResources, type Resources } from './allocatable.js';
 
 const KUBELET_MAX_PODS = 110;
@@ -81,4 +80,16 @@ function quantities(map: unknown, field: string, spec: NodeGroupSpec): TextMap {
     at(`${spec.template ?? spec.name}: status.${field}.${resource}`, () => parseQuantity(String(amount)));
     return String(amount);
   });
+}
+
+/** For a machine of no known type: the lowest of Kubernetes' default limits for the clouds' disks. */
+const DEFAULT_VOLUME_LIMIT = 16;
+
+/** How many persistent volumes can be attached to a node: the least of what it states and what its type allows. */
+export function volumeLimitOf(labels: TextMap | undefined, allocatable: TextMap = {}): number {
+  const stated = Object.entries(allocatable).flatMap(([name, amount]) =>
+    name.startsWith('attachable-volumes-') ? quantityAsNumber(amount) : [],
+  );
+  const limits = [...stated, presetNamedIn(labels)?.volumes ?? []].flat();
+  return limits.length > 0 ? Math.min(...limits) : DEFAULT_VOLUME_LIMIT;
 }

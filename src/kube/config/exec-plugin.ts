@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import * as z from 'zod';
-import { parseFields } from '../../fields.js';
+import { parseFields } from '../../maps.js';
 import { type ApiError, credentialFailure } from '../http/api-error.js';
 import type { Credential } from './credentials.js';
 import type { ExecEntry, Target } from './kubeconfig.js';

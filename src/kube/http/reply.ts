@@ -1,7 +1,7 @@
 import { PassThrough, type Readable } from 'node:stream';
 import { gunzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { type Fields, parseFields } from '../../fields.js';
+import { type Fields, parseFields } from '../../maps.js';
 
 export interface Reply {
   status: number;

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { Resource } from '../../api/resource.js';
-import { parseFields } from '../../fields.js';
+import { parseFields } from '../../maps.js';
 import { ApiError } from '../http/api-error.js';
 import { type Client, send } from '../http/client.js';
 import { type HasMetadata, type Query, queryPath } from '../list.js';

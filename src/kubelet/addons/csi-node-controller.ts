@@ -1,7 +1,7 @@
 import { isDnsSubdomain } from '../../api/names.js';
 import { CSI_NODES, NODES } from '../../api/resource.js';
 import { fleetOf, PROVISIONER } from '../../fleet/labels.js';
-import { volumeLimitOf } from '../../fleet/node/volume-limit.js';
+import { volumeLimitOf } from '../../fleet/node/node-resources.js';
 import { unless } from '../../kube/http/api-error.js';
 import { patch } from '../../kube/operations.js';
 import { Informer } from '../../kube/watch/informer.js';

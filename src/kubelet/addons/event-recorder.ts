@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import { timestamp } from '../../api/conditions.js';
 import type { KubeObject, LiveMetadata } from '../../api/object.js';
 import { EVENTS, type Resource } from '../../api/resource.js';
+import { timestamp } from '../../api/status.js';
 import { hasStatus, missingPermission, unless } from '../../kube/http/api-error.js';
 import { patch, post } from '../../kube/operations.js';
 import type { NodeContext } from '../context.js';

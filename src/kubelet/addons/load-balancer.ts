@@ -1,6 +1,6 @@
 import { parseRange, rangeOfAddress } from '../../api/addresses.js';
+import type { LiveService } from '../../api/object.js';
 import { SERVICES } from '../../api/resource.js';
-import type { LiveService } from '../../api/wire.js';
 import { ClusterError } from '../../errors.js';
 import { unless } from '../../kube/http/api-error.js';
 import { withoutManagedFields } from '../../kube/list.js';

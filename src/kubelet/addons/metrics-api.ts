@@ -1,11 +1,9 @@
-import { timestamp } from '../../api/conditions.js';
-import { keyOf, type Metadata } from '../../api/object.js';
+import { keyOf, type Metadata, type LiveNode, type LivePod } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import { timestamp } from '../../api/status.js';
 import { expected, InputError } from '../../errors.js';
-import type { Fields } from '../../fields.js';
 import { isUp } from '../../fleet/node/failure.js';
-import { groupBy } from '../../maps.js';
+import { type Fields, groupBy } from '../../maps.js';
 import type { PodContext } from '../context.js';
 import { compileByFleet } from '../pod/lifecycle.js';
 import type { Route } from './endpoint.js';

@@ -1,10 +1,10 @@
-import { type Container, type ContainerStatus, RESIZE_PENDING, statusOf } from '../../api/containers.js';
+import type { LivePod } from '../../api/object.js';
 import { PODS } from '../../api/resource.js';
-import type { LivePod } from '../../api/wire.js';
+import { type Container, type ContainerStatus, RESIZE_PENDING, statusOf } from '../../api/status.js';
 import { entryOf } from '../../maps.js';
 import type { PodContext } from '../context.js';
 import { CRASH_LOOP } from '../pod/back-off.js';
-import { wantsResize } from '../pod/resize.js';
+import { wantsResize } from '../pod/container-status.js';
 import { EventRecorder, type EventDetails } from './event-recorder.js';
 
 /** Has a kubelet's events recorded for each change of a pod on our nodes. */

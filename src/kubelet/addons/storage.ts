@@ -1,6 +1,6 @@
 import type { V1PersistentVolume } from '@kubernetes/client-node';
+import type { LiveClaim, LiveOf } from '../../api/object.js';
 import { CLAIMS, STORAGE_CLASSES, VOLUMES } from '../../api/resource.js';
-import type { LiveClaim, LiveOf } from '../../api/wire.js';
 import { PRODUCT, PROVISIONER, ZONE_LABEL } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import { withoutManagedFields } from '../../kube/list.js';

@@ -1,9 +1,7 @@
-import { isReady } from '../../api/conditions.js';
-import { type Container, lastingContainers, statusOf } from '../../api/containers.js';
-import { keyOf, type TextMap } from '../../api/object.js';
+import { keyOf, type TextMap, type LivePod } from '../../api/object.js';
 import { quantityAsNumber } from '../../api/quantity.js';
-import type { LivePod } from '../../api/wire.js';
-import { workloadOf } from '../../api/workload.js';
+import { workloadOf } from '../../api/resource.js';
+import { isReady, type Container, lastingContainers, statusOf } from '../../api/status.js';
 import { type LifecycleRule, parseUsage } from '../../config/lifecycle-schema.js';
 import { messageOf } from '../../errors.js';
 import { MiB } from '../../limits.js';

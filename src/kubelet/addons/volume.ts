@@ -1,9 +1,8 @@
 // What a provisioner decides.
 import type { V1StorageClass } from '@kubernetes/client-node';
-import { keyOf, type KubeObject } from '../../api/object.js';
+import { keyOf, type KubeObject, type LiveClaim, type LiveNode, type LiveOf } from '../../api/object.js';
 import { parseQuantity } from '../../api/quantity.js';
 import { CLAIMS, STORAGE_CLASSES, VOLUMES } from '../../api/resource.js';
-import type { LiveClaim, LiveNode, LiveOf } from '../../api/wire.js';
 import { MANAGED_BY, PRODUCT, PROVISIONER, ZONE_LABEL } from '../../fleet/labels.js';
 import { seededFraction } from '../../random.js';
 

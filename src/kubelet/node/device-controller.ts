@@ -1,7 +1,6 @@
 import type { V1ResourceSlice } from '@kubernetes/client-node';
-import type { KubeObject, LiveMetadata } from '../../api/object.js';
+import type { KubeObject, LiveMetadata, LiveOf } from '../../api/object.js';
 import { RESOURCE_SLICES } from '../../api/resource.js';
-import type { LiveOf } from '../../api/wire.js';
 import {
   DEVICES_ANNOTATION,
   DEVICES_DIGEST,

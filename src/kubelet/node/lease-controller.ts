@@ -7,10 +7,10 @@ import { failureOf } from '../../fleet/node/failure.js';
 import { unless } from '../../kube/http/api-error.js';
 import { list } from '../../kube/list.js';
 import { get, patch, post, versionIn } from '../../kube/operations.js';
+import { plural } from '../../message.js';
+import { isOfRun, type LiveLease, msUntilAbandoned, msUntilRenewed } from '../../observe/leases.js';
 import { seededFraction } from '../../random.js';
-import { plural } from '../../wording.js';
 import type { NodeContext } from '../context.js';
-import { isOfRun, type LiveLease, msUntilAbandoned, msUntilRenewed } from './lease-holder.js';
 
 const DEFAULT_LEASE_SECONDS = 40;
 

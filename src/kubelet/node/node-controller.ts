@@ -1,9 +1,22 @@
+import type { LiveNode } from '../../api/object.js';
+import { taintId, NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../api/placement.js';
+import { platformOf } from '../../api/platform.js';
 import { NODES } from '../../api/resource.js';
+import { conditionOf, timestamp, isReady } from '../../api/status.js';
+import { OWNED_ANNOTATION, KUBELET_ADDRESS } from '../../fleet/labels.js';
+import { failureOf, type NodeFailure } from '../../fleet/node/failure.js';
 import { unless } from '../../kube/http/api-error.js';
 import { patch } from '../../kube/operations.js';
+import type { Fields } from '../../maps.js';
 import type { NodeContext, StagedKinds } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
-import { nextNodeStep, type NodeDefaults } from './node-step.js';
+import {
+  FAILED_CONDITIONS,
+  failurePatch,
+  healthyConditions,
+  type NodeStatus,
+  recoveryPatch,
+} from './node-status.js';
 
 /** Keeps the status of each node healthy, unless it was failed on purpose. */
 export function startNodeController(
@@ -27,4 +40,117 @@ export function startNodeController(
   });
   nodes.subscribe({ onChange: ({ key }) => queue.add(key) });
   staged?.onChange(() => [...nodes.cache.keys()].forEach(queue.add));
+}
+
+export type NodeStep = { type: 'status' | 'spec'; patch: Fields } | { type: 'wait'; until: number };
+
+export interface NodeDefaults {
+  /** The status of the built-in Node. */
+  status: NodeStatus;
+  kubeletVersion: string;
+  nodeIP?: string;
+  /** The port on loopback at which logs are served, if they are. Null, if they once may have been and are no more. */
+  kubeletPort?: number | null;
+}
+
+/** The write that makes a node healthy, or nothing when it is as it should be. Of a staged node, health is the Stages' part. */
+export function nextNodeStep(
+  node: LiveNode,
+  defaults: NodeDefaults,
+  now: number,
+  isStaged = false,
+): NodeStep | undefined {
+  const failure = failureOf(node.metadata);
+  if (failure)
+    return now >= failure.until
+      ? { type: 'status', patch: recoveryPatch(node, defaults.status, now) }
+      : nextFailureStep(node, failure, now);
+  const status = {
+    ...(!isStaged && lackOfHealth(node, defaults, now)),
+    ...lackOfAddresses(node, isStaged ? { kubeletPort: defaults.kubeletPort } : defaults),
+  };
+  if (Object.keys(status).length > 0) return { type: 'status', patch: { status } };
+
+  // A controller manager would lift these too, but at its own client's pace of 20 a second.
+  const taints = node.spec?.taints ?? [];
+  const kept = taints.filter(({ key }) => key !== NOT_READY_TAINT && key !== UNREACHABLE_TAINT);
+  return isReady(node) && kept.length < taints.length
+    ? { type: 'spec', patch: { spec: { taints: kept } } }
+    : undefined;
+}
+
+/** Shows a failure once it is detected: in the node's conditions, and then if asked in its taints. */
+function nextFailureStep(node: LiveNode, failure: NodeFailure, now: number): NodeStep | undefined {
+  const { until, mode, detectAt, taintAtOnce } = failure;
+  const waitFor = (time: number): NodeStep | undefined =>
+    Number.isFinite(time) ? { type: 'wait', until: time } : undefined;
+  if (now >= detectAt && conditionOf(node, 'Ready') !== FAILED_CONDITIONS[mode][0].status)
+    return { type: 'status', patch: failurePatch(node, failure, now) };
+  if (isReady(node)) return waitFor(Math.min(detectAt, until));
+
+  const taints = node.spec?.taints ?? [];
+  const taint = {
+    key: mode === 'unreachable' ? UNREACHABLE_TAINT : NOT_READY_TAINT,
+    effect: 'NoExecute',
+    timeAdded: timestamp(now),
+  };
+  return taintAtOnce && !taints.some((has) => taintId(has) === taintId(taint))
+    ? { type: 'spec', patch: { spec: { taints: [...taints, taint] } } }
+    : waitFor(until);
+}
+
+function lackOfHealth(
+  node: LiveNode,
+  { status: healthy, kubeletVersion }: NodeDefaults,
+  now: number,
+): Fields {
+  const { capacity, allocatable, nodeInfo, daemonEndpoints, phase } = node.status ?? {};
+  const status: Fields = {};
+  if (!isReady(node)) status.conditions = healthyConditions(node, healthy, now);
+  if (!capacity || !allocatable) {
+    // The API wants the two together.
+    status.capacity = capacity ?? allocatable ?? healthy.capacity;
+    status.allocatable = allocatable ?? status.capacity;
+  } else {
+    const changes = extendedResourceChanges(node);
+    if (Object.keys(changes).length > 0) status.allocatable = changes;
+  }
+  if (status.conditions && !nodeInfo?.kubeletVersion)
+    status.nodeInfo = { ...healthy.nodeInfo, kubeletVersion, ...platformOf(node.metadata.labels) };
+  // The API server gives this phase to a node that is made with no status. A real node has none.
+  if (phase === 'Pending') status.phase = null;
+  if (status.conditions && !daemonEndpoints?.kubeletEndpoint?.Port)
+    status.daemonEndpoints = healthy.daemonEndpoints;
+  return status;
+}
+
+/** A kubelet makes all of an extended resource allocatable. One that the fleet states keeps its amount, which may be less. */
+function extendedResourceChanges({ metadata, status }: LiveNode): Record<string, string | null> {
+  const { capacity = {}, allocatable = {} } = status ?? {};
+  const differing = Object.keys({ ...capacity, ...allocatable }).filter(
+    (name) => name.includes('/') && capacity[name] !== allocatable[name],
+  );
+  const isStated = (name: string): boolean =>
+    name in allocatable &&
+    (metadata.annotations?.[OWNED_ANNOTATION]?.includes(JSON.stringify(name)) ?? false);
+  return Object.fromEntries(
+    differing.filter((name) => !isStated(name)).map((name) => [name, capacity[name] ?? null]),
+  );
+}
+
+function lackOfAddresses(
+  node: LiveNode,
+  { nodeIP, kubeletPort }: Pick<NodeDefaults, 'nodeIP' | 'kubeletPort'>,
+): NodeStatus {
+  const { addresses = [], daemonEndpoints } = node.status ?? {};
+  const status: NodeStatus = {};
+  if (kubeletPort && daemonEndpoints?.kubeletEndpoint?.Port !== kubeletPort)
+    status.daemonEndpoints = { kubeletEndpoint: { Port: kubeletPort } };
+  const lacking = [
+    ...(nodeIP ? [{ type: 'InternalIP', address: nodeIP }] : []),
+    ...(kubeletPort ? [{ type: KUBELET_ADDRESS, address: '127.0.0.1' }] : []),
+  ].filter((wanted) => !addresses.some(({ type }) => type === wanted.type));
+  const valid = addresses.filter(({ type }) => kubeletPort !== null || type !== KUBELET_ADDRESS);
+  if (lacking.length > 0 || valid.length < addresses.length) status.addresses = [...valid, ...lacking];
+  return status;
 }

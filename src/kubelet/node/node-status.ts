@@ -1,11 +1,11 @@
 import type { V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
-import { timestamp } from '../../api/conditions.js';
-import type { LiveNode, Wire } from '../../api/wire.js';
+import type { LiveNode, Wire } from '../../api/object.js';
+import { timestamp } from '../../api/status.js';
 import type { FailureMode } from '../../config/failure-mode.js';
 import { emptyFleet } from '../../config/fleet/spec.js';
-import type { Fields } from '../../fields.js';
 import { buildFleet } from '../../fleet/fleet.js';
 import { type NodeFailure, failureAnnotations } from '../../fleet/node/failure.js';
+import type { Fields } from '../../maps.js';
 
 export type NodeStatus = Wire<V1NodeStatus>;
 type Condition = Wire<V1NodeCondition>;

@@ -1,7 +1,7 @@
 // A kubelet restarts at once the first time, then after 10 s, doubling up to five minutes.
 
-import type { ContainerStatus } from '../../api/containers.js';
 import type { LiveMetadata } from '../../api/object.js';
+import type { ContainerStatus } from '../../api/status.js';
 
 const FIRST_MS = 10_000;
 const LONGEST_MS = 300_000;

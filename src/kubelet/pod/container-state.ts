@@ -1,5 +1,5 @@
-import { isFinished } from '../../api/conditions.js';
-import type { LivePod } from '../../api/wire.js';
+import type { LivePod } from '../../api/object.js';
+import { isFinished } from '../../api/status.js';
 import type { Exit } from './lifecycle.js';
 
 /** Why a kubelet does not do what a pod asks, in its own words. */

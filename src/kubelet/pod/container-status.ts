@@ -1,10 +1,9 @@
 import { hash } from 'node:crypto';
-import { type Container, type ContainerStatus, statusOf } from '../../api/containers.js';
-import type { LivePod } from '../../api/wire.js';
+import type { LivePod } from '../../api/object.js';
+import { type Container, type ContainerStatus, lastingContainers, statusOf } from '../../api/status.js';
 import { CRASH_LOOP, describeBackOff } from './back-off.js';
 import type { ContainerState } from './container-state.js';
 import { type Exit, SUCCESS } from './lifecycle.js';
-import { resizedResources } from './resize.js';
 
 /** One report of a pod's status. */
 export interface StatusReport {
@@ -108,4 +107,23 @@ export function mustReplace(
 function imageIdOf(image: string): string {
   const [reference = '', digest = `sha256:${hash('sha256', image)}`] = image.split('@');
   return `${reference.replace(/:[^/]*$/, '')}@${digest}`;
+}
+
+/** Which of a container's resources its spec has otherwise than its status. A server without resizing stores none there. */
+export function resizedResources(
+  { resources: wanted }: Container,
+  status: ContainerStatus | undefined,
+): string[] {
+  const has = status?.resources;
+  return ['cpu', 'memory'].filter(
+    (name) =>
+      has &&
+      (has.requests?.[name] !== wanted?.requests?.[name] || has.limits?.[name] !== wanted?.limits?.[name]),
+  );
+}
+
+export function wantsResize(pod: LivePod): boolean {
+  return lastingContainers(pod).some(
+    (container) => resizedResources(container, statusOf(pod, container.name)).length > 0,
+  );
 }

@@ -1,15 +1,15 @@
 import type { Range } from '../../api/addresses.js';
-import { isFinished } from '../../api/conditions.js';
+import type { LiveNode, LivePod } from '../../api/object.js';
 import { requestsOf } from '../../api/requests.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import { isFinished } from '../../api/status.js';
 import type { KubeletSettings } from '../../config/kubelet-settings.js';
 import { isUp } from '../../fleet/node/failure.js';
 import { createScope, type KubeletScope } from '../scope.js';
 import type { ContainerState } from './container-state.js';
 import { compileByFleet, compileLifecycle, type PodTimings } from './lifecycle.js';
 import { rejectionFor, NodeCapacity } from './node-capacity.js';
-import { findMismatch } from './node-mismatch.js';
 import { findUncontestedRanges, podRanges, UpperAddresses } from './pod-addresses.js';
+import { findMismatch } from './pod-admission.js';
 import { connectPod } from './pod-network.js';
 import { type PodNetwork, podStatus } from './pod-status.js';
 import { nextPodStep } from './pod-step.js';

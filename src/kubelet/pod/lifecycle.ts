@@ -1,7 +1,6 @@
-import type { Container } from '../../api/containers.js';
-import { keyOf } from '../../api/object.js';
+import { keyOf, type LiveNode, type LivePod } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import type { Container } from '../../api/status.js';
 import type { KubeletSettings, PodSettings } from '../../config/kubelet-settings.js';
 import { type Lifecycle, type LifecycleRule, parseShare, parseSpan } from '../../config/lifecycle-schema.js';
 import { unlessInvalid } from '../../errors.js';

@@ -1,6 +1,5 @@
-import { keyOf } from '../../api/object.js';
+import { keyOf, type LivePod } from '../../api/object.js';
 import { CONFIG_MAPS, SECRETS } from '../../api/resource.js';
-import type { LivePod } from '../../api/wire.js';
 import { Informer } from '../../kube/watch/informer.js';
 import type { PodContext } from '../context.js';
 import type { Cause } from './container-state.js';

@@ -1,5 +1,5 @@
+import type { LiveNode } from '../../api/object.js';
 import { type Amounts, amountsOf, sum } from '../../api/requests.js';
-import type { LiveNode } from '../../api/wire.js';
 import { mapValues } from '../../maps.js';
 import type { Cause } from './container-state.js';
 

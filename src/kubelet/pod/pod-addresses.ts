@@ -1,9 +1,18 @@
-import { formatRange, hostCount, nthHost, parseRange, type Range } from '../../api/addresses.js';
-import { indexClaims } from '../../api/range-index.js';
+import {
+  contains,
+  type Range,
+  formatRange,
+  hostCount,
+  nthHost,
+  parseRange,
+  indexClaims,
+} from '../../api/addresses.js';
+import type { LivePod, LiveNode } from '../../api/object.js';
 import { amountsOf } from '../../api/requests.js';
-import type { LiveNode } from '../../api/wire.js';
+import { isFinished } from '../../api/status.js';
 import { InputError } from '../../errors.js';
 import type { Shard } from '../../fleet/shard.js';
+import { withoutManagedFields } from '../../kube/list.js';
 import { entryOf } from '../../maps.js';
 import { seededFraction } from '../../random.js';
 
@@ -150,4 +159,13 @@ export function sliceOf(text: string, shard: Shard | undefined): Range {
     prefix,
     first: range.first + (BigInt(shard?.index ?? 0) << BigInt(range.bits - prefix)),
   };
+}
+
+/** What the cache holds of a bound pod: all of one that may be ours to run, and of any other only addresses that we could hand out. */
+export function worthKeeping(pod: LivePod, mayBeOurs: boolean, ranges: Range[]): LivePod | undefined {
+  if (mayBeOurs) return withoutManagedFields(pod);
+  const podIPs = pod.status?.podIPs?.filter(({ ip }) => ranges.some((range) => contains(range, ip)));
+  if (!podIPs?.length || isFinished(pod)) return undefined;
+  const { name, namespace, uid, resourceVersion } = pod.metadata;
+  return { metadata: { name, namespace, uid, resourceVersion }, status: { podIPs } };
 }

@@ -1,13 +1,12 @@
-import { isFinished } from '../../api/conditions.js';
-import { asAllocated } from '../../api/containers.js';
-import { keyOf } from '../../api/object.js';
+import { type LivePod, type LiveNode, keyOf } from '../../api/object.js';
+import { mayRunOn } from '../../api/placement.js';
+import { OS_LABEL } from '../../api/platform.js';
 import { type Amounts, requestsOf } from '../../api/requests.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import { isFinished, asAllocated } from '../../api/status.js';
 import { Informer } from '../../kube/watch/informer.js';
-import type { AdmissionResult } from './container-state.js';
+import type { Cause, AdmissionResult } from './container-state.js';
+import { wantsResize } from './container-status.js';
 import { rejectionFor, resizeRefusalFor, NodeCapacity } from './node-capacity.js';
-import { findMismatch } from './node-mismatch.js';
-import { wantsResize } from './resize.js';
 
 interface AdmittedPod {
   node: string;
@@ -72,4 +71,21 @@ export class PodAdmission {
     for (const key of this.#deferred) this.#retry(key);
     this.#deferred.clear();
   }
+}
+
+/** Why a kubelet would reject a pod that was bound past the scheduler, whatever room it has. */
+export function findMismatch({ spec }: LivePod, { metadata }: LiveNode): Cause | undefined {
+  const os = metadata.labels?.[OS_LABEL];
+  if (spec?.os && os !== undefined && spec.os.name !== os)
+    return {
+      reason: 'PodOSNotSupported',
+      message: "Pod was rejected: its OS field does not match the node's",
+    };
+  return mayRunOn(spec ?? {}, metadata, [])
+    ? undefined
+    : {
+        reason: 'NodeAffinity',
+        message:
+          "Pod was rejected: Predicate NodeAffinity failed: node(s) didn't match Pod's node affinity/selector",
+      };
 }

@@ -1,14 +1,12 @@
-import { isReady } from '../../api/conditions.js';
-import { keyOf } from '../../api/object.js';
+import { keyOf, type LiveNode, type LivePod } from '../../api/object.js';
 import { NODES, PODS } from '../../api/resource.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import { isReady } from '../../api/status.js';
 import { isFailed } from '../../fleet/node/failure.js';
 import { unless } from '../../kube/http/api-error.js';
 import { listPage } from '../../kube/list.js';
 import { patch, putStatus, remove } from '../../kube/operations.js';
 import type { Change } from '../../kube/watch/informer.js';
-import { message, option } from '../../message.js';
-import { plural } from '../../wording.js';
+import { message, option, plural } from '../../message.js';
 import type { PodContext, StagedKinds } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 import {

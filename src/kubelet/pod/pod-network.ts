@@ -1,9 +1,8 @@
 import { parseRange, type Range } from '../../api/addresses.js';
-import { isFinished } from '../../api/conditions.js';
-import { keyOf } from '../../api/object.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import { keyOf, type LiveNode, type LivePod } from '../../api/object.js';
+import { isFinished } from '../../api/status.js';
 import type { KwokOptions } from '../../config/kwok/schema.js';
-import { plural } from '../../wording.js';
+import { plural } from '../../message.js';
 import type { PodContext } from '../context.js';
 import type { ContainerState } from './container-state.js';
 import { PodAddresses } from './pod-addresses.js';

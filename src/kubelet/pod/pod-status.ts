@@ -1,7 +1,13 @@
 import type { V1PodCondition, V1PodStatus } from '@kubernetes/client-node';
-import { conditionOf, timestamp } from '../../api/conditions.js';
-import { type Container, type ContainerStatus, isSidecar, RESIZE_PENDING } from '../../api/containers.js';
-import type { LivePod, Wire } from '../../api/wire.js';
+import type { LivePod, Wire } from '../../api/object.js';
+import {
+  conditionOf,
+  timestamp,
+  type Container,
+  type ContainerStatus,
+  isSidecar,
+  RESIZE_PENDING,
+} from '../../api/status.js';
 import type { Cause, AdmissionResult, ContainerState } from './container-state.js';
 import { containerStatus, NEVER_STARTED, type StatusReport } from './container-status.js';
 import { SUCCESS } from './lifecycle.js';

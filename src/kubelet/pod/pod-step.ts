@@ -1,12 +1,18 @@
-import { conditionOf, isFinished, isReady } from '../../api/conditions.js';
-import { type Container, lastingContainers, RESIZE_PENDING, statusOf } from '../../api/containers.js';
-import type { LivePod } from '../../api/wire.js';
+import type { LivePod } from '../../api/object.js';
+import {
+  conditionOf,
+  isFinished,
+  isReady,
+  type Container,
+  lastingContainers,
+  RESIZE_PENDING,
+  statusOf,
+} from '../../api/status.js';
 import { backOffMsOf, nextBackOffMs } from './back-off.js';
 import { type Cause, type AdmissionResult, type ContainerState, stateOf } from './container-state.js';
-import { mustReplace, NEVER_STARTED } from './container-status.js';
+import { mustReplace, NEVER_STARTED, wantsResize } from './container-status.js';
 import { alwaysRestarts, type PodTimings, type Exit, SUCCESS } from './lifecycle.js';
 import { gatesAreOpen } from './pod-status.js';
-import { wantsResize } from './resize.js';
 
 export type PodStep =
   { type: 'report'; containerState: ContainerState } | { type: 'remove' } | { type: 'wait'; until: number };

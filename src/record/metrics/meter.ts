@@ -1,13 +1,12 @@
-import { workloadId } from '../../api/workload.js';
+import { workloadId } from '../../api/resource.js';
 import { entryOf, filterEntries, mapValues } from '../../maps.js';
 import { type Curve, type Metrics, type Recording, worstFirst } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
-import { inSeconds, round } from '../../stats/round.js';
-import { Availability } from './availability.js';
+import { inSeconds, round } from '../../stats/numbers.js';
 import { type StateChange, ObservedCluster } from './cluster-state.js';
-import { PodTally } from './pod-tally.js';
+import { PodTally, Throughput } from './pod-tally.js';
 import type { Milestone } from './pod-timelines.js';
-import { Throughput } from './throughput.js';
+import { Availability } from './replicas.js';
 
 export interface MeterOptions {
   /** The labels to split the pods by. */

@@ -1,7 +1,6 @@
 import { groupBy } from '../../maps.js';
-import { round } from '../../stats/round.js';
-import { median, spreadOf } from '../../stats/spread.js';
-import { formatCount } from '../../wording.js';
+import { formatCount } from '../../message.js';
+import { round, median, spreadOf } from '../../stats/numbers.js';
 import type { Aggregate, Measurement, Point } from './format.js';
 
 export function aggregateRuns(runs: Measurement[][]): Aggregate[] {

@@ -1,6 +1,6 @@
 import { groupBy } from '../../maps.js';
-import { round } from '../../stats/round.js';
-import { formatCount } from '../../wording.js';
+import { formatCount } from '../../message.js';
+import { round } from '../../stats/numbers.js';
 import type { Chart } from '../presentation.js';
 import { describePoint, headlineOf } from './aggregate.js';
 import type { Aggregate, Measurement, Point } from './format.js';

@@ -1,7 +1,6 @@
 import { InputError } from '../../errors.js';
-import { message, option } from '../../message.js';
-import { round } from '../../stats/round.js';
-import { quote, didYouMean } from '../../wording.js';
+import { message, option, quote, didYouMean } from '../../message.js';
+import { round } from '../../stats/numbers.js';
 import { type Criteria, expectationsOf, judge, type Figures, type Baseline } from '../expectations.js';
 import { onlyOfKind } from '../kinds.js';
 import { type PointSettings, describePoint, headlineOf, findPoint } from './aggregate.js';

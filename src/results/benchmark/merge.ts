@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
 import { Latencies } from '../../stats/latency.js';
-import { round } from '../../stats/round.js';
+import { round } from '../../stats/numbers.js';
 import { aggregateRuns, groupByPhaseAndKind, findPoint, totalFaults } from './aggregate.js';
 import type { BenchResult, Measurement, Point } from './format.js';
 import { findBottleneck } from './verdict.js';

@@ -1,7 +1,6 @@
-import { formatCount } from '../../wording.js';
+import { formatCount } from '../../message.js';
 import { describeJudgement } from '../expectations.js';
-import { type Presentation, formatVerdict } from '../presentation.js';
-import { formatTable, type Table } from '../table.js';
+import { type Presentation, formatVerdict, formatTable, type Table } from '../presentation.js';
 import { describePoint, findPoint } from './aggregate.js';
 import { chartsOf } from './charts.js';
 import type { BenchResult } from './format.js';

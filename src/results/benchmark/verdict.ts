@@ -1,4 +1,4 @@
-import { formatCount } from '../../wording.js';
+import { formatCount } from '../../message.js';
 import { describePoint, headlineOf } from './aggregate.js';
 import type { Point, Bottleneck } from './format.js';
 

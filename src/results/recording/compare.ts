@@ -1,5 +1,5 @@
 import { groupBy } from '../../maps.js';
-import { type Spread, spreadOf } from '../../stats/spread.js';
+import { type Spread, spreadOf } from '../../stats/numbers.js';
 import { directionOf } from '../expectations.js';
 import { figuresOf, type Recording } from './format.js';
 

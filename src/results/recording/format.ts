@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isFields } from '../../fields.js';
+import { isFields } from '../../maps.js';
 import { judgementSchema } from '../expectations.js';
 
 export const RECORDING_FORMAT = 'fake-nodes/recording';

@@ -1,8 +1,7 @@
 import { filterEntries, mapValues } from '../../maps.js';
-import { round } from '../../stats/round.js';
-import { plural } from '../../wording.js';
-import { type Presentation, formatVerdict, type Chart } from '../presentation.js';
-import { formatTable } from '../table.js';
+import { plural } from '../../message.js';
+import { round } from '../../stats/numbers.js';
+import { type Presentation, formatVerdict, type Chart, formatTable } from '../presentation.js';
 import { compare, groupRuns } from './compare.js';
 import type { Curve, Recording } from './format.js';
 import { sideBySide } from './side-by-side.js';

@@ -1,12 +1,11 @@
 import { parseExpectation } from '../../config/expectation.js';
 import { groupBy } from '../../maps.js';
-import type { Spread } from '../../stats/spread.js';
-import { plural } from '../../wording.js';
+import { plural } from '../../message.js';
+import type { Spread } from '../../stats/numbers.js';
 import type { Section, Verdict } from '../presentation.js';
 import type { Comparison, RunGroup } from './compare.js';
 import type { Recording } from './format.js';
-import { describeGaps, MAX_ROWS } from './summary.js';
-import { describeTrouble, formatMetric } from './wording.js';
+import { describeGaps, MAX_ROWS, describeTrouble, formatMetric } from './summary.js';
 
 /** The figures that a comparison shows, in its order. The rest are in the JSON. */
 const SHOWN = [

@@ -2,8 +2,8 @@ import { parseSelector } from '../../api/selector.js';
 import type { NodeChoice } from '../../config/scenario-schema.js';
 import { InputError } from '../../errors.js';
 import { ZONE_LABEL } from '../../fleet/labels.js';
+import { didYouMean, plural, quote } from '../../message.js';
 import { seededFraction } from '../../random.js';
-import { didYouMean, plural, quote } from '../../wording.js';
 import { percentage } from '../../yaml/scalars.js';
 import { type PlannedObject, plannedName, PlannedState } from '../planned-state.js';
 

@@ -2,7 +2,7 @@ import { placeOfRow, readRows, type Rows } from '../../config/fleet/rows.js';
 import type { StepFields } from '../../config/scenario-schema.js';
 import { at, InputError } from '../../errors.js';
 import { createRenderer } from '../../fleet/group.js';
-import { didYouMean, formatCount, plural, quote } from '../../wording.js';
+import { didYouMean, formatCount, plural, quote } from '../../message.js';
 import { MAX_DURATION_MS } from '../../yaml/scalars.js';
 import { buildAlone } from '../planned-state.js';
 import { lagOf, singleWriterFor, type PlanContext, type Step } from '../step.js';

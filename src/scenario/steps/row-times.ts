@@ -1,5 +1,5 @@
 import { InputError } from '../../errors.js';
-import { quote } from '../../wording.js';
+import { quote } from '../../message.js';
 
 // The times in the rows of a replay.
 

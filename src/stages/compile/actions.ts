@@ -1,11 +1,9 @@
 import { objectName } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
-import { type Fields, fieldsOf, isFields } from '../../fields.js';
+import { type Fields, fieldsOf, isFields } from '../../maps.js';
 import type { FieldLocation } from './location.js';
-import type { StageSpec, ResourceRef } from './schema.js';
-import { type StageStep, stepsOf } from './steps.js';
-import { functionsFor, type TemplateContext } from './template-functions.js';
-import { compileStageTemplate, type Render } from './template.js';
+import { type StageSpec, type ResourceRef, type StageStep, stepsOf } from './schema.js';
+import { functionsFor, type TemplateContext, compileStageTemplate, type Render } from './template.js';
 
 /** One thing that a Stage does to an object. */
 export type Action =

@@ -2,7 +2,7 @@ import { Environment } from '@marcbachmann/cel-js';
 import { Duration, UnsignedInt } from '@marcbachmann/cel-js/evaluator';
 import { quantityAsNumber } from '../../api/quantity.js';
 import { InputError, messageOf } from '../../errors.js';
-import { fieldsOf } from '../../fields.js';
+import { fieldsOf } from '../../maps.js';
 import type { CallContext } from '../go-template/function.js';
 import { withTimeLimit } from './time-limit.js';
 

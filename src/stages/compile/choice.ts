@@ -1,6 +1,11 @@
 import type { KubeObject } from '../../api/object.js';
 import { InputError } from '../../errors.js';
 import type { CallContext } from '../go-template/function.js';
+import { numberLiteral } from '../go-template/literals.js';
+import { goDuration, rfc3339 } from '../go-template/time.js';
+import { compileJq } from './jq.js';
+import type { FieldLocation } from './location.js';
+import type { StageSpec } from './schema.js';
 import type { Stage } from './stage.js';
 
 export interface Choice {
@@ -50,4 +55,83 @@ export function pickByWeight(weights: (number | undefined)[], fraction: number):
   let rest = fraction * shares.reduce((sum, share) => sum + share, 0);
   const index = shares.findIndex((share) => (rest -= share) < 0);
   return index < 0 ? shares.findLastIndex((share) => share > 0) : index;
+}
+
+/** Nothing, if what the object says is no weight. */
+export type Weigh = (object: object, moment: CallContext) => number | undefined;
+
+export async function compileWeight(
+  { weight = 0, weightFrom }: StageSpec,
+  spot: FieldLocation,
+): Promise<Weigh> {
+  const source = await compileValueSource(weightFrom, spot.in('weightFrom'));
+  return (object, moment) => {
+    const { language, value } = source(object, moment) ?? {};
+    const number = language === 'jq' && typeof value === 'string' ? numberLiteral(value) : value;
+    if (typeof number === 'number' || typeof number === 'bigint')
+      return number > -1 ? Math.abs(Math.trunc(Number(number))) : undefined;
+    if (language === 'cel') return typeof value === 'boolean' ? Number(value) : undefined;
+    return typeof value === 'string' ? undefined : weight;
+  };
+}
+
+/** The shortest and the longest wait, in milliseconds. One that is over already is below 0. */
+export type Delay = (object: object, moment: CallContext) => [least: number, most: number];
+
+export async function compileDelay(delay: StageSpec['delay'] = {}, spot: FieldLocation): Promise<Delay> {
+  const durationFrom = await compileValueSource(delay.durationFrom, spot.in('durationFrom'));
+  const jitterFrom = await compileValueSource(delay.jitterDurationFrom, spot.in('jitterDurationFrom'));
+  return (object, moment) => {
+    const duration = read(durationFrom(object, moment), delay.durationMilliseconds ?? 0, moment, spot);
+    if (duration === undefined) return [0, 0];
+    const jitter =
+      read(jitterFrom(object, moment), delay.jitterDurationMilliseconds, moment, spot) ?? duration;
+    return [Math.min(duration, jitter), jitter];
+  };
+}
+
+/** Nothing, if the object says that there is to be none. */
+function read(
+  found: ReturnType<ValueSource>,
+  otherwise: number | undefined,
+  { now }: CallContext,
+  spot: FieldLocation,
+): number | undefined {
+  const { language, value } = found ?? {};
+  if (language === 'cel') {
+    const ms = typeof value === 'number' ? value / 1e6 : typeof value === 'string' ? goDuration(value) : NaN;
+    if (!Number.isFinite(ms)) throw spot.error('the CEL expression gave no duration');
+    return ms;
+  }
+  if (typeof value !== 'string') return otherwise;
+  if (value === '') return undefined;
+  const time = rfc3339(value);
+  return time === undefined ? (goDuration(value) ?? otherwise) : time - now.getTime();
+}
+
+/** What `weightFrom` and its like find in an object. The language decides how that is read. */
+export type ValueSource = (
+  object: object,
+  moment: CallContext,
+) => { language: 'jq' | 'cel'; value: unknown } | undefined;
+
+export async function compileValueSource(
+  source: StageSpec['weightFrom'],
+  spot: FieldLocation,
+): Promise<ValueSource> {
+  const { cel, jq, expressionFrom } = source ?? {};
+  if (cel) {
+    const program = await spot
+      .in('cel', 'expression')
+      .compile(async () => (await import('./cel.js')).compileCel(cel.expression));
+    return (object, moment) => ({ language: 'cel', value: program(object, moment) });
+  }
+  const expression = jq?.expression ?? expressionFrom;
+  if (!expression) return () => undefined;
+  const here = jq ? spot.in('jq', 'expression') : spot.in('expressionFrom');
+  const query = await here.compile(() => compileJq(expression));
+  return (object) => {
+    const [value] = query(object);
+    return value === undefined ? undefined : { language: 'jq', value };
+  };
 }

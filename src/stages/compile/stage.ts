@@ -1,11 +1,10 @@
 import type { SourceDocument } from '../../yaml/document.js';
 import { validate } from '../../yaml/schema.js';
 import { type Action, compileActions } from './actions.js';
-import { compileDelay, type Delay } from './delay.js';
+import { compileDelay, type Delay, compileWeight, type Weigh } from './choice.js';
 import { FieldLocation } from './location.js';
 import { type StageDocument, stageSchema, type ResourceRef, resourceRefOf } from './schema.js';
 import { compileSelector, type StageMatcher } from './selector.js';
-import { compileWeight, type Weigh } from './weight.js';
 
 /** One of kwok's Stages, ready to run. Where it fails on an object, it throws an `InputError`. */
 export interface Stage {

@@ -1,17 +1,16 @@
 import { type KubeObject, type Live, typeId } from '../../api/object.js';
 import { NODES, PODS, type Resource } from '../../api/resource.js';
 import { InputError } from '../../errors.js';
-import { fieldsOf } from '../../fields.js';
 import { isFakeNode } from '../../fleet/labels.js';
 import { discoverVersion } from '../../kube/discovery.js';
 import { hasStatus } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { get, patch, post } from '../../kube/operations.js';
 import type { NodeContext } from '../../kubelet/context.js';
+import { fieldsOf } from '../../maps.js';
 import type { ApplyAction } from '../compile/actions.js';
 import type { ResourceRef } from '../compile/schema.js';
-import type { StageScope } from './context.js';
-import { isOurs, madeByStage } from './ownership.js';
+import { type StageScope, isOurs, madeByStage } from './context.js';
 
 /** Does the `apply` of a Stage: creates an object, or patches the one that is there if that may be touched. */
 export class Applier {

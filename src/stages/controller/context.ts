@@ -1,3 +1,5 @@
+import type { Metadata } from '../../api/object.js';
+import { isMember, STAGE_ANNOTATION } from '../../fleet/labels.js';
 import type { Shard } from '../../fleet/shard.js';
 import type { EventRecorder } from '../../kubelet/addons/event-recorder.js';
 import type { NodeContext } from '../../kubelet/context.js';
@@ -22,4 +24,15 @@ export interface StageContext extends NodeContext {
   loops: LoopGuard;
   applier: Applier;
   startTime: Date;
+}
+
+/** The mark names the kind, since controllers copy annotations to what they make. */
+export function madeByStage(kind: string, fleet = ''): Record<string, string> {
+  return { [STAGE_ANNOTATION]: `${kind}:${fleet}` };
+}
+
+/** Whether an object is the fleet's, or was made by one of its Stages. With no fleet named, any will do. */
+export function isOurs(kind: string, metadata: Metadata, fleet: string | undefined): boolean {
+  const [markedKind, markedFleet] = metadata.annotations?.[STAGE_ANNOTATION]?.split(':') ?? [];
+  return isMember(kind, metadata, fleet) || (markedKind === kind && markedFleet === (fleet ?? markedFleet));
 }

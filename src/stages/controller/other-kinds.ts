@@ -3,8 +3,7 @@ import { NODES, PODS } from '../../api/resource.js';
 import { inShard } from '../../fleet/shard.js';
 import { withoutManagedFields } from '../../kube/list.js';
 import type { ResourceRef } from '../compile/schema.js';
-import type { StageContext } from './context.js';
-import { isOurs } from './ownership.js';
+import { type StageContext, isOurs } from './context.js';
 import { StageController } from './stage-controller.js';
 import { watchKind } from './watch-kind.js';
 

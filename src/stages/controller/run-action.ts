@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { keyOf, type Live } from '../../api/object.js';
 import type { Resource } from '../../api/resource.js';
 import { InputError } from '../../errors.js';
-import { fieldsOf, isFields } from '../../fields.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { type Patch, patch, remove, versionIn } from '../../kube/operations.js';
+import { fieldsOf, isFields } from '../../maps.js';
 import type { Action, StagePatch } from '../compile/actions.js';
-import type { TemplateContext } from '../compile/template-functions.js';
+import type { TemplateContext } from '../compile/template.js';
 import type { StageContext } from './context.js';
 
 /** A Stage at work on an object. */

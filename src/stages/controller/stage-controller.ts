@@ -10,7 +10,7 @@ import { WorkQueue } from '../../kubelet/work-queue.js';
 import { seededFraction } from '../../random.js';
 import { chooseStage } from '../compile/choice.js';
 import type { Stage } from '../compile/stage.js';
-import type { TemplateContext } from '../compile/template-functions.js';
+import type { TemplateContext } from '../compile/template.js';
 import type { StageContext } from './context.js';
 import { brakeMs, streakAfter } from './loop-guard.js';
 import { runAction } from './run-action.js';

@@ -1,6 +1,6 @@
 import type { Activity, StageCounts } from '../../kubelet/activity.js';
 import { entryOf } from '../../maps.js';
-import { plural } from '../../wording.js';
+import { plural } from '../../message.js';
 import type { Stage } from '../compile/stage.js';
 import { LONGEST_STREAK } from './loop-guard.js';
 

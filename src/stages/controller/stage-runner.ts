@@ -1,6 +1,6 @@
-import { isReady } from '../../api/conditions.js';
+import type { LiveNode, LivePod } from '../../api/object.js';
 import { NODES, PODS } from '../../api/resource.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import { isReady } from '../../api/status.js';
 import { followsStages } from '../../config/kubelet-settings.js';
 import { fleetOf } from '../../fleet/labels.js';
 import { isFailed } from '../../fleet/node/failure.js';

@@ -1,6 +1,6 @@
 import { InputError } from '../../errors.js';
 import { LIMITS, MiB } from '../../limits.js';
-import { formatCount } from '../../wording.js';
+import { formatCount } from '../../message.js';
 import type { Value } from './values.js';
 
 /** A visit to a value costs about as much as handling this many characters. */

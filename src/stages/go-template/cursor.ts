@@ -1,7 +1,7 @@
 import { LIMITS } from '../../limits.js';
-import { quote } from '../../wording.js';
+import { quote } from '../../message.js';
 import { type Token, tokenize } from './lexer.js';
-import { TemplateError } from './template-error.js';
+import { TemplateError } from './program.js';
 
 /** The parser's place among the tokens of a template. */
 export class Cursor {

@@ -1,15 +1,13 @@
 // An interpreter of Go's text/template, for data that is JSON.
-import { didYouMean, quote } from '../../wording.js';
+import { didYouMean, quote } from '../../message.js';
 import { ExecutionBudget } from './budget.js';
 import { BUILTINS } from './builtins.js';
 import { Cursor } from './cursor.js';
 import type { Functions, CallContext } from './function.js';
-import type { TemplateParser, Execution } from './program.js';
+import { type TemplateParser, type Execution, TemplateError, Variables } from './program.js';
 import { SPRIG } from './sprig/sprig.js';
 import { parseTemplate } from './statements.js';
-import { TemplateError } from './template-error.js';
 import { copyOf, type Value } from './values.js';
-import { Variables } from './variables.js';
 
 /** Prints the template for this data, which it does not change. */
 export type GoTemplate<Context> = (data: unknown, context: Context) => string;

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../limits.js';
-import { formatCount, quote } from '../../wording.js';
-import { TemplateError } from './template-error.js';
+import { formatCount, quote } from '../../message.js';
+import { TemplateError } from './program.js';
 
 export interface Token {
   /** `text` is what stands between actions, and `mark` is punctuation, braces included. */

@@ -1,10 +1,9 @@
 // Compiles what gives a value: `.a.b`, `$x`, `f 1 (g .)`, and such commands joined by `|`.
-import { didYouMean, plural, quote } from '../../wording.js';
+import { didYouMean, plural, quote } from '../../message.js';
 import type { Token } from './lexer.js';
 import { characterLiteral, numberLiteral, textLiteral } from './literals.js';
-import { type Expression, type TemplateParser, withPosition } from './program.js';
+import { type Expression, type TemplateParser, withPosition, TemplateError } from './program.js';
 import { READS_THIS_MACHINE } from './sprig/sprig.js';
-import { TemplateError } from './template-error.js';
 import { describe, entryIn, isDict, isTrue, type Value } from './values.js';
 
 export interface Pipeline<Context> {

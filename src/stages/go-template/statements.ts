@@ -1,7 +1,7 @@
 // Compiles what prints: text, actions, `if`, `with`, `range`, and named templates.
 import { InputError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
-import { quote } from '../../wording.js';
+import { quote } from '../../message.js';
 import { formatValue } from './format.js';
 import { wrongType } from './function.js';
 import { textLiteral } from './literals.js';
@@ -12,10 +12,10 @@ import {
   withPosition,
   type Execution,
   type Statement,
+  TemplateError,
+  Variables,
 } from './program.js';
-import { TemplateError } from './template-error.js';
 import { isDict, isTrue, sortedEntries, type Value } from './values.js';
-import { Variables } from './variables.js';
 
 export function parseTemplate<Context>(parser: TemplateParser<Context>): Statement<Context> {
   const { cursor } = parser;

@@ -1,14 +1,12 @@
-import { formatRange, parseRange, type Range, rangeOfAddress } from '../../api/addresses.js';
-import { indexClaims } from '../../api/range-index.js';
+import { formatRange, parseRange, type Range, rangeOfAddress, indexClaims } from '../../api/addresses.js';
+import type { LiveNode } from '../../api/object.js';
 import { NODES } from '../../api/resource.js';
-import type { LiveNode } from '../../api/wire.js';
 import { InputError } from '../../errors.js';
 import { members } from '../../fleet/fleet.js';
 import { FLEET_LABEL } from '../../fleet/labels.js';
 import { list } from '../../kube/list.js';
-import type { Finding } from './finding.js';
 import { ForeignObjects } from './foreign.js';
-import { PlannedObjects } from './planned.js';
+import { type Finding, PlannedObjects } from './planned.js';
 
 interface Claim {
   node: string;

@@ -1,20 +1,21 @@
 // Every command that writes a fleet passes here before its first write.
+import { keyOf } from '../../api/object.js';
+import { mayRunOn } from '../../api/placement.js';
+import { DAEMON_SETS, NODES } from '../../api/resource.js';
 import { type PlaySideEffect, SIDE_EFFECTS, type SideEffect } from '../../config/side-effects.js';
 import { InputError } from '../../errors.js';
-import type { CheckedGroup } from '../../fleet/check-group.js';
+import type { CheckedGroup } from '../../fleet/group.js';
 import { serverName } from '../../kube/config/kubeconfig.js';
-import { hasStatus } from '../../kube/http/api-error.js';
+import { unless, hasStatus } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { type Warn, type Message, message, option, joinMessages } from '../../message.js';
+import { type Warn, plural, type Message, message, option, joinMessages } from '../../message.js';
 import { findAddressOverlap } from './address-clash.js';
 import { findLoadBalancers, findVolumes } from './cloud.js';
 import { findDroppedFields } from './dropped-fields.js';
-import { describeFinding, type Finding } from './finding.js';
 import { ForeignObjects } from './foreign.js';
-import { PlannedObjects } from './planned.js';
+import { PlannedObjects, describeFinding, type Finding } from './planned.js';
 import { findPolicies } from './policies.js';
-import { announceRealNodes, type Confirm } from './real-nodes.js';
-import { findRealPods, findSchedulingEffects } from './scheduling.js';
+import { taintsOf, findRealPods, findSchedulingEffects } from './scheduling.js';
 import { findAdoption, findTraffic } from './selectors.js';
 
 /** What the user has agreed to. */
@@ -82,4 +83,34 @@ export async function checkSideEffects(
       code: 'not-allowed',
       fix: message`To add fake nodes to this shared cluster, pass ${option('allowRealCluster')}`,
     });
+}
+
+/** Asked before fake nodes join real ones. */
+export type Confirm = (question: string) => boolean | Promise<boolean>;
+
+/** Says which DaemonSets will follow the fleet's nodes, if the cluster is shared, and says whether it is. */
+export async function announceRealNodes(
+  planned: PlannedObjects,
+  foreign: ForeignObjects,
+  warn: Warn,
+): Promise<boolean> {
+  if (!planned.has('Node') || !(await foreign.isShared())) return false;
+  const real = await foreign.of(NODES);
+  const samples = planned.groups((kind) => kind === 'Node').map((group) => group.objectAt(0));
+  const names = (await unless([403], foreign.of(DAEMON_SETS)))
+    ?.filter(
+      ({ demands }) => demands && samples.some((node) => mayRunOn(demands, node.metadata, taintsOf(node))),
+    )
+    .map(({ metadata }) => keyOf(metadata));
+  let effect =
+    'Its DaemonSets could not be listed: any that tolerates everything will put a pod on each fake node';
+  if (names)
+    effect =
+      names.length > 0
+        ? `These DaemonSets will put a pod on each fake node: ${names.join(', ')}`
+        : 'No DaemonSet of others will put pods on the fake ones';
+  warn(
+    `this cluster has ${real.length > 0 ? plural(real.length, 'real node') : 'workloads that wait for real nodes'}. ${effect}`,
+  );
+  return true;
 }

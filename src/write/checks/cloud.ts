@@ -1,18 +1,16 @@
 // What a cloud would provide for the fleet, and bill.
 import type { V1StorageClass } from '@kubernetes/client-node';
-import { keyOf, type KubeObject, type Metadata } from '../../api/object.js';
+import { keyOf, type KubeObject, type Metadata, type LiveOf } from '../../api/object.js';
 import { CLAIMS, STATEFUL_SETS, STORAGE_CLASSES, VOLUMES } from '../../api/resource.js';
-import type { LiveOf } from '../../api/wire.js';
-import { type Fields, fieldsOf } from '../../fields.js';
 import { PRODUCT, PROVISIONER } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { list } from '../../kube/list.js';
 import { get } from '../../kube/operations.js';
+import { type Fields, fieldsOf } from '../../maps.js';
 import { isNamedFor, isOlder } from '../removal/claims.js';
-import { type Finding, nameOfObject } from './finding.js';
 import { ForeignObjects } from './foreign.js';
-import { mapsIn, PlannedObjects, type PlannedPod } from './planned.js';
+import { type Finding, nameOfObject, mapsIn, PlannedObjects, type PlannedPod } from './planned.js';
 
 export async function findLoadBalancers(
   planned: PlannedObjects,

@@ -3,14 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { droppedPaths, fieldPathsOf } from '../../api/field-paths.js';
 import { type KubeObject, type Live, typeId } from '../../api/object.js';
 import { placed, POD_TEMPLATES, PODS, type Resource } from '../../api/resource.js';
-import { type Fields, fieldsOf } from '../../fields.js';
 import { discoverVersion, unlessBroken } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { postAsDryRun } from '../../kube/operations.js';
-import { type Finding, nameOfObject } from './finding.js';
+import { type Fields, fieldsOf } from '../../maps.js';
 import { ForeignObjects } from './foreign.js';
-import { PlannedObjects } from './planned.js';
+import { type Finding, nameOfObject, PlannedObjects } from './planned.js';
 
 /** So many objects of a group are looked through for fields that the earlier ones lack. */
 const TRIED = 1000;

@@ -1,5 +1,5 @@
 import type { V1LabelSelector, V1PodSpec } from '@kubernetes/client-node';
-import type { KubeObject, Live, LiveMetadata, TextMap } from '../../api/object.js';
+import type { KubeObject, Live, LiveMetadata, TextMap, Wire } from '../../api/object.js';
 import type { Demands } from '../../api/placement.js';
 import {
   CLAIMS,
@@ -14,15 +14,12 @@ import {
   STORAGE_CLASSES,
   WORKLOADS,
 } from '../../api/resource.js';
-import type { Wire } from '../../api/wire.js';
 import { localClusterAt } from '../../cluster/state.js';
-import { fieldsOf, isFields } from '../../fields.js';
 import { asksForFakeNodes, isFakeNode, isForeign, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { list } from '../../kube/list.js';
-import { wherePermitted } from '../../kube/namespace-fallback.js';
-import { entryOf } from '../../maps.js';
+import { list, wherePermitted } from '../../kube/list.js';
+import { fieldsOf, isFields, entryOf } from '../../maps.js';
 import { mapsIn } from './planned.js';
 
 /** What the checks need of an object that is not ours. */

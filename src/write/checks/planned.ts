@@ -1,9 +1,10 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
-import type { KubeObject, TextMap } from '../../api/object.js';
-import type { Wire } from '../../api/wire.js';
-import { type Fields, fieldsOf, isFields } from '../../fields.js';
-import type { CheckedGroup } from '../../fleet/check-group.js';
+import { keyOf, type Metadata, type KubeObject, type TextMap, type Wire } from '../../api/object.js';
+import type { SideEffect } from '../../config/side-effects.js';
 import { members, namespacesOf } from '../../fleet/fleet.js';
+import type { CheckedGroup } from '../../fleet/group.js';
+import { type Fields, fieldsOf, isFields } from '../../maps.js';
+import { type Message, message, option, formatCount } from '../../message.js';
 
 /** A pod that the fleet has, or that one of its objects would make. */
 export interface PlannedPod {
@@ -75,4 +76,24 @@ export function* mapsIn(value: unknown, isWanted: (map: Fields) => boolean): Gen
 
 function withNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
   return { ...object, metadata: { ...object.metadata, namespace } };
+}
+
+/** One way in which a fleet would affect what is not its own. */
+export interface Finding {
+  /** What would happen, as a sentence that a list of objects follows. */
+  problem: string;
+  /** Such as `Service shop/web`. With none, there is no such problem. */
+  objects: string[];
+}
+
+const NAMED = 5;
+
+export function describeFinding({ problem, objects }: Finding, effect: SideEffect): Message {
+  const names = [...new Set(objects)];
+  const more = names.length > NAMED ? ` and ${formatCount(names.length - NAMED)} more` : '';
+  return message`${problem}: ${names.slice(0, NAMED).join(', ')}${more}. To allow that, pass ${option('allow', effect)}`;
+}
+
+export function nameOfObject({ kind, metadata }: { kind: string; metadata: Metadata }): string {
+  return `${kind} ${keyOf(metadata)}`;
 }

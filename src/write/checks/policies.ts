@@ -1,11 +1,10 @@
 // Objects of the fleet that would govern the objects of others.
 import type { KubeObject } from '../../api/object.js';
 import { AUTOSCALERS } from '../../api/resource.js';
-import { fieldsOf } from '../../fields.js';
+import { fieldsOf } from '../../maps.js';
 import { isDefaultClass } from './cloud.js';
-import { type Finding, nameOfObject } from './finding.js';
 import { ForeignObjects } from './foreign.js';
-import { PlannedObjects } from './planned.js';
+import { type Finding, nameOfObject, PlannedObjects } from './planned.js';
 import { selectingForeignPods } from './selectors.js';
 
 /** These reach into every namespace. A webhook or API server among the fleet's pods does not even answer. */

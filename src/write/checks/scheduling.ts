@@ -1,16 +1,12 @@
 // What the scheduler would do across the line between the fleet and the rest of the cluster.
 import type { V1PodAffinityTerm, V1PodSpec } from '@kubernetes/client-node';
-import type { KubeObject, TextMap } from '../../api/object.js';
-import { mayRunOn, selects } from '../../api/placement.js';
+import type { KubeObject, TextMap, Wire } from '../../api/object.js';
+import { mayRunOn, selects, type Taint } from '../../api/placement.js';
 import { CRON_JOBS, DAEMON_SETS, NODES, WORKLOADS } from '../../api/resource.js';
-import type { Taint } from '../../api/taint.js';
-import type { Wire } from '../../api/wire.js';
-import { fieldsOf } from '../../fields.js';
 import { asksForFakeNodes, FLEET_LABEL, HOSTNAME_LABEL } from '../../fleet/labels.js';
-import { groupBy } from '../../maps.js';
-import { type Finding, nameOfObject } from './finding.js';
+import { fieldsOf, groupBy } from '../../maps.js';
 import { type ForeignObject, ForeignObjects } from './foreign.js';
-import { PlannedObjects, type PlannedPod } from './planned.js';
+import { type Finding, nameOfObject, PlannedObjects, type PlannedPod } from './planned.js';
 
 /** The kinds whose pods are judged by their template. The question before fake nodes join real ones names the DaemonSets. */
 const TEMPLATED = [...WORKLOADS, CRON_JOBS].map(({ kind }) => kind);

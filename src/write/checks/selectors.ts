@@ -3,9 +3,8 @@ import { keyOf, type KubeObject, type Metadata, type TextMap } from '../../api/o
 import { selects } from '../../api/placement.js';
 import { DEPLOYMENTS, DISRUPTION_BUDGETS, SERVICES, WORKLOADS } from '../../api/resource.js';
 import { groupBy } from '../../maps.js';
-import { type Finding, nameOfObject } from './finding.js';
 import { type ForeignObject, ForeignObjects, podSelectorOf } from './foreign.js';
-import { PlannedObjects, type PlannedPod } from './planned.js';
+import { type Finding, nameOfObject, PlannedObjects, type PlannedPod } from './planned.js';
 
 /** The controllers that take a pod with no owner for one of their own, and then delete one that is too many. */
 const ADOPTERS = WORKLOADS.filter((resource) => resource !== DEPLOYMENTS);

@@ -1,9 +1,9 @@
 // What has a say in each single write, so that no dry run of another object can stand for it.
 import { apiGroupOf, RESOURCE_QUOTAS, type Resource } from '../../api/resource.js';
-import { type Fields, fieldsOf, itemsOf } from '../../fields.js';
 import { discoverGroup } from '../../kube/discovery.js';
 import type { Client } from '../../kube/http/client.js';
 import { list, listMetadata } from '../../kube/list.js';
+import { type Fields, fieldsOf, itemsOf } from '../../maps.js';
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
 

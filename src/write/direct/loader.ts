@@ -1,20 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { timestamp } from '../../api/conditions.js';
-import type { KubeObject } from '../../api/object.js';
+import type { KubeObject, LiveNode, LivePod } from '../../api/object.js';
 import { NODES, PODS, type Resource } from '../../api/resource.js';
-import type { LiveNode, LivePod } from '../../api/wire.js';
+import { timestamp } from '../../api/status.js';
 import { arePodsStaged } from '../../cluster/staged-pods.js';
 import type { KubeletSettings } from '../../config/kubelet-settings.js';
 import { expected } from '../../errors.js';
-import { fieldsOf } from '../../fields.js';
 import { REGION_LABEL, ZONE_LABEL } from '../../fleet/labels.js';
-import { withBetaLabels } from '../../fleet/node/beta-labels.js';
+import { withBetaLabels } from '../../fleet/node/registration.js';
 import { ApiError } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { list, withoutManagedFields } from '../../kube/list.js';
 import { postAsDryRun } from '../../kube/operations.js';
 import { InitialPodStatus } from '../../kubelet/pod/initial-pod-status.js';
-import { omit } from '../../maps.js';
+import { fieldsOf, omit } from '../../maps.js';
 import { Admission } from './admission.js';
 import type { EtcdStore } from './etcd-store.js';
 

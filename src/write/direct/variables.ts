@@ -1,7 +1,7 @@
 import { isRange, parseRange, formatRange } from '../../api/addresses.js';
 import { isDnsSubdomain, isLabelValue } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
-import { type Fields, fieldsOf, itemsOf } from '../../fields.js';
+import { type Fields, fieldsOf, itemsOf } from '../../maps.js';
 
 type Path = (string | number)[];
 

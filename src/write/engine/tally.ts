@@ -1,8 +1,8 @@
 import { systemClock } from '../../clock.js';
 import { ClusterError } from '../../errors.js';
+import { plural } from '../../message.js';
 import { Latencies, type Percentiles } from '../../stats/latency.js';
-import { round } from '../../stats/round.js';
-import { plural } from '../../wording.js';
+import { round } from '../../stats/numbers.js';
 
 /** What became of one object. */
 export interface WriteResult {

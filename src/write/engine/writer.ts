@@ -6,9 +6,8 @@ import type { Client } from '../../kube/http/client.js';
 import type { Connection } from '../../kube/http/connection.js';
 import type { Warn, Message } from '../../message.js';
 import { Direct } from '../direct/direct.js';
-import { Pacer } from './pacer.js';
+import { Pacer, Throttle } from './pacing.js';
 import { type WriteResult, type Summary, Tally } from './tally.js';
-import { Throttle } from './throttle.js';
 
 export const DEFAULT_CONCURRENCY = 64;
 /** So many refusals in a row, all alike, mean that the rest would be refused too. */

@@ -3,7 +3,7 @@ import type { Resource } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
 import { expected, ClusterError } from '../../errors.js';
 import { fleetOf, isMember } from '../../fleet/labels.js';
-import { withBetaLabels } from '../../fleet/node/beta-labels.js';
+import { withBetaLabels } from '../../fleet/node/registration.js';
 import { readAfterFailure } from '../../kube/conflict.js';
 import { ApiError } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';

@@ -1,10 +1,10 @@
 import type { LiveMetadata } from '../../api/object.js';
 import type { Resource } from '../../api/resource.js';
-import { fieldsOf } from '../../fields.js';
 import { retryOnConflict, rethrowIfLost } from '../../kube/conflict.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { remove } from '../../kube/operations.js';
+import { fieldsOf } from '../../maps.js';
 
 export interface Removal {
   resource: Resource;

@@ -1,12 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Live, KubeObject } from '../../api/object.js';
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../api/placement.js';
 import { isQuantity, parseQuantity } from '../../api/quantity.js';
 import { type Resource, PODS, JOBS } from '../../api/resource.js';
-import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../api/taint.js';
-import { type Fields, fieldsOf, itemsOf, isFields } from '../../fields.js';
 import { fleetSelector } from '../../fleet/labels.js';
 import type { Client } from '../../kube/http/client.js';
-import { deepMerge, mapValues, omit, withoutEmpty } from '../../maps.js';
+import {
+  type Fields,
+  fieldsOf,
+  itemsOf,
+  isFields,
+  deepMerge,
+  mapValues,
+  omit,
+  withoutEmpty,
+} from '../../maps.js';
 import { listWherePermitted } from '../removal/inventory.js';
 
 // What others have changed in the fields that the fleet sets. The stored hash tells only whether the config has changed.

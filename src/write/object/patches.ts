@@ -1,9 +1,8 @@
 import type { KubeObject, Metadata, TextMap } from '../../api/object.js';
-import { type Taint, taintId } from '../../api/taint.js';
-import { type Fields, fieldsOf } from '../../fields.js';
+import { type Taint, taintId } from '../../api/placement.js';
 import { HASH_ANNOTATION } from '../../fleet/labels.js';
 import { readOwned, withRemovals } from '../../fleet/owned.js';
-import { omit } from '../../maps.js';
+import { type Fields, fieldsOf, omit } from '../../maps.js';
 
 /** Whether the live object already is what the config wants, judged by metadata alone. */
 export function isCurrent(live: Metadata, desired: Metadata): boolean {

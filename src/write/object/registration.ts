@@ -1,13 +1,12 @@
-import { timestamp } from '../../api/conditions.js';
 import type { KubeObject } from '../../api/object.js';
 import { type Resource, NODES } from '../../api/resource.js';
+import { timestamp } from '../../api/status.js';
 import { localClusterAt } from '../../cluster/state.js';
-import { fieldsOf, type Fields, itemsOf } from '../../fields.js';
 import { SHARED_ONLY_LABELS } from '../../fleet/labels.js';
-import { fakeKubeletVersion, UNKNOWN_KUBELET_VERSION } from '../../fleet/node/kubelet-version.js';
+import { fakeKubeletVersion, UNKNOWN_KUBELET_VERSION } from '../../fleet/node/registration.js';
 import { serverVersion } from '../../kube/discovery.js';
 import type { Client } from '../../kube/http/client.js';
-import { omit } from '../../maps.js';
+import { fieldsOf, type Fields, itemsOf, omit } from '../../maps.js';
 
 /** Gives a new object what depends on its cluster and on the time. */
 export type Register = (object: KubeObject) => KubeObject;

@@ -1,10 +1,10 @@
 import type { KubeObject, Live, LiveMetadata } from '../../api/object.js';
-import { fieldsOf } from '../../fields.js';
 import { isMember } from '../../fleet/labels.js';
 import { retryOnConflict, rethrowIfLost } from '../../kube/conflict.js';
 import type { Client } from '../../kube/http/client.js';
 import { jsonOf } from '../../kube/http/reply.js';
 import { versionIn, get, patch } from '../../kube/operations.js';
+import { fieldsOf } from '../../maps.js';
 import { createObject, notOurs } from './create-object.js';
 import { deleteObject, type Removal } from './delete-object.js';
 import { bodyChanged, isCurrent, planUpdate } from './patches.js';

@@ -1,14 +1,13 @@
 // Kubernetes keeps the claims that it made for a StatefulSet, and they hold disks. Once the set is gone, nothing shows whose they are.
 import type { V1StatefulSet } from '@kubernetes/client-node';
-import type { LiveMetadata, Metadata } from '../../api/object.js';
+import type { LiveMetadata, Metadata, LiveOf } from '../../api/object.js';
 import { CLAIMS, STATEFUL_SETS } from '../../api/resource.js';
-import type { LiveOf } from '../../api/wire.js';
-import { fieldsOf, itemsOf } from '../../fields.js';
 import { FLEET_LABEL, GROUP_LABEL, HASH_ANNOTATION, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { listMetadata } from '../../kube/list.js';
 import { get, patch } from '../../kube/operations.js';
+import { fieldsOf, itemsOf } from '../../maps.js';
 
 /** The group of such claims. No config has it, since a group's name has no dot. */
 export const CLAIM_GROUP = 'statefulset.claims';

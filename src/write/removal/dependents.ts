@@ -1,13 +1,14 @@
 // What would be lost with a prerequisite: all in a namespace, and all objects of a CRD.
 import pLimit from 'p-limit';
-import { keyOf, type Live, type LiveMetadata } from '../../api/object.js';
+import { type LiveMetadata, type OwnerReference, keyOf, type Live } from '../../api/object.js';
 import {
+  apiGroupOf,
+  type Resource,
   CRDS,
   DEVICE_CLAIMS,
   DEVICE_CLASSES,
   NAMESPACES,
   NODES,
-  type Resource,
   RESOURCE_SLICES,
   resourceId,
   SERVICE_ACCOUNTS,
@@ -17,7 +18,8 @@ import { discoverAll, isBuiltIn, storesNothing, unlessBroken } from '../../kube/
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { list, listMetadata, slimMetadata } from '../../kube/list.js';
-import { garbageTest } from './garbage.js';
+import { get } from '../../kube/operations.js';
+import { entryOf } from '../../maps.js';
 
 /** Past so many namespaces, one list of the whole cluster costs less than one of each. */
 const FEW = 5;
@@ -117,4 +119,37 @@ async function usedDeviceClasses(
       if (!(await unless([403], isGarbage(metadata)))) for (const name of classes) used.add(name);
   }
   return used;
+}
+
+/** Tells what the cluster is about to remove by itself: what is being deleted, and what has lost all its owners. */
+export function garbageTest(
+  client: Client,
+  resources: Resource[],
+): (metadata: LiveMetadata) => Promise<boolean> {
+  const verdicts = new Map<string, Promise<boolean>>();
+  const isOwnerGone = async (
+    { apiVersion = '', kind, name, uid }: OwnerReference,
+    namespace: string | undefined,
+    below: string[],
+  ): Promise<boolean> => {
+    const resource = resources.find(
+      (each) => each.kind === kind && apiGroupOf(each.apiVersion) === apiGroupOf(apiVersion),
+    );
+    // Owners that own each other keep each other.
+    if (!resource || below.includes(uid)) return false;
+    const owner = await get(client, resource, { name, namespace });
+    return owner?.metadata.uid !== uid || isGarbage(owner.metadata, below);
+  };
+  async function isGarbage(
+    { uid, namespace, deletionTimestamp, ownerReferences = [] }: LiveMetadata,
+    below: string[] = [],
+  ): Promise<boolean> {
+    if (deletionTimestamp) return true;
+    for (const owner of ownerReferences) {
+      const ask = (): Promise<boolean> => isOwnerGone(owner, namespace, [...below, uid]);
+      if (!(await (below.length > 0 ? ask() : entryOf(verdicts, owner.uid, ask)))) return false;
+    }
+    return ownerReferences.length > 0;
+  }
+  return (metadata) => isGarbage(metadata);
 }

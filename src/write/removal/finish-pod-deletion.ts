@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
-import type { LiveMetadata } from '../../api/object.js';
+import type { LiveMetadata, LivePod } from '../../api/object.js';
 import { NODES, PODS } from '../../api/resource.js';
-import type { LivePod } from '../../api/wire.js';
 import { pollUntil } from '../../clock.js';
 import { unless } from '../../kube/http/api-error.js';
 import { Connection } from '../../kube/http/connection.js';

@@ -1,14 +1,20 @@
 import pLimit from 'p-limit';
-import { keyOf, type LiveMetadata } from '../../api/object.js';
+import { keyOf, type LiveMetadata, type LivePod } from '../../api/object.js';
 import { PODS, type Resource, resourceId } from '../../api/resource.js';
-import type { LivePod } from '../../api/wire.js';
 import { namespacesOf } from '../../fleet/fleet.js';
 import { fleetSelector, isMember } from '../../fleet/labels.js';
 import { discoverAll, isBuiltIn, storesNothing, unlessBroken } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { type HasMetadata, list, listPage, type Picker, type Query, slimMetadata } from '../../kube/list.js';
-import { wherePermitted } from '../../kube/namespace-fallback.js';
+import {
+  type HasMetadata,
+  list,
+  listPage,
+  type Picker,
+  type Query,
+  slimMetadata,
+  wherePermitted,
+} from '../../kube/list.js';
 import type { Batch } from '../prepare.js';
 
 /** A fleet's live objects of one kind, by namespace and name. */

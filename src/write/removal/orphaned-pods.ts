@@ -2,8 +2,8 @@ import { exceeds, RESOURCES } from '../../api/requests.js';
 import { NODES, PODS } from '../../api/resource.js';
 import { fleetSelector } from '../../fleet/labels.js';
 import type { Client } from '../../kube/http/client.js';
+import { plural } from '../../message.js';
 import { type ClusterSnapshot, takeSnapshot } from '../../observe/cluster-snapshot.js';
-import { plural } from '../../wording.js';
 
 /** What a change of nodes did to the pods on them. */
 export interface OrphanedPodReport {

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { chooseStage, pickByWeight } from '../../../src/stages/compile/choice.js';
-import { compilePath } from '../../../src/stages/compile/jq-path.js';
-import { compileInJq } from '../../../src/stages/compile/jq.js';
+import { compilePath, compileInJq } from '../../../src/stages/compile/jq.js';
 import { withTimeLimit } from '../../../src/stages/compile/time-limit.js';
 import { MOMENT, POD, stageOf } from './support.js';
 

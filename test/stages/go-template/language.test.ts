@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compileGoTemplate } from '../../../src/stages/go-template/go-template.js';
-import { TemplateError } from '../../../src/stages/go-template/template-error.js';
+import { TemplateError } from '../../../src/stages/go-template/program.js';
 import { DATA, render } from './support.js';
 
 test.each([

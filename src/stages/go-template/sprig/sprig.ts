@@ -2,13 +2,10 @@
 import { InputError } from '../../../errors.js';
 import { anyArg, fixed, type Functions, stringArg, boolArg, variadic } from '../function.js';
 import { isTrue, typeOf, type Value } from '../values.js';
-import { DICTS } from './dicts.js';
-import { ENCODINGS } from './encodings.js';
-import { LISTS } from './lists.js';
-import { NUMBERS } from './numbers.js';
+import { DICTS, LISTS } from './collections.js';
+import { NUMBERS, RANDOM } from './numbers.js';
 import { PATTERNS } from './patterns.js';
-import { RANDOM } from './random.js';
-import { TEXTS } from './texts.js';
+import { ENCODINGS, TEXTS } from './texts.js';
 import { TIMES } from './times.js';
 
 /** These are left out on purpose. */

@@ -1,8 +1,9 @@
+import { hash } from 'node:crypto';
 import { InputError } from '../../../errors.js';
 import type { ExecutionBudget } from '../budget.js';
-import { formatValue, goQuote } from '../format.js';
-import { fixed, type Functions, intArg, stringArg, variadic, wholeArg } from '../function.js';
-import { isNil, type Value } from '../values.js';
+import { toJson, formatValue, goQuote } from '../format.js';
+import { fixed, type Functions, stringArg, wholeArg, intArg, variadic } from '../function.js';
+import { Float, type Value, isNil } from '../values.js';
 
 export const TEXTS: Functions = {
   toString: fixed([wholeArg], (value) => formatValue(value)),
@@ -93,4 +94,24 @@ function substr(start: number, end: number, value: string): string {
 /** Go counts text in bytes. */
 function bytesOf(value: string, from: number, to?: number): string {
   return Buffer.from(value).subarray(from, to).toString();
+}
+
+export const ENCODINGS: Functions = {
+  toJson: fixed([wholeArg], toJson),
+  fromJson: fixed([stringArg], fromJson),
+  b64enc: fixed([stringArg], (value) => Buffer.from(value).toString('base64')),
+  b64dec: fixed([stringArg], (value) => Buffer.from(value, 'base64').toString()),
+  sha1sum: fixed([stringArg], (value) => hash('sha1', value)),
+  sha256sum: fixed([stringArg], (value) => hash('sha256', value)),
+};
+
+/** Nothing, for text that is not JSON. */
+function fromJson(json: string): Value {
+  try {
+    return JSON.parse(json, (_, value: unknown) =>
+      typeof value === 'number' ? new Float(value) : value,
+    ) as Value;
+  } catch {
+    return null;
+  }
 }

@@ -1,6 +1,6 @@
 // Times are in UTC, and exact to the millisecond.
 import { InputError } from '../../../errors.js';
-import { quote } from '../../../wording.js';
+import { quote } from '../../../message.js';
 import { anyArg, fixed, type Functions, type Parameter, stringArg, wrongType } from '../function.js';
 import { goDuration, rfc3339 } from '../time.js';
 

@@ -1,19 +1,24 @@
+import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../../errors.js';
 import { filterEntries, omit } from '../../../maps.js';
+import type { ExecutionBudget } from '../budget.js';
 import { formatValue } from '../format.js';
 import {
   anyArg,
-  dictArg,
   fixed,
   type Functions,
+  intArg,
+  listArg,
+  variadic,
+  wholeArg,
+  dictArg,
   type Parameter,
   type GoFunction,
   stringArg,
-  variadic,
-  wholeArg,
   wrongType,
 } from '../function.js';
-import { copyOf, type Dict, entryIn, isDict, isNil, isTrue, sortedEntries, type Value } from '../values.js';
+import { isNil, isTrue, type Value, copyOf, type Dict, entryIn, isDict, sortedEntries } from '../values.js';
+import { textsOf } from './texts.js';
 
 /** A map, all of which the function reads. */
 const wholeDict: Parameter<Dict> = (value, budget) => dictArg(wholeArg(value, budget), budget);
@@ -82,4 +87,41 @@ function merge(target: Dict, sources: Dict[], overwrites: boolean): Dict {
     else if (overwrites || !(isTrue(old) || isNil(value))) put(target, key, value);
   }
   return target;
+}
+
+export const LISTS: Functions = {
+  list: variadic([], anyArg, (items) => items.map((item) => item ?? null)),
+  first: fixed([listArg], (items) => items[0] ?? null),
+  last: fixed([listArg], (items) => items.at(-1) ?? null),
+  rest: fixed([listArg], (items) => items.slice(1)),
+  initial: fixed([listArg], (items) => items.slice(0, -1)),
+  append: fixed([listArg, anyArg], (items, item) => [...items, item ?? null]),
+  prepend: fixed([listArg, anyArg], (items, item) => [item ?? null, ...items]),
+  concat: variadic([], listArg, (lists) => lists.flat()),
+  reverse: fixed([listArg], (items) => items.toReversed()),
+  compact: fixed([listArg], (items) => items.filter(isTrue)),
+  has: fixed(
+    [anyArg, anyArg],
+    (item, items, { budget }) => !isNil(items) && holds(listArg(items, budget), item, budget),
+  ),
+  without: variadic([listArg], anyArg, (items, unwanted, { budget }) =>
+    items.filter((item) => !holds(unwanted, item, budget)),
+  ),
+  uniq: fixed([listArg], (items, { budget }) =>
+    items.filter((item, n) => !holds(items.slice(0, n), item, budget)),
+  ),
+  sortAlpha: fixed([wholeArg], (items) => textsOf(items).sort()),
+  slice: variadic([listArg], intArg, (items, [from = 0, to = items.length]) => {
+    if (items.length === 0) return null;
+    if (from < 0 || from > to || to > items.length)
+      throw new InputError(`${from} to ${to} is outside a list of ${items.length}`);
+    return items.slice(from, to);
+  }),
+};
+
+function holds(items: Value[], wanted: Value, budget: ExecutionBudget): boolean {
+  return items.some((item) => {
+    budget.weigh(item);
+    return isDeepStrictEqual(item ?? null, wanted ?? null);
+  });
 }

@@ -1,4 +1,10 @@
-import { round } from './round.js';
+export function round(value: number, digits = 2): number {
+  return Number(value.toFixed(digits));
+}
+
+export function inSeconds(ms: number): number {
+  return round(ms / 1000, 3);
+}
 
 /** A figure over repeated runs. */
 export interface Spread {
