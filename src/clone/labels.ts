@@ -38,7 +38,7 @@ const INSTALLERS =
   /^([^/]*\.)?(k8s\.io|kubernetes\.io|eksctl\.io|amazonaws\.com|k8s\.aws|google\.com|gke\.io|azure\.com|x-k8s\.io)\//;
 
 /** The taints by which Kubernetes, autoscalers, clouds and maintenance tools mark a node that is starting, sick or about to go. */
-const PASSING_TAINTS = [
+const TRANSIENT_TAINTS = [
   /^node(\.cloudprovider)?\.kubernetes\.io\/|^kwok\.x-k8s\.io\/node$/,
   /ClusterAutoscaler$|^karpenter\.sh\/|cluster-autoscaler\.kubernetes\.io\/|^node\.cluster\.x-k8s\.io\//,
   /^aws-node-termination-handler\/|^remediator\.kubernetes\.azure\.com\/|^medik8s\.io\/|^weave\.works\/kured/,
@@ -100,7 +100,7 @@ export function lostLabels(node: SourceNode, portable: TextMap): string[] {
 export function lastingTaints({ spec }: SourceNode): Taint[] {
   return spec.taints
     .filter(
-      ({ key, value }) => value !== 'unschedulable' && !PASSING_TAINTS.some((pattern) => pattern.test(key)),
+      ({ key, value }) => value !== 'unschedulable' && !TRANSIENT_TAINTS.some((pattern) => pattern.test(key)),
     )
     .sort((a, b) => (a.key + a.effect < b.key + b.effect ? -1 : 1));
 }

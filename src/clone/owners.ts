@@ -4,7 +4,7 @@ import { groupBy } from '../maps.js';
 import type { SourceObjects, SourcePod, SourceWorkload } from './inventory.js';
 
 /** Pods that belong together. */
-export interface Family {
+export interface PodOwner {
   /** `Pod` for a bare pod, and `Node` for the static pods of one name. */
   kind: string;
   name: string;
@@ -15,7 +15,7 @@ export interface Family {
 }
 
 /** Every workload with the pods that it has now, and all other pods by their owners. */
-export function familiesOf({ workloads, pods }: SourceObjects): Family[] {
+export function podOwnersOf({ workloads, pods }: SourceObjects): PodOwner[] {
   const known = new Map(
     workloads
       .filter(({ metadata }) => !metadata.deletionTimestamp)
@@ -61,7 +61,7 @@ export function finishedJobsOf({ pods }: SourceObjects): string[] {
   return [...byJob].flatMap(([id, own]) => (id === '' || own.some(isAlive) ? [] : id));
 }
 
-type Owner = Pick<Family, 'kind' | 'name' | 'namespace'>;
+type Owner = Pick<PodOwner, 'kind' | 'name' | 'namespace'>;
 
 export function idOf(owner: Owner): string {
   return workloadId(owner.kind === 'Node' ? 'static Pod' : owner.kind, keyOf(owner));

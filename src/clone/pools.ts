@@ -31,7 +31,7 @@ type Pool = [Member, ...Member[]];
 const APPROXIMATE = ['memory', 'ephemeral-storage'];
 const TOLERANCE = 0.01;
 /** A label with more values than this in one pool is a rack or a serial number, not a sort of node. */
-const MAX_SORTS = 8;
+const MAX_LABEL_VALUES = 8;
 
 /** Node groups with the shape of these nodes, and none of their identity. */
 export function findPools(nodes: SourceNode[], options: PoolOptions): Fields[] {
@@ -111,12 +111,12 @@ function splitBySize(pool: Pool, resource: string): Pool[] {
 /** Where no installer has named the pools, a label with a few values, such as a team's, is what tells them apart. */
 function splitByLabels(pool: Pool): Pool[] {
   if (poolOf(pool[0].node) !== undefined) return [pool];
-  const sorts = (members: Member[], key: string): number =>
+  const shapes = (members: Member[], key: string): number =>
     new Set(members.map(({ labels }) => labels[key])).size;
   const zones = split(pool, ({ zone = '' }) => zone);
-  const followsZone = (key: string): boolean => zones.every((zone) => sorts(zone, key) === 1);
+  const followsZone = (key: string): boolean => zones.every((zone) => shapes(zone, key) === 1);
   const keys = varyingKeys(pool).filter(
-    (key) => sorts(pool, key) <= Math.min(MAX_SORTS, pool.length / 2) && !followsZone(key),
+    (key) => shapes(pool, key) <= Math.min(MAX_LABEL_VALUES, pool.length / 2) && !followsZone(key),
   );
   return split(pool, ({ labels }) => JSON.stringify(keys.map((key) => labels[key] ?? null)));
 }

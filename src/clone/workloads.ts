@@ -11,12 +11,12 @@ import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { LIMITS } from '../limits.js';
 import { entryOf, filterEntries, groupBy, withoutEmpty } from '../maps.js';
 import { formatCount } from '../message.js';
-import { copyFamily, type PodTemplate } from './families.js';
+import { copyPodOwner, type PodTemplate } from './copy-owner.js';
 import { CLONE_FEWER } from './folder.js';
 import type { SourceObjects } from './inventory.js';
 import { namingKeys } from './labels.js';
 import type { SourceNode } from './node-source.js';
-import { finishedJobsOf, familiesOf, idOf } from './owners.js';
+import { finishedJobsOf, podOwnersOf, idOf } from './owners.js';
 import type { PodSpec } from './pod-schema.js';
 import type { Loss } from './portable.js';
 import { selectedBy } from './selected.js';
@@ -40,8 +40,8 @@ export interface Workloads {
 
 /** The workloads of an inventory as they would run on a clone of these nodes. */
 export function copyWorkloads(inventory: SourceObjects, nodes: SourceNode[]): Workloads {
-  const families = familiesOf(inventory);
-  const specs = families.flatMap(({ workload, pods }) => [
+  const podOwners = podOwnersOf(inventory);
+  const specs = podOwners.flatMap(({ workload, pods }) => [
     ...pods.map(({ spec }) => spec),
     ...(workload ? [workload.spec.template.spec] : []),
   ]);
@@ -50,7 +50,7 @@ export function copyWorkloads(inventory: SourceObjects, nodes: SourceNode[]): Wo
     [...specs, ...classSpecs],
     inventory.budgets.map(({ spec }) => spec.selector),
   );
-  const setting = {
+  const context = {
     nodes: new Map(nodes.map((node) => [node.metadata.name, node])),
     namingKeys: new Set([HOSTNAME_LABEL, ...nodes.flatMap(namingKeys)]),
     podKeys: selected.pods,
@@ -60,12 +60,12 @@ export function copyWorkloads(inventory: SourceObjects, nodes: SourceNode[]): Wo
   const objects: KubeObject[] = [];
   const groups: PodGroup[] = [];
   const losses = new Map<Loss, string[]>();
-  for (const family of families) {
-    const copy = copyFamily(family, setting);
+  for (const podOwner of podOwners) {
+    const copy = copyPodOwner(podOwner, context);
     if (copy.object) objects.push(copy.object);
     for (const { template, count } of copy.groups ?? [])
-      groups.push({ owner: family.name, namespace: family.namespace, template, count });
-    for (const loss of copy.losses) entryOf(losses, loss, () => []).push(idOf(family));
+      groups.push({ owner: podOwner.name, namespace: podOwner.namespace, template, count });
+    for (const loss of copy.losses) entryOf(losses, loss, () => []).push(idOf(podOwner));
   }
   const finished = finishedJobsOf(inventory);
   if (finished.length > 0) losses.set('finished', finished);

@@ -17,15 +17,15 @@ export const addonWord: Parser<AddonWord> = oneOf([...ADDONS, 'all', 'none']);
 
 export function chooseAddons(words: AddonWord[] = [], available: readonly Addon[] = ADDONS): Addon[] {
   const wanted = words.slice(words.lastIndexOf('none') + 1);
-  const missing = ADDONS.filter((extra) => wanted.includes(extra) && !available.includes(extra)).join();
+  const missing = ADDONS.filter((addon) => wanted.includes(addon) && !available.includes(addon)).join();
   if (missing)
     throw new InputError(message`${option('with', missing)} is only for the local cluster`, {
       fix: message`Use "fake-nodes cluster up --with ${missing}", or ${option('local')}`,
     });
-  return available.filter((extra) => wanted.includes(extra) || wanted.includes('all'));
+  return available.filter((addon) => wanted.includes(addon) || wanted.includes('all'));
 }
 
 /** Whether the API server has to reach `run` for these. */
 export function needEndpoint(words: AddonWord[] | undefined): boolean {
-  return chooseAddons(words).some((extra) => extra === 'logs' || extra === 'metrics');
+  return chooseAddons(words).some((addon) => addon === 'logs' || addon === 'metrics');
 }

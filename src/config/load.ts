@@ -67,12 +67,12 @@ export async function loadConfig(
     const objects = new Set(objectsBesideKwok(documents ?? []));
     for (const { data } of objects) ignored.add(`${String(fieldsOf(data).kind)} documents`);
     for (const document of documents?.filter((each) => !objects.has(each)) ?? []) {
-      for (const name of (await problems.attempt(() => absorb(config, document, isKwoksOwn))) ?? [])
+      for (const name of (await problems.attempt(() => mergeDocument(config, document, isKwoksOwn))) ?? [])
         (isOfKwoksController(name) ? replaced : ignored).add(name);
     }
     if (ignored.size > 0) ignoredByFile.push(`${displayName(file)}: ${[...ignored].join(', ')}`);
   }
-  for (const document of inline) await problems.attempt(() => absorb(config, document, false));
+  for (const document of inline) await problems.attempt(() => mergeDocument(config, document, false));
   problems.throwIfAny();
   const unread = found.flatMap(({ others }) => others).filter((file) => !isNamedBy(config, file));
   if (unread.length > 0)
@@ -109,7 +109,11 @@ function isNamedBy({ fleet, scenario }: Config, file: string): boolean {
 }
 
 /** Merges one document into the config, and returns what in it does not apply. */
-async function absorb(config: Config, document: SourceDocument, isKwoksOwn: boolean): Promise<string[]> {
+async function mergeDocument(
+  config: Config,
+  document: SourceDocument,
+  isKwoksOwn: boolean,
+): Promise<string[]> {
   const { kind, apiVersion } = fieldsOf(document.data);
   switch (kind) {
     case 'Fleet':

@@ -75,7 +75,7 @@ function rulesBeyondPods(config: Settings): PolicyRule[] {
   const mounted = watchesMounts(config) ? ['secrets', 'configmaps'] : [];
   return [
     ...(hasDevices ? [rule('resource.k8s.io', 'resourceslices', ['list', 'watch', 'create', 'delete'])] : []),
-    ...chooseAddons(words, PORTABLE_ADDONS).flatMap((extra) => needs[extra] ?? []),
+    ...chooseAddons(words, PORTABLE_ADDONS).flatMap((addon) => needs[addon] ?? []),
     ...mounted.map((resource) => rule('', resource, ['list', 'watch'])),
   ];
 }

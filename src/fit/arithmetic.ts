@@ -11,23 +11,23 @@ import type { AdmittedShape } from './trial-cluster.js';
 const SLACK = 1 + 1e-9;
 
 /** False only if no scheduler could place them all. */
-export function mayFit(sorts: AdmittedShape[], hosts: TrialNode[]): boolean {
+export function mayFit(shapes: AdmittedShape[], hosts: TrialNode[]): boolean {
   const haveRoom = (some: AdmittedShape[], theirs: TrialNode[]): boolean =>
     lacking(totalOf(some), sum(theirs.map(({ room }) => room))).length === 0;
-  const haveSlots = (sort: AdmittedShape): boolean => {
-    let missing = sort.pods.length;
-    const most = isOnePerNode(sort) ? 1 : Infinity;
-    return hosts.some((host) => host.takes(sort) && (missing -= Math.min(most, slotsFor(sort, host))) <= 0);
+  const haveSlots = (shape: AdmittedShape): boolean => {
+    let missing = shape.pods.length;
+    const most = isOnePerNode(shape) ? 1 : Infinity;
+    return hosts.some((host) => host.takes(shape) && (missing -= Math.min(most, slotsFor(shape, host))) <= 0);
   };
   return (
-    haveRoom(sorts, hosts) &&
-    [...groupBy(sorts, ({ reach }) => reach).values()].every((alike) =>
+    haveRoom(shapes, hosts) &&
+    [...groupBy(shapes, ({ nodeConstraints }) => nodeConstraints).values()].every((alike) =>
       haveRoom(
         alike,
         hosts.filter((host) => host.takes(alike[0])),
       ),
     ) &&
-    sorts.every(haveSlots)
+    shapes.every(haveSlots)
   );
 }
 
@@ -47,23 +47,23 @@ export function leastWhere(holds: (count: number) => boolean, most: number): num
 }
 
 /** Why not even an empty one of these nodes could take such a pod, if none could. */
-export function obstacleTo(sort: AdmittedShape, hosts: TrialNode[]): string | undefined {
-  const own = hosts.filter((host) => host.takes(sort));
-  if (sort.isDaemon) {
+export function obstacleTo(shape: AdmittedShape, hosts: TrialNode[]): string | undefined {
+  const own = hosts.filter((host) => host.takes(shape));
+  if (shape.isDaemon) {
     const [resource] = own.flatMap(({ room }) =>
-      Object.keys(room).filter((name) => (room[name] ?? 0) < -1e-9 && sort.requests[name]),
+      Object.keys(room).filter((name) => (room[name] ?? 0) < -1e-9 && shape.requests[name]),
     );
     return resource && `the DaemonSets of a node together request more ${resource} than it has`;
   }
   if (own.length === 0) return 'no node has the labels that it selects, and only taints that it tolerates';
-  if (own.some((host) => slotsFor(sort, host) > 0)) return undefined;
-  const resources = new Set(own.flatMap(({ room }) => lacking(sort.requests, room)));
+  if (own.some((host) => slotsFor(shape, host) > 0)) return undefined;
+  const resources = new Set(own.flatMap(({ room }) => lacking(shape.requests, room)));
   return `it requests more ${[...resources].join(' or ')} than any of its nodes has, beside the DaemonSets`;
 }
 
-export function allocationOf(sorts: AdmittedShape[], hosts: TrialNode[]): Record<string, number> {
+export function allocationOf(shapes: AdmittedShape[], hosts: TrialNode[]): Record<string, number> {
   const requested = sum([
-    totalOf(sorts),
+    totalOf(shapes),
     ...hosts.flatMap(({ daemons }) => daemons.map(({ requests }) => requests)),
   ]);
   const allocatable = sum(hosts.map((host) => host.allocatable));
@@ -74,17 +74,17 @@ export function allocationOf(sorts: AdmittedShape[], hosts: TrialNode[]): Record
 }
 
 /** How many nodes like these the pods would fill. */
-export function nodesFilledBy(pods: { sort: AdmittedShape }[], hosts: TrialNode[]): number {
+export function nodesFilledBy(pods: { shape: AdmittedShape }[], hosts: TrialNode[]): number {
   const room = sum(hosts.map((host) => host.room));
-  const shares = Object.entries(sum(pods.map(({ sort }) => sort.requests))).map(
+  const shares = Object.entries(sum(pods.map(({ shape }) => shape.requests))).map(
     ([name, amount]) => amount / (room[name] || Infinity),
   );
   return hosts.length * Math.max(...shares);
 }
 
-function totalOf(sorts: AdmittedShape[]): Amounts {
+function totalOf(shapes: AdmittedShape[]): Amounts {
   return sum(
-    sorts.map(({ requests, pods }) => mapValues(requests, (amount) => amount * pods.length) as Amounts),
+    shapes.map(({ requests, pods }) => mapValues(requests, (amount) => amount * pods.length) as Amounts),
   );
 }
 

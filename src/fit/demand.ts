@@ -41,7 +41,7 @@ export interface PodShape {
 
 /** All that a fleet asks of its nodes. */
 export interface PodDemand {
-  sorts: PodShape[];
+  shapes: PodShape[];
   /** What must be there before the pods, because the API server completes them from it. */
   context: [Resource, KubeObject][];
 }
@@ -65,7 +65,7 @@ export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: De
     ...groups.flatMap((group) => (group.kind === PODS.kind ? [] : [...members(group)])),
   ];
   const [minReplicas, disksOf] = [minReplicasIn(others), diskCounterFor(others)];
-  const sorts = new Map<string, PodShape>();
+  const shapes = new Map<string, PodShape>();
   let total = 0;
 
   for (const group of groups) {
@@ -89,7 +89,7 @@ export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: De
       requireCountable(owner, given, needs, schedulers);
       const disks = at(owner, () => disksOf(object, given, made.count)) + (needs.volumes ?? 0);
       const spec = placeable(given, disks, schedulers);
-      const { pods } = entryOf(sorts, JSON.stringify([owner, namespace, spec, needs.zones]), () => ({
+      const { pods } = entryOf(shapes, JSON.stringify([owner, namespace, spec, needs.zones]), () => ({
         ...{ owner, namespace, spec, pods: [] },
         isDaemon: object.kind === DAEMON_SETS.kind,
         isSpread: SPREAD_KINDS.includes(object.kind),
@@ -105,7 +105,7 @@ export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: De
     }
   }
 
-  const all = [...sorts.values()];
+  const all = [...shapes.values()];
   if (all.every(({ isDaemon }) => isDaemon))
     throw new InputError(
       'there are no pods to fit. Give the fleet pods or manifests, as "fake-nodes clone --workloads" does',
@@ -117,7 +117,7 @@ export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: De
     onWarning(
       `an autoscaled workload, such as ${autoscaled}, counts with its replicas, and at least its minReplicas. To size for a peak, raise those`,
     );
-  return { sorts: all, context: contextOf(others, all) };
+  return { shapes: all, context: contextOf(others, all) };
 }
 
 function requireCountable(owner: string, spec: Fields, needs: ClonedNeeds, schedulers: string[]): void {
@@ -168,9 +168,9 @@ function zoneAt(index: number, counts: Record<string, number> = {}): string | un
   return Object.entries(counts).find(([, count]) => (rest -= count) < 0)?.[0];
 }
 
-function contextOf(objects: KubeObject[], sorts: PodShape[]): PodDemand['context'] {
+function contextOf(objects: KubeObject[], shapes: PodShape[]): PodDemand['context'] {
   const namespaces = new Set(
-    [...sorts, ...objects.map(({ metadata }) => metadata)].flatMap(({ namespace }) => namespace ?? []),
+    [...shapes, ...objects.map(({ metadata }) => metadata)].flatMap(({ namespace }) => namespace ?? []),
   );
   const implied = [...namespaces].map((name) => ({
     apiVersion: 'v1',

@@ -48,7 +48,7 @@ export async function findFit(options: FindFitOptions): Promise<Fit> {
     zones: candidates[0].spec.nodes.flatMap(({ zones = [] }) => zones),
     onWarning,
   });
-  const offers = await Promise.all(candidates.map((candidate) => checkNodes(candidate, survive)));
+  const submissions = await Promise.all(candidates.map((candidate) => checkNodes(candidate, survive)));
 
   const scheduling = new SchedulingResults();
   const results = await withTrialCluster(settings, options, (state) =>
@@ -59,11 +59,11 @@ export async function findFit(options: FindFitOptions): Promise<Fit> {
         [scheduling],
         async (until, _, own) => {
           const cluster = new TrialCluster(state, { connection, signal: own }, scheduling, until);
-          const sorts = await cluster.admit(demand);
-          const daemons = sorts.filter(({ isDaemon }) => isDaemon);
+          const shapes = await cluster.admit(demand);
+          const daemons = shapes.filter(({ isDaemon }) => isDaemon);
           const answers: FitResult[] = [];
-          for (const { preset, supplyWith, zones } of offers) {
-            const problem = { sorts, zones, supply: supplyWith(daemons) };
+          for (const { preset, supplyWith, zones } of submissions) {
+            const problem = { shapes, zones, supply: supplyWith(daemons) };
             answers.push({
               preset,
               ...(await findSize(cluster, {

@@ -14,7 +14,7 @@ export const ORDERS: Record<OrderName, (pods: TrialPod[]) => TrialPod[]> = {
   'hardest-last': (pods) => byPriority(pods.toReversed()),
   // Small pods even the nodes out, which leaves the smallest gaps for a latecomer.
   'one-of-each-last'(pods) {
-    const last = new Set([...groupBy(pods, ({ sort }) => sort.id).values()].map(([first]) => first));
+    const last = new Set([...groupBy(pods, ({ shape }) => shape.id).values()].map(([first]) => first));
     return byPriority([...pods.filter((pod) => !last.has(pod)), ...[...last].reverse()]);
   },
 };
@@ -22,18 +22,22 @@ export const ORDERS: Record<OrderName, (pods: TrialPod[]) => TrialPod[]> = {
 /** The orders that could need more nodes than the hardest first. There are none where all pods are alike to the scheduler. */
 export function unluckyOrders(pods: TrialPod[]): OrderName[] {
   const dependsOnOthers = pods.some(
-    ({ sort: { admitted } }) =>
+    ({ shape: { admitted } }) =>
       admitted.affinity?.podAffinity ??
       admitted.affinity?.podAntiAffinity ??
       admitted.topologySpreadConstraints,
   );
-  const shapes = new Map<AdmittedShape, string>();
-  const shapeOf = ({ sort, zone = '' }: TrialPod): string =>
+  const keys = new Map<AdmittedShape, string>();
+  const shapeOf = ({ shape, zone = '' }: TrialPod): string =>
     zone +
-    entryOf(shapes, sort, () =>
+    entryOf(keys, shape, () =>
       dependsOnOthers
-        ? sort.id
-        : JSON.stringify([sort.requests, sort.reach, sort.admitted.containers.map(({ ports }) => ports)]),
+        ? shape.id
+        : JSON.stringify([
+            shape.requests,
+            shape.nodeConstraints,
+            shape.admitted.containers.map(({ ports }) => ports),
+          ]),
     );
   const seen = [pods.map(shapeOf)];
   return (['hardest-last', 'one-of-each-last'] as const).filter((name) => {
@@ -45,28 +49,28 @@ export function unluckyOrders(pods: TrialPod[]): OrderName[] {
 }
 
 /** By priority. Then those with the fewest nodes to choose from, and then the largest. */
-export function hardestFirst(sorts: AdmittedShape[], samples: TrialNode[]): TrialPod[] {
+export function hardestFirst(shapes: AdmittedShape[], samples: TrialNode[]): TrialPod[] {
   const choices = new Map(
-    [...groupBy(sorts, ({ reach }) => reach)].map(([reach, [sort]]) => [
-      reach,
-      samples.filter((host) => host.takes(sort)),
+    [...groupBy(shapes, ({ nodeConstraints }) => nodeConstraints)].map(([nodeConstraints, [shape]]) => [
+      nodeConstraints,
+      samples.filter((host) => host.takes(shape)),
     ]),
   );
-  const ranked = sorts.map((sort) => {
-    const own = choices.get(sort.reach) ?? [];
+  const ranked = shapes.map((shape) => {
+    const own = choices.get(shape.nodeConstraints) ?? [];
     const size = Math.max(
-      ...Object.entries(sort.requests).map(
+      ...Object.entries(shape.requests).map(
         ([name, amount]) => amount / (own[0]?.allocatable[name] || Infinity),
       ),
     );
-    return { sort, choice: sort.pods.some(({ zone }) => zone) ? own.length - 0.5 : own.length, size };
+    return { shape, choice: shape.pods.some(({ zone }) => zone) ? own.length - 0.5 : own.length, size };
   });
   const pods = ranked
     .sort((a, b) => a.choice - b.choice || b.size - a.size)
-    .flatMap(({ sort }) => sort.pods.map((pod) => ({ sort, ...pod })));
+    .flatMap(({ shape }) => shape.pods.map((pod) => ({ shape, ...pod })));
   return byPriority(pods.map((pod, id) => ({ id, ...pod })));
 }
 
 function byPriority(pods: TrialPod[]): TrialPod[] {
-  return pods.sort((a, b) => (b.sort.admitted.priority ?? 0) - (a.sort.admitted.priority ?? 0));
+  return pods.sort((a, b) => (b.shape.admitted.priority ?? 0) - (a.shape.admitted.priority ?? 0));
 }

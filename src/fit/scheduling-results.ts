@@ -26,15 +26,15 @@ export function isUnschedulableMessage(message: string): boolean {
 }
 
 /** Nodes that were never meant for the pod set no limit. */
-const BESIDE_THE_POINT = /untolerated taint|node affinity\/selector/;
+const IRRELEVANT_CAUSES = /untolerated taint|node affinity\/selector/;
 
 /** The causes in messages such as `0/9 nodes are available: 3 Insufficient cpu, 6 Too many pods`, the commonest first. */
 export function causesIn(messages: string[]): string[] {
   const counts = new Map<string, number>();
   for (const message of messages) {
     const parts = message.replace(/^0\/\d+ nodes are available: /, '').split(/, (?=\d+ )/);
-    const telling = parts.filter((part) => !BESIDE_THE_POINT.test(part));
-    for (const part of telling.length > 0 ? telling : parts) {
+    const relevant = parts.filter((part) => !IRRELEVANT_CAUSES.test(part));
+    for (const part of relevant.length > 0 ? relevant : parts) {
       const [, nodes = 1, cause = part] = /^(\d+) (.*)$/.exec(part) ?? [];
       counts.set(cause, (counts.get(cause) ?? 0) + Number(nodes));
     }

@@ -15,8 +15,8 @@ type Answer = Omit<FitResult, 'preset'>;
 /** The fewest nodes of this supply on which the scheduler places every pod: in a lucky order, and then in unlucky ones too. */
 export async function findSize(cluster: TrialCluster, problem: SizingProblem): Promise<Answer> {
   const { supply, zones } = problem;
-  const sorts = problem.sorts.filter(({ isDaemon }) => !isDaemon);
-  const pods = hardestFirst(sorts, supply.samples);
+  const shapes = problem.shapes.filter(({ isDaemon }) => !isDaemon);
+  const pods = hardestFirst(shapes, supply.samples);
   const runner = new TrialRunner(cluster, problem, pods);
   const { trials } = runner;
   const none = { nodes: null, nodesAtBest: null, groups: {}, limitedBy: [], allocation: {}, trials };
@@ -24,7 +24,7 @@ export async function findSize(cluster: TrialCluster, problem: SizingProblem): P
   if (obstacles.length > 0) return { ...none, unplaceable: obstacles };
 
   const isEnough = (nodes: number): boolean =>
-    zones.every((zone) => mayFit(sorts, without(zone, supply.hostsAt(nodes))));
+    zones.every((zone) => mayFit(shapes, without(zone, supply.hostsAt(nodes))));
   const best = await search(
     runner,
     supply,
@@ -38,13 +38,13 @@ export async function findSize(cluster: TrialCluster, problem: SizingProblem): P
 
   const stranded = zones.includes(undefined)
     ? []
-    : sorts.flatMap(({ owner, stranding: reason }) => (reason ? { owner, reason } : []));
+    : shapes.flatMap(({ owner, stranding: reason }) => (reason ? { owner, reason } : []));
   return {
     nodes,
     nodesAtBest: best.nodes,
     groups: supply.groupsAt(nodes),
     limitedBy: causesIn(miss.refused.map(({ reason }) => reason)),
-    allocation: allocationOf(sorts, supply.hostsAt(nodes)),
+    allocation: allocationOf(shapes, supply.hostsAt(nodes)),
     ...(miss.lostZone && { lostZone: miss.lostZone }),
     ...(stranded.length > 0 && {
       stranded: [...groupBy(stranded, ({ owner }) => owner).values()].map(([first]) => first),
@@ -83,7 +83,7 @@ async function search(
     const outcome = await (fewest === Infinity
       ? runner.tryOrGiveUp(nodes, orders)
       : runner.tryOrders(nodes, orders));
-    if (outcome.isHopeless) return { nodes: null, miss: outcome };
+    if (outcome.isUnsolvable) return { nodes: null, miss: outcome };
     attempts.push(attemptOf(nodes, outcome));
     if (outcome.refused.length === 0) fewest = nodes;
     else miss = outcome;
@@ -93,12 +93,12 @@ async function search(
 
 type Unplaceable = NonNullable<Answer['unplaceable']>;
 
-function obstaclesIn({ sorts, supply: { samples }, zones }: SizingProblem): Unplaceable {
+function obstaclesIn({ shapes, supply: { samples }, zones }: SizingProblem): Unplaceable {
   const cases = [...new Set([undefined, ...zones])].map((zone) => ({ zone, hosts: without(zone, samples) }));
-  return sorts.flatMap((sort) => {
+  return shapes.flatMap((shape) => {
     for (const { zone, hosts } of cases) {
-      const obstacle = obstacleTo(sort, hosts);
-      if (obstacle) return { owner: sort.owner, pods: sort.pods.length, reason: inCase(zone, obstacle) };
+      const obstacle = obstacleTo(shape, hosts);
+      if (obstacle) return { owner: shape.owner, pods: shape.pods.length, reason: inCase(zone, obstacle) };
     }
     return [];
   });
@@ -106,7 +106,7 @@ function obstaclesIn({ sorts, supply: { samples }, zones }: SizingProblem): Unpl
 
 function byOwner({ refused, lostZone, order }: SizeResult): Unplaceable {
   const when = order === 'hardest-first' ? '' : 'if other pods are scheduled first, ';
-  return [...groupBy(refused, ({ sort }) => sort.owner)].map(([owner, own]) => ({
+  return [...groupBy(refused, ({ shape }) => shape.owner)].map(([owner, own]) => ({
     owner,
     pods: own.length,
     reason: inCase(lostZone, when + causesIn(own.map(({ reason }) => reason)).join(', ')),

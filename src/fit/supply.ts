@@ -17,7 +17,7 @@ export interface TrialNode {
   daemons: AdmittedShape[];
   /** What those leave. */
   room: Amounts;
-  takes: (sort: AdmittedShape) => boolean;
+  takes: (shape: AdmittedShape) => boolean;
 }
 
 /** How far on a group's labels are searched for new values. */
@@ -50,15 +50,15 @@ export class NodeSupply {
   }
 
   /** One of each sort that further nodes would be: of each group, zone, and rack or the like. */
-  sparesAt(total: number): TrialNode[] {
+  nextNodesAt(total: number): TrialNode[] {
     const counts = this.groupsAt(total);
     const further = this.#hosts(({ group, zones }) => {
       const from = counts[group.name] ?? 0;
       return [from, Math.max(group.count, from + Math.max(zones, group.varies ? LOOKAHEAD : 0))];
     });
-    const sortOf = ({ node, allocatable }: TrialNode): string =>
+    const shapeOf = ({ node, allocatable }: TrialNode): string =>
       JSON.stringify([omit(node.metadata.labels ?? {}, [HOSTNAME_LABEL]), allocatable]);
-    return [...groupBy(further, sortOf).values()].map(([first]) => first);
+    return [...groupBy(further, shapeOf).values()].map(([first]) => first);
   }
 
   /** Every sort of node that there is: those of the config, and of each group one in each zone. */
@@ -96,8 +96,8 @@ export function asDead(host: TrialNode): TrialNode {
 function hostOf(node: KubeObject, allDaemons: AdmittedShape[]): TrialNode {
   const taints = itemsOf(fieldsOf(node.spec).taints) as unknown as Taint[];
   const known = new Map<string, boolean>();
-  const takes = ({ reach, admitted }: AdmittedShape): boolean =>
-    entryOf(known, reach, () => mayRunOn(admitted, node.metadata, taints));
+  const takes = ({ nodeConstraints, admitted }: AdmittedShape): boolean =>
+    entryOf(known, nodeConstraints, () => mayRunOn(admitted, node.metadata, taints));
   const allocatable = amountsOf(fieldsOf(fieldsOf(node.status).allocatable) as Record<string, string>);
   const daemons = allDaemons.filter(takes);
   const taken = mapValues(sum(daemons.map(({ requests }) => requests)), (amount) => -amount) as Amounts;

@@ -24,14 +24,14 @@ export interface AdmittedShape extends PodShape {
   admitted: Wire<V1PodSpec>;
   requests: Amounts;
   /** The same for sorts that may run on the same nodes. */
-  reach: string;
+  nodeConstraints: string;
 }
 
 /** One pod to place. */
 export interface TrialPod {
   /** Tells it from all others, in every trial. */
   id: number;
-  sort: AdmittedShape;
+  shape: AdmittedShape;
   labels: TextMap;
   /** The zone that its volumes keep it to. */
   zone?: string;
@@ -73,7 +73,7 @@ export class TrialCluster {
   }
 
   /** Has the API server complete each sort of pod: with default requests, its overhead and its priority. */
-  async admit({ context, sorts }: PodDemand): Promise<AdmittedShape[]> {
+  async admit({ context, shapes }: PodDemand): Promise<AdmittedShape[]> {
     for (const [resource, object] of context) {
       const { name, labels, namespace = 'default' } = object.metadata;
       const placed = { ...object, metadata: { name, labels, ...(resource.namespaced && { namespace }) } };
@@ -84,22 +84,22 @@ export class TrialCluster {
       if (!isNew && labels && resource === NAMESPACES)
         await patch(this.#client, resource, { name }, { type: 'merge', body: { metadata: { labels } } });
     }
-    return pLimit(CONCURRENCY).map(sorts, async (sort, index) => {
+    return pLimit(CONCURRENCY).map(shapes, async (shape, index) => {
       const id = String(index);
       const pod = await asInput(
-        sort.owner,
-        postAsDryRun(this.#client, PODS, this.#podOf({ ...sort, id }, sort.pods[0])),
+        shape.owner,
+        postAsDryRun(this.#client, PODS, this.#podOf({ ...shape, id }, shape.pods[0])),
       );
-      if (sort.isSpread) await post(this.#client, REPLICA_SETS, ownerOf({ ...sort, id }));
+      if (shape.isSpread) await post(this.#client, REPLICA_SETS, ownerOf({ ...shape, id }));
       const admitted = pod.spec as Wire<V1PodSpec>;
-      const dropped = droppedPaths(fieldPathsOf(sort.spec), admitted);
+      const dropped = droppedPaths(fieldPathsOf(shape.spec), admitted);
       if (dropped.length > 0)
         throw new InputError(
-          `${sort.owner}: the API server drops ${dropped.join(', ')}. Turn the feature on with kubeFeatureGates in a KwokctlConfiguration`,
+          `${shape.owner}: the API server drops ${dropped.join(', ')}. Turn the feature on with kubeFeatureGates in a KwokctlConfiguration`,
         );
       const { nodeSelector, affinity, tolerations } = admitted;
-      const reach = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations]);
-      return { ...sort, id, admitted, reach, requests: requestsOf(pod) };
+      const nodeConstraints = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations]);
+      return { ...shape, id, admitted, nodeConstraints, requests: requestsOf(pod) };
     });
   }
 
@@ -121,12 +121,12 @@ export class TrialCluster {
     await stopComponents(this.#cluster, ['kube-scheduler'], 0);
     await inParallel(hosts, async ({ node, daemons }) => {
       await post(this.#client, NODES, withBetaLabels(node));
-      for (const sort of daemons)
-        await post(this.#client, PODS, this.#podOf(sort, sort.pods[0], node.metadata.name));
+      for (const shape of daemons)
+        await post(this.#client, PODS, this.#podOf(shape, shape.pods[0], node.metadata.name));
     });
-    await inParallel(boundPods, (pod) => post(this.#client, PODS, this.#podOf(pod.sort, pod, pod.node)));
+    await inParallel(boundPods, (pod) => post(this.#client, PODS, this.#podOf(pod.shape, pod, pod.node)));
     await inParallel(evicted, async (boundPod) => {
-      const pod = this.#podOf(boundPod.sort, boundPod, boundPod.node);
+      const pod = this.#podOf(boundPod.shape, boundPod, boundPod.node);
       await post(this.#client, PODS, pod);
       await this.#delete(objectPath(PODS, pod.metadata), 30);
     });
@@ -134,24 +134,24 @@ export class TrialCluster {
   }
 
   /** Offers the pods in order, and waits for a verdict on each. Those that are refused are taken away again. */
-  async offer(pods: TrialPod[]): Promise<TrialResult> {
+  async schedule(pods: TrialPod[]): Promise<TrialResult> {
     const { awaited, refusals, bindings } = this.#results;
-    const offers = pods.map((pod) => ({ pod, object: this.#podOf(pod.sort, pod) }));
-    const submit = (some: typeof offers): Promise<void> => {
+    const submissions = pods.map((pod) => ({ pod, object: this.#podOf(pod.shape, pod) }));
+    const submit = (some: typeof submissions): Promise<void> => {
       for (const { object } of some) awaited.add(keyOf(object.metadata));
       return inParallel(some, ({ object }) => post(this.#client, PODS, object));
     };
     // A scheduler that is still starting would take what it finds in any order. Among like pods order is no matter.
-    await submit(offers.slice(0, 1));
+    await submit(submissions.slice(0, 1));
     await this.#untilScheduled();
-    for (let [from, to] = [1, 2]; from < offers.length; to++)
-      if (pods[to]?.sort !== pods[from]?.sort) await submit(offers.slice(from, (from = to)));
+    for (let [from, to] = [1, 2]; from < submissions.length; to++)
+      if (pods[to]?.shape !== pods[from]?.shape) await submit(submissions.slice(from, (from = to)));
     await this.#untilScheduled();
-    const refused = offers.flatMap(({ pod, object }) => {
+    const refused = submissions.flatMap(({ pod, object }) => {
       const reason = refusals.get(keyOf(object.metadata));
       return reason === undefined ? [] : { object, pod: { ...pod, reason } };
     });
-    const placed = offers.flatMap(({ pod, object }) => {
+    const placed = submissions.flatMap(({ pod, object }) => {
       const node = bindings.get(keyOf(object.metadata));
       return node === undefined ? [] : { ...pod, node };
     });
@@ -171,11 +171,11 @@ export class TrialCluster {
   }
 
   #podOf(
-    sort: PodShape & { id: string },
+    shape: PodShape & { id: string },
     { labels, zone }: Partial<PodShape['pods'][number]> = {},
     nodeName?: string,
   ): KubeObject {
-    const { namespace, spec, isSpread, id } = sort;
+    const { namespace, spec, isSpread, id } = shape;
     this.#namespaces.add(namespace);
     const name = `pod-${String(this.#serial++).padStart(8, '0')}`;
     const owner = {

@@ -2,11 +2,11 @@ import { type OrderName, ORDERS } from './order.js';
 import type { FitResult } from './result.js';
 import { type TrialNode, type NodeSupply, without } from './supply.js';
 import type { AdmittedShape, TrialPod, TrialCluster, UnschedulablePod } from './trial-cluster.js';
-import { runOutageTrial, runTrial, needsPartnerOnNode, stuckDespite } from './trial.js';
+import { runOutageTrial, runTrial, needsPartnerOnNode, refusedOnEmptyNodes } from './trial.js';
 
 export interface SizingProblem {
   /** DaemonSets too. */
-  sorts: AdmittedShape[];
+  shapes: AdmittedShape[];
   supply: NodeSupply;
   /** Each must be done without in turn. `undefined` stands for none. */
   zones: (string | undefined)[];
@@ -19,7 +19,7 @@ export interface SizeResult {
   lostZone?: string;
   order?: OrderName;
   /** Whether more nodes would not help. */
-  isHopeless?: boolean;
+  isUnsolvable?: boolean;
 }
 
 /** Holds the trials for one question, and keeps their record. */
@@ -69,19 +69,20 @@ export class TrialRunner {
   async tryOrGiveUp(nodes: number, orders: OrderName[]): Promise<SizeResult> {
     const outcome = await this.tryOrders(nodes, orders);
     const { refused, lostZone, order } = outcome;
-    const mayWantRoom = nodes < this.#pods.length && refused.some(({ sort }) => needsPartnerOnNode(sort));
+    const mayWantRoom = nodes < this.#pods.length && refused.some(({ shape }) => needsPartnerOnNode(shape));
     if (refused.length === 0 || mayWantRoom) return outcome;
-    const stuck = await stuckDespite(
+    const stuck = await refusedOnEmptyNodes(
       this.#cluster,
       refused,
-      without(lostZone, this.#problem.supply.sparesAt(nodes)),
+      without(lostZone, this.#problem.supply.nextNodesAt(nodes)),
     );
     if (!stuck) return outcome;
 
-    const late = new Set(refused.map(({ sort }) => sort).filter((sort) => !this.#promoted.has(sort)));
-    if (late.size === 0 || order !== 'hardest-first') return { ...outcome, refused: stuck, isHopeless: true };
-    for (const sort of late) this.#promoted.add(sort);
-    this.#pods = this.#pods.toSorted((a, b) => Number(late.has(b.sort)) - Number(late.has(a.sort)));
+    const late = new Set(refused.map(({ shape }) => shape).filter((shape) => !this.#promoted.has(shape)));
+    if (late.size === 0 || order !== 'hardest-first')
+      return { ...outcome, refused: stuck, isUnsolvable: true };
+    for (const shape of late) this.#promoted.add(shape);
+    this.#pods = this.#pods.toSorted((a, b) => Number(late.has(b.shape)) - Number(late.has(a.shape)));
     return this.tryOrGiveUp(nodes, orders);
   }
 }

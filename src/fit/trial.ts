@@ -39,7 +39,7 @@ export async function runOutageTrial(
     evicted,
   );
   // Room is kept even for a pod whose volumes cannot follow it.
-  return (await place(cluster, arrange(evicted.map(({ id, sort, labels }) => ({ id, sort, labels })))))
+  return (await place(cluster, arrange(evicted.map(({ id, shape, labels }) => ({ id, shape, labels })))))
     .refused;
 }
 
@@ -47,15 +47,15 @@ async function place(cluster: TrialCluster, pods: TrialPod[]): Promise<TrialResu
   const [placed, lost]: [BoundPod[], UnschedulablePod[]] = [[], []];
   // A verdict is final once no pod has been bound since, or where no other pod could help.
   for (let waiting = pods; ;) {
-    const { placed: bound, refused } = await cluster.offer(waiting);
+    const { placed: bound, refused } = await cluster.schedule(waiting);
     for (const boundPod of bound) placed.push(boundPod);
-    const mayYetFit = ({ sort, reason }: UnschedulablePod): boolean =>
-      !isUnschedulableMessage(reason) || needsOthers(sort);
+    const mayYetFit = ({ shape, reason }: UnschedulablePod): boolean =>
+      !isUnschedulableMessage(reason) || needsOthers(shape);
     const again = refused.length < waiting.length ? refused.filter(mayYetFit) : [];
     const error =
       again.length === 0 ? refused.find(({ reason }) => !isUnschedulableMessage(reason)) : undefined;
     if (error)
-      throw new ClusterError(`the scheduler failed on a pod of ${error.sort.owner}: ${error.reason}`);
+      throw new ClusterError(`the scheduler failed on a pod of ${error.shape.owner}: ${error.reason}`);
     if (again.length === 0) return { placed, refused: [...lost, ...refused] };
     for (const pod of refused) if (!mayYetFit(pod)) lost.push(pod);
     waiting = again;
@@ -63,18 +63,20 @@ async function place(cluster: TrialCluster, pods: TrialPod[]): Promise<TrialResu
 }
 
 /** After a trial: its refused pods with their reasons now, if not one fits even on these empty nodes. */
-export async function stuckDespite(
+export async function refusedOnEmptyNodes(
   cluster: TrialCluster,
   refused: UnschedulablePod[],
-  spares: TrialNode[],
+  emptyNodes: TrialNode[],
 ): Promise<UnschedulablePod[] | undefined> {
-  const likeOf = ({ sort, zone = '' }: TrialPod): string => `${sort.id} ${zone}`;
-  const oneOfEach = [...groupBy(refused, likeOf).values()].map(([first]) => first);
-  await cluster.add(spares);
-  const reasons = new Map((await cluster.offer(oneOfEach)).refused.map((pod) => [likeOf(pod), pod.reason]));
+  const shapeOf = ({ shape, zone = '' }: TrialPod): string => `${shape.id} ${zone}`;
+  const oneOfEach = [...groupBy(refused, shapeOf).values()].map(([first]) => first);
+  await cluster.add(emptyNodes);
+  const reasons = new Map(
+    (await cluster.schedule(oneOfEach)).refused.map((pod) => [shapeOf(pod), pod.reason]),
+  );
   return reasons.size < oneOfEach.length
     ? undefined
-    : refused.map((pod) => ({ ...pod, reason: reasons.get(likeOf(pod)) ?? '' }));
+    : refused.map((pod) => ({ ...pod, reason: reasons.get(shapeOf(pod)) ?? '' }));
 }
 
 /** An empty node is of no use to such a pod, and yet more nodes may be: they leave more room beside its partner. */

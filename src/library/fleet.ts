@@ -75,10 +75,10 @@ interface FleetInternals {
   config: Config;
 }
 
-const insides = new WeakMap<Fleet, FleetInternals>();
+const internals = new WeakMap<Fleet, FleetInternals>();
 
 export function internalsOf(fleet: Fleet): FleetInternals {
-  const found = insides.get(fleet);
+  const found = internals.get(fleet);
   if (!found) throw new InputError('expected a fleet from defineFleet or loadFleet. Is an await missing?');
   return found;
 }
@@ -99,6 +99,6 @@ async function finish(
       for (const object of fleetObjects(built)) yield JSON.parse(JSON.stringify(object)) as KubeObject;
     },
   };
-  insides.set(fleet, { spec, built, config });
+  internals.set(fleet, { spec, built, config });
   return fleet;
 }

@@ -84,12 +84,12 @@ function idOf({ kind, key }: Awaited): string {
 
 /** Which pods of deleted nodes are still counted by a controller. While any is, its workload only seems whole. */
 export class OrphanedPods implements Fold {
-  readonly #suspects: Set<string>;
+  readonly #orphanKeys: Set<string>;
   /** The uid of each, by its key. */
   readonly #counted = new Map<string, string>();
 
   constructor(keys: string[]) {
-    this.#suspects = new Set(keys);
+    this.#orphanKeys = new Set(keys);
   }
 
   get obstacles(): Obstacle[] {
@@ -105,7 +105,7 @@ export class OrphanedPods implements Fold {
   }
 
   add(transition: Transition): void {
-    if (transition.type !== 'pod' || !this.#suspects.has(transition.key)) return;
+    if (transition.type !== 'pod' || !this.#orphanKeys.has(transition.key)) return;
     const { key, now, isInitial } = transition;
     const isSamePod = isInitial || this.#counted.get(key) === now?.uid;
     if (now?.owner && now.isReady && !now.isTerminating && isSamePod) this.#counted.set(key, now.uid);

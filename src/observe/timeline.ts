@@ -8,7 +8,7 @@ export class Timeline implements Fold {
   /** Absent unless all nodes are observed, since a node that is not seen must not pass for one that is gone. */
   readonly #readyNodes: Set<string> | undefined;
   /** The pods that say that they are ready, by node and key. */
-  readonly #claimants = new Map<string, Map<string, PodState>>();
+  readonly #readyPods = new Map<string, Map<string, PodState>>();
 
   constructor(folds: Fold[], seesAllNodes: boolean) {
     this.#folds = folds;
@@ -35,10 +35,10 @@ export class Timeline implements Fold {
   #addPod(seen: PodTransition, nodes: Set<string>): void {
     const { key, before, now } = seen;
     const [from, to] = [before?.nodeName ?? '', now?.nodeName ?? ''];
-    if (this.#claimants.get(from)?.delete(key) && this.#claimants.get(from)?.size === 0)
-      this.#claimants.delete(from);
+    if (this.#readyPods.get(from)?.delete(key) && this.#readyPods.get(from)?.size === 0)
+      this.#readyPods.delete(from);
     if (now?.isReady)
-      this.#claimants.set(to, (this.#claimants.get(to) ?? new Map<string, PodState>()).set(key, now));
+      this.#readyPods.set(to, (this.#readyPods.get(to) ?? new Map<string, PodState>()).set(key, now));
     this.#emitChange({
       ...seen,
       before: before && on(before, nodes.has(from)),
@@ -51,7 +51,7 @@ export class Timeline implements Fold {
     if (!nodes || nodes.has(node) === isReady) return;
     if (isReady) nodes.add(node);
     else nodes.delete(node);
-    for (const [key, pod] of this.#claimants.get(node) ?? [])
+    for (const [key, pod] of this.#readyPods.get(node) ?? [])
       this.#emit({
         type: 'pod',
         kind: 'Pod',

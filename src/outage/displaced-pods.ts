@@ -6,7 +6,7 @@ import type { Summary } from '../write/engine/tally.js';
 
 /** A displaced pod. */
 interface DisplacedPod {
-  fate: Exclude<keyof Displacement, 'displaced' | 'seconds'>;
+  outcome: Exclude<keyof Displacement, 'displaced' | 'seconds'>;
   /** Whether it has left its controller's count, which is what makes the controller replace it. */
   isLost: boolean;
 }
@@ -24,7 +24,7 @@ export class DisplacedPods implements Fold {
   /** By the pod's uid. */
   readonly #displacedPods = new Map<string, DisplacedPod>();
   /** Lost pods that have no replacement yet, by their controller's uid. */
-  readonly #vacancies = new Map<string, DisplacedPod[]>();
+  readonly #unreplaced = new Map<string, DisplacedPod[]>();
   /** By the uid of a replacement that does not run yet. */
   readonly #replacements = new Map<string, DisplacedPod>();
   /** The controllers that will make no more pods. */
@@ -48,42 +48,42 @@ export class DisplacedPods implements Fold {
   }
 
   isSettled(now: number): boolean {
-    const { waiting, unplaced } = this.#fates();
+    const { waiting, unplaced } = this.#outcomes();
     return waiting === 0 && (unplaced === 0 || now - this.#lastNews > SETTLE_MS);
   }
 
   get anyAwaitsEviction(): boolean {
-    return [...this.#displacedPods.values()].some(({ fate, isLost }) => fate === 'waiting' && !isLost);
+    return [...this.#displacedPods.values()].some(({ outcome, isLost }) => outcome === 'waiting' && !isLost);
   }
 
   report(): Displacement {
     const { p50, p99, max } = this.#latencies.percentiles();
     const seconds = { p50: round(p50 / 1000), p99: round(p99 / 1000), all: round(max / 1000) };
-    return { displaced: this.#displacedPods.size, ...this.#fates(), seconds };
+    return { displaced: this.#displacedPods.size, ...this.#outcomes(), seconds };
   }
 
   #followOwner({ before, now }: WorkloadTransition): void {
     const uid = (now ?? before)?.uid;
     if (uid === undefined || (now && !now.hasFailed)) return;
     this.#ended.add(uid);
-    for (const displaced of this.#vacancies.get(uid)?.splice(0) ?? []) displaced.fate = 'stranded';
+    for (const displaced of this.#unreplaced.get(uid)?.splice(0) ?? []) displaced.outcome = 'stranded';
   }
 
   /** Says whether the pod is a replacement that has yet to run. */
   #followReplacement({ uid, owner }: PodState, { before, now, at }: PodTransition): boolean {
-    const displaced = before ? this.#replacements.get(uid) : this.#vacancies.get(owner?.uid ?? '')?.pop();
+    const displaced = before ? this.#replacements.get(uid) : this.#unreplaced.get(owner?.uid ?? '')?.pop();
     if (!displaced) return false;
     this.#lastNews = at;
     this.#replacements.delete(uid);
     if (now && hasRun(now)) {
-      displaced.fate = 'replaced';
+      displaced.outcome = 'replaced';
       this.#latencies.record(at - this.failedAt);
       return false;
     }
     if (now && isAlive(now)) {
-      displaced.fate = now.isUnschedulable ? 'unplaced' : 'waiting';
+      displaced.outcome = now.isUnschedulable ? 'unplaced' : 'waiting';
       this.#replacements.set(uid, displaced);
-    } else this.#vacate(displaced, owner);
+    } else this.#markLost(displaced, owner);
     return true;
   }
 
@@ -92,31 +92,31 @@ export class DisplacedPods implements Fold {
     const [isDown, isLiving] = [this.#down.has(nodeName), now !== undefined && isAlive(now)];
     if (!displaced) {
       // A StatefulSet waits for its pod to be gone, which on a dead node it never is.
-      const fate = owner && owner.kind !== 'StatefulSet' ? 'waiting' : 'stranded';
-      if (isDown && isLiving) this.#displacedPods.set(uid, { fate, isLost: false });
+      const outcome = owner && owner.kind !== 'StatefulSet' ? 'waiting' : 'stranded';
+      if (isDown && isLiving) this.#displacedPods.set(uid, { outcome, isLost: false });
       return;
     }
     if (displaced.isLost) return;
     // A dead node finishes nothing, so this pod was done just before the failure.
     if (isDown && now?.phase === 'Succeeded') this.#displacedPods.delete(uid);
-    if (displaced.fate !== 'waiting' || !this.#displacedPods.has(uid)) return;
-    if (!isDown && now && hasRun(now)) displaced.fate = 'returned';
-    else if (!isLiving) this.#vacate(displaced, owner);
+    if (displaced.outcome !== 'waiting' || !this.#displacedPods.has(uid)) return;
+    if (!isDown && now && hasRun(now)) displaced.outcome = 'returned';
+    else if (!isLiving) this.#markLost(displaced, owner);
   }
 
-  #vacate(displaced: DisplacedPod, owner: PodState['owner']): void {
+  #markLost(displaced: DisplacedPod, owner: PodState['owner']): void {
     const isEnded = this.#ended.has(owner?.uid ?? '');
-    Object.assign(displaced, { fate: isEnded ? 'stranded' : 'waiting', isLost: true });
+    Object.assign(displaced, { outcome: isEnded ? 'stranded' : 'waiting', isLost: true });
     if (isEnded) return;
-    const vacancies = this.#vacancies.get(owner?.uid ?? '');
-    if (vacancies) vacancies.push(displaced);
-    else this.#vacancies.set(owner?.uid ?? '', [displaced]);
+    const unreplaced = this.#unreplaced.get(owner?.uid ?? '');
+    if (unreplaced) unreplaced.push(displaced);
+    else this.#unreplaced.set(owner?.uid ?? '', [displaced]);
   }
 
-  #fates(): Record<DisplacedPod['fate'], number> {
-    const fates = { replaced: 0, unplaced: 0, stranded: 0, returned: 0, waiting: 0 };
-    for (const { fate } of this.#displacedPods.values()) fates[fate]++;
-    return fates;
+  #outcomes(): Record<DisplacedPod['outcome'], number> {
+    const outcomes = { replaced: 0, unplaced: 0, stranded: 0, returned: 0, waiting: 0 };
+    for (const { outcome } of this.#displacedPods.values()) outcomes[outcome]++;
+    return outcomes;
   }
 }
 

@@ -84,8 +84,8 @@ export async function selectNodes(
       `cannot ${purpose} ${wanted}: there are only ${plural(candidates.length, 'such node')}`,
     );
   return candidates
-    .map((node) => ({ node, lot: seededFraction(seed, node.metadata.name) }))
-    .sort((a, b) => a.lot - b.lot)
+    .map((node) => ({ node, draw: seededFraction(seed, node.metadata.name) }))
+    .sort((a, b) => a.draw - b.draw)
     .slice(0, wanted)
     .map(({ node }) => node);
 }

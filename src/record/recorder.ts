@@ -10,8 +10,8 @@ export class Recorder implements Fold {
   readonly gaps: Gap[] = [];
   readonly #meters = new Set<Meter>();
 
-  constructor(narrowing: PodFilter) {
-    this.cluster = new ObservedCluster(narrowing);
+  constructor(filter: PodFilter) {
+    this.cluster = new ObservedCluster(filter);
   }
 
   add(transition: Transition): void {
@@ -19,7 +19,7 @@ export class Recorder implements Fold {
       if (this.#meters.size > 0) this.gaps.push(transition);
       return;
     }
-    const change = this.cluster.active(transition);
+    const change = this.cluster.apply(transition);
     for (const meter of this.#meters) meter.note(change);
   }
 

@@ -40,8 +40,8 @@ export class PlannedGroup {
   }
 
   remove(gone: PlannedObject[]): void {
-    const doomed = new Set(gone);
-    this.#members = this.members.filter((member) => !doomed.has(member));
+    const removed = new Set(gone);
+    this.#members = this.members.filter((member) => !removed.has(member));
   }
 
   grow(by: number, warn: Warn): Promise<PlannedObject[]> {

@@ -33,9 +33,9 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const { runs = 1, signal, onNotice, onWarning } = options;
   const starting = { signal, onWarning, onProgress: onNotice };
-  const entrants = await variantsOf(options);
-  for (const { label } of entrants) checkPlan(plan, { ...options, label });
-  for (const { settings } of entrants)
+  const variants = await variantsOf(options);
+  for (const { label } of variants) checkPlan(plan, { ...options, label });
+  for (const { settings } of variants)
     if (settings.scheduler)
       await checkSchedulerConfig(
         settings.scheduler,
@@ -46,7 +46,7 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
   const recordings: Recording[] = [];
   try {
     for (let run = 1; run <= runs; run++) {
-      for (const { label, settings } of entrants) {
+      for (const { label, settings } of variants) {
         if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
         onNotice?.(`Run ${run}/${runs} with ${label}.`);
         // Every start would say the same.

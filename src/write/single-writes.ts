@@ -30,7 +30,7 @@ export interface SingleWrite {
 }
 
 /** Makes the moves, and fails unless all are made. For those that had a time, it gives how late they were done. */
-export type SingleWriter = (moves: Iterable<SingleWrite>) => Promise<Latencies>;
+export type SingleWriter = (writes: Iterable<SingleWrite>) => Promise<Latencies>;
 
 /** Gets ready to write single objects of these groups. Unless it is `onlyToDelete`, that is what `create` does first. */
 export async function prepareSingleWrites(
@@ -49,7 +49,7 @@ export async function prepareSingleWrites(
     });
   }
 
-  return async (moves) => {
+  return async (writes) => {
     const [writer, lag, started] = [
       new Writer(connection, options),
       new Latencies({ isPacked: true }),
@@ -86,9 +86,9 @@ export async function prepareSingleWrites(
 
     const tasks = (function* (): Generator<Task> {
       // What follows a failure would be measured as if nothing had failed.
-      for (const move of moves)
+      for (const write of writes)
         if (writer.tally.counts.failed > 0) return;
-        else yield taskOf(move);
+        else yield taskOf(write);
     })();
     requireSuccess(await writer.summarise(fleet.name, () => writer.run(tasks)));
     return lag;

@@ -45,24 +45,25 @@ export async function waitForFleet(
   const readiness = new Readiness(awaitedOf(fleet, namespace));
   const { subjects, namespaces = [] } = viewOfFleet(fleet, namespace);
   const hasWorkloads = subjects.some(({ resource }) => WORKLOADS.includes(resource));
-  const suspects = hasWorkloads
+  const orphanKeys = hasWorkloads
     ? keys.filter((key) => namespaces.includes(key.slice(0, key.indexOf('/'))))
     : [];
-  const orphans = new OrphanedPods(suspects);
+  const orphans = new OrphanedPods(orphanKeys);
   const withAllPods = [...subjects.filter(({ resource }) => resource !== PODS), { resource: PODS }];
-  const view = { subjects: suspects.length > 0 ? withAllPods : subjects, namespaces, mayPoll: true };
+  const view = { subjects: orphanKeys.length > 0 ? withAllPods : subjects, namespaces, mayPoll: true };
   const isOver = (): boolean => readiness.isDecided && orphans.areGone;
-  const hint = hinter(connection, fleet, onWarning);
+  const hint = hintsFor(connection, fleet, onWarning);
   const hintTimer = setTimeout(() => void hint(true), HINT_MS);
   let isDecided: boolean;
-  let unequipped: Obstacle[] = [];
+  let withoutDevices: Obstacle[] = [];
   try {
     isDecided = await withDeadline(timeoutMs, interrupt, (signal) =>
       observe({ connection, signal }, view, [readiness, orphans], async (until) => {
         readiness.excuseExpired();
-        const isSettled = await untilSettled(until, isOver, suspects.length > 0 || mayLag(view));
-        if (readiness.obstacles.length === 0) unequipped = await waitForSlices({ connection, signal }, fleet);
-        return isSettled && unequipped.length === 0;
+        const isSettled = await untilSettled(until, isOver, orphanKeys.length > 0 || mayLag(view));
+        if (readiness.obstacles.length === 0)
+          withoutDevices = await waitForSlices({ connection, signal }, fleet);
+        return isSettled && withoutDevices.length === 0;
       }),
     );
   } catch (error) {
@@ -74,7 +75,7 @@ export async function waitForFleet(
 
   for (const key of readiness.idleDaemonSets)
     onWarning?.(`the DaemonSet ${key} wants no pod on any node. Does it tolerate the taint ${KWOK_KEY}?`);
-  const obstacles = [...readiness.obstacles, ...orphans.obstacles, ...unequipped];
+  const obstacles = [...readiness.obstacles, ...orphans.obstacles, ...withoutDevices];
   const readySeconds = round((performance.now() - started) / 1000, 3);
   const isPlain = fleet.groups.every(({ kind }) => kind === 'Node' || kind === 'Pod');
   if (!interrupt?.aborted && (obstacles.length > 0 || !isPlain)) await hint(obstacles.length > 0);
@@ -116,7 +117,7 @@ export function groupObstacles(obstacles: Obstacle[]): Failure[] {
 }
 
 /** Gives the function that says, once each, what a wait may be held up by. `isHeldUp` is whether it is known to be. */
-export function hinter(
+export function hintsFor(
   connection: Connection,
   { groups }: BuiltFleet,
   onWarning: Warn | undefined,

@@ -16,7 +16,7 @@ const job = (name, spec) => ({
   spec: { template, ...spec },
 });
 
-async function sortsOf(objects, more = {}) {
+async function shapesOf(objects, more = {}) {
   const fleet = await defineFleet({
     nodes: [{ name: 'n' }],
     manifests: saveAll('all.yaml', ...objects),
@@ -26,11 +26,11 @@ async function sortsOf(objects, more = {}) {
     schedulers: ['default-scheduler'],
     zones: ['a', 'b'],
     onWarning() {},
-  }).sorts;
+  }).shapes;
 }
 
 test("a fleet's demand is what its controllers would make", async () => {
-  const sorts = await sortsOf(
+  const shapes = await shapesOf(
     [
       workload('Deployment', 'unsaid', undefined, requesting('1')),
       workload('Deployment', 'queue', 0, requesting('1')),
@@ -52,7 +52,7 @@ test("a fleet's demand is what its controllers would make", async () => {
     ],
     { pods: [{ name: 'p', count: 5, placement: 'spread' }] },
   );
-  expect(sorts.map(({ owner, pods, isSpread }) => [owner, pods.length, isSpread])).toEqual([
+  expect(shapes.map(({ owner, pods, isSpread }) => [owner, pods.length, isSpread])).toEqual([
     ['Deployment default/unsaid', 1, true],
     ['Deployment default/queue', 7, true],
     ['StatefulSet default/db', 3, true],
@@ -61,7 +61,7 @@ test("a fleet's demand is what its controllers would make", async () => {
     ['CronJob default/nightly', 2, false],
     ['group "p"', 5, false],
   ]);
-  expect(sorts[2].pods[2].labels).toMatchObject({ app: 'db', 'statefulset.kubernetes.io/pod-name': 'db-2' });
+  expect(shapes[2].pods[2].labels).toMatchObject({ app: 'db', 'statefulset.kubernetes.io/pod-name': 'db-2' });
 });
 
 test("a pod's disks count, but not a shared file system, and a clone's stay in their zones", async () => {
@@ -71,15 +71,15 @@ test("a pod's disks count, but not a shared file system, and a clone's stay in t
   }));
   const cloned = workload('StatefulSet', 'cloned', 4, requesting('1'));
   cloned.spec.template.metadata.annotations = recordNeeds({ volumes: 2, zones: { a: 2, b: 1, gone: 1 } });
-  const sorts = await sortsOf([
+  const shapes = await shapesOf([
     claim('files', { accessModes: ['ReadWriteMany'] }),
     workload('Deployment', 'web', 1, requesting('1', { volumes })),
     cloned,
   ]);
   expect(
-    sorts.map(({ spec }) => spec.containers[0].resources.requests['fake-nodes/attached-volumes']),
+    shapes.map(({ spec }) => spec.containers[0].resources.requests['fake-nodes/attached-volumes']),
   ).toEqual(['1', '2']);
-  expect(sorts[1].pods.map(({ zone }) => zone)).toEqual(['a', 'a', 'b', undefined]);
+  expect(shapes[1].pods.map(({ zone }) => zone)).toEqual(['a', 'a', 'b', undefined]);
 });
 
 test.each([
@@ -100,7 +100,7 @@ test.each([
     ],
   ],
 ])('what could need more nodes is refused: %s', (message, objects) =>
-  expect(sortsOf(objects)).rejects.toThrow(message),
+  expect(shapesOf(objects)).rejects.toThrow(message),
 );
 
 test.each([

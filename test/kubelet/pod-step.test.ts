@@ -26,7 +26,7 @@ function play(pod, rules = [], steps = 4, { from = 0, ...admission } = {}) {
       const before = { ...pod };
       pod.status = JSON.parse(JSON.stringify(podStatus(pod, step.containerState, NETWORK, now, admission)));
       if (hasMovedOn(before, pod)) since = now;
-      runStates.push(`${step.containerState.warming?.length ? 'warming' : step.containerState.name}@${now}`);
+      runStates.push(`${step.containerState.unready?.length ? 'warming' : step.containerState.name}@${now}`);
     }
   }
   return runStates;

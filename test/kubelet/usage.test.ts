@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compileUsage, countSharers, formatUsage } from '../../src/kubelet/addons/usage.js';
+import { compileUsage, countReadyReplicas, formatUsage } from '../../src/kubelet/addons/usage.js';
 import { configOf } from '../../src/library/config.js';
 
 const containers = [{ name: 'app', resources: { requests: { cpu: '2' } } }, { name: 'proxy' }];
@@ -17,9 +17,9 @@ const podOf = (uid, annotations = {}, { hash = 'a', ready = 'True', owner = 'web
 });
 
 function cpuOf(pods, rules = [], onProblem = undefined) {
-  const [usageOf, sharersOf] = [compileUsage(rules, onProblem), countSharers(pods)];
+  const [usageOf, readyReplicasOf] = [compileUsage(rules, onProblem), countReadyReplicas(pods)];
   return pods.map((pod) =>
-    usageOf(pod, sharersOf(pod))
+    usageOf(pod, readyReplicasOf(pod))
       .map(({ usage }) => formatUsage(usage).cpu)
       .join(' '),
   );

@@ -11,8 +11,8 @@ const ended = (phase) => ({ phase, isReady: false, requests: undefined });
 // The histogram has three digits.
 const about = (seconds) => expect.closeTo(seconds, 2);
 
-function recording({ narrowing = {}, before = () => {}, ...options } = {}) {
-  const recorder = new Recorder(narrowing);
+function recording({ filter = {}, before = () => {}, ...options } = {}) {
+  const recorder = new Recorder(filter);
   const told = history([recorder]);
   told.node(0, 'a', { allocatable: cores(10, { pods: 10 }) });
   before(told);
@@ -329,7 +329,7 @@ describe('workloads', () => {
 
   test('a namespace and a selector narrow the pods, and the workloads to theirs', () => {
     const { pod, workload, job, end } = recording({
-      narrowing: { namespace: 'x', selector: 'app=web' },
+      filter: { namespace: 'x', selector: 'app=web' },
       before: whole,
     });
     const [labels, requests] = [{ app: 'web' }, cores(1)];

@@ -7,7 +7,7 @@ import { type Fields, groupBy } from '../../maps.js';
 import type { PodContext } from '../context.js';
 import { compileByFleet } from '../pod/lifecycle.js';
 import type { Route } from './endpoint.js';
-import { compileUsage, countSharers, formatUsage, type Usage, type UsageOf } from './usage.js';
+import { compileUsage, countReadyReplicas, formatUsage, type Usage, type UsageOf } from './usage.js';
 
 const API_VERSION = 'metrics.k8s.io/v1beta1';
 const PATH =
@@ -52,8 +52,8 @@ export function metricsRoute({ nodes, pods, config, activity }: PodContext): Rou
       .filter(
         ({ spec, status }) => status?.phase === 'Running' && isServing(nodes.cache.get(spec?.nodeName ?? '')),
       );
-    const sharersOf = countSharers(alive);
-    return { pods: alive, containersOf: (pod) => usageOf(pod, sharersOf(pod)) };
+    const readyReplicasOf = countReadyReplicas(alive);
+    return { pods: alive, containersOf: (pod) => usageOf(pod, readyReplicasOf(pod)) };
   }
 
   function podSamples(namespace: string | undefined, isWanted: (metadata: Metadata) => boolean): Sample[] {

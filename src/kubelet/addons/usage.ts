@@ -15,8 +15,8 @@ const LOAD_ANNOTATION = 'fake-nodes/load-cpu';
 
 const IDLE: Usage = { cpu: 0.001, memory: MiB };
 
-/** What each running container of a pod uses. `sharers` counts the pods that bear its workload's load, if it is one of them. */
-export type UsageOf = (pod: LivePod, sharers: number | undefined) => { name: string; usage: Usage }[];
+/** What each running container of a pod uses. `readyReplicas` counts the pods that bear its workload's load, if it is one of them. */
+export type UsageOf = (pod: LivePod, readyReplicas: number | undefined) => { name: string; usage: Usage }[];
 
 export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string) => void): UsageOf {
   const ruleOf = compileRules(rules, ({ usage = {} }) => ({
@@ -33,7 +33,7 @@ export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string
     }
   };
 
-  return (pod, sharers) => {
+  return (pod, readyReplicas) => {
     const rule = ruleOf(pod);
     const usual = ({ resources }: Container, resource: keyof Usage): number => {
       const [stated, request] = [rule?.[resource], resources?.requests?.[resource]];
@@ -44,10 +44,10 @@ export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string
         (typeof ruled === 'number' ? ruled : IDLE[resource])
       );
     };
-    const load = sharers === undefined ? undefined : annotated(pod, LOAD_ANNOTATION);
+    const load = readyReplicas === undefined ? undefined : annotated(pod, LOAD_ANNOTATION);
     const cpuOf = (container: Container): number => {
       if (load === undefined) return usual(container, 'cpu');
-      return container === pod.spec?.containers[0] ? load / (sharers ?? 1) : 0;
+      return container === pod.spec?.containers[0] ? load / (readyReplicas ?? 1) : 0;
     };
     return lastingContainers(pod)
       .filter(({ name }) => statusOf(pod, name)?.state?.running)
@@ -59,7 +59,7 @@ export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string
 }
 
 /** Gives the function that counts the Ready pods of a pod's workload, among these. A pod that is not Ready has no share. */
-export function countSharers(pods: LivePod[]): (pod: LivePod) => number | undefined {
+export function countReadyReplicas(pods: LivePod[]): (pod: LivePod) => number | undefined {
   const serves = (pod: LivePod): boolean => isReady(pod) && !pod.metadata.deletionTimestamp;
   const workloadFor = ({ metadata }: LivePod): string =>
     workloadOf(metadata) ??

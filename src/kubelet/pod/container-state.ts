@@ -12,8 +12,8 @@ export interface Cause {
 export type ContainerState =
   | { name: 'rejected'; cause: Cause }
   | { name: 'creating'; hold?: Cause }
-  /** `warming` names the containers that are not ready yet. */
-  | { name: 'running'; warming: string[] }
+  /** `unready` names the containers that are not ready yet. */
+  | { name: 'running'; unready: string[] }
   /** The pause between an exit and a restart. */
   | { name: 'backOff'; exit: Exit; delayMs: number }
   | { name: 'finished'; exit: Exit; cause?: Cause };

@@ -62,8 +62,8 @@ export function containerStatus(
       return {
         ...idle,
         lastState: isReplaced || before?.state?.terminated ? ended(SUCCESS) : before?.lastState,
-        ready: !containerState.warming.includes(name),
-        started: !(container.startupProbe && containerState.warming.includes(name)),
+        ready: !containerState.unready.includes(name),
+        started: !(container.startupProbe && containerState.unready.includes(name)),
         state: { running: { startedAt: starts ? time : startedAt } },
       };
     case 'backOff': {

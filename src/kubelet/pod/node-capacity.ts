@@ -12,7 +12,7 @@ export interface Shortage {
 }
 
 /** What is left of a sum of fractions, once all are taken off again. */
-const DUST = 1e-6;
+const EPSILON = 1e-6;
 
 /** How much of each node the pods that it has admitted take. */
 export class NodeCapacity {
@@ -43,7 +43,7 @@ export class NodeCapacity {
         allocatable[resource],
       ];
       const used = (this.#used.get(node.metadata.name)?.[resource] ?? 0) - own;
-      if (requested > own && used + requested > capacity + DUST)
+      if (requested > own && used + requested > capacity + EPSILON)
         return { resource, requested, used, capacity };
     }
     return undefined;

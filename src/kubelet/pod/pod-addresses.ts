@@ -108,7 +108,7 @@ export class UpperAddresses {
 }
 
 /** No cluster has this many pods. */
-const INEXHAUSTIBLE = 2 ** 19;
+const MAX_PODS = 2 ** 19;
 
 /**
  * Gives the test of whether `UpperAddresses` has the upper half of a node's ranges to itself. `run` goes there once the
@@ -131,7 +131,7 @@ export function findUncontestedRanges(
   for (const claim of claims.values()) {
     const outer = outermostAround(claim.range);
     if (outer && outer !== claim) claim.isContested = outer.isContested = true;
-    if (Math.min(claim.slots, INEXHAUSTIBLE) > halfOf(claim.range)) claim.isContested = true;
+    if (Math.min(claim.slots, MAX_PODS) > halfOf(claim.range)) claim.isContested = true;
   }
   return (node) => rangesOf(node).every((range) => !claimOf(range).isContested);
 }

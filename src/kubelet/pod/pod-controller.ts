@@ -30,7 +30,7 @@ export class PodController {
   readonly strays = new Set<string>();
   readonly #context: PodContext;
   readonly #network: NetworkPlugin;
-  readonly #staging: StagedKinds | undefined;
+  readonly #staged: StagedKinds | undefined;
   readonly #timingsOf: (pod: LivePod) => PodTimings;
   readonly #admission: PodAdmission | undefined;
   readonly #admitsAll: (pod: LivePod) => boolean | undefined;
@@ -38,7 +38,7 @@ export class PodController {
   /** When each pod's present state began. */
   readonly #since = new Map<string, number>();
 
-  constructor(context: PodContext, network: NetworkPlugin, mounts?: Mounts, staging?: StagedKinds) {
+  constructor(context: PodContext, network: NetworkPlugin, mounts?: Mounts, staged?: StagedKinds) {
     const { nodes, pods, config } = context;
     this.#context = context;
     this.#timingsOf = compileByFleet(config, nodes.cache, ({ lifecycle }) => compileLifecycle(lifecycle));
@@ -52,9 +52,9 @@ export class PodController {
     this.#queue = new WorkQueue(context, 'updating a pod', (key) => this.#reconcile(key));
     const retry = this.#queue.add;
     this.#network = network;
-    network.onVacancy(retry);
-    this.#staging = staging;
-    staging?.onChange(() => [...pods.cache.keys()].forEach(retry));
+    network.onAddressFreed(retry);
+    this.#staged = staged;
+    staged?.onChange(() => [...pods.cache.keys()].forEach(retry));
     // Admission subscribes first, so no room is handed out until all that is held is known.
     this.#admission = config.admitAll && !config.byFleet ? undefined : new PodAdmission(pods, retry);
     this.#mounts = mounts;
@@ -93,7 +93,7 @@ export class PodController {
     }
 
     const isOursToReport = !scope.disregards(pod.metadata);
-    if (isOursToReport && this.#staging?.governs(PODS)) {
+    if (isOursToReport && this.#staged?.governs(PODS)) {
       // No Stage knows of `fail`, so none would undo it.
       const status = readyAgainStatus(pod, this.#context.clock.now());
       if (status)
@@ -103,7 +103,7 @@ export class PodController {
       return undefined;
     }
     const timings = this.#timingsOf(pod);
-    const admission = isOursToReport ? await this.#clear(pod, node, timings) : {};
+    const admission = isOursToReport ? await this.#admit(pod, node, timings) : {};
     const now = this.#context.clock.now();
     const step = nextPodStep({ pod, timings, since: this.#since.get(key) ?? now, now, ...admission });
     if (!step || step.type === 'wait') return step?.until;
@@ -119,7 +119,7 @@ export class PodController {
     return undefined;
   }
 
-  async #clear(pod: LivePod, node: LiveNode, timings: PodTimings): Promise<AdmissionResult> {
+  async #admit(pod: LivePod, node: LiveNode, timings: PodTimings): Promise<AdmissionResult> {
     let admission = this.#admitsAll(pod) ? undefined : this.#admission?.review(pod, node);
     if (admission?.rejection) {
       // A rejection is final, and the watch of nodes may not show yet that this one has grown.

@@ -40,7 +40,7 @@ export class NetworkPlugin {
   }
 
   /** `retry` gets each waiting pod when an address is free again. */
-  onVacancy(retry: (key: string) => void): void {
+  onAddressFreed(retry: (key: string) => void): void {
     this.#retries.push(retry);
   }
 

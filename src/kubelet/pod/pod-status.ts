@@ -97,7 +97,7 @@ function initStatus(
 
 /** Sidecars and ephemeral containers run for as long as the pod does, and do not crash with it. */
 function besideMain(containerState: ContainerState): ContainerState {
-  if (containerState.name === 'backOff') return { name: 'running', warming: [] };
+  if (containerState.name === 'backOff') return { name: 'running', unready: [] };
   return containerState.name === 'finished' && hasStarted(containerState)
     ? { name: 'finished', exit: SUCCESS }
     : containerState;
@@ -150,7 +150,7 @@ function unreadiness({ spec }: LivePod, containerState: ContainerState): Partial
     return { reason: containerState.exit.exitCode ? 'PodFailed' : 'PodCompleted' };
   const names =
     containerState.name === 'running'
-      ? containerState.warming
+      ? containerState.unready
       : (spec?.containers.map(({ name }) => name) ?? []);
   if (names.length === 0) return undefined;
   return { reason: 'ContainersNotReady', message: `containers with unready status: [${names.join(' ')}]` };

@@ -33,16 +33,14 @@ const OVERDUE: Cause = {
 };
 
 /** The step that moves a pod on, or nothing when it is where it should be. */
-export function nextPodStep(situation: PodSnapshot): PodStep | undefined {
-  const { pod, now } = situation;
+export function nextPodStep(snapshot: PodSnapshot): PodStep | undefined {
+  const { pod, now } = snapshot;
   const state = stateOf(pod);
   if (state === 'finished') return undefined;
-  const moves =
-    state === 'terminating'
-      ? NEXT_CHANGES[state](situation)
-      : [expiry(pod), ...NEXT_CHANGES[state](situation)];
+  const changes =
+    state === 'terminating' ? NEXT_CHANGES[state](snapshot) : [expiry(pod), ...NEXT_CHANGES[state](snapshot)];
   // What fell due first holds, however late it is looked at.
-  const [next] = moves.sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
+  const [next] = changes.sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
   if (!next || next.at === Infinity) return undefined;
   if (next.at > now) return { type: 'wait', until: next.at };
   return next.to === 'gone' ? { type: 'remove' } : { type: 'report', containerState: next.to };
@@ -56,41 +54,41 @@ interface PendingChange {
 
 const NEXT_CHANGES: Record<
   'pending' | 'running' | 'backOff' | 'terminating',
-  (situation: PodSnapshot) => PendingChange[]
+  (snapshot: PodSnapshot) => PendingChange[]
 > = {
-  pending(situation) {
-    const { pod, timings, since, now, rejection, hold } = situation;
+  pending(snapshot) {
+    const { pod, timings, since, now, rejection, hold } = snapshot;
     if (rejection) return [{ at: now, to: { name: 'rejected', cause: rejection } }];
-    const start = { at: hold ? Infinity : since + timings.startDelay, to: running(situation, 0) };
+    const start = { at: hold ? Infinity : since + timings.startDelay, to: running(snapshot, 0) };
     const isReported =
       pod.status?.startTime && pod.status.containerStatuses?.[0]?.state?.waiting?.message === hold?.message;
     return isReported || start.at <= now ? [start] : [{ at: now, to: { name: 'creating', hold } }];
   },
 
-  running(situation) {
-    const { pod, timings, since, now } = situation;
+  running(snapshot) {
+    const { pod, timings, since, now } = snapshot;
     const { exit } = timings;
     const restarts = alwaysRestarts(pod) || (pod.spec?.restartPolicy === 'OnFailure' && exit !== SUCCESS);
     const delayMs = nextBackOffMs(pod.status?.containerStatuses?.[0], now);
-    const present = running(situation, now - since);
-    const warming = lastingContainers(pod).filter(({ name }) => present.warming.includes(name));
-    const readyAt = since + Math.min(...warming.map(timings.readyDelay));
+    const present = running(snapshot, now - since);
+    const unready = lastingContainers(pod).filter(({ name }) => present.unready.includes(name));
+    const readyAt = since + Math.min(...unready.map(timings.readyDelay));
     return [
       {
         at: since + timings.runTime,
         to: restarts ? { name: 'backOff', exit, delayMs } : { name: 'finished', exit },
       },
-      { at: isStale(situation, present.warming) ? now : readyAt, to: present },
+      { at: isStale(snapshot, present.unready) ? now : readyAt, to: present },
     ];
   },
 
-  backOff(situation) {
-    const { pod, since } = situation;
+  backOff(snapshot) {
+    const { pod, since } = snapshot;
     const hasNewImage = pod.spec?.containers.some(({ name, image }) => statusOf(pod, name)?.image !== image);
     return [
       {
         at: since + (hasNewImage ? 0 : backOffMsOf(pod.status?.containerStatuses?.[0])),
-        to: running(situation, 0),
+        to: running(snapshot, 0),
       },
     ];
   },
@@ -123,32 +121,32 @@ function running(
   { pod, timings, resizeRefusal }: PodSnapshot,
   ageMs: number,
 ): ContainerState & { name: 'running' } {
-  const isWarming = (container: Container): boolean => {
+  const isUnready = (container: Container): boolean => {
     const status = statusOf(pod, container.name);
     if (mustReplace(container, status, resizeRefusal !== undefined)) return timings.readyDelay(container) > 0;
     return !status?.ready && timings.readyDelay(container) > ageMs;
   };
   return {
     name: 'running',
-    warming: lastingContainers(pod)
-      .filter(isWarming)
+    unready: lastingContainers(pod)
+      .filter(isUnready)
       .map(({ name }) => name),
   };
 }
 
 /** After an outage, or a change of the spec, of a readiness gate or of the node's room. */
-function isStale({ pod, resizeRefusal }: PodSnapshot, warming: string[]): boolean {
+function isStale({ pod, resizeRefusal }: PodSnapshot, unready: string[]): boolean {
   const { generation } = pod.metadata;
   // An older server does not store it.
   const { observedGeneration = generation, conditions } = pod.status ?? {};
-  const isWarm = warming.length === 0;
+  const areAllReady = unready.length === 0;
   return (
     observedGeneration !== generation ||
-    isReady(pod) !== (isWarm && gatesAreOpen(pod)) ||
-    (conditionOf(pod, 'ContainersReady') === 'True') !== isWarm ||
+    isReady(pod) !== (areAllReady && gatesAreOpen(pod)) ||
+    (conditionOf(pod, 'ContainersReady') === 'True') !== areAllReady ||
     lastingContainers(pod).some(({ name, image }) => {
       const status = statusOf(pod, name);
-      return !status || status.image !== image || status.ready === warming.includes(name);
+      return !status || status.image !== image || status.ready === unready.includes(name);
     }) ||
     (pod.spec?.ephemeralContainers?.some(({ name }) => !statusOf(pod, name)) ?? false) ||
     conditions?.find(({ type }) => type === RESIZE_PENDING)?.reason !== resizeRefusal?.reason ||

@@ -42,7 +42,7 @@ export class ObservedCluster {
     return key.startsWith(this.#prefix) && (!this.#selector || this.#chosen.has(id));
   }
 
-  active(transition: Transition): StateChange {
+  apply(transition: Transition): StateChange {
     const workloads = this.replicas.follow(transition);
     const pod = transition.type === 'pod' ? this.#narrow(transition) : undefined;
     if (pod ?? transition.type === 'node') this.nodeAllocation.add(pod ?? transition);

@@ -10,25 +10,25 @@ interface NodeUsage {
 }
 
 /** What is left of a sum of fractions, once all are taken off again. */
-const DUST = 1e-6;
+const EPSILON = 1e-6;
 
 /** The nodes, and what the pods on them ask for. */
 export class NodeAllocation implements Fold {
   nodes = 0;
   /** By the node's name. A pod may be seen before its node, or outlive it. */
-  readonly #places = new Map<string, NodeUsage>();
+  readonly #usages = new Map<string, NodeUsage>();
   /** Both are of Ready nodes only. */
   readonly #allocatable = new Map<string, number>();
   readonly #requested = new Map<string, number>();
 
   get used(): number {
-    return [...this.#places.values()].filter(({ node, boundPods }) => node && boundPods > 0).length;
+    return [...this.#usages.values()].filter(({ node, boundPods }) => node && boundPods > 0).length;
   }
 
   /** Requests ÷ allocatable, for each resource that was seen. Nothing, while no Ready node has any. */
   *shares(): Generator<[string, number | undefined]> {
     for (const [name, room] of this.#allocatable)
-      yield [name, room > DUST ? Math.max(0, this.#requested.get(name) ?? 0) / room : undefined];
+      yield [name, room > EPSILON ? Math.max(0, this.#requested.get(name) ?? 0) / room : undefined];
   }
 
   add(transition: Transition): void {
@@ -37,10 +37,10 @@ export class NodeAllocation implements Fold {
       this.#countPod(transition.now, 1);
     }
     if (transition.type !== 'node') return;
-    this.#change(transition.key, (place) => {
-      this.#countNode(place, -1);
-      place.node = transition.now;
-      this.#countNode(place, 1);
+    this.#change(transition.key, (usage) => {
+      this.#countNode(usage, -1);
+      usage.node = transition.now;
+      this.#countNode(usage, 1);
     });
   }
 
@@ -53,18 +53,18 @@ export class NodeAllocation implements Fold {
 
   #countPod({ nodeName, requests, owner }: Partial<PodState> = {}, sign: number): void {
     if (!nodeName || !requests) return;
-    this.#change(nodeName, (place) => {
-      addTo(place.requested, Object.entries(requests), sign);
-      if (place.node?.isReady) addTo(this.#requested, Object.entries(requests), sign);
-      if (owner?.kind !== 'DaemonSet') place.boundPods += sign;
+    this.#change(nodeName, (usage) => {
+      addTo(usage.requested, Object.entries(requests), sign);
+      if (usage.node?.isReady) addTo(this.#requested, Object.entries(requests), sign);
+      if (owner?.kind !== 'DaemonSet') usage.boundPods += sign;
     });
   }
 
-  #change(name: string, change: (place: NodeUsage) => void): void {
-    const place = this.#places.get(name) ?? { requested: new Map<string, number>(), boundPods: 0 };
-    change(place);
-    if (place.node ?? place.requested.get('pods')) this.#places.set(name, place);
-    else this.#places.delete(name);
+  #change(name: string, change: (usage: NodeUsage) => void): void {
+    const usage = this.#usages.get(name) ?? { requested: new Map<string, number>(), boundPods: 0 };
+    change(usage);
+    if (usage.node ?? usage.requested.get('pods')) this.#usages.set(name, usage);
+    else this.#usages.delete(name);
   }
 }
 

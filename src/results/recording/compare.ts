@@ -9,7 +9,7 @@ export interface RunGroup {
   runs: Recording[];
 }
 
-/** One figure, across the sides. */
+/** One figure, across the groups. */
 export interface Comparison {
   path: string;
   /** By label. Null where a side lacks the figure in some run. */
@@ -35,8 +35,8 @@ export function groupRuns(recordings: Recording[]): RunGroup[] {
 }
 
 /** Every figure that any side has. Runs that ended early are left out. */
-export function compare(sides: RunGroup[]): Comparison[] {
-  const figures = sides.map(({ label, runs }) => ({
+export function compare(groups: RunGroup[]): Comparison[] {
+  const figures = groups.map(({ label, runs }) => ({
     label,
     runs: runs.filter(({ stopped }) => stopped === undefined).map(({ metrics }) => figuresOf(metrics)),
   }));

@@ -28,10 +28,10 @@ export function presentRecordings(recordings: Recording[]): Presentation {
 }
 
 function chartsOf(recordings: Recording[]): Chart[] {
-  const sides = groupRuns(recordings);
+  const groups = groupRuns(recordings);
   const isAlone = recordings.length === 1;
   const lines = (name: string, curveOf: (recording: Recording) => Curve | undefined): Chart['series'] =>
-    sides.flatMap(({ label, runs }) =>
+    groups.flatMap(({ label, runs }) =>
       runs.map((run) => ({ label: isAlone ? name : label, points: curveOf(run) ?? [] })),
     );
   const until = recordings.reduce((most, { metrics }) => Math.max(most, metrics.seconds), 0);

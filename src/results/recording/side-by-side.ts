@@ -26,12 +26,12 @@ const SHOWN = [
 
 /** Several recordings: who wins on what, and the table behind that. */
 export function sideBySide(
-  sides: RunGroup[],
+  groups: RunGroup[],
   comparisons: Comparison[],
 ): { verdict: Verdict; details: Section[] } {
   // The expectations say what a scenario is about, so their figures lead.
   const expected = new Set(
-    sides.flatMap(({ runs }) =>
+    groups.flatMap(({ runs }) =>
       runs.flatMap(({ expectations }) =>
         expectations.map(({ expectation }) => parseExpectation(expectation).path),
       ),
@@ -39,17 +39,17 @@ export function sideBySide(
   );
   const usual = SHOWN.flatMap((pattern) =>
     comparisons
-      .filter((comparison) => pattern.test(comparison.path) && hasSomethingToTell(comparison, sides))
+      .filter((comparison) => pattern.test(comparison.path) && hasSomethingToTell(comparison, groups))
       .toSorted((a, b) => Number(a.outcome === 'same') - Number(b.outcome === 'same'))
       .slice(0, MAX_ROWS),
   );
   const shown = [...new Set([...comparisons.filter(({ path }) => expected.has(path)), ...usual])];
-  const isComparison = sides.length > 1;
+  const isComparison = groups.length > 1;
   const table = {
-    head: ['FIGURE', ...sides.map(({ label }) => label), ...(isComparison ? ['BETTER'] : [])],
+    head: ['FIGURE', ...groups.map(({ label }) => label), ...(isComparison ? ['BETTER'] : [])],
     rows: shown.map(({ path, sides: spreads, outcome, winner }) => [
       path,
-      ...sides.map(({ label }) => formatSpread(path, spreads[label])),
+      ...groups.map(({ label }) => formatSpread(path, spreads[label])),
       ...(isComparison
         ? [winner ?? { same: '(same)', 'within spread': '(within spread)' }[outcome as string] ?? '-']
         : []),
@@ -58,22 +58,22 @@ export function sideBySide(
   const evidence = [
     ...shown
       .filter(({ winner }) => winner !== undefined)
-      .map((comparison) => describeComparison(comparison, sides)),
-    ...sides.flatMap(troubleOf),
+      .map((comparison) => describeComparison(comparison, groups)),
+    ...groups.flatMap(troubleOf),
   ];
   const section = { heading: 'Side by side', setup: 'Medians, with the range of the runs.', table };
-  return { verdict: { text: conclude(sides, shown), evidence }, details: shown.length > 0 ? [section] : [] };
+  return { verdict: { text: conclude(groups, shown), evidence }, details: shown.length > 0 ? [section] : [] };
 }
 
-function conclude(sides: RunGroup[], shown: Comparison[]): string {
-  const counts = sides.map(({ runs }) => runs.filter(({ stopped }) => stopped === undefined).length);
-  const empty = sides[counts.indexOf(0)];
+function conclude(groups: RunGroup[], shown: Comparison[]): string {
+  const counts = groups.map(({ runs }) => runs.filter(({ stopped }) => stopped === undefined).length);
+  const empty = groups[counts.indexOf(0)];
   if (empty) return `No winner: ${empty.label} has no run that got to its end.`;
-  if (sides.length === 1) return `${plural(counts[0] ?? 0, 'run')} of ${sides[0]?.label ?? ''}.`;
+  if (groups.length === 1) return `${plural(counts[0] ?? 0, 'run')} of ${groups[0]?.label ?? ''}.`;
   if (shown.every(({ outcome }) => outcome === 'same')) return 'No winner: every figure is the same.';
   if (counts.includes(1)) {
     const first = shown.find(({ outcome }) => outcome === 'one run');
-    return `${first ? `${describeComparison(first, sides)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with 3 runs of each.`;
+    return `${first ? `${describeComparison(first, groups)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with 3 runs of each.`;
   }
   const wins = groupBy(
     shown.filter(({ winner }) => winner !== undefined),
@@ -94,17 +94,17 @@ function conclude(sides: RunGroup[], shown: Comparison[]): string {
 }
 
 /** A figure that is 0 everywhere is left out, and so is a split that has one part. */
-function hasSomethingToTell({ path, sides: spreads }: Comparison, sides: RunGroup[]): boolean {
+function hasSomethingToTell({ path, sides: spreads }: Comparison, groups: RunGroup[]): boolean {
   const isSplit = ({ metrics }: Recording): boolean =>
     Object.entries(metrics.by).some(
       ([name, values]) => path.startsWith(`by.${name}.`) && Object.keys(values).length > 1,
     );
-  if (path.startsWith('by.') && !sides.some(({ runs }) => runs.some(isSplit))) return false;
+  if (path.startsWith('by.') && !groups.some(({ runs }) => runs.some(isSplit))) return false;
   return path === 'pods.pending' || Object.values(spreads).some((spread) => spread?.max !== 0);
 }
 
-function describeComparison({ path, sides: spreads }: Comparison, sides: RunGroup[]): string {
-  return `${path} is ${sides.map(({ label }) => `${formatSpread(path, spreads[label])} with ${label}`).join(', and ')}`;
+function describeComparison({ path, sides: spreads }: Comparison, groups: RunGroup[]): string {
+  return `${path} is ${groups.map(({ label }) => `${formatSpread(path, spreads[label])} with ${label}`).join(', and ')}`;
 }
 
 function formatSpread(path: string, spread: Spread | null | undefined): string {

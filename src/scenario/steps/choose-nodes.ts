@@ -28,7 +28,7 @@ export function chooseNodes(
   const nodes = plannedGroups.flatMap(({ members, fleet }) =>
     members.map((node) => ({
       node,
-      lot: seededFraction(fleet.seed, plannedName(node)),
+      draw: seededFraction(fleet.seed, plannedName(node)),
       labels: (zones ?? selector) ? node.group.objectAt(node.index).metadata.labels : undefined,
     })),
   );
@@ -49,7 +49,7 @@ export function chooseNodes(
       `this chooses ${wanted || 'none'} of ${plural(candidates.length, noun)} that match by then`,
     );
   return candidates
-    .sort((a, b) => a.lot - b.lot)
+    .sort((a, b) => a.draw - b.draw)
     .slice(0, wanted)
     .map(({ node }) => node);
 }

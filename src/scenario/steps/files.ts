@@ -29,8 +29,8 @@ export async function applyStep(file: string, planning: PlanContext): Promise<St
         if (hasNodes(fleet)) await context.confirmKubelet(fleet.name);
         return;
       }
-      const move = await prepareSingleWrites(context.connection, fleet, writingIn(context));
-      for (const group of fleet.groups) await move(allOf('apply', group));
+      const write = await prepareSingleWrites(context.connection, fleet, writingIn(context));
+      for (const group of fleet.groups) await write(allOf('apply', group));
     },
   };
 }
@@ -58,11 +58,11 @@ export async function deleteStep(file: string, planning: PlanContext): Promise<S
         );
         return;
       }
-      const move = await prepareSingleWrites(context.connection, fleet, {
+      const write = await prepareSingleWrites(context.connection, fleet, {
         ...writingIn(context),
         onlyToDelete: true,
       });
-      for (const group of fleet.groups.toReversed()) await move(allOf('delete', group));
+      for (const group of fleet.groups.toReversed()) await write(allOf('delete', group));
     },
   };
 }
@@ -79,10 +79,10 @@ async function readContents(
     const { groups, prerequisites } = manifestGroups(manifests, own, (warning) => warnings.push(warning));
     return { fleet: { name: own.name, groups, givenPrerequisites: prerequisites, warnings } };
   }
-  const stranger = manifests.find(({ fields }) => fields.kind !== 'Fleet');
-  if (stranger)
+  const otherKind = manifests.find(({ fields }) => fields.kind !== 'Fleet');
+  if (otherKind)
     throw new InputError(
-      `${stranger.place}: a step's file holds a Fleet, or plain manifests, and nothing beside. Move this ${String(stranger.fields.kind)} out`,
+      `${otherKind.place}: a step's file holds a Fleet, or plain manifests, and nothing beside. Move this ${String(otherKind.fields.kind)} out`,
     );
   const spec = await applyOverrides((await loadConfig([pathOf(file)])).fleet ?? own, { values });
   valueReaders.push(...groupSpecsOf(spec));

@@ -77,9 +77,9 @@ export function churnStep(churn: NonNullable<StepFields['churn']>, { planned }: 
   return {
     what: `churn ${formatCount(each)} of ${churn.group} every ${churn.every}`,
     async perform(context) {
-      const move = await singleWriterFor(context, members);
+      const write = await singleWriterFor(context, members);
       const end = performance.now() + forMs;
-      const lag = await move(schedule());
+      const lag = await write(schedule());
       await pause(Math.max(0, end - performance.now()), context.signal);
       return lagOf(lag);
     },

@@ -95,13 +95,13 @@ export async function rollStep(
     what: `roll ${plural(chosen.size, 'node')}`,
     async perform(context) {
       for (const { old, fresh } of pools) {
-        const move = await singleWriterFor(context, fresh);
+        const write = await singleWriterFor(context, fresh);
         for (let first = 0; first < old.length; first += surge) {
           const [going, coming] = [old.slice(first, first + surge), fresh.slice(first, first + surge)];
-          await move(writesOf('apply', coming));
+          await write(writesOf('apply', coming));
           await waitUntilClear(context, () => context.conditions.unreadyAmong(coming.map(plannedName)));
           await drain(context, going);
-          await move(writesOf('delete', going));
+          await write(writesOf('delete', going));
         }
       }
     },

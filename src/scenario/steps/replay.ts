@@ -50,8 +50,8 @@ export async function replayStep(
   return {
     what: `replay ${plural(group.count, kind)}`,
     async perform(context) {
-      const move = await singleWriterFor(context, [{ fleet: fleet.name, group, index: 0 }]);
-      return lagOf(await move(schedule.map((write) => ({ ...write, group }))));
+      const write = await singleWriterFor(context, [{ fleet: fleet.name, group, index: 0 }]);
+      return lagOf(await write(schedule.map((write) => ({ ...write, group }))));
     },
   };
 }

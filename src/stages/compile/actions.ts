@@ -30,12 +30,12 @@ export type StagePatch =
 export function compileActions(
   spec: StageSpec,
   { apiVersion, kind }: ResourceRef,
-  spot: FieldLocation,
+  location: FieldLocation,
 ): Action[] {
   const functions = functionsFor(apiVersion, kind);
   const usual = apiVersion === 'v1' && (kind === 'Pod' || kind === 'Node') ? 'strategic' : 'merge';
   return stepsOf(spec).map(({ event, finalizers, patch, apply, template }): Action => {
-    const here = spot.in(...template);
+    const here = location.in(...template);
     if (event) return { type: 'event', event: { type: 'Normal', reason: '', message: '', ...event } };
     if (finalizers) return finalizersAction(finalizers);
     if (patch)
@@ -60,16 +60,16 @@ function finalizersAction({ add = [], remove = [], empty }: NonNullable<StageSte
 function patchAction(
   { type, root, subresource, impersonation }: NonNullable<StageStep['patch']>,
   render: Render,
-  spot: FieldLocation,
+  location: FieldLocation,
 ): PatchAction {
   const toPatch = (data: unknown): StagePatch => {
     if (type !== 'json') {
       const body = root ? { [root]: data } : data;
       if (isFields(body)) return { type: type ?? 'merge', body };
-      throw spot.error('expected the template to print a map. For a list of operations, set type: json');
+      throw location.error('expected the template to print a map. For a list of operations, set type: json');
     }
     if (!Array.isArray(data) || !data.every(isOperation))
-      throw spot.error('expected the template to print a list of operations, each with op and path');
+      throw location.error('expected the template to print a list of operations, each with op and path');
     return { type, body: data.map((item) => ({ ...item, path: root ? `/${root}${item.path}` : item.path })) };
   };
   return {
@@ -91,7 +91,7 @@ function isOperation(value: unknown): value is { op: string; path: string } {
 function applyAction(
   { type = 'apply', subresource, impersonation }: NonNullable<StageStep['apply']>,
   render: Render,
-  spot: FieldLocation,
+  location: FieldLocation,
 ): ApplyAction {
   return {
     type: 'apply',
@@ -104,7 +104,9 @@ function applyAction(
       const { apiVersion, kind, metadata } = fieldsOf(data);
       const { name } = fieldsOf(metadata);
       if (typeof apiVersion !== 'string' || typeof kind !== 'string' || typeof name !== 'string')
-        throw spot.error('expected the template to print an object with apiVersion, kind and metadata.name');
+        throw location.error(
+          'expected the template to print an object with apiVersion, kind and metadata.name',
+        );
       objectName(name);
       return data as KubeObject;
     },

@@ -62,9 +62,9 @@ export type Weigh = (object: object, moment: CallContext) => number | undefined;
 
 export async function compileWeight(
   { weight = 0, weightFrom }: StageSpec,
-  spot: FieldLocation,
+  location: FieldLocation,
 ): Promise<Weigh> {
-  const source = await compileValueSource(weightFrom, spot.in('weightFrom'));
+  const source = await compileValueSource(weightFrom, location.in('weightFrom'));
   return (object, moment) => {
     const { language, value } = source(object, moment) ?? {};
     const number = language === 'jq' && typeof value === 'string' ? numberLiteral(value) : value;
@@ -78,14 +78,14 @@ export async function compileWeight(
 /** The shortest and the longest wait, in milliseconds. One that is over already is below 0. */
 export type Delay = (object: object, moment: CallContext) => [least: number, most: number];
 
-export async function compileDelay(delay: StageSpec['delay'] = {}, spot: FieldLocation): Promise<Delay> {
-  const durationFrom = await compileValueSource(delay.durationFrom, spot.in('durationFrom'));
-  const jitterFrom = await compileValueSource(delay.jitterDurationFrom, spot.in('jitterDurationFrom'));
+export async function compileDelay(delay: StageSpec['delay'] = {}, location: FieldLocation): Promise<Delay> {
+  const durationFrom = await compileValueSource(delay.durationFrom, location.in('durationFrom'));
+  const jitterFrom = await compileValueSource(delay.jitterDurationFrom, location.in('jitterDurationFrom'));
   return (object, moment) => {
-    const duration = read(durationFrom(object, moment), delay.durationMilliseconds ?? 0, moment, spot);
+    const duration = read(durationFrom(object, moment), delay.durationMilliseconds ?? 0, moment, location);
     if (duration === undefined) return [0, 0];
     const jitter =
-      read(jitterFrom(object, moment), delay.jitterDurationMilliseconds, moment, spot) ?? duration;
+      read(jitterFrom(object, moment), delay.jitterDurationMilliseconds, moment, location) ?? duration;
     return [Math.min(duration, jitter), jitter];
   };
 }
@@ -95,12 +95,12 @@ function read(
   found: ReturnType<ValueSource>,
   otherwise: number | undefined,
   { now }: CallContext,
-  spot: FieldLocation,
+  location: FieldLocation,
 ): number | undefined {
   const { language, value } = found ?? {};
   if (language === 'cel') {
     const ms = typeof value === 'number' ? value / 1e6 : typeof value === 'string' ? goDuration(value) : NaN;
-    if (!Number.isFinite(ms)) throw spot.error('the CEL expression gave no duration');
+    if (!Number.isFinite(ms)) throw location.error('the CEL expression gave no duration');
     return ms;
   }
   if (typeof value !== 'string') return otherwise;
@@ -117,18 +117,18 @@ export type ValueSource = (
 
 export async function compileValueSource(
   source: StageSpec['weightFrom'],
-  spot: FieldLocation,
+  location: FieldLocation,
 ): Promise<ValueSource> {
   const { cel, jq, expressionFrom } = source ?? {};
   if (cel) {
-    const program = await spot
+    const program = await location
       .in('cel', 'expression')
       .compile(async () => (await import('./cel.js')).compileCel(cel.expression));
     return (object, moment) => ({ language: 'cel', value: program(object, moment) });
   }
   const expression = jq?.expression ?? expressionFrom;
   if (!expression) return () => undefined;
-  const here = jq ? spot.in('jq', 'expression') : spot.in('expressionFrom');
+  const here = jq ? location.in('jq', 'expression') : location.in('expressionFrom');
   const query = await here.compile(() => compileJq(expression));
   return (object) => {
     const [value] = query(object);

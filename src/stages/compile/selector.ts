@@ -10,7 +10,7 @@ type Requirement = NonNullable<NonNullable<StageSpec['selector']>['matchExpressi
 
 export async function compileSelector(
   selector: StageSpec['selector'],
-  spot: FieldLocation,
+  location: FieldLocation,
 ): Promise<StageMatcher> {
   if (!selector) return () => false;
   const { matchLabels = {}, matchAnnotations = {}, matchExpressions = [] } = selector;
@@ -21,7 +21,7 @@ export async function compileSelector(
   // CEL comes last, as in kwok: it fails on a missing field, which an earlier test may rule out.
   const celTests: StageMatcher[] = [];
   for (const [index, { jq, cel, ...plain }] of matchExpressions.entries()) {
-    const here = spot.in('matchExpressions', index);
+    const here = location.in('matchExpressions', index);
     if ([jq, cel, plain.key].filter((form) => form !== undefined).length !== 1)
       throw here.error('expected just one of key, jq and cel');
     if (cel) celTests.push(await compileCelTest(cel.expression, here.in('cel', 'expression')));
@@ -38,24 +38,24 @@ function hasAll(wanted: TextMap): (present?: TextMap) => boolean {
 
 async function compileComparison(
   { key = '', operator, values = [] }: Requirement,
-  spot: FieldLocation,
+  location: FieldLocation,
 ): Promise<StageMatcher> {
-  if (!operator) throw spot.in('operator').error('missing');
+  if (!operator) throw location.in('operator').error('missing');
   const compares = operator === 'In' || operator === 'NotIn';
   if (compares !== values.length > 0)
-    throw spot.in('values').error(`${operator} ${compares ? 'needs some' : 'takes no'} values`);
-  const query = await spot.in('key').compile(() => compileJq(key));
+    throw location.in('values').error(`${operator} ${compares ? 'needs some' : 'takes no'} values`);
+  const query = await location.in('key').compile(() => compileJq(key));
   const counts = (output: unknown): boolean =>
     !compares || (['string', 'boolean', 'bigint'].includes(typeof output) && values.includes(String(output)));
   const isWanted = operator === 'In' || operator === 'Exists';
   return (object) => query(object).some(counts) === isWanted;
 }
 
-async function compileCelTest(expression: string, spot: FieldLocation): Promise<StageMatcher> {
-  const program = await spot.compile(async () => (await import('./cel.js')).compileCel(expression, true));
+async function compileCelTest(expression: string, location: FieldLocation): Promise<StageMatcher> {
+  const program = await location.compile(async () => (await import('./cel.js')).compileCel(expression, true));
   return (object, moment) => {
     const result = program(object, moment);
-    if (typeof result !== 'boolean') throw spot.error('the expression gave neither true nor false');
+    if (typeof result !== 'boolean') throw location.error('the expression gave neither true nor false');
     return result;
   };
 }

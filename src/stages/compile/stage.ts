@@ -19,15 +19,15 @@ export interface Stage {
 
 export async function compileStage(source: SourceDocument): Promise<Stage> {
   const { apiVersion, kind, metadata, spec } = validate(stageSchema, source);
-  const spot = new FieldLocation(source, ['spec']);
+  const location = new FieldLocation(source, ['spec']);
   const target = resourceRefOf(spec);
   return {
     name: metadata.name,
     target,
-    matches: await compileSelector(spec.selector, spot.in('selector')),
-    weigh: await compileWeight(spec, spot),
-    delay: await compileDelay(spec.delay, spot.in('delay')),
-    actions: compileActions(spec, target, spot),
+    matches: await compileSelector(spec.selector, location.in('selector')),
+    weigh: await compileWeight(spec, location),
+    delay: await compileDelay(spec.delay, location.in('delay')),
+    actions: compileActions(spec, target, location),
     document: { apiVersion, kind, metadata, spec },
   };
 }

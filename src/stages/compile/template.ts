@@ -26,7 +26,7 @@ export type Render = (object: object, context: TemplateContext) => unknown;
 export function compileStageTemplate(
   source: string,
   functions: Functions<TemplateContext>,
-  spot: FieldLocation,
+  location: FieldLocation,
 ): Render {
   const trimmed = source.trim();
   const located = <T>(action: () => T): T => {
@@ -34,7 +34,7 @@ export function compileStageTemplate(
       return action();
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error;
-      throw spot.errorIn(source, source.indexOf(trimmed) + error.offset, error.message);
+      throw location.errorIn(source, source.indexOf(trimmed) + error.offset, error.message);
     }
   };
   const template = located(() => compileGoTemplate(trimmed, functions));
@@ -43,7 +43,7 @@ export function compileStageTemplate(
     try {
       return readPrinted(printed);
     } catch (error) {
-      throw spot.error(`what the template printed is not valid YAML: ${messageOf(error)}`);
+      throw location.error(`what the template printed is not valid YAML: ${messageOf(error)}`);
     }
   };
 }

@@ -28,7 +28,7 @@ export function streakAfter(streak: number, delayMs: number): number {
 }
 
 /** The wait that is added to the last Stage of a streak. */
-export function brakeMs(streak: number): number {
+export function backOffMs(streak: number): number {
   const excess = streak - LONGEST_STREAK;
   return excess > 0 ? Math.min(FIRST_BRAKE_MS * 2 ** (excess - 1), HARDEST_BRAKE_MS) : 0;
 }

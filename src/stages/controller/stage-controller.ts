@@ -12,7 +12,7 @@ import { chooseStage } from '../compile/choice.js';
 import type { Stage } from '../compile/stage.js';
 import type { TemplateContext } from '../compile/template.js';
 import type { StageContext } from './context.js';
-import { brakeMs, streakAfter } from './loop-guard.js';
+import { backOffMs, streakAfter } from './loop-guard.js';
 import { runAction } from './run-action.js';
 import { StageReport } from './stage-report.js';
 
@@ -71,7 +71,7 @@ export class StageController<T extends { metadata: LiveMetadata }> {
   readonly #context: StageContext;
   readonly #kind: StagedObjects<T>;
   readonly #report: StageReport;
-  readonly #tracks = new Map<string, ObjectProgress<T>>();
+  readonly #progressByKey = new Map<string, ObjectProgress<T>>();
   /** The plays of objects that are gone, so that a new one of the same name does not meet the same fate for ever. */
   readonly #retired = new LRUCache<string, number>({ max: 2 ** 16 });
   #stages: readonly Stage[];
@@ -97,17 +97,17 @@ export class StageController<T extends { metadata: LiveMetadata }> {
 
   /** Looks at the object, if there is any call to. */
   notice(key: string): void {
-    if (this.#stages.length > 0 || this.#tracks.has(key)) this.queue.add(key);
+    if (this.#stages.length > 0 || this.#progressByKey.has(key)) this.queue.add(key);
   }
 
   #takeStages(stages: readonly Stage[]): void {
     if (stages.length === this.#stages.length && stages.every((stage, n) => stage === this.#stages[n]))
       return;
     this.#stages = stages;
-    for (const track of this.#tracks.values()) {
-      if (track.pending && !stages.includes(track.pending.stage)) track.pending = undefined;
+    for (const progress of this.#progressByKey.values()) {
+      if (progress.pending && !stages.includes(progress.pending.stage)) progress.pending = undefined;
       // What waits for a Stage that is still there keeps its time.
-      if (!track.pending) track.isStale = true;
+      if (!progress.pending) progress.isStale = true;
     }
     for (const key of this.#kind.objects.cache.keys()) this.notice(key);
   }
@@ -117,19 +117,19 @@ export class StageController<T extends { metadata: LiveMetadata }> {
     await setImmediate();
     const cached = this.#kind.objects.cache.get(key);
     const object = cached && this.#stages.length > 0 ? this.#kind.view(cached) : undefined;
-    const track = this.#trackOf(key, object);
-    if (!track || !object) return undefined;
+    const progress = this.#progressOf(key, object);
+    if (!progress || !object) return undefined;
     const { resourceVersion } = object.metadata;
-    const isNews = resourceVersion !== track.seen && !(Number(resourceVersion) < track.written);
-    if (isNews) track.last = undefined;
-    const isUnderWay = track.pending?.done && !track.pending.isHeld;
-    if ((isNews || track.isStale) && !isUnderWay) this.#match(key, track, object);
+    const isNews = resourceVersion !== progress.seen && !(Number(resourceVersion) < progress.written);
+    if (isNews) progress.last = undefined;
+    const isUnderWay = progress.pending?.done && !progress.pending.isHeld;
+    if ((isNews || progress.isStale) && !isUnderWay) this.#match(key, progress, object);
 
-    const { pending } = track;
+    const { pending } = progress;
     if (!pending || pending.dueAt > this.#context.clock.now()) return pending?.dueAt;
     try {
       pending.isHeld = false;
-      if (!(await this.#runStage(key, track, pending))) return undefined;
+      if (!(await this.#runStage(key, progress, pending))) return undefined;
       this.#report.played(pending.stage);
     } catch (error) {
       if ((pending.isHeld = error instanceof NotYet)) return undefined;
@@ -138,36 +138,36 @@ export class StageController<T extends { metadata: LiveMetadata }> {
       if (!isStageFault(error)) throw error;
       this.#report.failed(pending.stage, key, error);
     }
-    [track.pending, track.last] = [undefined, pending.stage];
-    track.runCount++;
+    [progress.pending, progress.last] = [undefined, pending.stage];
+    progress.runCount++;
     // A change that came in the middle of the Stage has not been matched yet.
-    if (this.#kind.objects.cache.get(key)?.metadata.resourceVersion !== track.seen) this.queue.add(key);
+    if (this.#kind.objects.cache.get(key)?.metadata.resourceVersion !== progress.seen) this.queue.add(key);
     return undefined;
   }
 
-  #trackOf(key: string, object: T | undefined): ObjectProgress<T> | undefined {
-    const earlier = this.#tracks.get(key);
+  #progressOf(key: string, object: T | undefined): ObjectProgress<T> | undefined {
+    const earlier = this.#progressByKey.get(key);
     if (earlier?.uid === object?.metadata.uid) return earlier;
     if (earlier) this.#retired.set(key, earlier.runCount);
-    this.#tracks.delete(key);
+    this.#progressByKey.delete(key);
     this.#report.noteStuck(key, false);
     if (!object) return undefined;
-    const track = { uid: object.metadata.uid, runCount: this.#retired.get(key) ?? 0, written: 0 };
-    this.#tracks.set(key, track);
-    return track;
+    const progress = { uid: object.metadata.uid, runCount: this.#retired.get(key) ?? 0, written: 0 };
+    this.#progressByKey.set(key, progress);
+    return progress;
   }
 
   /** A match takes the place of the Stage that waits, and starts the wait anew. As in kwok, no match leaves it be. */
-  #match(key: string, track: ObjectProgress<T>, seen: T): void {
+  #match(key: string, progress: ObjectProgress<T>, seen: T): void {
     const { apiVersion, kind } = this.#kind.resource;
     // The items of a list do not say what they are.
     const object = { apiVersion, kind, ...seen };
-    const isFirst = track.written === 0 && !track.pending;
+    const isFirst = progress.written === 0 && !progress.pending;
     const marked = this.#context.loops.take(`${kind} ${key}`);
-    [track.seen, track.isStale] = [object.metadata.resourceVersion, false];
+    [progress.seen, progress.isStale] = [object.metadata.resourceVersion, false];
     const moment = {
       now: new Date(this.#context.clock.now()),
-      random: this.#draws(key, track.runCount, 'choice'),
+      random: this.#draws(key, progress.runCount, 'choice'),
     };
     const choice = chooseStage(this.#stages, object, moment, (stage, error) =>
       this.#report.failed(stage, key, error),
@@ -176,39 +176,39 @@ export class StageController<T extends { metadata: LiveMetadata }> {
     if (!choice) return;
 
     const { stage, delayMs } = choice;
-    const earlier = track.pending?.stage === stage ? track.pending : undefined;
-    if (stage === track.last || earlier?.isHeld) return;
+    const earlier = progress.pending?.stage === stage ? progress.pending : undefined;
+    if (stage === progress.last || earlier?.isHeld) return;
     const streak = streakAfter(Math.max(marked, (earlier?.streak ?? 0) - 1), delayMs);
-    if (brakeMs(streak) > 0) this.#report.slowed(stage, key);
-    const dueAt = moment.now.getTime() + delayMs + brakeMs(streak);
-    track.pending = { stage, object, dueAt, streak, done: 0, refusals: 0 };
+    if (backOffMs(streak) > 0) this.#report.slowed(stage, key);
+    const dueAt = moment.now.getTime() + delayMs + backOffMs(streak);
+    progress.pending = { stage, object, dueAt, streak, done: 0, refusals: 0 };
   }
 
   /** Says whether it came to the end. Otherwise, and after a failure, it goes on later from where it was. */
-  async #runStage(key: string, track: ObjectProgress<T>, pending: Pending<T>): Promise<boolean> {
+  async #runStage(key: string, progress: ObjectProgress<T>, pending: Pending<T>): Promise<boolean> {
     const { resource, objects, addressesFor } = this.#kind;
     const { stage, object, streak } = pending;
     const { nodeIP = '', nodeName = '', nodePort = 0 } = this.#context.config.kwok;
     const latest = (): LiveMetadata => {
       const metadata = objects.cache.get(key)?.metadata;
-      return metadata?.uid === track.uid ? metadata : object.metadata;
+      return metadata?.uid === progress.uid ? metadata : object.metadata;
     };
     for (const action of stage.actions.slice(pending.done)) {
       // Finalizers are changed from what they are. The watch will show our last write, and bring the object back here.
-      if (action.type === 'finalizers' && Number(latest().resourceVersion) < track.written) return false;
+      if (action.type === 'finalizers' && Number(latest().resourceVersion) < progress.written) return false;
       const templateContext = {
         ...(addressesFor?.(object) ?? NO_ADDRESSES),
         now: new Date(this.#context.clock.now()),
-        random: this.#draws(key, track.runCount, `action ${pending.done}`),
+        random: this.#draws(key, progress.runCount, `action ${pending.done}`),
         startTime: this.#context.startTime,
         settings: { nodeIP, nodeName, nodePort },
       };
       const matched = Number(object.metadata.resourceVersion);
-      const isUnchanged = Math.max(track.written, Number(latest().resourceVersion)) === matched;
+      const isUnchanged = Math.max(progress.written, Number(latest().resourceVersion)) === matched;
       const execution = { resource, object, latest, isUnchanged, templateContext, streak };
       const version = Number(await runAction(this.#context, action, execution));
-      if (version > Math.max(matched, track.written)) {
-        track.written = version;
+      if (version > Math.max(matched, progress.written)) {
+        progress.written = version;
         this.#context.loops.mark(`${resource.kind} ${key}`, streak);
       }
       [pending.done, pending.refusals] = [pending.done + 1, 0];

@@ -62,7 +62,7 @@ export function runPodStages(context: StageContext, pods: Informer<LivePod>, net
       },
     }),
   });
-  network.onVacancy(controller.queue.add);
+  network.onAddressFreed(controller.queue.add);
   const podsOn = pods.index(({ spec }) => spec?.nodeName ?? '');
   nodes.subscribe({
     onChange: ({ key: node }) => [...podsOn(node)].forEach((key) => controller.notice(key)),

@@ -68,13 +68,13 @@ export async function findVolumes(planned: PlannedObjects, foreign: ForeignObjec
 
 /** A StatefulSet uses any claim that has the name which it would give, and its retention policy may then delete that. */
 async function takingOverClaims(sets: KubeObject[], foreign: ForeignObjects): Promise<KubeObject[]> {
-  const takers: KubeObject[] = [];
+  const clashing: KubeObject[] = [];
   for (const set of sets.filter(({ spec }) => fieldsOf(spec).volumeClaimTemplates)) {
     const named = (await foreign.of(CLAIMS)).filter(({ metadata }) => isNamedFor(set, metadata));
     const live = named.length > 0 ? await get(foreign.client, STATEFUL_SETS, set.metadata) : undefined;
-    if (named.some(({ metadata }) => !live || isOlder(metadata, live.metadata))) takers.push(set);
+    if (named.some(({ metadata }) => !live || isOlder(metadata, live.metadata))) clashing.push(set);
   }
-  return takers;
+  return clashing;
 }
 
 /** Of a claim itself, of a StatefulSet's templates, and of ephemeral volumes. */

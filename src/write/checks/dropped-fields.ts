@@ -23,7 +23,7 @@ export async function findDroppedFields(
 ): Promise<Finding[]> {
   const objects: string[] = [];
   for (const group of planned.groups(() => true).filter(({ varies }) => varies)) {
-    const served = await unlessBroken(client, (asker) => discoverVersion(asker, group.apiVersion));
+    const served = await unlessBroken(client, (lister) => discoverVersion(lister, group.apiVersion));
     const resource = served?.find(({ kind }) => kind === group.kind);
     const tried = new Set<string>();
     for (let index = 0; resource && index < Math.min(group.count, TRIED); index++) {

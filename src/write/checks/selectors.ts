@@ -7,7 +7,7 @@ import { type ForeignObject, ForeignObjects, podSelectorOf } from './foreign.js'
 import { type Finding, nameOfObject, PlannedObjects, type PlannedPod } from './planned.js';
 
 /** The controllers that take a pod with no owner for one of their own, and then delete one that is too many. */
-const ADOPTERS = WORKLOADS.filter((resource) => resource !== DEPLOYMENTS);
+const ADOPTING_KINDS = WORKLOADS.filter((resource) => resource !== DEPLOYMENTS);
 
 export async function findTraffic(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
   if (planned.namespaces.length === 0) return [];
@@ -45,7 +45,7 @@ export async function findAdoption(planned: PlannedObjects, foreign: ForeignObje
     {
       problem: "these are not the fleet's, and would count its pods as their own",
       objects: [
-        ...(planned.has('Pod') ? selecting(await foreign.of(...ADOPTERS), barePods()) : []),
+        ...(planned.has('Pod') ? selecting(await foreign.of(...ADOPTING_KINDS), barePods()) : []),
         ...selecting(await foreign.of(DISRUPTION_BUDGETS), planned.pods()),
         ...(planned.has('ReplicaSet')
           ? selecting(
@@ -60,7 +60,7 @@ export async function findAdoption(planned: PlannedObjects, foreign: ForeignObje
     {
       problem: 'these controllers of the fleet would take over pods that are not its own',
       objects: await selectingForeignPods(
-        planned.ofKind(...ADOPTERS.map(({ kind }) => kind)),
+        planned.ofKind(...ADOPTING_KINDS.map(({ kind }) => kind)),
         foreign,
         ({ kind, ownerKind }) => kind === 'Pod' && !ownerKind,
       ),

@@ -41,16 +41,16 @@ export class Admission {
     const first = await shape.answer;
     if (!first) return dryRun(object);
     const changes = [...variables.entries()].filter(([index, { value }]) => value !== shape.values[index]);
-    const foretold = withValues(
+    const predicted = withValues(
       first,
       changes.map(([, variable]) => variable),
     );
     const trials = changes.flatMap(([index]) => shape.trials.get(index) ?? []);
     if (trials.length === changes.length)
-      return (await Promise.all(trials)).every(Boolean) ? foretold : dryRun(object);
+      return (await Promise.all(trials)).every(Boolean) ? predicted : dryRun(object);
 
     const answer = dryRun(object);
-    const trial = answer.then((admitted) => admitted && isSame(admitted, foretold));
+    const trial = answer.then((admitted) => admitted && isSame(admitted, predicted));
     const untried = changes.filter(([index]) => !shape.trials.has(index));
     for (const [index] of untried) shape.trials.set(index, trial);
     if ((await trial) === undefined) for (const [index] of untried) shape.trials.delete(index);

@@ -6,7 +6,7 @@ import { type Client, send } from '../../kube/http/client.js';
 import { MiB } from '../../limits.js';
 
 /** etcd serves a watcher that has fallen far behind very slowly, so the API server is waited for at these intervals. */
-const STRIDE = 1000;
+const WRITES_PER_SYNC = 1000;
 /** Near etcd's limit the verdict is the API server's, whose encoding is the shorter. */
 const LARGEST_BYTES = MiB;
 
@@ -63,7 +63,7 @@ export class EtcdStore {
     });
     if (revision === undefined) return false;
     if (revision > (this.#latest?.revision ?? 0)) this.#latest = { metadata, revision };
-    if (++this.#writes % STRIDE === 0) {
+    if (++this.#writes % WRITES_PER_SYNC === 0) {
       this.#gate = this.#catchingUp;
       this.#catchingUp = this.settle();
       // A failure is thrown where it is waited for: at the gate, or again by the last `settle`.

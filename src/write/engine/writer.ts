@@ -11,7 +11,7 @@ import { type WriteResult, type Summary, Tally } from './tally.js';
 
 export const DEFAULT_CONCURRENCY = 64;
 /** So many refusals in a row, all alike, mean that the rest would be refused too. */
-const HOPELESS = 100;
+const MAX_SAME_REFUSALS = 100;
 
 /** How far the work is. */
 export interface Progress {
@@ -173,8 +173,8 @@ export class Writer {
     if (this.stopped || !isApi) return;
     this.#streak = { cause, count: cause === this.#streak.cause ? this.#streak.count + 1 : 1 };
     if (error.fatal) this.#stopper.abort(error.message);
-    else if (this.#streak.count >= HOPELESS)
-      this.#stopper.abort(`the cluster refused ${HOPELESS} in a row for the same reason`);
+    else if (this.#streak.count >= MAX_SAME_REFUSALS)
+      this.#stopper.abort(`the cluster refused ${MAX_SAME_REFUSALS} in a row for the same reason`);
   }
 
   /** Waits for a turn, and gives the time that latency counts from. */

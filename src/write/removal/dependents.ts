@@ -47,8 +47,8 @@ export async function findDependents(
     const isDefined = namesOf(CRDS).includes(id);
     if (!isDefined && !resource.namespaced) return;
     const places = isDefined || namespaces.length > FEW ? [undefined] : namespaces;
-    const ask = async (asker: Client): Promise<LiveMetadata[][] | undefined> =>
-      unless([403], Promise.all(places.map((namespace) => listMetadata(asker, resource, { namespace }))));
+    const ask = async (lister: Client): Promise<LiveMetadata[][] | undefined> =>
+      unless([403], Promise.all(places.map((namespace) => listMetadata(lister, resource, { namespace }))));
     const found = await (isBuiltIn(resource.apiVersion) ? ask(client) : unlessBroken(client, ask));
     if (!found) {
       ofKind.set(id, `its objects cannot be listed`);
@@ -126,7 +126,7 @@ export function garbageTest(
   client: Client,
   resources: Resource[],
 ): (metadata: LiveMetadata) => Promise<boolean> {
-  const verdicts = new Map<string, Promise<boolean>>();
+  const ownersGone = new Map<string, Promise<boolean>>();
   const isOwnerGone = async (
     { apiVersion = '', kind, name, uid }: OwnerReference,
     namespace: string | undefined,
@@ -147,7 +147,7 @@ export function garbageTest(
     if (deletionTimestamp) return true;
     for (const owner of ownerReferences) {
       const ask = (): Promise<boolean> => isOwnerGone(owner, namespace, [...below, uid]);
-      if (!(await (below.length > 0 ? ask() : entryOf(verdicts, owner.uid, ask)))) return false;
+      if (!(await (below.length > 0 ? ask() : entryOf(ownersGone, owner.uid, ask)))) return false;
     }
     return ownerReferences.length > 0;
   }

@@ -59,8 +59,8 @@ export async function takeInventory(
   const candidates = new Map([...served, ...own].map((resource) => [resourceId(resource), resource]));
   await pLimit(8).map(candidates, async ([id, resource]) => {
     const onForbidden = (): void => void inventory.unlisted.push(id);
-    const ask = async (asker: Client): Promise<LiveKind['members']> =>
-      (await unless([403, 404, 405], listMembers(asker, resource, fleet, namespaces, onForbidden))) ??
+    const ask = async (lister: Client): Promise<LiveKind['members']> =>
+      (await unless([403, 404, 405], listMembers(lister, resource, fleet, namespaces, onForbidden))) ??
       new Map();
     const members = await (own.includes(resource) || isBuiltIn(resource.apiVersion)
       ? ask(client)

@@ -92,7 +92,7 @@ export async function removeMembers(
 export async function prepareRemoval(client: Client, resource: Resource, fleet: string): Promise<Removal> {
   const isOurs = (metadata: LiveMetadata): boolean => isMember(resource.kind, metadata, fleet);
   if (resourceId(resource) === resourceId(STATEFUL_SETS))
-    return { resource, isOurs, prepare: (asker, set) => markClaimsOf(asker, set, fleet) };
+    return { resource, isOurs, prepare: (lister, set) => markClaimsOf(lister, set, fleet) };
   if (resourceId(resource) !== resourceId(PODS)) return { resource, isOurs };
   const nodes = await unless([403], listMetadata(client, NODES));
   const fakeness = new Map(nodes?.map((node) => [node.name, isFakeNode(node)]));

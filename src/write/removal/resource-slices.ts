@@ -25,7 +25,7 @@ export async function waitForSlices(
   client: Client,
   { name: fleet, groups, shard }: BuiltFleet,
 ): Promise<Obstacle[]> {
-  const equipped = groups.flatMap((group) => {
+  const withDevices = groups.flatMap((group) => {
     if (group.kind !== 'Node' || group.count === 0) return [];
     const { metadata } = group.objectAt(0);
     const devices = metadata.annotations?.[DEVICES_ANNOTATION];
@@ -43,15 +43,15 @@ export async function waitForSlices(
       slices ?? [],
       (slice) => `${nodeOf(slice)} ${slice.annotations?.[DEVICES_DIGEST] ?? ''}`,
     );
-    lacking = (slices ? equipped : []).flatMap(({ group, digest, wanted }) =>
+    lacking = (slices ? withDevices : []).flatMap(({ group, digest, wanted }) =>
       [...indexesOf(group, shard)]
         .map(group.nameAt)
         .filter((node) => published.get(`${node} ${digest}`)?.length !== wanted),
     );
     return lacking.length === 0;
   };
-  const intervalMs = 100 + sizeOf(equipped.map(({ group }) => group)) / 5;
-  if (equipped.length > 0) await pollUntil(arePublished, { intervalMs, signal: client.signal });
+  const intervalMs = 100 + sizeOf(withDevices.map(({ group }) => group)) / 5;
+  if (withDevices.length > 0) await pollUntil(arePublished, { intervalMs, signal: client.signal });
   return lacking.map((key) => ({ kind: 'Node', key, cause: 'its devices are not published yet' }));
 }
 

@@ -9,7 +9,7 @@ import { itemsOf, fieldsOf, withoutEmpty, filterEntries, deepMerge, mapValues, g
 import type { SourcePod, SourceWorkload } from './inventory.js';
 import { lastingTaints } from './labels.js';
 import type { SourceNode } from './node-source.js';
-import type { Family } from './owners.js';
+import type { PodOwner } from './owners.js';
 import type { PodSpec } from './pod-schema.js';
 import { disksOf, type Loss, portableSpec } from './portable.js';
 import { keysOf } from './selected.js';
@@ -40,36 +40,36 @@ export interface Copy {
 const GIVEN_LABELS =
   /^(pod-template-(hash|generation)|controller-revision-hash|statefulset\.kubernetes\.io\/pod-name|apps\.kubernetes\.io\/pod-index)$/;
 
-export function copyFamily(family: Family, setting: CopyContext): Copy {
-  const { kind, workload, pods } = family;
+export function copyPodOwner(podOwner: PodOwner, context: CopyContext): Copy {
+  const { kind, workload, pods } = podOwner;
   const isElsewhere = ({ spec }: SourcePod): boolean =>
-    spec.nodeName !== undefined && !setting.nodes.has(spec.nodeName);
+    spec.nodeName !== undefined && !context.nodes.has(spec.nodeName);
   const isForEachNode = kind === 'DaemonSet' || kind === 'Node';
   if (workload && isForEachNode)
     return copyDaemonSet(
       workload,
       pods.filter((pod) => !isElsewhere(pod)),
-      setting,
+      context,
     );
   // A pod that merely happens to be on a node that is left out may be on a cloned one tomorrow.
   const couldMove = ({ spec }: SourcePod): boolean =>
     !isForEachNode &&
     !workload?.spec.template.spec.nodeName &&
-    [...setting.nodes.values()].some((node) => mayRunOn(spec, node.metadata, lastingTaints(node)));
+    [...context.nodes.values()].some((node) => mayRunOn(spec, node.metadata, lastingTaints(node)));
   if (pods.length > 0 && pods.every(isElsewhere) && !pods.some(couldMove)) return { losses: ['elsewhere'] };
-  if (workload) return copyWorkload(workload, pods, setting);
+  if (workload) return copyWorkload(workload, pods, context);
   if (isForEachNode)
-    return asDaemonSet({ ...family, pods: pods.filter((pod) => !isElsewhere(pod)) }, setting);
+    return asDaemonSet({ ...podOwner, pods: pods.filter((pod) => !isElsewhere(pod)) }, context);
 
-  return asPods(family, setting);
+  return asPods(podOwner, context);
 }
 
 /** For pods whose owner a clone cannot have. */
-function asPods({ kind, name, namespace, pods }: Family, setting: CopyContext): Copy {
-  const sorts = sortsOf(pods.map(unbound), (key) => setting.podKeys.has(key), setting, pods);
-  const losses = [...new Set(sorts.flatMap((sort) => sort.losses))];
-  const [{ template }] = sorts as [PodShape];
-  if (kind !== 'Pod') return { groups: sorts, losses };
+function asPods({ kind, name, namespace, pods }: PodOwner, context: CopyContext): Copy {
+  const shapes = shapesOf(pods.map(unbound), (key) => context.podKeys.has(key), context, pods);
+  const losses = [...new Set(shapes.flatMap((shape) => shape.losses))];
+  const [{ template }] = shapes as [PodShape];
+  if (kind !== 'Pod') return { groups: shapes, losses };
   return {
     object: {
       apiVersion: 'v1',
@@ -84,7 +84,7 @@ function asPods({ kind, name, namespace, pods }: Family, setting: CopyContext): 
 function copyWorkload(
   { kind, metadata, spec }: SourceWorkload,
   pods: SourcePod[],
-  setting: CopyContext,
+  context: CopyContext,
 ): Copy {
   const { replicas = 1, selector, template: given, volumeClaimTemplates = [] } = spec;
   const isDaemon = kind === 'DaemonSet';
@@ -93,10 +93,10 @@ function copyWorkload(
   const own: PodSpec = isDaemon ? { affinity: given.spec.affinity, tolerations: given.spec.tolerations } : {};
   const live = pods.map((pod) => ({ ...pod, spec: { ...pod.spec, ...own, nodeName: given.spec.nodeName } }));
   const isKept = (key: string): boolean =>
-    keysOf(selector).includes(key) || (setting.podKeys.has(key) && !GIVEN_LABELS.test(key));
-  const planned = { ...given, spec: { priorityClassName: setting.defaultClass, ...given.spec } };
+    keysOf(selector).includes(key) || (context.podKeys.has(key) && !GIVEN_LABELS.test(key));
+  const planned = { ...given, spec: { priorityClassName: context.defaultClass, ...given.spec } };
   const models = live.length > 0 ? live : [planned];
-  const [{ template: commonest, losses }, ...others] = sortsOf(models, isKept, setting) as [
+  const [{ template: commonest, losses }, ...others] = shapesOf(models, isKept, context) as [
     PodShape,
     ...PodShape[],
   ];
@@ -104,7 +104,7 @@ function copyWorkload(
   const annotations = needsOf(
     isDaemon ? [] : pods,
     models,
-    setting,
+    context,
     live.length > 0 ? 0 : volumeClaimTemplates.length,
   );
   const template = {
@@ -115,11 +115,11 @@ function copyWorkload(
     ),
   };
   const { name, namespace } = metadata;
-  const manner = kind === 'StatefulSet' && { serviceName: name, podManagementPolicy: 'Parallel' };
+  const statefulFields = kind === 'StatefulSet' && { serviceName: name, podManagementPolicy: 'Parallel' };
   return {
     object: {
       ...{ apiVersion: 'apps/v1', kind, metadata: { name, namespace } },
-      spec: { ...(!isDaemon && { replicas }), ...manner, selector, template },
+      spec: { ...(!isDaemon && { replicas }), ...statefulFields, selector, template },
     },
     losses: [
       ...new Set<Loss>([
@@ -132,8 +132,8 @@ function copyWorkload(
 }
 
 /** Without its pin it would run on every node, so then it becomes as many pods as it has. */
-function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], setting: CopyContext): Copy {
-  const { object, losses } = copyWorkload(workload, pods, setting);
+function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], context: CopyContext): Copy {
+  const { object, losses } = copyWorkload(workload, pods, context);
   if (!losses.includes('pin')) return { object, losses };
   return {
     groups: [{ template: fieldsOf(object?.spec).template as PodTemplate, count: Math.max(pods.length, 1) }],
@@ -142,10 +142,10 @@ function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], setting: Cop
 }
 
 /** For static pods, and for those of a DaemonSet that is not known: it can only be seen whether every node has one. */
-function asDaemonSet(family: Family, setting: CopyContext): Copy {
-  const { name, namespace, pods } = family;
-  if (new Set(pods.map(({ spec }) => spec.nodeName)).size < setting.nodes.size) {
-    const { groups, losses } = asPods(family, setting);
+function asDaemonSet(podOwner: PodOwner, context: CopyContext): Copy {
+  const { name, namespace, pods } = podOwner;
+  if (new Set(pods.map(({ spec }) => spec.nodeName)).size < context.nodes.size) {
+    const { groups, losses } = asPods(podOwner, context);
     return { groups, losses: [...new Set<Loss>([...losses, 'pin'])] };
   }
   const matchLabels = { 'fake-nodes/stands-for': name.slice(0, 63).replace(/\W+$/, '') };
@@ -158,7 +158,7 @@ function asDaemonSet(family: Family, setting: CopyContext): Copy {
   return copyWorkload(
     { kind: 'DaemonSet', metadata, spec: { selector: { matchLabels }, template } },
     everywhere,
-    setting,
+    context,
   );
 }
 
@@ -169,16 +169,16 @@ interface PodShape {
 }
 
 /** The commonest first. */
-function sortsOf(
+function shapesOf(
   pods: { metadata: { labels: TextMap }; spec: PodSpec }[],
   isKept: (key: string) => boolean,
-  setting: CopyContext,
+  context: CopyContext,
   /** The same pods on their nodes, if each is to keep its own needs. */
   bound?: SourcePod[],
 ): PodShape[] {
   const copies = pods.map((pod, index) => {
-    const { spec, losses } = portableSpec(pod.spec, setting.namingKeys);
-    const annotations = bound && needsOf(bound.slice(index, index + 1), [pod], setting);
+    const { spec, losses } = portableSpec(pod.spec, context.namingKeys);
+    const annotations = bound && needsOf(bound.slice(index, index + 1), [pod], context);
     return {
       template: {
         metadata: withoutEmpty({ labels: filterEntries(pod.metadata.labels, isKept), annotations }),
