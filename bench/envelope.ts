@@ -38,7 +38,7 @@ export async function envelope({ count }: Settings): Promise<void> {
           total(upkeeps, 'megabytes'),
           total(upkeeps, 'percent'),
         ];
-        return [pods, ...figures.map((figure) => figure.toFixed(0)), minutes, steady.items.length];
+        return [pods, ...figures.map((figure) => figure.toFixed(0)), minutes, steady.length];
       }),
     );
   }
@@ -52,7 +52,7 @@ export async function envelope({ count }: Settings): Promise<void> {
     'HELD min',
     'NODES READY THROUGHOUT',
   ];
-  console.log(`\nBound Pods on ${count} Nodes, by --direct\n${formatTable(head, rows)}`);
+  console.log(`\nBound Pods on ${count} Nodes, by --direct\n${formatTable({ head, rows })}`);
 }
 
 /** A node is made without times in its conditions, and gets them when one changes. */

@@ -67,7 +67,7 @@ export async function compare(title: string, rounds: number, contenders: Contend
     ];
   });
   console.log(
-    `\n${title}\n${formatTable(['', 'RUNS', 'WALL s', 'RANGE', 'CPU s', 'PEAK MB', 'WALL ×', 'CPU ×'], cells)}`,
+    `\n${title}\n${formatTable({ head: ['', 'RUNS', 'WALL s', 'RANGE', 'CPU s', 'PEAK MB', 'WALL ×', 'CPU ×'], rows: cells })}`,
   );
   return rows;
 }

@@ -72,6 +72,15 @@ export function unlessInvalid<T>(read: () => T): T | undefined {
   }
 }
 
+/** As `unlessInvalid`, for reading what a template gave, which may have any shape. The server will refuse that. */
+export function unlessMalformed<T>(read: () => T): T | undefined {
+  try {
+    return unlessInvalid(read);
+  } catch (error) {
+    return void expected(error, TypeError);
+  }
+}
+
 /** Runs `action`, and puts `place` in front of any input error that it raises. */
 export function at<T>(place: Message, action: () => T): T {
   try {

@@ -75,9 +75,17 @@ export function formatCount(count: number | bigint): string {
 
 /** `1 Node`, `5,000 Nodes`, `2 PriorityClasses`. */
 export function plural(count: number, noun: string): string {
-  if (count === 1) return `1 ${noun}`;
-  const nouns = noun.endsWith('s') ? `${noun}es` : `${noun.replace(/(?<![aeiou])y$/, 'ie')}s`;
-  return `${formatCount(count)} ${nouns}`;
+  return count === 1 ? `1 ${noun}` : `${formatCount(count)} ${pluralOf(noun)}`;
+}
+
+export function pluralOf(noun: string): string {
+  return noun.endsWith('s') ? `${noun}es` : `${noun.replace(/(?<![aeiou])y$/, 'ie')}s`;
+}
+
+/** `a, b, c and 12 more`. */
+export function listSome(names: string[], most: number): string {
+  const more = names.length > most ? ` and ${formatCount(names.length - most)} more` : '';
+  return names.slice(0, most).join(', ') + more;
 }
 
 /** A user's text as it is shown in a message: in quotes, on one line, and short. */

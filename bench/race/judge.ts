@@ -48,12 +48,7 @@ async function allAre(
     await until(async () => (await listMetadata(client, PODS, lagging)).length === 0);
   }
   return until(async () => {
-    const { items } = await list(
-      client,
-      resource,
-      { fromCache: true },
-      (object) => isGood(object) || undefined,
-    );
+    const items = await list(client, resource, { fromCache: true }, (object) => isGood(object) || undefined);
     return items.length === count;
   });
 }

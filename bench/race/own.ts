@@ -1,5 +1,6 @@
 import { clusterDown } from '../../src/cluster/cluster.js';
-import { inWorkdir, requireState } from '../../src/cluster/state.js';
+import { inWorkdir } from '../../src/cluster/paths.js';
+import { requireState } from '../../src/cluster/state.js';
 import { CLI, CLUSTER, run } from '../testbed.js';
 import type { Entrant, Load } from './entrant.js';
 

@@ -35,7 +35,7 @@ export async function race({ count, rounds, peers }: Settings): Promise<void> {
   ]);
   const names = entrants.map(({ name }) => name);
   console.log(
-    `\n${load.nodes} Nodes and ${load.pods} Pods: median (range)\n${formatTable(['', ...names], rows)}`,
+    `\n${load.nodes} Nodes and ${load.pods} Pods: median (range)\n${formatTable({ head: ['', ...names], rows })}`,
   );
 }
 

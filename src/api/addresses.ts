@@ -11,9 +11,8 @@ export interface Range {
 
 /** Host bits are dropped, as Kubernetes drops them: `10.0.0.1/24` is `10.0.0.0/24`. */
 export function parseRange(text: string): Range {
-  if (!isRange(text)) {
+  if (!isRange(text))
     throw new InputError(`expected a range such as 10.128.0.0/14 or fd00::/48, but got ${quote(text)}`);
-  }
   const [address, prefix] = ipaddr.parseCIDR(text);
   const bits = address.kind() === 'ipv4' ? 32 : 128;
   const value = address.toByteArray().reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
@@ -78,11 +77,10 @@ function formatAddress(value: bigint, bits: number): string {
 }
 
 function checkRoom(range: Range, n: number, room: bigint, things: string): void {
-  if (n < 0 || n >= room) {
+  if (n < 0 || n >= room)
     throw new InputError(
       `${formatRange(range)} holds ${formatCount(room)} ${things}, so it has no number ${n}`,
     );
-  }
 }
 
 /**

@@ -46,6 +46,11 @@ export function keyOf({ name, namespace }: Pick<Metadata, 'name' | 'namespace'>)
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** The owner that manages an object, if it has one. */
+export function controllerOf({ ownerReferences }: LiveMetadata): OwnerReference | undefined {
+  return ownerReferences?.find(({ controller }) => controller);
+}
+
 /** Tells apart kinds of one name in different groups or versions. */
 export function typeId({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
   return `${apiVersion} ${kind}`;

@@ -1,5 +1,6 @@
+import { pluralOf } from '../message.js';
 import { objectName } from './names.js';
-import { keyOf, type LiveMetadata, type KubeObject, type Metadata } from './object.js';
+import { controllerOf, keyOf, type LiveMetadata, type KubeObject, type Metadata } from './object.js';
 
 /** A kind, as the API serves it. */
 export interface Resource {
@@ -9,62 +10,51 @@ export interface Resource {
   namespaced: boolean;
 }
 
-const core = (kind: string, namespaced: boolean): Resource => ({
-  apiVersion: 'v1',
+const clusterScoped = (kind: string, apiVersion = 'v1'): Resource => ({
+  apiVersion,
   kind,
-  plural: `${kind.toLowerCase()}s`,
-  namespaced,
+  plural: pluralOf(kind).toLowerCase(),
+  namespaced: false,
 });
+const namespaced = (kind: string, apiVersion?: string): Resource => ({
+  ...clusterScoped(kind, apiVersion),
+  namespaced: true,
+});
+const DRA = 'resource.k8s.io/v1';
 
-const apps = (kind: string): Resource => ({ ...core(kind, true), apiVersion: 'apps/v1' });
-
-export const NODES = core('Node', false);
-export const PODS = core('Pod', true);
-export const POD_TEMPLATES = core('PodTemplate', true);
-export const NAMESPACES = core('Namespace', false);
-export const SERVICE_ACCOUNTS = core('ServiceAccount', true);
-export const SECRETS = core('Secret', true);
-export const CONFIG_MAPS = core('ConfigMap', true);
-export const RESOURCE_QUOTAS = core('ResourceQuota', true);
-export const LEASES = { ...core('Lease', true), apiVersion: 'coordination.k8s.io/v1' };
-export const DEPLOYMENTS = apps('Deployment');
-export const REPLICA_SETS = apps('ReplicaSet');
-export const STATEFUL_SETS = apps('StatefulSet');
-export const DAEMON_SETS = apps('DaemonSet');
-export const JOBS = { ...core('Job', true), apiVersion: 'batch/v1' };
-export const CRON_JOBS = { ...core('CronJob', true), apiVersion: 'batch/v1' };
-export const CLAIMS = core('PersistentVolumeClaim', true);
-export const EVENTS = core('Event', true);
-export const SERVICES = core('Service', true);
-export const VOLUMES = core('PersistentVolume', false);
-export const STORAGE_CLASSES = {
-  ...core('StorageClass', false),
-  apiVersion: 'storage.k8s.io/v1',
-  plural: 'storageclasses',
-};
-export const CSI_NODES = { ...core('CSINode', false), apiVersion: STORAGE_CLASSES.apiVersion };
-export const AUTOSCALERS = { ...core('HorizontalPodAutoscaler', true), apiVersion: 'autoscaling/v2' };
-export const API_SERVICES = { ...core('APIService', false), apiVersion: 'apiregistration.k8s.io/v1' };
-export const RESOURCE_SLICES = { ...core('ResourceSlice', false), apiVersion: 'resource.k8s.io/v1' };
-export const DEVICE_CLAIMS = [
-  { ...core('ResourceClaim', true), apiVersion: RESOURCE_SLICES.apiVersion },
-  { ...core('ResourceClaimTemplate', true), apiVersion: RESOURCE_SLICES.apiVersion },
-];
-export const DEVICE_CLASSES = { ...RESOURCE_SLICES, kind: 'DeviceClass', plural: 'deviceclasses' };
-export const PRIORITY_CLASSES = {
-  ...core('PriorityClass', false),
-  apiVersion: 'scheduling.k8s.io/v1',
-  plural: 'priorityclasses',
-};
-export const RUNTIME_CLASSES = {
-  ...core('RuntimeClass', false),
-  apiVersion: 'node.k8s.io/v1',
-  plural: 'runtimeclasses',
-};
-export const DISRUPTION_BUDGETS = { ...core('PodDisruptionBudget', true), apiVersion: 'policy/v1' };
-export const LIMIT_RANGES = core('LimitRange', true);
-export const STAGES = { ...core('Stage', false), apiVersion: 'kwok.x-k8s.io/v1alpha1' };
-export const CRDS = { ...core('CustomResourceDefinition', false), apiVersion: 'apiextensions.k8s.io/v1' };
+export const NODES = clusterScoped('Node');
+export const PODS = namespaced('Pod');
+export const POD_TEMPLATES = namespaced('PodTemplate');
+export const NAMESPACES = clusterScoped('Namespace');
+export const SERVICE_ACCOUNTS = namespaced('ServiceAccount');
+export const SECRETS = namespaced('Secret');
+export const CONFIG_MAPS = namespaced('ConfigMap');
+export const RESOURCE_QUOTAS = namespaced('ResourceQuota');
+export const LIMIT_RANGES = namespaced('LimitRange');
+export const EVENTS = namespaced('Event');
+export const SERVICES = namespaced('Service');
+export const CLAIMS = namespaced('PersistentVolumeClaim');
+export const VOLUMES = clusterScoped('PersistentVolume');
+export const LEASES = namespaced('Lease', 'coordination.k8s.io/v1');
+export const DEPLOYMENTS = namespaced('Deployment', 'apps/v1');
+export const REPLICA_SETS = namespaced('ReplicaSet', 'apps/v1');
+export const STATEFUL_SETS = namespaced('StatefulSet', 'apps/v1');
+export const DAEMON_SETS = namespaced('DaemonSet', 'apps/v1');
+export const JOBS = namespaced('Job', 'batch/v1');
+export const CRON_JOBS = namespaced('CronJob', 'batch/v1');
+export const STORAGE_CLASSES = clusterScoped('StorageClass', 'storage.k8s.io/v1');
+export const CSI_NODES = clusterScoped('CSINode', 'storage.k8s.io/v1');
+export const AUTOSCALERS = namespaced('HorizontalPodAutoscaler', 'autoscaling/v2');
+export const API_SERVICES = clusterScoped('APIService', 'apiregistration.k8s.io/v1');
+export const RESOURCE_SLICES = clusterScoped('ResourceSlice', DRA);
+export const DEVICE_CLAIMS = [namespaced('ResourceClaim', DRA), namespaced('ResourceClaimTemplate', DRA)];
+export const DEVICE_CLASSES = clusterScoped('DeviceClass', DRA);
+export const PRIORITY_CLASSES = clusterScoped('PriorityClass', 'scheduling.k8s.io/v1');
+export const RUNTIME_CLASSES = clusterScoped('RuntimeClass', 'node.k8s.io/v1');
+export const DISRUPTION_BUDGETS = namespaced('PodDisruptionBudget', 'policy/v1');
+export const STAGES = clusterScoped('Stage', 'kwok.x-k8s.io/v1alpha1');
+export const CRDS = clusterScoped('CustomResourceDefinition', 'apiextensions.k8s.io/v1');
+const REPLICATION_CONTROLLERS = namespaced('ReplicationController');
 
 /** The kinds that keep pods running. */
 export const WORKLOADS = [
@@ -72,9 +62,14 @@ export const WORKLOADS = [
   STATEFUL_SETS,
   REPLICA_SETS,
   DAEMON_SETS,
-  core('ReplicationController', true),
+  REPLICATION_CONTROLLERS,
   JOBS,
 ];
+
+/** The `apiVersion` and `kind` of an object of this resource. */
+export function typeMeta({ apiVersion, kind }: Resource): { apiVersion: string; kind: string } {
+  return { apiVersion, kind };
+}
 
 export const LEASE_NAMESPACE = 'kube-node-lease';
 
@@ -122,8 +117,9 @@ export function workloadId(kind: string, key: string): string {
 }
 
 /** A Deployment names its ReplicaSets after itself and the hash of their template, so they need not be watched. */
-export function workloadOf({ ownerReferences, namespace, labels }: LiveMetadata): string | undefined {
-  const { kind, name = '' } = ownerReferences?.find(({ controller }) => controller) ?? {};
+export function workloadOf(metadata: LiveMetadata): string | undefined {
+  const { namespace, labels } = metadata;
+  const { kind, name = '' } = controllerOf(metadata) ?? {};
   if (kind === 'StatefulSet' || kind === 'Job') return workloadId(kind, keyOf({ name, namespace }));
   const suffix = `-${labels?.['pod-template-hash'] ?? ''}`;
   if (kind !== 'ReplicaSet' || !name.endsWith(suffix)) return undefined;

@@ -35,9 +35,8 @@ function splitTerms(text: string): string[] {
 function parseTerm(text: string): Term {
   const [, not, key, sign, operand = '', word, list] = TERM.exec(text) ?? [];
   const operator = sign ?? word;
-  if (key === undefined || (not && operator)) {
+  if (key === undefined || (not && operator))
     throw new InputError(`${quote(text)} is not a selector such as app=web, tier!=db or zone in (a,b)`);
-  }
   annotationKey(key);
   if (operator === undefined) return { key, test: (value) => (value === undefined) === Boolean(not) };
   if (operator === '<' || operator === '>') {

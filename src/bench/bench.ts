@@ -8,12 +8,11 @@ import type { Connect, Connection } from '../kube/http/connection.js';
 import { ensureKubelet } from '../kubelet/ensure.js';
 import { groupBy } from '../maps.js';
 import { warningOnce, formatCount } from '../message.js';
-import { packageVersion } from '../package-files.js';
 import { aggregateRuns, describePoint, type PointSettings } from '../results/benchmark/aggregate.js';
 import { checkBenchCriteria, judgeBenchmark } from '../results/benchmark/expect.js';
 import { type BenchResult, type Measurement, type Point, BENCH_FORMAT } from '../results/benchmark/format.js';
 import { findBottleneck } from '../results/benchmark/verdict.js';
-import type { Criteria } from '../results/expectations.js';
+import { resultHeader, type Criteria } from '../results/expectations.js';
 import {
   type TemporaryFleetOptions,
   checkTemporaryFleets,
@@ -58,10 +57,7 @@ async function runPlan(
   const { name, shard } = warmUp;
   const header = {
     format: BENCH_FORMAT,
-    version: 1,
-    startedAt: new Date().toISOString(),
-    toolVersion: packageVersion(),
-    serverVersion: await serverVersion({ connection, signal }),
+    ...resultHeader(await serverVersion({ connection, signal })),
     machine: {
       cpus: cpus().length,
       cpuModel: cpus()[0]?.model ?? 'unknown',
@@ -72,11 +68,8 @@ async function runPlan(
     settings: { fleet: name, repeat, wait, warmUpObjects: sizeOf(warmUp.groups, shard), shard },
   } as const;
   const shared = { ...options, onWarning: warningOnce(options.onWarning) };
-  await checkTemporaryFleets(
-    connection,
-    new Map([[name, steps.flatMap(({ fleet }) => fleet.groups)]]),
-    shared,
-  );
+  const groups = steps.flatMap(({ fleet }) => fleet.groups);
+  await checkTemporaryFleets(connection, new Map([[name, groups]]), shared);
   await ensureKubelet(connection, { fleet: name, hasNodes: hasNodes(warmUp), settings: options.kubelet });
   const runs = steps.map((): Measurement[][] => []);
   const measure = async (
@@ -84,12 +77,8 @@ async function runPlan(
     { concurrency, rate }: PointSettings,
     isWarmUp: boolean,
   ): ReturnType<typeof measureRun> => {
-    const run = await measureRun(connection, fleet, {
-      ...shared,
-      concurrency,
-      rate: rate ?? undefined,
-      wait: wait && !isWarmUp,
-    });
+    const settings = { concurrency, rate: rate ?? undefined, wait: wait && !isWarmUp };
+    const run = await measureRun(connection, fleet, { ...shared, ...settings });
     const { measurements, trouble } = signal?.aborted ? { measurements: [], trouble: INTERRUPTED } : run;
     if (run.leftover === undefined) return { measurements, trouble };
     const cause = run.leftover === trouble ? '' : ` (${run.leftover})`;

@@ -14,7 +14,9 @@ import { DEFAULT_WAIT_MS, groupObstacles } from '../write/wait.js';
 import { Sampler } from './sampler.js';
 
 export interface RunOptions extends Pick<WriterOptions, 'concurrency' | 'rate' | 'signal' | 'onWarning'> {
+  /** Also measure the time until nodes, pods and workloads are ready. */
   wait?: boolean;
+  /** How long to wait in each run. Default: five minutes. */
   timeoutMs?: number;
 }
 

@@ -13,8 +13,9 @@ export interface Sweep {
   counts?: number[];
   concurrencies?: number[];
   rates?: number[];
+  /** Runs of each combination. Default: 3. */
   repeat?: number;
-  /** The most objects of each group in the warm-up. 0 leaves it out. */
+  /** Objects of each group to create first, unmeasured. Default: 200. */
   warmUp?: number;
   shard?: Shard;
 }

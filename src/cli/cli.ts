@@ -13,8 +13,9 @@ export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | '
   const [, script = '', ...args] = host.argv;
   const program = basename(script).startsWith('kubectl-') ? 'kubectl fake-nodes' : 'fake-nodes';
   const terminal = new Terminal(host);
+  terminal.wantsJson = wantsJson(args, host.env);
   try {
-    const code = await dispatch(args, host.env, program, terminal);
+    const code = (await dispatch(args, host.env, program, terminal)) ?? EXIT.ok;
     const failure = await terminal.flush();
     if (failure) terminal.error(`cannot write to standard output: ${failure.message}`);
     return failure && code === EXIT.ok ? EXIT.failed : code;
@@ -23,7 +24,7 @@ export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | '
     const isSystem = /^E[A-Z]+$/.test(codeOf(error) ?? '');
     if (!(error instanceof FakeNodesError || isSystem)) throw error;
     const described = describeError(error);
-    if (wantsJson(args, host.env) && !terminal.hasPrinted) terminal.printJson({ error: described });
+    if (terminal.wantsJson && !terminal.hasPrinted) terminal.printJson({ error: described });
     terminal.error(described.message);
     if (terminal.wasInterrupted) return EXIT.interrupted;
     return error instanceof InputError ? EXIT.usage : EXIT.failed;
@@ -41,7 +42,7 @@ async function dispatch(
   env: NodeJS.ProcessEnv,
   program: string,
   terminal: Terminal,
-): Promise<number> {
+): Promise<number | undefined> {
   const args = given[0] === 'help' ? [...given.slice(1), '--help'] : given;
   const line = args.join(' ');
   if (['', '--help', '-h'].includes(line)) terminal.print(describeCommands(program));
@@ -52,6 +53,7 @@ async function dispatch(
     requireKnownCommand(args, program);
     const invocation = await (await import('./parse.js')).parseArguments(args, env, program);
     if (!invocation) return EXIT.ok;
+    terminal.wantsJson = invocation.values.output === 'json';
     await removeLeftovers(terminal.warn);
     return invocation.command.run(invocation.values, terminal, invocation.words, invocation.typed);
   }

@@ -12,7 +12,7 @@ export interface Flag<T> {
   alias?: string;
   isSwitch?: boolean;
   hidden?: boolean;
-  /** The values that completion offers. */
+  /** The values that completion offers. Default: those that its parser takes, if it has a list. */
   choices?: () => readonly string[];
   /** Flags that make another choice. If one of them is given, this flag's variable is ignored. */
   rivals?: string[];
@@ -29,13 +29,15 @@ export interface Flag<T> {
 export type Flags = Record<string, Flag<unknown>>;
 export type Values<F extends Flags> = { [Name in keyof F]: ReturnType<F[Name]['read']> };
 
+type Outcome = number | undefined;
+
 export interface Command<F extends Flags = Flags> {
   flags: F;
   examples: [command: string, purpose: string][];
   /** The words that completion offers after the command's name. */
   choices?: readonly string[];
-  /** Gives the exit code. `typed` names the flags of the command line, as opposed to those that variables give. */
-  run(values: Values<F>, terminal: Terminal, words: string[], typed: string[]): number | Promise<number>;
+  /** Gives the exit code, unless that is 0. `typed` names the flags of the command line, and not those of variables. */
+  run(values: Values<F>, terminal: Terminal, words: string[], typed: string[]): Outcome | Promise<Outcome>;
 }
 
 export function defineCommand<F extends Flags>(command: Command<F>): Command<F> {
@@ -52,7 +54,7 @@ export function one<T>(parse: Parser<T>, describe: string, options?: FlagOptions
       throw new InputError(`it takes one value, but got ${quote(first ?? '')} and ${quote(second)}`);
     return first === undefined ? undefined : parse(first);
   };
-  return { describe, ...options, read };
+  return { describe, choices: () => parse.choices ?? [], ...options, read };
 }
 
 /** As `many`, for `key=value`, where a second value for a key is refused. */
@@ -66,7 +68,8 @@ export function keyed<T>(parse: Parser<T>, describe: string): Flag<T[]> {
 }
 
 export function many<T>(parse: Parser<T>, describe: string, options?: FlagOptions): Flag<T[]> {
-  return { describe, ...options, read: (texts) => texts.map((text) => parse(text)) };
+  const read = (texts: string[]): T[] => texts.map((text) => parse(text));
+  return { describe, choices: () => parse.choices ?? [], ...options, read };
 }
 
 /** Refuses any of these flags that was typed. A variable is meant for all commands, and so is passed over instead. */

@@ -1,10 +1,10 @@
 import type { FetchOptions } from '../cluster/binaries/binaries.js';
+import { kubeconfigOf } from '../cluster/paths.js';
 import { withScheduler } from '../cluster/scheduler/config.js';
 import {
   type ClusterSettings,
   type ClusterState,
   DEFAULT_CLUSTER,
-  inWorkdir,
   readState,
   requireState,
 } from '../cluster/state.js';
@@ -38,7 +38,7 @@ export function connector(values: ConnectionValues, terminal: Terminal, settings
     const cluster = wantsLocal(values) ? await startLocal(values, terminal, settings) : undefined;
     const connect = connectTo({
       ...connectionOptions(values, terminal),
-      ...(cluster && { kubeconfig: inWorkdir(cluster, 'kubeconfig') }),
+      ...(cluster && { kubeconfig: kubeconfigOf(cluster) }),
     });
     const announced: Connect = (use) =>
       connect((connection) => {
@@ -60,17 +60,13 @@ export function connectionOptions(values: ConnectionValues, terminal: Terminal):
     as: values.as,
     asGroups: values['as-group'].length > 0 ? values['as-group'] : undefined,
     requestTimeoutMs: values['request-timeout'],
-    log: values.verbose ? (line) => terminal.say(line) : undefined,
+    log: values.verbose ? terminal.say : undefined,
   };
 }
 
 /** Shows the start of a local cluster on the terminal, and lets Ctrl-C end it. */
 export function startOptions(terminal: Terminal): FetchOptions {
-  return {
-    signal: terminal.signal,
-    onProgress: (message) => terminal.say(message),
-    onWarning: terminal.warn,
-  };
+  return { ...terminal.hooks, onProgress: terminal.say };
 }
 
 async function startLocal(
@@ -78,11 +74,10 @@ async function startLocal(
   terminal: Terminal,
   settings: ClusterSettings | undefined,
 ): Promise<ClusterState> {
-  if (values.kubeconfig !== undefined || values.context !== undefined) {
+  if (values.kubeconfig !== undefined || values.context !== undefined)
     throw new InputError(
       '--local and --cluster choose the local cluster, so they cannot be combined with --kubeconfig or --context',
     );
-  }
   const name = values.cluster ?? DEFAULT_CLUSTER;
   if (!settings) requireState(name);
   const { clusterUp } = await import('../cluster/cluster.js');

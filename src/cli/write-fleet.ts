@@ -3,20 +3,9 @@ import { plural } from '../message.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { EXIT, type Values } from './command.js';
 import { connector, consentFrom, makesLocal, wantsLocal } from './connect.js';
-import { fleetFlags, fleetFrom, readConfig, specFrom } from './flags/fleet.js';
-import { withLocalFlags } from './flags/kubelet.js';
-import {
-  allowFlag,
-  connectionFlags,
-  localFlags,
-  namespaceFlag,
-  outputFlag,
-  paceFlags,
-  shardFlag,
-  toggle,
-  waitFlags,
-  yesFlag,
-} from './flags/shared.js';
+import { fleetFlags, fleetFrom, specFrom } from './flags/fleet.js';
+import { configFrom } from './flags/kubelet.js';
+import { destinationFlags, outputFlag, paceFlags, toggle, waitFlags } from './flags/shared.js';
 import { describeAccess, removalCommand } from './output/advice.js';
 import { withProgress } from './output/progress.js';
 import { withError, withSummaryOnFailure, describeSummary, reportOutcome } from './output/summary.js';
@@ -29,13 +18,8 @@ export const writeFlags = {
     'Keep the nodes Ready and run their pods, in the background, until the fleet is deleted',
   ),
   ...paceFlags,
-  ...shardFlag,
-  ...yesFlag,
-  ...allowFlag,
   ...outputFlag,
-  ...namespaceFlag,
-  ...localFlags,
-  ...connectionFlags,
+  ...destinationFlags,
 };
 
 /** What the commands `create` and `apply` share. */
@@ -45,9 +29,9 @@ export async function runWrite(
   how: Pick<FleetWriteOptions, 'mode' | 'prune' | 'direct'>,
 ): Promise<number> {
   const { concurrency, rate, shard, wait, 'keep-alive': keepAlive } = values;
-  const asJson = values.output === 'json';
+  const asJson = terminal.wantsJson;
   const kwokDefaults = wantsLocal(values) ? makesLocal(values) : keepAlive;
-  const config = await withLocalFlags(await readConfig(values.config, terminal, kwokDefaults), values);
+  const config = await configFrom(values, terminal, kwokDefaults);
   const fleet = await fleetFrom(await specFrom(values, config), terminal, { shard });
 
   const removal = removalCommand(values, fleet.name, fleet.groups);
@@ -58,9 +42,8 @@ export async function runWrite(
       ...{ ...how, concurrency, rate, keepAlive, wait, onProgress },
       kubelet: config,
       timeoutMs: values.timeout,
-      signal: terminal.signal,
       consent: consentFrom(values, terminal),
-      onWarning: terminal.warn,
+      ...terminal.hooks,
       onKeptAlive: ({ pid, logFile }) =>
         terminal.say(`Process ${pid} keeps the fleet alive until it is deleted. Its log: ${logFile}`),
       onWritten(written) {
@@ -69,7 +52,7 @@ export async function runWrite(
       },
     }),
   );
-  const summary = await withSummaryOnFailure(writing, fleet.name, asJson, terminal);
+  const summary = await withSummaryOnFailure(writing, fleet.name, terminal);
   if (asJson) terminal.printJson(withError(summary));
   else if (summary.readySeconds !== undefined)
     terminal.print(`Ready after ${summary.readySeconds.toFixed(1)} s.`);

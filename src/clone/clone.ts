@@ -3,7 +3,7 @@ import { InputError } from '../errors.js';
 import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
 import type { Connect } from '../kube/http/connection.js';
 import { type Fields, withoutEmpty } from '../maps.js';
-import { type Warn, message, option, formatCount, plural } from '../message.js';
+import { listSome, type Warn, message, option, plural } from '../message.js';
 import { formatDocuments } from '../yaml/serialize.js';
 import { withoutAccountIds } from './account-ids.js';
 import { Dump } from './dump.js';
@@ -16,12 +16,14 @@ import { LOSSES } from './portable.js';
 import { copyWorkloads, type Workloads } from './workloads.js';
 
 export interface CloneFleetOptions {
-  /** A file or a folder to read, in place of the cluster. */
-  from?: string;
   name?: string;
+  /** Read this file or folder, as `kubectl get` or `kubectl cluster-info dump` writes it, in place of a cluster. */
+  from?: string;
+  /** Keep control-plane nodes too. */
   controlPlane?: boolean;
+  /** Copy the workloads too, cut down to what a scheduler reads. It needs `out`. */
   workloads?: boolean;
-  /** A folder to write the config to, and the files that it names. Workloads need one. */
+  /** A folder to write `fleet.yaml` to, and the files that it names. */
   out?: string;
   signal?: AbortSignal;
   onWarning?: Warn;
@@ -55,9 +57,8 @@ export async function cloneFleet(connect: Connect, options: CloneFleetOptions): 
   const clone = { name, nodes, ...(workloads && addWorkloads(files, workloads, nodes)) };
   if (out !== undefined) await writeFolder(out, files.set(FILES.fleet, formatClone(clone)));
   for (const [loss, ids] of workloads?.losses ?? []) {
-    const more =
-      ids.length > NAMED ? ` and ${formatCount(ids.length - NAMED)} more, which ${FILES.losses} names` : '';
-    onWarning(`left out ${LOSSES[loss]}: ${ids.slice(0, NAMED).join(', ')}${more}`);
+    const more = ids.length > NAMED ? `, which ${FILES.losses} names` : '';
+    onWarning(`left out ${LOSSES[loss]}: ${listSome(ids, NAMED)}${more}`);
   }
   return clone;
 }

@@ -50,19 +50,13 @@ const podSchema = z
   })
   // A pod whose resize is infeasible keeps the size that it has.
   .transform(({ status = {}, ...pod }) => {
-    const {
-      phase,
-      resize,
-      conditions,
-      containerStatuses: own = [],
-      initContainerStatuses: init = [],
-    } = status;
+    const { phase, resize, conditions } = status;
+    const statuses = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])];
     if ((conditions?.find(({ type }) => type === RESIZE_PENDING)?.reason ?? resize) !== 'Infeasible')
       return { ...pod, status: { phase } };
     const allocated = (container: ClonedContainer): ClonedContainer => ({
       ...container,
-      resources:
-        [...own, ...init].find(({ name }) => name === container.name)?.resources ?? container.resources,
+      resources: statuses.find(({ name }) => name === container.name)?.resources ?? container.resources,
     });
     const { containers, initContainers } = pod.spec;
     const spec: PodSpec = {
@@ -126,7 +120,7 @@ export function objectsOfCluster(client: Client, onWarning: Warn): Promise<Sourc
     const found = await unless(resource === PODS ? [] : [403], listing);
     if (!found)
       onWarning(`you may not list ${resource.plural}, so the clone has only what the pods tell of them`);
-    return found?.items ?? [];
+    return found ?? [];
   });
 }
 

@@ -45,9 +45,8 @@ function withinCapacity<Status extends { capacity: TextMap; allocatable?: TextMa
 
 export type SourceNode = z.output<typeof nodeSchema>;
 
-export async function nodesOfCluster(client: Client): Promise<SourceNode[]> {
-  return (await list(client, NODES, {}, (node) => validate(nodeSchema, inlineDocument(node, 'the cluster'))))
-    .items;
+export function nodesOfCluster(client: Client): Promise<SourceNode[]> {
+  return list(client, NODES, {}, (node) => validate(nodeSchema, inlineDocument(node, 'the cluster')));
 }
 
 export function nodesOfDump(dump: Dump): SourceNode[] {

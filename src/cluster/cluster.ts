@@ -5,6 +5,7 @@ import { filterEntries } from '../maps.js';
 import { findProcess } from '../processes.js';
 import { recordTemporary } from '../temporary.js';
 import type { FetchOptions } from './binaries/binaries.js';
+import { COMPONENTS, enabledComponents, type Component } from './components/components.js';
 import { isRunning } from './components/daemon.js';
 import { ETCD_GRACE_MS, stopComponents } from './components/stop.js';
 import { createState, removeCluster } from './folder.js';
@@ -22,11 +23,8 @@ import {
 import { rollBack } from './snapshot/backup.js';
 import {
   type PlaySettings,
-  type Component,
   type ClusterSettings,
   type ClusterState,
-  COMPONENTS,
-  enabledComponents,
   readState,
   requireState,
   writeState,

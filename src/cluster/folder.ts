@@ -2,16 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, rmdir } from 'node:fs/promises';
 import { InputError } from '../errors.js';
 import { stopBackgroundKubeletsAt } from './background-kubelet.js';
+import { clusterFolder, WORKDIR_ENTRIES, inWorkdir } from './paths.js';
 import { runtimeOf } from './runtime/runtime.js';
-import {
-  clusterFolder,
-  type ClusterSettings,
-  type ClusterState,
-  inWorkdir,
-  serverOf,
-  WORKDIR_ENTRIES,
-  writeState,
-} from './state.js';
+import { type ClusterSettings, type ClusterState, serverOf, writeState } from './state.js';
 
 export async function createState(name: string, given: ClusterSettings): Promise<ClusterState> {
   const { runtime } = given.kwokctl;

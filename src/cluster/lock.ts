@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { pollUntil } from '../clock.js';
 import { ClusterError } from '../errors.js';
 import { findProcess, identityOfProcess } from '../processes.js';
-import { clusterFolder } from './state.js';
+import { clusterFolder } from './paths.js';
 
 export interface LockOptions {
   signal?: AbortSignal;

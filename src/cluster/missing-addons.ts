@@ -68,8 +68,9 @@ async function manualClasses(client: Client): Promise<string[]> {
 }
 
 async function listIfTold(client: Client, resource: Resource, pick: Picker<string>): Promise<string[]> {
-  const listing = list({ ...client, isFinal: () => true }, resource, {}, pick);
-  return (await unlessError(ClusterError, listing))?.items ?? [];
+  return (
+    (await unlessError(ClusterError, list({ ...client, isFinal: () => true }, resource, {}, pick))) ?? []
+  );
 }
 
 export function describeMissingAddon({ with: addon, kind, count, first }: MissingAddon): string {

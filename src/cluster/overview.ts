@@ -1,13 +1,7 @@
+import { type Component, enabledComponents } from './components/components.js';
 import { pidOf } from './components/daemon.js';
-import {
-  clusterNames,
-  type ClusterState,
-  type Component,
-  enabledComponents,
-  inWorkdir,
-  tryReadState,
-  serverOf,
-} from './state.js';
+import { kubeconfigOf } from './paths.js';
+import { clusterNames, type ClusterState, tryReadState, serverOf } from './state.js';
 
 export interface ClusterOutline {
   name: string;
@@ -44,6 +38,6 @@ function outlineOf(name: string): ClusterOutline {
     state: running.every(Boolean) ? 'running' : running.some(Boolean) ? 'partly running' : 'stopped',
     kubeVersion: state.settings.kwokctl.kubeVersion,
     server: state.ports['kube-apiserver'] === undefined ? undefined : serverOf(state),
-    kubeconfig: inWorkdir(state, 'kubeconfig'),
+    kubeconfig: kubeconfigOf(state),
   };
 }

@@ -3,16 +3,10 @@ import { kubeletDocuments, kubeletArgs } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import { fieldsOf, deepMerge, omit } from '../maps.js';
 import { message, option } from '../message.js';
+import { type Component, COMPONENTS } from './components/components.js';
 import { isRunning } from './components/daemon.js';
 import { addonsFor, checkSameRuntime } from './runtime/choice.js';
-import {
-  type ClusterState,
-  type ClusterSettings,
-  type Component,
-  COMPONENTS,
-  clusterCommand,
-  type PlaySettings,
-} from './state.js';
+import { type ClusterState, type ClusterSettings, clusterCommand, type PlaySettings } from './state.js';
 
 // How a local cluster's settings change. These functions only decide; `cluster.ts` stops and starts the components.
 

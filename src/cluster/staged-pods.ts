@@ -1,4 +1,3 @@
-import type { Live } from '../api/object.js';
 import { PODS, STAGES } from '../api/resource.js';
 import { followsStages, type KubeletSettings } from '../config/kubelet-settings.js';
 import { unless } from '../kube/http/api-error.js';
@@ -12,9 +11,5 @@ export async function arePodsStaged(client: Client, config: KubeletSettings): Pr
     fieldsOf(fieldsOf(spec).resourceRef).kind === PODS.kind;
   if (config.stages?.some(isForPods)) return true;
   if (!followsStages(config)) return false;
-  const found = await unless(
-    [403, 404],
-    list(client, STAGES, {}, ({ spec }: Live) => isForPods({ spec })),
-  );
-  return found?.items.includes(true) ?? false;
+  return (await unless([403, 404], list(client, STAGES, {}, isForPods)))?.includes(true) ?? false;
 }

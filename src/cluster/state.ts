@@ -3,35 +3,18 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { AddonWord } from '../config/addons.js';
 import type { PodSettings, KubeletSettings } from '../config/kubelet-settings.js';
-import type { ComponentPatch, KwokctlOptions } from '../config/kwok/schema.js';
+import type { KwokctlOptions } from '../config/kwok/schema.js';
 import type { Config } from '../config/load.js';
 import { codeOf, InputError } from '../errors.js';
 import type { Target } from '../kube/config/kubeconfig.js';
 import { parseFields, filterEntries } from '../maps.js';
 import { didYouMean } from '../message.js';
 import { stateFolder, writeRecord } from '../state-folder.js';
+import type { Component } from './components/components.js';
 import { type Daemon, daemonSchema, isRunning } from './components/daemon.js';
+import { clusterFolder } from './paths.js';
 
 export const DEFAULT_CLUSTER = 'default';
-
-/** In the order in which they start. */
-export const COMPONENTS = [
-  'etcd',
-  'kube-apiserver',
-  'kube-controller-manager',
-  'kube-scheduler',
-  'run',
-  'prometheus',
-] as const;
-export type Component = (typeof COMPONENTS)[number];
-
-/** The components that are programs of others, and that may run in containers. */
-export type Server = Exclude<Component, 'run'>;
-export const SERVERS = serversAmong(COMPONENTS);
-
-export function serversAmong(components: readonly Component[]): Server[] {
-  return components.filter((component) => component !== 'run');
-}
 
 export type ClusterSettings = KubeletSettings & Pick<Config, 'kwokctl' | 'componentsPatches' | 'scheduler'>;
 
@@ -59,35 +42,6 @@ export interface ClusterState {
   kubectl?: string;
   /** Whether its engine may hold anything of it. Until then, tidying up needs no engine. */
   hasNetwork?: boolean;
-}
-
-/** All that we put in a workdir, and so all that we ever take out of one. */
-export const WORKDIR_ENTRIES = [
-  'kubeconfig',
-  'pki',
-  'etcd',
-  'etcd-backup',
-  'etcd-socket',
-  'logs',
-  'run.yaml',
-  'prometheus.yaml',
-  'prometheus',
-] as const;
-
-export function inWorkdir(
-  { workdir }: ClusterState,
-  entry: (typeof WORKDIR_ENTRIES)[number],
-  ...path: string[]
-): string {
-  return join(workdir, entry, ...path);
-}
-
-export function logFileOf(state: ClusterState, component: Component | 'audit'): string {
-  return inWorkdir(state, 'logs', `${component}.log`);
-}
-
-export function clusterFolder(name: string): string {
-  return stateFolder('clusters', name);
 }
 
 const anyFields = z.looseObject({});
@@ -142,23 +96,6 @@ export function clusterNames(): string[] {
   return existsSync(folder)
     ? readdirSync(folder).filter((name) => existsSync(join(folder, name, 'cluster.json')))
     : [];
-}
-
-export function enabledComponents({ kwokctl }: ClusterSettings): Component[] {
-  const disabled: Partial<Record<Component, boolean>> = {
-    'kube-controller-manager': kwokctl.disableKubeControllerManager,
-    'kube-scheduler': kwokctl.disableKubeScheduler,
-    prometheus: !kwokctl.prometheusPort,
-  };
-  return COMPONENTS.filter((component) => !disabled[component]);
-}
-
-/** What the user has added to a component's flags. */
-export function extraArgsOf(
-  { componentsPatches }: ClusterSettings,
-  component: Component,
-): ComponentPatch['extraArgs'] {
-  return componentsPatches.flatMap(({ name, extraArgs }) => (name === component ? extraArgs : []));
 }
 
 /** For a cluster that comes and goes beside the user's own, whose folder and ports these would be. */

@@ -168,9 +168,8 @@ async function mergeDocument(
 
 function explainKind(data: unknown): Message {
   const kind = fieldsOf(data).kind;
-  if (!isFields(data) || typeof kind !== 'string') {
+  if (!isFields(data) || typeof kind !== 'string')
     return `expected a document with a kind: ${CONFIG_KINDS.join(', ')}. "fake-nodes config init" prints one to start from`;
-  }
   if (kind === 'Node')
     return message`this is a Node, not a config. To make copies of it, give it to ${option('template')}, with ${option('count')}`;
   if (kind === 'List' || kind === 'NodeList')
@@ -189,11 +188,10 @@ function checkOneFleet(documents: SourceDocument[]): void {
     (document) => fieldsOf(document.data).kind === 'Fleet' && nameIn(document),
   );
   const rival = first && others.find((document) => nameIn(document) !== nameIn(first));
-  if (rival) {
+  if (rival)
     throw new InputError(
       `${rival.place(['metadata', 'name'])}: a file or folder describes one fleet. Move this one to a file of its own, and name that with -f`,
     );
-  }
 }
 
 // These do not merge, so a second in one file would silently take the place of the first.

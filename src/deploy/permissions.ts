@@ -19,7 +19,7 @@ export function permissionsFor(
   config: Settings,
 ): { cluster: PolicyRule[]; leases: PolicyRule[] } {
   const leases = (...verbs: string[]): PolicyRule[] => [rule('coordination.k8s.io', 'leases', verbs)];
-  if (command === 'run' || !fleet) {
+  if (command === 'run' || !fleet)
     return {
       cluster: [
         rule('', 'nodes', ['list', 'watch', 'patch']),
@@ -31,7 +31,6 @@ export function permissionsFor(
       ],
       leases: leases('get', 'list', 'create', 'patch'),
     };
-  }
 
   const defined = fleet.givenPrerequisites.flatMap(definedResources);
   const ruleFor = ({ apiVersion, kind }: { apiVersion: string; kind: string }, verbs: string[]): PolicyRule =>

@@ -1,6 +1,6 @@
 import { apiGroupOf } from '../api/resource.js';
 import { groupBy } from '../maps.js';
-import { plural } from '../message.js';
+import { pluralOf } from '../message.js';
 
 export interface PolicyRule {
   apiGroups: string[];
@@ -19,7 +19,7 @@ export function ruleForKind(
   verbs: string[],
   subresource?: string,
 ): PolicyRule {
-  const name = known ?? (kind === 'Endpoints' ? 'endpoints' : plural(2, kind).slice(2).toLowerCase());
+  const name = known ?? (kind === 'Endpoints' ? 'endpoints' : pluralOf(kind).toLowerCase());
   return rule(apiGroupOf(apiVersion), subresource ? `${name}/${subresource}` : name, verbs);
 }
 

@@ -2,6 +2,7 @@ import type { V1PodSpec } from '@kubernetes/client-node';
 import { type TextMap, type KubeObject, keyOf, type Wire } from '../api/object.js';
 import { UNREACHABLE_TAINT, tolerates } from '../api/placement.js';
 import {
+  typeMeta,
   type Resource,
   NAMESPACES,
   PRIORITY_CLASSES,
@@ -173,8 +174,7 @@ function contextOf(objects: KubeObject[], shapes: PodShape[]): PodDemand['contex
     [...shapes, ...objects.map(({ metadata }) => metadata)].flatMap(({ namespace }) => namespace ?? []),
   );
   const implied = [...namespaces].map((name) => ({
-    apiVersion: 'v1',
-    kind: NAMESPACES.kind,
+    ...typeMeta(NAMESPACES),
     metadata: { name },
   }));
   return CONTEXT.flatMap((resource) =>

@@ -1,20 +1,17 @@
-import { PODS } from '../api/resource.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
-import { type ClusterSettings, inWorkdir } from '../cluster/state.js';
+import type { ClusterSettings } from '../cluster/state.js';
 import type { Overrides } from '../config/fleet/overrides.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { buildFleet } from '../fleet/fleet.js';
-import { connectTo } from '../kube/http/connection.js';
 import { type Warn, message, option } from '../message.js';
-import { observe } from '../observe/observe.js';
 import { demandOf } from './demand.js';
 import type { Fit, FitResult } from './result.js';
-import { SchedulingResults } from './scheduling-results.js';
 import { findSize } from './sizing.js';
 import { NodeSupply } from './supply.js';
 import { withTrialCluster, schedulerNamesOf } from './temporary-cluster.js';
 import { type AdmittedShape, TrialCluster } from './trial-cluster.js';
+import type { SizingProblem } from './trial-runner.js';
 
 /** A fleet on one type of machine. All have the same pods. */
 interface Candidate {
@@ -23,16 +20,18 @@ interface Candidate {
 }
 
 export interface FindFitOptions {
-  /** Machine types to compare. With none, the fleet is tried as it is. */
+  /** Machine types to compare. One with GPUs replaces the groups that have GPUs, and any other the rest. */
   presets?: string[];
   /** The fleet with these settings laid over it. */
   specWith: (overrides: Pick<Overrides, 'preset' | 'count'>) => Promise<FleetSpec>;
+  /** The pods must also fit with any one zone gone. */
   survive?: 'zone';
   /** For the cluster on which the trials are held. */
   settings: ClusterSettings & { fleet?: FleetSpec };
   signal?: AbortSignal;
   onWarning?: Warn;
   onProgress?: (message: string) => void;
+  /** Called each time that the scheduler has judged a number of nodes. */
   onTrial?: (trial: FitResult['trials'][number] & { preset: string | null }) => void;
 }
 
@@ -48,35 +47,20 @@ export async function findFit(options: FindFitOptions): Promise<Fit> {
     zones: candidates[0].spec.nodes.flatMap(({ zones = [] }) => zones),
     onWarning,
   });
-  const submissions = await Promise.all(candidates.map((candidate) => checkNodes(candidate, survive)));
+  const nodePlans = await Promise.all(candidates.map((candidate) => checkNodes(candidate, survive)));
 
-  const scheduling = new SchedulingResults();
-  const results = await withTrialCluster(settings, options, (state) =>
-    connectTo({ kubeconfig: inWorkdir(state, 'kubeconfig'), requestTimeoutMs: 120_000 })((connection) =>
-      observe(
-        { connection, signal },
-        { subjects: [{ resource: PODS }] },
-        [scheduling],
-        async (until, _, own) => {
-          const cluster = new TrialCluster(state, { connection, signal: own }, scheduling, until);
-          const shapes = await cluster.admit(demand);
-          const daemons = shapes.filter(({ isDaemon }) => isDaemon);
-          const answers: FitResult[] = [];
-          for (const { preset, supplyWith, zones } of submissions) {
-            const problem = { shapes, zones, supply: supplyWith(daemons) };
-            answers.push({
-              preset,
-              ...(await findSize(cluster, {
-                ...problem,
-                onTrial: (trial) => onTrial?.({ preset, ...trial }),
-              })),
-            });
-          }
-          return answers;
-        },
-      ),
-    ),
-  ).catch((error: unknown) => {
+  const sizeAll = async (cluster: TrialCluster): Promise<FitResult[]> => {
+    const shapes = await cluster.admit(demand);
+    const daemons = shapes.filter(({ isDaemon }) => isDaemon);
+    const answers: FitResult[] = [];
+    for (const { preset, supplyWith, zones } of nodePlans) {
+      const report: SizingProblem['onTrial'] = (trial) => onTrial?.({ preset, ...trial });
+      const problem = { shapes, zones, supply: supplyWith(daemons), onTrial: report };
+      answers.push({ preset, ...(await findSize(cluster, problem)) });
+    }
+    return answers;
+  };
+  const results = await withTrialCluster(settings, options, sizeAll).catch((error: unknown) => {
     throw signal?.aborted ? new ClusterError(INTERRUPTED, { cause: error }) : error;
   });
   return { format: 'fake-nodes/fit', version: 1, results };
@@ -96,11 +80,8 @@ export function describeUnplaceable({ results }: Fit): string | undefined {
 
 const MOST_LINES = 20;
 
-async function candidatesOf({
-  presets,
-  settings,
-  specWith,
-}: FindFitOptions): Promise<[Candidate, ...Candidate[]]> {
+async function candidatesOf(options: FindFitOptions): Promise<[Candidate, ...Candidate[]]> {
+  const { presets, settings, specWith } = options;
   const candidate = async (preset?: string): Promise<Candidate> => {
     // A preset makes a node group where the fleet has none.
     const count = preset !== undefined && !settings.fleet?.nodes.length ? 1 : undefined;

@@ -1,40 +1,41 @@
+import { PODS } from '../api/resource.js';
 import type { FetchOptions } from '../cluster/binaries/binaries.js';
 import { withTemporaryCluster } from '../cluster/cluster.js';
 import { stopComponents } from '../cluster/components/stop.js';
-import { type ClusterSettings, type ClusterState, withoutPortsAndWorkdir } from '../cluster/state.js';
+import { kubeconfigOf } from '../cluster/paths.js';
+import { type ClusterSettings, withoutPortsAndWorkdir } from '../cluster/state.js';
 import { SCHEDULER_KIND, type SchedulerConfig } from '../config/scheduler.js';
+import { connectTo } from '../kube/http/connection.js';
 import { type Fields, fieldsOf, itemsOf } from '../maps.js';
+import { observe } from '../observe/observe.js';
+import { SchedulingResults } from './scheduling-results.js';
+import { TrialCluster } from './trial-cluster.js';
 
 /** Gives `work` a new local cluster of just an API server and a scheduler, and then deletes it. */
 export function withTrialCluster<T>(
   { kwokctl, componentsPatches, scheduler }: ClusterSettings,
   options: FetchOptions,
-  work: (cluster: ClusterState) => Promise<T>,
+  work: (cluster: TrialCluster) => Promise<T>,
 ): Promise<T> {
-  const patch = (
-    component: string,
-    flags: Record<string, string>,
-  ): ClusterSettings['componentsPatches'][number] => ({
-    name: component,
-    extraArgs: Object.entries(flags).map(([key, value]) => ({ key, value })),
-    extraEnvs: [],
-  });
+  const extraArgs = [
+    { key: 'disable-admission-plugins', value: 'TaintNodesByCondition,ServiceAccount' },
+    { key: 'delete-collection-workers', value: '16' },
+  ];
   const settings = {
     kwok: {},
     kwokctl: { ...withoutPortsAndWorkdir(kwokctl), disableKubeControllerManager: true },
     scheduler: withoutPreemption(scheduler),
-    componentsPatches: [
-      patch('kube-apiserver', {
-        'disable-admission-plugins': 'TaintNodesByCondition,ServiceAccount',
-        'delete-collection-workers': '16',
-      }),
-      ...componentsPatches,
-    ],
+    componentsPatches: [{ name: 'kube-apiserver', extraArgs, extraEnvs: [] }, ...componentsPatches],
   };
   return withTemporaryCluster('fit', settings, options, async (cluster) => {
     // A pod is placed when it is bound. Starting it would only cost time.
     await stopComponents(cluster, ['run'], 0);
-    return work(cluster);
+    const [scheduling, view] = [new SchedulingResults(), { subjects: [{ resource: PODS }] }];
+    return connectTo({ kubeconfig: kubeconfigOf(cluster), requestTimeoutMs: 120_000 })((connection) =>
+      observe({ connection, signal: options.signal }, view, [scheduling], (until, _, signal) =>
+        work(new TrialCluster(cluster, { connection, signal }, scheduling, until)),
+      ),
+    );
   });
 }
 

@@ -3,7 +3,15 @@ import pLimit from 'p-limit';
 import { droppedPaths, fieldPathsOf } from '../api/field-paths.js';
 import { keyOf, type KubeObject, type TextMap, type Wire } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
-import { REPLICA_SETS, collectionPath, NAMESPACES, NODES, objectPath, PODS } from '../api/resource.js';
+import {
+  typeMeta,
+  REPLICA_SETS,
+  collectionPath,
+  NAMESPACES,
+  NODES,
+  objectPath,
+  PODS,
+} from '../api/resource.js';
 import { startComponents } from '../cluster/components/start.js';
 import { stopComponents } from '../cluster/components/stop.js';
 import type { ClusterState } from '../cluster/state.js';
@@ -179,8 +187,7 @@ export class TrialCluster {
     this.#namespaces.add(namespace);
     const name = `pod-${String(this.#serial++).padStart(8, '0')}`;
     const owner = {
-      apiVersion: REPLICA_SETS.apiVersion,
-      kind: REPLICA_SETS.kind,
+      ...typeMeta(REPLICA_SETS),
       name: `owner-${id}`,
       uid: id,
       controller: true,
@@ -216,8 +223,7 @@ export class TrialCluster {
 function ownerOf({ namespace, id }: PodShape & { id: string }): KubeObject {
   const labels = { [OWNER_LABEL]: id };
   return {
-    apiVersion: REPLICA_SETS.apiVersion,
-    kind: REPLICA_SETS.kind,
+    ...typeMeta(REPLICA_SETS),
     metadata: { name: `owner-${id}`, namespace },
     spec: {
       selector: { matchLabels: labels },

@@ -91,11 +91,10 @@ export async function createRenderer(
       const annotations = (context.annotations = annotationsAt(context, `${randomKey(index)} annotation`));
       const rendered = template(context, randomKey(index));
       const draft = at(file, () => toDraft(rendered, nameAt(index)));
-      if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1')) {
+      if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1'))
         throw new InputError(
           `${file}: expected a ${kind} of apiVersion v1, but this is a ${draft.kind} of ${draft.apiVersion}`,
         );
-      }
       if (kind) draft.metadata.name = nameAt(index);
       Object.assign(draft.metadata.labels, labels);
       Object.assign(draft.metadata.annotations, annotations);
@@ -152,14 +151,12 @@ export function checkGroup(group: Group, trials: number, taken: Set<string>): Ch
     const key = identityOf(object);
     try {
       checkMetadata(object.metadata);
-      if (object.kind !== kind || object.apiVersion !== apiVersion) {
+      if (object.kind !== kind || object.apiVersion !== apiVersion)
         throw new InputError(`it is a ${object.kind}, but the first is a ${kind}. A group holds one kind`);
-      }
-      if (keys?.has(key)) {
+      if (keys?.has(key))
         throw new InputError(
           `the name "${object.metadata.name}" is used twice. Put {{name}} or {{index}} in it`,
         );
-      }
     } catch (error) {
       throw locate(
         `${group.rowOf?.(index) ?? group.origin}: object ${index} of group "${group.name}"`,

@@ -1,7 +1,7 @@
 import type { LiveNode, LivePod } from '../api/object.js';
 import { type Amounts, amountsOf, exceeds, requestsOf, sum } from '../api/requests.js';
 import { type FleetSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
-import { InputError } from '../errors.js';
+import { unlessMalformed } from '../errors.js';
 import { mapValues } from '../maps.js';
 import { type Message, message, option, plural } from '../message.js';
 import type { Group } from './group.js';
@@ -30,9 +30,10 @@ export function describeOverfill(fleet: FleetSpec, groups: Group[]): Message | u
     const tried = Math.min(count, areAlike ? 1 : Infinity, Math.max(0, ...own.map(({ spec }) => spec.count)));
     for (let index = 0; index < tried; index++) {
       const node = built.get(name)?.objectAt(index) as unknown as LiveNode;
-      const problem = overfillOf(node, () =>
+      const load = unlessMalformed(() =>
         sum(own.map((spread) => loadAt((spread.offsets.get(name) ?? 0) + index, spread))),
       );
+      const problem = load && overfillOf(node, load);
       if (problem && own[0]) return message`${placeOf(own[0].spec, 'placement')}: ${problem}`;
     }
   }
@@ -56,18 +57,8 @@ function loadAt(position: number, { spec, group, period }: Spread): Amounts {
   return sum(Array.from({ length: pods }, (_, round) => requestsAt(position + round * period)));
 }
 
-function overfillOf(
-  { metadata, status: { allocatable = {} } = {} }: LiveNode,
-  loadOf: () => Amounts,
-): Message | undefined {
-  let load: Amounts;
-  try {
-    load = loadOf();
-  } catch (error) {
-    // What a template got wrong is for the server to refuse.
-    if (error instanceof InputError || error instanceof TypeError) return undefined;
-    throw error;
-  }
+function overfillOf({ metadata, status }: LiveNode, load: Amounts): Message | undefined {
+  const allocatable = status?.allocatable ?? {};
   const room = amountsOf(allocatable);
   const resource = ['pods', ...Object.keys(allocatable)].find(
     (name) => name in allocatable && exceeds(load[name] ?? 0, room[name] ?? Infinity),

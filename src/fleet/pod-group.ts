@@ -65,11 +65,10 @@ function limitsOf(spec: PodGroupSpec): TextMap | undefined {
   const { requests = {}, limits } = spec;
   for (const [resource, limit] of Object.entries(limits ?? {})) {
     const request = requests[resource] ?? '0';
-    if (parseQuantity(request) > parseQuantity(limit)) {
+    if (parseQuantity(request) > parseQuantity(limit))
       throw new InputError(
         `${placeOf(spec, 'limits')}: the limit of ${limit} on ${resource} is below the request of ${request}`,
       );
-    }
   }
   const implied = filterEntries(requests, needsEqualLimit);
   return Object.keys(implied).length > 0 ? { ...implied, ...limits } : limits;
@@ -92,9 +91,8 @@ function spreadOver(
   fleet: FleetSpec,
 ): (index: number) => string | undefined {
   const total = groups.reduce((sum, { count }) => sum + count, 0);
-  if (total === 0 && spec.count > 0) {
+  if (total === 0 && spec.count > 0)
     throw new InputError(`${placeOf(spec, 'placement')}: there are no nodes to spread these pods over`);
-  }
   return (index) => {
     let position = index % total;
     for (const { name, count } of groups) {

@@ -4,7 +4,7 @@ import { amountWarning, nameWarning, explicitAmount, resourceMeantBy } from '../
 import { placeOfRow } from '../config/fleet/rows.js';
 import { type GroupSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { findPreset } from '../config/machines/presets.js';
-import { at, InputError } from '../errors.js';
+import { unlessInvalid, at, InputError } from '../errors.js';
 import { fieldsOf, isFields } from '../maps.js';
 import type { Group } from './group.js';
 
@@ -13,13 +13,8 @@ import type { Group } from './group.js';
  * `first` is the group's first object.
  */
 export function warningsAbout(spec: GroupSpec, first: KubeObject): string[] {
-  const {
-    capacity,
-    allocatable,
-    kubeletConfiguration: kubelet,
-    requests,
-    limits,
-  } = spec as NodeGroupSpec & PodGroupSpec;
+  const { capacity, allocatable, kubeletConfiguration: kubelet } = spec as NodeGroupSpec;
+  const { requests, limits } = spec as PodGroupSpec;
   const { pid: _kube, ...kubeReserved } = kubelet?.kubeReserved ?? {};
   const { pid: _system, ...systemReserved } = kubelet?.systemReserved ?? {};
   const stated: [string, TextMap | undefined][] = [
@@ -79,14 +74,9 @@ export function checkRows({ table }: GroupSpec, group: Group): void {
 }
 
 function mistakeInAmount(name: string, amount: string): string | undefined {
-  try {
-    const warning = amountWarning(name, amount);
-    return warning && `${warning} To have that very amount, write ${explicitAmount(amount)}`;
-  } catch (error) {
-    // What is no quantity at all is for the server to refuse.
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  // What is no quantity at all is for the server to refuse.
+  const warning = unlessInvalid(() => amountWarning(name, amount));
+  return warning && `${warning} To have that very amount, write ${explicitAmount(amount)}`;
 }
 
 const AMOUNTS = /^(resources\.(requests|limits)|status\.(capacity|allocatable))$/;

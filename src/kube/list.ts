@@ -37,6 +37,16 @@ export async function list<Picked>(
   resource: Resource,
   query: Query,
   pick: Picker<Picked>,
+): Promise<Picked[]> {
+  return (await listWithVersion(client, resource, query, pick)).items;
+}
+
+/** As `list`, with the resourceVersion from which a watch can go on. */
+export async function listWithVersion<Picked>(
+  client: Client,
+  resource: Resource,
+  query: Query,
+  pick: Picker<Picked>,
 ): Promise<{ items: Picked[]; resourceVersion: string }> {
   let items: Picked[] = [];
   let token: string | undefined;
@@ -61,13 +71,21 @@ export async function list<Picked>(
   }
 }
 
-export async function listMetadata(
+export function listMetadata(client: Client, resource: Resource, query: Query = {}): Promise<LiveMetadata[]> {
+  const slim = ({ metadata }: HasMetadata): LiveMetadata => slimMetadata(metadata);
+  return list(client, resource, { ...query, metadataOnly: true }, slim);
+}
+
+/** Lists across the cluster or, for a user who may not, in `query.namespaces`. */
+export async function listWherePermitted<Picked>(
   client: Client,
   resource: Resource,
-  query: Query = {},
-): Promise<LiveMetadata[]> {
-  const slim = ({ metadata }: HasMetadata): LiveMetadata => slimMetadata(metadata);
-  return (await list(client, resource, { ...query, metadataOnly: true }, slim)).items;
+  { namespaces, onForbidden, ...query }: Query & { namespaces: string[]; onForbidden?: () => void },
+  pick: Picker<Picked>,
+): Promise<Picked[]> {
+  const listIn = (namespace?: string): Promise<Picked[]> =>
+    list(client, resource, { ...query, namespace }, pick);
+  return (await wherePermitted(resource, namespaces, listIn, onForbidden)).flat();
 }
 
 export function listPage<T>(
@@ -98,6 +116,7 @@ export function queryPath(
   return `${collectionPath(resource, namespace)}?${new URLSearchParams(parameters as [string, string][]).toString()}`;
 }
 
+/** A `Picker` for whole objects. */
 export function withoutManagedFields<T extends HasMetadata>(object: T): T {
   return { ...object, metadata: slimMetadata(object.metadata) };
 }

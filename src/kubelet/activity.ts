@@ -30,7 +30,7 @@ export class Activity {
   }
 
   /** For what is said only once. */
-  tell(message: string): void {
+  tell(message: Message): void {
     this.#onWarning?.(message);
   }
 

@@ -3,8 +3,9 @@ import type { LiveNode, LivePod } from '../api/object.js';
 import { NODES, PODS } from '../api/resource.js';
 import { systemClock } from '../clock.js';
 import { pidOf } from '../cluster/components/daemon.js';
+import { kubeconfigOf } from '../cluster/paths.js';
 import { settingsInEffect } from '../cluster/settings.js';
-import { inWorkdir, localClusterAt } from '../cluster/state.js';
+import { localClusterAt } from '../cluster/state.js';
 import { chooseAddons, type Addon, ADDONS, PORTABLE_ADDONS } from '../config/addons.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
 import { hasStages, type KubeletSettings, watchesMounts } from '../config/kubelet-settings.js';
@@ -69,7 +70,7 @@ export async function startControllers(
   const config = { ...given.config, byFleet: inEffect?.byFleet };
   const named = given.fleet ?? (allFleets ? undefined : config.fleet?.name);
   const isLocal = cluster !== undefined;
-  const isAdmin = isLocal && options.kubeconfig === inWorkdir(cluster, 'kubeconfig') && !target.user.as;
+  const isAdmin = isLocal && options.kubeconfig === kubeconfigOf(cluster) && !target.user.as;
   const reachable = isLocal ? [...PORTABLE_ADDONS, 'load-balancer' as const] : PORTABLE_ADDONS;
   const addons = chooseAddons(config.with, isAdmin && kubeletPort ? ADDONS : reachable);
   // What these left behind stays in a cluster that was stopped or saved, or has had them taken away.

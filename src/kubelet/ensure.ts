@@ -58,12 +58,12 @@ export async function ensureKubelet(connection: Connection, request: KubeletRequ
   const { fleet, shard, settings, keepAlive } = request;
   const hasOwn = clusterWithKubelet(target) !== undefined;
   await configureLocalCluster(target, request);
-  const background =
-    keepAlive && !hasOwn
-      ? await (
-          await backgroundKubelets()
-        ).startBackgroundKubelet({ target, fleet, shard }, connection.options, settings)
-      : undefined;
+  const kubelets = keepAlive && !hasOwn ? await backgroundKubelets() : undefined;
+  const background = await kubelets?.startBackgroundKubelet(
+    { target, fleet, shard },
+    connection.options,
+    settings,
+  );
 
   const confirmed = new Set<string>();
   return {
@@ -81,10 +81,9 @@ export async function ensureKubelet(connection: Connection, request: KubeletRequ
 export async function releaseKubelet(target: Target, fleet: string, shard?: Shard): Promise<void> {
   await (await backgroundKubelets()).stopBackgroundKubelet({ target, fleet, shard });
   const cluster = localClusterAt(target);
-  if (cluster?.plays && Object.hasOwn(cluster.plays, fleet) && !shard)
-    await (
-      await import('../cluster/cluster.js')
-    ).clusterReconfigure(cluster.name, {}, { [fleet]: undefined });
+  if (!cluster?.plays || !Object.hasOwn(cluster.plays, fleet) || shard) return;
+  const { clusterReconfigure } = await import('../cluster/cluster.js');
+  await clusterReconfigure(cluster.name, {}, { [fleet]: undefined });
 }
 
 function backgroundKubelets(): Promise<typeof import('../cluster/background-kubelet.js')> {
@@ -105,15 +104,10 @@ async function configureLocalCluster(
   const isStated = Object.keys(kwok).length > 0 || (lifecycle ?? stages ?? admitAll ?? words) !== undefined;
   if (!cluster || !(play ?? isStated)) return;
   const { clusterReconfigure } = await import('../cluster/cluster.js');
-  if (!play)
-    return void (await clusterReconfigure(cluster.name, {
-      kwok,
-      lifecycle,
-      admitAll,
-      stages,
-      seed,
-      with: words,
-    }));
+  if (!play) {
+    await clusterReconfigure(cluster.name, { kwok, lifecycle, admitAll, stages, seed, with: words });
+    return;
+  }
 
   const forPods = asStored({ lifecycle, admitAll });
   // With no nodes of its own, nothing tells the pods of the play's workloads from others.
@@ -161,15 +155,13 @@ async function findOrStartKubelet(
       `nothing will keep the nodes of "${fleet}" alive after this play. "fake-nodes run" does that`,
     );
   const { runKubelet } = await import('./kubelet.js');
+  const options = { config: settings, fleet, allowRealCluster: play?.allowRealCluster, onWarning };
   await new Promise<void>((started) => {
-    const options = {
-      config: settings,
-      fleet,
-      allowRealCluster: play?.allowRealCluster,
+    const running = runKubelet((work) => work(connection), {
+      ...options,
       signal: tasks.signal,
-      onWarning,
-    };
-    const running = runKubelet((work) => work(connection), { ...options, onStarted: () => started() });
+      onStarted: () => started(),
+    });
     tasks.start(running.then(() => undefined).finally(started));
   });
 }

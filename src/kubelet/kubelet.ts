@@ -11,11 +11,10 @@ import { podRanges } from './pod/pod-addresses.js';
 /** Acts as the kubelet of the fake nodes until the signal fires. If it ends by itself, it gives the reason. */
 export async function runKubelet(connect: Connect, options: KubeletRunOptions): Promise<string | undefined> {
   const { kwok } = options.config;
-  if (kwok.manageAllNodes && (kwok.manageNodesWithAnnotationSelector ?? kwok.manageNodesWithLabelSelector)) {
+  if (kwok.manageAllNodes && (kwok.manageNodesWithAnnotationSelector ?? kwok.manageNodesWithLabelSelector))
     throw new InputError(
       'manageAllNodes cannot be combined with manageNodesWithAnnotationSelector or manageNodesWithLabelSelector',
     );
-  }
   const ranges = podRanges(kwok.cidr, options.shard);
 
   return connect((connection) =>
@@ -89,12 +88,8 @@ export interface IdleState {
 }
 
 /** Why a run that lasts only as long as its nodes should end now. Nothing, if it should go on. */
-export function reasonToEnd({
-  hadNodes,
-  emptyMs,
-  outOfTouchMs,
-  isContextGone,
-}: IdleState): string | undefined {
+export function reasonToEnd(state: IdleState): string | undefined {
+  const { hadNodes, emptyMs, outOfTouchMs, isContextGone } = state;
   if (isContextGone) return 'the cluster does not answer, and is gone from the kubeconfig';
   const minutes = TIMEOUT_MS / 60_000;
   if (outOfTouchMs > TIMEOUT_MS) return `the cluster could not be watched for ${minutes} minutes`;

@@ -1,5 +1,5 @@
 import type { Metadata, LiveNode, LivePod } from '../api/object.js';
-import { parseSelector } from '../api/selector.js';
+import { type Selector, parseSelector } from '../api/selector.js';
 import type { KwokOptions } from '../config/kwok/schema.js';
 import { asksForFakeNodes, FAKE_TAINT, fleetOf, isFakeNode, KWOK_KEY } from '../fleet/labels.js';
 import { inShard, type Shard } from '../fleet/shard.js';
@@ -30,19 +30,13 @@ export interface KubeletScope {
   skips: (pod: LivePod, node: LiveNode) => boolean;
 }
 
-export function createScope({
-  kwok,
-  fleet,
-  takesFirstFleet,
-  shard,
-  isLocal,
-  runAllPods = isLocal,
-}: ScopeOptions): KubeletScope {
+export function createScope(options: ScopeOptions): KubeletScope {
+  const { kwok, takesFirstFleet, shard, isLocal, runAllPods = isLocal } = options;
+  let { fleet } = options;
   const all = isLocal && kwok.manageAllNodes === true;
   const annotationsMatch = parseSelector(kwok.manageNodesWithAnnotationSelector ?? '');
   const labelsMatch = parseSelector(kwok.manageNodesWithLabelSelector ?? '');
-  const optional = (text: string | undefined): ReturnType<typeof parseSelector> =>
-    text ? parseSelector(text) : () => false;
+  const optional = (text: string | undefined): Selector => (text ? parseSelector(text) : () => false);
   const byAnnotation = optional(kwok.disregardStatusWithAnnotationSelector);
   const byLabel = optional(kwok.disregardStatusWithLabelSelector);
   const isOfFleet = (node: Metadata): boolean => {

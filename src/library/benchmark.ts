@@ -1,53 +1,38 @@
-import { runBench } from '../bench/bench.js';
+import { type BenchOptions, runBench } from '../bench/bench.js';
 import { withScheduler } from '../cluster/scheduler/config.js';
 import { INTERRUPTED } from '../errors.js';
+import { connectTo } from '../kube/http/connection.js';
 import { BENCH_FORMAT, type BenchResult } from '../results/benchmark/format.js';
 import { repeatNumber } from '../yaml/scalars.js';
 import { BenchmarkError } from './errors.js';
 import { type Fleet, internalsOf } from './fleet.js';
-import { oneOrListOf, numberOf, readOptions } from './option-rules.js';
-import {
-  type ClusterOptions,
-  type CommonOptions,
-  type ConsentOptions,
-  CLUSTER_RULES,
-  COMMON_RULES,
-  CONSENT_RULES,
-  WAIT_RULES,
-  COUNT,
-  RATE_RULES,
-  connectWith,
-  consentOf,
-} from './options.js';
+import * as rules from './option-rules.js';
+import { type ClusterOptions, type CommonOptions, type ConsentOptions, consentOf } from './options.js';
+import { readOptions } from './read-options.js';
 import { type ResultOptions, RESULT_RULES, criteriaOf, saveVerdict } from './report.js';
 
-export interface BenchmarkOptions extends ClusterOptions, CommonOptions, ConsentOptions, ResultOptions {
+type RunSettings = Pick<BenchOptions, 'repeat' | 'warmUp' | 'wait' | 'timeoutMs'>;
+
+export interface BenchmarkOptions
+  extends ClusterOptions, CommonOptions, ConsentOptions, ResultOptions, RunSettings {
   /** Total nodes. A list is a sweep. Default: the fleet's own. */
   count?: number | number[];
   /** The most requests in flight. A list is a sweep. Default: 64. */
   concurrency?: number | number[];
   /** Requests to offer each second, open-loop. A list is a sweep. */
   rate?: number | number[];
-  /** Runs of each combination. Default: 3. */
-  repeat?: number;
-  /** Objects of each group to create first, unmeasured. Default: 200. */
-  warmUp?: number;
-  /** Also measure the time until nodes, pods and workloads are ready. */
-  wait?: boolean;
-  /** How long to wait in each run. Default: five minutes. */
-  timeoutMs?: number;
 
   /** Ends the benchmark, after it has cleaned up. The result then has the finished runs, and `stopped` is set. */
   signal?: AbortSignal;
 }
 
 const RULES = {
-  ...{ ...CLUSTER_RULES, ...COMMON_RULES, ...CONSENT_RULES, ...WAIT_RULES, ...RESULT_RULES },
-  count: oneOrListOf(COUNT),
-  concurrency: oneOrListOf(RATE_RULES.concurrency),
-  rate: oneOrListOf(RATE_RULES.rate),
-  repeat: numberOf(repeatNumber),
-  warmUp: COUNT,
+  ...{ ...rules.CLUSTER, ...rules.COMMON, ...rules.CONSENT, ...rules.WAIT, ...RESULT_RULES },
+  count: rules.oneOrListOf(rules.COUNT),
+  concurrency: rules.oneOrListOf(rules.RATE.concurrency),
+  rate: rules.oneOrListOf(rules.RATE.rate),
+  repeat: rules.numberOf(repeatNumber),
+  warmUp: rules.COUNT,
 };
 
 /**
@@ -58,7 +43,7 @@ export async function benchmark(fleet: Fleet, given: BenchmarkOptions = {}): Pro
   const options = await readOptions('benchmark', given, RULES);
   const { spec, built, config } = internalsOf(fleet);
   const { count: counts, concurrency: concurrencies, rate: rates, repeat, warmUp, wait, timeoutMs } = options;
-  const result = await runBench(withScheduler(connectWith(options), config.scheduler), spec, {
+  const result = await runBench(withScheduler(connectTo(options), config.scheduler), spec, {
     ...{ counts, concurrencies, rates, repeat, warmUp, wait, timeoutMs, ...consentOf(options) },
     ...{ kubelet: config, shard: built.shard, signal: options.signal, onWarning: options.onWarning },
     ...(await criteriaOf(BENCH_FORMAT, options)),

@@ -2,27 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
-import { inWorkdir, serverOf } from '../cluster/state.js';
+import { kubeconfigOf } from '../cluster/paths.js';
+import { serverOf } from '../cluster/state.js';
 import { runtimeName } from '../config/kwok/schema.js';
 import { codeOf, InputError } from '../errors.js';
 import { deepMerge } from '../maps.js';
-import {
-  type KubeletOptions,
-  type LifecycleDefinition,
-  KUBELET_RULES,
-  CONFIG_RULES,
-  configOf,
-} from './config.js';
-import { textOf, SWITCH, TEXT, readOptions, SPREAD_CLUSTER } from './option-rules.js';
-import { type CommonOptions, COMMON_RULES, NAME } from './options.js';
+import { type ConfigOptions, type KubeletOptions, KUBELET_RULES, CONFIG_RULES, configOf } from './config.js';
+import * as rules from './option-rules.js';
+import type { CommonOptions } from './options.js';
+import { readOptions, SPREAD_CLUSTER } from './read-options.js';
 
-export interface StartClusterOptions extends KubeletOptions, CommonOptions {
+export interface StartClusterOptions extends KubeletOptions, ConfigOptions, CommonOptions {
   /** A cluster of this name is reused if it exists. Default: a new name, so that test suites do not meet. */
   name?: string;
-  /** Files with `KwokctlConfiguration`, `KwokConfiguration` and `PodLifecycle` documents. */
-  config?: string | string[];
-  /** How pods start, run and end. These rules come before those of the files. */
-  lifecycle?: LifecycleDefinition;
+
   /** Where its servers run. Default: `binary`, as processes, unless there are none for this machine. */
   runtime?: 'binary' | 'docker' | 'podman' | 'nerdctl';
   /** `false` leaves the scheduler out, to run your own. */
@@ -51,11 +44,11 @@ export interface LocalCluster {
 }
 
 const RULES = {
-  ...{ ...KUBELET_RULES, ...COMMON_RULES, ...CONFIG_RULES },
-  name: NAME,
-  runtime: textOf(runtimeName),
-  scheduler: SWITCH,
-  schedulerConfig: TEXT,
+  ...{ ...KUBELET_RULES, ...rules.COMMON, ...CONFIG_RULES },
+  name: rules.NAME,
+  runtime: rules.textOf(runtimeName),
+  scheduler: rules.SWITCH,
+  schedulerConfig: rules.TEXT,
 };
 
 /** Starts etcd, the API server, the controllers, the scheduler and a simulator, like `fake-nodes cluster up`. */
@@ -70,7 +63,7 @@ export async function startCluster(given: StartClusterOptions = {}): Promise<Loc
   const state = await clusterUp(name, { ...config, kwokctl }, { signal, onWarning });
   const cluster: Omit<LocalCluster, 'kubeConfig'> = {
     name,
-    kubeconfig: inWorkdir(state, 'kubeconfig'),
+    kubeconfig: kubeconfigOf(state),
     server: serverOf(state),
     async save(file) {
       const { saveCluster } = await import('../cluster/snapshot/snapshot.js');

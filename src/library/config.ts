@@ -8,7 +8,7 @@ import { readSchedulerConfig } from '../config/scheduler.js';
 import { InputError } from '../errors.js';
 import type { Warn } from '../message.js';
 import { inlineDocument } from '../yaml/document.js';
-import { oneOrListOf, textOf, SWITCH, OBJECT } from './option-rules.js';
+import * as rules from './option-rules.js';
 
 /** The `spec` of a PodLifecycle. */
 export type LifecycleDefinition = z.input<typeof lifecycleSchema>['spec'];
@@ -21,8 +21,15 @@ export interface KubeletOptions {
   admitAll?: boolean;
 }
 
-export const KUBELET_RULES = { with: oneOrListOf(textOf(addonWord)), admitAll: SWITCH };
-export const CONFIG_RULES = { config: oneOrListOf(textOf(String)), lifecycle: OBJECT };
+export interface ConfigOptions {
+  /** Files with `PodLifecycle`, `Stage` and `KwokConfiguration` documents, and for a local cluster `KwokctlConfiguration`. */
+  config?: string | string[];
+  /** How pods start, run and end. These rules come before those of the files. */
+  lifecycle?: LifecycleDefinition;
+}
+
+export const KUBELET_RULES = { with: rules.oneOrListOf(rules.textOf(addonWord)), admitAll: rules.SWITCH };
+export const CONFIG_RULES = { config: rules.oneOrListOf(rules.textOf(String)), lifecycle: rules.OBJECT };
 
 interface Sources extends Pick<KubeletSettings, 'with' | 'admitAll'> {
   config?: string[];

@@ -2,35 +2,30 @@ import { applyOverrides } from '../config/fleet/overrides.js';
 import { providerName } from '../config/fleet/schema.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { InputError } from '../errors.js';
-import { describeUnplaceable, findFit } from '../fit/fit.js';
-import type { Fit, FitResult } from '../fit/result.js';
+import { type FindFitOptions, describeUnplaceable, findFit } from '../fit/fit.js';
+import type { Fit } from '../fit/result.js';
 import { oneOf } from '../yaml/scalars.js';
 import { FitError } from './errors.js';
 import { type Fleet, internalsOf } from './fleet.js';
-import { listOf, textOf, TEXT, CALLBACK, readOptions } from './option-rules.js';
-import { type CommonOptions, COMMON_RULES } from './options.js';
+import * as rules from './option-rules.js';
+import type { CommonOptions } from './options.js';
+import { readOptions } from './read-options.js';
 
-export interface FitOptions extends CommonOptions {
-  /** Machine types to compare. One with GPUs replaces the groups that have GPUs, and any other the rest. */
-  presets?: string[];
+export interface FitOptions extends CommonOptions, Pick<FindFitOptions, 'presets' | 'survive' | 'onTrial'> {
   /** Give every node group the reservation, pod limit and labels of this service. Default: that of each preset's cloud. */
   provider?: 'eks' | 'gke' | 'aks' | 'none';
-  /** The pods must also fit with any one zone gone. */
-  survive?: 'zone';
+
   /** A file with a KubeSchedulerConfiguration. */
   schedulerConfig?: string;
-
-  /** Called each time that the scheduler has judged a number of nodes. */
-  onTrial?: (trial: FitResult['trials'][number] & { preset: string | null }) => void;
 }
 
 const RULES = {
-  ...COMMON_RULES,
-  presets: listOf(textOf(String)),
-  provider: textOf(providerName),
-  survive: textOf(oneOf(['zone'])),
-  schedulerConfig: TEXT,
-  onTrial: CALLBACK,
+  ...rules.COMMON,
+  presets: rules.listOf(rules.textOf(String)),
+  provider: rules.textOf(providerName),
+  survive: rules.textOf(oneOf(['zone'])),
+  schedulerConfig: rules.TEXT,
+  onTrial: rules.CALLBACK,
 };
 
 /**

@@ -10,8 +10,9 @@ import { parseShard } from '../fleet/shard.js';
 import { formatMessage } from '../message.js';
 import { inlineDocument } from '../yaml/document.js';
 import { validate } from '../yaml/schema.js';
-import { textOf, readOptions, type ReadOptions } from './option-rules.js';
-import { NAME, COUNT } from './options.js';
+import * as rules from './option-rules.js';
+import type { ReadOptions } from './option-rules.js';
+import { readOptions } from './read-options.js';
 
 /** The `spec` of a Fleet config, with the fleet's `name` beside it. */
 export type FleetDefinition = { name?: string } & NonNullable<z.input<typeof fleetSchema>['spec']>;
@@ -27,7 +28,7 @@ export interface FleetOptions {
   shard?: string;
 }
 
-const RULES = { name: NAME, count: COUNT, pods: COUNT, shard: textOf(parseShard) };
+const RULES = { name: rules.NAME, count: rules.COUNT, pods: rules.COUNT, shard: rules.textOf(parseShard) };
 
 /** A checked fleet. Its objects are made on demand, and are the same every time. */
 export interface Fleet {

@@ -2,32 +2,16 @@ import { basename } from 'node:path';
 import { applyOverrides } from '../config/fleet/overrides.js';
 import { PLAY_SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
+import { connectTo } from '../kube/http/connection.js';
 import { RECORDING_FORMAT, type Recording } from '../results/recording/format.js';
 import type { ScenarioRunOptions } from '../scenario/play.js';
 import { fleetFor, type Plan, planScenario, playScenario, playRepeatedly } from '../scenario/scenario.js';
 import { oneOf, repeatNumber } from '../yaml/scalars.js';
 import { type KubeletOptions, KUBELET_RULES, configOf } from './config.js';
-import {
-  oneOrListOf,
-  textOf,
-  TEXT,
-  SWITCH,
-  listOf,
-  numberOf,
-  readOptions,
-  type ReadOptions,
-} from './option-rules.js';
-import {
-  type ClusterOptions,
-  type ConsentOptions,
-  RATE_RULES,
-  COUNT,
-  MILLISECONDS,
-  CLUSTER_RULES,
-  CONSENT_RULES,
-  connectWith,
-  consentOf,
-} from './options.js';
+import * as rules from './option-rules.js';
+import type { ReadOptions } from './option-rules.js';
+import { type ClusterOptions, type ConsentOptions, consentOf } from './options.js';
+import { readOptions } from './read-options.js';
 import { type MeasureOptions, MEASURE_RULES, requireMet } from './record.js';
 import { criteriaOf } from './report.js';
 
@@ -59,23 +43,23 @@ export interface CompareOptions extends ScenarioOptions, Pick<ConsentOptions, 'a
 }
 
 const SCENARIO_RULES = {
-  ...{ ...MEASURE_RULES, ...KUBELET_RULES, ...RATE_RULES },
-  count: COUNT,
-  pods: COUNT,
-  timeoutMs: MILLISECONDS,
-  allow: oneOrListOf(textOf(oneOf(PLAY_SIDE_EFFECTS))),
+  ...{ ...MEASURE_RULES, ...KUBELET_RULES, ...rules.RATE },
+  count: rules.COUNT,
+  pods: rules.COUNT,
+  timeoutMs: rules.MILLISECONDS,
+  allow: rules.oneOrListOf(rules.textOf(oneOf(PLAY_SIDE_EFFECTS))),
 };
 const PLAY_RULES = {
-  ...CLUSTER_RULES,
-  ...CONSENT_RULES,
+  ...rules.CLUSTER,
+  ...rules.CONSENT,
   ...SCENARIO_RULES,
-  schedulerConfig: TEXT,
-  keep: SWITCH,
+  schedulerConfig: rules.TEXT,
+  keep: rules.SWITCH,
 };
 const COMPARE_RULES = {
   ...SCENARIO_RULES,
-  schedulerConfigs: listOf(textOf(String)),
-  runs: numberOf(repeatNumber),
+  schedulerConfigs: rules.listOf(rules.textOf(String)),
+  runs: rules.numberOf(repeatNumber),
 };
 
 /**
@@ -86,7 +70,7 @@ export async function play(files: string | string[], given: PlayOptions = {}): P
   const options = await readOptions('play', given, PLAY_RULES);
   const [plan, shared] = await prepare(files, options);
   const label = options.schedulerConfig && basename(options.schedulerConfig);
-  return requireMet(await playScenario(connectWith(options), plan, { ...shared, label }), options);
+  return requireMet(await playScenario(connectTo(options), plan, { ...shared, label }), options);
 }
 
 /**
@@ -101,7 +85,7 @@ export async function compareSchedulers(
   const [plan, shared] = await prepare(files, options);
   const { recordings, stopped } = await playRepeatedly(plan, {
     ...{ ...shared, schedulerConfigs: options.schedulerConfigs },
-    connectTo: (kubeconfig) => connectWith({ kubeconfig, namespace: options.namespace }),
+    connectTo: (kubeconfig) => connectTo({ kubeconfig, namespace: options.namespace }),
   });
   return requireMet(recordings, options, stopped);
 }

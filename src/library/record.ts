@@ -1,61 +1,42 @@
 import { labelKey } from '../api/names.js';
 import { labelSelector } from '../config/kwok/schema.js';
 import { InputError } from '../errors.js';
-import { runRecording } from '../record/record.js';
+import { connectTo } from '../kube/http/connection.js';
+import type { PodFilter } from '../record/metrics/cluster-state.js';
+import { type RecordingEnd, runRecording } from '../record/record.js';
+import type { SessionHooks } from '../record/session.js';
 import type { ResultFiles } from '../results/files.js';
-import { RECORDING_FORMAT, type Recording, type RecordingProgress } from '../results/recording/format.js';
+import { RECORDING_FORMAT, type Recording } from '../results/recording/format.js';
 import { RecordingError } from './errors.js';
-import { textOf, oneOrListOf, CALLBACK, listOf, readOptions } from './option-rules.js';
-import {
-  type CommonOptions,
-  type ClusterOptions,
-  COMMON_RULES,
-  NAME,
-  CLUSTER_RULES,
-  MILLISECONDS,
-  connectWith,
-} from './options.js';
+import * as rules from './option-rules.js';
+import type { CommonOptions, ClusterOptions } from './options.js';
+import { readOptions } from './read-options.js';
 import { type ResultOptions, RESULT_RULES, criteriaOf, saveVerdict } from './report.js';
 
 /** What `record`, `play` and `compareSchedulers` share. */
-export interface MeasureOptions extends CommonOptions, ResultOptions {
-  /** Count only the pods of this namespace. In a play, it is also that of objects which name none. */
-  namespace?: string;
-  /** Count only pods with these labels. */
-  selector?: string;
+export interface MeasureOptions extends CommonOptions, ResultOptions, PodFilter, SessionHooks {
   /** Also split the pods by these labels. */
   by?: string | string[];
-
-  /** Called a few times a second. */
-  onProgress?: (progress: RecordingProgress) => void;
-  /** Gets each line that a command of yours prints. */
-  onOutput?: (line: string) => void;
 }
 
 /** With none of `forMs`, `command` and `during`, the signal ends the recording. */
-export interface RecordOptions extends ClusterOptions, MeasureOptions {
-  forMs?: number;
-  /** A program and its arguments. It gets `KUBECONFIG`. */
-  command?: string[];
-  /** Called once all is being watched. The recording ends when it has. */
-  during?: () => Promise<unknown>;
-}
+export interface RecordOptions extends ClusterOptions, MeasureOptions, RecordingEnd {}
 
 export const MEASURE_RULES = {
-  ...{ ...COMMON_RULES, ...RESULT_RULES },
-  namespace: NAME,
-  selector: textOf(labelSelector),
-  by: oneOrListOf(textOf(labelKey)),
-  onProgress: CALLBACK,
-  onOutput: CALLBACK,
+  ...{ ...rules.COMMON, ...RESULT_RULES },
+  namespace: rules.NAME,
+  selector: rules.textOf(labelSelector),
+  by: rules.oneOrListOf(rules.textOf(labelKey)),
+  onProgress: rules.CALLBACK,
+  onOutput: rules.CALLBACK,
 };
 
 const RULES = {
-  ...CLUSTER_RULES,
+  ...rules.CLUSTER,
   ...MEASURE_RULES,
-  forMs: MILLISECONDS,
-  command: listOf(textOf(String)),
-  during: CALLBACK,
+  forMs: rules.MILLISECONDS,
+  command: rules.listOf(rules.textOf(String)),
+  during: rules.CALLBACK,
 };
 
 /**
@@ -67,7 +48,7 @@ export async function record(given: RecordOptions): Promise<Recording> {
   if ((options.forMs ?? options.command ?? options.during ?? options.signal) === undefined)
     throw new InputError('say when to end: forMs, command, during or signal');
   const criteria = await criteriaOf(RECORDING_FORMAT, options);
-  return requireMet(await runRecording(connectWith(options), { ...options, ...criteria }), options);
+  return requireMet(await runRecording(connectTo(options), { ...options, ...criteria }), options);
 }
 
 /** Saves the verdict, and gives the recordings if they are a success. */

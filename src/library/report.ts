@@ -8,7 +8,9 @@ import type { Comparison } from '../results/recording/compare.js';
 import { RECORDING_FORMAT } from '../results/recording/format.js';
 import { parseResults, reportOn, failureIn, readResults } from '../results/results.js';
 import { percentage, nonEmpty } from '../yaml/scalars.js';
-import { oneOrListOf, textOf, numberOf, type ReadOptions, readOptions } from './option-rules.js';
+import * as rules from './option-rules.js';
+import type { ReadOptions } from './option-rules.js';
+import { readOptions } from './read-options.js';
 
 /** How to judge a result, and where to write the verdict. */
 export interface ResultOptions {
@@ -25,13 +27,13 @@ export interface ResultOptions {
 }
 
 export const RESULT_RULES = {
-  expect: oneOrListOf(textOf(parseExpectation)),
+  expect: rules.oneOrListOf(rules.textOf(parseExpectation)),
   baseline: {
     read: (value: unknown) => (typeof value === 'string' ? value : parseResults(value, 'the value')),
   },
-  tolerance: { ...numberOf(percentage), needs: ['baseline'] },
-  markdown: textOf(nonEmpty),
-  junit: textOf(nonEmpty),
+  tolerance: { ...rules.numberOf(percentage), needs: ['baseline'] },
+  markdown: rules.textOf(nonEmpty),
+  junit: rules.textOf(nonEmpty),
 };
 
 type ReadResultOptions = ReadOptions<ResultOptions, typeof RESULT_RULES>;

@@ -2,35 +2,21 @@ import { seedNumber } from '../config/fleet/schema.js';
 import { hasStages } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
 import { parseShard } from '../fleet/shard.js';
+import { connectTo } from '../kube/http/connection.js';
 import { runKubelet } from '../kubelet/kubelet.js';
-import {
-  type KubeletOptions,
-  type LifecycleDefinition,
-  KUBELET_RULES,
-  CONFIG_RULES,
-  configOf,
-} from './config.js';
-import { SWITCH, textOf, numberOf, CALLBACK, readOptions } from './option-rules.js';
-import {
-  type ClusterAccessOptions,
-  type CommonOptions,
-  ACCESS_RULES,
-  COMMON_RULES,
-  NAME,
-  connectWith,
-} from './options.js';
+import { type ConfigOptions, type KubeletOptions, KUBELET_RULES, CONFIG_RULES, configOf } from './config.js';
+import * as rules from './option-rules.js';
+import type { ClusterAccessOptions, CommonOptions } from './options.js';
+import { readOptions } from './read-options.js';
 
-export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions, CommonOptions {
+export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions, ConfigOptions, CommonOptions {
   /** Ends the simulation. */
   signal: AbortSignal;
   /** Act for the fleet of this name only. Default: the config's fleet, else the only one, else `fake`. */
   fleet?: string;
   /** Act for the nodes of every fleet, and kwok's. */
   allFleets?: boolean;
-  /** Files with `PodLifecycle`, `Stage` and `KwokConfiguration` documents. */
-  config?: string | string[];
-  /** How pods start, run and end. These rules come before those of the files. */
-  lifecycle?: LifecycleDefinition;
+
   /** This process's part, such as `0/4`. */
   shard?: string;
   /** Also run pods that are on fake nodes only because they tolerate everything. */
@@ -44,14 +30,14 @@ export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions, C
 }
 
 const RULES = {
-  ...{ ...ACCESS_RULES, ...KUBELET_RULES, ...COMMON_RULES, ...CONFIG_RULES },
-  fleet: NAME,
-  allFleets: { ...SWITCH, excludes: ['fleet'] },
-  shard: textOf(parseShard),
-  runAllPods: SWITCH,
-  seed: numberOf(seedNumber),
-  allowRealCluster: SWITCH,
-  onStarted: CALLBACK,
+  ...{ ...rules.ACCESS, ...KUBELET_RULES, ...rules.COMMON, ...CONFIG_RULES },
+  fleet: rules.NAME,
+  allFleets: { ...rules.SWITCH, excludes: ['fleet'] },
+  shard: rules.textOf(parseShard),
+  runAllPods: rules.SWITCH,
+  seed: rules.numberOf(seedNumber),
+  allowRealCluster: rules.SWITCH,
+  onStarted: rules.CALLBACK,
 };
 
 /** Acts as the kubelet of the fake nodes, like `fake-nodes run`. It resolves when the signal has ended it. */
@@ -63,7 +49,7 @@ export async function simulate(given: SimulateOptions): Promise<void> {
     throw new InputError(
       `${allowRealCluster ? 'allowRealCluster' : 'seed'} is for Stages, and this simulation has none`,
     );
-  await runKubelet(connectWith(options), {
+  await runKubelet(connectTo(options), {
     ...options,
     config: { ...config, seed: seed ?? config.seed },
     onStarted: () => onStarted?.(),

@@ -1,65 +1,40 @@
 import { dnsLabel } from '../api/names.js';
 import { withScheduler } from '../cluster/scheduler/config.js';
 import { at } from '../errors.js';
-import type { DeleteSummary } from '../write/delete.js';
+import { connectTo } from '../kube/http/connection.js';
+import type { DeleteObjectsOptions, DeleteSummary } from '../write/delete.js';
 import type { Summary } from '../write/engine/tally.js';
+import type { WriteOptions } from '../write/engine/writer.js';
 import { removeFleet } from '../write/remove.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { requireComplete } from './errors.js';
 import { type Fleet, internalsOf } from './fleet.js';
-import { SWITCH, readOptions, type ReadOptions } from './option-rules.js';
-import {
-  type ClusterOptions,
-  type PaceOptions,
-  type ConsentOptions,
-  CLUSTER_RULES,
-  PACE_RULES,
-  CONSENT_RULES,
-  WAIT_RULES,
-  MILLISECONDS,
-  connectWith,
-  consentOf,
-} from './options.js';
+import * as rules from './option-rules.js';
+import type { ReadOptions } from './option-rules.js';
+import { type Public, type ClusterOptions, type ConsentOptions, consentOf } from './options.js';
+import { readOptions } from './read-options.js';
 
-export interface CreateOptions extends ClusterOptions, PaceOptions, ConsentOptions {
-  /** Resolve only when nodes are Ready and schedulable, pods are ready or have ended, and all replicas are ready. */
-  wait?: boolean;
-  /** How long to wait. Default: five minutes. */
-  timeoutMs?: number;
+interface WritingOptions extends ClusterOptions, Public<WriteOptions> {}
+type Chosen<Name extends keyof FleetWriteOptions> = Pick<FleetWriteOptions, 'wait' | 'timeoutMs' | Name>;
 
-  /** Write Nodes and Pods straight to the etcd of a local cluster, like `--direct`.  */
-  direct?: boolean;
-}
+export interface CreateOptions extends WritingOptions, ConsentOptions, Chosen<'direct'> {}
+export interface ApplyOptions extends WritingOptions, ConsentOptions, Chosen<'prune' | 'dryRun'> {}
+export interface DeleteOptions
+  extends WritingOptions, Pick<DeleteObjectsOptions, 'prerequisites' | 'direct' | 'timeoutMs'> {}
 
-export interface ApplyOptions extends Omit<CreateOptions, 'direct'> {
-  /** Also delete the fleet's groups that this fleet does not have. */
-  prune?: boolean;
-  /** Give the counts that there would be, and write nothing. */
-  dryRun?: boolean;
-}
-
-export interface DeleteOptions extends ClusterOptions, PaceOptions {
-  /** Also delete the namespaces, accounts and CRDs that were made for this fleet, if nothing else is in them. */
-  prerequisites?: boolean;
-  /** Delete Nodes and Pods straight from the etcd of a local cluster, like `--direct`. */
-  direct?: boolean;
-  /** How long to wait for finalizers. Default: one minute. */
-  timeoutMs?: number;
-}
-
-const SHARED_RULES = { ...CLUSTER_RULES, ...PACE_RULES, ...CONSENT_RULES, ...WAIT_RULES };
-const CREATE_RULES = { ...SHARED_RULES, direct: SWITCH };
+const SHARED_RULES = { ...rules.CLUSTER, ...rules.PACE, ...rules.CONSENT, ...rules.WAIT };
+const CREATE_RULES = { ...SHARED_RULES, direct: rules.SWITCH };
 const APPLY_RULES = {
   ...SHARED_RULES,
-  prune: SWITCH,
-  dryRun: { ...SWITCH, excludes: ['wait', 'concurrency', 'rate'] },
+  prune: rules.SWITCH,
+  dryRun: { ...rules.SWITCH, excludes: ['wait', 'concurrency', 'rate'] },
 };
 const DELETE_RULES = {
-  ...CLUSTER_RULES,
-  ...PACE_RULES,
-  prerequisites: SWITCH,
-  direct: SWITCH,
-  timeoutMs: MILLISECONDS,
+  ...rules.CLUSTER,
+  ...rules.PACE,
+  prerequisites: rules.SWITCH,
+  direct: rules.SWITCH,
+  timeoutMs: rules.MILLISECONDS,
 };
 
 /**
@@ -86,7 +61,7 @@ export async function deleteFleet(fleet: Fleet | string, given: DeleteOptions = 
   const options = await readOptions('deleteFleet', given, DELETE_RULES);
   const known = typeof fleet === 'string' ? at('name', () => dnsLabel(fleet)) : internalsOf(fleet).spec;
   const shard = typeof fleet === 'string' ? undefined : internalsOf(fleet).built.shard;
-  return requireComplete(await removeFleet(connectWith(options), known, { ...options, shard }));
+  return requireComplete(await removeFleet(connectTo(options), known, { ...options, shard }));
 }
 
 async function write(
@@ -95,7 +70,7 @@ async function write(
   options: ReadOptions<CreateOptions, typeof CREATE_RULES>,
 ): Promise<Summary> {
   const { built, config } = internalsOf(fleet);
-  const connect = withScheduler(connectWith(options), config.scheduler);
+  const connect = withScheduler(connectTo(options), config.scheduler);
   return requireComplete(
     await writeFleet(connect, built, { ...options, mode, kubelet: config, consent: consentOf(options) }),
   );

@@ -5,7 +5,7 @@ import { unlessError } from '../errors.js';
 import { ApiError } from '../kube/http/api-error.js';
 import { withoutRetries } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
-import { list, wherePermitted } from '../kube/list.js';
+import { listWherePermitted } from '../kube/list.js';
 import type { Obstacle } from './readiness.js';
 
 /**
@@ -27,24 +27,20 @@ export async function withCreateFailures(connection: Connection, obstacles: Obst
 
 /** The message of each `FailedCreate` event by `workloadId`, the latest last. */
 async function listFailures(connection: Connection, namespaces: string[]): Promise<[string, string][]> {
-  const client = withoutRetries(connection);
-  const pick = ({
-    involvedObject,
-    message = '',
-    lastTimestamp = '',
-  }: Wire<CoreV1Event>): { ids: string[]; message: string; at: string } => {
+  const pick = (event: Wire<CoreV1Event>): { ids: string[]; message: string; at: string } => {
+    const { involvedObject, message = '', lastTimestamp: at = '' } = event;
     const { kind = '', name = '', namespace } = involvedObject;
-    const deployment =
-      kind === 'ReplicaSet'
-        ? [workloadId('Deployment', keyOf({ namespace, name: name.replace(/-\w+$/, '') }))]
-        : [];
-    return { ids: [workloadId(kind, keyOf({ namespace, name })), ...deployment], message, at: lastTimestamp };
+    const ids = [workloadId(kind, keyOf({ namespace, name }))];
+    if (kind === 'ReplicaSet')
+      ids.push(workloadId('Deployment', keyOf({ namespace, name: name.replace(/-\w+$/, '') })));
+    return { ids, message, at };
   };
-  const ask = (namespace?: string): Promise<{ items: ReturnType<typeof pick>[] }> =>
-    list(client, EVENTS, { namespace, fieldSelector: 'reason=FailedCreate' }, pick);
-  const lists = await unlessError(ApiError, wherePermitted(EVENTS, namespaces, ask));
-  return (lists ?? [])
-    .flatMap(({ items }) => items)
+  const query = { fieldSelector: 'reason=FailedCreate', namespaces };
+  const events = await unlessError(
+    ApiError,
+    listWherePermitted(withoutRetries(connection), EVENTS, query, pick),
+  );
+  return (events ?? [])
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
     .flatMap(({ ids, message }) => ids.map((id): [string, string] => [id, message]));
 }

@@ -47,10 +47,8 @@ function resourceOf({ apiVersion, kind }: CheckedGroup): Resource | undefined {
 /** A sentence that names the fleets which have nodes, for a user who asked for `wanted` in vain. Empty if there is none. */
 export async function describeOtherFleets(client: Client, wanted: string): Promise<string> {
   const query = { labelSelector: fleetSelector(), metadataOnly: true };
-  const found = await unless(
-    [403],
-    list(client, NODES, query, ({ metadata }: HasMetadata) => fleetOf(metadata)),
-  );
-  const names = [...new Set(found?.items)].filter((name) => name !== wanted).sort();
+  const pick = ({ metadata }: HasMetadata): string | undefined => fleetOf(metadata);
+  const found = await unless([403], list(client, NODES, query, pick));
+  const names = [...new Set(found)].filter((name) => name !== wanted).sort();
   return names.length > 0 ? ` The cluster has: ${names.join(', ')}.` : '';
 }

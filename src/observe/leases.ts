@@ -26,11 +26,9 @@ export async function nodesWithFreshLeases(connection: Connection): Promise<Set<
   const now = Date.now();
   const pick = (lease: Lease): string | undefined =>
     isLeaseFresh(lease, now) ? lease.metadata.name : undefined;
-  const found = await unlessError(
-    ApiError,
-    list(withoutRetries(connection), LEASES, { namespace: LEASE_NAMESPACE }, pick),
-  );
-  return found && new Set(found.items);
+  const listing = list(withoutRetries(connection), LEASES, { namespace: LEASE_NAMESPACE }, pick);
+  const fresh = await unlessError(ApiError, listing);
+  return fresh && new Set(fresh);
 }
 
 /** Whether some kubelet renews a lease of this fleet's nodes, or comes to within `timeoutMs`. Undefined if the cluster will not tell. */

@@ -1,4 +1,4 @@
-import type { TextMap, LivePod } from '../api/object.js';
+import { controllerOf, type TextMap, type LivePod } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import { workloadOf } from '../api/resource.js';
 import {
@@ -48,7 +48,7 @@ export interface PodState {
 
 export function podState(pod: LivePod): PodState {
   const { metadata, spec, status } = pod;
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  const owner = controllerOf(metadata);
   const phase = status?.phase ?? 'Pending';
   const waiting = phase === 'Pending' ? pendingReason(pod) : undefined;
   const rejection = /^(OutOf.*|NodeAffinity|PodOSNotSupported)$/.exec(status?.reason ?? '')?.[0];

@@ -1,6 +1,7 @@
 import type { LiveNode } from '../api/object.js';
 import { LEASES, LEASE_NAMESPACE } from '../api/resource.js';
-import { localClusterAt, extraArgsOf } from '../cluster/state.js';
+import { extraArgsOf } from '../cluster/components/components.js';
+import { localClusterAt } from '../cluster/state.js';
 import type { FailureMode } from '../config/failure-mode.js';
 import { InputError } from '../errors.js';
 import type { Target } from '../kube/config/kubeconfig.js';
@@ -17,11 +18,11 @@ const GRACE_PERIOD_MS = 50_000;
 
 /** With no option, a failure is that of a machine which dies, and takes as long to show. */
 export interface DetectionOptions {
-  /** Default: `unreachable`. */
+  /** `unreachable` (the default) is a machine that dies. With `not-ready`, its kubelet reports the trouble at once. */
   mode?: FailureMode;
-  /** The time from the failure until the nodes' Ready condition shows it. */
+  /** The time until Kubernetes sees the failure. Default: as in production, about 50 s. */
   detectMs?: number;
-  /** Taint all the nodes as soon as they are detected, and not at the controller manager's eviction rate. */
+  /** Start the eviction on all the nodes at once. By default Kubernetes takes one node of a zone every 10 s. */
   taintAtOnce?: boolean;
 }
 
@@ -45,8 +46,7 @@ export async function requireOwnLeases(client: Client, nodes: LiveNode[]): Promi
     names.has(lease.metadata.name) && !isOfRun(lease) && isLeaseFresh(lease, Date.now())
       ? lease.metadata.name
       : undefined;
-  const [held] =
-    (await unless([403], list(client, LEASES, { namespace: LEASE_NAMESPACE }, pick)))?.items ?? [];
+  const [held] = (await unless([403], list(client, LEASES, { namespace: LEASE_NAMESPACE }, pick))) ?? [];
   if (held !== undefined)
     throw new InputError(
       `something other than fake-nodes renews the lease of ${held}, so it would not fall silent`,

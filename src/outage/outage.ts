@@ -18,10 +18,11 @@ import { type OutageSummary, DisplacedPods } from './displaced-pods.js';
 import { DELETED_BY_CLOUD, checkSelection, type Selection, selectNodes } from './selection.js';
 
 export interface FailureOptions extends Selection, DetectionOptions, WriteOptions {
-  /** How long `run` is to leave the nodes down. Default: until they are recovered. */
+  /** Have the kubelet recover the nodes after this long. Default: they stay down until they are recovered. */
   forMs?: number;
-  /** Wait until the cluster has dealt with their pods. */
+  /** Wait until the cluster has dealt with the nodes' pods, and tell what became of them. */
   wait?: boolean;
+  /** How long to wait. Default: ten minutes, and ten seconds for each node. */
   timeoutMs?: number;
   /** Called when so many nodes are down, and the wait begins. */
   onWaiting?: (nodes: number) => void;
@@ -49,7 +50,7 @@ export async function failFakeNodes(connect: Connect, options: FailureOptions): 
     const fleet = nodes[0] && fleetOf(nodes[0].metadata);
     if (needsRun && fleet && (await hasKubelet(connection, fleet)) === false)
       options.onWarning?.(
-        'nothing plays the kubelet of these nodes, so the times of this failure hold only once "fake-nodes run" is started',
+        'nothing acts as the kubelet of these nodes, so the times of this failure hold only once "fake-nodes run" is started',
       );
 
     const fail = (): Promise<OutageSummary> => {
@@ -78,46 +79,34 @@ async function failAndWait(
   connection: Connection,
   nodes: LiveNode[],
   fail: () => Promise<OutageSummary>,
-  {
-    detectMs = 0,
-    timeoutMs = DEFAULT_TIMEOUT_MS + detectMs + nodes.length * EVICTION_INTERVAL_MS,
-    signal,
-    onWarning,
-    onWaiting,
-  }: FailureOptions,
+  { detectMs = 0, signal, onWarning, onWaiting, ...options }: FailureOptions,
 ): Promise<OutageSummary> {
+  const timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS + detectMs + nodes.length * EVICTION_INTERVAL_MS;
   const displacedPods = new DisplacedPods(nodes.map(({ metadata }) => metadata.name));
-  const view = {
-    subjects: [{ resource: NODES }, { resource: PODS }, { resource: JOBS, isOptional: true }],
-    mayPoll: true,
-  };
+  const subjects = [{ resource: NODES }, { resource: PODS }, { resource: JOBS, isOptional: true }];
+  const [view, folds] = [{ subjects, mayPoll: true }, [displacedPods, warnOfGaps(onWarning)]];
   let summary: OutageSummary | undefined;
   try {
-    return await observe(
-      { connection, signal },
-      view,
-      [displacedPods, warnOfGaps(onWarning)],
-      async (until) => {
-        displacedPods.failedAt = performance.now();
-        summary = await fail();
-        if (describeShortfall(summary) !== undefined) return summary;
-        onWaiting?.(summary.updated);
-        const spentMs = performance.now() - displacedPods.failedAt;
-        await until(() => displacedPods.isSettled(performance.now()), timeoutMs - spentMs);
-        const pods = displacedPods.report();
-        if (displacedPods.deletedNodes > 0)
-          onWarning?.(
-            `${plural(displacedPods.deletedNodes, 'failed node')} got deleted, which ends their pods early. ${DELETED_BY_CLOUD}`,
-          );
-        if (signal?.aborted) return { ...summary, pods, stopped: INTERRUPTED };
-        if (pods.waiting === 0) return { ...summary, pods };
-        const cause = displacedPods.anyAwaitsEviction
-          ? EVICTION_TIMERS
-          : 'They were evicted, so their controller has given up or shrunk, or its new pods do not get ready';
-        const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. ${cause}`;
-        return { ...summary, pods, stopped };
-      },
-    );
+    return await observe({ connection, signal }, view, folds, async (until) => {
+      displacedPods.failedAt = performance.now();
+      summary = await fail();
+      if (describeShortfall(summary) !== undefined) return summary;
+      onWaiting?.(summary.updated);
+      const spentMs = performance.now() - displacedPods.failedAt;
+      await until(() => displacedPods.isSettled(performance.now()), timeoutMs - spentMs);
+      const pods = displacedPods.report();
+      if (displacedPods.deletedNodes > 0)
+        onWarning?.(
+          `${plural(displacedPods.deletedNodes, 'failed node')} got deleted, which ends their pods early. ${DELETED_BY_CLOUD}`,
+        );
+      if (signal?.aborted) return { ...summary, pods, stopped: INTERRUPTED };
+      if (pods.waiting === 0) return { ...summary, pods };
+      const cause = displacedPods.anyAwaitsEviction
+        ? EVICTION_TIMERS
+        : 'They were evicted, so their controller has given up or shrunk, or its new pods do not get ready';
+      const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. ${cause}`;
+      return { ...summary, pods, stopped };
+    });
   } catch (error) {
     if (!summary || !(error instanceof ClusterError)) throw error;
     const stopped = signal?.aborted ? INTERRUPTED : `cannot tell what became of the pods: ${error.message}`;

@@ -10,17 +10,21 @@ import { list, slimMetadata } from '../kube/list.js';
 import { message, option, didYouMean, plural, quote } from '../message.js';
 import { seededFraction } from '../random.js';
 
-/** Which fake nodes. Filters narrow the set; `count` or `share` then draws from it by the seed. */
+/** Which fake nodes. `fleet`, `node`, `selector` and `zone` narrow them, and `count` or `percent` draws from those. */
 export interface Selection {
-  /** Default: the fleet that `defaultFleet` finds, unless `names` say which nodes. */
+  /** The name of a fleet. Default: the only one, else `fake`. */
   fleet?: string;
-  /** Choose among all fake nodes, kwok's too. */
+  /** Choose among the nodes of every fleet, and kwok's. */
   allFleets?: boolean;
+  /** Names of nodes. */
+  node?: string[];
+  /** A label selector. */
   selector?: string;
-  zones?: string[];
-  names?: string[];
+  zone?: string[];
   count?: number;
-  share?: number;
+  /** A fraction of the nodes. */
+  percent?: number;
+  /** The seed of the draw. Default: 0. */
   seed?: number;
 }
 
@@ -30,10 +34,10 @@ export const DELETED_BY_CLOUD =
   'A cloud controller deletes failed nodes that have no machine, and "fake-nodes apply" makes them again';
 
 /** What can be said of a selection with no cluster. */
-export function checkSelection({ selector, zones, names, count, share }: Selection, purpose: Purpose): void {
-  if (count !== undefined && share !== undefined)
+export function checkSelection({ selector, zone, node, count, percent }: Selection, purpose: Purpose): void {
+  if (count !== undefined && percent !== undefined)
     throw new InputError(message`give ${option('count')} or ${option('percent')}, not both`);
-  if (purpose === 'fail' && [selector, zones, names, count, share].every((choice) => choice === undefined))
+  if (purpose === 'fail' && [selector, zone, node, count, percent].every((choice) => choice === undefined))
     throw new InputError(
       message`say which nodes: ${option('node')}, ${option('selector')}, ${option('zone')}, ${option('count')} or ${option('percent')} (100 for all)`,
     );
@@ -45,12 +49,12 @@ export async function selectNodes(
   selection: Selection,
   purpose: Purpose,
 ): Promise<LiveNode[]> {
-  const { allFleets, selector, zones, names, count, share, seed = 0 } = selection;
+  const { allFleets, selector, zone: zones, node: names, count, percent: share, seed = 0 } = selection;
   const pick = ({ metadata, status }: LiveNode): LiveNode | undefined =>
     isFakeNode(metadata)
       ? { metadata: slimMetadata(metadata), status: { conditions: status?.conditions } }
       : undefined;
-  const { items } = await list(client, NODES, {}, pick);
+  const items = await list(client, NODES, {}, pick);
   const fleet =
     selection.fleet ??
     ((allFleets ?? false) || names ? undefined : defaultFleet(items.map(({ metadata }) => metadata)));

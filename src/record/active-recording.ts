@@ -1,11 +1,12 @@
 import type { Gap } from '../observe/transition.js';
+import type { ResultHeader } from '../results/expectations.js';
 import type { Lag, Recording, RecordingProgress } from '../results/recording/format.js';
 import { inSeconds } from '../stats/numbers.js';
 import { Meter, type MeterOptions } from './metrics/meter.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
 
-type StepEntry = Recording['steps'][number];
+export type StepEntry = Recording['steps'][number];
 
 /** A pause between two watches that is shorter than this is no gap. */
 const GAP_MS = 1000;
@@ -58,12 +59,7 @@ export class ActiveRecording {
     };
   }
 
-  finish(
-    openGaps: Gap[],
-  ): Pick<
-    Recording,
-    'metrics' | 'pending' | 'gaps' | 'steps' | 'series' | 'distributions' | 'unmeasured' | 'unstarted'
-  > {
+  finish(openGaps: Gap[]): Omit<Recording, keyof ResultHeader | 'format' | 'settings' | 'expectations'> {
     const { timelines } = this.#recorder.cluster;
     const isSilent = timelines.isSchedulerSilent(performance.now());
     const unmeasured = isSilent ? 'no-scheduler' : timelines.hasSeenPod ? undefined : 'no-pods';

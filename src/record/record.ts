@@ -7,14 +7,18 @@ import type { Recording } from '../results/recording/format.js';
 import { checkProgram, runCommand } from './command.js';
 import { checkSession, recordWhile, type SessionOptions } from './session.js';
 
-export interface RecordingOptions extends SessionOptions {
+/** What ends a recording. At most one may be given. */
+export interface RecordingEnd {
   forMs?: number;
-  /** A program and its arguments. */
+  /** A program and its arguments. It gets `KUBECONFIG`. */
   command?: string[];
+  /** Called once all is being watched. The recording ends when it has. */
+  during?: () => Promise<unknown>;
+}
+
+export interface RecordingOptions extends SessionOptions, RecordingEnd {
   /** Whether the command gets this process's standard input. */
   sharesInput?: boolean;
-  /** Work of the caller's own. */
-  during?: () => Promise<unknown>;
   /** Called when all is being watched. */
   onStarted?: () => void;
 }

@@ -5,8 +5,7 @@ import { Connection } from '../kube/http/connection.js';
 import { type Warn, message, option } from '../message.js';
 import { observe, type WatchStatus, type Until, type View } from '../observe/observe.js';
 import type { Fold } from '../observe/transition.js';
-import { packageVersion } from '../package-files.js';
-import type { Criteria } from '../results/expectations.js';
+import { resultHeader, type Criteria } from '../results/expectations.js';
 import { checkRecordingCriteria, judgeRecording } from '../results/recording/expect.js';
 import {
   type Lag,
@@ -14,23 +13,26 @@ import {
   RECORDING_FORMAT,
   type RecordingProgress,
 } from '../results/recording/format.js';
-import { ActiveRecording } from './active-recording.js';
+import { type StepEntry, ActiveRecording } from './active-recording.js';
 import type { PodFilter } from './metrics/cluster-state.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
 
+export interface SessionHooks {
+  /** Called a few times a second. */
+  onProgress?: (progress: RecordingProgress) => void;
+  /** Gets each line that a command of the user's prints. */
+  onOutput?: (line: string) => void;
+}
+
 /** What `record` and `play` share. */
-export interface SessionOptions extends PodFilter, Criteria {
+export interface SessionOptions extends PodFilter, Criteria, SessionHooks {
   /** What tells this recording from others in a comparison. */
   label?: string;
   /** Labels to split the pods by. */
   by?: string[];
 
   signal?: AbortSignal;
-  /** Called a few times a second. */
-  onProgress?: (progress: RecordingProgress) => void;
-  /** Gets each line that a command of the user's prints. */
-  onOutput?: (line: string) => void;
   onWarning?: Warn;
 }
 
@@ -53,8 +55,6 @@ export interface RecordedWork {
   /** An error of the cluster's that it throws becomes `stopped`. */
   perform: (session: Session) => Promise<void>;
 }
-
-type StepEntry = Recording['steps'][number];
 
 const PROGRESS_MS = 250;
 const CATCH_UP_MS = 60_000;
@@ -94,11 +94,8 @@ export async function recordWhile(
         throw new ClusterError('interrupted before the recording began');
       const header = {
         format: RECORDING_FORMAT,
-        version: 1,
+        ...resultHeader(version),
         label: options.label,
-        startedAt: new Date().toISOString(),
-        toolVersion: packageVersion(),
-        serverVersion: version,
         settings: { namespace, selector, by },
       } as const;
       const tellsDisruptions = Number(/^v1\.(\d+)/.exec(version)?.[1] ?? Infinity) >= 26;

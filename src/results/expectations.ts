@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Expectation, parseExpectation } from '../config/expectation.js';
 import { InputError } from '../errors.js';
 import { message, option, quote } from '../message.js';
+import { packageVersion } from '../package-files.js';
 import { round } from '../stats/numbers.js';
 import type { Result } from './kinds.js';
 
@@ -35,6 +36,20 @@ export const judgementSchema = z.object({
 });
 
 export type Judgement = z.output<typeof judgementSchema>;
+
+/** The fields that every stored result has after its `format`. */
+export const headerSchema = z.object({
+  version: z.literal(1),
+  startedAt: z.string(),
+  toolVersion: z.string(),
+  serverVersion: z.string(),
+});
+
+export type ResultHeader = z.output<typeof headerSchema>;
+
+export function resultHeader(serverVersion: string): ResultHeader {
+  return { version: 1, startedAt: new Date().toISOString(), toolVersion: packageVersion(), serverVersion };
+}
 
 const LESS_IS_BETTER =
   /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start|create|ready|delete)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow)$/;

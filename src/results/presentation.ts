@@ -1,4 +1,5 @@
 import Layout from 'cli-table3';
+import { filterEntries } from '../maps.js';
 import type { Comparison } from './recording/compare.js';
 
 /** What a kind of result makes of its results, to show them. */
@@ -53,28 +54,22 @@ export function formatVerdict({ text, evidence }: Verdict): string {
 
 export interface Table {
   head: string[];
-  rows: string[][];
+  rows: (string | number)[][];
+}
+
+/** A table from rows that each name their columns. A column that the first row leaves undefined is left out. */
+export function tableOf(rows: Record<string, string | number | undefined>[]): Table {
+  const head = Object.keys(filterEntries(rows[0] ?? {}, (_, cell) => cell !== undefined));
+  return { head, rows: rows.map((row) => head.map((column) => String(row[column]))) };
 }
 
 const BORDERS = [
-  'top',
-  'top-mid',
-  'top-left',
-  'top-right',
-  'bottom',
-  'bottom-mid',
-  'bottom-left',
-  'bottom-right',
-  'left',
-  'left-mid',
-  'mid',
-  'mid-mid',
-  'right',
-  'right-mid',
+  ...['top', 'bottom'].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]),
+  ...['left', 'mid', 'right'].flatMap((edge) => [edge, `${edge}-mid`]),
 ];
 
 /** Columns without lines, as kubectl prints them. */
-export function formatTable(head: string[], rows: (string | number)[][]): string {
+export function formatTable({ head, rows }: Table): string {
   const table = new Layout({
     head,
     chars: { ...Object.fromEntries(BORDERS.map((name) => [name, ''])), middle: '  ' },

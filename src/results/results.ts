@@ -85,12 +85,8 @@ function reportOnRecordings(sources: ResultSource[], criteria: Criteria | undefi
   };
   const recordings = files.flatMap(({ name, runs }) =>
     runs.map((run) => {
-      if (criteria)
-        checkRecordingCriteria(
-          criteria,
-          { by: run.settings.by, steps: Object.keys(run.metrics.steps) },
-          run.label,
-        );
+      const names = { by: run.settings.by, steps: Object.keys(run.metrics.steps) };
+      if (criteria) checkRecordingCriteria(criteria, names, run.label);
       const judged = criteria ? judgeRecording(run, criteria) : run;
       return files.length > 1 ? { ...judged, label: labelIn(name, run) } : judged;
     }),
@@ -100,10 +96,8 @@ function reportOnRecordings(sources: ResultSource[], criteria: Criteria | undefi
 }
 
 /** Why the report is no success. Undefined if it is one. */
-export function failureIn({
-  data,
-  stopped,
-}: ResultReport): { code: ErrorCode; reasons: string[] } | undefined {
+export function failureIn(report: ResultReport): { code: ErrorCode; reasons: string[] } | undefined {
+  const { data, stopped } = report;
   const results = [data].flat();
   const reasons = results.flatMap((result) => {
     const trouble = describeTrouble(result);

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { withTemporaryCluster } from '../cluster/cluster.js';
+import { kubeconfigOf } from '../cluster/paths.js';
 import { withRuntime } from '../cluster/runtime/choice.js';
 import { checkSchedulerConfig } from '../cluster/scheduler/check.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
-import { type ClusterSettings, inWorkdir, withoutPortsAndWorkdir } from '../cluster/state.js';
+import { type ClusterSettings, withoutPortsAndWorkdir } from '../cluster/state.js';
 import { emptyConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
@@ -35,13 +36,11 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
   const starting = { signal, onWarning, onProgress: onNotice };
   const variants = await variantsOf(options);
   for (const { label } of variants) checkPlan(plan, { ...options, label });
-  for (const { settings } of variants)
-    if (settings.scheduler)
-      await checkSchedulerConfig(
-        settings.scheduler,
-        { name: 'play', settings: await withRuntime(settings, {}) },
-        starting,
-      );
+  for (const { settings } of variants) {
+    if (!settings.scheduler) continue;
+    const cluster = { name: 'play', settings: await withRuntime(settings, {}) };
+    await checkSchedulerConfig(settings.scheduler, cluster, starting);
+  }
 
   const recordings: Recording[] = [];
   try {
@@ -50,18 +49,13 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
         if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
         onNotice?.(`Run ${run}/${runs} with ${label}.`);
         // Every start would say the same.
-        await withTemporaryCluster(
-          'play',
-          settings,
-          recordings.length === 0 ? starting : { signal, onWarning },
-          async (cluster) => {
-            const connect = options.connectTo(inWorkdir(cluster, 'kubeconfig'));
-            // The cluster was made with the settings, and its end is the clean-up.
-            recordings.push(
-              await playScenario(connect, plan, { ...options, label, settings: emptyConfig(), keep: true }),
-            );
-          },
-        );
+        const reporting = recordings.length === 0 ? starting : { signal, onWarning };
+        await withTemporaryCluster('play', settings, reporting, async (cluster) => {
+          const connect = options.connectTo(kubeconfigOf(cluster));
+          // The cluster was made with the settings, and its end is the clean-up.
+          const once = { ...options, label, settings: emptyConfig(), keep: true };
+          recordings.push(await playScenario(connect, plan, once));
+        });
       }
     }
     return { recordings };
@@ -71,10 +65,8 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
   }
 }
 
-async function variantsOf({
-  schedulerConfigs: files,
-  settings,
-}: RepeatOptions): Promise<{ label: string; settings: ClusterSettings }[]> {
+async function variantsOf(options: RepeatOptions): Promise<{ label: string; settings: ClusterSettings }[]> {
+  const { schedulerConfigs: files, settings } = options;
   const kwokctl = withoutPortsAndWorkdir(settings.kwokctl);
   const schedulers =
     files.length > 0 ? await Promise.all(files.map(readSchedulerConfig)) : [await schedulerOf(settings)];

@@ -73,10 +73,18 @@ export function singleWriterFor(
   return prepareSingleWrites(context.connection, fleet, { ...writingIn(context), onlyToDelete });
 }
 
-export function writesOf(
-  action: SingleWrite['action'],
-  members: Pick<PlannedObject, 'group' | 'index'>[],
-): SingleWrite[] {
+/** Does the same write to each of these members of one fleet. */
+export async function writeAll(
+  context: StepContext,
+  action: 'apply' | 'delete',
+  members: PlannedObject[],
+): Promise<void> {
+  if (members.length === 0) return;
+  const write = await singleWriterFor(context, members, action === 'delete');
+  await write(writesOf(action, members));
+}
+
+export function writesOf(action: SingleWrite['action'], members: PlannedObject[]): SingleWrite[] {
   return members.map(({ group, index }) => ({ action, group, index }));
 }
 
@@ -132,10 +140,8 @@ export function togetherStep(steps: PlannedStep[]): Step {
     perform: (context) =>
       withTasks(context.signal, async ({ signal, start }) => {
         // Before the others have done their part, a goal may be met only because nothing has happened yet.
-        for (const turn of [
-          steps.filter(({ hasGoal }) => !hasGoal),
-          steps.filter(({ hasGoal }) => hasGoal),
-        ]) {
+        for (const isGoal of [false, true]) {
+          const turn = steps.filter(({ hasGoal = false }) => hasGoal === isGoal);
           const running = turn.map((step) => performStep(step, { ...context, signal }));
           running.forEach(start);
           await Promise.allSettled(running);

@@ -76,7 +76,7 @@ export class WaitConditions implements Fold {
       // A DaemonSet has a pod for a failed node too, and a controller replaces a pod that was rejected.
       const isExcused =
         (nodeName && !this.snapshot.nodes.get(nodeName)?.isReady) ||
-        (isRejected && owner) ||
+        (isRejected && owner !== undefined) ||
         (goal === 'settled' && (isUnschedulable || pod.phase !== 'Pending'));
       if (!isExcused) obstacles.push({ kind: 'Pod', key, cause });
     }

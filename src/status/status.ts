@@ -11,7 +11,7 @@ import type { Status } from './result.js';
 import { summarise } from './summarise.js';
 
 export interface StatusQuery {
-  /** Default: all fleets. */
+  /** Only the fleet of this name. Default: all. */
   fleet?: string;
   signal?: AbortSignal;
 }

@@ -111,9 +111,8 @@ function asInteger(value: unknown): number {
 
 function asSize(value: unknown): number {
   const size = asInteger(value);
-  if (size < 0 || size > LIMITS.templateSteps) {
+  if (size < 0 || size > LIMITS.templateSteps)
     throw new InputError(`expected a size from 0 to the limit of ${LIMITS.templateSteps}, but got ${size}`);
-  }
   return size;
 }
 

@@ -85,12 +85,11 @@ export function instrument(ast: Ast, where: (line: number) => string, markLines:
 
     const block = node as Partial<hbs.AST.BlockStatement> & hbs.AST.Node;
     const name = block.path?.original ?? '';
-    if (node.type === 'BlockStatement' && !BLOCKS.includes(name)) {
+    if (node.type === 'BlockStatement' && !BLOCKS.includes(name))
       throw refuse(
         node,
         `unknown block "#${name}".${didYouMean(name, BLOCKS) || ` Use one of ${BLOCKS.join(', ')}`}`,
       );
-    }
     if (node.type === 'BlockStatement' && block.params?.length !== 1)
       throw refuse(node, `#${name} takes one argument`);
     if (node.type.startsWith('Decorator') && name !== 'inline')

@@ -67,12 +67,11 @@ export function compileProgram(
       if (!helper)
         return refuse(site.line, `unknown helper "${site.name}".${didYouMean(site.name, FUNCTIONS.keys())}`);
       const [least, most] = helper.arity;
-      if (args.length < least || args.length > most) {
+      if (args.length < least || args.length > most)
         return refuse(
           site.line,
           `${site.name} takes ${least}${most > least ? ' or more' : ''} arguments, but got ${args.length}`,
         );
-      }
       const missing = helper.lenient ? undefined : site.args[args.indexOf(undefined)];
       if (missing) return unset(missing, this);
       run.budget.callWith(args, site.line);

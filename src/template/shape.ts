@@ -43,15 +43,13 @@ export function compileShape(marked: string, file: string): Fill<Fields> {
     },
     Pair(_, { key, value }) {
       const { source, range } = key as Scalar;
-      if (source === '<<' && SLOT_TOKEN.test((value as Scalar | null)?.source ?? '')) {
+      if (source === '<<' && SLOT_TOKEN.test((value as Scalar | null)?.source ?? ''))
         throw new InputError(`${where(sourceLine(position(range?.[0] ?? 0).line))}  ${STRUCTURE}`);
-      }
     },
   });
   const tree = at(file, () => toData(document, LIMITS.objectBytes));
-  if (tree instanceof Leaf || !isFields(tree)) {
+  if (tree instanceof Leaf || !isFields(tree))
     throw new InputError(`${where(1)}  expected a Kubernetes object, with apiVersion and kind`);
-  }
   const built = build(tree, [], where);
   return (slots) => filled(built, slots) as Fields;
 }

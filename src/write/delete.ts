@@ -30,7 +30,7 @@ import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './remov
 export interface DeleteObjectsOptions extends WriterOptions {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet, where nothing else is in them. */
   prerequisites?: boolean;
-  /** How long to wait for finalizers. */
+  /** How long to wait for finalizers. Default: one minute. */
   timeoutMs?: number;
   /** More places to look, for a user who may not list across the cluster. */
   namespaces?: string[];
@@ -71,11 +71,10 @@ export async function deleteObjects(
     const inventory = await takeInventory(writer.client, fleet, { namespaces, own, kinds: options.kinds });
     const { liveKinds, unlisted } = inventory;
     extra.unlisted = unlisted;
-    if (!groups && liveKinds.size === 0 && unlisted.includes('nodes')) {
+    if (!groups && liveKinds.size === 0 && unlisted.includes('nodes'))
       throw new ClusterError(
         `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another context`,
       );
-    }
     if (!groups && !options.namespaces) refuseOtherNamespaces(liveKinds, connection.options.namespace);
     if (groups && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
     const search = { namespaces, own, kinds: options.kinds && [...options.kinds, CLAIMS.kind] };

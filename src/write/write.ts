@@ -19,7 +19,9 @@ export interface FleetWriteOptions extends Omit<ApplyObjectsOptions, 'onPrepared
   kubelet: KubeletSettings;
   /** Start a `run` for the fleet in the background, unless the cluster has its own. */
   keepAlive?: boolean;
+  /** Wait until nodes are Ready and schedulable, pods are ready or have ended, and all replicas are ready. */
   wait?: boolean;
+  /** How long to wait. Default: five minutes. */
   timeoutMs?: number;
   onKeptAlive?: (process: { pid: number; logFile: string }) => void;
   /** Called when the writing has ended, well or not, and before any wait. */
@@ -35,16 +37,17 @@ export function writeFleet(
   fleet: BuiltFleet,
   options: FleetWriteOptions,
 ): Promise<Summary> {
-  const { mode, kubelet, dryRun, wait, timeoutMs, signal, onWarning } = options;
+  const { mode, kubelet, keepAlive, dryRun, wait, timeoutMs, signal, onWarning } = options;
   return connect(async (connection) => {
     const shortage = localClusterAt(connection.target) && describeMemoryShortage(fleet);
     if (shortage) onWarning?.(shortage);
+    const { name, shard } = fleet;
     const request = {
-      fleet: fleet.name,
-      shard: fleet.shard,
+      fleet: name,
+      shard,
       hasNodes: hasNodes(fleet),
       settings: kubelet,
-      keepAlive: options.keepAlive,
+      keepAlive,
       onWarning,
     };
     checkKubeletRequest(connection.target, request);

@@ -40,9 +40,7 @@ export function parseYaml(
   const documents = parseAllDocuments(text, settings);
   for (const document of documents) {
     const [problem] = [...document.errors, ...document.warnings];
-    if (problem) {
-      throw complain(position(problem.pos[0]), PLAINER[problem.code] ?? problem.message);
-    }
+    if (problem) throw complain(position(problem.pos[0]), PLAINER[problem.code] ?? problem.message);
     checkStructure(document, (node, what) =>
       complain(position((isNode(node) && node.range?.[0]) || 0), what),
     );

@@ -4,7 +4,7 @@ import { LIMITS } from '../limits.js';
 import { didYouMean, formatCount, quote } from '../message.js';
 
 /** Turns text from a flag, a variable or a config into a value, or says what is wrong with it. */
-export type Parser<T> = (text: string) => T;
+export type Parser<T> = ((text: string) => T) & { choices?: readonly string[] };
 
 /** A number or boolean if it prints back the same (`3`, `true`), else the text (`010`, `1.10`, `no`). */
 export function typedValue(text: string): string | number | boolean {
@@ -71,15 +71,17 @@ export function duration(text: string): number {
 }
 
 export function oneOf<const T extends string>(choices: readonly T[]): Parser<T> {
-  return (text) => {
+  const parse = (text: string): T => {
     const choice = choices.find((candidate) => candidate === text);
     if (choice !== undefined) return choice;
     throw new InputError(`${quote(text)} is not one of ${choices.join(', ')}.${didYouMean(text, choices)}`);
   };
+  return Object.assign(parse, { choices });
 }
 
 export function commaList<T>(parse: Parser<T>): Parser<T[]> {
-  return (text) => text.split(',').map((item) => parse(item.trim()));
+  const parseList = (text: string): T[] => text.split(',').map((item) => parse(item.trim()));
+  return Object.assign(parseList, { choices: parse.choices });
 }
 
 /** Splits at the first separator. */

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { SERVERS } from '../../src/cluster/components/components.js';
+import { clusterFolder } from '../../src/cluster/paths.js';
 import { containerName } from '../../src/cluster/runtime/addresses.js';
 import { withRuntime } from '../../src/cluster/runtime/choice.js';
 import { imageOf } from '../../src/cluster/runtime/containers.js';
 import { Engine } from '../../src/cluster/runtime/engine.js';
-import { clusterFolder, SERVERS } from '../../src/cluster/state.js';
 import { command } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';
 

@@ -9,7 +9,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { expect, test } from 'vitest';
-import { clusterFolder, readState } from '../../src/cluster/state.js';
+import { clusterFolder } from '../../src/cluster/paths.js';
+import { readState } from '../../src/cluster/state.js';
 import { adminUser, inCluster, kubeconfigOf } from '../support/api.js';
 import { command, fakeNodes, json, output, said } from '../support/cli.js';
 import { kill } from '../support/cluster.js';

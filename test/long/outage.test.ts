@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
 import { stopDaemon } from '../../src/cluster/components/daemon.js';
-import { clusterFolder, clusterNames, readState } from '../../src/cluster/state.js';
+import { clusterFolder } from '../../src/cluster/paths.js';
+import { clusterNames, readState } from '../../src/cluster/state.js';
 import { fakeNodes, json, kubectl, outcome, output } from '../support/cli.js';
 import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
 import { deployment, podSpec } from '../support/workloads.js';

@@ -4,7 +4,8 @@ import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { clusterFolder, readState, serverOf } from '../../src/cluster/state.js';
+import { clusterFolder } from '../../src/cluster/paths.js';
+import { readState, serverOf } from '../../src/cluster/state.js';
 import { entryOf } from '../../src/maps.js';
 
 export const inCluster = (...path) => join(clusterFolder('default'), ...path);

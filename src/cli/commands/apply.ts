@@ -46,8 +46,7 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
     consent: consentFrom({ ...values, yes: values.yes ?? false }, terminal),
     dryRun: true,
     prune: values.prune,
-    signal: terminal.signal,
-    onWarning: terminal.warn,
+    ...terminal.hooks,
     onProgress({ result: { action, kind, name } }) {
       if (action === 'unchanged') return;
       const key = `${action} ${kind} ${name.replace(/\d+$/, '')}`;
@@ -55,7 +54,7 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
       steps.set(key, { ...step, count: step.count + 1, last: name });
     },
   });
-  const summary = await withSummaryOnFailure(planning, fleet.name, values.output === 'json', terminal);
+  const summary = await withSummaryOnFailure(planning, fleet.name, terminal);
   const plan = [...steps.values()];
   const lines = plan.map(
     ({ action, kind, count, first, last }) =>
@@ -63,5 +62,5 @@ async function printPlan(values: Values<typeof flags>, terminal: Terminal): Prom
   );
   const ending = `Dry run of fleet "${fleet.name}": ${formatCount(summary.unchanged)} unchanged. Nothing was written.`;
   const result = { ...summary, dryRun: true, plan };
-  return reportSummary(result, terminal, values.output === 'json', [...lines, ending].join('\n'));
+  return reportSummary(result, terminal, [...lines, ending].join('\n'));
 }

@@ -5,19 +5,10 @@ import { reportOn } from '../../results/results.js';
 import { commaList, concurrencyNumber, positiveNumber, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
 import { connector, consentFrom, makesLocal } from '../connect.js';
-import { fleetFlags, readConfig, specFrom } from '../flags/fleet.js';
-import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/kubelet.js';
+import { fleetFlags, specFrom } from '../flags/fleet.js';
+import { configFrom, requireLocalForKubeletFlags } from '../flags/kubelet.js';
 import { resultFlags, benchGateFlags, criteriaFrom } from '../flags/results.js';
-import {
-  allowFlag,
-  connectionFlags,
-  localFlags,
-  namespaceFlag,
-  shardFlag,
-  toggle,
-  waitFlags,
-  yesFlag,
-} from '../flags/shared.js';
+import { destinationFlags, toggle, waitFlags } from '../flags/shared.js';
 import { commandLine } from '../output/advice.js';
 import { deliverReport } from '../output/results.js';
 
@@ -36,12 +27,7 @@ export default defineCommand({
     wait: toggle('Also measure the time until nodes, pods and workloads are ready'),
     ...resultFlags,
     ...benchGateFlags,
-    ...shardFlag,
-    ...yesFlag,
-    ...allowFlag,
-    ...namespaceFlag,
-    ...localFlags,
-    ...connectionFlags,
+    ...destinationFlags,
   },
   examples: [
     [
@@ -52,10 +38,7 @@ export default defineCommand({
   ],
   async run(values, terminal) {
     requireLocalForKubeletFlags(values);
-    const config = await withLocalFlags(
-      await readConfig(values.config, terminal, makesLocal(values)),
-      values,
-    );
+    const config = await configFrom(values, terminal, makesLocal(values));
     // Each count of the sweep scales the config's own proportions.
     const count = config.fleet?.nodes.length ? undefined : values.count?.[0];
     const spec = await specFrom({ ...values, count }, config);
@@ -74,12 +57,11 @@ export default defineCommand({
       kubelet: config,
       wait: values.wait,
       timeoutMs: values.timeout,
-      signal: terminal.signal,
       ...consentFrom(values, terminal),
-      onWarning: terminal.warn,
+      ...terminal.hooks,
 
       removalOf,
-      onRun: (line) => terminal.say(line),
+      onRun: terminal.say,
     });
     return deliverReport(reportOn([{ name: result.settings.fleet, data: result }]), values, terminal);
   },

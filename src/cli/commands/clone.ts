@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { dnsLabel } from '../../api/names.js';
 import { cloneFleet, formatClone } from '../../clone/clone.js';
 import { nonEmpty } from '../../yaml/scalars.js';
-import { defineCommand, EXIT, one } from '../command.js';
+import { defineCommand, one } from '../command.js';
 import { connector } from '../connect.js';
 import { connectionFlags, toggle } from '../flags/shared.js';
 import { self } from '../output/advice.js';
@@ -38,6 +38,5 @@ export default defineCommand({
       const file = shellWord(join(out, 'fleet.yaml'));
       terminal.say(`Wrote ${file}. Next: ${self()} ${workloads ? 'fit' : 'create --local'} -f ${file}`);
     }
-    return EXIT.ok;
   },
 });

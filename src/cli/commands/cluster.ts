@@ -1,29 +1,20 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { clusterDown, clusterStop, clusterUp } from '../../cluster/cluster.js';
+import { COMPONENTS, enabledComponents } from '../../cluster/components/components.js';
 import { logTail } from '../../cluster/components/daemon.js';
 import { componentsOf, listClusters } from '../../cluster/overview.js';
+import { logFileOf, kubeconfigOf } from '../../cluster/paths.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
-import {
-  clusterNames,
-  COMPONENTS,
-  DEFAULT_CLUSTER,
-  enabledComponents,
-  inWorkdir,
-  logFileOf,
-  readState,
-  requireState,
-  serverOf,
-} from '../../cluster/state.js';
+import { clusterNames, DEFAULT_CLUSTER, readState, requireState, serverOf } from '../../cluster/state.js';
 import { ENGINES, portNumber, runtimeName, versionNumber } from '../../config/kwok/schema.js';
 import type { Config } from '../../config/load.js';
 import { at, InputError } from '../../errors.js';
 import { deepMerge, withoutEmpty } from '../../maps.js';
-import { formatTable } from '../../results/presentation.js';
+import { tableOf, formatTable } from '../../results/presentation.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { startOptions } from '../connect.js';
-import { readConfig } from '../flags/fleet.js';
-import { kwokFlags, withKwokFlags, withLocalFlags } from '../flags/kubelet.js';
+import { configFrom, kwokFlags, withKwokFlags } from '../flags/kubelet.js';
 import { clusterFlag, configFlag, localFlags, outputFlag, stageSeedFlag, toggle } from '../flags/shared.js';
 import { describeAccess } from '../output/advice.js';
 
@@ -50,10 +41,7 @@ export const upCommand = defineCommand({
   ],
   async run(values, terminal) {
     const name = values.cluster ?? DEFAULT_CLUSTER;
-    const config = await withLocalFlags(
-      await readConfig(values.config, terminal, readState(name) === undefined),
-      values,
-    );
+    const config = await configFrom(values, terminal, readState(name) === undefined);
     checkFiles(config, values['no-stages'], values.config);
     const kwokctl = deepMerge(config.kwokctl, {
       runtime: values.runtime,
@@ -61,20 +49,11 @@ export const upCommand = defineCommand({
       disableKubeScheduler: values['no-scheduler'],
       prometheusPort: values['prometheus-port'],
     });
-    const cluster = await clusterUp(
-      name,
-      {
-        ...config,
-        kwokctl,
-        kwok: withKwokFlags(config.kwok, values),
-        stages: values['no-stages'] ? [] : config.stages,
-        seed: values.seed ?? config.seed,
-      },
-      startOptions(terminal),
-    );
+    const [kwok, seed] = [withKwokFlags(config.kwok, values), values.seed ?? config.seed];
+    const stages = values['no-stages'] ? [] : config.stages;
+    const cluster = await clusterUp(name, { ...config, kwokctl, kwok, stages, seed }, startOptions(terminal));
     terminal.print(`The local cluster "${cluster.name}" is running at ${serverOf(cluster)}.`);
     terminal.say(describeAccess(cluster));
-    return EXIT.ok;
   },
 });
 
@@ -84,7 +63,6 @@ export const stopCommand = defineCommand({
   async run({ cluster = DEFAULT_CLUSTER }, terminal) {
     await clusterStop(cluster);
     terminal.print(`The local cluster "${cluster}" is stopped, and keeps its objects.`);
-    return EXIT.ok;
   },
 });
 
@@ -95,14 +73,13 @@ export const downCommand = defineCommand({
     terminal.print(
       (await clusterDown(cluster)) ? `The local cluster "${cluster}" is gone.` : absent(cluster),
     );
-    return EXIT.ok;
   },
 });
 
 export const listCommand = defineCommand({
   flags: outputFlag,
   examples: [['cluster list', 'Name each local cluster, and say whether it runs']],
-  run({ output }, terminal) {
+  run(_, terminal) {
     const clusters = listClusters();
     const rows = clusters.map(({ name, state, kubeVersion = '-', server = '-' }) => [
       name,
@@ -110,10 +87,8 @@ export const listCommand = defineCommand({
       kubeVersion,
       server,
     ]);
-    if (output) terminal.printJson({ clusters });
-    else if (rows.length === 0) terminal.print('There is no local cluster.');
-    else terminal.print(formatTable(['NAME', 'STATE', 'KUBERNETES', 'SERVER'], rows));
-    return EXIT.ok;
+    const table = formatTable({ head: ['NAME', 'STATE', 'KUBERNETES', 'SERVER'], rows });
+    terminal.printResult({ clusters }, rows.length > 0 ? table : 'There is no local cluster.');
   },
 });
 
@@ -129,20 +104,20 @@ export const statusCommand = defineCommand({
         name,
         running,
         server: state && serverOf(state),
-        kubeconfig: state && inWorkdir(state, 'kubeconfig'),
+        kubeconfig: state && kubeconfigOf(state),
         runtime: state && (state.settings.kwokctl.runtime ?? 'binary'),
         with: state?.settings.with,
         components,
       });
     else if (!state) terminal.print(absent(name));
     else {
-      const rows = components.map((each) => [
-        each.name,
-        each.running ? 'running' : 'stopped',
-        each.pid ?? '-',
-        each.port ?? '-',
-      ]);
-      terminal.print(formatTable(['COMPONENT', 'STATE', 'PID', 'PORT'], rows));
+      const rows = components.map(({ name: COMPONENT, running: isUp, pid: PID = '-', port: PORT = '-' }) => ({
+        COMPONENT,
+        STATE: isUp ? 'running' : 'stopped',
+        PID,
+        PORT,
+      }));
+      terminal.print(formatTable(tableOf(rows)));
       if (isInContainers(state.settings))
         terminal.print(`Runtime: ${String(state.settings.kwokctl.runtime)}`);
       const { stages = [] } = state.settings;
@@ -160,9 +135,8 @@ export const kubeconfigCommand = defineCommand({
     ['cluster kubeconfig', 'Print the path, as for export KUBECONFIG="$(fake-nodes cluster kubeconfig)"'],
   ],
   async run({ cluster = DEFAULT_CLUSTER, raw }, terminal) {
-    const path = inWorkdir(requireState(cluster), 'kubeconfig');
+    const path = kubeconfigOf(requireState(cluster));
     await terminal.stream(raw ? createReadStream(path) : [`${path}\n`]);
-    return EXIT.ok;
   },
 });
 
@@ -185,15 +159,12 @@ export const logsCommand = defineCommand({
         .map((component) => logFileOf(state, component))
         .filter(existsSync);
       for (const file of files) terminal.print(`==> ${file} <==\n${logTail(file, tail ?? 10)}`);
-      return EXIT.ok;
+      return;
     }
-    const file = logFileOf(
-      state,
-      at('component', () => oneOf(LOGS)(word)),
-    );
+    const component = at('component', () => oneOf(LOGS)(word));
+    const file = logFileOf(state, component);
     if (!existsSync(file)) throw new InputError(`this cluster has no log of ${word}`);
     await terminal.stream(tail ? [`${logTail(file, tail)}\n`] : createReadStream(file));
-    return EXIT.ok;
   },
 });
 

@@ -1,6 +1,6 @@
 import { at } from '../../errors.js';
 import { oneOf } from '../../yaml/scalars.js';
-import { defineCommand, EXIT } from '../command.js';
+import { defineCommand } from '../command.js';
 import { COMPLETE } from '../completion.js';
 
 const SHELLS = ['bash', 'zsh'] as const;
@@ -29,6 +29,5 @@ export default defineCommand({
   ],
   run(_values, terminal, [shell = process.env.SHELL?.includes('zsh') ? 'zsh' : 'bash']) {
     terminal.print(SCRIPTS[at('completion', () => oneOf(SHELLS)(shell))]);
-    return EXIT.ok;
   },
 });

@@ -2,14 +2,14 @@ import { toDocument } from '../../config/fleet/spec.js';
 import { configJsonSchema } from '../../config/json-schema.js';
 import { kubeletDocuments } from '../../config/kubelet-settings.js';
 import { KWOK_API_VERSION } from '../../config/kwok/kwok.js';
-import { omit } from '../../maps.js';
+import { withoutEmpty, omit } from '../../maps.js';
 import { plural } from '../../message.js';
 import { writeOutput } from '../../output-file.js';
 import { packageFile } from '../../package-files.js';
 import { readText } from '../../yaml/read.js';
 import { oneOf } from '../../yaml/scalars.js';
 import { formatDocuments } from '../../yaml/serialize.js';
-import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
+import { defineCommand, one, refuseFlags } from '../command.js';
 import {
   describesFleet,
   fleetFlags,
@@ -33,17 +33,13 @@ export const initCommand = defineCommand({
       await writeOutput(file, undefined, [starter]);
       terminal.say(`Wrote ${file}. Next: ${self()} apply --local -f ${shellWord(file)}`);
     }
-    return EXIT.ok;
   },
 });
 
 export const viewCommand = defineCommand({
   flags: {
     ...fleetFlags,
-    output: one(oneOf(['yaml', 'json']), 'yaml (default), or json for an array of documents', {
-      alias: 'o',
-      choices: () => ['yaml', 'json'],
-    }),
+    output: one(oneOf(['yaml', 'json']), 'yaml (default), or json for an array of documents', { alias: 'o' }),
   },
   examples: [
     ['config view -f base.yaml -f big.yaml --count 5000', 'See what files, variables and flags add up to'],
@@ -63,12 +59,11 @@ export const viewCommand = defineCommand({
         apiVersion: KWOK_API_VERSION,
         kind: 'KwokctlConfiguration',
         options,
-        ...(componentsPatches.length > 0 && { componentsPatches }),
+        ...withoutEmpty({ componentsPatches }),
       },
     ];
     if (values.output === 'json') terminal.printJson(documents);
     else await terminal.stream([formatDocuments(documents)]);
-    return EXIT.ok;
   },
 });
 
@@ -86,13 +81,12 @@ export const validateCommand = defineCommand({
       (await (await import('../flags/scenario.js')).planFrom(values, config, terminal, values.by.flat()));
     if (!plan && values.config.length > 0 && !describesFleet(values, config)) {
       terminal.print('The config is valid. It describes no fleet.');
-      return EXIT.ok;
+      return;
     }
     const { name, groups } = plan?.fleet ?? (await fleetFrom(await specFrom(values, config), terminal));
     const contents = groups.map((group) => `\n  ${group.name}: ${plural(group.count, group.kind)}`);
     terminal.print(`Fleet "${name}" is valid.${contents.join('')}`);
     if (plan) terminal.print(`Its scenario is valid.${plan.steps.map(({ what }) => `\n  ${what}`).join('')}`);
-    return EXIT.ok;
   },
 });
 
@@ -101,6 +95,5 @@ export const schemaCommand = defineCommand({
   examples: [['config schema > fleet.schema.json', 'For completion and checks in your editor']],
   run(_, terminal) {
     terminal.printJson(configJsonSchema());
-    return EXIT.ok;
   },
 });

@@ -57,18 +57,15 @@ export default defineCommand({
       removeFleet(connector(values, terminal), fleet, {
         ...{ concurrency, rate, shard, prerequisites, direct, onProgress },
         timeoutMs: values.timeout,
-        signal: terminal.signal,
-        onWarning: terminal.warn,
+        ...terminal.hooks,
       }),
     );
-    const asJson = values.output === 'json';
     const summary = await withSummaryOnFailure(
       deleting,
       typeof fleet === 'string' ? fleet : fleet.name,
-      asJson,
       terminal,
     );
-    const code = reportSummary(summary, terminal, asJson);
+    const code = reportSummary(summary, terminal);
     const left = summary.failed + summary.skipped;
     if (code !== EXIT.ok)
       terminal.say(

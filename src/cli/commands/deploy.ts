@@ -8,15 +8,13 @@ import { mapValues, omit } from '../../maps.js';
 import { packageVersion } from '../../package-files.js';
 import { nonEmpty, oneOf, repeatNumber, wholeNumber } from '../../yaml/scalars.js';
 import { formatDocuments } from '../../yaml/serialize.js';
-import { defineCommand, EXIT, type Flags, one, refuseFlags } from '../command.js';
-import { fleetFlags, fleetFrom, readConfig, shapeFlags, specFrom } from '../flags/fleet.js';
-import { NO_STAGES, withKubeletFlags } from '../flags/kubelet.js';
+import { defineCommand, type Flags, one, refuseFlags } from '../command.js';
+import { fleetFlags, fleetFrom, shapeFlags, specFrom } from '../flags/fleet.js';
+import { configFrom, NO_STAGES } from '../flags/kubelet.js';
 import { allFleetsFlag, allowFlag, kubeletFlags, paceFlags, stageYesFlag, toggle } from '../flags/shared.js';
 
-const [FOR_BENCH, FOR_RUN] = [
-  ['repeat', 'wait'],
-  ['with', 'admit-all', 'yes', 'all-fleets'],
-];
+const FOR_BENCH = ['repeat', 'wait'];
+const FOR_RUN = ['with', 'admit-all', 'yes', 'all-fleets'];
 const NOT_FOR = {
   create: [...FOR_BENCH, ...FOR_RUN],
   bench: FOR_RUN,
@@ -62,18 +60,11 @@ export default defineCommand({
     ['deploy run --image IMAGE | kubectl apply -f -', 'Keep the fleet alive from inside the cluster'],
   ],
   async run(values, terminal, [word = 'create'], typed) {
-    const {
-      shards = 4,
-      namespace = 'default',
-      image = `fake-nodes:${packageVersion()}`,
-      concurrency,
-      rate,
-      repeat,
-      wait,
-    } = values;
+    const { shards = 4, namespace = 'default', concurrency, rate, repeat, wait } = values;
+    const image = values.image ?? `fake-nodes:${packageVersion()}`;
     const command = at('command', () => oneOf(DEPLOYABLE)(word));
     refuseFlags(typed, NOT_FOR[command], `does not apply to "deploy ${command}"`);
-    const config = withKubeletFlags(await readConfig(values.config, terminal), values);
+    const config = await configFrom(values, terminal);
     if (command === 'run' && !hasStages(config)) refuseFlags(typed, ['yes', 'seed'], NO_STAGES);
     const spec = command === 'run' ? undefined : await specFrom(values, config);
     const fleet = spec && { spec, built: await fleetFrom(spec, terminal) };
@@ -90,16 +81,8 @@ export default defineCommand({
       value === undefined ? [] : `--${flag}=${String(value)}`,
     );
     const name = values['all-fleets'] ? spec?.name : (spec?.name ?? values.name ?? config.fleet?.name);
-    const manifests = await deploymentManifests({
-      command,
-      name,
-      fleet,
-      config,
-      namespace,
-      image,
-      shards,
-      args,
-    });
+    const deployment = { command, name, fleet, config, namespace, image, shards, args };
+    const manifests = await deploymentManifests(deployment);
     if (values.image === undefined)
       terminal.warn(
         `no --image given, so the pods ask for ${image}, which is in no registry until you build and push it`,
@@ -107,7 +90,6 @@ export default defineCommand({
     if (spec?.nodes.length)
       terminal.say('The Job runs with --yes: it adds fake nodes beside the real ones without asking.');
     await terminal.stream([formatDocuments(manifests)]);
-    return EXIT.ok;
   },
 });
 

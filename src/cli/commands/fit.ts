@@ -2,11 +2,11 @@ import { describeUnplaceable, findFit } from '../../fit/fit.js';
 import type { Fit } from '../../fit/result.js';
 import { groupBy } from '../../maps.js';
 import { plural } from '../../message.js';
-import { formatTable } from '../../results/presentation.js';
+import { tableOf, formatTable } from '../../results/presentation.js';
 import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, many, one } from '../command.js';
-import { fleetFlags, readConfig, specFrom } from '../flags/fleet.js';
-import { withLocalFlags } from '../flags/kubelet.js';
+import { fleetFlags, specFrom } from '../flags/fleet.js';
+import { configFrom } from '../flags/kubelet.js';
 import { outputFlag, schedulerFlag } from '../flags/shared.js';
 import { printable } from '../output/terminal.js';
 
@@ -23,9 +23,7 @@ export default defineCommand({
     preset: many(commaList(nonEmpty), 'Machine types to compare, such as m7g.2xlarge,m7g.4xlarge', {
       choices: shared.preset.choices,
     }),
-    survive: one(oneOf(['zone']), 'zone: the pods must also fit with any one zone gone', {
-      choices: () => ['zone'],
-    }),
+    survive: one(oneOf(['zone']), 'zone: the pods must also fit with any one zone gone'),
     ...schedulerFlag,
     ...outputFlag,
   },
@@ -35,19 +33,14 @@ export default defineCommand({
     ['fit -f prod/fleet.yaml --survive zone', 'With any one zone gone'],
   ],
   async run(values, terminal) {
-    const config = await withLocalFlags(await readConfig(values.config, terminal, true), {
-      ...values,
-      with: [],
-      'admit-all': undefined,
-    });
+    const config = await configFrom(values, terminal, true);
     const fit = await findFit({
       presets: values.preset.flat(),
       specWith: ({ preset, count }) => specFrom({ ...values, preset, count, 'no-taint': undefined }, config),
       settings: config,
       survive: values.survive,
-      signal: terminal.signal,
-      onWarning: terminal.warn,
-      onProgress: (line) => terminal.say(line),
+      ...terminal.hooks,
+      onProgress: terminal.say,
       onTrial({ preset, nodes, order, lostZone, unplaced }) {
         const tried = `${plural(nodes, preset ? `${preset} node` : 'node')}${order ? ', in an unlucky order' : ''}${lostZone ? `, without ${lostZone}` : ''}`;
         terminal.say(
@@ -69,33 +62,23 @@ function describe({ results }: Fit, survive: 'zone' | undefined): string {
     (name) => !name.endsWith('/gpu'),
   );
   const dependsOnOrder = results.some(({ nodes, nodesAtBest }) => nodes !== nodesAtBest);
-  const rows = results.map(({ preset, nodes, nodesAtBest, groups, allocation, limitedBy, lostZone }) => [
-    preset ?? '-',
-    nodes ?? 'none',
-    ...(dependsOnOrder ? [nodesAtBest ?? 'none'] : []),
-    Object.entries(groups)
-      .map(([name, count]) => `${name} ${count}`)
-      .join(', ') || '-',
-    ...resources.map((name) =>
-      allocation[name] === undefined ? '-' : `${Math.round(100 * allocation[name])}%`,
-    ),
-    nodes === null ? '-' : `${lostZone ? `without ${lostZone}: ` : ''}${limitedBy.slice(0, 2).join(', ')}`,
-  ]);
-  const table = formatTable(
-    [
-      'PRESET',
-      'NODES',
-      ...(dependsOnOrder ? ['AT BEST'] : []),
-      'GROUPS',
-      ...resources.map((name) => name.toUpperCase()),
-      'AT ONE FEWER',
-    ],
-    rows,
-  );
+  const percent = (share?: number): string => (share === undefined ? '-' : `${Math.round(100 * share)}%`);
+  const rows = results.map(({ preset, nodes, nodesAtBest, groups, allocation, limitedBy, lostZone }) => ({
+    PRESET: preset ?? '-',
+    NODES: nodes ?? 'none',
+    'AT BEST': dependsOnOrder ? (nodesAtBest ?? 'none') : undefined,
+    GROUPS:
+      Object.entries(groups)
+        .map((group) => group.join(' '))
+        .join(', ') || '-',
+    ...Object.fromEntries(resources.map((name) => [name.toUpperCase(), percent(allocation[name])])),
+    'AT ONE FEWER':
+      nodes === null ? '-' : `${lostZone ? `without ${lostZone}: ` : ''}${limitedBy.slice(0, 2).join(', ')}`,
+  }));
   const hasSeveralGroups = results.some(({ groups }) => Object.keys(groups).length > 1);
   const stranded = results.find((result) => result.stranded)?.stranded ?? [];
   return [
-    table,
+    formatTable(tableOf(rows)),
     '',
     `On that many nodes the scheduler placed every pod${survive ? ', and again after the loss of any one zone' : ''}. On one fewer it did not.`,
     ...(dependsOnOrder ? [ORDER] : []),

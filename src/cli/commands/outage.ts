@@ -1,7 +1,8 @@
 import { dnsLabel, objectName } from '../../api/names.js';
-import { failureMode, FAILURE_MODES } from '../../config/failure-mode.js';
+import { failureMode } from '../../config/failure-mode.js';
 import { objectCount, seedNumber } from '../../config/fleet/schema.js';
 import { labelSelector } from '../../config/kwok/schema.js';
+import { withoutEmpty } from '../../maps.js';
 import { formatCount, plural } from '../../message.js';
 import type { Displacement } from '../../outage/displaced-pods.js';
 import { recoverFakeNodes, failFakeNodes } from '../../outage/outage.js';
@@ -33,11 +34,7 @@ const sharedFlags = {
 
 export const failCommand = defineCommand({
   flags: {
-    mode: one(
-      failureMode,
-      'unreachable: the machine dies (default); not-ready: its kubelet reports trouble',
-      { choices: () => FAILURE_MODES },
-    ),
+    mode: one(failureMode, 'unreachable: the machine dies (default); not-ready: its kubelet reports trouble'),
     detect: one(duration, 'Time until Kubernetes sees the failure (default: about 50s, or 0s if not-ready)'),
     'taint-at-once': toggle('Start the eviction on all nodes at once, not on one of a zone every 10 s'),
     for: one(duration, 'Have "run" recover the nodes after this long'),
@@ -52,7 +49,6 @@ export const failCommand = defineCommand({
     ['fail --node fake-node-000007', 'One node, by its name'],
   ],
   async run(values, terminal) {
-    const asJson = values.output === 'json';
     const recovery = `To bring them back: ${commandLine(values, 'recover', ...filtersOf(values))}`;
     terminal.exitMessage = `Some nodes may be down. ${recovery}`;
     const failing = failFakeNodes(connector(values, terminal), {
@@ -68,7 +64,7 @@ export const failCommand = defineCommand({
           `Waiting for the pods of ${plural(nodes, 'node')}. By default, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,
         ),
     });
-    const summary = await withSummaryOnFailure(failing, values.name ?? '', asJson, terminal);
+    const summary = await withSummaryOnFailure(failing, values.name ?? '', terminal);
     const lines = [
       `Took ${plural(summary.updated, 'node')} down.`,
       ...(summary.pods ? [describeDisplacement(summary.pods)] : []),
@@ -76,7 +72,7 @@ export const failCommand = defineCommand({
         ? ['As in a real outage, Kubernetes needs about 50 s to notice.']
         : []),
     ];
-    const code = reportSummary(summary, terminal, asJson, lines.join('\n'));
+    const code = reportSummary(summary, terminal, lines.join('\n'));
     if (code !== EXIT.ok && summary.updated > 0 && values.for === undefined)
       terminal.say(`The nodes stay down. ${recovery}`);
     return code;
@@ -90,22 +86,16 @@ export const recoverCommand = defineCommand({
     ['recover --zone eu-west-1a', 'Only those of one zone'],
   ],
   async run(values, terminal) {
-    const asJson = values.output === 'json';
     const recovering = recoverFakeNodes(connector(values, terminal), optionsFrom(values, terminal));
-    const summary = await withSummaryOnFailure(recovering, values.name ?? '', asJson, terminal);
+    const summary = await withSummaryOnFailure(recovering, values.name ?? '', terminal);
     const line = `Brought ${plural(summary.updated, 'node')} back.`;
-    return reportSummary(summary, terminal, asJson, line);
+    return reportSummary(summary, terminal, line);
   },
 });
 
 /** The flags that narrowed the nodes, so that a recovery ends no outage elsewhere. */
-function filtersOf({
-  name,
-  node,
-  selector,
-  zone,
-  'all-fleets': allFleets,
-}: Values<typeof sharedFlags>): string[] {
+function filtersOf(values: Values<typeof sharedFlags>): string[] {
+  const { name, node, selector, zone, 'all-fleets': allFleets } = values;
   const filters = { name, node: node.flat().join(), selector, zone: zone.flat().join() };
   return [
     ...Object.entries(filters).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : [])),
@@ -116,25 +106,16 @@ function filtersOf({
 function optionsFrom(values: Values<typeof sharedFlags>, terminal: Terminal): Selection & WriteOptions {
   const { name, node, selector, zone, count, percent, seed, concurrency, rate } = values;
   return {
-    ...{ selector, count, seed, concurrency, rate },
+    ...{ selector, count, percent, seed, concurrency, rate },
+    ...withoutEmpty({ node: node.flat(), zone: zone.flat() }),
     fleet: name,
     allFleets: values['all-fleets'],
-    names: node.length > 0 ? node.flat() : undefined,
-    zones: zone.length > 0 ? zone.flat() : undefined,
-    share: percent,
-    signal: terminal.signal,
-    onWarning: terminal.warn,
+    ...terminal.hooks,
   };
 }
 
-function describeDisplacement({
-  displaced,
-  replaced,
-  unplaced,
-  stranded,
-  returned,
-  seconds,
-}: Displacement): string {
+function describeDisplacement(pods: Displacement): string {
+  const { displaced, replaced, unplaced, stranded, returned, seconds } = pods;
   const times =
     replaced > 0 ? ` (after p50 ${seconds.p50} s, p99 ${seconds.p99} s, all ${seconds.all} s)` : '';
   const strays =

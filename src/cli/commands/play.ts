@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { dnsLabel } from '../../api/names.js';
 import type { Config } from '../../config/load.js';
+import { readSchedulerConfig } from '../../config/scheduler.js';
 import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
 import { ClusterError, INTERRUPTED } from '../../errors.js';
 import { connectTo } from '../../kube/http/connection.js';
@@ -9,8 +10,8 @@ import { type Plan, type ScenarioRunOptions, playScenario, playRepeatedly } from
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
-import { fleetFlags, readConfig } from '../flags/fleet.js';
-import { withKubeletFlags, withLocalFlags } from '../flags/kubelet.js';
+import { fleetFlags } from '../flags/fleet.js';
+import { configFrom } from '../flags/kubelet.js';
 import { recordingFlags } from '../flags/results.js';
 import { planFrom } from '../flags/scenario.js';
 import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags/shared.js';
@@ -56,10 +57,7 @@ export default defineCommand({
         ['kubeconfig', 'context', 'cluster', 'keep', 'yes'],
         'does not apply: each of several runs has a new local cluster, which is then deleted',
       );
-    const config = withKubeletFlags(
-      await readConfig(values.config, terminal, isTrial || makesLocal(values)),
-      values,
-    );
+    const config = await configFrom(values, terminal, isTrial || makesLocal(values));
     const plan = await planFrom(values, config, terminal, values.by.flat());
     return (isTrial ? playSeveral : playOnce)(plan, config, values, terminal);
   },
@@ -67,7 +65,7 @@ export default defineCommand({
 
 async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal: Terminal): Promise<number> {
   const [file] = values['scheduler-config'];
-  const settings = await withLocalFlags(config, { ...values, 'scheduler-config': file });
+  const settings = { ...config, scheduler: file ? await readSchedulerConfig(file) : config.scheduler };
   const removalOf = (fleet: string): string =>
     removalCommand(values, fleet, plan.made.get(fleet) ?? [], '--prerequisites');
   const removal = [...plan.made.keys()].map(removalOf).join(' && ');
@@ -108,13 +106,7 @@ async function playSeveral(
   return deliverReport({ ...reportOn([{ name: 'play', data: recordings }]), stopped }, values, terminal);
 }
 
-function playOptions(
-  { concurrency, rate, timeout, yes, allow }: PlayValues,
-  terminal: Terminal,
-): Omit<ScenarioRunOptions, 'settings'> {
-  return {
-    ...{ concurrency, rate, timeoutMs: timeout },
-    ...consentFrom({ yes, allow }, terminal),
-    onNotice: (line) => terminal.say(line),
-  };
+function playOptions(values: PlayValues, terminal: Terminal): Omit<ScenarioRunOptions, 'settings'> {
+  const { concurrency, rate, timeout: timeoutMs } = values;
+  return { concurrency, rate, timeoutMs, ...consentFrom(values, terminal), onNotice: terminal.say };
 }

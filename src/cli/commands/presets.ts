@@ -1,11 +1,11 @@
-import { PROVIDER_NAMES, providerName } from '../../config/fleet/schema.js';
+import { providerName } from '../../config/fleet/schema.js';
 import { allPresets } from '../../config/machines/presets.js';
 import { isOfferedBy, withProvider } from '../../config/machines/providers.js';
 import { InputError } from '../../errors.js';
 import { planResources } from '../../fleet/node/node-resources.js';
 import { quote } from '../../message.js';
-import { formatTable } from '../../results/presentation.js';
-import { defineCommand, EXIT, one } from '../command.js';
+import { tableOf, formatTable } from '../../results/presentation.js';
+import { defineCommand, one } from '../command.js';
 import { outputFlag } from '../flags/shared.js';
 
 export default defineCommand({
@@ -13,9 +13,6 @@ export default defineCommand({
     provider: one(
       providerName,
       'Only the machines of eks, gke or aks; none shows them with nothing reserved',
-      {
-        choices: () => PROVIDER_NAMES,
-      },
     ),
     ...outputFlag,
   },
@@ -23,7 +20,7 @@ export default defineCommand({
     ['config presets', 'List all machine types, with what their service leaves for pods'],
     ['config presets m7g', 'One family'],
   ],
-  run({ provider, output }, terminal, [word = '']) {
+  run({ provider }, terminal, [word = '']) {
     const presets = allPresets()
       .filter(
         (preset) =>
@@ -38,16 +35,15 @@ export default defineCommand({
       });
     if (presets.length === 0)
       throw new InputError(`no preset${provider ? ` of ${provider}` : ''} has ${quote(word)} in its name`);
-    const rows = presets.map(
-      ({
-        name,
-        cloud,
-        arch,
-        allocatable: { cpu = '', memory = '', pods = '', 'nvidia.com/gpu': gpus = '-' },
-      }) => [name, cloud, arch, cpu, memory, pods, gpus],
-    );
-    if (output) terminal.printJson({ presets });
-    else terminal.print(formatTable(['NAME', 'CLOUD', 'ARCH', 'CPU', 'MEMORY', 'PODS', 'GPUS'], rows));
-    return EXIT.ok;
+    const rows = presets.map(({ name, cloud, arch, allocatable: { cpu, memory, pods, ...others } }) => ({
+      NAME: name,
+      CLOUD: cloud,
+      ARCH: arch,
+      CPU: cpu,
+      MEMORY: memory,
+      PODS: pods,
+      GPUS: others['nvidia.com/gpu'] ?? '-',
+    }));
+    terminal.printResult({ presets }, formatTable(tableOf(rows)));
   },
 });

@@ -1,12 +1,11 @@
 import { DEFAULT_CLUSTER, requireState } from '../../cluster/state.js';
-import { loadConfig } from '../../config/load.js';
 import { InputError } from '../../errors.js';
 import { runRecording } from '../../record/record.js';
 import { reportOn } from '../../results/results.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, one } from '../command.js';
 import { connector, makesLocal, wantsLocal } from '../connect.js';
-import { requireLocalForKubeletFlags, withLocalFlags } from '../flags/kubelet.js';
+import { configFrom, requireLocalForKubeletFlags } from '../flags/kubelet.js';
 import { recordingFlags } from '../flags/results.js';
 import { localFlags } from '../flags/shared.js';
 import { whileRecording, deliverReport } from '../output/results.js';
@@ -31,7 +30,7 @@ export default defineCommand({
     requireLocalForKubeletFlags(values);
     // With no command to fill it, a new cluster would have nothing to record.
     if (!command && wantsLocal(values)) requireState(values.cluster ?? DEFAULT_CLUSTER);
-    const settings = await withLocalFlags(await loadConfig([], { kwokDefaults: makesLocal(values) }), values);
+    const settings = await configFrom(values, terminal, makesLocal(values));
     if (settings.scheduler)
       terminal.say('The local cluster keeps this scheduler config until it is given another.');
     const recording = await whileRecording(values, terminal, (options) =>

@@ -1,7 +1,7 @@
 import { fleetObjects } from '../../fleet/fleet.js';
 import { oneOf } from '../../yaml/scalars.js';
 import { FORMATS, serialize } from '../../yaml/serialize.js';
-import { defineCommand, EXIT, one } from '../command.js';
+import { defineCommand, one } from '../command.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from '../flags/fleet.js';
 import { namespaceFlag, shardFlag } from '../flags/shared.js';
 
@@ -11,10 +11,7 @@ const NODE_TRIALS = 10_000;
 export default defineCommand({
   flags: {
     ...fleetFlags,
-    output: one(oneOf(FORMATS), 'yaml (default), json (a List) or jsonl', {
-      alias: 'o',
-      choices: () => FORMATS,
-    }),
+    output: one(oneOf(FORMATS), 'yaml (default), json (a List) or jsonl', { alias: 'o' }),
     ...namespaceFlag,
     ...shardFlag,
   },
@@ -26,6 +23,5 @@ export default defineCommand({
     const spec = await specFrom(values, await readConfig(values.config, terminal));
     const fleet = await fleetFrom(spec, terminal, { shard: values.shard, nodeTrials: NODE_TRIALS });
     await terminal.stream(serialize(fleetObjects(fleet, values.namespace), values.output ?? 'yaml'));
-    return EXIT.ok;
   },
 });

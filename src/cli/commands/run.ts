@@ -8,8 +8,7 @@ import { runKubelet } from '../../kubelet/kubelet.js';
 import { plural } from '../../message.js';
 import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import { connector, wantsLocal } from '../connect.js';
-import { readConfig } from '../flags/fleet.js';
-import { kwokFlags, withKwokFlags, NO_STAGES, withKubeletFlags } from '../flags/kubelet.js';
+import { configFrom, kwokFlags, withKwokFlags, NO_STAGES } from '../flags/kubelet.js';
 import {
   allFleetsFlag,
   configFlag,
@@ -50,10 +49,7 @@ export default defineCommand({
     ['run -f stages.yaml', "Run kwok's Stages"],
   ],
   async run(values, terminal, _, typed) {
-    const config = withKubeletFlags(
-      await readConfig(values.config, terminal, !values['no-kwok-files']),
-      values,
-    );
+    const config = await configFrom(values, terminal, !values['no-kwok-files']);
     const kwok = withKwokFlags(config.kwok, values);
     if (!hasStages({ ...config, kwok }))
       refuseFlags(typed, ['seed', 'yes', 'node-name', 'node-port'], NO_STAGES);
@@ -62,11 +58,9 @@ export default defineCommand({
       terminal.warn(
         'the local cluster has a run of its own, and this one leaves the nodes to it. Give the Stages to "cluster up -f" instead',
       );
+    const open = connector(values, terminal);
     const connect: Connect = (work) =>
-      connector(
-        values,
-        terminal,
-      )((connection) => {
+      open((connection) => {
         if (values['manage-all-nodes'] && !localClusterAt(connection.target))
           refuseFlags(typed, ['manage-all-nodes'], 'is only for the local cluster, where no node is real');
         return work(connection);
@@ -82,8 +76,7 @@ export default defineCommand({
       metricsPort: values['metrics-port'],
       kubeletPort: values['kubelet-port'],
       concurrency: values.concurrency,
-      signal: terminal.signal,
-      onWarning: terminal.warn,
+      ...terminal.hooks,
       onStarted({ nodes, pods }, fleet) {
         terminal.say(
           `Acting as the kubelet of ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come${fleet === undefined ? '' : ` in the fleet "${fleet}"`}. Ctrl-C stops.`,

@@ -3,7 +3,7 @@ import { DEFAULT_CLUSTER, serverOf } from '../../cluster/state.js';
 import { InputError } from '../../errors.js';
 import { plural } from '../../message.js';
 import { STDIN } from '../../yaml/read.js';
-import { defineCommand, EXIT } from '../command.js';
+import { defineCommand } from '../command.js';
 import { startOptions } from '../connect.js';
 import { clusterFlag } from '../flags/shared.js';
 import { describeAccess } from '../output/advice.js';
@@ -15,7 +15,6 @@ export const saveCommand = defineCommand({
     const file = fileOf(words);
     const objects = await saveCluster(cluster, file, startOptions(terminal));
     terminal.print(`Saved ${plural(objects, 'object')} of the local cluster "${cluster}" to ${file}.`);
-    return EXIT.ok;
   },
 });
 
@@ -31,7 +30,6 @@ export const restoreCommand = defineCommand({
       `The local cluster "${name}" is running at ${serverOf(cluster)}, with ${plural(objects, 'restored object')}.`,
     );
     terminal.say(describeAccess(cluster));
-    return EXIT.ok;
   },
 });
 

@@ -6,7 +6,7 @@ import { formatCount, plural } from '../../message.js';
 import { formatTable } from '../../results/presentation.js';
 import type { FleetStatus, Placement, Status } from '../../status/result.js';
 import { readStatus } from '../../status/status.js';
-import { defineCommand, EXIT, one } from '../command.js';
+import { defineCommand, one } from '../command.js';
 import { connector } from '../connect.js';
 import { readFleet } from '../flags/fleet.js';
 import { configFlag, connectionFlags, outputFlag } from '../flags/shared.js';
@@ -25,11 +25,9 @@ export default defineCommand({
     const fleet = await readFleet(values.config, terminal);
     const only = values.name ?? fleet?.name;
     const status = await readStatus(connector(values, terminal), { fleet: only });
-    if (values.output === 'json') terminal.printJson(status);
-    else if (status.fleets.length === 0) terminal.print('There are no fleets in this cluster.');
-    else terminal.print([...status.fleets.map(describeFleet), ...describePending(status)].join('\n\n'));
+    const text = [...status.fleets.map(describeFleet), ...describePending(status)].join('\n\n');
+    terminal.printResult(status, status.fleets.length > 0 ? text : 'There are no fleets in this cluster.');
     for (const warning of warningsOf(status)) terminal.warn(warning);
-    return EXIT.ok;
   },
 });
 
@@ -39,7 +37,7 @@ function warningsOf({ fleets, pending, wants = [] }: Status): string[] {
     .filter(({ keptAlive }) => keptAlive === false)
     .map(
       ({ name }) =>
-        `nothing plays the kubelet of fleet "${name}": no lease of its nodes is being renewed. Start "fake-nodes run", or "fake-nodes cluster up" for the local cluster`,
+        `nothing acts as the kubelet of fleet "${name}": no lease of its nodes is being renewed. Start "fake-nodes run", or "fake-nodes cluster up" for the local cluster`,
     );
   if (lacking > 0)
     warnings.push(
@@ -59,7 +57,7 @@ function describeFleet(fleet: FleetStatus): string {
       formatCount(part.full),
       ...resources.map((name) => bar(part.resources[name])),
     ]);
-    return rows.length > 0 ? [formatTable(head, rows)] : [];
+    return rows.length > 0 ? [formatTable({ head, rows })] : [];
   };
   const failed = fleet.failed > 0 ? ` (${formatCount(fleet.failed)} failed on purpose)` : '';
   const unready =
@@ -71,21 +69,18 @@ function describeFleet(fleet: FleetStatus): string {
     ...table('ZONE', fleet.zones).map(
       (text) => `${text}\nSkew across zones: ${plural(fleet.zoneSkew, 'pod')}`,
     ),
-    ...(podRows.length > 0 ? [formatTable(['POD GROUP', 'PODS'], podRows)] : []),
+    ...(podRows.length > 0 ? [formatTable({ head: ['POD GROUP', 'PODS'], rows: podRows })] : []),
   ].join('\n\n');
 }
 
 function describePending({ pending }: Status): string[] {
   const rows = pending.map(({ count, first, reason }) => [formatCount(count), first, reason]);
-  return rows.length > 0 ? [formatTable(['PENDING', 'FIRST', 'REASON'], rows)] : [];
+  return rows.length > 0 ? [formatTable({ head: ['PENDING', 'FIRST', 'REASON'], rows })] : [];
 }
 
 function describePhases(pods: Record<string, number>): string {
-  return (
-    Object.entries(pods)
-      .map(([phase, count]) => `${formatCount(count)} ${phase}`)
-      .join(', ') || 'none'
-  );
+  const phases = Object.entries(pods).map(([phase, count]) => `${formatCount(count)} ${phase}`);
+  return phases.join(', ') || 'none';
 }
 
 function bar({ allocatable, share }: Placement['resources']['cpu']): string {

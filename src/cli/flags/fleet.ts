@@ -1,13 +1,7 @@
 import { labelKey, labelValue } from '../../api/names.js';
 import { parseQuantity } from '../../api/quantity.js';
 import { applyOverrides, parseAssignment } from '../../config/fleet/overrides.js';
-import {
-  objectCount,
-  orExpression,
-  PROVIDER_NAMES,
-  providerName,
-  seedNumber,
-} from '../../config/fleet/schema.js';
+import { objectCount, orExpression, providerName, seedNumber } from '../../config/fleet/schema.js';
 import { emptyFleet, type FleetSpec, groupSpecsOf } from '../../config/fleet/spec.js';
 import { type Config, loadConfig } from '../../config/load.js';
 import { allPresets } from '../../config/machines/presets.js';
@@ -40,9 +34,6 @@ export const shapeFlags = {
   provider: one(
     providerName,
     "Whose reservation and pod limit apply: eks, gke, aks or none (default: the preset's)",
-    {
-      choices: () => PROVIDER_NAMES,
-    },
   ),
   zones: one(zoneList, 'Zones to spread the nodes across, such as a,b,c'),
   'no-taint': toggle('Leave out the taint that keeps ordinary pods off fake nodes'),
@@ -105,11 +96,10 @@ export async function withFleetFlags(values: FleetValues, config: Config): Promi
     values: assignmentsOf(values),
     spell: (flag) => `--${flag}`,
   });
-  if (spec.nodes.length === 0 && Object.values(nodeOverrides).some((value) => value !== undefined)) {
+  if (spec.nodes.length === 0 && Object.values(nodeOverrides).some((value) => value !== undefined))
     throw new InputError(
       '--template, --label, --cpu and their like shape nodes, but this fleet has none. Add --count N',
     );
-  }
   return spec;
 }
 

@@ -14,7 +14,9 @@ import { deepMerge } from '../../maps.js';
 import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
 import { type Values, many, one } from '../command.js';
 import { type ConnectionValues, wantsLocal } from '../connect.js';
-import { kubeletFlags, localFlags, toggle } from './shared.js';
+import { Terminal } from '../output/terminal.js';
+import { readConfig } from './fleet.js';
+import { configFlag, stageSeedFlag, kubeletFlags, toggle } from './shared.js';
 
 /** Each option of a KwokConfiguration, under the name that kwok's own flag has. */
 export const kwokFlags = {
@@ -36,9 +38,7 @@ export const kwokFlags = {
   'node-ip': one(ipAddress, 'Address for nodes that have none'),
   'node-name': one(nonEmpty, 'What NodeName gives in the template of a Stage'),
   'node-port': one(portNumber, 'What NodePort gives in the template of a Stage'),
-  'enable-crds': many(commaList(oneOf(['Stage'])), 'Follow the objects of this kind in the cluster: Stage', {
-    choices: () => ['Stage'],
-  }),
+  'enable-crds': many(commaList(oneOf(['Stage'])), 'Follow the objects of this kind in the cluster: Stage'),
   'node-lease-duration-seconds': one(
     leaseSeconds,
     'Duration of a lease, renewed at a quarter of it (default: 40; local cluster: 200)',
@@ -61,25 +61,24 @@ export function withKwokFlags(options: KwokOptions, values: Values<typeof kwokFl
   } satisfies KwokOptions);
 }
 
-/** A flag beats a document under -f. */
-export async function withLocalFlags(config: Config, values: Values<typeof localFlags>): Promise<Config> {
-  const file = values['scheduler-config'];
-  return {
-    ...withKubeletFlags(config, values),
-    ...(file !== undefined && { scheduler: await readSchedulerConfig(file) }),
-  };
-}
+/** The flags that stand for settings of a config. A command has only some of them. */
+type SettingValues = Partial<Values<typeof configFlag & typeof kubeletFlags & typeof stageSeedFlag>> & {
+  /** A list is for `play` to compare, and sets nothing. */
+  'scheduler-config'?: string | string[];
+};
 
-export function withKubeletFlags(
-  config: Config,
-  values: Values<typeof kubeletFlags> & { seed?: number },
-): Config {
-  const merged = {
-    ...config,
-    admitAll: values['admit-all'],
-    with: values.with.length > 0 ? values.with.flat() : undefined,
-  };
-  return hasStages(merged) && values.seed !== undefined ? { ...merged, seed: values.seed } : merged;
+/** The files after -f, with the flags laid over them. */
+export async function configFrom(
+  values: SettingValues,
+  terminal: Terminal,
+  kwokDefaults = false,
+): Promise<Config> {
+  const { with: words = [], 'admit-all': admitAll, 'scheduler-config': file, seed } = values;
+  const config = await readConfig(values.config ?? [], terminal, kwokDefaults);
+  Object.assign(config, { admitAll, with: words.length > 0 ? words.flat() : undefined });
+  if (hasStages(config) && seed !== undefined) config.seed = seed;
+  if (typeof file === 'string') config.scheduler = await readSchedulerConfig(file);
+  return config;
 }
 
 /** For a command that plays no kubelet itself. */

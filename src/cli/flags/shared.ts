@@ -36,7 +36,7 @@ export const allFleetsFlag = {
 };
 export const shardFlag = { shard: one(parseShard, "This process's part of the work, as i/n with i from 0") };
 export const outputFlag = {
-  output: one(oneOf(['json']), 'json prints the result as JSON', { alias: 'o', choices: () => ['json'] }),
+  output: one(oneOf(['json']), 'json prints the result as JSON', { alias: 'o' }),
 };
 export const namespaceFlag = {
   namespace: one(dnsLabel, 'Namespace for objects that name none', { alias: 'n' }),
@@ -46,13 +46,8 @@ export const yesFlag = {
 };
 
 export function allowing<Effect extends string>(effects: readonly Effect[]): { allow: Flag<Effect[][]> } {
-  return {
-    allow: many(
-      commaList(oneOf(effects)),
-      `Let the fleet do this to a shared cluster: ${effects.join(', ')}`,
-      { choices: () => effects },
-    ),
-  };
+  const describe = `Let the fleet do this to a shared cluster: ${effects.join(', ')}`;
+  return { allow: many(commaList(oneOf(effects)), describe) };
 }
 export const allowFlag = allowing(SIDE_EFFECTS);
 export const stageYesFlag = {
@@ -84,9 +79,7 @@ export const schedulerFlag = {
 };
 
 export const kubeletFlags = {
-  with: many(commaList(addonWord), `Also simulate: ${ADDONS.join(', ')}, all or none`, {
-    choices: () => [...ADDONS, 'all', 'none'],
-  }),
+  with: many(commaList(addonWord), `Also simulate: ${ADDONS.join(', ')}, all or none`),
   'admit-all': toggle('Run every pod, even where its node has no room for it'),
 };
 
@@ -96,6 +89,16 @@ export const stageSeedFlag = {
 
 /** What a command can change about the local cluster that it uses. */
 export const localFlags = { ...schedulerFlag, ...kubeletFlags };
+
+/** Where a fleet is written, and what it may do there. */
+export const destinationFlags = {
+  ...shardFlag,
+  ...yesFlag,
+  ...allowFlag,
+  ...namespaceFlag,
+  ...localFlags,
+  ...connectionFlags,
+};
 
 export const byFlag = { by: many(commaList(labelKey), 'Also split the pods by this label; repeatable') };
 

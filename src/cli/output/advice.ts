@@ -1,5 +1,6 @@
 // Commands for the user to paste.
-import { type ClusterState, DEFAULT_CLUSTER, inWorkdir } from '../../cluster/state.js';
+import { kubeconfigOf } from '../../cluster/paths.js';
+import { type ClusterState, DEFAULT_CLUSTER } from '../../cluster/state.js';
 import { namespacesOf } from '../../fleet/fleet.js';
 import type { CheckedGroup } from '../../fleet/group.js';
 import type { ConnectionValues } from '../connect.js';
@@ -26,7 +27,7 @@ export function describeAccess(cluster: ClusterState): string {
   const kubectl = shellWord(cluster.kubectl ?? 'kubectl');
   const flag = cluster.name === DEFAULT_CLUSTER ? '' : ` --cluster ${cluster.name}`;
   return [
-    `Look:    ${kubectl} --kubeconfig ${shellWord(inWorkdir(cluster, 'kubeconfig'))} get nodes`,
+    `Look:    ${kubectl} --kubeconfig ${shellWord(kubeconfigOf(cluster))} get nodes`,
     `Remove:  ${self()} cluster down${flag}`,
   ].join('\n');
 }

@@ -1,4 +1,4 @@
-import { SingleBar } from 'cli-progress';
+import { Presets, SingleBar } from 'cli-progress';
 import prettyMs from 'pretty-ms';
 import { formatCount } from '../../message.js';
 import type { Progress } from '../../write/engine/writer.js';
@@ -6,6 +6,7 @@ import { printable, type Terminal } from './terminal.js';
 
 const PLAIN_INTERVAL_MS = 5000;
 const BAR_INTERVAL_MS = 100;
+const BAR_STYLE = { format: '{bar} {text}', barsize: 24, clearOnComplete: true, linewrap: true };
 
 /** Shows a bar on a terminal and an occasional line elsewhere, until `work` ends or stops it. */
 export async function withProgress<T>(
@@ -13,17 +14,8 @@ export async function withProgress<T>(
   work: (display: { onProgress: (progress: Progress) => void; stop: () => void }) => Promise<T>,
 ): Promise<T> {
   const { stderr } = terminal.host;
-  const format = '{bar} {text}';
   const bar = stderr.isTTY
-    ? new SingleBar({
-        stream: stderr,
-        format,
-        barsize: 24,
-        clearOnComplete: true,
-        linewrap: true,
-        barCompleteChar: '█',
-        barIncompleteChar: '░',
-      })
+    ? new SingleBar({ stream: stderr, ...BAR_STYLE }, Presets.shades_classic)
     : undefined;
   let latest: Progress | undefined;
   let firstWrite: number | undefined;

@@ -19,9 +19,8 @@ export async function whileRecording<T>(
   return work({
     ...{ namespace, selector, ...(await criteriaFrom(RECORDING_FORMAT, values)) },
     by: [...new Set(values.by.flat())],
-    signal: terminal.signal,
-    onWarning: terminal.warn,
-    onOutput: (text) => terminal.say(text),
+    ...terminal.hooks,
+    onOutput: terminal.say,
     onProgress: (progress) => line.show(describeProgress(progress)),
   }).finally(line.clear);
 }
@@ -32,8 +31,7 @@ export async function deliverReport(
   values: ResultValues,
   terminal: Terminal,
 ): Promise<number> {
-  if (values.output === 'json') terminal.printJson(report.data);
-  else terminal.print(printable(report.text));
+  terminal.printResult(report.data, printable(report.text));
   await writeResultFiles(report, values);
   if (values.html) terminal.say(`Wrote the report to ${values.html}`);
 

@@ -7,14 +7,8 @@ import { inFlags, type Terminal } from './terminal.js';
 const ACTIONS = ['created', 'updated', 'deleted', 'unchanged', 'failed', 'skipped'] as const;
 
 /** Prints a summary, as a line or as JSON, and then what went wrong. Gives the exit code. */
-export function reportSummary(
-  summary: Summary,
-  terminal: Terminal,
-  asJson: boolean,
-  line = describeSummary(summary),
-): number {
-  if (asJson) terminal.printJson(withError(summary));
-  else terminal.print(line);
+export function reportSummary(summary: Summary, terminal: Terminal, line = describeSummary(summary)): number {
+  terminal.printResult(withError(summary), line);
   return reportOutcome(summary, terminal);
 }
 
@@ -47,13 +41,12 @@ export function reportOutcome(summary: Summary, terminal: Terminal): number {
 export async function withSummaryOnFailure<T>(
   work: Promise<T>,
   fleet: string,
-  asJson: boolean,
   terminal: Terminal,
 ): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    if (asJson && error instanceof ClusterError)
+    if (terminal.wantsJson && error instanceof ClusterError)
       terminal.printJson({
         ...new Tally().summary(fleet),
         stopped: terminal.wasInterrupted ? INTERRUPTED : error.message,

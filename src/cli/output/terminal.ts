@@ -20,6 +20,8 @@ export class Terminal {
   readonly host: ProcessHost;
   /** What to say if a second interrupt ends the process before the command can give its account. */
   exitMessage: string | undefined;
+  /** Whether `-o json` was given. */
+  wantsJson = false;
   readonly #interrupter = new AbortController();
   #catchesSignals = false;
   /** Whether standard output has had a result. */
@@ -39,11 +41,14 @@ export class Terminal {
   get signal(): AbortSignal {
     if (!this.#catchesSignals)
       for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-        this.host.on(name, () => {
-          this.#interrupt(name);
-        });
+        this.host.on(name, () => this.#interrupt(name));
     this.#catchesSignals = true;
     return this.#interrupter.signal;
+  }
+
+  /** The options by which work is interrupted, and warns the user. */
+  get hooks(): { signal: AbortSignal; onWarning: Warn } {
+    return { signal: this.signal, onWarning: this.warn };
   }
 
   get wasInterrupted(): boolean {
@@ -57,6 +62,12 @@ export class Terminal {
 
   printJson(value: unknown): void {
     this.print(JSON.stringify(value, undefined, 2));
+  }
+
+  /** Prints a result in the form that was asked for. */
+  printResult(data: unknown, text: string): void {
+    if (this.wantsJson) this.printJson(data);
+    else this.print(text);
   }
 
   /** Writes as fast as the reader takes it, and stops quietly when the reader goes away. */
@@ -76,11 +87,11 @@ export class Terminal {
     return this.#printFailure;
   }
 
-  say(message: string): void {
+  readonly say = (message: string): void => {
     const { stderr } = this.host;
     // On a terminal, a progress bar may hold the line.
     stderr.write(`${stderr.isTTY ? '\r\x1b[K' : ''}${message}\n`);
-  }
+  };
 
   readonly warn: Warn = (warning) =>
     this.say(`${this.#paint('yellow', 'warning:')} ${printable(inFlags(warning))}`);
@@ -94,13 +105,9 @@ export class Terminal {
     const { stdin: input, stderr: output } = this.host;
     if (!input.isTTY || !output.isTTY) return false;
     const prompt = createInterface({ input, output, terminal: false });
-    try {
-      return /^y(es)?$/i.test(
-        (await prompt.question(`${question} [y/N] `, { signal: this.signal }).catch(() => '')).trim(),
-      );
-    } finally {
-      prompt.close();
-    }
+    const answer = await prompt.question(`${question} [y/N] `, { signal: this.signal }).catch(() => '');
+    prompt.close();
+    return /^y(es)?$/i.test(answer.trim());
   }
 
   #paint(color: 'red' | 'yellow', text: string): string {

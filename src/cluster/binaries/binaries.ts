@@ -36,9 +36,8 @@ export async function findBinary(
   const { platform = process } = fetching;
   const sources = sourcesOf(program, options, platform);
   const [first] = sources;
-  if ((first?.type === 'file' || first?.type === 'archive') && !existsSync(first.path)) {
+  if ((first?.type === 'file' || first?.type === 'archive') && !existsSync(first.path))
     throw new InputError(`${first.path}, given for ${program}, does not exist`);
-  }
   if (first?.type === 'file') return first;
 
   const candidates = (sources as Fetched[]).map((source) => {

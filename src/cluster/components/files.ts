@@ -2,17 +2,12 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { kubeletFile } from '../../config/kubelet-settings.js';
 import type { Mount } from '../../config/kwok/schema.js';
 import { emitYaml } from '../../yaml/emit.js';
+import { inWorkdir } from '../paths.js';
 import { addressOf, isInContainers } from '../runtime/addresses.js';
 import { schedulerFileOf, schedulerFile } from '../scheduler/config.js';
 import { settingsInEffect } from '../settings.js';
-import {
-  type ClusterState,
-  inWorkdir,
-  type Server,
-  contextName,
-  enabledComponents,
-  serverOf,
-} from '../state.js';
+import { type ClusterState, contextName, serverOf } from '../state.js';
+import { enabledComponents, type Server } from './components.js';
 
 /** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */
 const LOCAL_LEASE_SECONDS = 200;

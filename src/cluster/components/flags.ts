@@ -3,19 +3,14 @@ import { kubeletArgs } from '../../config/kubelet-settings.js';
 import type { KwokctlOptions } from '../../config/kwok/schema.js';
 import { KUBELET_ADDRESS } from '../../fleet/labels.js';
 import { etcdSocketOf, maySocketServe, SOCKET_URL, foreignStorageFlag } from '../etcd/storage.js';
+import { inWorkdir, logFileOf, kubeconfigOf } from '../paths.js';
 import { addressOf, listenAddressOf } from '../runtime/addresses.js';
 import type { Invocation } from '../runtime/runtime.js';
 import { schedulerFileOf } from '../scheduler/config.js';
 import { settingsInEffect } from '../settings.js';
-import {
-  type ClusterState,
-  type Component,
-  extraArgsOf,
-  inWorkdir,
-  logFileOf,
-  type Server,
-} from '../state.js';
+import type { ClusterState } from '../state.js';
 import { gateForEtcd } from '../versions.js';
+import { type Server, type Component, extraArgsOf } from './components.js';
 import { type Launch, launchSelf } from './daemon.js';
 import { leaseSecondsOf, serversKubeconfigOf, mountsOf } from './files.js';
 
@@ -146,7 +141,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
   }),
 
   run: (state) => ({
-    kubeconfig: inWorkdir(state, 'kubeconfig'),
+    kubeconfig: kubeconfigOf(state),
     config: inWorkdir(state, 'run.yaml'),
     // What they held when the cluster was made is in that config.
     'no-kwok-files': true,

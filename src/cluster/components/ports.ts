@@ -3,7 +3,8 @@ import getPort, { clearLockedPorts } from 'get-port';
 import { needEndpoint } from '../../config/addons.js';
 import { ClusterError, InputError } from '../../errors.js';
 import { settingsInEffect } from '../settings.js';
-import type { ClusterState, Component } from '../state.js';
+import type { ClusterState } from '../state.js';
+import type { Component } from './components.js';
 import { isRunning } from './daemon.js';
 
 const OPTION_NAMES = {

@@ -6,17 +6,11 @@ import { ClusterError } from '../../errors.js';
 import { loadTarget } from '../../kube/config/kubeconfig.js';
 import { Connection } from '../../kube/http/connection.js';
 import { type FetchOptions, findBinary } from '../binaries/binaries.js';
+import { inWorkdir, logFileOf, kubeconfigOf } from '../paths.js';
 import { hostsOf } from '../runtime/addresses.js';
 import { type Runtime, runtimeOf } from '../runtime/runtime.js';
-import {
-  type ClusterState,
-  type Component,
-  inWorkdir,
-  logFileOf,
-  type Server,
-  serversAmong,
-  writeState,
-} from '../state.js';
+import { type ClusterState, writeState } from '../state.js';
+import { type Component, serversAmong, type Server } from './components.js';
 import { isRunning, type Launch, logTail, startDaemon, type Started } from './daemon.js';
 import { writeFiles } from './files.js';
 import { healthUrl, invocationOf, kubeletLaunch } from './flags.js';
@@ -96,7 +90,7 @@ async function untilHealthy(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const url = healthUrl(component, state);
-  const admin = await loadTarget({ kubeconfig: inWorkdir(state, 'kubeconfig') });
+  const admin = await loadTarget({ kubeconfig: kubeconfigOf(state) });
   const connection = new Connection({ ...admin, server: new URL(url.origin) }, { requestTimeoutMs: 5000 });
   const fail = (what: string): ClusterError =>
     new ClusterError(

@@ -1,5 +1,6 @@
 import { runtimeOf } from '../runtime/runtime.js';
-import { type ClusterState, type Component, serversAmong } from '../state.js';
+import type { ClusterState } from '../state.js';
+import { type Component, serversAmong } from './components.js';
 import { stopDaemon } from './daemon.js';
 
 export const ETCD_GRACE_MS = 10_000;

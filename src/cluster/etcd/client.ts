@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from 'node:http2';
 import { createConnection } from 'node:net';
 import { ApiError, errorFromNetwork, fatal } from '../../kube/http/api-error.js';
-import { type ClusterState, inWorkdir } from '../state.js';
+import { inWorkdir } from '../paths.js';
+import type { ClusterState } from '../state.js';
 import {
   decodeOutcome,
   decodeRange,

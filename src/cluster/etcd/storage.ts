@@ -1,7 +1,9 @@
 // Where and how the API server keeps its objects.
 import { posix } from 'node:path';
+import { extraArgsOf } from '../components/components.js';
+import { inWorkdir } from '../paths.js';
 import { isInContainers } from '../runtime/addresses.js';
-import { type ClusterState, extraArgsOf, inWorkdir, type ClusterSettings } from '../state.js';
+import type { ClusterState, ClusterSettings } from '../state.js';
 
 /** What all its keys start with, such as `/registry/`. */
 export function keyPrefixOf(settings: ClusterSettings): string {

@@ -1,6 +1,8 @@
 // How the servers of a cluster find each other. This machine finds each on loopback, at the same port.
 import { hash } from 'node:crypto';
-import { clusterFolder, type ClusterSettings, type ClusterState, type Server, SERVERS } from '../state.js';
+import { type Server, SERVERS } from '../components/components.js';
+import { clusterFolder } from '../paths.js';
+import type { ClusterSettings, ClusterState } from '../state.js';
 
 export function isInContainers({ kwokctl: { runtime = 'binary' } }: ClusterSettings): boolean {
   return runtime !== 'binary';

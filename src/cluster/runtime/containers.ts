@@ -2,7 +2,8 @@ import type { KwokctlOptions, EngineName, Mount } from '../../config/kwok/schema
 import { InputError } from '../../errors.js';
 import type { FetchOptions } from '../binaries/binaries.js';
 import { KUBERNETES_VERSION, releaseOf, trimSlash } from '../binaries/sources.js';
-import { type Server, type ClusterState, SERVERS, writeState } from '../state.js';
+import { type Server, SERVERS } from '../components/components.js';
+import { type ClusterState, writeState } from '../state.js';
 import { containerName, networkName } from './addresses.js';
 import { Engine } from './engine.js';
 import type { Invocation, ServerProgram, Runtime } from './runtime.js';

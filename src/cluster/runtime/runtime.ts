@@ -1,8 +1,9 @@
 import type { TextMap } from '../../api/object.js';
 import type { Mount } from '../../config/kwok/schema.js';
 import type { FetchOptions } from '../binaries/binaries.js';
+import type { Server } from '../components/components.js';
 import type { Launch } from '../components/daemon.js';
-import type { ClusterState, Server } from '../state.js';
+import type { ClusterState } from '../state.js';
 
 /**
  * Where a cluster's servers run. Either way each has a process on this machine that lasts as long as it does and

@@ -7,9 +7,10 @@ import { stateFolder } from '../../state-folder.js';
 import { withTemporaryFolder } from '../../temporary.js';
 import { emitYaml } from '../../yaml/emit.js';
 import type { FetchOptions } from '../binaries/binaries.js';
+import { extraArgsOf } from '../components/components.js';
 import { featureGates } from '../components/flags.js';
 import { runtimeOf } from '../runtime/runtime.js';
-import { type ClusterState, extraArgsOf } from '../state.js';
+import type { ClusterState } from '../state.js';
 import { schedulerFile } from './config.js';
 
 const TIMEOUT_MS = 60_000;

@@ -6,7 +6,8 @@ import type { Connect } from '../../kube/http/connection.js';
 import { fieldsOf } from '../../maps.js';
 import { message, option } from '../../message.js';
 import { emitYaml } from '../../yaml/emit.js';
-import { localClusterAt, clusterFolder, type ClusterSettings, type ClusterState } from '../state.js';
+import { clusterFolder } from '../paths.js';
+import { localClusterAt, type ClusterSettings, type ClusterState } from '../state.js';
 
 /** A scheduler ignores its flags for these once it has a config. The default, 50 a second, would be the limit of every test. */
 const CLIENT = { qps: 5000, burst: 10_000 };

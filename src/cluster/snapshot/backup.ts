@@ -1,8 +1,10 @@
 // While a restore is replacing the objects, a copy of the data stands by. Whoever finds it later puts it back.
 import { constants, existsSync } from 'node:fs';
 import { cp, mkdir, rename, rm } from 'node:fs/promises';
+import { COMPONENTS } from '../components/components.js';
 import { stopComponents } from '../components/stop.js';
-import { type ClusterState, COMPONENTS, inWorkdir, writeState } from '../state.js';
+import { inWorkdir } from '../paths.js';
+import { type ClusterState, writeState } from '../state.js';
 
 /** etcd must be stopped. A copy counts only once it is whole. */
 export async function makeBackup(state: ClusterState): Promise<void> {

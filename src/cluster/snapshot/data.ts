@@ -1,6 +1,7 @@
 // Work on all of a cluster's data at once.
 import { InputError } from '../../errors.js';
 import type { FetchOptions } from '../binaries/binaries.js';
+import { COMPONENTS, enabledComponents, extraArgsOf } from '../components/components.js';
 import { isRunning } from '../components/daemon.js';
 import { startComponents } from '../components/start.js';
 import { ETCD_GRACE_MS, stopComponents } from '../components/stop.js';
@@ -8,16 +9,7 @@ import { Etcd } from '../etcd/client.js';
 import { createState, removeCluster } from '../folder.js';
 import { withClusterLock } from '../lock.js';
 import { addonsFor, withRuntime } from '../runtime/choice.js';
-import {
-  type ClusterSettings,
-  type ClusterState,
-  COMPONENTS,
-  enabledComponents,
-  extraArgsOf,
-  readState,
-  requireState,
-  writeState,
-} from '../state.js';
+import { type ClusterSettings, type ClusterState, readState, requireState, writeState } from '../state.js';
 import { dropBackup, makeBackup, retireBackup, rollBack } from './backup.js';
 
 type Work<T> = (etcd: Etcd, state: ClusterState) => Promise<T>;

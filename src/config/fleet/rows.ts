@@ -40,11 +40,10 @@ export async function readRows(file: string): Promise<Rows> {
   const twice = [...groupBy(columns, String)].find(([name, all]) => name !== '' && all.length > 1);
   if (twice) throw new InputError(`${file}:${header.line}  two columns are named ${quote(twice[0])}`);
   const ragged = records.find(({ cells }) => cells.length !== columns.length);
-  if (ragged) {
+  if (ragged)
     throw new InputError(
       `${file}:${ragged.line}  this row has ${plural(ragged.cells.length, 'cell')}, but line ${header.line} names ${plural(columns.length, 'column')}`,
     );
-  }
   return { file, columns, records: withoutTotals(records, file) };
 }
 

@@ -144,11 +144,10 @@ function forWorkers(sections: Section[]): Section[] {
 
 function single([first, ...others]: Section[]): Section | undefined {
   const rival = first && others.find((other) => differ(other, first));
-  if (first && rival) {
+  if (first && rival)
     throw new InputError(
       `${rival.document.place(rival.path)}: these settings differ from those at ${first.document.place(first.path)}. Keep one of them in the file`,
     );
-  }
   return first;
 }
 

@@ -53,9 +53,8 @@ export function countCpus(set: string): number {
   const cpus = new Uint8Array(10_000);
   for (const part of set === '' ? [] : set.split(',')) {
     const [, first, last = first] = /^\s*(\d{1,4})(?:-(\d{1,4}))?\s*$/.exec(part) ?? [];
-    if (!(Number(first) <= Number(last))) {
+    if (!(Number(first) <= Number(last)))
       throw new InputError(`expected a CPU set such as 0, 1,3 or 0-3, but got ${quote(set)}`);
-    }
     cpus.fill(1, Number(first), Number(last) + 1);
   }
   return cpus.reduce((count, isSet) => count + isSet, 0);

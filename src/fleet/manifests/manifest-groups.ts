@@ -3,7 +3,7 @@ import { API_VERSION } from '../../config/fleet/schema.js';
 import type { FleetSpec } from '../../config/fleet/spec.js';
 import { at, InputError } from '../../errors.js';
 import { type Fields, fieldsOf, groupBy, omit } from '../../maps.js';
-import { type Warn, quote } from '../../message.js';
+import { message, type Warn, quote } from '../../message.js';
 import type { Manifest } from '../../yaml/manifests.js';
 import { identityOf, type CheckedGroup, memberName } from '../group.js';
 import { changePodTemplates, type Draft, ontoFakeNodes, markAsOurs } from '../ownership.js';
@@ -36,7 +36,7 @@ export function manifestGroups(
 ): ManifestSet {
   const entries = withoutGenerated(manifests).map((manifest, index) =>
     at(manifest.place, () =>
-      entryOf(manifest, index, fleet, (message) => warn(`${manifest.place}: ${message}`)),
+      entryOf(manifest, index, fleet, (warning) => warn(message`${manifest.place}: ${warning}`)),
     ),
   );
   const owned = entries.filter(({ draft }) => !isPrerequisite(draft));

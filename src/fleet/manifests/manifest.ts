@@ -33,12 +33,10 @@ const SERVER_ANNOTATIONS = [
 export function toDraft(rendered: Fields, defaultName: string): Draft {
   const manifest = unwrapList(rendered);
   const { apiVersion, kind } = manifest;
-  if (typeof apiVersion !== 'string' || typeof kind !== 'string') {
+  if (typeof apiVersion !== 'string' || typeof kind !== 'string')
     throw new InputError('expected a Kubernetes object, with apiVersion and kind');
-  }
-  if (!/^([a-z0-9][-a-z0-9.]*\/)?[a-z][-a-z0-9]*$/.test(apiVersion)) {
+  if (!/^([a-z0-9][-a-z0-9.]*\/)?[a-z][-a-z0-9]*$/.test(apiVersion))
     throw new InputError(`"${apiVersion}" is not an apiVersion such as v1 or apps/v1`);
-  }
   const given = fieldsOf(manifest.metadata);
   const isSaved = given.uid !== undefined;
   const hasServerFields = SERVER_FIELDS.some((field) => field in given);

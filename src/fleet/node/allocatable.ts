@@ -26,11 +26,10 @@ export function reportResources(machine: TextMap, kubelet: KubeletConfiguration 
     const total = parseQuantity(text);
     const held =
       (kubelet ? reservation(resource, total, kubelet) : 0n) + (resource === 'memory' ? hugepages : 0n);
-    if (held > total) {
+    if (held > total)
       throw new InputError(
         `${formatQuantity(held, text)} of ${resource} is reserved, but the capacity is only ${text}`,
       );
-    }
     return held === 0n ? text : formatQuantity(total - held, text);
   });
   return { capacity, allocatable };

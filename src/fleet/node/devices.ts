@@ -2,7 +2,7 @@
 
 import { hash } from 'node:crypto';
 import type { KubeObject, Metadata } from '../../api/object.js';
-import { DEVICE_CLASSES } from '../../api/resource.js';
+import { typeMeta, DEVICE_CLASSES } from '../../api/resource.js';
 import { type Devices, DEVICES_IN_A_SLICE, devicesSchema } from '../../config/fleet/devices.js';
 import type { NodeGroupSpec } from '../../config/fleet/spec.js';
 import { InputError } from '../../errors.js';
@@ -56,8 +56,7 @@ export function poolsOf({ name, annotations }: Metadata): Pool[] {
 export function deviceClassesOf(groups: NodeGroupSpec[]): KubeObject[] {
   const drivers = new Set(groups.flatMap(({ devices = [] }) => devices.map(({ driver }) => driver)));
   return [...drivers].map((name) => ({
-    apiVersion: DEVICE_CLASSES.apiVersion,
-    kind: DEVICE_CLASSES.kind,
+    ...typeMeta(DEVICE_CLASSES),
     metadata: { name },
     spec: { selectors: [{ cel: { expression: `device.driver == '${name}'` } }] },
   }));

@@ -6,7 +6,7 @@ import { findPreset, labelsOfPreset } from '../../config/machines/presets.js';
 import { withProvider } from '../../config/machines/providers.js';
 import { at, InputError } from '../../errors.js';
 import { type Fields, fieldsOf, itemsOf, omit } from '../../maps.js';
-import type { Warn } from '../../message.js';
+import { message, type Warn } from '../../message.js';
 import { createRenderer, type Group } from '../group.js';
 import {
   FAILURE_ANNOTATION,
@@ -29,11 +29,10 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
   const spec = at(placeOf(given, 'provider'), () => withProvider(given, preset));
   const renderer = await createRenderer(spec, fleet, 'Node', warn);
   const lastName = renderer.nameAt(Math.max(0, spec.count - 1));
-  if (lastName.length > 63) {
+  if (lastName.length > 63)
     throw new InputError(
       `${placeOf(spec, 'name')}: the node name "${lastName}" is longer than 63 characters. Shorten the name of the fleet or the group`,
     );
-  }
 
   const { kubeletConfiguration: kubelet, kubeProxyConfiguration } = spec;
   const resources = planResources(spec, preset?.capacity);
@@ -76,7 +75,7 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
         labels,
       );
       if (spec.template !== undefined) {
-        dropIdentity(node, renderer.source, (what) => warn(`${renderer.origin}: ${what}`));
+        dropIdentity(node, renderer.source, (what) => warn(message`${renderer.origin}: ${what}`));
         alignPlatform(node);
       }
       node.spec = nodeSpec(fieldsOf(node.spec), taints, network);

@@ -50,11 +50,10 @@ export function planResources(spec: NodeGroupSpec, preset: TextMap | undefined):
     };
     for (const [resource, amount] of Object.entries(spec.allocatable ?? {})) {
       const total = capacity[resource] ?? '0';
-      if (parseQuantity(amount) > parseQuantity(total)) {
+      if (parseQuantity(amount) > parseQuantity(total))
         throw new InputError(
           `${placeOf(spec, 'allocatable')}: ${amount} of ${resource} is more than the capacity of ${total}`,
         );
-      }
     }
     return { capacity: Object.freeze(capacity), allocatable: Object.freeze(allocatable) };
   };

@@ -24,13 +24,8 @@ export async function withChildEnvironment<T>(
   if (files.length > 0 && (context ?? as ?? asGroups) === undefined)
     return work({ ...env, KUBECONFIG: files.join(delimiter) });
 
-  const {
-    context: name,
-    cluster,
-    user,
-    server,
-    namespace,
-  } = await loadTarget({ ...options, namespace: undefined });
+  const target = await loadTarget({ ...options, namespace: undefined });
+  const { context: name, cluster, user, server, namespace } = target;
   const own = {
     apiVersion: 'v1',
     kind: 'Config',

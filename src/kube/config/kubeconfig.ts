@@ -83,10 +83,14 @@ export interface KubeConfigObject {
 }
 
 export interface TargetOptions {
+  /** The path of a kubeconfig, or a `KubeConfig` of @kubernetes/client-node. */
   kubeconfig?: string | KubeConfigObject;
   context?: string;
+  /** For objects that name no namespace. */
   namespace?: string;
+  /** A user to impersonate. */
   as?: string;
+  /** Groups to impersonate. */
   asGroups?: string[];
 }
 
@@ -176,17 +180,13 @@ function nameOf(entry: unknown): string {
 }
 
 async function fromServiceAccount(folder: string): Promise<Target | undefined> {
-  const {
-    KUBERNETES_SERVICE_HOST: host,
-    KUBERNETES_SERVICE_PORT: port,
-    POD_NAMESPACE: namespace,
-  } = process.env;
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE } = process.env;
   const tokenFile = join(folder, 'token');
   if (!host || !port || !existsSync(tokenFile)) return undefined;
   return {
     context: 'in-cluster',
     server: parseServer(`https://${host.includes(':') ? `[${host}]` : host}:${port}`, 'in-cluster'),
-    namespace: namespace ?? (await readText(join(folder, 'namespace'))).trim(),
+    namespace: POD_NAMESPACE ?? (await readText(join(folder, 'namespace'))).trim(),
     cluster: { 'certificate-authority': join(folder, 'ca.crt') },
     user: { tokenFile },
   };

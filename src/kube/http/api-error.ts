@@ -25,13 +25,11 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
 }
 
 /** The result, or nothing if the request fails with one of these statuses. */
-export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
-  try {
-    return await request;
-  } catch (error) {
+export function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
+  return request.catch((error: unknown) => {
     if (hasStatus(error, ...statuses)) return undefined;
     throw error;
-  }
+  });
 }
 
 export function fatal(message: string, cause: ApiError): ApiError {

@@ -7,6 +7,7 @@ import { isSilence, decideRetry, neverConnected, TIMEOUT_MS } from './retry.js';
 import { type Request, Transport } from './transport.js';
 
 export interface ConnectionOptions extends TargetOptions {
+  /** The deadline of each request. Default: 30,000. */
   requestTimeoutMs?: number;
   /** Gets a line for each request. It holds no header and no body. */
   log?: (line: string) => void;
@@ -67,11 +68,10 @@ export class Connection {
       outcome = reply.status < 300 ? { reply } : { reply, credential, error: errorFromReply(reply) };
     } catch (error) {
       if (error instanceof InputError || error instanceof ClusterError) throw error;
-      if (codeOf(error) === 'UND_ERR_INVALID_ARG') {
+      if (codeOf(error) === 'UND_ERR_INVALID_ARG')
         throw new InputError(
           'the token, or the user or group to impersonate, holds a character that HTTP does not allow',
         );
-      }
       outcome = { credential, error: errorFromNetwork(error) };
     }
 
@@ -98,31 +98,17 @@ export class Connection {
       sinceOutageMs: now - this.#lastOutage,
     });
     const server = `${serverName(this.target)} (context "${this.target.context}")`;
-    switch (verdict) {
-      case 'retry':
-        return undefined;
-      case 'unreachable':
-        return fatal(
-          `cannot reach ${server}: ${error.message}. Is the cluster running, and is this the right context?`,
-          error,
-        );
-      case 'untrusted':
-        return fatal(
-          `TLS with ${server} failed: ${error.message.trim()}. Check the certificate authority, tls-server-name and client certificate in the kubeconfig`,
-          error,
-        );
-      case 'gone':
-        return fatal(`${server} has not replied for ${TIMEOUT_MS / 1000} s: ${error.message}`, error);
-      case 'fail': {
-        if (error.status === 401)
-          return fatal(
-            `${server} refused the credentials (401). Log in again, or renew the kubeconfig`,
-            error,
-          );
-        const missing = missingPermission(error);
-        return missing ? fatal(missing, error) : error;
-      }
-    }
+    if (verdict === 'retry') return undefined;
+    const cause = {
+      unreachable: `cannot reach ${server}: ${error.message}. Is the cluster running, and is this the right context?`,
+      untrusted: `TLS with ${server} failed: ${error.message.trim()}. Check the certificate authority, tls-server-name and client certificate in the kubeconfig`,
+      gone: `${server} has not replied for ${TIMEOUT_MS / 1000} s: ${error.message}`,
+      fail:
+        error.status === 401
+          ? `${server} refused the credentials (401). Log in again, or renew the kubeconfig`
+          : missingPermission(error),
+    }[verdict];
+    return cause ? fatal(cause, error) : error;
   }
 
   close(): Promise<void> {

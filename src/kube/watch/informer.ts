@@ -4,7 +4,7 @@ import type { Resource } from '../../api/resource.js';
 import { pause } from '../../clock.js';
 import { ApiError } from '../http/api-error.js';
 import type { Client } from '../http/client.js';
-import { type HasMetadata, list, type Picker, type Query } from '../list.js';
+import { listWithVersion, type HasMetadata, type Picker, type Query } from '../list.js';
 import { Backoff, type Ending, recoveryFrom } from './recovery.js';
 import { watch } from './watch.js';
 
@@ -108,7 +108,7 @@ export class Informer<Kept> {
       Number(metadata.resourceVersion),
     ];
     const query = { ...this.#options.query, metadataOnly: true, fromCache: false };
-    const { items, resourceVersion } = await list(this.#client, this.#resource, query, pick);
+    const { items, resourceVersion } = await listWithVersion(this.#client, this.#resource, query, pick);
     const versions = new Map(items);
     const newest = items.reduce((most, [, version]) => Math.max(most, version), 0);
     const deleted = [...this.#cache.keys()].filter((key) => !versions.has(key));
@@ -198,7 +198,7 @@ export class Informer<Kept> {
   /** Says whether the list differed from the cache. */
   async #relist(): Promise<boolean> {
     const { query = {}, keep } = this.#options;
-    const { items, resourceVersion } = await list(
+    const { items, resourceVersion } = await listWithVersion(
       this.#client,
       this.#resource,
       // A later list must not go back behind what the cache has shown.

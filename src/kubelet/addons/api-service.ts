@@ -1,8 +1,8 @@
 // The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
 import type { Metadata } from '../../api/object.js';
-import { API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
+import { typeMeta, API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
-import { inWorkdir } from '../../cluster/state.js';
+import { kubeconfigOf } from '../../cluster/paths.js';
 import { ClusterError } from '../../errors.js';
 import { MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
@@ -26,26 +26,16 @@ export async function registerMetricsApi(
 ): Promise<void> {
   await withdrawMetricsApi(client);
   if (await get(client, API_SERVICES, API_SERVICE)) {
-    activity.warn(
-      'metrics',
-      () =>
-        message`${API_SERVICE.name} is another server's, so ${option('with', 'metrics')} does nothing. Delete that APIService, and restart`,
+    activity.tell(
+      message`${API_SERVICE.name} is another server's, so ${option('with', 'metrics')} does nothing. Delete that APIService, and restart`,
     );
     return;
   }
   const spec = { type: 'ExternalName', externalName: 'localhost' };
-  await unless(
-    [409],
-    post(client, SERVICES, {
-      apiVersion: 'v1',
-      kind: 'Service',
-      metadata: { ...SERVICE, labels: OURS },
-      spec,
-    }),
-  );
+  const service = { ...typeMeta(SERVICES), metadata: { ...SERVICE, labels: OURS }, spec };
+  await unless([409], post(client, SERVICES, service));
   await post(client, API_SERVICES, {
-    apiVersion: API_SERVICES.apiVersion,
-    kind: API_SERVICES.kind,
+    ...typeMeta(API_SERVICES),
     metadata: { ...API_SERVICE, labels: OURS },
     spec: {
       ...{ group: 'metrics.k8s.io', version: 'v1beta1', groupPriorityMinimum: 100, versionPriority: 100 },
@@ -57,7 +47,7 @@ export async function registerMetricsApi(
 
   let live = await get(client, API_SERVICES, API_SERVICE);
   // A process that is killed cannot tidy up, so another waits to do that.
-  startGuard(['metrics-api', inWorkdir(cluster, 'kubeconfig'), live?.metadata.uid ?? '']);
+  startGuard(['metrics-api', kubeconfigOf(cluster), live?.metadata.uid ?? '']);
   const isAvailable = async (): Promise<boolean> => {
     live = await get(client, API_SERVICES, API_SERVICE);
     return client.signal.aborted || itemsOf(fieldsOf(live?.status).conditions)[0]?.status === 'True';

@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import { TLSSocket } from 'node:tls';
-import { type ClusterState, inWorkdir } from '../../cluster/state.js';
+import { inWorkdir } from '../../cluster/paths.js';
+import type { ClusterState } from '../../cluster/state.js';
 import { ClusterError, codeOf } from '../../errors.js';
 
 /** Where a local cluster's API server finds the kubelet of all its nodes, and the metrics server. */

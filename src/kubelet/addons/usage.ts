@@ -1,4 +1,4 @@
-import { keyOf, type TextMap, type LivePod } from '../../api/object.js';
+import { controllerOf, keyOf, type TextMap, type LivePod } from '../../api/object.js';
 import { quantityAsNumber } from '../../api/quantity.js';
 import { workloadOf } from '../../api/resource.js';
 import { isReady, type Container, lastingContainers, statusOf } from '../../api/status.js';
@@ -62,9 +62,7 @@ export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string
 export function countReadyReplicas(pods: LivePod[]): (pod: LivePod) => number | undefined {
   const serves = (pod: LivePod): boolean => isReady(pod) && !pod.metadata.deletionTimestamp;
   const workloadFor = ({ metadata }: LivePod): string =>
-    workloadOf(metadata) ??
-    metadata.ownerReferences?.find(({ controller }) => controller)?.uid ??
-    metadata.uid;
+    workloadOf(metadata) ?? controllerOf(metadata)?.uid ?? metadata.uid;
   const workloads = groupBy(pods.filter(serves), workloadFor);
   return (pod) => (serves(pod) ? workloads.get(workloadFor(pod))?.length : undefined);
 }

@@ -2,7 +2,7 @@
 import type { V1StorageClass } from '@kubernetes/client-node';
 import { keyOf, type KubeObject, type LiveClaim, type LiveNode, type LiveOf } from '../../api/object.js';
 import { parseQuantity } from '../../api/quantity.js';
-import { CLAIMS, STORAGE_CLASSES, VOLUMES } from '../../api/resource.js';
+import { typeMeta, CLAIMS, STORAGE_CLASSES, VOLUMES } from '../../api/resource.js';
 import { MANAGED_BY, PRODUCT, PROVISIONER, ZONE_LABEL } from '../../fleet/labels.js';
 import { seededFraction } from '../../random.js';
 
@@ -14,8 +14,7 @@ export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
 /** Only on a local cluster may it be the default: on another it would take the claims of real pods. */
 export function ownClass(isDefault: boolean): KubeObject {
   return {
-    apiVersion: STORAGE_CLASSES.apiVersion,
-    kind: STORAGE_CLASSES.kind,
+    ...typeMeta(STORAGE_CLASSES),
     metadata: {
       name: PRODUCT,
       labels: { [MANAGED_BY]: PRODUCT },
@@ -67,13 +66,12 @@ export function volumeFor(
   const isZonal = zone !== undefined && !accessModes?.some((mode) => mode.endsWith('Many'));
   const inZone = { matchExpressions: [{ key: ZONE_LABEL, operator: 'In', values: [zone] }] };
   return {
-    apiVersion: 'v1',
-    kind: VOLUMES.kind,
+    ...typeMeta(VOLUMES),
     metadata: { name: `pvc-${uid}`, annotations: { [PROVISIONED_BY]: PROVISIONER } },
     spec: {
       ...{ accessModes, volumeMode, storageClassName },
       capacity: { storage: resources?.requests?.storage },
-      claimRef: { apiVersion: 'v1', kind: CLAIMS.kind, name, namespace, uid },
+      claimRef: { ...typeMeta(CLAIMS), name, namespace, uid },
       persistentVolumeReclaimPolicy: storageClass?.reclaimPolicy ?? 'Delete',
       // Never the class's own driver, and never a path on the host: no real node can mount this.
       csi: { driver: PROVISIONER, volumeHandle: uid },

@@ -1,6 +1,6 @@
 import type { V1ResourceSlice } from '@kubernetes/client-node';
 import type { KubeObject, LiveMetadata, LiveOf } from '../../api/object.js';
-import { RESOURCE_SLICES } from '../../api/resource.js';
+import { typeMeta, RESOURCE_SLICES } from '../../api/resource.js';
 import {
   DEVICES_ANNOTATION,
   DEVICES_DIGEST,
@@ -86,8 +86,7 @@ function slicesOf(node: LiveMetadata, digest: string, generation: number): KubeO
   const { name, uid } = node;
   return poolsOf(node).flatMap(({ driver, slices }) =>
     slices.map((devices, index) => ({
-      apiVersion: RESOURCE_SLICES.apiVersion,
-      kind: RESOURCE_SLICES.kind,
+      ...typeMeta(RESOURCE_SLICES),
       metadata: {
         name: `${name}-${driver}-${index}`,
         labels: { [MANAGED_BY]: PRODUCT, [FLEET_LABEL]: fleetOf(node) ?? '', [DRIVER_LABEL]: driver },

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Metadata, LiveMetadata } from '../../api/object.js';
-import { LEASE_NAMESPACE, LEASES } from '../../api/resource.js';
+import { typeMeta, LEASE_NAMESPACE, LEASES } from '../../api/resource.js';
 import { pause } from '../../clock.js';
 import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { failureOf } from '../../fleet/node/failure.js';
@@ -48,7 +48,7 @@ export class LeaseController {
   static async start(context: NodeContext, isTaken: (node: Metadata) => boolean): Promise<void> {
     const pick = (lease: LiveLease): [string, LiveLease] | undefined =>
       context.nodes.cache.has(lease.metadata.name) ? [lease.metadata.name, lease] : undefined;
-    const { items } = await list(context.client, LEASES, { namespace: LEASE_NAMESPACE }, pick);
+    const items = await list(context.client, LEASES, { namespace: LEASE_NAMESPACE }, pick);
     context.start(new LeaseController(context, items, isTaken).#run());
   }
 
@@ -73,14 +73,11 @@ export class LeaseController {
   }
 
   async #run(): Promise<void> {
-    const {
-      client: { signal },
-      clock,
-    } = this.#context;
-    while (!signal.aborted) {
+    const { client, clock } = this.#context;
+    while (!client.signal.aborted) {
       const now = clock.monotonic();
       for (const holder of this.#holders.values()) if (holder.due <= now) this.#schedule(holder);
-      await pause(TICK_MS, signal, clock);
+      await pause(TICK_MS, client.signal, clock);
     }
     this.#limit.clearQueue();
   }
@@ -98,11 +95,15 @@ export class LeaseController {
       due: this.#context.clock.monotonic() + seededFraction(node.name) * this.#intervalMs(node),
     };
     this.#holders.set(node.name, holder);
-    if (this.#isTaken(node)) return this.#hide(node.name);
-    // The first node of a fleet is renewed at once: its lease tells `hasKubelet` that the fleet is served.
-    const first = this.#firstOfFleet.get(fleetOf(node));
+    if (this.#isTaken(node)) this.#hide(node.name);
+    else this.#renewIfFirst(holder, isInitial);
+  }
+
+  /** Renews the first node of a fleet at once, since its lease tells `hasKubelet` that the fleet is served. */
+  #renewIfFirst(holder: Holder, isInitial: boolean): void {
+    const first = this.#firstOfFleet.get(fleetOf(holder.node));
     if (first && this.#holders.get(first.node.name) === first) return;
-    this.#firstOfFleet.set(fleetOf(node), holder);
+    this.#firstOfFleet.set(fleetOf(holder.node), holder);
     if (isInitial) holder.due = 0;
     else this.#schedule(holder);
   }
@@ -179,17 +180,12 @@ export class LeaseController {
       ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
     };
     holder.renewTimes.push(renewTime);
-    const reply = await unless(
-      [404, 409],
+    const seen = { name, namespace: LEASE_NAMESPACE, resourceVersion: holder.version };
+    const writing =
       holder.version === undefined
-        ? post(client, LEASES, { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata, spec })
-        : patch(
-            client,
-            LEASES,
-            { name, namespace: LEASE_NAMESPACE, resourceVersion: holder.version },
-            { type: 'merge', body: { metadata: UNTRACKED, spec } },
-          ),
-    );
+        ? post(client, LEASES, { ...typeMeta(LEASES), metadata, spec })
+        : patch(client, LEASES, seen, { type: 'merge', body: { metadata: UNTRACKED, spec } });
+    const reply = await unless([404, 409], writing);
     if (!reply) return false;
     [holder.version, holder.renewTimes] = [versionIn(reply), [renewTime]];
     activity.writes.lease++;

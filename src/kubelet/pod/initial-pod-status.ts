@@ -6,13 +6,15 @@ import type { KubeletSettings } from '../../config/kubelet-settings.js';
 import { isUp } from '../../fleet/node/failure.js';
 import { createScope, type KubeletScope } from '../scope.js';
 import type { ContainerState } from './container-state.js';
-import { compileByFleet, compileLifecycle, type PodTimings } from './lifecycle.js';
+import { compileTimings, type PodTimings } from './lifecycle.js';
 import { rejectionFor, NodeCapacity } from './node-capacity.js';
 import { findUncontestedRanges, podRanges, UpperAddresses } from './pod-addresses.js';
 import { findMismatch } from './pod-admission.js';
 import { connectPod } from './pod-network.js';
 import { type PodNetwork, podStatus } from './pod-status.js';
 import { nextPodStep } from './pod-step.js';
+
+const NO_NETWORK = { hostIPs: [], podIPs: [] };
 
 /** Starts pods before they are stored, as the local cluster's `run` would a moment after. */
 export class InitialPodStatus {
@@ -23,26 +25,16 @@ export class InitialPodStatus {
   readonly #scope: KubeletScope;
   readonly #ranges: Range[];
   readonly #timingsOf: (pod: LivePod) => PodTimings;
-  readonly #admitsAll: (pod: LivePod) => boolean | undefined;
+
   readonly #isSafe: (node: LiveNode) => boolean;
 
   constructor(config: KubeletSettings, nodes: ReadonlyMap<string, LiveNode>) {
     this.#config = config;
     this.#scope = createScope({ kwok: config.kwok, isLocal: true });
     this.#ranges = podRanges(config.kwok.cidr);
-    this.#isSafe = findUncontestedRanges(
-      [...nodes.values()],
-      this.#ranges,
-      [config, ...Object.values(config.byFleet ?? {})].some(({ admitAll }) => admitAll),
-    );
-    this.#timingsOf = compileByFleet(config, nodes, ({ lifecycle }) => compileLifecycle(lifecycle));
-    this.#admitsAll = compileByFleet(
-      config,
-      nodes,
-      ({ admitAll }) =>
-        () =>
-          admitAll,
-    );
+    const admitsAll = [config, ...Object.values(config.byFleet ?? {})].some(({ admitAll }) => admitAll);
+    this.#isSafe = findUncontestedRanges([...nodes.values()], this.#ranges, admitsAll);
+    this.#timingsOf = compileTimings(config, nodes);
   }
 
   /** Notes the room and the addresses of a bound pod that is there already. */
@@ -57,18 +49,10 @@ export class InitialPodStatus {
     const isNodeUp = this.#scope.manages(node.metadata) && isUp(node);
     if (!isNodeUp || this.#scope.disregards(pod.metadata) || findMismatch(pod, node)) return pod;
 
-    const wants = requestsOf(pod);
-    const shortage = this.#admitsAll(pod) ? undefined : this.#room.shortage(node, wants);
-    if (shortage)
-      return reported(
-        pod,
-        { name: 'rejected', cause: rejectionFor(shortage) },
-        { hostIPs: [], podIPs: [] },
-        now,
-      );
+    const [wants, timings] = [requestsOf(pod), this.#timingsOf(pod)];
+    const shortage = timings.isAlwaysAdmitted ? undefined : this.#room.shortage(node, wants);
+    if (shortage) return reported(pod, { name: 'rejected', cause: rejectionFor(shortage) }, NO_NETWORK, now);
     this.#room.take(node.metadata.name, wants);
-
-    const timings = this.#timingsOf(pod);
     const step =
       timings.requiresMounts || hasClaim(pod) ? undefined : nextPodStep({ pod, timings, since: now, now });
     if (step?.type !== 'report' || step.containerState.name !== 'running' || !this.#isSafe(node)) return pod;

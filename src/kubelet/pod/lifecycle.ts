@@ -23,6 +23,8 @@ export interface PodTimings {
   terminationDelay: number;
   exit: Exit;
   requiresMounts: boolean;
+  /** Whether the pod runs even where its node has no room for it. */
+  isAlwaysAdmitted?: boolean;
 }
 
 export const SUCCESS: Exit = { exitCode: 0, reason: 'Completed' };
@@ -66,9 +68,18 @@ export function compileByFleet<Rest extends unknown[], T>(
   };
 }
 
+/** Gives the function that finds each pod's timings, by the settings of its fleet. */
+export function compileTimings(
+  settings: KubeletSettings,
+  nodes: ReadonlyMap<string, LiveNode>,
+): (pod: LivePod) => PodTimings {
+  return compileByFleet(settings, nodes, ({ lifecycle, admitAll }) => compileLifecycle(lifecycle, admitAll));
+}
+
 /** A pod's timings depend on the seed, its name and how often it has restarted, so a restart of `run` changes nothing. */
 export function compileLifecycle(
   { seed = 0, rules }: Lifecycle = { rules: [] },
+  isAlwaysAdmitted?: boolean,
 ): (pod: LivePod) => PodTimings {
   const spanOf = (span?: string): [number, number] | undefined =>
     span === undefined || span === 'probes' ? undefined : parseSpan(span);
@@ -109,6 +120,7 @@ export function compileLifecycle(
       terminationDelay: draw('terminationDelay') ?? 0,
       exit: failure ? { exitCode: failure.exitCode, reason: failure.reason } : SUCCESS,
       requiresMounts: rule?.requiresMounts ?? false,
+      isAlwaysAdmitted,
     };
   };
 }

@@ -16,7 +16,7 @@ import {
   type ContainerState,
   stateOf,
 } from './container-state.js';
-import { compileByFleet, annotationProblem, compileLifecycle, type PodTimings } from './lifecycle.js';
+import { compileTimings, annotationProblem, type PodTimings } from './lifecycle.js';
 import { Mounts } from './mounts.js';
 import { PodAdmission } from './pod-admission.js';
 import type { NetworkPlugin } from './pod-network.js';
@@ -33,7 +33,7 @@ export class PodController {
   readonly #staged: StagedKinds | undefined;
   readonly #timingsOf: (pod: LivePod) => PodTimings;
   readonly #admission: PodAdmission | undefined;
-  readonly #admitsAll: (pod: LivePod) => boolean | undefined;
+
   readonly #mounts: Mounts | undefined;
   /** When each pod's present state began. */
   readonly #since = new Map<string, number>();
@@ -41,14 +41,7 @@ export class PodController {
   constructor(context: PodContext, network: NetworkPlugin, mounts?: Mounts, staged?: StagedKinds) {
     const { nodes, pods, config } = context;
     this.#context = context;
-    this.#timingsOf = compileByFleet(config, nodes.cache, ({ lifecycle }) => compileLifecycle(lifecycle));
-    this.#admitsAll = compileByFleet(
-      config,
-      nodes.cache,
-      ({ admitAll }) =>
-        () =>
-          admitAll,
-    );
+    this.#timingsOf = compileTimings(config, nodes.cache);
     this.#queue = new WorkQueue(context, 'updating a pod', (key) => this.#reconcile(key));
     const retry = this.#queue.add;
     this.#network = network;
@@ -74,15 +67,14 @@ export class PodController {
   }
 
   async #reconcile(key: string): Promise<number | undefined> {
-    const { client, scope, nodes, pods, activity } = this.#context;
+    const { client, clock, scope, nodes, pods, activity } = this.#context;
     const pod = pods.cache.get(key);
     const node = nodes.cache.get(pod?.spec?.nodeName ?? '');
     if (!pod || !node) return undefined;
     if (isFailed(node.metadata)) {
       // The controller manager does this only where it has itself found the node to be down.
-      const body = { status: unreadyStatus(this.#context.clock.now()) };
       if (isReady(pod) && !isReady(node) && !scope.disregards(pod.metadata))
-        await this.#write(patch(client, PODS, pod.metadata, { type: 'strategic', body }, 'status'));
+        await this.#patchStatus(pod, unreadyStatus(clock.now()));
       return undefined;
     }
     // Until its node is Ready again, the node controller would undo whatever we wrote.
@@ -95,16 +87,13 @@ export class PodController {
     const isOursToReport = !scope.disregards(pod.metadata);
     if (isOursToReport && this.#staged?.governs(PODS)) {
       // No Stage knows of `fail`, so none would undo it.
-      const status = readyAgainStatus(pod, this.#context.clock.now());
-      if (status)
-        await this.#write(
-          patch(client, PODS, pod.metadata, { type: 'strategic', body: { status } }, 'status'),
-        );
+      const status = readyAgainStatus(pod, clock.now());
+      if (status) await this.#patchStatus(pod, status);
       return undefined;
     }
     const timings = this.#timingsOf(pod);
     const admission = isOursToReport ? await this.#admit(pod, node, timings) : {};
-    const now = this.#context.clock.now();
+    const now = clock.now();
     const step = nextPodStep({ pod, timings, since: this.#since.get(key) ?? now, now, ...admission });
     if (!step || step.type === 'wait') return step?.until;
     const { name, namespace, uid, deletionTimestamp, finalizers } = pod.metadata;
@@ -120,7 +109,7 @@ export class PodController {
   }
 
   async #admit(pod: LivePod, node: LiveNode, timings: PodTimings): Promise<AdmissionResult> {
-    let admission = this.#admitsAll(pod) ? undefined : this.#admission?.review(pod, node);
+    let admission = timings.isAlwaysAdmitted ? undefined : this.#admission?.review(pod, node);
     if (admission?.rejection) {
       // A rejection is final, and the watch of nodes may not show yet that this one has grown.
       const query = { fieldSelector: `metadata.name=${node.metadata.name}` };
@@ -146,6 +135,11 @@ export class PodController {
     await this.#write(
       putStatus(this.#context.client, PODS, { ...pod, status: { ...pod.status, ...status } }),
     );
+  }
+
+  #patchStatus({ metadata }: LivePod, status: object): Promise<void> {
+    const change = { type: 'strategic', body: { status } } as const;
+    return this.#write(patch(this.#context.client, PODS, metadata, change, 'status'));
   }
 
   /** A write holds only for the pod as it was seen: not for a new one of the same name, nor over another's condition. */

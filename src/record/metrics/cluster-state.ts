@@ -6,7 +6,9 @@ import { Replicas, type WorkloadStatus } from './replicas.js';
 
 /** Which pods count. */
 export interface PodFilter {
+  /** Count only the pods of this namespace. In a play, it is also that of objects which name none. */
   namespace?: string;
+  /** Count only pods with these labels. */
   selector?: string;
 }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Latencies } from '../../stats/latency.js';
-import { judgementSchema } from '../expectations.js';
+import { headerSchema, judgementSchema } from '../expectations.js';
 
 export const BENCH_FORMAT = 'fake-nodes/bench';
 
@@ -8,6 +8,14 @@ const percentiles = z.object({ p50: z.number(), p90: z.number(), p99: z.number()
 const spread = z.object({ median: z.number(), min: z.number(), max: z.number() });
 const phase = z.enum(['create', 'ready', 'delete']);
 const faults = { errors: z.number(), retries: z.number(), throttled: z.number() };
+
+const throughput = { phase, kind: z.string(), objects: z.number(), ...faults };
+const clientLoad = {
+  /** In cores. */
+  clientCpu: z.number(),
+  /** The 99th percentile. */
+  eventLoopDelayMs: z.number(),
+};
 
 function isHistogram(encoded: string): boolean {
   try {
@@ -20,10 +28,7 @@ function isHistogram(encoded: string): boolean {
 
 /** One kind of object in one phase of one run. */
 const measurement = z.object({
-  phase,
-  kind: z.string(),
-  objects: z.number(),
-  ...faults,
+  ...throughput,
   /** Milliseconds since the epoch. */
   startedAt: z.number(),
   seconds: z.number(),
@@ -31,22 +36,15 @@ const measurement = z.object({
   latencyMs: percentiles,
   histogram: z.string().refine(isHistogram, 'not an HDR histogram'),
   timeline: z.array(z.object({ objects: z.number(), errors: z.number(), p50: z.number(), p99: z.number() })),
-  /** In cores. */
-  clientCpu: z.number(),
-  /** The 99th percentile. */
-  eventLoopDelayMs: z.number(),
+  ...clientLoad,
 });
 
 /** The same over all runs of a point. Faults are totals. */
 const aggregate = z.object({
-  phase,
-  kind: z.string(),
-  objects: z.number(),
-  ...faults,
+  ...throughput,
   perSecond: spread,
   latencyMs: z.object({ p50: spread, p90: spread, p99: spread, max: spread }),
-  clientCpu: z.number(),
-  eventLoopDelayMs: z.number(),
+  ...clientLoad,
 });
 
 /** One combination of settings. */
@@ -61,10 +59,7 @@ const point = z.object({
 
 export const benchSchema = z.object({
   format: z.literal(BENCH_FORMAT),
-  version: z.literal(1),
-  startedAt: z.string(),
-  toolVersion: z.string(),
-  serverVersion: z.string(),
+  ...headerSchema.shape,
   machine: z.object({
     cpus: z.number(),
     cpuModel: z.string(),

@@ -22,9 +22,8 @@ export function mergeShards(results: NamedResult[]): NamedResult[] {
     shards.length !== count ||
     new Set(given).size !== count ||
     !given.every((shard) => shard.endsWith(`/${count}`))
-  ) {
+  )
     throw new InputError(`to merge shards, give each of the ${count} once. These are: ${given.join(', ')}`);
-  }
   const points = first.points.map((point) => mergePoint(point, shards));
   const result = {
     ...first,

@@ -1,6 +1,6 @@
 import { formatCount } from '../../message.js';
 import { describeJudgement } from '../expectations.js';
-import { type Presentation, formatVerdict, formatTable, type Table } from '../presentation.js';
+import { tableOf, type Presentation, formatVerdict, formatTable, type Table } from '../presentation.js';
 import { describePoint, findPoint } from './aggregate.js';
 import { chartsOf } from './charts.js';
 import type { BenchResult } from './format.js';
@@ -9,11 +9,8 @@ import type { NamedResult } from './merge.js';
 /** Benchmarks as text and as a page. The verdict is that of the last. */
 export function presentBenchmarks(results: NamedResult[]): Presentation {
   const sections = results.map(({ name, result }) => {
-    const {
-      verdict: { text, evidence },
-      stopped,
-      expectations = [],
-    } = result;
+    const { stopped, expectations = [] } = result;
+    const { text, evidence } = result.verdict;
     const verdict = { text, evidence: [...expectations.map(describeJudgement), ...evidence] };
     return { heading: name, setup: describeSetup(result), verdict, stopped, table: resultTable(result) };
   });
@@ -23,57 +20,41 @@ export function presentBenchmarks(results: NamedResult[]): Presentation {
   const text = [
     ...sections.flatMap(({ heading, setup, table, verdict }) => [
       `${heading}: ${setup}`,
-      formatTable(table.head, table.rows),
+      formatTable(table),
       formatVerdict(verdict),
     ]),
-    ...comparison.map(({ heading, table: { head, rows } }) =>
-      rows.length > 0
-        ? `${heading}:\n${formatTable(head, rows)}`
+    ...comparison.map(({ heading, table }) =>
+      table.rows.length > 0
+        ? `${heading}:\n${formatTable(table)}`
         : `No run has the same settings as one of ${base}, so nothing is compared.`,
     ),
   ].join('\n\n');
   const verdict = sections.at(-1)?.verdict.text ?? '';
-  return {
-    verdict,
-    text,
-    figures: [],
-    page: { sections: [...sections, ...comparison], charts: chartsOf(results) },
-  };
+  const page = { sections: [...sections, ...comparison], charts: chartsOf(results) };
+  return { verdict, text, figures: [], page };
 }
 
 /** Medians over the runs, with the range of the throughput. */
 function resultTable({ points }: BenchResult): Table {
-  return {
-    head: [
-      'COUNT',
-      'CONC',
-      'OFFERED/s',
-      'PHASE',
-      'KIND',
-      'ACHIEVED/s',
-      'RANGE',
-      'P50 ms',
-      'P90',
-      'P99',
-      'MAX',
-      'RETRIES',
-      '429s',
-      'ERRORS',
-    ],
-    rows: points.flatMap(({ count, concurrency, rate, summary }) =>
-      summary.map(({ phase, kind, perSecond, latencyMs, retries, throttled, errors }) => [
-        formatCount(count),
-        String(concurrency),
-        rate === null ? '-' : String(rate),
-        phase,
-        kind,
-        formatFigure(perSecond.median),
-        `${formatFigure(perSecond.min)}-${formatFigure(perSecond.max)}`,
-        ...Object.values(latencyMs).map(({ median }) => formatFigure(median)),
-        ...[retries, throttled, errors].map(formatCount),
-      ]),
-    ),
-  };
+  const rows = points.flatMap(({ count, concurrency, rate, summary }) =>
+    summary.map(({ phase, kind, perSecond, latencyMs, retries, throttled, errors }) => ({
+      COUNT: formatCount(count),
+      CONC: concurrency,
+      'OFFERED/s': rate ?? '-',
+      PHASE: phase,
+      KIND: kind,
+      'ACHIEVED/s': formatFigure(perSecond.median),
+      RANGE: `${formatFigure(perSecond.min)}-${formatFigure(perSecond.max)}`,
+      'P50 ms': formatFigure(latencyMs.p50.median),
+      P90: formatFigure(latencyMs.p90.median),
+      P99: formatFigure(latencyMs.p99.median),
+      MAX: formatFigure(latencyMs.max.median),
+      RETRIES: formatCount(retries),
+      '429s': formatCount(throttled),
+      ERRORS: formatCount(errors),
+    })),
+  );
+  return tableOf(rows);
 }
 
 /** Each later result against the first, wherever they have the same settings. */

@@ -47,9 +47,8 @@ export function findBottleneck(points: Point[]): Bottleneck {
   });
   if (errors > 0.01 * requests)
     return verdict('errors', 'Too many requests failed for the speed to mean anything.');
-  if (best.rate !== null && speed(best) >= 0.95 * best.rate && missed?.concurrency !== best.concurrency) {
+  if (best.rate !== null && speed(best) >= 0.95 * best.rate && missed?.concurrency !== best.concurrency)
     return verdict('rate', `The limit was the rate asked for: the cluster kept up with ${peak}.`);
-  }
   if (throttled > 0.005 * requests)
     return verdict(
       'throttling',
@@ -60,12 +59,11 @@ export function findBottleneck(points: Point[]): Bottleneck {
       'client',
       `The limit was this client's CPU, at ${peak}. Use a faster machine, or several that each take a shard.`,
     );
-  if (sweep.length > 1 && knee === last) {
+  if (sweep.length > 1 && knee === last)
     return verdict(
       'concurrency',
       `Throughput was still rising at concurrency ${last.concurrency}, with ${peak}. Try more.`,
     );
-  }
   const advice =
     sweep.length > 1
       ? ''

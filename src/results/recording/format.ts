@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { isFields } from '../../maps.js';
-import { judgementSchema } from '../expectations.js';
+import { headerSchema, judgementSchema } from '../expectations.js';
 
 export const RECORDING_FORMAT = 'fake-nodes/recording';
 
@@ -63,12 +63,10 @@ const curve = z.array(z.tuple([z.number(), z.number()]));
 
 export const recordingSchema = z.object({
   format: z.literal(RECORDING_FORMAT),
-  version: z.literal(1),
+  ...headerSchema.shape,
   /** The name of the scheduler config's file. */
   label: z.string().optional(),
-  startedAt: z.string(),
-  toolVersion: z.string(),
-  serverVersion: z.string(),
+
   settings: z.object({
     namespace: z.string().optional(),
     selector: z.string().optional(),

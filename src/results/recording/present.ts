@@ -18,7 +18,7 @@ export function presentRecordings(recordings: Recording[]): Presentation {
   const { verdict, details } = only
     ? { verdict: verdictOf(only), details: tablesOf(only) }
     : sideBySide(groups, figures);
-  const tables = details.map(({ table }) => formatTable(table.head, table.rows));
+  const tables = details.map(({ table }) => formatTable(table));
   const versions = [...new Set(recordings.map(({ serverVersion }) => serverVersion))].join(', ');
   const marked =
     recordings.length > 1 && recordings[0]?.steps.length ? '; the steps are marked as in the first run' : '';
@@ -74,12 +74,10 @@ function chartsOf(recordings: Recording[]): Chart[] {
 
   const haveNodesChanged =
     new Set(recordings.flatMap(({ series }) => series.nodes.map(([, nodes]) => nodes))).size > 1;
+  const pending = lines('pending', ({ series }) => series.pending);
+  const nodes = lines('nodes', ({ series }) => series.nodes);
   return [
-    overTime(
-      'Pods pending',
-      'pods',
-      lines('pending', ({ series }) => series.pending),
-    ),
+    overTime('Pods pending', 'pods', pending),
     ...family('Allocation', '% of allocatable', ({ series, metrics }) =>
       mapValues(
         filterEntries(
@@ -91,15 +89,7 @@ function chartsOf(recordings: Recording[]): Chart[] {
       ),
     ).map((chart) => ({ ...chart, top: 100 })),
     ...family('Ready replicas', 'pods', ({ series }) => series.readyReplicas),
-    ...(haveNodesChanged
-      ? [
-          overTime(
-            'Nodes',
-            'nodes',
-            lines('nodes', ({ series }) => series.nodes),
-          ),
-        ]
-      : []),
+    ...(haveNodesChanged ? [overTime('Nodes', 'nodes', nodes)] : []),
     distribution('Wait for a node', 'scheduleSeconds'),
     distribution('Wait until ready', 'startSeconds'),
   ].filter(({ series }) => series.some(({ points }) => points.length > 0));

@@ -1,6 +1,6 @@
 import { parseExpectation } from '../../config/expectation.js';
 import { groupBy } from '../../maps.js';
-import { plural } from '../../message.js';
+import { listSome, plural } from '../../message.js';
 import type { Spread } from '../../stats/numbers.js';
 import type { Section, Verdict } from '../presentation.js';
 import type { Comparison, RunGroup } from './compare.js';
@@ -30,13 +30,8 @@ export function sideBySide(
   comparisons: Comparison[],
 ): { verdict: Verdict; details: Section[] } {
   // The expectations say what a scenario is about, so their figures lead.
-  const expected = new Set(
-    groups.flatMap(({ runs }) =>
-      runs.flatMap(({ expectations }) =>
-        expectations.map(({ expectation }) => parseExpectation(expectation).path),
-      ),
-    ),
-  );
+  const judgements = groups.flatMap(({ runs }) => runs.flatMap(({ expectations }) => expectations));
+  const expected = new Set(judgements.map(({ expectation }) => parseExpectation(expectation).path));
   const usual = SHOWN.flatMap((pattern) =>
     comparisons
       .filter((comparison) => pattern.test(comparison.path) && hasSomethingToTell(comparison, groups))
@@ -81,11 +76,8 @@ function conclude(groups: RunGroup[], shown: Comparison[]): string {
   );
   if (wins.size === 0) return 'No winner: the spread of the runs covers every difference.';
   const claims = [...wins].map(([label, won]) => {
-    const more = won.length > 3 ? ` and ${won.length - 3} more` : '';
-    return `${label} is better on ${won
-      .slice(0, 3)
-      .map(({ path }) => path)
-      .join(', ')}${more}.`;
+    const paths = won.map(({ path }) => path);
+    return `${label} is better on ${listSome(paths, 3)}.`;
   });
   const rest = shown.some(({ outcome }) => outcome === 'within spread')
     ? ['The spread of the runs covers the other differences.']

@@ -11,6 +11,7 @@ import { type Metrics, type Recording, type Waits, worstFirst } from './format.j
 export const MAX_ROWS = 20;
 
 const MAX_REASONS = 5;
+const SPLIT_COLUMNS = ['CREATED', 'SCHEDULED', 'PREEMPTED', 'EVICTED', 'PENDING', 'WAIT P50', 'P99', 'MAX'];
 
 /** What one recording says: the answer first, and then what it rests on. */
 export function verdictOf(recording: Recording): Verdict {
@@ -69,17 +70,7 @@ export function tablesOf({ metrics, steps }: Recording): Section[] {
     ...splits.map(([dimension, values]) =>
       section(
         `By ${dimension}`,
-        [
-          dimension.toUpperCase(),
-          'CREATED',
-          'SCHEDULED',
-          'PREEMPTED',
-          'EVICTED',
-          'PENDING',
-          'WAIT P50',
-          'P99',
-          'MAX',
-        ],
+        [dimension.toUpperCase(), ...SPLIT_COLUMNS],
         Object.entries(values).map(([value, { pods, scheduleSeconds: waits }]) => [
           value,
           ...[pods.created, pods.scheduled, pods.preempted, pods.evicted, pods.pending].map((count) =>
@@ -115,28 +106,15 @@ function describeWorkloads({ metrics: { workloads }, series }: Recording): strin
   return `${name} ${fate}${others.length > 0 ? `, and ${plural(others.length, 'other workload')} fell short too` : ''}.`;
 }
 
-function describePlacement({
-  metrics: {
-    seconds,
-    pods: { scheduled, pending },
-  },
-  unstarted = 0,
-}: Recording): string {
+function describePlacement({ metrics: { seconds, pods }, unstarted = 0 }: Recording): string {
+  const { scheduled, pending } = pods;
   const left = `${pending > 0 ? formatCount(pending) : 'none'} ${pending > 1 ? 'were' : 'was'} left ${unstarted > 0 ? 'without one' : 'pending'}`;
   const stuck = unstarted > 0 ? ` ${plural(unstarted, 'pod')} had a node, but had not started.` : '';
   return `In ${formatSeconds(seconds)}, ${plural(scheduled, 'pod')} got a node, and ${left}.${stuck}`;
 }
 
 function describeFigures(metrics: Metrics): string[] {
-  const {
-    pods,
-    scheduleSeconds,
-    startSeconds,
-    scheduledPerSecond: rate,
-    makespanSeconds,
-    allocation,
-    nodes,
-  } = metrics;
+  const { pods, scheduledPerSecond: rate, makespanSeconds, allocation, nodes } = metrics;
   const counts = Object.entries(pods).flatMap(([what, count]) =>
     count ? `${formatCount(count)} ${what}` : [],
   );
@@ -147,8 +125,8 @@ function describeFigures(metrics: Metrics): string[] {
   const count = (value: number | null): string => formatMetric('', value);
   return [
     counts.length > 0 && `Pods: ${counts.join(', ')}`,
-    describeWaits('Wait for a node', scheduleSeconds),
-    describeWaits('Wait until ready', startSeconds),
+    describeWaits('Wait for a node', metrics.scheduleSeconds),
+    describeWaits('Wait until ready', metrics.startSeconds),
     rate.mean !== null &&
       `Scheduled a second: ${count(rate.mean)} on average, ${count(rate.peak)} at the peak`,
     makespanSeconds !== null && `From the first pod to the last finished: ${formatSeconds(makespanSeconds)}`,
@@ -159,16 +137,9 @@ function describeFigures(metrics: Metrics): string[] {
 }
 
 function describeWaits(title: string, { count, never, ...percentiles }: Waits): string | false {
-  const times =
-    count > 0
-      ? [
-          Object.entries(percentiles)
-            .map(([name, value]) => `${name} ${formatMetric(name, value)}`)
-            .join(', '),
-        ]
-      : [];
-  const rest = never > 0 ? [`${plural(never, 'pod')} never got there`] : [];
-  return count + never > 0 && `${title}: ${[...times, ...rest].join('; ')}`;
+  const times = Object.entries(percentiles).map(([name, value]) => `${name} ${formatMetric(name, value)}`);
+  const parts = [count > 0 && times.join(', '), never > 0 && `${plural(never, 'pod')} never got there`];
+  return count + never > 0 && `${title}: ${parts.filter(Boolean).join('; ')}`;
 }
 
 /** A figure with the unit that its path implies: `62.5%`, `0.042 s`, `5,000`. */

@@ -49,16 +49,14 @@ export async function deleteStep(file: string, planning: PlanContext): Promise<S
   return {
     what: `delete ${basename(file)}`,
     async perform(context) {
+      const { connection } = context;
       if (spec) {
         requireSuccess(
-          await deleteObjects(context.connection, fleet.name, {
-            ...writingIn(context),
-            groups: fleet.groups,
-          }),
+          await deleteObjects(connection, fleet.name, { ...writingIn(context), groups: fleet.groups }),
         );
         return;
       }
-      const write = await prepareSingleWrites(context.connection, fleet, {
+      const write = await prepareSingleWrites(connection, fleet, {
         ...writingIn(context),
         onlyToDelete: true,
       });

@@ -8,7 +8,7 @@ import { seededFraction } from '../../random.js';
 import type { SingleWrite } from '../../write/single-writes.js';
 import { duration, percentage } from '../../yaml/scalars.js';
 import { type PlannedObject, plannedName } from '../planned-state.js';
-import { lagOf, singleWriterFor, writesOf, type PlanContext, type StepContext, type Step } from '../step.js';
+import { writeAll, lagOf, singleWriterFor, type PlanContext, type StepContext, type Step } from '../step.js';
 
 export async function scaleStep(
   { group, count }: NonNullable<StepFields['scale']>,
@@ -28,11 +28,8 @@ export async function scaleStep(
     what: `scale ${group} to ${formatCount(count)}`,
     async perform(context) {
       const due = plannedGroup.list === 'pods' ? await absentAmong(members, context) : added;
-      if (surplus.length > 0)
-        await (
-          await singleWriterFor(context, surplus, true)
-        )(writesOf('delete', surplus));
-      if (due.length > 0) await (await singleWriterFor(context, due))(writesOf('apply', due));
+      await writeAll(context, 'delete', surplus);
+      await writeAll(context, 'apply', due);
       if (first && plannedGroup.list === 'nodes') await context.confirmKubelet(first.fleet);
     },
   };
@@ -64,13 +61,10 @@ export function churnStep(churn: NonNullable<StepFields['churn']>, { planned }: 
   if (rounds * each > LIMITS.count)
     throw new InputError(`this is more than the limit of ${formatCount(LIMITS.count)} objects`);
 
+  const key = `${plannedGroup.fleet.seed} churn ${churn.group}`;
   function* schedule(): Generator<SingleWrite> {
     for (let round = 0; round < rounds; round++)
-      for (const { group, index } of draw(
-        members,
-        each,
-        `${plannedGroup.fleet.seed} churn ${churn.group} ${round}`,
-      ))
+      for (const { group, index } of draw(members, each, `${key} ${round}`))
         yield { action: 'recreate', group, index, dueMs: round * everyMs };
   }
 

@@ -12,6 +12,7 @@ import { requireSuccess } from '../../write/engine/tally.js';
 import { duration } from '../../yaml/scalars.js';
 import { type PlannedObject, plannedName } from '../planned-state.js';
 import {
+  writeAll,
   type StepContext,
   singleWriterFor,
   writesOf,
@@ -36,10 +37,7 @@ export function failStep(
 }
 
 export function recoverStep(choice: NodeChoice, { planned }: PlanContext): Step {
-  const nodes = chooseNodes(planned, choice, {
-    noun: 'failed node',
-    test: ({ isFailed = false }) => isFailed,
-  });
+  const nodes = chooseNodes(planned, choice, { noun: 'failed node', test: (node) => node.isFailed === true });
   for (const node of nodes) node.isFailed = false;
   return outageStep('recover', nodes, recoverFakeNodes);
 }
@@ -71,10 +69,7 @@ export function reclaimStep(
         await withDeadline(noticeMs, context.signal, (signal) =>
           drainUntilStopped({ ...context, signal }, nodes),
         );
-      for (const own of byFleet(nodes))
-        await (
-          await singleWriterFor(context, own, true)
-        )(writesOf('delete', own));
+      for (const own of byFleet(nodes)) await writeAll(context, 'delete', own);
     },
   };
 }
@@ -148,7 +143,7 @@ function outageStep(verb: string, nodes: PlannedObject[], change: typeof recover
     what: `${verb} ${plural(nodes.length, 'node')}`,
     async perform(context) {
       for (const own of byFleet(nodes)) {
-        const selection = { fleet: own[0].fleet, names: own.map(plannedName) };
+        const selection = { fleet: own[0].fleet, node: own.map(plannedName) };
         requireSuccess(
           await change((work) => work(context.connection), { ...writingIn(context), ...selection }),
         );

@@ -1,3 +1,4 @@
+import type { TextMap } from '../../api/object.js';
 import { InputError } from '../../errors.js';
 import { quote } from '../../message.js';
 
@@ -48,12 +49,8 @@ export function timeReaderFor(cells: string[]): (cell: string) => RowTime {
   };
 }
 
-function secondsOfDay({
-  hour = '0',
-  minute = '0',
-  second = '0',
-  half,
-}: Partial<Record<string, string>>): number {
+function secondsOfDay(clock: Partial<TextMap>): number {
+  const { hour = '0', minute = '0', second = '0', half } = clock;
   const hours = half === undefined ? Number(hour) : (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0);
   return 3600 * hours + 60 * Number(minute) + Number(second.replace(',', '.'));
 }

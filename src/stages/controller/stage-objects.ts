@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { KubeObject, Live } from '../../api/object.js';
-import { apiGroupOf, CRDS, resourceId, STAGES } from '../../api/resource.js';
+import { typeMeta, apiGroupOf, CRDS, resourceId, STAGES } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
 import { chooseAddons } from '../../config/addons.js';
 import { InputError } from '../../errors.js';
@@ -103,8 +103,7 @@ function stageCrd(): KubeObject {
     ],
   };
   return {
-    apiVersion: CRDS.apiVersion,
-    kind: CRDS.kind,
+    ...typeMeta(CRDS),
     metadata: { name: resourceId(STAGES), labels: { [MANAGED_BY]: PRODUCT } },
     spec: { group: apiGroupOf(apiVersion), scope: 'Cluster', names: { kind, plural }, versions: [version] },
   };

@@ -1,7 +1,7 @@
 import { formatRange, parseRange, type Range, rangeOfAddress, indexClaims } from '../../api/addresses.js';
 import type { LiveNode } from '../../api/object.js';
 import { NODES } from '../../api/resource.js';
-import { InputError } from '../../errors.js';
+import { unlessMalformed } from '../../errors.js';
 import { members } from '../../fleet/fleet.js';
 import { FLEET_LABEL } from '../../fleet/labels.js';
 import { list } from '../../kube/list.js';
@@ -23,9 +23,7 @@ export async function findAddressOverlap(
     .groups((kind) => kind === 'Node')
     .filter((group) => claimsOf(group.objectAt(0)).length > 0);
   if (addressed.length === 0) return [];
-  const theirs = (
-    await list(client, NODES, { labelSelector: `${FLEET_LABEL}!=${fleet}` }, claimsOf)
-  ).items.flat();
+  const theirs = (await list(client, NODES, { labelSelector: `${FLEET_LABEL}!=${fleet}` }, claimsOf)).flat();
   if (theirs.length === 0) return [];
   const rivalOf = indexClaims(theirs);
   const clashes: string[] = [];
@@ -40,28 +38,19 @@ export async function findAddressOverlap(
       if (clash[0]) clashes.push(clash[0]);
     }
   }
-  return [
-    {
-      problem:
-        "the fleet's podCIDR or internalIP overlaps that of other nodes, whose traffic could go astray",
-      objects: clashes,
-    },
-  ];
+  const problem =
+    "the fleet's podCIDR or internalIP overlaps that of other nodes, whose traffic could go astray";
+  return [{ problem, objects: clashes }];
 }
 
 type Addressed = Pick<LiveNode, 'spec' | 'status'> & { metadata: { name: string } };
 
 function claimsOf({ metadata, spec, status }: Addressed): Claim[] {
-  try {
-    const internal = status?.addresses?.filter(({ type }) => type === 'InternalIP') ?? [];
-    const ranges = [
-      ...(spec?.podCIDRs ?? [spec?.podCIDR ?? []].flat()).map(parseRange),
-      ...internal.flatMap(({ address }) => rangeOfAddress(address) ?? []),
-    ];
-    return ranges.map((range) => ({ node: metadata.name, range }));
-  } catch (error) {
-    // What a template got wrong is for the server to refuse.
-    if (error instanceof InputError || error instanceof TypeError) return [];
-    throw error;
-  }
+  const ranges = unlessMalformed(() => [
+    ...(spec?.podCIDRs ?? [spec?.podCIDR ?? []].flat()).map(parseRange),
+    ...(status?.addresses ?? []).flatMap(({ type, address }) =>
+      type === 'InternalIP' ? (rangeOfAddress(address) ?? []) : [],
+    ),
+  ]);
+  return ranges?.map((range) => ({ node: metadata.name, range })) ?? [];
 }

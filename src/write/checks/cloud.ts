@@ -5,7 +5,7 @@ import { CLAIMS, STATEFUL_SETS, STORAGE_CLASSES, VOLUMES } from '../../api/resou
 import { PRODUCT, PROVISIONER } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { list } from '../../kube/list.js';
+import { withoutManagedFields, list } from '../../kube/list.js';
 import { get } from '../../kube/operations.js';
 import { type Fields, fieldsOf } from '../../maps.js';
 import { isNamedFor, isOlder } from '../removal/claims.js';
@@ -20,12 +20,8 @@ export async function findLoadBalancers(
     .ofKind('Service', 'Ingress', 'Gateway')
     .filter(({ kind, spec }) => kind !== 'Service' || fieldsOf(spec).type === 'LoadBalancer');
   if (balanced.length === 0 || !(await foreign.isShared())) return [];
-  return [
-    {
-      problem: 'these would get a real load balancer, or a route in one',
-      objects: balanced.map(nameOfObject),
-    },
-  ];
+  const problem = 'these would get a real load balancer, or a route in one';
+  return [{ problem, objects: balanced.map(nameOfObject) }];
 }
 
 export async function findVolumes(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
@@ -35,6 +31,8 @@ export async function findVolumes(planned: PlannedObjects, foreign: ForeignObjec
   );
   const fakeClasses = claims.length > 0 ? await findFakeClasses(foreign.client) : [];
   const own = new Set(planned.ofKind(CLAIMS.kind).map(({ metadata }) => keyOf(metadata)));
+  const isReal = ({ volumeName, storageClassName }: Fields): boolean =>
+    Boolean(volumeName) || !fakeClasses.includes(storageClassName ?? undefined);
   const mountsForeignClaim = ({ source, spec }: PlannedPod): boolean =>
     (spec.volumes ?? []).some(
       ({ persistentVolumeClaim: claim }) =>
@@ -43,11 +41,7 @@ export async function findVolumes(planned: PlannedObjects, foreign: ForeignObjec
   return [
     {
       problem: `these would claim real volumes, since their storage class is not "${PRODUCT}"`,
-      objects: claims
-        .filter(
-          ({ spec }) => Boolean(spec.volumeName) || !fakeClasses.includes(spec.storageClassName ?? undefined),
-        )
-        .map(({ source }) => nameOfObject(source)),
+      objects: claims.filter(({ spec }) => isReal(spec)).map(({ source }) => nameOfObject(source)),
     },
     {
       problem: "these would mount claims that are not the fleet's, and could keep them from real pods",
@@ -85,8 +79,8 @@ function claimSpecsIn(object: KubeObject): Fields[] {
 
 /** The names of the classes that `run` provides for, with `undefined` if every default class is one. */
 async function findFakeClasses(client: Client): Promise<unknown[]> {
-  const pick = (storageClass: LiveOf<V1StorageClass>): LiveOf<V1StorageClass> => storageClass;
-  const classes = (await unless([403], list(client, STORAGE_CLASSES, {}, pick)))?.items ?? [];
+  const pick = withoutManagedFields<LiveOf<V1StorageClass>>;
+  const classes = (await unless([403], list(client, STORAGE_CLASSES, {}, pick))) ?? [];
   const isFake = ({ provisioner }: LiveOf<V1StorageClass>): boolean => provisioner === PROVISIONER;
   const defaults = classes.filter(({ metadata }) => isDefaultClass(metadata));
   return [

@@ -1,5 +1,12 @@
 import type { V1LabelSelector, V1PodSpec } from '@kubernetes/client-node';
-import type { KubeObject, Live, LiveMetadata, TextMap, Wire } from '../../api/object.js';
+import {
+  controllerOf,
+  type KubeObject,
+  type Live,
+  type LiveMetadata,
+  type TextMap,
+  type Wire,
+} from '../../api/object.js';
 import type { Demands } from '../../api/placement.js';
 import {
   CLAIMS,
@@ -18,9 +25,9 @@ import { localClusterAt } from '../../cluster/state.js';
 import { asksForFakeNodes, isFakeNode, isForeign, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { list, wherePermitted } from '../../kube/list.js';
+import { listWherePermitted } from '../../kube/list.js';
 import { fieldsOf, isFields, entryOf } from '../../maps.js';
-import { mapsIn } from './planned.js';
+import { podTemplatesIn } from './planned.js';
 
 /** What the checks need of an object that is not ours. */
 export interface ForeignObject {
@@ -81,7 +88,7 @@ export class ForeignObjects {
     return workloads?.some(({ demands }) => demands) ?? true;
   }
 
-  async #list(resource: Resource): Promise<ForeignObject[]> {
+  #list(resource: Resource): Promise<ForeignObject[]> {
     const areAllFake = localClusterAt(this.client.connection.target)?.settings.kwok.manageAllNodes === true;
     const pick = (object: Live): ForeignObject | undefined => {
       const isOthers =
@@ -89,17 +96,12 @@ export class ForeignObjects {
       return isOthers ? outline(resource, object) : undefined;
     };
     const query = { labelSelector: `${MANAGED_BY}!=${PRODUCT}`, metadataOnly: resource === NODES };
-    const ask = (namespace?: string): Promise<{ items: ForeignObject[] }> =>
-      list(this.client, resource, { ...query, namespace }, pick);
-    return (await wherePermitted(resource, this.#namespaces, ask)).flatMap(({ items }) => items);
+    return listWherePermitted(this.client, resource, { ...query, namespaces: this.#namespaces }, pick);
   }
 }
 
 /** The pods that an object selects. A Service and a ReplicationController have a plain map, which selects none if it is empty. */
-export function podSelectorOf({
-  kind,
-  spec,
-}: Pick<KubeObject, 'kind'> & { spec?: unknown }): Wire<V1LabelSelector> | undefined {
+export function podSelectorOf({ kind, spec }: KubeObject): Wire<V1LabelSelector> | undefined {
   const { selector, podSelector, type } = fieldsOf(spec);
   if (kind === 'NetworkPolicy') return fieldsOf(podSelector);
   if (!isFields(selector) || type === 'ExternalName') return undefined;
@@ -109,11 +111,11 @@ export function podSelectorOf({
 
 /** Nothing for what is meant for fake nodes, and so is a part of the test. */
 function outline({ kind }: Resource, object: Live): ForeignObject | undefined {
-  const { name, namespace, labels, creationTimestamp, ownerReferences } = object.metadata;
-  const [holder] = mapsIn(object, ({ spec }) => Array.isArray(fieldsOf(spec).containers));
+  const { name, namespace, labels, creationTimestamp } = object.metadata;
+  const [holder] = podTemplatesIn(object);
   const pod = holder?.spec as Wire<V1PodSpec> | undefined;
   if (pod && asksForFakeNodes(pod)) return undefined;
-  const ownerKind = ownerReferences?.find(({ controller }) => controller)?.kind;
+  const ownerKind = controllerOf(object.metadata)?.kind;
   const { phase, completionTime } = fieldsOf(object.status);
   const { nodeSelector, affinity, tolerations, topologySpreadConstraints } = pod ?? {};
   const isOver = phase === 'Succeeded' || phase === 'Failed' || completionTime !== undefined;

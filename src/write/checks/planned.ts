@@ -4,7 +4,7 @@ import type { SideEffect } from '../../config/side-effects.js';
 import { members, namespacesOf } from '../../fleet/fleet.js';
 import type { CheckedGroup } from '../../fleet/group.js';
 import { type Fields, fieldsOf, isFields } from '../../maps.js';
-import { type Message, message, option, formatCount } from '../../message.js';
+import { listSome, type Message, message, option } from '../../message.js';
 
 /** A pod that the fleet has, or that one of its objects would make. */
 export interface PlannedPod {
@@ -26,10 +26,8 @@ export class PlannedObjects {
   }
 
   get namespaces(): string[] {
-    return namespacesOf(
-      this.groups((kind) => kind !== 'Node'),
-      this.#namespace,
-    );
+    const namespaced = this.groups((kind) => kind !== 'Node');
+    return namespacesOf(namespaced, this.#namespace);
   }
 
   groups(isWanted: (kind: string) => boolean): CheckedGroup[] {
@@ -58,12 +56,10 @@ export class PlannedObjects {
 
   *pods(): Generator<PlannedPod> {
     for (const source of this.objects((kind) => kind !== 'Node'))
-      for (const { metadata, spec } of mapsIn(source, ({ spec }) => Array.isArray(fieldsOf(spec).containers)))
-        yield {
-          source,
-          labels: fieldsOf(fieldsOf(metadata).labels) as TextMap,
-          spec: spec as Wire<V1PodSpec>,
-        };
+      for (const { metadata, spec } of podTemplatesIn(source)) {
+        const labels = fieldsOf(fieldsOf(metadata).labels) as TextMap;
+        yield { source, labels, spec: spec as Wire<V1PodSpec> };
+      }
   }
 }
 
@@ -72,6 +68,11 @@ export function* mapsIn(value: unknown, isWanted: (map: Fields) => boolean): Gen
   if (isFields(value) && isWanted(value)) yield value;
   else if (typeof value === 'object' && value !== null)
     for (const inner of Object.values(value)) yield* mapsIn(inner, isWanted);
+}
+
+/** The object itself if it is a Pod, or else its pod templates. */
+export function podTemplatesIn(object: KubeObject): Generator<Fields> {
+  return mapsIn(object, ({ spec }) => Array.isArray(fieldsOf(spec).containers));
 }
 
 function withNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
@@ -86,12 +87,8 @@ export interface Finding {
   objects: string[];
 }
 
-const NAMED = 5;
-
 export function describeFinding({ problem, objects }: Finding, effect: SideEffect): Message {
-  const names = [...new Set(objects)];
-  const more = names.length > NAMED ? ` and ${formatCount(names.length - NAMED)} more` : '';
-  return message`${problem}: ${names.slice(0, NAMED).join(', ')}${more}. To allow that, pass ${option('allow', effect)}`;
+  return message`${problem}: ${listSome([...new Set(objects)], 5)}. To allow that, pass ${option('allow', effect)}`;
 }
 
 export function nameOfObject({ kind, metadata }: { kind: string; metadata: Metadata }): string {

@@ -21,30 +21,18 @@ const NAMESPACE_WIDE = ['ResourceQuota', 'LimitRange'];
 const SELECTING = ['NetworkPolicy', 'PodDisruptionBudget'];
 
 export async function findPolicies(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
-  const kinds = [
-    ...CLUSTER_WIDE,
-    ...CLASSES,
-    ...NAMESPACE_WIDE,
-    ...SELECTING,
-    AUTOSCALERS.kind,
-    'ClusterRole',
-  ];
+  const kinds = [CLUSTER_WIDE, CLASSES, NAMESPACE_WIDE, SELECTING, AUTOSCALERS.kind, 'ClusterRole'].flat();
   if (!planned.has(...kinds) || !(await foreign.isShared())) return [];
   const defaults = planned
     .ofKind(...CLASSES)
     .filter(({ metadata, globalDefault }) => globalDefault === true || isDefaultClass(metadata));
+  const aggregates = (label: string): boolean => label.startsWith('rbac.authorization.k8s.io/aggregate-to-');
   const aggregated = planned
     .ofKind('ClusterRole')
-    .filter(({ metadata }) =>
-      Object.keys(metadata.labels ?? {}).some((key) =>
-        key.startsWith('rbac.authorization.k8s.io/aggregate-to-'),
-      ),
-    );
+    .filter(({ metadata }) => Object.keys(metadata.labels ?? {}).some(aggregates));
   const workloads = planned.has(AUTOSCALERS.kind, ...NAMESPACE_WIDE) ? await foreign.podsAndWorkloads() : [];
-  const [names, namespaces] = [
-    new Set(workloads.map(nameOfObject)),
-    new Set(workloads.map(({ metadata }) => metadata.namespace)),
-  ];
+  const names = new Set(workloads.map(nameOfObject));
+  const namespaces = new Set(workloads.map(({ metadata }) => metadata.namespace));
   const scalesOthers = ({ metadata, spec }: KubeObject): boolean => {
     const { kind, name } = fieldsOf(fieldsOf(spec).scaleTargetRef);
     return names.has(nameOfObject({ kind: String(kind), metadata: { ...metadata, name: String(name) } }));

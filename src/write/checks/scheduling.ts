@@ -97,14 +97,9 @@ function reaches(
 
 export async function findRealPods(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
   if (planned.namespaces.length === 0 || !(await foreign.isShared())) return [];
-  return [
-    {
-      problem: `the pods of these have no node selector for ${FLEET_LABEL}, and would run on real nodes`,
-      objects: [...planned.pods()]
-        .filter(({ spec }) => !isKeptToFakeNodes(spec))
-        .map(({ source }) => nameOfObject(source)),
-    },
-  ];
+  const loose = [...planned.pods()].filter(({ spec }) => !isKeptToFakeNodes(spec));
+  const problem = `the pods of these have no node selector for ${FLEET_LABEL}, and would run on real nodes`;
+  return [{ problem, objects: loose.map(({ source }) => nameOfObject(source)) }];
 }
 
 function isKeptToFakeNodes({ nodeSelector, affinity }: Wire<V1PodSpec>): boolean {

@@ -12,6 +12,10 @@ const ADOPTING_KINDS = WORKLOADS.filter((resource) => resource !== DEPLOYMENTS);
 export async function findTraffic(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
   if (planned.namespaces.length === 0) return [];
   const services = await foreign.of(SERVICES);
+  const isOfForeignService = ({ kind, metadata }: KubeObject): boolean => {
+    const name = kind === 'Endpoints' ? metadata.name : metadata.labels?.['kubernetes.io/service-name'];
+    return services.some((service) => keyOf(service.metadata) === keyOf({ ...metadata, name: name ?? '' }));
+  };
   return [
     {
       problem: "these Services are not the fleet's, and would send traffic to its pods, which answer none",
@@ -23,21 +27,16 @@ export async function findTraffic(planned: PlannedObjects, foreign: ForeignObjec
     },
     {
       problem: "these would add endpoints to a Service that is not the fleet's",
-      objects: planned
-        .ofKind('EndpointSlice', 'Endpoints')
-        .filter(({ kind, metadata }) => {
-          const name = kind === 'Endpoints' ? metadata.name : metadata.labels?.['kubernetes.io/service-name'];
-          return services.some(
-            (service) => keyOf(service.metadata) === keyOf({ ...metadata, name: name ?? '' }),
-          );
-        })
-        .map(nameOfObject),
+      objects: planned.ofKind('EndpointSlice', 'Endpoints').filter(isOfForeignService).map(nameOfObject),
     },
   ];
 }
 
 export async function findAdoption(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
   if (planned.namespaces.length === 0) return [];
+  const sets = planned
+    .ofKind('ReplicaSet')
+    .map((source) => ({ source, labels: source.metadata.labels ?? {} }));
   function* barePods(): Generator<PlannedPod> {
     for (const pod of planned.pods()) if (pod.source.kind === 'Pod') yield pod;
   }
@@ -47,14 +46,7 @@ export async function findAdoption(planned: PlannedObjects, foreign: ForeignObje
       objects: [
         ...(planned.has('Pod') ? selecting(await foreign.of(...ADOPTING_KINDS), barePods()) : []),
         ...selecting(await foreign.of(DISRUPTION_BUDGETS), planned.pods()),
-        ...(planned.has('ReplicaSet')
-          ? selecting(
-              await foreign.of(DEPLOYMENTS),
-              planned
-                .ofKind('ReplicaSet')
-                .map((source) => ({ source, labels: source.metadata.labels ?? {} })),
-            )
-          : []),
+        ...(sets.length > 0 ? selecting(await foreign.of(DEPLOYMENTS), sets) : []),
       ],
     },
     {

@@ -16,7 +16,7 @@ export async function findAdmissionWebhook(
   for (const kind of await discoverGroup(client, 'admissionregistration.k8s.io')) {
     const pick = (object: Fields & { metadata: { name: string } }): string | undefined =>
       rulesOf(object).some((rule) => covers(rule, resource, operations)) ? object.metadata.name : undefined;
-    const [name] = (await list(client, kind, {}, pick)).items;
+    const [name] = await list(client, kind, {}, pick);
     if (name !== undefined) return `the ${kind.kind} "${name}"`;
   }
   return undefined;

@@ -1,17 +1,13 @@
 import type { KubeObject, LiveMetadata } from '../../api/object.js';
 import { LEASES, NODES, PODS, type Resource, resourceId } from '../../api/resource.js';
+import { extraArgsOf } from '../../cluster/components/components.js';
 import { isRunning } from '../../cluster/components/daemon.js';
 import { Etcd } from '../../cluster/etcd/client.js';
 import { foreignStorageFlag, keyPrefixOf } from '../../cluster/etcd/storage.js';
 import { withLock } from '../../cluster/lock.js';
+import { clusterFolder } from '../../cluster/paths.js';
 import { settingsInEffect } from '../../cluster/settings.js';
-import {
-  clusterFolder,
-  type ClusterState,
-  extraArgsOf,
-  localClusterAt,
-  requireState,
-} from '../../cluster/state.js';
+import { type ClusterState, localClusterAt, requireState } from '../../cluster/state.js';
 import { InputError } from '../../errors.js';
 import { serverName, type Target } from '../../kube/config/kubeconfig.js';
 import type { Client } from '../../kube/http/client.js';

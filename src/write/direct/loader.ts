@@ -67,7 +67,7 @@ export class Loader {
   };
 
   async #findHosts(): Promise<Hosts> {
-    const { items } = await list(this.#client, NODES, { fromCache: true }, withoutManagedFields<LiveNode>);
+    const items = await list(this.#client, NODES, { fromCache: true }, withoutManagedFields<LiveNode>);
     const nodes = new Map(items.map((node) => [node.metadata.name, node]));
     if (!this.#kubelet || (await arePodsStaged(this.#client, this.#kubelet))) return { nodes };
     const initialStatus = new InitialPodStatus(this.#kubelet, nodes);

@@ -5,6 +5,7 @@ import { isQuantity, parseQuantity } from '../../api/quantity.js';
 import { type Resource, PODS, JOBS } from '../../api/resource.js';
 import { fleetSelector } from '../../fleet/labels.js';
 import type { Client } from '../../kube/http/client.js';
+import { listWherePermitted } from '../../kube/list.js';
 import {
   type Fields,
   fieldsOf,
@@ -15,7 +16,6 @@ import {
   omit,
   withoutEmpty,
 } from '../../maps.js';
-import { listWherePermitted } from '../removal/inventory.js';
 
 // What others have changed in the fields that the fleet sets. The stored hash tells only whether the config has changed.
 
@@ -37,9 +37,8 @@ export async function listBodies(
     const live = { ...item, kind: resource.kind };
     return [live.metadata.uid, { body: bodyOf(live), delegated: delegatedIn(live) }];
   };
-  return new Map(
-    await listWherePermitted(client, resource, { labelSelector: fleetSelector(fleet) }, namespaces, pick),
-  );
+  const query = { labelSelector: fleetSelector(fleet), namespaces };
+  return new Map(await listWherePermitted(client, resource, query, pick));
 }
 
 /** What to patch a live object with if it lacks something that the fleet sets, or else nothing. What others have added is no drift. */

@@ -65,11 +65,8 @@ export async function findDependents(
       )
         continue;
       const reason = `it holds the ${resource.kind} ${keyOf(metadata)}, which is not this fleet's`;
-      for (const [reasons, key] of [
-        [inNamespace, namespace],
-        [ofKind, id],
-      ] as const)
-        if (!reasons.has(key)) reasons.set(key, reason);
+      entryOf(inNamespace, namespace, () => reason);
+      entryOf(ofKind, id, () => reason);
     }
   });
   const usedClasses = await usedDeviceClasses(client, namesOf(DEVICE_CLASSES), isGarbage);
@@ -115,7 +112,7 @@ async function usedDeviceClasses(
   for (const resource of names.length > 0 ? [NODES, RESOURCE_SLICES, ...DEVICE_CLAIMS] : []) {
     const users = await unless([403], list(client, resource, { metadataOnly: resource === NODES }, pick));
     if (!users) return new Set(names);
-    for (const { metadata, classes } of users.items)
+    for (const { metadata, classes } of users)
       if (!(await unless([403], isGarbage(metadata)))) for (const name of classes) used.add(name);
   }
   return used;

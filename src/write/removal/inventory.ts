@@ -6,15 +6,8 @@ import { fleetSelector, isMember } from '../../fleet/labels.js';
 import { discoverAll, isBuiltIn, storesNothing, unlessBroken } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import {
-  type HasMetadata,
-  list,
-  listPage,
-  type Picker,
-  type Query,
-  slimMetadata,
-  wherePermitted,
-} from '../../kube/list.js';
+import { listWherePermitted, type HasMetadata, listPage, slimMetadata } from '../../kube/list.js';
+import { listSome } from '../../message.js';
 import type { Batch } from '../prepare.js';
 
 /** A fleet's live objects of one kind, by namespace and name. */
@@ -79,10 +72,10 @@ export async function listMembers(
   namespaces: string[],
   onForbidden?: () => void,
 ): Promise<Map<string, LiveMetadata>> {
-  const query = { labelSelector: fleetSelector(fleet), metadataOnly: true };
+  const query = { labelSelector: fleetSelector(fleet), metadataOnly: true, namespaces, onForbidden };
   const pick = ({ metadata }: HasMetadata): [string, LiveMetadata] | undefined =>
     isMember(resource.kind, metadata, fleet) ? [keyOf(metadata), slimMetadata(metadata)] : undefined;
-  return new Map(await listWherePermitted(client, resource, query, namespaces, pick, onForbidden));
+  return new Map(await listWherePermitted(client, resource, query, pick));
 }
 
 /** Where each of a fleet's pods is bound, by uid. A metadata-only list cannot tell. */
@@ -92,22 +85,8 @@ export async function listBindings(
   namespaces: string[],
 ): Promise<Map<string, string | undefined>> {
   const pick = ({ metadata, spec }: LivePod): [string, string | undefined] => [metadata.uid, spec?.nodeName];
-  return new Map(
-    await listWherePermitted(client, PODS, { labelSelector: fleetSelector(fleet) }, namespaces, pick),
-  );
-}
-
-export async function listWherePermitted<Picked>(
-  client: Client,
-  resource: Resource,
-  query: Query,
-  namespaces: string[],
-  pick: Picker<Picked>,
-  onForbidden?: () => void,
-): Promise<Picked[]> {
-  const ask = (namespace?: string): Promise<{ items: Picked[] }> =>
-    list(client, resource, { ...query, namespace }, pick);
-  return (await wherePermitted(resource, namespaces, ask, onForbidden)).flatMap(({ items }) => items);
+  const query = { labelSelector: fleetSelector(fleet), namespaces };
+  return new Map(await listWherePermitted(client, PODS, query, pick));
 }
 
 /** Fails, with the server's refusal, unless each batch can be listed in the namespaces that it uses. */
@@ -116,14 +95,13 @@ export async function requireListing(
   batches: Batch[],
   { unlisted }: Inventory,
 ): Promise<void> {
-  for (const { resource, groups } of batches.filter((batch) =>
-    unlisted.includes(resourceId(batch.resource)),
-  )) {
+  for (const { resource, groups } of batches) {
+    if (!unlisted.includes(resourceId(resource))) continue;
     for (const namespace of namespacesOf(groups, client.connection.target.namespace))
       await listPage(client, resource, { namespace, metadataOnly: true }, 1);
   }
 }
 
 export function describeUnlisted(unlisted: string[]): string {
-  return `could not look everywhere for these kinds, so objects of the fleet may remain among them: ${unlisted.slice(0, 5).join(', ')}${unlisted.length > 5 ? ` and ${unlisted.length - 5} more` : ''}`;
+  return `could not look everywhere for these kinds, so objects of the fleet may remain among them: ${listSome(unlisted, 5)}`;
 }

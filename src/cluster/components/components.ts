@@ -1,0 +1,40 @@
+import type { ComponentPatch } from '../../config/kwok/schema.js';
+import type { ClusterSettings } from '../state.js';
+
+/** In the order in which they start. */
+export const COMPONENTS = [
+  'etcd',
+  'kube-apiserver',
+  'kube-controller-manager',
+  'kube-scheduler',
+  'run',
+  'prometheus',
+] as const;
+
+export type Component = (typeof COMPONENTS)[number];
+
+/** The components that are programs of others, and that may run in containers. */
+export type Server = Exclude<Component, 'run'>;
+
+export const SERVERS = serversAmong(COMPONENTS);
+
+export function serversAmong(components: readonly Component[]): Server[] {
+  return components.filter((component) => component !== 'run');
+}
+
+export function enabledComponents({ kwokctl }: ClusterSettings): Component[] {
+  const disabled: Partial<Record<Component, boolean>> = {
+    'kube-controller-manager': kwokctl.disableKubeControllerManager,
+    'kube-scheduler': kwokctl.disableKubeScheduler,
+    prometheus: !kwokctl.prometheusPort,
+  };
+  return COMPONENTS.filter((component) => !disabled[component]);
+}
+
+/** What the user has added to a component's flags. */
+export function extraArgsOf(
+  { componentsPatches }: ClusterSettings,
+  component: Component,
+): ComponentPatch['extraArgs'] {
+  return componentsPatches.flatMap(({ name, extraArgs }) => (name === component ? extraArgs : []));
+}
