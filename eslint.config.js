@@ -50,8 +50,22 @@ const LAYERS = {
 const OFFLINE = Object.keys(LAYERS).slice(0, Object.keys(LAYERS).indexOf('kube'));
 
 /** These call another feature only through its entry files, so that all do the same. They may name its types. */
-const CALLERS = ['library', 'cli'];
 const ENTRIES = [...FEATURES.map((feature) => `${feature}/${feature}`), 'write/remove', 'write/engine/tally'];
+const CALLERS = {
+  library: ENTRIES,
+  cli: ENTRIES,
+  // A step works on a connection that is open already, with a fleet that the play has checked.
+  scenario: [
+    ...ENTRIES,
+    ...['apply', 'create', 'delete', 'single-writes', 'temporary-fleets', 'wait'].map(
+      (name) => `write/${name}`,
+    ),
+    'kubelet/ensure',
+    'outage/drain',
+    'record/command',
+    'record/session',
+  ],
+};
 
 /** What is wrong with an import. Both paths are below src/, and have no extension. */
 function findImportProblem(importer, imported, isType) {
@@ -62,7 +76,7 @@ function findImportProblem(importer, imported, isType) {
   if (!from) return 'Every folder may import this file, so it imports none.';
   if (!LAYERS[from].includes(to))
     return `${from} may import only: ${LAYERS[from].join(', ') || 'the files of src/ itself'}.`;
-  const isPastEntry = CALLERS.includes(from) && FEATURES.includes(to) && !ENTRIES.includes(imported);
+  const isPastEntry = FEATURES.includes(to) && CALLERS[from]?.includes(imported) === false;
   return isPastEntry && !isType ? `Call the entry function of ${to}.` : undefined;
 }
 

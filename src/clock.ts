@@ -6,7 +6,7 @@ export interface Clock {
   now: () => number;
   /** Milliseconds on a clock that never jumps. */
   monotonic: () => number;
-  /** Calls back after `ms`. Gives the function that cancels that. */
+  /** Calls back after `ms`. Returns a function that cancels that. */
   setTimer: (ms: number, callback: () => void) => () => void;
 }
 
@@ -33,14 +33,14 @@ export function pause(ms: number, signal?: AbortSignal, clock = systemClock): Pr
 }
 
 interface PollOptions {
-  /** The pause after each look, or a function of the number of looks so far. */
+  /** The pause after each check, or a function of the number of checks so far. */
   intervalMs: number | ((looks: number) => number);
   timeoutMs?: number;
   signal?: AbortSignal;
   clock?: Clock;
 }
 
-/** Looks until `isDone`, and says whether it is. When the time is up or the signal fires, it looks one last time. */
+/** Polls until `isDone`, and returns whether it is. When the time is up or the signal fires, it checks one last time. */
 export async function pollUntil(
   isDone: () => boolean | Promise<boolean>,
   { intervalMs, timeoutMs = Infinity, signal, clock = systemClock }: PollOptions,

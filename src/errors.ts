@@ -47,12 +47,12 @@ export class ClusterError extends FakeNodesError {
   override readonly name: string = 'ClusterError';
 }
 
-/** What `stopped` says when the signal fired. */
+/** The value of a result's `stopped` field when the signal fired. */
 export const INTERRUPTED = 'interrupted';
 
 type ErrorClass<E> = abstract new (...args: never[]) => E;
 
-/** Gives the error if it is of this class, and throws it again if it is not. */
+/** Returns the error if it is of this class, and throws it again if it is not. */
 export function expected<E>(error: unknown, type: ErrorClass<E>): E {
   if (error instanceof type) return error;
   throw error;
@@ -61,6 +61,15 @@ export function expected<E>(error: unknown, type: ErrorClass<E>): E {
 /** The result of `work`, or undefined if it fails with an error of this class. */
 export function unlessError<T>(type: ErrorClass<Error>, work: Promise<T>): Promise<T | undefined> {
   return work.catch((error: unknown) => void expected(error, type));
+}
+
+/** The result of `read`, or `fallback` if it throws anything. It is for probes, where any failure means "no". */
+export function tryOr<T>(fallback: T, read: () => T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
 }
 
 /** The result of `read`, or undefined if it refuses its input. */
@@ -90,7 +99,7 @@ export function at<T>(place: Message, action: () => T): T {
   }
 }
 
-/** As `at`, for work that is under way. */
+/** As `at`, for a promise. */
 export function within<T>(place: string, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
     throw locate(place, error);

@@ -2,9 +2,9 @@ export const MiB = 1024 * 1024;
 
 /** Input past these is refused. docs/safety.md states them. */
 export const LIMITS = {
-  /** Objects in one group. */
+  /** The most objects in one group. */
   count: 10_000_000,
-  /** Groups of one sort in a fleet. */
+  /** The most node groups, pod groups or object groups in a fleet. */
   groups: 1000,
   /** Steps in a scenario. */
   steps: 1000,

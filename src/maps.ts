@@ -1,4 +1,6 @@
-// Makes new maps from old ones. Only `entryOf` changes one.
+import { tryOr } from './errors.js';
+
+// Functions on plain objects and maps. Only `entryOf` changes its argument.
 
 export function mapValues<A, B>(
   map: Record<string, A>,
@@ -58,7 +60,7 @@ export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => 
   return made;
 }
 
-// Reads data whose shape is not known yet, as it comes from a file or a server.
+// The functions below read data whose shape is not known yet, as it comes from a file or a server.
 
 export type Fields = Record<string, unknown>;
 
@@ -71,13 +73,9 @@ export function fieldsOf(value: unknown): Fields {
   return isFields(value) ? value : {};
 }
 
-/** The fields of a JSON object. None, if the text is anything else. */
+/** The fields of a JSON object. Empty if the text is anything else. */
 export function parseFields(text: string): Fields {
-  try {
-    return fieldsOf(JSON.parse(text));
-  } catch {
-    return {};
-  }
+  return tryOr({}, () => fieldsOf(JSON.parse(text)));
 }
 
 /** The maps in the value if it is a list, else none. */

@@ -54,7 +54,7 @@ export function warningOnce(onWarning: Warn | undefined): Warn {
   };
 }
 
-/** ` Did you mean "capacity"?`, or nothing when no name is close. */
+/** ` Did you mean "capacity"?`, or undefined when no name is close. */
 export function didYouMean(typed: string, names: Iterable<string>): string {
   const name = nearest(typed, names, Math.max(2, Math.floor(typed.length / 3)));
   return name === undefined ? '' : ` Did you mean "${name}"?`;

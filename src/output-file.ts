@@ -6,11 +6,11 @@ import { buffer } from 'node:stream/consumers';
 import { codeOf, describeFileError, InputError, within } from './errors.js';
 import { withTemporaryPath } from './temporary.js';
 
-/** The sort of result that a file is for. Only an earlier one of that sort is replaced. */
+/** The kind of result that a file holds. A file is replaced only by a later result of the same kind. */
 export interface OutputFormat {
   /** For messages, such as `a recording`. */
   name: string;
-  /** Whether a file that starts with these bytes is of this sort. */
+  /** Whether a file that starts with these bytes is of this format. */
   matches: (start: Buffer) => boolean;
   /** The permissions of a new file, if only its owner is to read it. */
   mode?: number;

@@ -3,24 +3,25 @@ import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { tryOr } from './errors.js';
 
 const IS_LINUX = process.platform === 'linux';
 
-/** Names one process for good, although pids are reused: `MACHINE-PID-START`. It is safe in a file's name. */
+/** Identifies a process although pids are reused, as `MACHINE-PID-START`. The text is safe in a file's name. */
 export function identityOfProcess(pid = process.pid): string {
   return `${machine()}-${pid}-${startOf(pid)}`;
 }
 
-/** The pid of that process while it lives. One of another machine or container that shares a folder is `unknown`. */
+/** The pid of the process with this identity. A process of another machine or container is `unknown`. */
 export function findProcess(identity: string): number | 'ended' | 'unknown' {
   const [where, pid, start] = identity.split('-');
   if (where !== machine()) return 'unknown';
   return start && startOf(Number(pid)) === start ? Number(pid) : 'ended';
 }
 
-/** Empty if there is no such process. */
+/** The command line of a process, or an empty string if there is no such process. */
 export function commandLineOf(pid: number): string {
-  return orEmpty(() =>
+  return tryOr('', () =>
     IS_LINUX ? readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ') : ps('args', pid),
   ).trim();
 }
@@ -31,7 +32,7 @@ export function allPids(): number[] {
 
 /** On Linux a process has no command line for a moment as it starts, and well before it has closed its sockets. */
 export function isStartingOrExiting(pid: number): boolean {
-  const status = orEmpty(() => readFileSync(`/proc/${pid}/status`, 'utf8'));
+  const status = tryOr('', () => readFileSync(`/proc/${pid}/status`, 'utf8'));
   return status !== '' && commandLineOf(pid) === '' && !/^State:\s+Z.*^Threads:\s+1$/ms.test(status);
 }
 
@@ -46,7 +47,7 @@ export function signalGroup(leader: number | undefined, signal: NodeJS.Signals):
 
 /** When a process started, in letters and digits. Empty if it has ended, whether or not it was reaped. */
 function startOf(pid: number): string {
-  return orEmpty(() => {
+  return tryOr('', () => {
     if (process.platform === 'win32') return String(process.kill(pid, 0));
     if (!IS_LINUX) return ps('lstart', pid).replace(/\W/g, '');
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
@@ -56,7 +57,7 @@ function startOf(pid: number): string {
 }
 
 function machine(): string {
-  return hash('sha256', hostname() + orEmpty(() => readlinkSync('/proc/self/ns/pid'))).slice(0, 8);
+  return hash('sha256', hostname() + tryOr('', () => readlinkSync('/proc/self/ns/pid'))).slice(0, 8);
 }
 
 function ps(column: string, pid?: number): string {
@@ -64,12 +65,4 @@ function ps(column: string, pid?: number): string {
   // Every reader of a start time must see the same text.
   const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
   return execFileSync('ps', ['-ww', '-o', `${column}=`, ...which], { encoding: 'utf8', stdio: 'pipe', env });
-}
-
-function orEmpty(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
 }

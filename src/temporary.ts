@@ -30,7 +30,7 @@ export function recordTemporary(temporary: Temporary): () => void {
   };
 }
 
-/** Gives `work` a new path that starts with `prefix`, and afterwards removes whatever is there. */
+/** Runs `work` with a new path that starts with `prefix`, and afterwards removes whatever is there. */
 export async function withTemporaryPath<T>(prefix: string, work: (path: string) => Promise<T>): Promise<T> {
   const path = resolve(`${prefix}${randomUUID().slice(0, 8)}`);
   const forget = recordTemporary({ path });
@@ -73,7 +73,7 @@ export function startGuard(args: string[]): ChildProcess {
       stdio: ['pipe', 'ignore', 'ignore'],
     },
   );
-  // With no guard, the next command does the job.
+  // If the guard process cannot start, the next command removes the leftovers.
   guard.on('error', () => undefined).unref();
   if (guard.stdin instanceof Socket) guard.stdin.unref();
   return guard;

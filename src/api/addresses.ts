@@ -56,13 +56,13 @@ export function overlap(a: Range, b: Range): boolean {
   return a.bits === b.bits && a.first >> hostBits === b.first >> hostBits;
 }
 
-/** What is no address, such as a host name, is in no range. */
+/** Whether the range holds this address. A host name is in no range. */
 export function contains(range: Range, address: string): boolean {
   const single = rangeOfAddress(address);
   return single !== undefined && overlap(range, single);
 }
 
-/** The range of this address alone. Nothing, if it is no address. */
+/** The range of this address alone, or undefined if the text is not an IP address. */
 export function rangeOfAddress(address: string): Range | undefined {
   if (ipaddr.IPv4.isValidFourPartDecimal(address)) return parseRange(`${address}/32`);
   return ipaddr.IPv6.isValidCIDR(`${address}/128`) ? parseRange(`${address}/128`) : undefined;
@@ -83,10 +83,7 @@ function checkRoom(range: Range, n: number, room: bigint, things: string): void 
     );
 }
 
-/**
- * Gives the function that finds a claim which overlaps a range.
- * Ranges nest or lie apart. So of the outermost ones in order, only the two around a range's start can meet it.
- */
+/** Returns a search for a claim that overlaps a range. CIDR ranges nest or lie apart, so it checks only the two nearest outermost ones. */
 export function indexClaims<Claim extends { range: Range }>(
   claims: Claim[],
 ): (range: Range) => Claim | undefined {

@@ -26,7 +26,7 @@ export function labelKey(text: string): string {
   );
 }
 
-/** As a label's key, but the API server ignores its case. */
+/** Checks an annotation's key, which follows the rule of a label's key but may have upper case. */
 export function annotationKey(text: string): string {
   labelKey(text.toLowerCase());
   return text;

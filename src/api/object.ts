@@ -41,7 +41,7 @@ export interface Live extends KubeObject {
   metadata: LiveMetadata;
 }
 
-/** What tells an object from the others of its kind. */
+/** The key of an object in a cache: `namespace/name`, or its name if it has no namespace. */
 export function keyOf({ name, namespace }: Pick<Metadata, 'name' | 'namespace'>): string {
   return namespace ? `${namespace}/${name}` : name;
 }
@@ -51,12 +51,12 @@ export function controllerOf({ ownerReferences }: LiveMetadata): OwnerReference 
   return ownerReferences?.find(({ controller }) => controller);
 }
 
-/** Tells apart kinds of one name in different groups or versions. */
+/** Identifies a kind, including its API group and version. */
 export function typeId({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
   return `${apiVersion} ${kind}`;
 }
 
-// No exported type may lead here: client-node's declarations do not compile in a strict project without more packages.
+// The library's exported types must not use those below: client-node's declarations need more packages to compile.
 
 /** client-node's types, but with times as the strings that they are in JSON. */
 export type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T;

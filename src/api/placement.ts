@@ -1,4 +1,4 @@
-// Which nodes a pod may run on, room and other pods apart.
+// Which nodes a pod's selector, affinity and tolerations allow. Resources and other pods are not considered.
 import type {
   V1Toleration,
   V1LabelSelector,

@@ -36,7 +36,7 @@ export function formatQuantity(amount: bigint, like = ''): string {
   return `${digits}${suffixes[place] ?? ''}`;
 }
 
-/** For shares and comparisons, where exactness does not matter. */
+/** A quantity as a floating-point number, for shares and comparisons where exactness does not matter. */
 export function quantityAsNumber(text: string): number {
   return Number(parseQuantity(text)) / Number(UNIT);
 }

@@ -19,7 +19,7 @@ export function amountsOf(quantities: Record<string, string | number> = {}): Amo
   return amounts;
 }
 
-/** What the scheduler counts for a pod: its containers and sidecars, or its hungriest init step if that is more. */
+/** A pod's requests as the scheduler counts them: its containers and sidecars, or its largest init container if that is more. */
 export function requestsOf({ spec }: LivePod): Amounts {
   const of = (container: V1Container): Amounts => amountsOf(container.resources?.requests);
   let sidecars = sum([]);
@@ -54,7 +54,7 @@ function combine(list: Amounts[], step: (soFar: number, amount: number) => numbe
   return result;
 }
 
-/** Whether this is more than there is room for. Sums of thousandths are a little off, which must not count. */
+/** Whether `wanted` is more than `room`, allowing for the rounding errors in sums of millicores. */
 export function exceeds(wanted: number, room: number): boolean {
   return wanted > room * (1 + 1e-9);
 }

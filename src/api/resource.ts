@@ -73,7 +73,7 @@ export function typeMeta({ apiVersion, kind }: Resource): { apiVersion: string; 
 
 export const LEASE_NAMESPACE = 'kube-node-lease';
 
-/** What a resource is, whichever version serves it: `deployments.apps`. */
+/** Identifies a resource in any version of its API group, as in `deployments.apps`. */
 export function resourceId({ apiVersion, plural }: Resource): string {
   const group = apiGroupOf(apiVersion);
   return group ? `${plural}.${group}` : plural;
@@ -116,7 +116,7 @@ export function workloadId(kind: string, key: string): string {
   return `${kind} ${key}`;
 }
 
-/** A Deployment names its ReplicaSets after itself and the hash of their template, so they need not be watched. */
+/** The `workloadId` of a pod's Deployment, StatefulSet or Job. A ReplicaSet's name tells its Deployment, so none is watched. */
 export function workloadOf(metadata: LiveMetadata): string | undefined {
   const { namespace, labels } = metadata;
   const { kind, name = '' } = controllerOf(metadata) ?? {};

@@ -44,7 +44,7 @@ export function lastingContainers({ spec }: LivePod): Container[] {
   return [...(spec?.initContainers?.filter(isSidecar) ?? []), ...(spec?.containers ?? [])];
 }
 
-/** Of init containers, the pod's own and ephemeral ones, which is the order in which they start. */
+/** The statuses of a pod's init, regular and ephemeral containers, in the order in which they start. */
 export function containerStatusesOf({ status }: LivePod): ContainerStatus[] {
   return [
     ...(status?.initContainerStatuses ?? []),
@@ -53,7 +53,7 @@ export function containerStatusesOf({ status }: LivePod): ContainerStatus[] {
   ];
 }
 
-/** A container's name is unique in its pod, whatever its sort. */
+/** The status of the init, regular or ephemeral container of this name. */
 export function statusOf(pod: LivePod, container: string): ContainerStatus | undefined {
   return containerStatusesOf(pod).find(({ name }) => name === container);
 }

@@ -86,13 +86,13 @@ async function runPlan(
     return { measurements, trouble: `${trouble ?? ''}. ${left}` };
   };
 
-  // The widest point opens all the connections that any will use.
+  // The warm-up uses the highest concurrency, which opens all the connections that any point will use.
   const [widest] = steps.toSorted((a, b) => b.settings.concurrency - a.settings.concurrency);
   let stopped =
     widest && header.settings.warmUpObjects > 0
       ? (await measure(warmUp, widest.settings, true)).trouble
       : undefined;
-  // Repeats go round the points, so that a server that slows over time does not pass for a slow point.
+  // Each round visits every point, so that a server which slows over time does not pass for a slow point.
   for (let round = 1; round <= repeat; round++) {
     for (const [index, { fleet, settings }] of steps.entries()) {
       if (stopped !== undefined) break;

@@ -46,7 +46,7 @@ export async function measureRun(
     if (trouble === undefined) return { measurements };
   }
   if (measurements.length === 0) return { measurements, trouble };
-  // No signal and no pacing: the clean-up must end well, and soon.
+  // The clean-up has no signal and no rate limit, so that it ends soon and completely.
   const leftover = await troubleOf(deleteObjects(connection, fleet.name, scope).then(describeShortfall));
   return { measurements, trouble, leftover };
 }

@@ -26,7 +26,7 @@ export interface BenchPlan {
   repeat: number;
 }
 
-/** A name of its own, so that the clean-up can never take a fleet that someone is using. */
+/** The name of a benchmark's copy of a fleet. It differs, so that the clean-up can never take a fleet that someone is using. */
 export function benchName(fleet: string): string {
   return `${fleet}-bench`;
 }

@@ -31,7 +31,7 @@ export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | '
   }
 }
 
-/** Looks at the words themselves, since it may be their parsing that has failed. */
+/** Whether `-o json` was given, judged from the raw arguments in case their parsing fails. */
 function wantsJson(args: string[], env: NodeJS.ProcessEnv): boolean {
   const own = args.join(' ').replace(/ -- .*/s, '');
   return (/(?:^| )(?:-o[ =]?|--output[ =])(\S+)/.exec(own)?.[1] ?? env.FAKE_NODES_OUTPUT) === 'json';

@@ -16,13 +16,13 @@ export interface Flag<T> {
   choices?: () => readonly string[];
   /** Flags that make another choice. If one of them is given, this flag's variable is ignored. */
   rivals?: string[];
-  /** For a flag that means something else here than in other commands, for which its variable would have been set. */
+  /** Ignore this flag's variable, since the flag means something else here than in other commands. */
   hasNoVariable?: boolean;
-  /** It has an effect only beside one of these flags, and is refused without. */
+  /** This flag is refused unless one of these is given too. */
   needs?: string[];
-  /** It has no effect beside any of these flags, and is refused there. */
+  /** This flag is refused if any of these is given too. */
   excludes?: string[];
-  /** From all the texts given for it, in order. */
+  /** Parses all the texts that were given for this flag, in order. */
   read: (texts: string[]) => T;
 }
 
@@ -36,7 +36,7 @@ export interface Command<F extends Flags = Flags> {
   examples: [command: string, purpose: string][];
   /** The words that completion offers after the command's name. */
   choices?: readonly string[];
-  /** Gives the exit code, unless that is 0. `typed` names the flags of the command line, and not those of variables. */
+  /** Returns the exit code, unless that is 0. `typed` names the flags of the command line, and not those of variables. */
   run(values: Values<F>, terminal: Terminal, words: string[], typed: string[]): Outcome | Promise<Outcome>;
 }
 
@@ -46,7 +46,7 @@ export function defineCommand<F extends Flags>(command: Command<F>): Command<F> 
 
 export type FlagOptions = Omit<Flag<unknown>, 'describe' | 'isSwitch' | 'read'>;
 
-/** A second value is refused, since one of the two would be ignored. */
+/** A flag with one value. A second value is refused, since one of the two would be ignored. */
 export function one<T>(parse: Parser<T>, describe: string, options?: FlagOptions): Flag<T | undefined> {
   const read = (texts: string[]): T | undefined => {
     const [first, second] = new Set(texts);

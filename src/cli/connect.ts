@@ -24,15 +24,12 @@ export function wantsLocal({ local, cluster }: ConnectionValues): boolean {
   return local === true || cluster !== undefined;
 }
 
-/** kwok's default files count when a local cluster is made. Later they would undo the settings that it was given. */
+/** Whether the command will create a local cluster. Only then are kwok's default files read, or they would undo later settings. */
 export function makesLocal(values: ConnectionValues): boolean {
   return wantsLocal(values) && readState(values.cluster ?? DEFAULT_CLUSTER) === undefined;
 }
 
-/**
- * The way to the cluster that the flags choose. It says which that is.
- * A local one is started, and given `settings`. A command that has none needs a cluster that exists, and makes none.
- */
+/** Connects to the cluster that the flags choose, and names it. A local one is started with `settings`, or without those must exist. */
 export function connector(values: ConnectionValues, terminal: Terminal, settings?: ClusterSettings): Connect {
   return async (work) => {
     const cluster = wantsLocal(values) ? await startLocal(values, terminal, settings) : undefined;

@@ -13,7 +13,7 @@ export interface ParsedCommand {
   typed: string[];
 }
 
-/** The command to run. Nothing, if yargs has answered with help or the version. */
+/** The command to run. Undefined if yargs has answered with help or the version. */
 export async function parseArguments(
   all: string[],
   env: NodeJS.ProcessEnv,
@@ -102,7 +102,7 @@ function declare(parser: Argv, { flags }: Command): Argv {
       describe,
       alias,
       hidden,
-      // Otherwise a subcommand would accept the flags of its parent, and ignore them.
+      // A global flag would be accepted by subcommands too, and ignored there.
       global: false,
       ...(isSwitch ? { type: 'boolean' } : { type: 'string', nargs: 1 }),
     });
@@ -152,7 +152,7 @@ function explain(message: string, args: string[], names: string[]): string {
     return `unknown flag ${flag ?? ''}: delete removes the whole fleet. To shrink a fleet, use apply.`;
   if (names.includes('--prerequisites') && /^(--all|--all-fleets|-A)$/.test(flag ?? ''))
     return `unknown flag ${flag ?? ''}: delete removes one whole fleet, which --name chooses. "status" lists the fleets, and "cluster down" removes a local cluster with all of them.`;
-  // These are what other tools call it.
+  // Other tools call --count by these names.
   const meant =
     /^--(nodes|replicas|num(ber)?)$/.test(flag ?? '') && !names.includes('--node') ? '--count' : flag;
   return `${flag ? `unknown flag ${flag}` : `unexpected word "${unknown}"`}.${didYouMean(meant ?? unknown, names)}`;

@@ -7,7 +7,7 @@ export interface CommandEntry {
   describe: string;
   load?: () => Promise<Command>;
   children?: CommandEntry[];
-  /** For one that only holds others. */
+  /** The examples of a command that only has subcommands. */
   examples?: Command['examples'];
   /** Whether a command of the user's may follow `--`. */
   takesCommand?: boolean;

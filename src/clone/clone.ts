@@ -92,7 +92,7 @@ async function read(
   return { nodes: nodesOfDump(dump), inventory };
 }
 
-/** Gives the fields of the fleet that name the files which it adds. */
+/** Returns the fields of the fleet that name the files which it adds. */
 function addWorkloads(
   files: Map<string, string>,
   { manifests, groups, losses }: Workloads,

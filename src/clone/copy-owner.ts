@@ -1,4 +1,4 @@
-// What becomes of each family of pods. The pods count, not their template: webhooks and limit ranges have changed them.
+// Copies one owner of pods into a clone. The live pods count, not their template: webhooks and limit ranges have changed them.
 import type { TextMap, LivePod, KubeObject } from '../api/object.js';
 import { mayRunOn } from '../api/placement.js';
 import { formatQuantity, UNIT } from '../api/quantity.js';
@@ -14,7 +14,7 @@ import type { PodSpec } from './pod-schema.js';
 import { disksOf, type Loss, portableSpec } from './portable.js';
 import { keysOf } from './selected.js';
 
-/** What all families are copied against. */
+/** What the copies of all owners share. */
 export interface CopyContext {
   /** The nodes that are cloned, by name. */
   nodes: ReadonlyMap<string, SourceNode>;
@@ -36,7 +36,7 @@ export interface Copy {
   losses: Loss[];
 }
 
-/** A controller gives each pod these anew. */
+/** The labels that a controller gives each pod anew. */
 const GIVEN_LABELS =
   /^(pod-template-(hash|generation)|controller-revision-hash|statefulset\.kubernetes\.io\/pod-name|apps\.kubernetes\.io\/pod-index)$/;
 
@@ -64,7 +64,7 @@ export function copyPodOwner(podOwner: PodOwner, context: CopyContext): Copy {
   return asPods(podOwner, context);
 }
 
-/** For pods whose owner a clone cannot have. */
+/** Copies the pods themselves, for an owner that a clone cannot have. */
 function asPods({ kind, name, namespace, pods }: PodOwner, context: CopyContext): Copy {
   const shapes = shapesOf(pods.map(unbound), (key) => context.podKeys.has(key), context, pods);
   const losses = [...new Set(shapes.flatMap((shape) => shape.losses))];
@@ -131,7 +131,7 @@ function copyWorkload(
   };
 }
 
-/** Without its pin it would run on every node, so then it becomes as many pods as it has. */
+/** Copies a DaemonSet. One that was pinned to single nodes would now run on all, so it becomes as many pods as it has. */
 function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], context: CopyContext): Copy {
   const { object, losses } = copyWorkload(workload, pods, context);
   if (!losses.includes('pin')) return { object, losses };
@@ -141,7 +141,7 @@ function copyDaemonSet(workload: SourceWorkload, pods: SourcePod[], context: Cop
   };
 }
 
-/** For static pods, and for those of a DaemonSet that is not known: it can only be seen whether every node has one. */
+/** Copies static pods, or those of an unknown DaemonSet, as a DaemonSet if every node has one, and else as pods. */
 function asDaemonSet(podOwner: PodOwner, context: CopyContext): Copy {
   const { name, namespace, pods } = podOwner;
   if (new Set(pods.map(({ spec }) => spec.nodeName)).size < context.nodes.size) {
@@ -168,7 +168,7 @@ interface PodShape {
   losses: Loss[];
 }
 
-/** The commonest first. */
+/** The shapes of these pods, the commonest first. */
 function shapesOf(
   pods: { metadata: { labels: TextMap }; spec: PodSpec }[],
   isKept: (key: string) => boolean,

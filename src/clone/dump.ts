@@ -52,7 +52,7 @@ export class Dump {
     return dump;
   }
 
-  /** Of an object that is there twice, the later counts. */
+  /** If an object is there twice, the later one counts. */
   private constructor(entries: Entry[]) {
     const idOf = ({ apiVersion, kind, name, namespace }: Entry, index: number): string =>
       JSON.stringify([kind, apiVersion, namespace, name ?? index]);

@@ -15,7 +15,7 @@ export const FILES = {
   losses: 'left-out.txt',
 };
 
-/** A clone is soon edited by hand, so none is written over. */
+/** Refuses a folder that holds a clone already, since its user may have edited that. */
 export function checkVacant(folder: string): void {
   if (statSync(folder, { throwIfNoEntry: false })?.isFile())
     throw new InputError(`${folder} is a file. Name a folder`);

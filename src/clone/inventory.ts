@@ -111,7 +111,7 @@ export interface SourceObjects {
 
 type Reader = <T>(resource: Resource, schema: z.ZodType<T>) => Promise<T[]>;
 
-/** Of all but pods, the pods themselves tell most, so a user need not be allowed to list those. */
+/** Lists what a clone needs. Only pods must be permitted, since they tell most of what the other kinds would. */
 export function objectsOfCluster(client: Client, onWarning: Warn): Promise<SourceObjects> {
   return takeInventory(async (resource, schema) => {
     const listing = list(client, resource, {}, (object) =>

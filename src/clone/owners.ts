@@ -3,7 +3,7 @@ import { workloadId } from '../api/resource.js';
 import { groupBy } from '../maps.js';
 import type { SourceObjects, SourcePod, SourceWorkload } from './inventory.js';
 
-/** Pods that belong together. */
+/** An owner, with its pods. */
 export interface PodOwner {
   /** `Pod` for a bare pod, and `Node` for the static pods of one name. */
   kind: string;

@@ -67,7 +67,7 @@ const toleration = z.object({
   tolerationSeconds: z.int(),
 });
 
-/** Only whether it is there. */
+/** A field of which only the presence is kept. */
 const present = z.object({});
 const disk = z.object({
   persistentVolumeClaim: present,
@@ -100,7 +100,7 @@ export const podSpecSchema = z
     topologySpreadConstraints: z.array(spread),
     tolerations: z.array(toleration.partial()),
     hostNetwork: z.boolean(),
-    // These are read only to say that they are left out.
+    // These fields are read only to say that they are left out.
     nodeName: text,
     schedulerName: text,
     schedulingGates: z.array(present),

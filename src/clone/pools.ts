@@ -21,7 +21,7 @@ interface Member {
   node: SourceNode;
   labels: TextMap;
   zone?: string;
-  /** Only where it does not follow from the zone. */
+  /** The region, if it does not follow from the zone. */
   region?: string;
 }
 
@@ -128,7 +128,7 @@ function splitByZone(pool: Pool): Pool[] {
   return isEven ? [pool] : zones;
 }
 
-/** The fullest first, where that matters. */
+/** The zones of a pool. With `isExact`, those with the most nodes come first. */
 function zonesOf(pool: Pool, isExact: boolean): string[] {
   const zones = [...groupBy(pool.flatMap(({ zone }) => zone ?? []).sort(), String).values()];
   return (isExact ? zones.toSorted((a, b) => b.length - a.length) : zones).map(([zone]) => zone);
@@ -140,7 +140,7 @@ function describePool(pool: Pool, name: string, { selected, onWarning }: PoolOpt
   const varying = varyingKeys(pool);
   if (varying.length > 0)
     onWarning(`group "${name}": left out labels that differ from node to node: ${varying.join(', ')}`);
-  // Left unsaid, allocatable memory would lose the hugepages.
+  // If allocatable memory were not stated, the hugepages would be subtracted from it.
   const hasHugepages = Object.entries(capacity).some(
     ([resource, amount]) => resource.startsWith('hugepages-') && amount !== '0',
   );

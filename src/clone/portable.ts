@@ -126,7 +126,7 @@ function unmergedTerm<T extends PodTerm>(term: T): T {
     : term;
 }
 
-/** The API server adds two to every pod, and a fleet adds one. */
+/** Whether a toleration is the pod's own. The API server adds two to every pod, and a fleet adds one. */
 function isOwn({ key = '', tolerationSeconds }: NonNullable<PodSpec['tolerations']>[number]): boolean {
   return (
     key !== KWOK_KEY && !([NOT_READY_TAINT, UNREACHABLE_TAINT].includes(key) && tolerationSeconds === 300)
@@ -144,7 +144,7 @@ function portableContainer(
   return withoutEmpty({
     name,
     image: IMAGE,
-    // That is what makes an init container a sidecar.
+    // A restartPolicy is what makes an init container a sidecar.
     restartPolicy: name.startsWith('init') && restartPolicy === 'Always' ? restartPolicy : undefined,
     resources: resourcesOf(resources),
     // Ports that differed only in their address, which is not kept, are one.

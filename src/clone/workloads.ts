@@ -22,7 +22,7 @@ import type { Loss } from './portable.js';
 import { selectedBy } from './selected.js';
 
 export interface PodGroup {
-  /** Of the first of their owners. */
+  /** The name of the first owner of these pods. */
   owner: string;
   namespace: string;
   count: number;
@@ -93,7 +93,7 @@ export function copyWorkloads(inventory: SourceObjects, nodes: SourceNode[]): Wo
   return { manifests, groups: mergeAlike(groups), losses, nodeKeys: selected.nodes };
 }
 
-/** Where a class is not known, its pods tell what it gives. None is the default, which would reach other people's pods. */
+/** The PriorityClasses, inferred from pods where they are not known. None is the default, which would reach other people's pods. */
 function priorityClassesOf({ priorityClasses }: SourceObjects, specs: PodSpec[]): KubeObject[] {
   const told = specs.flatMap(({ priorityClassName: name, priority: value, preemptionPolicy }) =>
     name ? { metadata: { name }, value, preemptionPolicy } : [],

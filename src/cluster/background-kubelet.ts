@@ -64,7 +64,7 @@ export async function startBackgroundKubelet(
   return { pid: daemon.pid, logFile };
 }
 
-/** A run on another machine, or of a shard, ends by itself a few seconds after its nodes are gone. */
+/** Stops a fleet's background `run`. One on another machine, or of another shard, ends by itself once its nodes are gone. */
 export function stopBackgroundKubelet(run: BackgroundKubelet): Promise<void> {
   return stopRunIn(folderOf(run));
 }

@@ -109,7 +109,7 @@ async function reconfigureCluster(
     // Settings that do not work must not stick, nor leave stopped what ran before.
     writeState(Object.assign(state, { settings, plays }));
     const stopped = wasRunning.filter((component) => !isRunning(state.processes[component]));
-    // If that fails too, the first cause is still the one to tell.
+    // If the restart fails too, the first error is still the one to report.
     if (isRunning(state.processes['kube-apiserver'])) await start(state, stopped, {}).catch(() => undefined);
     throw error;
   }
@@ -130,7 +130,7 @@ async function startCluster(state: ClusterState, options: FetchOptions): Promise
   return state;
 }
 
-/** Most commands find the cluster running, and so need not load this code. */
+/** Loads the code that starts components only when needed, since most commands find the cluster running. */
 async function start(state: ClusterState, components: Component[], options: FetchOptions): Promise<void> {
   if (components.length > 0)
     await (await import('./components/start.js')).startComponents(state, components, options);
@@ -167,7 +167,7 @@ export function clusterStop(name: string): Promise<void> {
   });
 }
 
-/** Stops the processes and deletes the data. Says whether there was such a cluster. */
+/** Stops the processes and deletes the data. Returns whether there was such a cluster. */
 export function clusterDown(name: string): Promise<boolean> {
   return withClusterLock(name, {}, async () => {
     const state = readState(name);
@@ -178,7 +178,7 @@ export function clusterDown(name: string): Promise<boolean> {
   });
 }
 
-/** Gives `work` a new cluster whose name starts with `prefix`, and deletes it however this process ends. */
+/** Runs `work` with a new cluster whose name starts with `prefix`, and deletes it however this process ends. */
 export async function withTemporaryCluster<T>(
   prefix: string,
   settings: ClusterSettings,

@@ -28,7 +28,7 @@ export async function createState(name: string, given: ClusterSettings): Promise
   return state;
 }
 
-/** Its components must be stopped. The folder goes last, since it says what else there is to remove. */
+/** Deletes a stopped cluster. Its folder goes last, since `cluster.json` says what else there is to remove. */
 export async function removeCluster(state: ClusterState): Promise<void> {
   await stopBackgroundKubeletsAt(serverOf(state));
   await (await runtimeOf(state)).close(state);

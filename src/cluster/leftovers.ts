@@ -18,7 +18,7 @@ export async function removeLeftovers(onWarning?: Warn): Promise<void> {
       if (typeof processGroup === 'string') await endGroup(processGroup);
       await rm(record, { force: true });
     } catch (error) {
-      // Another process may have been quicker.
+      // Another process may have removed the record already.
       if (codeOf(error) !== 'ENOENT')
         onWarning?.(`cannot remove what a killed command left, which ${record} names: ${messageOf(error)}`);
     }

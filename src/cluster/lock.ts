@@ -60,7 +60,7 @@ export function withClusterLock<T>(
   return withLock(clusterFolder(name), action, { signal, onWait });
 }
 
-/** Each process writes its claim before it looks for others. So of two that try at once, at least one gives way. */
+/** Tries to take the lock. Each process writes its claim before it looks for others, so of two at once at least one gives way. */
 async function tryLock(path: string, claim: string): Promise<boolean> {
   await writeFile(claim, '');
   const rivals = (await readdir(dirname(path)))
@@ -71,7 +71,7 @@ async function tryLock(path: string, claim: string): Promise<boolean> {
   return false;
 }
 
-/** Removes the claim of a process that has ended. */
+/** Whether the process of this claim is alive. The claim of one that has ended is removed. */
 function isHeld(claim: string): boolean {
   const holder = findProcess(claim.split('.').at(-2) ?? '');
   const silentMs = Date.now() - (statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? 0);

@@ -10,7 +10,7 @@ import { plural } from '../message.js';
 import { settingsInEffect } from './settings.js';
 import { localClusterAt } from './state.js';
 
-/** Objects that wait for one of the extras. */
+/** Objects that wait for an addon that is not enabled. */
 export interface MissingAddon {
   /** What to give to `--with`. */
   with: Exclude<Addon, 'stages'>;
@@ -19,7 +19,7 @@ export interface MissingAddon {
   first: string;
 }
 
-/** It is only a hint, so what the cluster will not tell is left out. */
+/** Finds the objects that wait for an addon. This is only a hint, so kinds that cannot be listed are left out. */
 export async function findMissingAddons(client: Client): Promise<MissingAddon[]> {
   const cluster = localClusterAt(client.connection.target);
   const given = cluster && settingsInEffect(cluster).with;

@@ -12,7 +12,7 @@ import { type ClusterState, type ClusterSettings, clusterCommand, type PlaySetti
 
 type Configured = Pick<ClusterState, 'settings' | 'plays'>;
 
-/** To state one of these is no change. */
+/** The defaults of the switches. Stating a default is no change of settings. */
 const DEFAULT_SWITCHES = {
   disableKubeScheduler: false,
   disableKubeControllerManager: false,
@@ -40,7 +40,7 @@ export function mergeSettings(settings: ClusterSettings, asked: Partial<ClusterS
     ...{ ...settings, ...asStored({ lifecycle, stages, seed, admitAll, scheduler }) },
     with: words ? addonsFor(settings, [...(settings.with ?? []), ...words]) : settings.with,
     kwok: deepMerge(settings.kwok, kwok),
-    // Of the scheduler's file, what it holds is kept. The other two cannot change.
+    // The scheduler's config is stored by content, not by path. The runtime and securePort cannot change.
     kwokctl: omit(deepMerge(settings.kwokctl, omit(kwokctl, ['runtime', 'securePort'])), [
       'kubeSchedulerConfig',
     ]),

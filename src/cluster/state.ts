@@ -35,12 +35,12 @@ export interface ClusterState {
   /** Where the cluster's data is. */
   workdir: string;
   settings: ClusterSettings;
-  /** By the name of each play's fleet. `settingsInEffect` lays them over the cluster's own. */
+  /** The settings of plays, by the name of each play's fleet. `settingsInEffect` lays them over the cluster's own. */
   plays?: Record<string, PlaySettings>;
   ports: Partial<Record<Component | 'etcd-peer' | 'kubelet', number>>;
   processes: Partial<Record<Component, Daemon>>;
   kubectl?: string;
-  /** Whether its engine may hold anything of it. Until then, tidying up needs no engine. */
+  /** Whether the container engine may hold anything of this cluster. Until it does, removing the cluster needs no engine. */
   hasNetwork?: boolean;
 }
 
@@ -81,7 +81,7 @@ export function writeState(state: ClusterState): void {
   writeRecord(join(clusterFolder(state.name), 'cluster.json'), JSON.stringify(state, undefined, 2));
 }
 
-/** A cluster that cannot be read is no reason to fail a command on another. */
+/** As `readState`, but undefined for a damaged cluster, which is no reason to fail a command on another. */
 export function tryReadState(name: string): ClusterState | undefined {
   try {
     return readState(name);
@@ -98,7 +98,7 @@ export function clusterNames(): string[] {
     : [];
 }
 
-/** For a cluster that comes and goes beside the user's own, whose folder and ports these would be. */
+/** The options for a temporary cluster, without the folder and ports that belong to the user's own. */
 export function withoutPortsAndWorkdir(kwokctl: KwokctlOptions): KwokctlOptions {
   return filterEntries<unknown>(kwokctl, (key) => !/^workdir$|Port$/.test(key));
 }

@@ -5,7 +5,7 @@ interface Versions {
   kubeVersion?: string;
 }
 
-/** Up to 1.22 the scheduler also listens on all interfaces, on a port that asks for no credentials. */
+/** The oldest supported version. Up to 1.22 the scheduler also listens on all interfaces, on a port that needs no credentials. */
 const OLDEST_KUBERNETES = '1.23.0';
 
 export function checkKubeVersion(version: string | undefined): void {

@@ -2,7 +2,7 @@ import { InputError } from '../errors.js';
 import { message, option } from '../message.js';
 import { oneOf, type Parser } from '../yaml/scalars.js';
 
-/** More of a cluster, which is asked for with `--with`. Each costs writes, or changes what a script sees. */
+/** The addons that `--with` enables. They are off by default, since each costs writes or changes what a script sees. */
 export const ADDONS = ['events', 'logs', 'metrics', 'storage', 'load-balancer', 'stages'] as const;
 
 export type Addon = (typeof ADDONS)[number];
@@ -10,7 +10,7 @@ export type Addon = (typeof ADDONS)[number];
 /** Words add up from left to right, so `none,events` is events alone. */
 export type AddonWord = Addon | 'all' | 'none';
 
-/** Those that work on any cluster. The others need a way back from the API server, or would mislead a real cluster. */
+/** The addons that work on any cluster. The others need the API server to reach `run`, or would mislead a real cluster. */
 export const PORTABLE_ADDONS: readonly Addon[] = ['events', 'storage', 'stages'];
 
 export const addonWord: Parser<AddonWord> = oneOf([...ADDONS, 'all', 'none']);

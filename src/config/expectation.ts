@@ -19,7 +19,7 @@ export interface Expectation {
   text: string;
   path: string;
   usesBaseline: boolean;
-  /** It is left out for a result that lacks the figure, where any other is missed. */
+  /** Skip this expectation for a result that lacks the figure. Any other expectation is missed then. */
   isOptional?: boolean;
   holds: (found: number, baseline: number) => boolean;
 }

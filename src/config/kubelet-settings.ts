@@ -7,17 +7,17 @@ import { KWOK_API_VERSION } from './kwok/kwok.js';
 import type { KwokOptions } from './kwok/schema.js';
 import type { Lifecycle } from './lifecycle-schema.js';
 
-/** How the kubelet is played. It is all that `run` takes from flags, files, the library or a local cluster. */
+/** The kubelet's settings: all that `run` takes from flags, files, the library or a local cluster. */
 export interface KubeletSettings {
   kwok: KwokOptions;
   lifecycle?: Lifecycle;
   stages?: StageDocument[];
-  /** Of the random choices of Stages. */
+  /** The seed of the random choices of Stages. */
   seed?: number;
   /** Run every pod, even where its node has no room for it. */
   admitAll?: boolean;
   with?: AddonWord[];
-  /** What holds in place of the above for the pods of certain fleets, and for all pods on their nodes. */
+  /** Settings that replace the above for the pods of certain fleets, and for all pods on their nodes. */
   byFleet?: Record<string, PodSettings>;
 }
 
@@ -52,7 +52,7 @@ export function followsStages({ kwok, with: words }: KubeletSettings): boolean {
   return kwok.enableCRDs?.includes('Stage') === true || chooseAddons(words).includes('stages');
 }
 
-/** Whether `run` plays any Stages, of files or of the cluster. */
+/** Whether `run` runs any Stages, of files or of the cluster. */
 export function hasStages(config: KubeletSettings): boolean {
   return Boolean(config.stages?.length) || followsStages(config);
 }

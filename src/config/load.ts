@@ -136,7 +136,7 @@ async function mergeDocument(
         config.stages = await withStage(config.stages ?? [], document);
         return [];
       } catch (error) {
-        // Nobody gave us this file, so it must not stop a command.
+        // The user did not give us this file, so a mistake in it must not stop a command.
         if (isKwoksOwn && error instanceof InputError) return [`a Stage (${error.message})`];
         throw error;
       }
@@ -181,7 +181,7 @@ function explainKind(data: unknown): Message {
   return `unknown kind ${quote(kind)}.${didYouMean(kind, CONFIG_KINDS) || ` A config holds ${CONFIG_KINDS.join(', ')}`}`;
 }
 
-// Documents merge into one fleet, so two names in one file would silently lose the first.
+// Refuses two fleet names in one file. Documents merge into one fleet, so the first name would be lost in silence.
 function checkOneFleet(documents: SourceDocument[]): void {
   const nameIn = ({ data }: SourceDocument): unknown => fieldsOf(fieldsOf(data).metadata).name;
   const [first, ...others] = documents.filter(
@@ -194,7 +194,7 @@ function checkOneFleet(documents: SourceDocument[]): void {
     );
 }
 
-// These do not merge, so a second in one file would silently take the place of the first.
+// Refuses a second document of a kind that does not merge, since it would replace the first in silence.
 function checkOnlyOne(kind: string, documents: SourceDocument[]): void {
   const [, second] = documents.filter(({ data }) => fieldsOf(data).kind === kind);
   if (second)

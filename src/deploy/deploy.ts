@@ -21,7 +21,7 @@ export interface Deployment {
   name?: string;
   /** Absent for `run`. */
   fleet?: { spec: FleetSpec; built: BuiltFleet };
-  /** For `run`, the fleet that it may hold says whether the nodes have devices. */
+  /** The kubelet's settings. For `run`, their fleet says whether the nodes have devices. */
   config: KubeletSettings & { fleet?: FleetSpec };
   namespace: string;
   image: string;

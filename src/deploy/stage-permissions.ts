@@ -11,7 +11,7 @@ import { mergeRules, type PolicyRule, rule, ruleForKind } from './rule.js';
 
 const EVENT_RULE = rule('', 'events', ['create', 'patch']);
 
-/** What the Stages of the files need. For those that are yet to come to the cluster, only what is usual for pods and nodes. */
+/** The RBAC rules that the files' Stages need. Stages from the cluster get only what is usual for pods and nodes. */
 export function rulesForStages(config: KubeletSettings): PolicyRule[] {
   const forObjects = [
     rule(apiGroupOf(STAGES.apiVersion), STAGES.plural, ['list', 'watch']),
@@ -47,7 +47,7 @@ function rulesForStep(
   return applied ? [...toRead, ruleForKind(applied, verbs, apply.subresource)] : [];
 }
 
-/** Nothing, if the template works its kind out. */
+/** The kind that a template creates, or undefined if an expression decides that. */
 function targetIn(template: string): ResourceRef | undefined {
   const [apiVersion, kind] = ['apiVersion', 'kind'].map(
     (field) => new RegExp(`^${field}: *["']?([\\w./-]+)["']? *$`, 'm').exec(template)?.[1],

@@ -1,4 +1,4 @@
-// What can be told without a scheduler.
+// Bounds on the number of nodes that follow from requests alone, without a scheduler.
 import { selects } from '../api/placement.js';
 import { type Amounts, exceeds, sum } from '../api/requests.js';
 import { HOSTNAME_LABEL } from '../fleet/labels.js';
@@ -7,10 +7,10 @@ import { round } from '../stats/numbers.js';
 import type { TrialNode } from './supply.js';
 import type { AdmittedShape } from './trial-cluster.js';
 
-/** Sums of thousandths are not exact. */
+/** The allowance for rounding errors in sums of millicores. */
 const SLACK = 1 + 1e-9;
 
-/** False only if no scheduler could place them all. */
+/** Whether the pods could fit on these nodes. False means that no scheduler could place them all. */
 export function mayFit(shapes: AdmittedShape[], hosts: TrialNode[]): boolean {
   const haveRoom = (some: AdmittedShape[], theirs: TrialNode[]): boolean =>
     lacking(totalOf(some), sum(theirs.map(({ room }) => room))).length === 0;
@@ -31,7 +31,7 @@ export function mayFit(shapes: AdmittedShape[], hosts: TrialNode[]): boolean {
   );
 }
 
-/** The least whole number up to `most` for which it holds, given that it then holds for all above. */
+/** The least whole number up to `most` for which `holds` is true, given that it is then true for all larger ones. */
 export function leastWhere(holds: (count: number) => boolean, most: number): number | undefined {
   let [low, high] = [0, 1];
   while (!holds(high)) {
@@ -88,7 +88,7 @@ function totalOf(shapes: AdmittedShape[]): Amounts {
   );
 }
 
-/** `gpu` only sums those that have names of their own. */
+/** The resources that `room` lacks. `gpu` is skipped, since it only sums resources that are listed by their own names. */
 function lacking(wanted: Amounts, room: Amounts): string[] {
   return Object.entries(wanted).flatMap(([name, amount]) =>
     name !== 'gpu' && amount > 0 && exceeds(amount, room[name] ?? 0) ? name : [],

@@ -31,7 +31,7 @@ export interface PodShape {
   owner: string;
   namespace: string;
   spec: Wire<V1PodSpec>;
-  /** A DaemonSet has one entry. */
+  /** The pods of this shape. A DaemonSet has one entry. */
   pods: { labels: TextMap; zone?: string }[];
   isDaemon: boolean;
   /** Whether their controller is of a kind whose pods the scheduler spreads by default. */
@@ -48,9 +48,9 @@ export interface PodDemand {
 }
 
 export interface DemandOptions {
-  /** The names that will be answered to. */
+  /** The scheduler names that the trial cluster has profiles for. */
   schedulers: string[];
-  /** Those of the nodes. */
+  /** The zones of the nodes. */
   zones: string[];
   onWarning: Warn;
 }

@@ -13,7 +13,7 @@ import { withTrialCluster, schedulerNamesOf } from './temporary-cluster.js';
 import { type AdmittedShape, TrialCluster } from './trial-cluster.js';
 import type { SizingProblem } from './trial-runner.js';
 
-/** A fleet on one type of machine. All have the same pods. */
+/** The fleet on one type of machine. All candidates have the same pods. */
 interface Candidate {
   preset: string | null;
   spec: FleetSpec;
@@ -26,7 +26,7 @@ export interface FindFitOptions {
   specWith: (overrides: Pick<Overrides, 'preset' | 'count'>) => Promise<FleetSpec>;
   /** The pods must also fit with any one zone gone. */
   survive?: 'zone';
-  /** For the cluster on which the trials are held. */
+  /** The settings of the cluster on which the trials are held. */
   settings: ClusterSettings & { fleet?: FleetSpec };
   signal?: AbortSignal;
   onWarning?: Warn;

@@ -7,7 +7,7 @@ import type { TrialPod, AdmittedShape } from './trial-cluster.js';
 
 export type OrderName = 'hardest-first' | 'hardest-last' | 'one-of-each-last';
 
-/** Each takes pods that are sorted hardest first. Pods of a higher priority come earlier in all, since they would preempt. */
+/** The orders, each made from pods that are sorted hardest first. Higher priorities always come earlier, since they would preempt. */
 export const ORDERS: Record<OrderName, (pods: TrialPod[]) => TrialPod[]> = {
   'hardest-first': (pods) => pods,
   // Easy pods take the nodes that hard ones need.
@@ -48,7 +48,7 @@ export function unluckyOrders(pods: TrialPod[]): OrderName[] {
   });
 }
 
-/** By priority. Then those with the fewest nodes to choose from, and then the largest. */
+/** Sorts pods by priority, then by how few nodes they can choose from, and then by size. */
 export function hardestFirst(shapes: AdmittedShape[], samples: TrialNode[]): TrialPod[] {
   const choices = new Map(
     [...groupBy(shapes, ({ nodeConstraints }) => nodeConstraints)].map(([nodeConstraints, [shape]]) => [

@@ -8,7 +8,7 @@ export interface Fit {
 
 export interface FitResult {
   preset: string | null;
-  /** The scheduler placed every pod on so many nodes in every order that was tried, and not on one fewer. Null, if no number would do. */
+  /** The scheduler placed every pod on so many nodes in every order that was tried, and not on one fewer. Null if no number would do. */
   nodes: number | null;
   /** The same for the luckiest order alone, in which the hardest pods come first. */
   nodesAtBest: number | null;

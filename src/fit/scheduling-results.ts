@@ -3,10 +3,10 @@ import type { Fold, Transition } from '../observe/transition.js';
 /** What the scheduler has made of the pods that are waited for. */
 export class SchedulingResults implements Fold {
   readonly awaited = new Set<string>();
-  /** Its message for each pod that it has refused, and not bound since. */
+  /** The scheduler's message for each pod that it has refused, and not bound since. */
   readonly refusals = new Map<string, string>();
 
-  /** The node of each pod that it has bound. */
+  /** The node of each pod that the scheduler has bound. */
   readonly bindings = new Map<string, string>();
 
   add(transition: Transition): void {
@@ -20,12 +20,12 @@ export class SchedulingResults implements Fold {
   }
 }
 
-/** Any other message is of an error, which says nothing of the pod. */
+/** Whether the scheduler found no node. Any other message reports an error, which says nothing of the pod. */
 export function isUnschedulableMessage(message: string): boolean {
   return /^(0\/\d+ nodes are available|no nodes available)/.test(message);
 }
 
-/** Nodes that were never meant for the pod set no limit. */
+/** Causes that name nodes which were never meant for the pod, and so set no limit. */
 const IRRELEVANT_CAUSES = /untolerated taint|node affinity\/selector/;
 
 /** The causes in messages such as `0/9 nodes are available: 3 Insufficient cpu, 6 Too many pods`, the commonest first. */

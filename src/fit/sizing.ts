@@ -54,9 +54,9 @@ export async function findSize(cluster: TrialCluster, problem: SizingProblem): P
 }
 
 interface Search {
-  /** Null, if no number would do. */
+  /** Null if no number would do. */
   nodes: number | null;
-  /** How the largest number that did not do fared. */
+  /** The result on the largest number of nodes that was not enough. */
   miss: SizeResult;
 }
 
@@ -120,11 +120,11 @@ function inCase(lostZone: string | undefined, reason: string): string {
 export interface Attempt {
   nodes: number;
   unplaced: number;
-  /** How many nodes those would fill. */
+  /** How many nodes the unplaced pods would fill. */
   shortfall: number;
 }
 
-/** The number of nodes to try next. Nothing, when one that fits is next to one that does not. */
+/** The number of nodes to try next. Undefined when one that fits is next to one that does not. */
 export function nextCount(attempts: Attempt[]): number | undefined {
   const misses = attempts.filter(({ unplaced }) => unplaced > 0);
   const fewest = Math.min(...attempts.filter(({ unplaced }) => unplaced === 0).map(({ nodes }) => nodes));
@@ -134,7 +134,7 @@ export function nextCount(attempts: Attempt[]): number | undefined {
   if (fewest - miss.nodes === 1) return undefined;
 
   const gained = earlier ? (earlier.unplaced - miss.unplaced) / (miss.nodes - earlier.nodes) : 0;
-  // Pods that shun others need more nodes than they fill, which shows from one miss to the next.
+  // Pods with anti-affinity need more nodes than they fill, which shows from one miss to the next.
   const step = Math.max(1, Math.ceil(gained > 0 ? miss.unplaced / gained : miss.shortfall));
   if (fewest === Infinity)
     return miss.nodes + Math.min(Math.max(step, 2 ** (misses.length - 1)), miss.nodes + 1);

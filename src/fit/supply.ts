@@ -15,12 +15,12 @@ export interface TrialNode {
   zone?: string;
   allocatable: Amounts;
   daemons: AdmittedShape[];
-  /** What those leave. */
+  /** What the DaemonSets leave of the allocatable resources. */
   room: Amounts;
   takes: (shape: AdmittedShape) => boolean;
 }
 
-/** How far on a group's labels are searched for new values. */
+/** How many further nodes of a group are searched for new label values. */
 const LOOKAHEAD = 100;
 
 /** The nodes of a fleet at any size. */
@@ -49,7 +49,7 @@ export class NodeSupply {
     return this.#hosts(({ group }) => [0, counts[group.name] ?? 0]);
   }
 
-  /** One of each sort that further nodes would be: of each group, zone, and rack or the like. */
+  /** One of each type of node that a larger fleet would add: for each group, zone, and rack or the like. */
   nextNodesAt(total: number): TrialNode[] {
     const counts = this.groupsAt(total);
     const further = this.#hosts(({ group, zones }) => {
@@ -61,7 +61,7 @@ export class NodeSupply {
     return [...groupBy(further, shapeOf).values()].map(([first]) => first);
   }
 
-  /** Every sort of node that there is: those of the config, and of each group one in each zone. */
+  /** Every type of node: those of the config, and for each group at least one in each zone. */
   get samples(): TrialNode[] {
     return this.#hosts(({ group, zones }) => [0, Math.max(group.count, zones)]);
   }

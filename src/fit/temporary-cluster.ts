@@ -11,7 +11,7 @@ import { observe } from '../observe/observe.js';
 import { SchedulingResults } from './scheduling-results.js';
 import { TrialCluster } from './trial-cluster.js';
 
-/** Gives `work` a new local cluster of just an API server and a scheduler, and then deletes it. */
+/** Runs `work` with a new local cluster of just an API server and a scheduler, and then deletes it. */
 export function withTrialCluster<T>(
   { kwokctl, componentsPatches, scheduler }: ClusterSettings,
   options: FetchOptions,
@@ -45,7 +45,7 @@ export function schedulerNamesOf(scheduler: ClusterSettings['scheduler']): strin
   );
 }
 
-/** To evict one pod for another places no more of them. */
+/** The scheduler config with preemption off, since evicting one pod for another places no more of them. */
 function withoutPreemption(given: ClusterSettings['scheduler']): SchedulerConfig {
   const profiles = profilesOf(given).map((profile) => ({
     ...profile,

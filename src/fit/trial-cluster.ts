@@ -26,18 +26,18 @@ import type { PodDemand, PodShape } from './demand.js';
 import type { SchedulingResults } from './scheduling-results.js';
 import type { TrialNode } from './supply.js';
 
-/** A sort of pod, with what the API server makes of it. */
+/** A pod shape, with the spec that the API server admits for it. */
 export interface AdmittedShape extends PodShape {
   id: string;
   admitted: Wire<V1PodSpec>;
   requests: Amounts;
-  /** The same for sorts that may run on the same nodes. */
+  /** A key that is the same for shapes whose selector, affinity and tolerations allow the same nodes. */
   nodeConstraints: string;
 }
 
 /** One pod to place. */
 export interface TrialPod {
-  /** Tells it from all others, in every trial. */
+  /** Identifies the pod in every trial. */
   id: number;
   shape: AdmittedShape;
   labels: TextMap;
@@ -70,7 +70,7 @@ export class TrialCluster {
   readonly #results: SchedulingResults;
   readonly #until: Until;
   readonly #namespaces = new Set<string>();
-  /** No name is used twice, so no verdict can be taken for a later pod's. */
+  /** Numbers the pods. No name is used twice, so no scheduling result can be taken for a later pod's. */
   #serial = 0;
 
   constructor(cluster: ClusterState, client: Client, results: SchedulingResults, until: Until) {
@@ -80,7 +80,7 @@ export class TrialCluster {
     this.#until = until;
   }
 
-  /** Has the API server complete each sort of pod: with default requests, its overhead and its priority. */
+  /** Has the API server complete each pod shape with default requests, its overhead and its priority. */
   async admit({ context, shapes }: PodDemand): Promise<AdmittedShape[]> {
     for (const [resource, object] of context) {
       const { name, labels, namespace = 'default' } = object.metadata;
@@ -141,7 +141,7 @@ export class TrialCluster {
     await startComponents(this.#cluster, ['kube-scheduler'], { signal: this.#client.signal });
   }
 
-  /** Offers the pods in order, and waits for a verdict on each. Those that are refused are taken away again. */
+  /** Creates the pods in order, and waits until each is bound or refused. Those that are refused are deleted again. */
   async schedule(pods: TrialPod[]): Promise<TrialResult> {
     const { awaited, refusals, bindings } = this.#results;
     const submissions = pods.map((pod) => ({ pod, object: this.#podOf(pod.shape, pod) }));
@@ -219,7 +219,7 @@ export class TrialCluster {
   }
 }
 
-/** The scheduler spreads the pods of one owner, which it looks up by name. Nothing acts on it here. */
+/** The ReplicaSet of a shape, which the scheduler looks up to spread its pods by default. No controller acts on it here. */
 function ownerOf({ namespace, id }: PodShape & { id: string }): KubeObject {
   const labels = { [OWNER_LABEL]: id };
   return {
@@ -235,7 +235,7 @@ function ownerOf({ namespace, id }: PodShape & { id: string }): KubeObject {
 const AT_ONCE = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds: 0 };
 const SLICE = 5000;
 
-/** After a failure nothing more is begun. */
+/** Does the work for each item, a few at a time. After a failure, no more is begun. */
 async function inParallel<T>(items: T[], work: (item: T) => Promise<unknown>): Promise<void> {
   const limit = pLimit(CONCURRENCY);
   await limit.map(items, work).finally(() => limit.clearQueue());

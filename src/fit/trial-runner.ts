@@ -5,10 +5,10 @@ import type { AdmittedShape, TrialPod, TrialCluster, UnschedulablePod } from './
 import { runOutageTrial, runTrial, needsPartnerOnNode, refusedOnEmptyNodes } from './trial.js';
 
 export interface SizingProblem {
-  /** DaemonSets too. */
+  /** The pod shapes, including those of DaemonSets. */
   shapes: AdmittedShape[];
   supply: NodeSupply;
-  /** Each must be done without in turn. `undefined` stands for none. */
+  /** The zones whose loss the pods must survive, one at a time. `undefined` stands for no loss. */
   zones: (string | undefined)[];
   onTrial?: (trial: FitResult['trials'][number]) => void;
 }
@@ -65,7 +65,7 @@ export class TrialRunner {
     return { refused: [] };
   }
 
-  /** For as long as it is not known that any number will do. A pod is given up only once it has had the first choice. */
+  /** As `tryOrders`, while no number of nodes is known to be enough. A pod is unplaceable only if it fails even when scheduled first. */
   async tryOrGiveUp(nodes: number, orders: OrderName[]): Promise<SizeResult> {
     const outcome = await this.tryOrders(nodes, orders);
     const { refused, lostZone, order } = outcome;
@@ -87,7 +87,7 @@ export class TrialRunner {
   }
 }
 
-/** The zone with the most cpu is the likeliest to be missed, and a miss saves the other trials. */
+/** Sorts zones by their CPU. The loss of the largest is the likeliest to fail, which saves the other trials. */
 function worstFirst(zones: (string | undefined)[], hosts: TrialNode[]): (string | undefined)[] {
   const cpuIn = (zone: string | undefined): number =>
     hosts.reduce((sum, host) => sum + (host.zone === zone ? host.allocatable.cpu : 0), 0);

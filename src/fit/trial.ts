@@ -23,7 +23,7 @@ export async function runTrial(
   return place(cluster, pods);
 }
 
-/** Takes one zone of a filled cluster down, and offers its pods again in the order that `arrange` gives. Gives those that found no place. */
+/** Takes one zone of a filled cluster down, and offers its pods again in the order that `arrange` gives. Returns those that found no place. */
 export async function runOutageTrial(
   cluster: TrialCluster,
   { hosts, placed, zone }: { hosts: TrialNode[]; placed: BoundPod[]; zone: string },
@@ -45,7 +45,7 @@ export async function runOutageTrial(
 
 async function place(cluster: TrialCluster, pods: TrialPod[]): Promise<TrialResult> {
   const [placed, lost]: [BoundPod[], UnschedulablePod[]] = [[], []];
-  // A verdict is final once no pod has been bound since, or where no other pod could help.
+  // A refusal is final once no pod has been bound since, or where no other pod could help.
   for (let waiting = pods; ;) {
     const { placed: bound, refused } = await cluster.schedule(waiting);
     for (const boundPod of bound) placed.push(boundPod);
@@ -62,7 +62,7 @@ async function place(cluster: TrialCluster, pods: TrialPod[]): Promise<TrialResu
   }
 }
 
-/** After a trial: its refused pods with their reasons now, if not one fits even on these empty nodes. */
+/** Tries a trial's refused pods on these empty nodes too. Returns them with the new reasons if not one of them fits. */
 export async function refusedOnEmptyNodes(
   cluster: TrialCluster,
   refused: UnschedulablePod[],
@@ -79,7 +79,7 @@ export async function refusedOnEmptyNodes(
     : refused.map((pod) => ({ ...pod, reason: reasons.get(shapeOf(pod)) ?? '' }));
 }
 
-/** An empty node is of no use to such a pod, and yet more nodes may be: they leave more room beside its partner. */
+/** Whether a pod must share a node with another. An empty node is of no use to it, but more nodes leave more room beside its partner. */
 export function needsPartnerOnNode({ admitted }: AdmittedShape): boolean {
   const terms = admitted.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   return terms.some(({ topologyKey }) => topologyKey === HOSTNAME_LABEL);

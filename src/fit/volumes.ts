@@ -17,7 +17,7 @@ const DISK_SOURCES = [
   'gcePersistentDisk',
 ];
 
-/** Gives the function that counts the disks which each of an object's `pods` attaches. `objects` holds the fleet's claims. */
+/** Returns a function that counts the disks which each of an object's `pods` attaches. `objects` holds the fleet's claims. */
 export function diskCounterFor(
   objects: KubeObject[],
 ): (object: KubeObject, podSpec: Fields, pods: number) => number {

@@ -18,11 +18,11 @@ export interface WorkloadPods {
   template: Fields;
   /** A DaemonSet counts as one. */
   count: number;
-  /** Those of the template, and those that the controller adds to the pod of this index. */
+  /** The labels of the template, and those that the controller adds to the pod of this index. */
   labelsAt: (index: number) => TextMap;
 }
 
-/** Nothing, if it is of no kind whose pods are known. `minReplicas` is that of its autoscaler. */
+/** The pods that an object would make, or undefined for an unknown kind. `minReplicas` is that of its autoscaler. */
 export function podsOf(object: KubeObject, minReplicas = 0): WorkloadPods | undefined {
   if (isOf(object, [PODS]))
     return { template: object, count: 1, labelsAt: () => object.metadata.labels ?? {} };

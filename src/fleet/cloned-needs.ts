@@ -19,7 +19,7 @@ const needsSchema = z.object({
 
 export type ClonedNeeds = z.output<typeof needsSchema>;
 
-/** The annotations for a pod or its template. None, if it needs nothing. */
+/** The annotations for a pod or its template. Empty if it needs nothing. */
 export function recordNeeds(needs: ClonedNeeds): TextMap {
   const stated = filterEntries<unknown>(withoutEmpty(needs), (_, value) => Boolean(value));
   return Object.keys(stated).length > 0

@@ -14,7 +14,7 @@ import type { Draft } from './ownership.js';
 export interface Group {
   name: string;
   count: number;
-  /** Whether a user's template or expression could be right for some objects and wrong for others. */
+  /** Whether the objects must be checked one by one, since a user's template or expression could be wrong for only some. */
   varies: boolean;
   /** Where the objects come from, for messages. */
   origin: string;

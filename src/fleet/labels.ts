@@ -9,14 +9,14 @@ export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const PRODUCT = 'fake-nodes';
 export const FLEET_LABEL = 'fake-nodes/fleet';
 export const GROUP_LABEL = 'fake-nodes/group';
-/** On a prerequisite that `create` made. It is not the fleet label, so that a plain `delete` passes it by. */
+/** The label of a prerequisite that `create` made. It is not the fleet label, so that a plain `delete` leaves the object. */
 export const PREREQUISITE_LABEL = 'fake-nodes/prerequisite-of';
 export const HASH_ANNOTATION = 'fake-nodes/hash';
 export const OWNED_ANNOTATION = 'fake-nodes/owned';
 export const LEASE_ANNOTATION = 'fake-nodes/lease-duration-seconds';
 /** On a node that `fail` took down: `forever`, or the time at which it recovers. */
 export const FAILED_ANNOTATION = 'fake-nodes/failed';
-/** Beside that: how the failure shows, and when. */
+/** On a failed node: the failure's mode, and when it is detected. */
 export const FAILURE_ANNOTATION = 'fake-nodes/failure';
 /** On an object that the `apply` of a Stage made: its kind, a colon, and the fleet if there is one. */
 export const STAGE_ANNOTATION = 'fake-nodes/made-by-stage';
@@ -33,15 +33,15 @@ export const PROVISIONER = 'volumes.fake-nodes';
 export const KWOK_KEY = 'kwok.x-k8s.io/node';
 export const FAKE_TAINT: Taint = Object.freeze({ key: KWOK_KEY, value: 'fake', effect: 'NoSchedule' });
 
-/** The local cluster has no use for these. */
+/** Labels that protect a shared cluster, and that nodes of the local cluster do without. */
 export const SHARED_ONLY_LABELS: TextMap = {
-  // Without it, the death of fake nodes would slow or stop evictions on real ones.
+  // Without this label, the failure of fake nodes would slow or stop evictions on real ones.
   'node.kubernetes.io/exclude-disruption': 'true',
-  // Without it, Azure's cloud controller would delete a failed node, for which it finds no machine.
+  // Without this label, Azure's cloud controller would delete a failed node, for which it finds no machine.
   'kubernetes.azure.com/managed': 'false',
 };
 
-/** These protect a shared cluster from fake nodes. */
+/** The labels that protect a shared cluster from fake nodes. */
 export const EXCLUSION_LABELS: TextMap = {
   'node.kubernetes.io/exclude-from-external-load-balancers': 'true',
   ...SHARED_ONLY_LABELS,
@@ -103,7 +103,7 @@ export function fleetSelector(fleet?: string): string {
 
 /**
  * The fleet that a command means when it names none: the only one that has nodes, or else the one of the default name.
- * Nothing, if there is no fake node yet.
+ * Undefined if there is no fake node yet.
  */
 export function defaultFleet(nodes: Metadata[]): string | undefined {
   const fleets = [...new Set(nodes.flatMap((node) => fleetOf(node) ?? []))].sort();

@@ -25,7 +25,7 @@ export function describeOverfill(fleet: FleetSpec, groups: Group[]): Message | u
 
   for (const { name, count, template } of fleet.nodes) {
     const own = spreads.filter(({ offsets }) => offsets.has(name));
-    // Where all are alike, no node of a group gets more than its first.
+    // If all nodes and all pods are alike, no node of a group gets more than its first.
     const areAlike = template === undefined && own.every(({ spec }) => spec.template === undefined);
     const tried = Math.min(count, areAlike ? 1 : Infinity, Math.max(0, ...own.map(({ spec }) => spec.count)));
     for (let index = 0; index < tried; index++) {

@@ -89,16 +89,16 @@ function withPodSpecs(value: unknown, change: (spec: Fields) => Fields): unknown
   );
 }
 
-/** What lets `apply` judge an object from a metadata-only list. */
+/** What lets `apply` compare an object with the config from a metadata-only list. */
 export interface Digest {
-  /** Of all but the name, labels and annotations, which such a list shows anyway. */
+  /** A hash of all but the name, labels and annotations, which such a list shows anyway. */
   hash: string;
   owned: string;
   /** The size of what was hashed. */
   bytes: number;
 }
 
-/** Neighbours in a group mostly differ in name alone, and comparing them is far cheaper than hashing. */
+/** The last digest. Neighbours in a group mostly differ in name alone, and comparing them is far cheaper than hashing. */
 let last: { inputs: unknown; digest: Digest } | undefined;
 
 export function digestOf(object: KubeObject): Digest {
@@ -117,7 +117,7 @@ export function digestOf(object: KubeObject): Digest {
   return last.digest;
 }
 
-/** Unlike `isDeepStrictEqual`, it minds the order of keys, as the hash does. */
+/** Deep equality that also compares the order of keys, as the hash does. */
 function isSame(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;

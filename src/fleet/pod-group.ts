@@ -50,7 +50,7 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
   };
 }
 
-/** A Node may have a resource of any name, but the API server refuses a Pod that asks for such a one. */
+/** Refuses a resource name that the API server would refuse in a Pod, although a Node may have it. */
 function checkResourceNames(spec: PodGroupSpec): void {
   for (const field of ['requests', 'limits'] as const) {
     const problem = Object.keys(spec[field] ?? {})
@@ -103,7 +103,7 @@ function spreadOver(
   };
 }
 
-/** Terms are alternatives, so each of the template's own gains the requirement. */
+/** A node affinity for these groups. Terms are alternatives, so each of the template's own gains the requirement. */
 function requireGroups(affinity: Fields, groups: string[]): Fields {
   const field = 'requiredDuringSchedulingIgnoredDuringExecution';
   const terms = itemsOf(fieldsOf(fieldsOf(affinity.nodeAffinity)[field]).nodeSelectorTerms);

@@ -10,7 +10,7 @@ export function isPrerequisite({ apiVersion, kind, metadata }: KubeObject): bool
 const BUILT_IN = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
 const ORDER = ['DeviceClass', 'CustomResourceDefinition', 'Namespace', 'ServiceAccount'];
 
-/** Those that templates gave, and those that the namespaces in use imply, in the order in which to create them. */
+/** The prerequisites that templates give and that the namespaces in use imply, in the order in which to create them. */
 export function listPrerequisites(
   given: KubeObject[],
   namespaces: Iterable<string>,

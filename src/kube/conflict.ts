@@ -46,7 +46,7 @@ export async function readAfterFailure(
   name: Metadata,
 ): Promise<Live | undefined> {
   if (failure.fatal) throw failure;
-  // Once the work is stopping, its signal would deny this look a second try, and leave the counts in doubt.
+  // An aborted signal would forbid retries of this read, and leave the counts in doubt.
   const signal = client.signal?.aborted ? AbortSignal.timeout(2000) : client.signal;
   try {
     return await get({ ...client, signal }, resource, name);

@@ -14,7 +14,7 @@ interface Group {
   versions: { groupVersion: string }[];
 }
 
-/** The kinds of one API version. None, if the server does not have it. */
+/** The kinds of one API version. Empty if the server does not have it. */
 export async function discoverVersion(client: Client, apiVersion: string): Promise<ServedResource[]> {
   const found = await unless(
     [404],
@@ -35,7 +35,7 @@ export async function discoverAll(
     ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion)),
   ];
   const unavailable: string[] = [];
-  // More at once would only open more connections, whose handshakes cost more than the requests.
+  // More than 8 requests at once would only open more connections, whose handshakes cost more than the requests.
   const lists = await pLimit(8).map(versions, async (version) => {
     const ask = (asker: Client): Promise<ServedResource[]> => discoverVersion(asker, version);
     const served = await (apiGroupOf(version).includes('.') ? unlessBroken(client, ask) : ask(client));
@@ -78,7 +78,7 @@ export function isBuiltIn(apiVersion: string): boolean {
 const EXTENSION_TIMEOUT_MS = 5000;
 
 /**
- * The answer about an API version that the work may not need, or nothing if that part of the server is broken.
+ * The answer about an API version that the work may not need, or undefined if that part of the server is broken.
  * An extension whose server or webhook is down fails for good. On a fake cluster that is common, and not worth a minute.
  */
 export async function unlessBroken<T>(
@@ -86,13 +86,13 @@ export async function unlessBroken<T>(
   ask: (client: Client) => Promise<T>,
 ): Promise<T | undefined> {
   try {
-    // Its refusals say nothing of the server's load, so they bypass any throttle.
+    // An extension's refusals say nothing of the API server's load, so they bypass the throttle.
     return await withDeadline(EXTENSION_TIMEOUT_MS, client.signal, (signal) =>
       ask({ ...client, signal, around: undefined }),
     );
   } catch (error) {
     if (!(error instanceof ApiError) || error.fatal || client.signal?.aborted) throw error;
-    // A kind whose cache cannot fill answers 429 too, but says so. Any other is a server at work.
+    // A kind whose cache cannot fill answers 429 with "initializing". Any other 429 is throttling, and worth a retry.
     return error.status === 429 && !error.message.includes('initializing') ? ask(client) : undefined;
   }
 }
@@ -102,7 +102,7 @@ export async function serverVersion(client: Client): Promise<string> {
     .gitVersion;
 }
 
-/** Whether an API version only reports figures. Its server is the one most often down, and holds no object of anyone's. */
+/** Whether an API version only serves metrics. Its server is often down, and it stores no objects. */
 export function storesNothing(apiVersion: string): boolean {
   return apiGroupOf(apiVersion).endsWith('metrics.k8s.io');
 }

@@ -8,9 +8,9 @@ export interface Query {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
-  /** Many times faster, where the rest is not needed. */
+  /** Ask for metadata alone, which is many times faster. */
   metadataOnly?: boolean;
-  /** From the server's cache, which spares it much work. That may lag a moment. */
+  /** Read from the API server's watch cache, which spares it much work but may lag a moment. */
   fromCache?: boolean;
 }
 
@@ -18,7 +18,7 @@ export interface HasMetadata {
   metadata: LiveMetadata;
 }
 
-/** Its parameter's own type says what the server sends for that resource. */
+/** Takes what is needed of a listed object, or undefined to drop it. The caller states the object's type. */
 export type Picker<Picked> = (object: never) => Picked | undefined;
 
 interface Page<T> {
@@ -28,7 +28,7 @@ interface Page<T> {
 
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
-/** The usual way to say so, version 0, turns paging off. */
+/** Asks for a list from the watch cache. The usual way, resourceVersion 0, would turn paging off. */
 const ANY_VERSION = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 
 /** Lists in pages, and keeps only what `pick` takes from each object, so that memory follows the need. */
@@ -58,7 +58,7 @@ export async function listWithVersion<Picked>(
     } catch (error) {
       // The continue token expired. Only a list from the start is one consistent view.
       if (!hasStatus(error, 410) || token === undefined || ++restarts > 5) throw error;
-      // The cache of a kind that is quiet would give the same old version again.
+      // The watch cache of a kind that rarely changes would return the same expired version again.
       [items, token, query] = [[], undefined, { ...query, fromCache: false }];
       continue;
     }
@@ -116,12 +116,11 @@ export function queryPath(
   return `${collectionPath(resource, namespace)}?${new URLSearchParams(parameters as [string, string][]).toString()}`;
 }
 
-/** A `Picker` for whole objects. */
 export function withoutManagedFields<T extends HasMetadata>(object: T): T {
   return { ...object, metadata: slimMetadata(object.metadata) };
 }
 
-/** Without managedFields, which outweighs all the rest. */
+/** The metadata without managedFields, which is larger than all the rest. */
 export function slimMetadata(metadata: LiveMetadata): LiveMetadata {
   const { managedFields: _, ...rest } = metadata as LiveMetadata & { managedFields?: unknown };
   return rest;

@@ -12,7 +12,7 @@ type Name = Pick<Metadata, 'name' | 'namespace'>;
 /** A misspelt field is an error, not something that the server drops in silence. */
 const STRICT = '?fieldValidation=Strict';
 
-/** The object, or nothing if there is none. */
+/** The object, or undefined if there is none. */
 export function get<T = Live>(client: Client, resource: Resource, name: Name): Promise<T | undefined> {
   return unless([404], fetchJson<T>(client, { method: 'GET', path: objectPath(resource, name) }));
 }
@@ -54,7 +54,7 @@ export type Patch = (
   | { type: 'merge' | 'strategic' | 'apply'; body: Changes }
   | { type: 'json'; body: { op: string; path: string; value?: unknown }[] }
 ) & {
-  /** For what a user wrote. Our own patches may hold fields that an older server does not know, and should drop. */
+  /** Refuse unknown fields, for patches that a user wrote. Ours may hold fields that an older server should drop. */
   isStrict?: boolean;
   /** The reply is to be the changed object, as JSON. */
   wantsObject?: boolean;
@@ -122,12 +122,12 @@ export function remove(
   });
 }
 
-/** Asks that the pod be deleted, and says whether its disruption budget allows that now. */
+/** Asks that the pod be deleted, and returns whether its disruption budget allows that now. */
 export async function evict(
   client: Client,
   { name, namespace, uid }: Name & { uid: string },
 ): Promise<boolean> {
-  // The status is that of throttling, but here it is the caller who knows when to ask again.
+  // A budget's refusal is a 429, like throttling, but here the caller decides when to ask again.
   const isFinal = (error: unknown): boolean =>
     hasStatus(error, 429) && error.message.includes('disruption budget');
   const body = {
@@ -148,10 +148,7 @@ export async function evict(
   }
 }
 
-/**
- * For a reply that is read only if it is a refusal. Writing JSON takes the server many times as long. An extension's
- * server may do the write, and only then find that it cannot answer in protobuf.
- */
+/** The Accept header for a reply that is read only on failure. Protobuf costs the server far less, but extensions may lack it. */
 function cheapestReply({ apiVersion }: Resource): string | undefined {
   return isBuiltIn(apiVersion) ? `${PROTOBUF},application/json` : undefined;
 }

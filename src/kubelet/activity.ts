@@ -5,7 +5,7 @@ const REPEAT_MS = 60_000;
 
 export type StageCounts = Record<'played' | 'failed' | 'slowed', number>;
 
-/** What the simulator has done, and its warnings, of which each sort is given once a minute at most. */
+/** Counts what the kubelet has done, and gives its warnings, each topic once a minute at most. */
 export class Activity {
   readonly writes = {
     lease: 0,
@@ -29,14 +29,14 @@ export class Activity {
     this.#onWarning = onWarning;
   }
 
-  /** For what is said only once. */
+  /** Gives a warning at once, for something that cannot repeat. */
   tell(message: Message): void {
     this.#onWarning?.(message);
   }
 
   /** The message is worded at the next `flush`, so that a count in it covers the whole burst. */
-  warn(sort: string, message: () => Message | undefined): void {
-    this.#pending.set(sort, message);
+  warn(topic: string, message: () => Message | undefined): void {
+    this.#pending.set(topic, message);
   }
 
   fail(what: string, error: unknown): void {
@@ -45,12 +45,12 @@ export class Activity {
   }
 
   flush(now: number): void {
-    for (const [sort, word] of this.#pending) {
-      if (now - (this.#lastSaid.get(sort) ?? -Infinity) < REPEAT_MS) continue;
-      this.#pending.delete(sort);
+    for (const [topic, word] of this.#pending) {
+      if (now - (this.#lastSaid.get(topic) ?? -Infinity) < REPEAT_MS) continue;
+      this.#pending.delete(topic);
       const message = word();
       if (message === undefined) continue;
-      this.#lastSaid.set(sort, now);
+      this.#lastSaid.set(topic, now);
       this.#onWarning?.(message);
     }
   }

@@ -21,7 +21,7 @@ export interface NodeContext {
   clock: Clock;
   /** Runs work beside the others. It must end when the client's signal fires, and its failure ends the kubelet. */
   start: Tasks['start'];
-  /** Every queue that is at work. */
+  /** Every work queue, for the metric of their length. */
   queues: Set<{ size: number }>;
   scope: KubeletScope;
   activity: Activity;

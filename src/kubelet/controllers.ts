@@ -51,7 +51,7 @@ export interface KubeletRunOptions {
   /** End when the last node is gone. */
   untilDeleted?: boolean;
   signal?: AbortSignal;
-  /** `fleet` is the one that it acts for, if that is one, and known by then. */
+  /** Called once the controllers run. `fleet` is the fleet that they act for, if there is just one. */
   onStarted?: (stats: KubeletStats, fleet: string | undefined) => void;
   onWarning?: Warn;
 }
@@ -73,7 +73,7 @@ export async function startControllers(
   const isAdmin = isLocal && options.kubeconfig === kubeconfigOf(cluster) && !target.user.as;
   const reachable = isLocal ? [...PORTABLE_ADDONS, 'load-balancer' as const] : PORTABLE_ADDONS;
   const addons = chooseAddons(config.with, isAdmin && kubeletPort ? ADDONS : reachable);
-  // What these left behind stays in a cluster that was stopped or saved, or has had them taken away.
+  // An addon's objects outlive it in a cluster that was stopped, saved or reconfigured, and must then be removed.
   const isOff = (addon: Addon): boolean => isAdmin && !inEffect?.with?.includes(addon);
   if (config.kwok.manageAllNodes && !isLocal)
     onWarning?.(
@@ -144,7 +144,7 @@ export async function startControllers(
     },
   });
   const context = { ...shared, pods };
-  // These come before the first pod is started, so that they miss nothing.
+  // The addons start before the pod controller, so that they see every change that it makes.
   if (addons.length > 0) {
     const { startAddons } = await import('./addons/addons.js');
     await startAddons(context, addons, cluster && kubeletPort ? { cluster, port: kubeletPort } : undefined);

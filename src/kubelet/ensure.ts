@@ -14,8 +14,7 @@ import { hasKubelet } from '../observe/leases.js';
 import { identityOfProcess } from '../processes.js';
 import type { Tasks } from '../tasks.js';
 
-// The one place that decides which kubelet serves a fleet: the local cluster's own, one in the background, one in this
-// process, or whatever the user runs.
+// Decides which kubelet serves a fleet: the local cluster's own, one in the background, one in this process, or the user's.
 
 export interface KubeletRequest {
   fleet: string;
@@ -32,7 +31,7 @@ export interface KubeletRequest {
 export interface KubeletHandle {
   /** The process that serves the fleet in the background, if that was asked for. */
   background?: { pid: number; logFile: string };
-  /** To be called once a fleet has nodes. If no kubelet answers, it starts one within `tasks`, or with none it warns. */
+  /** Checks that a kubelet serves a fleet that now has nodes. If none does, it starts one within `tasks`, or without those warns. */
   confirm: (fleet: string, timeoutMs: number, tasks?: Tasks) => Promise<void>;
   /** Takes a play's settings back, or ends the kubelet in the background. */
   release: () => Promise<void>;
@@ -110,7 +109,7 @@ async function configureLocalCluster(
   }
 
   const forPods = asStored({ lifecycle, admitAll });
-  // With no nodes of its own, nothing tells the pods of the play's workloads from others.
+  // If a play has no nodes, its workloads' pods cannot be told from others, so its rules hold for the whole cluster.
   const clusterWide = asStored({ stages, scheduler, seed: stages && seed, ...(!hasNodes && forPods) });
   const byFleet = Object.fromEntries(
     Object.keys(forPods).length > 0 ? play.fleets.map((name) => [name, forPods]) : [],
@@ -129,7 +128,7 @@ async function findOrStartKubelet(
   tasks: Tasks | undefined,
 ): Promise<void> {
   if (!tasks && !onWarning) return;
-  // The nodes of a shard may be served although those that we would look at are not.
+  // The check looks at the whole fleet, so it cannot tell whether one shard is served.
   const isServed = shard || !hasNodes ? undefined : await hasKubelet(connection, fleet, timeoutMs);
   if (!tasks || isServed) {
     if (isServed === false)

@@ -57,7 +57,7 @@ async function supervise(
   return undefined;
 }
 
-/** Longer than the pause between two watches. */
+/** How long the watches must be down before the kubeconfig is checked. It is longer than the pause between two watches. */
 const SILENCE_MS = 2000;
 
 function isInKubeconfig({ options, target }: Connection): Promise<boolean> {
@@ -72,22 +72,22 @@ export function tidyAfterKubelet(connect: Connect, uid: string): Promise<void> {
   return connect((connection) => withdrawMetricsApi({ connection, isFinal: () => true }, uid));
 }
 
-/** How long to wait for the first node, and to bear a server that cannot be watched. */
+/** How long to wait for the first node, and for a server that cannot be watched. */
 const TIMEOUT_MS = 10 * 60_000;
 /** How long to be without nodes, so that replacing the only one does not end the run. */
 const EMPTY_MS = 3000;
 
 export interface IdleState {
   hadNodes: boolean;
-  /** Since there last was a node, or since the start. */
+  /** The time since there last was a node, or since the start. */
   emptyMs: number;
-  /** Since all watches were last open. */
+  /** The time since all watches were last open. */
   outOfTouchMs: number;
   /** Whether the kubeconfig has stopped naming the cluster, as after `kind delete cluster`. */
   isContextGone?: boolean;
 }
 
-/** Why a run that lasts only as long as its nodes should end now. Nothing, if it should go on. */
+/** Why a run that lasts only as long as its nodes should end now. Undefined if it should go on. */
 export function reasonToEnd(state: IdleState): string | undefined {
   const { hadNodes, emptyMs, outOfTouchMs, isContextGone } = state;
   if (isContextGone) return 'the cluster does not answer, and is gone from the kubeconfig';

@@ -19,7 +19,7 @@ interface Registration {
 }
 
 /**
- * Records this kubelet until the signal fires. Gives the function that tells whether a node belongs to another
+ * Records this kubelet until the signal fires. Returns a function that tells whether a node belongs to another
  * kubelet of this machine, which was there first and is still running.
  */
 export function registerKubelet(own: Registration, signal: AbortSignal): (node: Metadata) => boolean {
@@ -40,12 +40,12 @@ export function registerKubelet(own: Registration, signal: AbortSignal): (node: 
           fleet === fleetOf(node) && inShard(node.name, shard) && running.memo(path),
       );
   } catch {
-    // A pod has a home that is read-only. There the leases must tell.
+    // In a pod the home folder is read-only. There, only the leases show a second kubelet.
     return () => false;
   }
 }
 
-/** Removes the record of a process that has ended. */
+/** Whether the kubelet of this record is running. The record of one that has ended is removed. */
 function isAlive(path: string): boolean {
   const found = findProcess(basename(path).replace(/\..*/, ''));
   if (found === 'ended') rmSync(path, { force: true });

@@ -6,9 +6,9 @@ import { inShard, type Shard } from '../fleet/shard.js';
 
 export interface ScopeOptions {
   kwok: KwokOptions;
-  /** Act for this fleet's nodes only. */
+  /** Act only for the nodes of this fleet. */
   fleet?: string;
-  /** With no `fleet`: act for the first of which a node is seen, and not for all fake nodes. */
+  /** With no `fleet`, act for the fleet of the first node that is seen, and not for all fake nodes. */
   takesFirstFleet?: boolean;
   shard?: Shard;
   /** Whether the cluster is one that we started, where no node can be real. */
@@ -17,7 +17,7 @@ export interface ScopeOptions {
   runAllPods?: boolean;
 }
 
-/** What the simulator may act for. */
+/** What the kubelet may act for. */
 export interface KubeletScope {
   /** The one fleet that it acts for, once that is known. */
   fleet: () => string | undefined;

@@ -6,7 +6,7 @@ const RETRY_MS = 2000;
 /** Timers overflow past 24 days. Waking early does no harm. */
 const LONGEST_SLEEP_MS = 3600_000;
 
-/** Looks at one object. It may give a time, in milliseconds since the epoch, at which to look again. */
+/** Reconciles one object. It may return a time, in milliseconds since the epoch, at which to do so again. */
 type Reconcile = (key: string) => Promise<number | undefined>;
 
 /** Reconciles each key that is added, never twice at once, until the signal of the context's client fires. */
@@ -45,7 +45,7 @@ export class WorkQueue {
     });
   };
 
-  /** Drops what waits, and lets what is under way finish. */
+  /** When the signal fires, drops the queued keys and waits for the active ones. */
   async #closeOnAbort(): Promise<void> {
     const { client, queues } = this.#context;
     queues.add(this);

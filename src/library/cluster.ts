@@ -51,7 +51,7 @@ const RULES = {
   schedulerConfig: rules.TEXT,
 };
 
-/** Starts etcd, the API server, the controllers, the scheduler and a simulator, like `fake-nodes cluster up`. */
+/** Starts etcd, the API server, the controllers, the scheduler and a kubelet, like `fake-nodes cluster up`. */
 export async function startCluster(given: StartClusterOptions = {}): Promise<LocalCluster> {
   const options = await readOptions('startCluster', given, RULES);
   const { name = `temporary-${randomUUID().slice(0, 8)}`, runtime, scheduler, signal, onWarning } = options;
@@ -79,7 +79,7 @@ export async function startCluster(given: StartClusterOptions = {}): Promise<Loc
     },
   };
   let kubeConfig: KubeConfig | undefined;
-  // A spread passes this one by, so only a program that asks for it needs the package.
+  // The property is not enumerable, so a spread skips it and only a program that reads it needs the package.
   return Object.defineProperty({ ...cluster, [SPREAD_CLUSTER]: cluster }, 'kubeConfig', {
     get: () => (kubeConfig ??= loadKubeConfig(cluster.kubeconfig)),
   }) as Omit<LocalCluster, 'kubeConfig'> as LocalCluster;

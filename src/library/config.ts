@@ -13,7 +13,7 @@ import * as rules from './option-rules.js';
 /** The `spec` of a PodLifecycle. */
 export type LifecycleDefinition = z.input<typeof lifecycleSchema>['spec'];
 
-/** How the kubelet is played, beyond the lives of pods. */
+/** The kubelet's settings, other than the lifecycle of pods. */
 export interface KubeletOptions {
   /** More of a cluster, like `--with`. All but `events`, `storage` and `stages` need a local cluster. */
   with?: AddonWord | AddonWord[];

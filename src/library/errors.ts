@@ -9,7 +9,7 @@ import { type Summary, describeShortfall } from '../write/engine/tally.js';
 /** Some objects failed, were not ready in time, or were not reached because the signal fired. */
 export class IncompleteError extends ClusterError {
   override readonly name: string = 'IncompleteError';
-  /** What did happen. */
+  /** What was written before the failure. */
   readonly summary: Summary;
 
   constructor(problem: string, summary: Summary) {
@@ -45,7 +45,7 @@ export class RecordingError extends ClusterError {
 /** Some pod fits on no number of nodes. */
 export class FitError extends ClusterError {
   override readonly name: string = 'FitError';
-  /** Its results name those pods, and hold the answers for the other presets. */
+  /** The result, which names those pods and holds the answers for the other presets. */
   readonly fit: Fit;
 
   constructor(problem: string, fit: Fit) {

@@ -96,7 +96,7 @@ async function finish(
     size: sizeOf(built.groups, built.shard),
     warnings: [...config.warnings, ...built.warnings].map((warning) => formatMessage(warning)),
     *objects() {
-      // Inside, objects share their constant parts.
+      // The fleet's own objects share their constant parts, so each is copied.
       for (const object of fleetObjects(built)) yield JSON.parse(JSON.stringify(object)) as KubeObject;
     },
   };

@@ -13,7 +13,7 @@ export interface OptionRule<T = unknown> {
   read: (value: unknown) => T;
   /** The option has an effect only beside one of these. */
   needs?: string[];
-  /** It has no effect beside any of these. */
+  /** The option is refused beside any of these. */
   excludes?: string[];
 }
 
@@ -59,7 +59,7 @@ export const ON_WARNING: OptionRule<Warn> = {
   },
 };
 
-/** Holds a string to the same rule as its flag. */
+/** A string option that is parsed as its flag is. */
 export function textOf<T>(parse: Parser<T>): OptionRule<T> {
   return { read: (value) => parse(String(TEXT.read(value))) };
 }

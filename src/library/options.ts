@@ -8,7 +8,7 @@ import type { Consent } from '../write/checks/checks.js';
 /** Which cluster, as whom. The defaults are kubectl's. A `LocalCluster` can be spread into it. */
 export interface ClusterOptions extends TargetOptions, Pick<ConnectionOptions, 'requestTimeoutMs'> {}
 
-/** For a function that has no use for a namespace. */
+/** The options of a function that has no use for a namespace. */
 export type ClusterAccessOptions = Omit<ClusterOptions, 'namespace'>;
 
 export interface CommonOptions {

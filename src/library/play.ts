@@ -38,7 +38,7 @@ export interface PlayOptions extends ClusterOptions, ScenarioOptions, ConsentOpt
 export interface CompareOptions extends ScenarioOptions, Pick<ConsentOptions, 'allow'> {
   /** Files with a KubeSchedulerConfiguration each. */
   schedulerConfigs: string[];
-  /** Of each. Default: 1. */
+  /** The number of runs with each config. Default: 1. */
   runs?: number;
 }
 

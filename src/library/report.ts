@@ -78,7 +78,7 @@ export async function report(results: Result | Result[], given: ResultOptions = 
   };
 }
 
-/** Gives the criteria that the options set, after checking that the verdict can be saved. */
+/** Returns the criteria that the options set, after checking that the verdict can be saved. */
 export async function criteriaOf(
   format: Result['format'],
   options: ReadResultOptions,
@@ -89,7 +89,7 @@ export async function criteriaOf(
   return { expect, tolerance, baseline: earlier && [earlier].flat() };
 }
 
-/** Writes the files that the options name. Gives the reason and the code if the results are no success. */
+/** Writes the files that the options name. Returns the reason and the code if the results are no success. */
 export async function saveVerdict(
   data: Result | Result[],
   files: ResultFiles,

@@ -21,7 +21,7 @@ export interface SimulateOptions extends ClusterAccessOptions, KubeletOptions, C
   shard?: string;
   /** Also run pods that are on fake nodes only because they tolerate everything. */
   runAllPods?: boolean;
-  /** Of the random choices of Stages. Default: that of the config's fleet, else 0. */
+  /** The seed of the random choices of Stages. Default: that of the config's fleet, else 0. */
   seed?: number;
   /** Let Stages for kinds other than Pod and Node act on objects that are not ours, like `--yes`. */
   allowRealCluster?: boolean;

@@ -32,7 +32,7 @@ export class ClusterSnapshot implements Fold {
   }
 }
 
-/** For what is only a hint, and must not spoil the result that it goes with: nothing, if the cluster will not tell. */
+/** Lists the view once, for a hint. Returns undefined if the cluster refuses, so that the main result is not lost. */
 export function takeSnapshot(client: Client, view: View): Promise<ClusterSnapshot | undefined> {
   const snapshot = new ClusterSnapshot();
   return unlessError(

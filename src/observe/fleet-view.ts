@@ -30,7 +30,7 @@ export function* awaitedOf({ groups, shard }: BuiltFleet, defaultNamespace: stri
     const [only] = group.namespaces;
     const expires = group.kind === 'Job' && 'ttlSecondsAfterFinished' in fieldsOf(group.objectAt(0).spec);
     for (const index of indexesOf(group, shard)) {
-      // Rendering is needed only to tell which of several namespaces it is.
+      // An object is rendered only if its group has several namespaces.
       const { name, namespace = defaultNamespace } =
         group.namespaces.size > 1
           ? group.objectAt(index).metadata

@@ -1,4 +1,4 @@
-// Whether anything plays the kubelet, be it `run` or kwok, shows in the leases of the nodes.
+// Node leases show whether anything acts as the kubelet, be it `run` or kwok, and which one holds a node.
 import type { V1Lease } from '@kubernetes/client-node';
 import type { LiveOf, LiveMetadata, Wire } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
@@ -12,7 +12,7 @@ import { listPage, list } from '../kube/list.js';
 
 type Lease = Pick<Wire<V1Lease>, 'spec'> & { metadata: LiveMetadata };
 
-/** For jitter, a busy server, and clocks that differ. */
+/** The allowance for jitter, a busy server, and clocks that differ. */
 const SLACK_MS = 5000;
 
 /** A lease is renewed at a quarter of its duration, so a missed renewal shows long before it expires. */
@@ -50,7 +50,7 @@ export async function hasKubelet(
   return answer;
 }
 
-// Who holds a node's lease, and when that holder counts as gone. Holders renew at a quarter of the duration.
+// The functions below tell who holds a lease, and when that holder counts as gone. Holders renew at a quarter of the duration.
 
 export type LiveLease = LiveOf<V1Lease> & { metadata: { managedFields?: { manager?: string }[] } };
 
@@ -59,13 +59,13 @@ export function isOfRun({ metadata: { name, managedFields = [] }, spec }: LiveLe
   return spec?.holderIdentity === name && managedFields.every(({ manager }) => manager === PRODUCT);
 }
 
-/** The time until a holder that is at work will have renewed the lease, but no longer than ours of `ownSeconds` allows. */
+/** The time until a live holder will have renewed the lease, capped by what our own duration of `ownSeconds` allows. */
 export function msUntilRenewed(lease: LiveLease, ownSeconds: number, now: number): number {
   const durationMs = 1000 * Math.min(ownSeconds, lease.spec?.leaseDurationSeconds ?? 0);
   return Math.max(0, 0.26 * durationMs + Math.min(2000, durationMs / 8) - ageMs(lease, now));
 }
 
-/** The time until its holder has missed a renewal by far, while the node is still Ready. */
+/** The time until the lease's holder has clearly missed a renewal, which is before the node turns NotReady. */
 export function msUntilAbandoned(lease: LiveLease, now: number): number {
   return Math.max(0, 500 * (lease.spec?.leaseDurationSeconds ?? 0) - ageMs(lease, now));
 }

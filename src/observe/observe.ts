@@ -14,7 +14,7 @@ import { Timeline } from './timeline.js';
 import type { Fold, Gap, ObjectTransition } from './transition.js';
 import { type LiveWorkload, workloadState } from './workload-state.js';
 
-/** What to observe. */
+/** The objects to observe. */
 export interface View {
   /** Nodes, Pods, or any of the `WORKLOADS`. An optional one is left out for a user who may not list it. */
   subjects: { resource: Resource; labelSelector?: string; isOptional?: boolean }[];
@@ -28,18 +28,18 @@ export interface View {
 }
 
 /**
- * Waits until `isDone`, and says whether it is. The time-out, either signal and a failure end it sooner.
+ * Waits until `isDone`, and returns whether it is. The time-out, either signal and a failure end it sooner.
  * It gives neither answer while the cluster is out of sight, and throws if that lasts to the end.
  */
 export type Until = (isDone: () => boolean, timeoutMs?: number, signal?: AbortSignal) => Promise<boolean>;
 
 /** What an observer can tell of its own watching. */
 export interface WatchStatus {
-  /** Whether this subject is observed. An optional one may not be. */
+  /** Whether this resource is observed. An optional one may not be. */
   has: (resource: Resource) => boolean;
   /** The gaps that have not ended yet. */
   openGaps: () => Gap[];
-  /** Waits until the folds have had all that has happened so far, as `Until` waits. */
+  /** Waits until the folds have received every change so far. It ends as `Until` does. */
   catchUp: (timeoutMs?: number, signal?: AbortSignal) => Promise<boolean>;
 }
 
@@ -50,7 +50,7 @@ interface Source {
 
 const CHECK_MS = 20;
 
-/** Gives the folds all that is there, then starts `work`, and gives them each change for as long as it lasts. */
+/** Passes the existing objects to the folds, starts `work`, and passes on each change for as long as that lasts. */
 export function observe<T>(
   client: Client,
   view: View,
@@ -84,7 +84,7 @@ export function observe<T>(
   });
 }
 
-/** Gives the folds all that is there, and watches nothing. */
+/** Passes the existing objects to the folds, without a watch. */
 export async function observeOnce(client: Client, view: View, folds: Fold[]): Promise<void> {
   await feed(client, view, folds);
 }
@@ -142,12 +142,12 @@ function readingOf(
 /** The time that a controller gets to bring its status up to date with what we have seen. */
 const CATCH_UP_MS = 1000;
 
-/** A DaemonSet's controller counts only the nodes that it has heard of so far. */
+/** Whether a status in this view may look complete too early. A DaemonSet counts only the nodes that its controller has seen. */
 export function mayLag({ subjects }: View): boolean {
   return subjects.some(({ resource }) => resource === DAEMON_SETS);
 }
 
-/** As `until`. Where a status may lag, `isDone` must also have held for a moment. */
+/** As `until`, but if a status may lag, `isDone` must also have held for a moment. */
 export function untilSettled(
   until: Until,
   isDone: () => boolean,
@@ -162,7 +162,7 @@ export function untilSettled(
   }, timeoutMs);
 }
 
-/** For whoever reports times: says when they cannot be trusted. */
+/** A fold that warns of each gap in a watch, since times measured across one may be too long. */
 export function warnOfGaps(onWarning: Warn | undefined): Fold {
   return {
     add(transition) {

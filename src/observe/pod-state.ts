@@ -21,7 +21,7 @@ export interface PodState {
   /** The Deployment, StatefulSet or Job that it belongs to, as `workloadId` names it. */
   workload?: string;
   priorityClass?: string;
-  /** Only where the view asks for them. */
+  /** Present only if the view has `keepsPodLabels`. */
   labels?: TextMap;
   nodeName?: string;
   phase: string;
@@ -42,7 +42,7 @@ export interface PodState {
   toleratesFakeTaint: boolean;
   /** The fleet whose nodes it selects, if it names one. */
   wantsFleet?: string;
-  /** What it takes of its node. A finished pod takes nothing. */
+  /** The pod's requests. A finished pod has none. */
   requests?: Amounts;
 }
 

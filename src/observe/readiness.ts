@@ -9,7 +9,7 @@ export interface Awaited {
 }
 
 export interface Obstacle extends Awaited {
-  /** In words that are the same for all that wait alike. */
+  /** Why the object is not ready. Objects with the same problem have the same text, so that they can be grouped. */
   cause: string;
 }
 
@@ -17,7 +17,7 @@ const ABSENT = 'not seen in the cluster';
 
 /** Which of some objects are ready. The `obstacle` of each one's state says what that means for its kind. */
 export class Readiness implements Fold {
-  /** The DaemonSets that are whole only because they want no pod. */
+  /** The DaemonSets that count as ready only because they want no pod. */
   readonly idleDaemonSets = new Set<string>();
   readonly #obstacles = new Map<string, Obstacle>();
   readonly #readyAt = new Map<string, number>();
@@ -45,7 +45,7 @@ export class Readiness implements Fold {
     return this.#readyAt.get(idOf(object));
   }
 
-  /** For an observation that began after the writing: a Job that expires and is not there has already run. */
+  /** Counts each absent Job with a TTL as finished, for a watch that began after the Job was created. */
   excuseExpired(): void {
     for (const [id, { expires, cause }] of this.#obstacles)
       if (expires && cause === ABSENT) this.#obstacles.delete(id);
@@ -66,7 +66,7 @@ export class Readiness implements Fold {
       this.#readyAt.delete(id);
     } else {
       this.#obstacles.delete(id);
-      // A DaemonSet is whole at each step while its controller hears of more nodes.
+      // A DaemonSet can be ready several times while its controller sees more nodes. The last time counts.
       if (!wasReady || kind === 'DaemonSet') this.#readyAt.set(id, at);
     }
     if (transition.type === 'pod' && transition.now?.isRejected) this.#rejected.add(id);
@@ -82,10 +82,10 @@ function idOf({ kind, key }: Awaited): string {
   return `${kind} ${key}`;
 }
 
-/** Which pods of deleted nodes are still counted by a controller. While any is, its workload only seems whole. */
+/** Tracks the pods of deleted nodes that a controller still counts as ready. While there is one, its workload only seems ready. */
 export class OrphanedPods implements Fold {
   readonly #orphanKeys: Set<string>;
-  /** The uid of each, by its key. */
+  /** The uid of each such pod, by its key. */
   readonly #counted = new Map<string, string>();
 
   constructor(keys: string[]) {

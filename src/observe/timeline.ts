@@ -5,7 +5,7 @@ import type { Fold, ObjectTransition, PodTransition, Transition } from './transi
 /** Turns what informers saw into transitions: one for each real change of one object. */
 export class Timeline implements Fold {
   readonly #folds: Fold[];
-  /** Absent unless all nodes are observed, since a node that is not seen must not pass for one that is gone. */
+  /** The Ready nodes. Absent unless all nodes are observed, since an unseen node must not pass for a deleted one. */
   readonly #readyNodes: Set<string> | undefined;
   /** The pods that say that they are ready, by node and key. */
   readonly #readyPods = new Map<string, Map<string, PodState>>();

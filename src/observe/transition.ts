@@ -11,7 +11,7 @@ interface Step<Type, State> {
   at: number;
   /** The object was there before the observation began. */
   isInitial: boolean;
-  /** Absent when the object is new. Both states are of one object: a namesake is a removal, then an addition. */
+  /** Absent when the object is new. An object that is replaced under the same name gives a removal and then an addition. */
   before?: State;
   /** Absent when it is gone. */
   now?: State;

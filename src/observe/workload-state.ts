@@ -7,10 +7,10 @@ import { formatCount } from '../message.js';
 export interface WorkloadState {
   uid: string;
   fleet?: string;
-  /** Pods, as its controller counts them. */
+  /** The numbers of wanted and ready pods, as the workload's controller counts them. */
   wanted: number;
   ready: number;
-  /** What keeps it from being whole or, if it is a Job, from running. */
+  /** What keeps the workload from having all its pods ready or, if it is a Job, from running. */
   obstacle?: string;
   /** Whether the obstacle is there for good. */
   hasFailed: boolean;
@@ -68,7 +68,7 @@ function jobState({ spec, status }: Wire<V1Job>): Omit<WorkloadState, 'uid' | 'i
     conditions.find((condition) => condition.type === type && condition.status === 'True');
   const wanted =
     suspend || holding('Complete') ? 0 : Math.min(parallelism, Math.max(0, completions - succeeded));
-  // It says Failed only once its pods are gone, which on a dead node they never are.
+  // A Job gets the Failed condition only once its pods are gone, which on a dead node they never are.
   const failure = holding('Failed') ?? holding('FailureTarget');
   if (failure)
     return {

@@ -26,7 +26,7 @@ export interface DetectionOptions {
   taintAtOnce?: boolean;
 }
 
-/** The time after which we write the failure into the nodes' status. Infinity, where the controller manager does that. */
+/** The time after which we write the failure into the nodes' status. Infinity where the controller manager does that. */
 export function detectionDelayMs(target: Target, { mode, detectMs }: DetectionOptions): number {
   if (detectMs !== undefined) return detectMs;
   if (mode === 'not-ready') return 0;

@@ -4,28 +4,26 @@ import { Latencies } from '../stats/latency.js';
 import { round } from '../stats/numbers.js';
 import type { Summary } from '../write/engine/tally.js';
 
-/** A displaced pod. */
 interface DisplacedPod {
   outcome: Exclude<keyof Displacement, 'displaced' | 'seconds'>;
   /** Whether it has left its controller's count, which is what makes the controller replace it. */
   isLost: boolean;
 }
 
-/** The scheduler's first "no" may be overtaken by events, so it has to stand for a while. */
+/** How long a pod must stay unschedulable to count as unplaced, since room may still become free. */
 const SETTLE_MS = 3000;
 
 /** Follows each pod of some failing nodes. A new pod is a replacement only if its controller had lost one of them. */
 export class DisplacedPods implements Fold {
   /** When the nodes began to fail. */
   failedAt = 0;
-  /** How many of them something has deleted since. */
+  /** How many of the failed nodes something has deleted since. */
   deletedNodes = 0;
   readonly #down: Set<string>;
-  /** By the pod's uid. */
   readonly #displacedPods = new Map<string, DisplacedPod>();
   /** Lost pods that have no replacement yet, by their controller's uid. */
   readonly #unreplaced = new Map<string, DisplacedPod[]>();
-  /** By the uid of a replacement that does not run yet. */
+  /** The displaced pods whose replacement does not run yet, by the replacement's uid. */
   readonly #replacements = new Map<string, DisplacedPod>();
   /** The controllers that will make no more pods. */
   readonly #ended = new Set<string>();
@@ -69,7 +67,7 @@ export class DisplacedPods implements Fold {
     for (const displaced of this.#unreplaced.get(uid)?.splice(0) ?? []) displaced.outcome = 'stranded';
   }
 
-  /** Says whether the pod is a replacement that has yet to run. */
+  /** Returns whether the pod is a replacement that has yet to run. */
   #followReplacement({ uid, owner }: PodState, { before, now, at }: PodTransition): boolean {
     const displaced = before ? this.#replacements.get(uid) : this.#unreplaced.get(owner?.uid ?? '')?.pop();
     if (!displaced) return false;
@@ -140,16 +138,16 @@ export interface OutageSummary extends Summary {
 export interface Displacement {
   /** Pods that were on the nodes, apart from DaemonSets' and finished ones. */
   displaced: number;
-  /** Of those: with a replacement that is running. */
+  /** Displaced pods whose replacement is running. */
   replaced: number;
-  /** With a replacement that the scheduler found no room for. */
+  /** Displaced pods whose replacement the scheduler found no room for. */
   unplaced: number;
-  /** With nothing to replace them: bare pods, StatefulSets', which wait for their node, and failed Jobs'. */
+  /** Displaced pods that nothing replaces: bare pods, those of failed Jobs, and those of StatefulSets, which wait for their node. */
   stranded: number;
-  /** Never evicted, and running again since their nodes recovered. */
+  /** Displaced pods that were never evicted, and run again since their nodes recovered. */
   returned: number;
-  /** None of the above when the wait ended. */
+  /** Displaced pods that were in none of the states above when the wait ended. */
   waiting: number;
-  /** From the failure until the replacements ran. */
+  /** The time from the failure until the replacements ran. */
   seconds: { p50: number; p99: number; all: number };
 }

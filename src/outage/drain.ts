@@ -40,7 +40,7 @@ export async function keepEvicting(
   options: WriteOptions,
 ): Promise<void> {
   const writer = new Writer(connection, options);
-  /** By uid. A pod that was refused goes to the back, since its budget may allow another. */
+  /** When each pod was last asked for, by uid. A pod that was refused goes to the back, since its budget may allow another. */
   const askedAt = new Map<string, number>();
   const evicted = new Set<string>();
   const ask = async ([key, { uid }]: PodEntry, client: Client): Promise<void> => {
@@ -53,7 +53,7 @@ export async function keepEvicting(
     const waiting = listPods()
       .filter(([, { uid, isTerminating }]) => !isTerminating && !evicted.has(uid))
       .sort(([, a], [, b]) => (askedAt.get(a.uid) ?? 0) - (askedAt.get(b.uid) ?? 0));
-    // A budget mostly covers one workload. So each is asked for ever more at a time, and for no more once it refuses.
+    // A budget mostly covers one workload. So each workload's pods are evicted in doubling batches, until one is refused.
     let queues: PodEntry[][] = [
       ...groupBy(waiting, ([key, { workload, owner }]) => workload ?? owner?.uid ?? key).values(),
     ];

@@ -33,7 +33,7 @@ type Purpose = 'fail' | 'recover';
 export const DELETED_BY_CLOUD =
   'A cloud controller deletes failed nodes that have no machine, and "fake-nodes apply" makes them again';
 
-/** What can be said of a selection with no cluster. */
+/** Refuses a selection that is wrong whatever the cluster holds. */
 export function checkSelection({ selector, zone, node, count, percent }: Selection, purpose: Purpose): void {
   if (count !== undefined && percent !== undefined)
     throw new InputError(message`give ${option('count')} or ${option('percent')}, not both`);
@@ -94,7 +94,7 @@ export async function selectNodes(
     .map(({ node }) => node);
 }
 
-/** A value that no node has is most likely a typo, and must not pass for an outage that did no harm. */
+/** Keeps the nodes that have a wanted value. A value that no node has is refused, so that a typo cannot pass for a harmless outage. */
 function narrow(
   nodes: LiveNode[],
   wanted: string[] | undefined,

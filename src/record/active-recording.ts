@@ -11,7 +11,7 @@ export type StepEntry = Recording['steps'][number];
 /** A pause between two watches that is shorter than this is no gap. */
 const GAP_MS = 1000;
 
-/** One recording on the clock: its meter, and those of its steps. */
+/** A recording that is under way: its meter, and those of its steps. */
 export class ActiveRecording {
   readonly #recorder: Recorder;
   readonly #options: MeterOptions;
@@ -44,7 +44,7 @@ export class ActiveRecording {
     };
   }
 
-  /** Gives the function that ends the step. */
+  /** Returns a function that ends the step. */
   beginStep({ name, what }: Pick<StepEntry, 'name' | 'what'>): (lagSeconds: Lag | undefined) => void {
     const began = performance.now();
     const entry: StepEntry = { name, what, from: this.#secondsAt(began), to: 0 };

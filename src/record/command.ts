@@ -14,14 +14,14 @@ export interface CommandOptions {
   /** Where it runs. Default: here. */
   folder?: string;
   takesInput?: boolean;
-  /** Ends it, and all that it has started. */
+  /** Ends the command, and all that it has started. */
   signal: AbortSignal;
   onOutput?: (line: string) => void;
 }
 
 const GRACE_MS = 5000;
 
-/** What it has left running may hold its output open for good. */
+/** How long to read a command's output after it exits. A child that it left running may hold the pipe open for good. */
 const DRAIN_MS = 500;
 
 export function checkProgram([program = '']: string[], folder = '.'): void {
@@ -34,7 +34,7 @@ export function checkProgram([program = '']: string[], folder = '.'): void {
 export async function runCommand([program = '', ...args]: string[], options: CommandOptions): Promise<void> {
   const { env, folder: cwd, takesInput, signal, onOutput } = options;
   if (signal.aborted) return;
-  // In a process group of its own, so that its children can be ended with it.
+  // The command gets a process group of its own, so that its children can be ended with it.
   const child = spawn(program, args, {
     env,
     cwd,

@@ -43,7 +43,7 @@ export async function runRecording(connect: Connect, options: RecordingOptions):
         if (work) await work.finally(catchUp);
         else if (forMs !== undefined) await pause(forMs, signal);
         else if (!signal.aborted) await once(signal, 'abort');
-        // With no other end, the signal is the one that was meant.
+        // If no other end was given, the signal is the intended one.
         if (signal.aborted && ends.length > 0) throw new ClusterError(INTERRUPTED);
       },
     }),

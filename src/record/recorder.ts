@@ -4,7 +4,7 @@ import type { Recording } from '../results/recording/format.js';
 import { type PodFilter, ObservedCluster } from './metrics/cluster-state.js';
 import { Meter, type MeterOptions, type Reading } from './metrics/meter.js';
 
-/** Gives every open meter the news. */
+/** Passes each change of the cluster to every open meter. */
 export class Recorder implements Fold {
   readonly cluster: ObservedCluster;
   readonly gaps: Gap[] = [];
@@ -43,7 +43,7 @@ export class Recorder implements Fold {
   }
 }
 
-/** The scheduler says on how many nodes each thing was lacking, which differs from one try to the next. */
+/** A scheduler's reason without its counts of nodes, which differ from one try to the next. */
 function withoutCounts(reason: string): string {
   const [, causes] = /^0\/\d+ nodes are available: (.*)/s.exec(reason) ?? [];
   return (

@@ -41,10 +41,10 @@ export interface Session {
   /** Fires when the recording is interrupted, or cannot go on. */
   signal: AbortSignal;
   until: Until;
-  /** Waits until the folds have had all that has happened, or the signal fires. */
+  /** Waits until the folds have received every change so far, or the signal fires. */
   catchUp: (signal?: AbortSignal) => Promise<void>;
   replicas: Replicas;
-  /** Logs the work as a step. One with a name gets metrics of its own. */
+  /** Logs the work as a step. A step with a name gets metrics of its own. */
   step: (step: Pick<StepEntry, 'name' | 'what'>, work: () => Promise<Lag | undefined>) => Promise<void>;
 }
 
@@ -52,14 +52,14 @@ export interface RecordedWork {
   /** Whether pods outside the recorded namespace must be seen too. */
   seesAllPods?: boolean;
   folds?: Fold[];
-  /** An error of the cluster's that it throws becomes `stopped`. */
+  /** Does the work. A `FakeNodesError` that it throws becomes the recording's `stopped`. */
   perform: (session: Session) => Promise<void>;
 }
 
 const PROGRESS_MS = 250;
 const CATCH_UP_MS = 60_000;
 
-/** What can be said with no cluster. `steps` are the names of a scenario's. */
+/** Refuses options that are wrong whatever the cluster holds. `steps` are the names of a scenario's steps. */
 export function checkSession(options: SessionOptions, steps: string[] = []): void {
   const { by = [] } = options;
   const taken = by.find((label) => label === 'namespace' || label === 'priorityClass');
@@ -115,7 +115,7 @@ export async function recordWhile(
   }
 }
 
-/** Gives the reason, if the script did not get to its end. */
+/** Performs the work, and returns the reason if it did not get to its end. */
 async function perform(
   script: RecordedWork,
   active: ActiveRecording,
@@ -142,7 +142,7 @@ async function perform(
   const timer = onProgress && setInterval(() => onProgress(active.progress()), PROGRESS_MS);
   try {
     await script.perform({ signal, until, catchUp, step, replicas: active.replicas });
-    // The figures of the end must not be those of a cluster that is out of sight.
+    // The final figures must not come from a cache whose watch is down.
     await until(() => true, 0);
     return undefined;
   } catch (error) {

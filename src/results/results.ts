@@ -72,7 +72,7 @@ function reportOnBenchmarks(sources: ResultSource[], criteria: Criteria | undefi
 }
 
 function reportOnRecordings(sources: ResultSource[], criteria: Criteria | undefined): ResultReport {
-  // A file that is given twice would pass for repeats with no spread.
+  // A file that is given twice counts once, or it would pass for repeats with no spread.
   const distinct = [...new Map(sources.map((source) => [source.name, source])).values()];
   const files = distinct.map(({ name, data }) => ({
     name,

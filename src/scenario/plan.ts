@@ -26,7 +26,7 @@ export interface Plan {
   /** Every fleet that the play makes, with the groups that it has at any time. */
   made: PlannedState['made'];
   expect: Expectation[];
-  /** Of the steps that have one. */
+  /** The names of the steps that have one. */
   names: string[];
   runsCommands: boolean;
   warnings: Message[];
@@ -103,7 +103,7 @@ export async function planScenario(
   return { spec, fleet, steps, made: planned.made, expect, names, runsCommands: commands > 0, warnings };
 }
 
-/** A scenario with no Fleet still needs a name for what it makes. */
+/** The empty fleet of a scenario that has no Fleet. It gives a name to what the steps make. */
 export function fleetFor({ metadata }: Scenario): FleetSpec {
   return { ...emptyFleet(), name: metadata?.name ?? 'scenario' };
 }

@@ -23,7 +23,7 @@ export class PlannedGroup {
   spec: GroupSpec;
   readonly #first: CheckedGroup;
   #members: PlannedObject[] | undefined;
-  /** A node's name is never used again, or the pods that were left on it would come back to life. */
+  /** The index of the next node. A name is never reused, or the pods that were left on the old node would come back to life. */
   #nextNode: number;
 
   constructor(fleet: FleetSpec, list: List, spec: GroupSpec, group: CheckedGroup) {
@@ -77,7 +77,7 @@ export class PlannedGroup {
   }
 }
 
-/** All that a play owns at some step. With it every choice is made, and checked, before the first write. */
+/** All that a play owns at some step, worked out with no cluster. So every choice is made and checked before the first write. */
 export class PlannedState {
   /** Every fleet that the play makes, with the groups that it has at any time. */
   readonly made = new Map<string, CheckedGroup[]>();

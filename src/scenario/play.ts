@@ -67,7 +67,7 @@ export async function playScenario(
     await checkTemporaryFleets(connection, plan.made, options);
     const cleanUp = await prepareCleanUp(connection, plan.made, { concurrency, rate, onWarning });
     const kubelet = await ensureKubelet(connection, request);
-    /** Says what is left, if anything is. */
+    /** Cleans up, and returns a sentence for what could not be removed. */
     const leave = async (): Promise<string[]> => {
       if (keep) return [];
       options.onNotice?.('Deleting what the play made.');
@@ -145,7 +145,7 @@ async function createInitialFleet(
   const summary = await createObjects(connection, fleet, { concurrency, rate, signal, onWarning });
   requireSuccess(summary);
   if (hasNodes(fleet)) await confirmKubelet(fleet.name);
-  // Their scheduler may be one that a step has yet to start.
+  // Pods that name another scheduler are not waited for, since a later step may start it.
   const groups = fleet.groups.filter((group) => !(runsCommands && namesScheduler(group)));
   requireSuccess({
     ...summary,

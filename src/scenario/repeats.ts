@@ -17,9 +17,9 @@ import { checkPlan, type ScenarioRunOptions, playScenario } from './play.js';
 export interface RepeatOptions extends ScenarioRunOptions {
   /** Files with a KubeSchedulerConfiguration each. With none, the settings alone are tried. */
   schedulerConfigs: string[];
-  /** Of each. */
+  /** The number of runs with each config. */
   runs?: number;
-  /** The way to a cluster, given the path of its kubeconfig. */
+  /** Connects to a cluster, given the path of its kubeconfig. */
   connectTo: (kubeconfig: string) => Connect;
 }
 
@@ -48,7 +48,7 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
       for (const { label, settings } of variants) {
         if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
         onNotice?.(`Run ${run}/${runs} with ${label}.`);
-        // Every start would say the same.
+        // Only the first start of a cluster reports its progress.
         const reporting = recordings.length === 0 ? starting : { signal, onWarning };
         await withTemporaryCluster('play', settings, reporting, async (cluster) => {
           const connect = options.connectTo(kubeconfigOf(cluster));

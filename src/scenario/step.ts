@@ -23,7 +23,7 @@ export interface Step {
   what: string;
   /** Whether it waits for a state of the cluster. */
   hasGoal?: boolean;
-  /** When the scene's signal fires, it ends soon, and may say in an error what it was waiting for. */
+  /** Does the step. When the context's signal fires it ends soon, and may say in an error what it was waiting for. */
   perform: (context: StepContext) => Promise<Lag | undefined>;
 }
 
@@ -33,9 +33,9 @@ export interface PlanContext {
   planned: PlannedState;
   /** From `--set`, for templates. */
   values?: Fields;
-  /** Every group whose template could read them. A step adds those that it brings. */
+  /** Every group whose template could read `values`. A step adds the groups that it brings. */
   valueReaders: GroupSpec[];
-  /** A path as the scenario gives it, made one that can be opened. */
+  /** Resolves a path that is relative to the scenario's file. */
   pathOf: (file: string) => string;
   warn: Warn;
 }
@@ -49,10 +49,10 @@ export interface StepContext {
   timeoutMs: number;
   session: Session;
   conditions: WaitConditions;
-  /** The pace, and whom to warn. */
+  /** The concurrency, the rate and the warning callback for writes. */
   writing: CreateObjectsOptions;
   commands: Pick<CommandOptions, 'env' | 'onOutput'>;
-  /** Sees to it that a fleet which has just got nodes has a kubelet. */
+  /** Makes sure that a fleet which has just got nodes has a kubelet. */
   confirmKubelet: (fleet: string) => Promise<void>;
   /** Starts work that lasts until the play ends, and whose failure ends it. */
   startInBackground: (work: (signal: AbortSignal) => Promise<void>) => void;
@@ -62,7 +62,7 @@ export function writingIn({ writing, signal }: StepContext): CreateObjectsOption
   return { ...writing, signal };
 }
 
-/** Gets ready to move these members of one fleet, and others of their kinds. */
+/** Prepares to write these members of one fleet, and others of their kinds. */
 export function singleWriterFor(
   context: StepContext,
   members: PlannedObject[],
@@ -96,7 +96,7 @@ export function lagOf(latencies: Latencies): Lag {
 /** Pods stay on a dead node for five minutes by default. */
 export const DEFAULT_STEP_TIMEOUT_MS = 10 * 60_000;
 
-/** A step that failed, and has said where. */
+/** A step's failure whose message already names the step. */
 class StepError extends ClusterError {}
 
 /** Plays one step within its time, and logs it. */
@@ -133,13 +133,13 @@ export async function performStep(
   );
 }
 
-/** The first of them to fail ends the others. */
+/** Runs steps in parallel. The first to fail ends the others. */
 export function togetherStep(steps: PlannedStep[]): Step {
   return {
     what: `${plural(steps.length, 'step')} together`,
     perform: (context) =>
       withTasks(context.signal, async ({ signal, start }) => {
-        // Before the others have done their part, a goal may be met only because nothing has happened yet.
+        // Waits for a goal come last, since a goal may be met only because the other steps have not begun.
         for (const isGoal of [false, true]) {
           const turn = steps.filter(({ hasGoal = false }) => hasGoal === isGoal);
           const running = turn.map((step) => performStep(step, { ...context, signal }));

@@ -6,15 +6,15 @@ import type { Fold, Transition } from '../observe/transition.js';
 import { describeUnreadyPods } from '../observe/workload-state.js';
 import type { WorkloadStatus } from '../record/metrics/replicas.js';
 
-/** The scheduler's "no" may be overtaken by events, and a controller may have more pods to come. */
+/** How long no pod may come, go or be bound for the cluster to count as settled. */
 const QUIET_MS = 3000;
 
-/** What a play waits for: all that is ours, has run on our nodes, or has come since it began. The rest of a cluster is not its business. */
+/** Tracks what `wait` looks at: the play's own objects, pods on its nodes, and whatever was created after it began. */
 export class WaitConditions implements Fold {
   readonly snapshot = new ClusterSnapshot();
   hasSeenJob = false;
   readonly #fleets: Set<string | undefined>;
-  /** Pods and workloads, by `workloadId`. */
+  /** The pods and workloads that count, by `workloadId`. */
   readonly #followed = new Set<string>();
   #lastChangeAt = 0;
 
@@ -42,7 +42,7 @@ export class WaitConditions implements Fold {
     if (!now) this.#followed.delete(id);
   }
 
-  /** What stands between the cluster and a goal, at the time `now`. A wait that began at `since` counts no earlier quiet. */
+  /** The obstacles to a goal at the time `now`. For `settled`, only the quiet time after `since` counts. */
   obstaclesTo(
     goal: Goal,
     all: Iterable<WorkloadStatus>,
@@ -86,7 +86,7 @@ export class WaitConditions implements Fold {
 
 function shortfallOf({ kind, key, state, ready }: WorkloadStatus): Obstacle[] {
   if (!state || state.isFinished) return [];
-  // A controller goes on counting the pods of a node that is gone, and so its own word comes second.
+  // Our own count of ready pods comes first, since a controller goes on counting the pods of a deleted node.
   const cause = (kind === 'Job' ? undefined : describeUnreadyPods(ready, state.wanted)) ?? state.obstacle;
   return cause === undefined ? [] : [{ kind, key, cause }];
 }

@@ -18,7 +18,7 @@ export interface Percentiles {
 export class Latencies {
   readonly #histogram: Histogram;
 
-  /** A packed one is slower, but takes next to no memory for few values. */
+  /** A packed histogram is slower, but takes next to no memory for few values. */
   constructor({ isPacked = false } = {}) {
     this.#histogram = build({ numberOfSignificantValueDigits: 3, bitBucketSize: isPacked ? 'packed' : 32 });
   }

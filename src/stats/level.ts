@@ -3,13 +3,13 @@ import { groupBy } from '../maps.js';
 /** A time, and the value that holds from then on. */
 export type LevelSample = [at: number, value: number];
 
-/** A chart cannot show more. Each keeps at most three samples. */
+/** The most slices of time, which is all that a chart can show. Each keeps at most three samples. */
 const SLICES = 200;
 
 /** A value that changes in steps, over a span of time. Its memory does not grow with the span. */
 export class Level {
   peak = -Infinity;
-  /** Nothing, while it has no value. Such time counts for nothing. */
+  /** The current value. Time in which it is undefined does not count. */
   value: number | undefined;
   #since = 0;
   #area = 0;

@@ -8,9 +8,9 @@ export interface Placement {
   ready: number;
   /** Taken down by `fail`. */
   failed: number;
-  /** With no pod but DaemonSets'. */
+  /** Nodes with no pod but those of DaemonSets. */
   empty: number;
-  /** With at least 95% of some resource requested. */
+  /** Nodes with at least 95% of some resource requested. */
   full: number;
   resources: Record<
     'cpu' | 'memory' | 'gpu' | 'pods',
@@ -24,11 +24,11 @@ export interface FleetStatus extends Placement {
   zones: (Placement & { name: string })[];
   /** The most pods in a zone less the fewest, as a topology spread constraint counts it. */
   zoneSkew: number;
-  /** Whether anything plays the kubelet of its nodes. Absent if none is up, or leases may not be listed. */
+  /** Whether anything acts as the kubelet of its nodes. Absent if none is up, or leases may not be listed. */
   keptAlive?: boolean;
   /** By phase: the fleet's own pods, others on its nodes, and others that wait for a node and could be meant for these. */
   pods: Record<string, number>;
-  /** Of those that are Running: the ones that are not ready, or whose node is not. */
+  /** The Running pods that are not ready, or whose node is not. */
   podsNotReady: number;
   /** The fleet's own pods, for each group, by phase. */
   podGroups: { name: string; pods: Record<string, number> }[];

@@ -16,7 +16,7 @@ export interface StatusQuery {
   signal?: AbortSignal;
 }
 
-/** How the fleets stand. It only reads. */
+/** Reads the status of the fleets. It writes nothing. */
 export function readStatus(connect: Connect, { fleet, signal }: StatusQuery): Promise<Status> {
   return connect(async (connection) => {
     const snapshot = new ClusterSnapshot();

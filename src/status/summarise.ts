@@ -6,7 +6,7 @@ import { type NodeLoad, placementOf, type FleetStatus, type Status } from './res
 
 type Node = NodeState & NodeLoad & { name: string };
 
-/** The status of the fleet `only`, or of all. The census holds those fleets' nodes, and every pod. */
+/** The status of the fleet `only`, or of all. The snapshot holds those fleets' nodes, and every pod. */
 export function summarise(
   snapshot: ClusterSnapshot,
   freshLeases: Set<string> | undefined,
@@ -33,7 +33,7 @@ export function summarise(
         (pod.nodeName ? snapshot.nodes.get(pod.nodeName)?.fleet === name : couldBeFor(pod)),
     );
     for (const pod of ownPods) counted.add(pod);
-    // A failed node's last renewal is evidence too, until the others have had their turn.
+    // A failed node's last renewal counts too, since the other nodes may not be due for theirs yet.
     const keptAlive =
       freshLeases && own.some(({ isFailed }) => !isFailed)
         ? own.some((node) => freshLeases.has(node.name))

@@ -70,7 +70,7 @@ export class RenderBudget {
   }
 }
 
-/** A list may hold another twice, so without these a few lines could stand for endless weighing. */
+/** The cached weights of lists and maps. A list may hold another twice, so a few lines could otherwise take endless weighing. */
 const weights = new WeakMap<object, number>();
 
 /** The least that a value takes as JSON. */

@@ -89,7 +89,7 @@ export function asText(value: unknown): string {
   throw new InputError(`${Array.isArray(value) ? 'a list' : 'a map'} cannot stand in text`);
 }
 
-/** Never a prototype's field. */
+/** Reads a field of the container itself, and never one of its prototype. */
 export function ownField(container: unknown, key: string): unknown {
   const isContainer = typeof container === 'object' && container !== null;
   return isContainer && Object.hasOwn(container, key)

@@ -6,7 +6,7 @@ export function valuePathsIn(source: string): string[][] {
   const paths: string[][] = [];
   const visitor = new Handlebars.Visitor();
   visitor.PathExpression = ({ parts }) => {
-    // What comes before it is a way up, such as `@root`.
+    // What comes before `values` is a way up to the root, such as `@root`.
     if (parts.includes('values')) paths.push(parts.slice(parts.indexOf('values') + 1));
   };
   visitor.StringLiteral = ({ value }) => {
@@ -17,7 +17,7 @@ export function valuePathsIn(source: string): string[][] {
     visitor.accept(Handlebars.parse(source));
     return paths;
   } catch {
-    // Compiling the template gives the better message.
+    // A syntax error is left to the compiler, whose message is better.
     return [[]];
   }
 }

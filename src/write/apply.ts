@@ -40,7 +40,7 @@ export function applyObjects(
   /** The node of each pod, by uid, whose node was surplus. The garbage collector would take such a pod. */
   let orphans = new Map<string, string | undefined>();
 
-  /** Takes each object that the fleet still wants out of `unclaimed`, which leaves the surplus. */
+  /** Yields the work for a batch. It takes each object of the fleet out of `unclaimed`, which leaves the surplus. */
   function* work(
     batch: PreparedBatch,
     removal: Removal,
@@ -91,7 +91,7 @@ export function applyObjects(
     const own = batches.map(({ resource }) => resource);
     const inventory = await takeInventory(writer.client, fleet.name, { namespaces, own });
     const { liveKinds, unlisted } = inventory;
-    // What cannot be listed would pass for unchanged, so the refusal must end the work.
+    // Objects that cannot be listed would pass for unchanged, so a refusal to list must end the work.
     await requireListing(writer.client, batches, inventory);
     if (prune && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
     if (!writer.stopped && !dryRun) await writer.tally.offClock(() => options.onPrepared?.());
@@ -115,7 +115,7 @@ export function applyObjects(
         : new Map<string, LiveBody>();
       await writer.run(work(batch, removal, members, bodies));
     }
-    // What was not reached is not surplus.
+    // After an early stop, objects that were not reached would look like surplus.
     if (!writer.stopped) await removeSurplus([...liveKinds.values()], namespaces);
   });
 }

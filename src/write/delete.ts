@@ -34,7 +34,7 @@ export interface DeleteObjectsOptions extends WriterOptions {
   timeoutMs?: number;
   /** More places to look, for a user who may not list across the cluster. */
   namespaces?: string[];
-  /** What the fleet is known to have. If any of that cannot be listed, the deletion has failed. */
+  /** The groups that the fleet is known to have. If any of their kinds cannot be listed, the deletion has failed. */
   groups?: CheckedGroup[];
   /** Look only for these kinds. */
   kinds?: string[];
@@ -114,7 +114,7 @@ export async function deleteObjects(
   return { ...summary, ...extra };
 }
 
-/** A namespace beside a fleet's name reads as a limit, and yet the whole fleet would go. */
+/** Refuses a namespace that holds only part of the fleet. The user would expect it to limit the deletion, which it does not. */
 function refuseOtherNamespaces(liveKinds: Inventory['liveKinds'], given: string | undefined): void {
   if (given === undefined) return;
   for (const { members } of liveKinds.values())
@@ -125,7 +125,7 @@ function refuseOtherNamespaces(liveKinds: Inventory['liveKinds'], given: string 
         );
 }
 
-/** The shard that a claim's name falls to may have ended before the claim was marked, so any shard takes such claims. */
+/** The members that this shard deletes. Any shard takes StatefulSet claims, whose own shard may have ended before they were marked. */
 function inOwnShard(liveKinds: Inventory['liveKinds'], shard: Shard | undefined): LiveKind[] {
   for (const { members } of liveKinds.values())
     for (const [key, { name, labels }] of members)
@@ -133,7 +133,7 @@ function inOwnShard(liveKinds: Inventory['liveKinds'], shard: Shard | undefined)
   return [...liveKinds.values()].filter(({ members }) => members.size > 0);
 }
 
-/** A kind that the server does not have has no objects. */
+/** The groups by kind, without the kinds that the server lacks, since those can have no objects. */
 async function servedBatches(client: Client, groups: CheckedGroup[]): Promise<Batch[]> {
   const batches: Batch[] = [];
   for (const alike of groupBy(groups, typeId).values()) {

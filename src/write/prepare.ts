@@ -62,7 +62,7 @@ export async function prepare(
     liveNodes.filter((node) => isMember('Node', node, fleet.name)).map((node) => [node.name, node]),
   );
   if (consent) {
-    // Nodes that are all there as they should be do nothing new to the cluster.
+    // A node group that is complete and current changes nothing in the cluster, and needs no check.
     const isSettled = (group: CheckedGroup, { register }: PreparedBatch): boolean => {
       for (const index of indexesOf(group, fleet.shard)) if (!nodes.has(group.nameAt(index))) return false;
       const [first = 0] = indexesOf(group, fleet.shard);
@@ -98,7 +98,7 @@ export function* objectsOf(
   }
 }
 
-/** Between two requests the CPU's caches go cold, so rendering a few objects in a row is a little cheaper than one each time. */
+/** Renders 64 objects at a time, which is a little cheaper than one between each two requests, when the CPU's caches are cold. */
 function* inBursts<T>(items: Iterable<T>): Generator<T> {
   const burst: T[] = [];
   for (const item of items) if (burst.push(item) === 64) yield* burst.splice(0);

@@ -25,7 +25,7 @@ import { findDependents } from './removal/dependents.js';
 const RESOURCES = [DEVICE_CLASSES, CRDS, NAMESPACES, SERVICE_ACCOUNTS];
 const SETTLE_MS = 60_000;
 
-/** Creates those that are absent, marked as made for this fleet. Those that are present stay as they are. */
+/** Creates the prerequisites that are absent, marked as made for this fleet. Those that exist stay as they are. */
 export async function ensurePrerequisites(
   writer: Writer,
   prerequisites: KubeObject[],
@@ -54,7 +54,7 @@ export async function ensurePrerequisites(
   }
 }
 
-/** The uids of those that have been made for this fleet so far. */
+/** The uids of the prerequisites that have been made for this fleet so far. */
 export async function findPrerequisites(client: Client, fleet: string): Promise<string[]> {
   const lists = await Promise.all(
     RESOURCES.map((resource) => unless([403, 404], listMetadata(client, resource, madeFor(fleet)))),
@@ -62,10 +62,7 @@ export async function findPrerequisites(client: Client, fleet: string): Promise<
   return lists.flatMap((made = []) => made.map(({ uid }) => uid));
 }
 
-/**
- * Deletes those that were made for this fleet, unless anything else would be lost with them.
- * `spared` holds the uids of any that are to stay.
- */
+/** Deletes the prerequisites made for this fleet, unless something else would be lost with them or `spared` has their uid. */
 export async function removePrerequisites(
   writer: Writer,
   fleet: string,

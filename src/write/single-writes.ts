@@ -25,14 +25,14 @@ export interface SingleWrite {
   action: 'apply' | 'delete' | 'recreate';
   group: CheckedGroup;
   index: number;
-  /** When it is to be made, from the start. Moves come in this order. */
+  /** When the write is due, from the start. Writes come in this order. */
   dueMs?: number;
 }
 
-/** Makes the moves, and fails unless all are made. For those that had a time, it gives how late they were done. */
+/** Makes the writes, and fails unless all succeed. Returns how late those with a `dueMs` were. */
 export type SingleWriter = (writes: Iterable<SingleWrite>) => Promise<Latencies>;
 
-/** Gets ready to write single objects of these groups. Unless it is `onlyToDelete`, that is what `create` does first. */
+/** Prepares to write single objects of these groups. Unless `onlyToDelete` is set, it runs the checks and prerequisites of `create`. */
 export async function prepareSingleWrites(
   connection: Connection,
   fleet: BuiltFleet,
@@ -55,7 +55,7 @@ export async function prepareSingleWrites(
       new Latencies({ isPacked: true }),
       performance.now(),
     ];
-    /** The latest move of each object that is under way. When the writer is behind, the next must not overtake it. */
+    /** The latest write of each object that is under way. When the writer is behind, the next must not overtake it. */
     const underWay = new Map<string, Promise<unknown>>();
 
     const taskOf = ({ action, group, index, dueMs }: SingleWrite): Task => {
@@ -85,7 +85,7 @@ export async function prepareSingleWrites(
     };
 
     const tasks = (function* (): Generator<Task> {
-      // What follows a failure would be measured as if nothing had failed.
+      // Stop at a failure, since what follows would be measured as if nothing had failed.
       for (const write of writes)
         if (writer.tally.counts.failed > 0) return;
         else yield taskOf(write);

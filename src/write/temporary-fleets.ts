@@ -49,7 +49,7 @@ export async function checkTemporaryFleets(
   await checkSideEffects(client, fleets, options);
 }
 
-/** Gives the function that deletes the fleets, and the prerequisites that are made for them from now on. It fails if any is left. */
+/** Returns a function that deletes the fleets, and the prerequisites that are made for them from now on. It fails if any is left. */
 export async function prepareCleanUp(
   connection: Connection,
   fleets: FleetGroups,

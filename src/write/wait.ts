@@ -22,7 +22,7 @@ import { waitForSlices } from './removal/resource-slices.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
 
-/** Nobody should wait for the time-out to hear of a missing flag. */
+/** How soon a wait hints at a missing flag, so that the user need not wait for the time-out. */
 const HINT_MS = 5000;
 
 export interface WaitOptions {
@@ -89,7 +89,7 @@ export async function waitForFleet(
   };
 }
 
-/** Why the pods of those workloads wait. Controllers name a pod after its workload. */
+/** Why the pods of the workloads among these obstacles are not ready. Controllers name a pod after its workload. */
 async function pendingPodsOf(
   connection: Connection,
   obstacles: Obstacle[],
@@ -116,7 +116,7 @@ export function groupObstacles(obstacles: Obstacle[]): Failure[] {
   });
 }
 
-/** Gives the function that says, once each, what a wait may be held up by. `isHeldUp` is whether it is known to be. */
+/** Returns a function that warns, once each, of what may hold a wait up. `isHeldUp` says whether the wait is known to be stuck. */
 export function hintsFor(
   connection: Connection,
   { groups }: BuiltFleet,

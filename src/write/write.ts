@@ -15,7 +15,7 @@ import { waitForFleet } from './wait.js';
 export interface FleetWriteOptions extends Omit<ApplyObjectsOptions, 'onPrepared'> {
   consent: Consent;
   mode: 'create' | 'apply';
-  /** The settings that came with the fleet, for whatever of ours plays its kubelet. */
+  /** The settings that came with the fleet, for a kubelet that we start or configure. */
   kubelet: KubeletSettings;
   /** Start a `run` for the fleet in the background, unless the cluster has its own. */
   keepAlive?: boolean;
@@ -31,7 +31,7 @@ export interface FleetWriteOptions extends Omit<ApplyObjectsOptions, 'onPrepared
 /** The time that a kubelet gets to answer the first node with a lease. */
 const ANSWER_MS = 600;
 
-/** Creates or applies a fleet, sees to its kubelet, and waits until it is ready if asked. */
+/** Creates or applies a fleet, makes sure that it has a kubelet, and waits until it is ready if asked. */
 export function writeFleet(
   connect: Connect,
   fleet: BuiltFleet,

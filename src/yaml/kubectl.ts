@@ -12,7 +12,7 @@ export const KUBECTL_YAML = {
 
 /** A scalar, whose type depends on where it stands. */
 export class Leaf {
-  /** As typed. */
+  /** The text as it was typed. */
   readonly text: string;
   readonly value: unknown;
   readonly isBare: boolean;

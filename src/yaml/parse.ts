@@ -52,7 +52,7 @@ export function parseYaml(
 
 const TOO_DEEP = `nested deeper than the limit of ${LIMITS.nesting} levels`;
 
-/** Where the parser's own words would not help. */
+/** Plainer messages for the parser's errors whose own words would not help. */
 const PLAINER: Record<string, string> = {
   RESOURCE_EXHAUSTION: TOO_DEEP,
   MULTILINE_IMPLICIT_KEY: 'expected "key: value", with a colon and then a plain space',
@@ -107,7 +107,7 @@ export function toData(document: Document, maxBytes: number): unknown {
   return data;
 }
 
-// Aliases share their target, so a small file can stand for endless or enormous data.
+// Refuses data that aliases expand past the limit. They share their target, so a small file can stand for endless data.
 function checkExpansion(data: unknown, maxBytes: number): void {
   let room = 4 * maxBytes;
   const weigh = (value: unknown, depth: number): void => {

@@ -168,7 +168,7 @@ export const logsCommand = defineCommand({
   },
 });
 
-/** A file may hold a fleet beside the cluster's settings, but one that holds only a fleet would do nothing here. */
+/** Refuses files that hold only a fleet or a scenario, which would do nothing here, and Stages beside --no-stages. */
 function checkFiles(config: Config, dropsStages: boolean | undefined, files: string[]): void {
   const { fleet, scenario, lifecycle, stages, scheduler, kwok, kwokctl, componentsPatches } = config;
   const settings = withoutEmpty({ lifecycle, stages, scheduler, kwok, kwokctl, componentsPatches });

@@ -5,7 +5,7 @@ import { COMPLETE } from '../completion.js';
 
 const SHELLS = ['bash', 'zsh'] as const;
 
-// Each names itself in SHELL, since the user's login shell may be the other.
+// Each script sets SHELL to its own shell, since the user's login shell may be the other.
 const SCRIPTS = {
   bash: `_fake_nodes() {
   local IFS=$'\\n' current=\${COMP_WORDS[COMP_CWORD]}

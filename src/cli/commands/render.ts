@@ -5,7 +5,7 @@ import { defineCommand, one } from '../command.js';
 import { fleetFlags, fleetFrom, readConfig, specFrom } from '../flags/fleet.js';
 import { namespaceFlag, shardFlag } from '../flags/shared.js';
 
-/** So many nodes of each group are tried before the first is printed. */
+/** How many nodes of each group are checked before the first is printed. */
 const NODE_TRIALS = 10_000;
 
 export default defineCommand({

@@ -19,7 +19,7 @@ export default defineCommand({
     const criteria = await criteriaFrom(format, values, names);
     const isJudged = Boolean(criteria.baseline ?? criteria.expect?.length);
     const code = await deliverReport(reportOn(sources, isJudged ? criteria : undefined), values, terminal);
-    // What a run missed in its time is no failure of this command.
+    // Expectations that a saved run missed are no failure of this command, unless it was asked to judge.
     return code === EXIT.threshold && !isJudged ? EXIT.ok : code;
   },
 });

@@ -83,7 +83,7 @@ export default defineCommand({
         );
         if (stages.length > 0)
           terminal.say(
-            `Playing ${plural(stages.length, 'Stage')}: ${stages.map(({ metadata }) => metadata.name).join(', ')}`,
+            `Running ${plural(stages.length, 'Stage')}: ${stages.map(({ metadata }) => metadata.name).join(', ')}`,
           );
         announceReady();
       },

@@ -56,7 +56,7 @@ export function describesFleet(values: FleetValues, config: Config): boolean {
   return config.fleet !== undefined || values.count !== undefined || values.pods !== undefined;
 }
 
-/** For a command that takes only the name of a config's fleet, or its groups. */
+/** The fleet of these files, for a command that needs only its name or its groups. */
 export async function readFleet(files: string[], terminal: Terminal): Promise<FleetSpec | undefined> {
   const { fleet } = await readConfig(files, terminal);
   if (files.length > 0 && !fleet)
@@ -64,7 +64,7 @@ export async function readFleet(files: string[], terminal: Terminal): Promise<Fl
   return fleet;
 }
 
-/** For a command that also works with no fleet, which these flags would then shape in vain. */
+/** Refuses the flags that shape a fleet if there is none, for a command that also works without one. */
 export function requireFleetForFlags(values: FleetValues, config: Config, typed: string[]): void {
   if (!describesFleet(values, config))
     refuseFlags(

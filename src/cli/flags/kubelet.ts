@@ -81,7 +81,7 @@ export async function configFrom(
   return config;
 }
 
-/** For a command that plays no kubelet itself. */
+/** Refuses --with and --admit-all without a local cluster, for a command that is no kubelet itself. */
 export function requireLocalForKubeletFlags(values: ConnectionValues & Values<typeof kubeletFlags>): void {
   if (!wantsLocal(values) && (values.with.length > 0 || values['admit-all']))
     throw new InputError(

@@ -45,7 +45,7 @@ export const recordingFlags = {
   ...connectionFlags,
 };
 
-/** Gives the criteria that the flags set, after checking that the results can be saved. `inputs` are the files that the command reads. */
+/** Returns the criteria that the flags set, after checking that the results can be saved. `inputs` are the files that the command reads. */
 export async function criteriaFrom(
   format: Result['format'],
   values: ResultValues,

@@ -6,7 +6,7 @@ import type { CheckedGroup } from '../../fleet/group.js';
 import type { ConnectionValues } from '../connect.js';
 import { shellWord } from './terminal.js';
 
-/** One that is aimed at the cluster that these flags chose. */
+/** A command line that is aimed at the cluster which these flags chose. */
 export function commandLine(values: ConnectionValues, ...words: string[]): string {
   const { cluster, kubeconfig, context, as, namespace } = values;
   const flags = Object.entries({ cluster, kubeconfig, context, as, namespace }).flatMap(([flag, value]) =>
@@ -17,7 +17,7 @@ export function commandLine(values: ConnectionValues, ...words: string[]): strin
   return `${self()} ${[...words, ...local, ...flags, ...groups].map(shellWord).join(' ')}`;
 }
 
-/** From a checkout, "npm start" leaves no fake-nodes on PATH. */
+/** How the user calls this program. From a checkout, "npm start" leaves no fake-nodes on PATH. */
 export function self(): string {
   return process.env.npm_command ? 'npx fake-nodes' : 'fake-nodes';
 }

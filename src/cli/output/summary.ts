@@ -6,7 +6,7 @@ import { inFlags, type Terminal } from './terminal.js';
 
 const ACTIONS = ['created', 'updated', 'deleted', 'unchanged', 'failed', 'skipped'] as const;
 
-/** Prints a summary, as a line or as JSON, and then what went wrong. Gives the exit code. */
+/** Prints a summary, as a line or as JSON, and then what went wrong. Returns the exit code. */
 export function reportSummary(summary: Summary, terminal: Terminal, line = describeSummary(summary)): number {
   terminal.printResult(withError(summary), line);
   return reportOutcome(summary, terminal);
@@ -26,7 +26,7 @@ export function withError(summary: Summary): object {
   return message === undefined ? summary : { ...summary, error: { code, message } };
 }
 
-/** Prints what went wrong, if anything did. Gives the exit code. */
+/** Prints what went wrong, if anything did. Returns the exit code. */
 export function reportOutcome(summary: Summary, terminal: Terminal): number {
   const { stopped, failures, skipped, notReady = [] } = summary;
   for (const failure of failures) terminal.error(describeFailure(failure, 'failed'));
@@ -37,7 +37,7 @@ export function reportOutcome(summary: Summary, terminal: Terminal): number {
   return summary.failed > 0 || stopped !== undefined ? EXIT.failed : EXIT.ok;
 }
 
-/** Trouble that comes before the first object is thrown. A script that asked for JSON still gets its summary. */
+/** Awaits `work`. If it fails before the first object, a script that asked for JSON still gets a summary. */
 export async function withSummaryOnFailure<T>(
   work: Promise<T>,
   fleet: string,

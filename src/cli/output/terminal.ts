@@ -100,7 +100,7 @@ export class Terminal {
     this.say(`${this.#paint('red', 'error:')} ${printable(inFlags(problem))}`);
   }
 
-  /** Where nobody is there to ask, the answer is no. */
+  /** Asks a yes-or-no question. Without a terminal, the answer is no. */
   async confirm(question: string): Promise<boolean> {
     const { stdin: input, stderr: output } = this.host;
     if (!input.isTTY || !output.isTTY) return false;
@@ -116,7 +116,7 @@ export class Terminal {
   }
 
   #interrupt(signal: string): void {
-    // A terminal that closes may send it twice, which is no sign of impatience.
+    // A terminal that closes may send SIGHUP twice, which is not a request to exit at once.
     if (this.wasInterrupted && signal === 'SIGHUP') return;
     if (this.wasInterrupted) {
       if (this.exitMessage) this.say(this.exitMessage);
@@ -148,7 +148,7 @@ export function inFlags(parts: Message): string {
   });
 }
 
-/** Messages quote files and servers, whose control characters must not reach the terminal. */
+/** A message without control characters, which the files and servers that it quotes could send to the terminal. */
 export function printable(message: string): string {
   return message.replace(/(?![\n\t])\p{Cc}/gu, '?');
 }

@@ -50,12 +50,8 @@ export async function findBinary(
   const failures: string[] = [];
   for (const { source, folder, binary } of candidates) {
     try {
-      await withLock(folder, () =>
-        install(source, program, folder, {
-          ...fetching,
-          ...(options.quietPull && { onProgress: undefined }),
-        }),
-      );
+      const onProgress = options.quietPull ? undefined : fetching.onProgress;
+      await withLock(folder, () => install(source, program, folder, { ...fetching, onProgress }));
       return binary;
     } catch (error) {
       if (!(error instanceof ClusterError) || fetching.signal?.aborted) throw error;
@@ -69,7 +65,7 @@ export async function findBinary(
   );
 }
 
-/** Whether there is any place to try. */
+/** Whether `findBinary` has any source to try on this machine. */
 export function mayFindBinary(program: BinaryName, options: KwokctlOptions, platform: Platform): boolean {
   return sourcesOf(program, options, platform).some(
     (source) =>
@@ -81,7 +77,7 @@ function condaTool(): string | undefined {
   return ['micromamba', 'mamba', 'conda'].find((name) => which.sync(name, { nothrow: true }));
 }
 
-/** Written last, so that a fetch that was cut off is never taken for a whole one. */
+/** The marker file of a complete download. It is written last, so that one which was cut off is never used. */
 const COMPLETE = '.complete';
 
 function isComplete(folder: string): boolean {
@@ -104,7 +100,7 @@ async function install(
 ): Promise<void> {
   if (isComplete(folder)) return;
   await rm(folder, { recursive: true, force: true });
-  // What a killed fetch leaves must go under the lock, so the next fetch removes it, above.
+  // If this process is killed, the next fetch removes the partial folder above, under the lock.
   try {
     if (source.type === 'conda')
       await installFromConda(`${source.package}=${String(source.version)}`, folder, fetching);
@@ -124,17 +120,8 @@ async function installFromConda(
   const tool = condaTool();
   if (!tool) throw new ClusterError('conda-forge: none of micromamba, mamba and conda is on PATH');
   onProgress?.(`Fetching ${spec} from conda-forge with ${tool}`);
-  const args = [
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    folder,
-    '--override-channels',
-    '--channel',
-    'conda-forge',
-    spec,
-  ];
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  const args = ['create', '--yes', '--quiet', '--prefix', folder, ...channel, spec];
   const child = execa(tool, args, {
     all: true,
     reject: false,
@@ -165,16 +152,12 @@ async function installFromRelease(
     if (!(await download(source, file, signal)))
       onWarning?.(`${withoutSecrets(source.url)} has no .sha256 beside it, so it was not checked`);
   }
-  await rename(
-    source.type === 'archive' || source.isArchive
-      ? await unpack(file, basename(source.member ?? program), scratch)
-      : file,
-    binary,
-  );
+  const isArchive = source.type === 'archive' || source.isArchive;
+  await rename(isArchive ? await unpack(file, basename(source.member ?? program), scratch) : file, binary);
   await rm(scratch, { recursive: true });
 }
 
-/** The system's tar, which on macOS also reads the zip that etcd comes in there. */
+/** Unpacks with the system's tar, which on macOS also reads the zip that etcd comes in there. */
 async function unpack(archive: string, program: string, folder: string): Promise<string> {
   const { failed, stderr } = await execa('tar', ['-xf', archive, '-C', folder], { reject: false });
   if (failed) throw new ClusterError(`tar could not unpack the archive of ${program}: ${stderr}`);

@@ -12,7 +12,7 @@ import type { Download } from './sources.js';
 
 const DEADLINE_MS = 20 * 60_000;
 
-/** Saves a download to `file`, and says whether it was checked. It fails unless the SHA-256 sum is the published one. */
+/** Saves a download to `file`, and returns whether it was checked. It fails unless the SHA-256 sum is the published one. */
 export function download(source: Download, file: string, signal?: AbortSignal): Promise<boolean> {
   return withDeadline(DEADLINE_MS, signal, (deadline) => fetchChecked(source, file, deadline));
 }
@@ -40,7 +40,7 @@ async function fetchChecked(
   return expected !== undefined;
 }
 
-/** A mirror's address may hold a password or a signed query. */
+/** A URL without the password or signed query that a mirror's address may hold. */
 export function withoutSecrets(url: string): string {
   return url.replace(/\/\/[^/]*@/, '//').replace(/\?.*/, '');
 }

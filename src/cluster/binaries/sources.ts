@@ -10,7 +10,7 @@ export interface Download {
   url: string;
   /** A file of SHA-256 sums. */
   sums: string;
-  /** For a URL that the user gave, which may have no sums beside it. */
+  /** Set for a URL that the user gave, which may have no sums beside it. */
   sumsAreOptional?: boolean;
   isArchive: boolean;
   /** The file to take from the archive. Default: the one with the program's name. */

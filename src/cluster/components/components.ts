@@ -1,7 +1,7 @@
 import type { ComponentPatch } from '../../config/kwok/schema.js';
 import type { ClusterSettings } from '../state.js';
 
-/** In the order in which they start. */
+/** The components of a local cluster, in the order in which they start. */
 export const COMPONENTS = [
   'etcd',
   'kube-apiserver',
@@ -13,7 +13,7 @@ export const COMPONENTS = [
 
 export type Component = (typeof COMPONENTS)[number];
 
-/** The components that are programs of others, and that may run in containers. */
+/** The components other than our own `run`. These may run in containers. */
 export type Server = Exclude<Component, 'run'>;
 
 export const SERVERS = serversAmong(COMPONENTS);

@@ -32,7 +32,7 @@ const READY_VARIABLE = 'FAKE_NODES_READY_FD';
 
 export interface Started {
   daemon: Daemon;
-  /** For `launchSelf`: true once the process has called `announceReady`, false if it ends before that. */
+  /** Present for `launchSelf`. True once the process has called `announceReady`, and false if it ends before that. */
   ready?: Promise<boolean>;
 }
 
@@ -41,7 +41,7 @@ export function launchSelf(args: string[]): Launch {
   return { command: process.execPath, args: [script, ...args], env: { [READY_VARIABLE]: '3' } };
 }
 
-/** `record` stores the daemon. It is called before the start too, so that no process runs of which nothing knows. */
+/** Starts a daemon. `record` stores it, and is called before the start too, so that no process runs unrecorded. */
 export async function startDaemon(
   launch: Launch,
   logFile: string,
@@ -55,7 +55,7 @@ export async function startDaemon(
 }
 
 async function spawnDaemon({ command, args, env, cwd }: Launch, logFile: string): Promise<Started> {
-  // These would act as flags that nobody meant for the daemon.
+  // These variables would act as flags that nobody meant for the daemon.
   const inherited = filterEntries(process.env, (name) => !/^(ETCD_|FAKE_NODES_(?!HOME$))/.test(name));
   const log = openSync(logFile, 'a', 0o600);
   try {
@@ -82,7 +82,7 @@ async function spawnDaemon({ command, args, env, cwd }: Launch, logFile: string)
 /** Tells the process that started this one as a daemon, if one did, that the work has begun. */
 export function announceReady(): void {
   const descriptor = Number(process.env[READY_VARIABLE]);
-  // Whoever was waiting may have been killed, which is no reason to stop.
+  // The parent may have been killed, which is no reason to stop.
   if (descriptor) new Socket({ fd: descriptor, readable: false }).on('error', () => undefined).end('ready');
 }
 
@@ -99,10 +99,7 @@ export function isRunning(daemon: Daemon | undefined): daemon is Daemon {
 
 /** Asks the process to end, and after `graceMs` makes it. A process that is not really this daemon is left alone. */
 export async function stopDaemon(daemon: Daemon | undefined, graceMs: number): Promise<void> {
-  for (const [signal, waitMs] of [
-    ['SIGTERM', graceMs],
-    ['SIGKILL', 10_000],
-  ] as const) {
+  for (const [signal, timeoutMs] of Object.entries({ SIGTERM: graceMs, SIGKILL: 10_000 })) {
     const pid = pidOf(daemon);
     if (pid === undefined) return;
     try {
@@ -110,10 +107,7 @@ export async function stopDaemon(daemon: Daemon | undefined, graceMs: number): P
     } catch (error) {
       if (codeOf(error) !== 'ESRCH') throw error;
     }
-    await pollUntil(() => !isRunning(daemon) && !isStartingOrExiting(pid), {
-      intervalMs: 20,
-      timeoutMs: waitMs,
-    });
+    await pollUntil(() => !isRunning(daemon) && !isStartingOrExiting(pid), { intervalMs: 20, timeoutMs });
   }
   if (isRunning(daemon)) throw new ClusterError(`process ${daemon.pid} does not end`);
 }

@@ -1,13 +1,14 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { kubeletFile } from '../../config/kubelet-settings.js';
 import type { Mount } from '../../config/kwok/schema.js';
+import { singleKubeconfig } from '../../kube/config/kubeconfig.js';
 import { emitYaml } from '../../yaml/emit.js';
-import { inWorkdir } from '../paths.js';
+import { kubeconfigOf, inWorkdir } from '../paths.js';
 import { addressOf, isInContainers } from '../runtime/addresses.js';
 import { schedulerFileOf, schedulerFile } from '../scheduler/config.js';
 import { settingsInEffect } from '../settings.js';
 import { type ClusterState, contextName, serverOf } from '../state.js';
-import { enabledComponents, type Server } from './components.js';
+import { type Component, enabledComponents, type Server } from './components.js';
 
 /** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */
 const LOCAL_LEASE_SECONDS = 200;
@@ -16,40 +17,30 @@ export function leaseSecondsOf({ settings }: ClusterState): number {
   return settings.kwok.nodeLeaseDurationSeconds ?? LOCAL_LEASE_SECONDS;
 }
 
-/** The one by which the other servers reach the API server. */
+/** The kubeconfig by which the other components reach the API server. */
 export function serversKubeconfigOf(state: ClusterState): string {
   return inWorkdir(state, 'pki', 'servers.kubeconfig');
 }
 
 /** Writes the files that follow from the state: the kubeconfig, and the components' configs. */
 export async function writeFiles(state: ClusterState): Promise<void> {
-  const save = (entry: 'kubeconfig' | 'run.yaml' | 'prometheus.yaml', text: string): Promise<void> =>
-    writeFile(inWorkdir(state, entry), text, { mode: 0o600 });
+  const save = (file: string, text: string | Buffer): Promise<void> => writeFile(file, text, { mode: 0o600 });
   const { kwok, lifecycle, stages, kwokctl, scheduler } = settingsInEffect(state);
-  const kubelet = kubeletFile({
-    lifecycle,
-    stages,
-    kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) },
-  });
-  // An engine would make a missing folder itself, as root's.
+  const kubelet = { lifecycle, stages, kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) } };
+  // A container engine would create a missing folder itself, owned by root.
   for (const folder of ['logs', 'etcd', 'etcd-socket', 'prometheus'] as const)
     await mkdir(inWorkdir(state, folder), { recursive: true, mode: 0o700 });
-  await save('kubeconfig', await kubeconfig(state, serverOf(state)));
-  await writeFile(
-    serversKubeconfigOf(state),
-    await kubeconfig(state, `https://${addressOf(state, 'kube-apiserver')}`),
-    { mode: 0o600 },
-  );
-  await save('run.yaml', kubelet);
-  await writeFile(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state), { mode: 0o600 });
-  if (scheduler)
-    await writeFile(schedulerFileOf(state), schedulerFile(scheduler, serversKubeconfigOf(state)), {
-      mode: 0o600,
-    });
-  if (kwokctl.prometheusPort) await save('prometheus.yaml', emitYaml(prometheusConfig(state)));
+  const forServers = serversKubeconfigOf(state);
+  await save(kubeconfigOf(state), await kubeconfig(state, serverOf(state)));
+  await save(forServers, await kubeconfig(state, `https://${addressOf(state, 'kube-apiserver')}`));
+  await save(inWorkdir(state, 'run.yaml'), kubeletFile(kubelet));
+  await save(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state));
+  if (scheduler) await save(schedulerFileOf(state), schedulerFile(scheduler, forServers));
+  if (kwokctl.prometheusPort)
+    await save(inWorkdir(state, 'prometheus.yaml'), emitYaml(prometheusConfig(state)));
 }
 
-/** The API server verifies a client's certificate at every request. One that is itself trusted has no signature to check. */
+/** The client CA bundle. It includes the admin certificate itself, which spares the API server a signature check on every request. */
 async function trustedClients(state: ClusterState): Promise<Buffer> {
   return Buffer.concat(
     await Promise.all(['ca.crt', 'admin.crt'].map((file) => readFile(inWorkdir(state, 'pki', file)))),
@@ -59,31 +50,12 @@ async function trustedClients(state: ClusterState): Promise<Buffer> {
 async function kubeconfig(state: ClusterState, server: string): Promise<string> {
   const name = contextName(state.name);
   const data = (file: string): Promise<string> => readFile(inWorkdir(state, 'pki', file), 'base64');
-  return emitYaml({
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': name,
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    clusters: [
-      {
-        name,
-        cluster: {
-          server,
-          'certificate-authority-data': await data('ca.crt'),
-          'disable-compression': true,
-        },
-      },
-    ],
-    users: [
-      {
-        name,
-        user: {
-          'client-certificate-data': await data('admin.crt'),
-          'client-key-data': await data('admin.key'),
-        },
-      },
-    ],
-  });
+  const cluster = { server, 'certificate-authority-data': await data('ca.crt'), 'disable-compression': true };
+  const user = {
+    'client-certificate-data': await data('admin.crt'),
+    'client-key-data': await data('admin.key'),
+  };
+  return emitYaml(singleKubeconfig(name, cluster, user));
 }
 
 function prometheusConfig(state: ClusterState): object {
@@ -92,6 +64,8 @@ function prometheusConfig(state: ClusterState): object {
     scheme: 'https',
     tls_config: { ca_file: pki('ca.crt'), cert_file: pki('admin.crt'), key_file: pki('admin.key') },
   };
+  const targetOf = (component: Component): string =>
+    component === 'run' ? `127.0.0.1:${String(state.ports.run)}` : addressOf(state, component);
   // From a container, the loopback on which `run` listens is out of reach.
   const scraped = enabledComponents(state.settings).filter(
     (component) => component !== 'run' || !isInContainers(state.settings),
@@ -100,13 +74,7 @@ function prometheusConfig(state: ClusterState): object {
     global: { scrape_interval: '5s' },
     scrape_configs: scraped.map((component) => ({
       job_name: component === 'run' ? 'fake-nodes' : component,
-      static_configs: [
-        {
-          targets: [
-            component === 'run' ? `127.0.0.1:${String(state.ports.run)}` : addressOf(state, component),
-          ],
-        },
-      ],
+      static_configs: [{ targets: [targetOf(component)] }],
       ...(component !== 'run' && component !== 'prometheus' && tls),
     })),
   };

@@ -40,7 +40,7 @@ export function invocationOf(server: Server, state: ClusterState): Invocation {
   };
 }
 
-/** `componentsPatches` come last, and replace flags of the same name. */
+/** A component's arguments. Those of `componentsPatches` come last, and replace flags of the same name. */
 function argsOf(component: Component, state: ClusterState): string[] {
   const extra = extraArgsOf(state.settings, component);
   const own = Object.entries(FLAGS[component](state)).filter(
@@ -107,14 +107,14 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       'service-account-signing-key-file': pki(state, 'service-account.key'),
       'service-cluster-ip-range': '10.96.0.0/16',
       'allow-privileged': true,
-      // With any usual type it would dial a node's made-up address, which may be that of a real machine.
+      // With a usual address type the API server would dial a node's made-up address, which may be that of a real machine.
       'kubelet-preferred-address-types': KUBELET_ADDRESS,
       'kubelet-certificate-authority': pki(state, 'ca.crt'),
       'kubelet-client-certificate': pki(state, 'server.crt'),
       'kubelet-client-key': pki(state, 'server.key'),
       'proxy-client-cert-file': pki(state, 'server.crt'),
       'proxy-client-key-file': pki(state, 'server.key'),
-      // It taints every new node as not ready, which costs each a second write.
+      // This plugin taints every new node as not ready, which costs each a second write.
       'disable-admission-plugins': 'TaintNodesByCondition',
       // As on the managed services, a pod that asks for a GPU tolerates the taint of GPU nodes.
       'enable-admission-plugins': 'ExtendedResourceToleration',
@@ -143,7 +143,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
   run: (state) => ({
     kubeconfig: kubeconfigOf(state),
     config: inWorkdir(state, 'run.yaml'),
-    // What they held when the cluster was made is in that config.
+    // What kwok's default files held when the cluster was made is already in run.yaml.
     'no-kwok-files': true,
     'all-fleets': true,
     'metrics-port': state.ports.run,
@@ -186,7 +186,7 @@ function controller(component: Component, state: ClusterState): Flags {
     kubeconfig: serversKubeconfigOf(state),
     'authentication-skip-lookup': true,
     'leader-elect': false,
-    // Their defaults, 20 and 50 a second, would be the limit of every test.
+    // The default client rates, 20 and 50 a second, would be the limit of every test.
     'kube-api-qps': 5000,
     'kube-api-burst': 10_000,
   };

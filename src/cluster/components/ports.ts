@@ -42,7 +42,7 @@ export async function assignPorts(state: ClusterState, starting: Component[]): P
   }
 }
 
-/** Below the range that the system draws from for outgoing connections, which would take ours before it is bound. */
+/** A port below the system's ephemeral range, from which an outgoing connection could take it before it is bound. */
 function randomPort(): number {
   return randomInt(15_000, 30_000);
 }

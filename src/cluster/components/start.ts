@@ -57,7 +57,7 @@ export async function startComponents(
   }
 }
 
-/** Gives each server's way to start, to be called when the ports are known. */
+/** Fetches each server's program. Returns for each a function that gives its command line once the ports are known. */
 async function fetchPrograms(
   state: ClusterState,
   runtime: Runtime,
@@ -77,7 +77,7 @@ async function fetchPrograms(
     servers.includes('kube-apiserver') &&
     (kwokctl.kubectlBinary ?? !which.sync('kubectl', { nothrow: true }))
   ) {
-    // It is a convenience, so the cluster does not depend on it.
+    // kubectl is a convenience, so a failure to fetch it does not stop the cluster.
     state.kubectl = (await findBinary('kubectl', kwokctl, options).catch(() => undefined))?.path;
   }
   return launchers;
@@ -99,7 +99,7 @@ async function untilHealthy(
 
   let hasAnnounced = false;
   void ready?.then((isReady) => (hasAnnounced = isReady));
-  // Any server on its port could answer for `run`, which has no certificate.
+  // `run` announces itself on a pipe, since it has no certificate and any server on its port could answer for it.
   const isHealthy = async (): Promise<boolean> => {
     if (ready ? hasAnnounced : !(await connection.attempt({ method: 'GET', path: url.pathname })).error)
       return true;

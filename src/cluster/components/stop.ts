@@ -5,7 +5,7 @@ import { stopDaemon } from './daemon.js';
 
 export const ETCD_GRACE_MS = 10_000;
 
-/** Only etcd has anything to save. The API server, asked nicely, would wait a minute for its watchers. */
+/** Stops components. Only etcd gets a grace period: the API server would spend a minute waiting for its watchers. */
 export async function stopComponents(
   state: ClusterState,
   components: readonly Component[],

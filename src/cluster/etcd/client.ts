@@ -30,12 +30,12 @@ export class Etcd {
     this.#cluster = cluster;
   }
 
-  /** Gives the revision that it made. Nothing, if its guard did not hold. */
+  /** Commits a transaction, and returns its revision. Undefined if its guard did not hold. */
   async commit(transaction: Transaction): Promise<number | undefined> {
     return decodeOutcome(await this.#call('Txn', encodeTransaction(transaction)));
   }
 
-  /** All under a prefix that ends in a slash, as of one moment. Keys that expire, as those of Events do, are left out. */
+  /** Reads all keys under a prefix that ends in a slash, at one revision. Keys that expire, such as Events, are left out. */
   async *read(prefix: string): AsyncGenerator<KeyValue> {
     const query = { ...rangeOf(prefix), limit: PAGE_SIZE, revision: 0 };
     for (let hasMore = true; hasMore;) {
@@ -112,7 +112,7 @@ export class Etcd {
   }
 }
 
-/** `0` is the character after the slash. */
+/** The key range under a prefix that ends in a slash. `0` is the character after the slash. */
 function rangeOf(prefix: string): { key: string; end: string } {
   return { key: prefix, end: `${prefix.slice(0, -1)}0` };
 }

@@ -11,7 +11,7 @@ export type Write = KeyValue | { key: string; end?: string };
 
 export interface Transaction {
   writes: Write[];
-  /** They hold only if this key's last change was at this revision, its object's resourceVersion. 0: if it is absent. */
+  /** The writes are made only if this key's last change was at this revision. A revision of 0 means that the key is absent. */
   guard?: { key: string; revision: number };
 }
 
@@ -19,7 +19,7 @@ export interface RangeQuery {
   key: string;
   end: string;
   limit: number;
-  /** 0 is the latest. */
+  /** The revision to read at, or 0 for the latest. */
   revision: number;
 }
 
@@ -65,7 +65,7 @@ export function encodeTransaction({ guard, writes }: Transaction): Uint8Array {
   return writer.finish();
 }
 
-/** The revision after a transaction. Nothing, if its guard did not hold. */
+/** The revision after a transaction. Undefined if its guard did not hold. */
 export function decodeOutcome(reply: Uint8Array): number | undefined {
   const outcome = { succeeded: false, revision: 0 };
   new PbfReader(reply).readFields((field, _, reader) => {

@@ -5,20 +5,20 @@ import { inWorkdir } from '../paths.js';
 import { isInContainers } from '../runtime/addresses.js';
 import type { ClusterState, ClusterSettings } from '../state.js';
 
-/** What all its keys start with, such as `/registry/`. */
+/** The prefix of all the API server's keys, such as `/registry/`. */
 export function keyPrefixOf(settings: ClusterSettings): string {
   const patched = extraArgsOf(settings, 'kube-apiserver').findLast(({ key }) => key === 'etcd-prefix');
   return posix.join('/', patched?.value ?? settings.kwokctl.etcdPrefix ?? 'registry', '/');
 }
 
-/** The flag by which it keeps some or all of them in an etcd that is not the cluster's own, if it has one. */
+/** The flag by which the API server stores objects in an etcd other than the cluster's own, if it has one. */
 export function foreignStorageFlag(settings: ClusterSettings): string | undefined {
   return extraArgsOf(settings, 'kube-apiserver').find(({ key }) => key.startsWith('etcd-servers'))?.key;
 }
 
 // Over a Unix socket, with no TLS, a write costs etcd about half as much. The mode of its folder keeps others out.
 
-/** etcd wants a host and a port even here, and makes them the name of a file in its working folder. */
+/** The name of the socket file in etcd's working folder. etcd requires the form host:port even for a socket. */
 const NAME = 'etcd:0';
 export const SOCKET_URL = `unix://${NAME}`;
 

@@ -14,7 +14,7 @@ export function addressOf(state: ClusterState, server: Server): string {
   return `${host}:${String(state.ports[server])}`;
 }
 
-/** The names of its servers, if they have any. */
+/** The host names of a cluster's servers, which they have only in containers. */
 export function hostsOf({ name, settings }: Pick<ClusterState, 'name' | 'settings'>): string[] {
   return isInContainers(settings) ? SERVERS.map((server) => containerName(name, server)) : [];
 }
@@ -23,12 +23,12 @@ export function listenAddressOf({ settings }: ClusterState): string {
   return isInContainers(settings) ? '0.0.0.0' : '127.0.0.1';
 }
 
-/** Users who share an engine may have clusters of the same name, but not in the same folder. */
+/** The name of a cluster's container network. It includes a hash of the folder, since users of one engine may choose the same name. */
 export function networkName(cluster: string): string {
   return `fake-nodes-${cluster.slice(0, 16)}-${hash('sha256', clusterFolder(cluster)).slice(0, 8)}`;
 }
 
-/** It is a host name too, and so has at most 63 characters. */
+/** The name of a server's container. It is a host name too, and so has at most 63 characters. */
 export function containerName(cluster: string, server: Server): string {
   return `${networkName(cluster)}-${server}`;
 }

@@ -40,7 +40,7 @@ function unusedBy(settings: ClusterSettings): string[] {
   return [...names.filter((name) => name.includes('Image')), ...(hasVolumes ? ['extraVolumes'] : [])];
 }
 
-/** Its certificates name its containers, and its versions are those of one runtime. */
+/** Refuses a change of runtime, since a cluster's certificates and versions are those of the runtime that made it. */
 export function checkSameRuntime({ name, settings }: ClusterState, { runtime }: KwokctlOptions): void {
   const { runtime: own = 'binary' } = settings.kwokctl;
   if (runtime && runtime !== own)
@@ -49,7 +49,7 @@ export function checkSameRuntime({ name, settings }: ClusterState, { runtime }: 
     });
 }
 
-/** The extras that these words give such a cluster. `all` is all that can work in it. */
+/** The addons that these words give such a cluster. `all` means all that can work in it. */
 export function addonsFor(settings: ClusterSettings, words: AddonWord[]): Addon[] {
   if (!isInContainers(settings)) return chooseAddons(words);
   const refused = chooseAddons(words.filter((word) => word !== 'all')).filter((addon) =>

@@ -15,7 +15,7 @@ export class Containers implements Runtime {
   readonly #engine: Engine;
   readonly #cluster: string;
   readonly #kwokctl: KwokctlOptions;
-  /** What does not carry this is never removed. */
+  /** The label of this cluster's containers and network. Nothing without it is ever removed. */
   readonly #label: string;
 
   constructor(engine: EngineName, cluster: string, kwokctl: KwokctlOptions) {
@@ -108,7 +108,7 @@ function volumeFlag({ hostPath, mountPath = hostPath, readOnly }: Mount): string
 
 export interface Image {
   image: string;
-  /** Of the program, in the official image. */
+  /** The path of the program in the official image. */
   path: string;
   version?: string;
 }

@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import type { EngineName } from '../../config/kwok/schema.js';
 import { ClusterError, INTERRUPTED } from '../../errors.js';
 
-/** A daemon that is starting, or a machine that sleeps, may never answer. A pull takes as long as it takes. */
+/** The deadline of an engine command, since a daemon that is starting may never answer. A pull has no deadline. */
 const TIMEOUT_MS = 120_000;
 
 /** The command line of Docker, Podman or nerdctl, as far as the three agree. */
@@ -14,7 +14,7 @@ export class Engine {
     this.name = name;
   }
 
-  /** Gives the lines that it printed. A failure carries the engine's own message. */
+  /** Returns the lines that it printed. A failure carries the engine's own message. */
   async run(args: string[], signal?: AbortSignal): Promise<string[]> {
     const { failed, code, stdout, stderr, timedOut } = await execa(this.name, args, {
       reject: false,
@@ -40,7 +40,7 @@ export class Engine {
   /** Who a container must run as, to read the user's private files and to write ones that the user can delete. */
   async ownUser(): Promise<string> {
     const info = (await (this.#info ??= this.run(['info', '--format={{json .}}']))).join();
-    // There, and in the virtual machine of another system, the user's files belong to the container's root.
+    // With a rootless engine, and in the virtual machine of another system, the user's files belong to the container's root.
     const isMapped = process.platform !== 'linux' || /name=rootless|"rootless":\s*true/.test(info);
     return isMapped ? '0:0' : `${process.getuid?.() ?? 0}:${process.getgid?.() ?? 0}`;
   }

@@ -21,7 +21,7 @@ export interface Runtime {
 }
 
 export interface ServerProgram {
-  /** Nothing, if the user named the program itself. */
+  /** The program's version. Undefined if the user named the binary or image. */
   version?: string;
   launch: (job: Invocation) => Launch;
 }
@@ -33,7 +33,7 @@ export interface Invocation {
   cwd?: string;
   /** The files and folders that its arguments name. */
   mounts: Mount[];
-  /** Without a port it is a check, which needs no network and soon ends. */
+  /** The port to publish. Without one this is a short check, which needs no network. */
   port?: number;
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { SchedulerConfig } from '../../config/scheduler.js';
 import { ClusterError, InputError } from '../../errors.js';
+import { singleKubeconfig } from '../../kube/config/kubeconfig.js';
 import { stateFolder } from '../../state-folder.js';
 import { withTemporaryFolder } from '../../temporary.js';
 import { emitYaml } from '../../yaml/emit.js';
@@ -15,12 +16,8 @@ import { schedulerFile } from './config.js';
 
 const TIMEOUT_MS = 60_000;
 
-/** Nothing can listen on port 0. */
-const NOWHERE = {
-  'current-context': 'none',
-  contexts: [{ name: 'none', context: { cluster: 'none' } }],
-  clusters: [{ name: 'none', cluster: { server: 'https://127.0.0.1:0' } }],
-};
+/** A kubeconfig that leads nowhere, since nothing can listen on port 0. */
+const NOWHERE = singleKubeconfig('none', { server: 'https://127.0.0.1:0' }, {});
 
 /** Has the scheduler itself judge a config, with no cluster, so that one which it refuses changes nothing. */
 export async function checkSchedulerConfig(
@@ -65,7 +62,7 @@ export async function checkSchedulerConfig(
   });
 }
 
-/** Its log ends with `"command failed" err="…"`, or in old versions with `Error: …`. */
+/** The cause in the scheduler's log, which ends with `"command failed" err="…"`, or in old versions with `Error: …`. */
 function causeIn(log: string): string {
   const [, quoted, block, plain] = /err=(?:"(.*)"$|<([^]*)>)|^Error: (.*)/m.exec(log) ?? [];
   return (

@@ -9,7 +9,7 @@ import { emitYaml } from '../../yaml/emit.js';
 import { clusterFolder } from '../paths.js';
 import { localClusterAt, type ClusterSettings, type ClusterState } from '../state.js';
 
-/** A scheduler ignores its flags for these once it has a config. The default, 50 a second, would be the limit of every test. */
+/** The client rate, which a scheduler with a config takes from there and not from flags. The default of 50 would limit every test. */
 const CLIENT = { qps: 5000, burst: 10_000 };
 
 /** The config that these settings give the scheduler, if they say anything of it. */
@@ -20,7 +20,7 @@ export async function schedulerOf({
   return scheduler === undefined && file !== undefined ? readSchedulerConfig(file) : scheduler;
 }
 
-/** Not in the workdir, where the user may have a file of this name. */
+/** The path of the scheduler's config. It is not in the workdir, where the user may have a file of this name. */
 export function schedulerFileOf({ name }: ClusterState): string {
   return join(clusterFolder(name), 'scheduler.yaml');
 }

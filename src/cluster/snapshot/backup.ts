@@ -1,4 +1,4 @@
-// While a restore is replacing the objects, a copy of the data stands by. Whoever finds it later puts it back.
+// A restore keeps a backup of etcd's data while it replaces the objects. A later command that finds the backup puts it back.
 import { constants, existsSync } from 'node:fs';
 import { cp, mkdir, rename, rm } from 'node:fs/promises';
 import { COMPONENTS } from '../components/components.js';
@@ -6,7 +6,7 @@ import { stopComponents } from '../components/stop.js';
 import { inWorkdir } from '../paths.js';
 import { type ClusterState, writeState } from '../state.js';
 
-/** etcd must be stopped. A copy counts only once it is whole. */
+/** Copies the data of a stopped etcd. The copy counts as a backup only once it is complete. */
 export async function makeBackup(state: ClusterState): Promise<void> {
   const partial = inWorkdir(state, 'etcd-backup', 'partial');
   // A cluster that has never run has no data yet, and is to have none again.
@@ -15,7 +15,7 @@ export async function makeBackup(state: ClusterState): Promise<void> {
   await rename(partial, wholeCopyOf(state));
 }
 
-/** From now on no later command puts it back. Gives the function that makes it stand by again. */
+/** Keeps later commands from restoring the backup. Returns the function that undoes this. */
 export async function retireBackup(state: ClusterState): Promise<() => Promise<void>> {
   const retired = inWorkdir(state, 'etcd-backup', 'retired');
   await rename(wholeCopyOf(state), retired);

@@ -1,4 +1,4 @@
-// Work on all of a cluster's data at once.
+// Reads or replaces all of a cluster's data in etcd.
 import { InputError } from '../../errors.js';
 import type { FetchOptions } from '../binaries/binaries.js';
 import { COMPONENTS, enabledComponents, extraArgsOf } from '../components/components.js';
@@ -14,7 +14,7 @@ import { dropBackup, makeBackup, retireBackup, rollBack } from './backup.js';
 
 type Work<T> = (etcd: Etcd, state: ClusterState) => Promise<T>;
 
-/** Gives `work` the cluster's etcd. That of a stopped cluster runs for just as long. */
+/** Runs `work` with the cluster's etcd, which is started for that long if the cluster is stopped. */
 export function readData<T>(name: string, options: FetchOptions, work: Work<T>): Promise<T> {
   return withClusterLock(name, options, async () => {
     const state = requireState(name);
@@ -59,7 +59,7 @@ export function replaceData(
       await stopComponents(state, COMPONENTS, 0);
       await reinstateBackup?.();
       await (earlier ? rollBack(state) : removeCluster(state));
-      // If that fails too, the first cause is still the one to tell.
+      // If the restart fails too, the first error is still the one to report.
       if (wasRunning.length > 0) await startComponents(state, wasRunning, {}).catch(() => undefined);
       throw error;
     }

@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { addonWord } from '../../config/addons.js';
 import { kwokctlSchema, kwokSchema } from '../../config/kwok/schema.js';
 import { lifecycleSchema } from '../../config/lifecycle-schema.js';
-import { ClusterError, codeOf, describeFileError, InputError, messageOf } from '../../errors.js';
+import { tryOr, ClusterError, codeOf, describeFileError, InputError, messageOf } from '../../errors.js';
 import { LIMITS, MiB } from '../../limits.js';
 import { type Fields, parseFields } from '../../maps.js';
 import { type OutputFormat, writeOutput } from '../../output-file.js';
@@ -41,16 +41,13 @@ export type SavedSettings = z.output<typeof settingsSchema>;
 export const SAVED_CLUSTER: OutputFormat = {
   name: 'a saved cluster',
   mode: 0o600,
-  matches(start) {
-    try {
-      return gunzipSync(start, { finishFlush: constants.Z_SYNC_FLUSH }).includes(`{"format":"${FORMAT}"`);
-    } catch {
-      return false;
-    }
-  },
+  matches: (start) =>
+    tryOr(false, () =>
+      gunzipSync(start, { finishFlush: constants.Z_SYNC_FLUSH }).includes(`{"format":"${FORMAT}"`),
+    ),
 };
 
-/** Gives the number of entries. The file appears only when it is whole, and only its owner can read it. */
+/** Writes a saved cluster, and returns the number of entries. The file appears only when complete, and is private to its owner. */
 export async function writeSnapshot(
   file: string,
   settings: SavedSettings,

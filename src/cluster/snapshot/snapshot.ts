@@ -12,10 +12,10 @@ import { checkKubeVersion, isEarlierMinor } from '../versions.js';
 import { readData, replaceData } from './data.js';
 import { readSnapshot, SAVED_CLUSTER, type SavedSettings, writeSnapshot } from './file.js';
 
-/** It lists the authorities that this cluster trusts, and another would add them to its own. */
+/** The key that is not saved. It lists the authorities that this cluster trusts, and another cluster would add them to its own. */
 const OWN_TRUST = 'configmaps/kube-system/extension-apiserver-authentication';
 
-/** Writes all objects of a local cluster, as of one moment, to a file. Gives their number. */
+/** Writes all objects of a local cluster, as of one moment, to a file. Returns their number. */
 export async function saveCluster(name: string, file: string, options: FetchOptions = {}): Promise<number> {
   await checkOutput(file, SAVED_CLUSTER);
   return readData(name, options, (etcd, { settings }) => {
@@ -47,10 +47,10 @@ export async function restoreCluster(
   return { cluster, objects: count };
 }
 
-/** Within etcd's limits for one transaction. No API server is running, so objects may share a revision. */
+/** The size of a batch, within etcd's limits for one transaction. No API server is running, so objects may share a revision. */
 const BATCH = { entries: 128, bytes: MiB };
 
-/** In the same etcd revisions go on rising, so a controller that outlives the restore is told to list again. */
+/** Replaces the keys in the same etcd. Its revisions go on rising, so a controller that outlives the restore lists again. */
 async function refill(etcd: Etcd, prefix: string, file: string, signal?: AbortSignal): Promise<void> {
   await etcd.clear(prefix);
   const writes: KeyValue[] = [];

@@ -9,7 +9,7 @@ import { groupsToReplace, resize } from './resize.js';
 import type { ProviderName } from './schema.js';
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from './spec.js';
 
-/** What flags and variables say. It beats the config, for every group that it applies to. */
+/** The settings that flags and variables give. They beat the config, for every group that they apply to. */
 export interface Overrides {
   name?: string;
   seed?: number;
@@ -58,7 +58,7 @@ export function parseAssignment(text: string): Fields {
   return keys.reduceRight<unknown>((inner, key) => ({ [key]: inner }), typedValue(value)) as Fields;
 }
 
-/** Whoever has only custom resources most likely wants more of those. */
+/** Warns if a count adds nodes to a fleet of only other objects, since the user most likely wanted more of those. */
 function countWarnings({ pods, objects }: FleetSpec): Message[] | undefined {
   return pods.length === 0 && objects.length > 0
     ? [
@@ -67,7 +67,7 @@ function countWarnings({ pods, objects }: FleetSpec): Message[] | undefined {
     : undefined;
 }
 
-/** `warnings` are for the group that is made if there is none. */
+/** Scales groups to a total. If there is no group, one is made and given `warnings`. */
 function scale<T extends GroupSpec>(
   groups: T[],
   total: number | undefined,
@@ -83,7 +83,7 @@ function scale<T extends GroupSpec>(
   return groups.map((group, index) => ({ ...group, count: counts[index] ?? 0 }));
 }
 
-/** What the config says is left would hide the reservation of a provider that the flags name, or imply by a preset. */
+/** The group without its stated allocatable, which would hide the reservation of a provider that the flags choose. */
 function withoutReservation(group: NodeGroupSpec, { provider, preset }: Overrides): NodeGroupSpec {
   const isReplaced = (provider ?? preset) !== undefined && (provider ?? group.provider) !== 'none';
   if (!isReplaced || !group.allocatable) return group;

@@ -37,7 +37,7 @@ export function groupsToReplace(groups: NodeGroupSpec[], preset: string): NodeGr
   return alike.length > 0 ? alike : groups;
 }
 
-/** The group as another machine. The config's figures would hide the new ones, but what they reserve still holds. */
+/** The group on another type of machine. Its stated capacity is dropped, but the amounts that it reserves are kept. */
 export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): NodeGroupSpec {
   const given = filterEntries({ cpu, memory }, (_, amount) => amount !== undefined) as TextMap;
   if (preset === undefined && Object.keys(given).length === 0) return group;

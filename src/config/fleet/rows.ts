@@ -61,7 +61,7 @@ export function placeOfRow({ file, records }: Rows, index: number): string {
   return `${file}:${records[index % records.length]?.line ?? 1}`;
 }
 
-/** The one that gives the most rows as many cells as each other. A comma may also be a decimal sign, or stand in a title. */
+/** The separator that gives the most rows an equal number of cells. A comma may also be a decimal sign, or stand in a title. */
 function separatorOf(text: string): string {
   const scoreOf = (delimiter: string): number => {
     const options = {
@@ -82,7 +82,7 @@ function separatorOf(text: string): string {
   return best?.separator ?? ',';
 }
 
-/** A title fills one cell, and stands above a row of several names. */
+/** The rows without titles. A title fills one cell, and stands above a row of several names. */
 function withoutTitles(rows: Row[]): Row[] {
   const start = rows.findIndex(({ cells }) => cells.filter(Boolean).length > 1);
   // A column may be named after a year.

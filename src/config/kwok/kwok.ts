@@ -36,7 +36,7 @@ function ignoredCrds({ enableCRDs = [] }: KwokOptions): string[] {
 /** The components that `componentsPatches` can name. kwok's controller is not among them: its flags are not ours. */
 const PATCHABLE = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'prometheus'];
 
-/** Nobody gave us kwok's default file, so it must neither stop a cluster nor move it into containers. */
+/** The fields of kwok's default file that are ignored. The user did not give us that file, so it must not choose the runtime. */
 const WHERE_IT_RUNS: LeftOut = (key, value) =>
   (key === 'runtime' && value !== 'binary') || (key === 'securePort' && String(value) === 'false');
 

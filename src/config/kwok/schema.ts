@@ -15,7 +15,7 @@ import {
 import { scalar, text } from '../../yaml/schema.js';
 
 export const selectorText = checkedBy(parseSelector);
-/** An empty one would select all. */
+/** A label selector that is not empty, since an empty one would select everything. */
 export const labelSelector: Parser<string> = (given) => selectorText(nonEmpty(given));
 export const rangeList = checkedBy(commaList(parseRange));
 export const leaseSeconds = wholeNumber(1, 86_400);
@@ -40,7 +40,7 @@ export function runtimeName(name: string): 'binary' | EngineName {
   return oneOf(['binary', ...ENGINES])(name);
 }
 
-/** It becomes an argument of the engine, which must not take it for a flag. */
+/** An image name becomes an argument of the container engine, which must not take it for a flag. */
 const imageName = scalar((name: string) => {
   if (!/^[\w[][\w.:/@[\]-]*$/.test(name) || name.includes('://'))
     throw new InputError(

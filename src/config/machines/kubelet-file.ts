@@ -99,7 +99,7 @@ function* sectionsOf(
   for (const [step, child] of children) yield* sectionsOf(document, child, [...path, step], warnings, host);
 }
 
-/** The text may as well be a shell script that writes the settings. */
+/** Parses embedded text as YAML if it is that. It may as well be a shell script that writes the settings. */
 function parseEmbedded(
   document: SourceDocument,
   path: Path,
@@ -131,7 +131,7 @@ function isKubelet(section: Section): boolean {
   return isBare || isKind(section, 'KubeletConfiguration') || path.at(-1) === 'kubeletconfig';
 }
 
-/** A cluster's file describes its control plane too. That counts only when there is nothing else. */
+/** The sections for worker nodes. Those for the control plane count only if there are no others. */
 function forWorkers(sections: Section[]): Section[] {
   const rank = ({ document, path, host = document }: Section): number => {
     const kind = String(fieldsOf(host.data).kind);

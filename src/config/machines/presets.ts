@@ -34,14 +34,14 @@ interface Family {
   arch?: string;
   accelerator?: string;
   sizes: Record<string, number[]>;
-  /** By the most cores that have that limit. */
+  /** Volume limits, each under the most cores that have it. */
   volumes?: Record<string, number>;
 }
 
 /** The defaults of GKE, and of AKS with Azure CNI Overlay. */
 const PODS = { gcp: 110, azure: 250 };
 
-/** For the families that state no limit of their own. */
+/** The volume limits of the machine families that state none of their own. */
 const VOLUMES: Record<Cloud, Record<string, number>> = {
   aws: { 192: 26 },
   gcp: { 224: 127 },

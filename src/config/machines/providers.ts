@@ -14,11 +14,11 @@ import { presetNamedIn, allPresets, type Cloud, DEFAULT_CAPACITY, type Preset } 
 
 interface Machine {
   cores: number;
-  /** Nominal, in MiB. */
+  /** The nominal memory, in MiB. */
   memory: number;
-  /** In GiB, as the node reports it. */
+  /** The disk in GiB, as the node reports it. */
   disk: number;
-  /** The machine's own limit, and that of its kubelet. */
+  /** The pod limits of the machine's network, and of its kubelet. */
   slots: number;
   maxPods: number;
 }
@@ -155,7 +155,7 @@ export function withProvider(group: NodeGroupSpec, preset: Preset | undefined): 
     'ephemeral-storage': disk,
     ...(preset && { memory: `${Math.floor(memory * (1 - kernelShare)) - KERNEL_MIB}Mi` }),
   };
-  // Whoever gives kubelet settings and names no service runs kubelets of their own.
+  // A group with kubelet settings and no provider is taken to be self-managed.
   const isManaged = group.provider !== undefined || !group.kubeletConfiguration;
   const defaults = isManaged
     ? { capacity, kubeletConfiguration: { maxPods, kubeReserved }, labels: labels(group.name, preset) }
@@ -175,7 +175,7 @@ export function isOfferedBy(provider: ProviderName, { cloud }: Preset): boolean 
   return provider === 'none' || PROVIDERS[provider].cloud === cloud;
 }
 
-/** Each is where a band ends, and what one unit in it costs. */
+/** Bands of a reservation: where each ends, and what one unit in it reserves. */
 type Bands = [end: number, rate: number][];
 
 function banded(amount: number, bands: Bands): number {

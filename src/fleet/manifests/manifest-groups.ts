@@ -11,12 +11,12 @@ import { isPrerequisite } from '../prerequisites.js';
 import { checkMetadata, toDraft } from './manifest.js';
 import { withoutGenerated } from './saved-objects.js';
 
-/** The label of all that comes from plain files. */
+/** The group of all objects that come from plain manifests. */
 export const MANIFEST_GROUP = 'manifests';
 
 /** The objects of plain files. */
 export interface ManifestSet {
-  /** One for each kind: first those that pods may need, then workloads, then Pods. */
+  /** A group for each kind: first those that pods may need, then workloads, then Pods. */
   groups: CheckedGroup[];
   prerequisites: KubeObject[];
 }
@@ -27,7 +27,7 @@ interface Entry {
   runsPods: boolean;
 }
 
-/** `taken` gathers the names that are in use, as in `survey`. */
+/** Groups the objects of plain manifests by kind. `taken` gathers the names that are in use, as in `checkGroup`. */
 export function manifestGroups(
   manifests: Manifest[],
   fleet: FleetSpec,

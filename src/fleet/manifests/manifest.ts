@@ -19,7 +19,7 @@ const SERVER_FIELDS = [
   'selfLink',
   'generateName',
 ];
-/** These tie the original to its controllers, which would take the copies for their own. */
+/** Fields that tie a saved object to its controllers, which would take the copies for their own. */
 const TIES = ['ownerReferences', 'finalizers'];
 const SERVER_ANNOTATIONS = [
   'kubectl.kubernetes.io/last-applied-configuration',

@@ -17,7 +17,7 @@ export function withoutAllocations(draft: Draft, isSaved: boolean): Draft {
   if (typeId(draft) === typeId(JOBS) && !spec.manualSelector && spec.selector) {
     const template = fieldsOf(spec.template);
     const podMetadata = fieldsOf(template.metadata);
-    // These name the old Job, and the server sets them anew.
+    // These labels name the old Job, and the server sets them anew.
     const generated = [...JOB_UID_LABELS, 'job-name', 'batch.kubernetes.io/job-name'];
     return {
       ...draft,
@@ -74,7 +74,7 @@ export function withoutAllocations(draft: Draft, isSaved: boolean): Draft {
 export function withoutGenerated(manifests: Manifest[]): Manifest[] {
   const idOf = (kind: unknown, name: unknown, { namespace }: Fields): string =>
     JSON.stringify([kind, name, namespace]);
-  // No operator runs here, so what one of those made is not made again.
+  // Only built-in controllers count. No operator runs here, so what an operator made would not be made again.
   const controllers = new Set(
     manifests.flatMap(({ fields: { kind, metadata, spec } }) =>
       [...WORKLOADS, CRON_JOBS].some((resource) => resource.kind === kind) ||

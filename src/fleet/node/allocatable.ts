@@ -48,7 +48,7 @@ function reservation(resource: string, total: bigint, kubelet: KubeletConfigurat
   const { kubeReserved, systemReserved, reservedSystemCPUs, evictionHard, mergeDefaultEvictionSettings } =
     kubelet;
   if (resource === 'cpu' && reservedSystemCPUs) return BigInt(countCpus(reservedSystemCPUs)) * UNIT;
-  // A map that is given drops the defaults, even an empty one.
+  // An evictionHard that is given drops the default thresholds, even if it is empty.
   const thresholds: TextMap =
     evictionHard && !mergeDefaultEvictionSettings ? evictionHard : { ...DEFAULT_EVICTION, ...evictionHard };
   return (

@@ -23,7 +23,7 @@ export function recordDevices(devices: Devices): string {
   return JSON.stringify({ version: VERSION, devices });
 }
 
-/** A slice has this under `DEVICES_DIGEST`, to say which record of its node it was made from. */
+/** The digest of a node's devices. A ResourceSlice carries it, to say which devices it was made from. */
 export function digestOfDevices(record: string): string {
   return hash('sha256', record).slice(0, 16);
 }
@@ -52,7 +52,7 @@ export function poolsOf({ name, annotations }: Metadata): Pool[] {
   });
 }
 
-/** One for each driver. They are prerequisites, since a cluster may have the real driver's already. */
+/** A DeviceClass for each driver. They are prerequisites, since a cluster may have the real driver's already. */
 export function deviceClassesOf(groups: NodeGroupSpec[]): KubeObject[] {
   const drivers = new Set(groups.flatMap(({ devices = [] }) => devices.map(({ driver }) => driver)));
   return [...drivers].map((name) => ({

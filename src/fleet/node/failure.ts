@@ -8,16 +8,16 @@ const VERSION = 1;
 
 /** A node that `fail` has taken down, as its annotations record it. Times are milliseconds since the epoch. */
 export interface NodeFailure {
-  /** When the node recovers by itself. Infinity, if it waits for `recover`. */
+  /** When the node recovers by itself. Infinity if it waits for `recover`. */
   until: number;
   mode: FailureMode;
-  /** When its Ready condition is to show the failure. Infinity, if that is left to the controller manager. */
+  /** When its Ready condition is to show the failure. Infinity if that is left to the controller manager. */
   detectAt: number;
   /** Whether it then gets its NoExecute taint at once, and not at the controller manager's eviction rate. */
   taintAtOnce: boolean;
 }
 
-/** Nothing, if the node has not been failed. */
+/** The failure that a node's annotations record, or undefined if it has not been failed. */
 export function failureOf({ annotations }: Pick<Metadata, 'annotations'>): NodeFailure | undefined {
   const until = annotations?.[FAILED_ANNOTATION];
   if (until === undefined) return undefined;

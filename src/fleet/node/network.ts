@@ -51,7 +51,7 @@ export function checkNetworks(groups: NodeGroupSpec[], problems: Problems): void
   }
 }
 
-/** `prefix` is that of each node's subnet; without it, each node takes one address. */
+/** Says so if a range is too small for `count` nodes. `prefix` is that of each node's subnet; without it, each takes one address. */
 function findShortage(range: Range, count: number, prefix: number | undefined): string | undefined {
   const room = prefix === undefined ? hostCount(range) : subnetCount(range, prefix);
   if (room >= Math.max(count, 1)) return undefined;

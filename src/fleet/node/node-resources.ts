@@ -14,7 +14,7 @@ export interface ResourcePlan extends Resources {
   over: (status: Fields) => Resources;
 }
 
-/** What the group states beats its template, and the template beats the defaults. */
+/** Works out a group's capacity and allocatable. The group's config beats its template, and the template beats the defaults. */
 export function planResources(spec: NodeGroupSpec, preset: TextMap | undefined): ResourcePlan {
   const stated = { ...preset, ...spec.capacity };
   const kubelet = spec.kubeletConfiguration;
@@ -81,7 +81,7 @@ function quantities(map: unknown, field: string, spec: NodeGroupSpec): TextMap {
   });
 }
 
-/** For a machine of no known type: the lowest of Kubernetes' default limits for the clouds' disks. */
+/** The volume limit of a machine of no known type: the lowest of Kubernetes' defaults for the clouds' disks. */
 const DEFAULT_VOLUME_LIMIT = 16;
 
 /** How many persistent volumes can be attached to a node: the least of what it states and what its type allows. */

@@ -1,4 +1,4 @@
-// The entry point of client-node would bring its whole generated client into the bundle.
+// These deep imports keep client-node's whole generated client out of the bundle.
 import { AzureAuth } from '@kubernetes/client-node/dist/azure_auth.js';
 import { ExecAuth } from '@kubernetes/client-node/dist/exec_auth.js';
 import { FileAuth } from '@kubernetes/client-node/dist/file_auth.js';
@@ -34,11 +34,11 @@ export async function askAuthProvider(
   return request.headers.Authorization;
 }
 
-/** Longer than kubectl needs for an identity provider and the API server together. */
+/** The time that kubectl gets to reach an identity provider and the API server. */
 const REFRESH_MS = 30_000;
 
 /**
- * The ID token of a kubeconfig's `oidc` provider, or nothing if there is none that is valid.
+ * The ID token of a kubeconfig's `oidc` provider, or undefined if there is none that is valid.
  * kubectl renews one that has expired. A refresh token may work only once, so its successor must go into the
  * user's kubeconfig, which we never write.
  */

@@ -5,12 +5,12 @@ import { delimiter, join, resolve } from 'node:path';
 import { filterEntries } from '../../maps.js';
 import { withTemporaryFolder } from '../../temporary.js';
 import { Connection } from '../http/connection.js';
-import { kubeconfigFiles, loadTarget } from './kubeconfig.js';
+import { singleKubeconfig, kubeconfigFiles, loadTarget } from './kubeconfig.js';
 
 /** Variables that would send a fake-nodes among the user's commands to some other cluster. */
 const RIVALS = /^FAKE_NODES_(LOCAL|CLUSTER|KUBECONFIG|CONTEXT|AS|AS_GROUP)$/;
 
-/** Gives `work` an environment in which other programs reach this cluster, as this user. */
+/** Runs `work` with an environment in which other programs reach this cluster, as this user. */
 export async function withChildEnvironment<T>(
   { options }: Connection,
   work: (env: NodeJS.ProcessEnv) => Promise<T>,
@@ -20,20 +20,13 @@ export async function withChildEnvironment<T>(
   const files = kubeconfigFiles(kubeconfig)
     .filter(existsSync)
     .map((file) => resolve(file));
-  // Only the choice of a file can be told by a variable. Any other takes a file of its own.
+  // KUBECONFIG can name only files. A chosen context or user needs a kubeconfig written for it.
   if (files.length > 0 && (context ?? as ?? asGroups) === undefined)
     return work({ ...env, KUBECONFIG: files.join(delimiter) });
 
   const target = await loadTarget({ ...options, namespace: undefined });
   const { context: name, cluster, user, server, namespace } = target;
-  const own = {
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': name,
-    contexts: [{ name, context: { cluster: name, user: name, namespace } }],
-    clusters: [{ name, cluster: { server: server.origin, ...cluster } }],
-    users: [{ name, user }],
-  };
+  const own = singleKubeconfig(name, { server: server.origin, ...cluster }, user, namespace);
   return withTemporaryFolder(join(tmpdir(), 'fake-nodes-'), async (folder) => {
     const file = join(folder, 'kubeconfig');
     await writeFile(file, JSON.stringify(own), { mode: 0o600 });

@@ -10,7 +10,7 @@ export interface Credential {
   expires: number;
 }
 
-/** As often as kubectl reads a token file again. */
+/** How often a token file is read again, as in kubectl. */
 const REREAD_MS = 60_000;
 
 /** The user's current credential. However many requests wait for a new one, it is fetched once. */
@@ -21,7 +21,7 @@ export class Credentials {
   #current: Credential | undefined;
   #fetching: Promise<Credential> | undefined;
 
-  /** `options` lead to the target's kubeconfig again. */
+  /** `options` are for reading the target's kubeconfig again, when a token has expired. */
   constructor(target: Target, options: TargetOptions) {
     this.#target = target;
     this.#options = options;
@@ -46,7 +46,7 @@ export class Credentials {
     ));
   }
 
-  /** Drops a credential that the server refused, and says whether there is now another one to try. */
+  /** Drops a credential that the server refused, and returns whether there is now another one to try. */
   async renew(refused: Credential): Promise<boolean> {
     if (this.#current === refused) this.#current = undefined;
     const { authorization, cert } = await this.get();

@@ -44,7 +44,7 @@ export async function runExecPlugin(
       KUBERNETES_EXEC_INFO: JSON.stringify(info),
     },
     stdin: interactive ? 'inherit' : 'ignore',
-    // Plugins ask the user to log in there.
+    // Plugins use standard error to ask the user to log in.
     stderr: 'inherit',
     reject: false,
   });

@@ -55,7 +55,7 @@ const userSchema = z
 
 const contextSchema = z.object({ cluster: text, user: text, namespace: text }).partial();
 
-/** Entries are checked only when they are used: kubectl bears a good deal in those of other clusters. */
+/** Entries are checked only when they are used, since kubectl tolerates mistakes in those of other clusters. */
 const entries = z.array(z.unknown()).default([]);
 const kubeconfigSchema = z.object({
   'current-context': text.optional(),
@@ -119,7 +119,7 @@ export async function loadTarget(options: TargetOptions, accountFolder = SERVICE
   return { ...target, namespace, user: { ...target.user, as, 'as-groups': asGroups } };
 }
 
-/** Where kubectl would look. */
+/** The kubeconfig files that kubectl would read. */
 export function kubeconfigFiles(chosen: TargetOptions['kubeconfig']): string[] {
   if (chosen !== undefined) return typeof chosen === 'string' ? [chosen] : [];
   const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
@@ -210,6 +210,23 @@ function parseServer(server: string, context: string): URL {
   const text = server.includes('://') ? server : `http://${server}`;
   if (/^https?:/i.test(text) && URL.canParse(text)) return new URL(text);
   throw new InputError(`the server of context "${context}" is not an http or https URL`);
+}
+
+/** A kubeconfig with one cluster, user and context, which all have this name. */
+export function singleKubeconfig(
+  name: string,
+  cluster: ClusterEntry,
+  user: UserEntry,
+  namespace?: string,
+): object {
+  return {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name, namespace } }],
+    clusters: [{ name, cluster }],
+    users: [{ name, user }],
+  };
 }
 
 /** The server's address without any password in it. */

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { contains, parseRange } from '../../api/addresses.js';
+import { isRange, contains, parseRange } from '../../api/addresses.js';
 import { InputError } from '../../errors.js';
 import type { Target } from './kubeconfig.js';
 
@@ -36,13 +36,7 @@ function hostOf({ hostname }: URL): string {
 function exempts(entry: string, server: URL): boolean {
   const host = hostOf(server);
   if (entry === '*' || entry === host) return true;
-  if (entry.includes('/')) {
-    try {
-      return contains(parseRange(entry), host);
-    } catch {
-      return false; // an entry that is no range
-    }
-  }
+  if (entry.includes('/')) return isRange(entry) && contains(parseRange(entry), host);
   const [, name = '', port] = /^\*?\[?(.*?)\]?(?::(\d+))?$/.exec(entry) ?? [];
   if (name === '' || (port && port !== (server.port || (server.protocol === 'https:' ? '443' : '80'))))
     return false;

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { checkServerIdentity, type ConnectionOptions, rootCertificates } from 'node:tls';
+import { tryOr } from '../../errors.js';
 
 /** Where Linux systems keep their bundle. Like Go, we take the first that is there. */
 const SYSTEM_BUNDLES = [
@@ -11,13 +12,13 @@ const SYSTEM_BUNDLES = [
   '/etc/ssl/cert.pem',
 ];
 
-/** For a kubeconfig that names no authority. kubectl then trusts the system's, of which Node by itself knows nothing. */
+/** The system's certificate authorities, which kubectl trusts if a kubeconfig names none. Node does not read them itself. */
 export function systemAuthorities(
   { SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS } = process.env,
 ): string[] {
   const [bundle] = (SSL_CERT_FILE ? [SSL_CERT_FILE] : SYSTEM_BUNDLES).flatMap(readIfThere);
   const inFolders = (SSL_CERT_DIR?.split(delimiter) ?? []).flatMap((folder) =>
-    orNone(() => readdirSync(folder)).map((name) => join(folder, name)),
+    tryOr([], () => readdirSync(folder)).map((name) => join(folder, name)),
   );
   return [
     ...rootCertificates,
@@ -26,7 +27,7 @@ export function systemAuthorities(
   ].flat();
 }
 
-/** Holds the server's certificate to this name. TLS cannot send an IP address as the name that is asked for. */
+/** TLS options that require this name in the server's certificate. An IP address cannot be sent as the SNI name. */
 export function expecting(name: string | undefined): ConnectionOptions {
   return name && isIP(name)
     ? { checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate) }
@@ -34,13 +35,5 @@ export function expecting(name: string | undefined): ConnectionOptions {
 }
 
 function readIfThere(file: string): string[] {
-  return orNone(() => [readFileSync(file, 'utf8')]);
-}
-
-function orNone(read: () => string[]): string[] {
-  try {
-    return read();
-  } catch {
-    return [];
-  }
+  return tryOr([], () => [readFileSync(file, 'utf8')]);
 }

@@ -24,7 +24,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
-/** The result, or nothing if the request fails with one of these statuses. */
+/** The result, or undefined if the request fails with one of these statuses. */
 export function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
   return request.catch((error: unknown) => {
     if (hasStatus(error, ...statuses)) return undefined;
@@ -39,7 +39,7 @@ export function fatal(message: string, cause: ApiError): ApiError {
   });
 }
 
-/** With no credential, no request can be sent. */
+/** A failure to get a credential. It is fatal, since no request can be sent without one. */
 export function credentialFailure(message: string, cause?: unknown): ApiError {
   return Object.assign(new ApiError(message, 0, { cause }), { fatal: true });
 }

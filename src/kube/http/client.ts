@@ -9,7 +9,7 @@ import type { Request } from './transport.js';
 export interface Policy {
   /** Ends retries. An attempt that is in flight is let finish, so that its result is known. */
   signal?: AbortSignal;
-  /** Stands around every attempt, to hold it back or to watch it. */
+  /** Wraps every attempt, to delay it or to observe it. */
   around?: (attempt: () => Promise<AttemptResult>, request: Request) => Promise<AttemptResult>;
   onRetry?: (error: ApiError) => void;
   /** Whether an error is an answer, which is not to be tried again whatever its status. */
@@ -49,7 +49,7 @@ export async function send(client: Client, request: Request): Promise<Reply> {
   }
 }
 
-/** `field` is one that a real API server always sends. */
+/** Sends a request and parses the reply, which must have `field` to count as that of a real API server. */
 export async function fetchJson<T>(client: Client, request: Request, field = 'metadata'): Promise<T> {
   const reply = await send(client, request);
   const data = jsonOf(reply);
@@ -60,7 +60,7 @@ export async function fetchJson<T>(client: Client, request: Request, field = 'me
   );
 }
 
-/** A client for what is only a hint, or only adds to a failure that is reported anyway. */
+/** A client that never retries, for hints and for details of a failure that is reported anyway. */
 export function withoutRetries(connection: Connection): Client {
   return { connection, signal: AbortSignal.abort() };
 }

@@ -9,7 +9,7 @@ import { type Request, Transport } from './transport.js';
 export interface ConnectionOptions extends TargetOptions {
   /** The deadline of each request. Default: 30,000. */
   requestTimeoutMs?: number;
-  /** Gets a line for each request. It holds no header and no body. */
+  /** Receives a line for each request, with no headers and no body. */
   log?: (line: string) => void;
 }
 
@@ -85,9 +85,9 @@ export class Connection {
     return outcome;
   }
 
-  /** The error to give up with, or nothing if the request is worth another attempt. */
+  /** The error to give up with, or undefined if the request is worth another attempt. */
   giveUp(error: ApiError, attempts: number, firstAttempt: number): ApiError | undefined {
-    // A request can outlive the work that it was for, when another beside it has failed.
+    // A request can still be retrying after a parallel one has failed and the connection has been closed.
     if (this.#isClosed) return error;
     const now = performance.now();
     const silentMs = this.#lastReply === undefined ? undefined : now - this.#lastReply;

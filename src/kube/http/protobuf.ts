@@ -1,4 +1,5 @@
 import { PbfReader } from 'pbf';
+import { tryOr } from '../../errors.js';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
@@ -6,7 +7,7 @@ const MAGIC = Buffer.from('k8s\0');
 /** Field numbers, from the `generated.proto` files of k8s.io/apimachinery. */
 const [ENVELOPE_RAW, STATUS_MESSAGE, OBJECT_METADATA, METADATA_VERSION] = [2, 3, 1, 6];
 
-/** The message of a Status in Kubernetes' protobuf envelope. Nothing, if the bytes are anything else. */
+/** The message of a Status in Kubernetes' protobuf envelope. Undefined if the bytes are anything else. */
 export function statusMessageOf(body: Buffer): string | undefined {
   return textAt(body, [ENVELOPE_RAW, STATUS_MESSAGE]);
 }
@@ -18,13 +19,9 @@ export function resourceVersionOf(body: Buffer): string | undefined {
 
 function textAt(body: Buffer, path: number[]): string | undefined {
   if (!body.subarray(0, MAGIC.length).equals(MAGIC)) return undefined;
-  try {
-    const inner = (message: Buffer | undefined, field: number): Buffer | undefined =>
-      message && bytesAt(message, field);
-    return path.reduce(inner, body.subarray(MAGIC.length))?.toString();
-  } catch {
-    return undefined;
-  }
+  const inner = (message: Buffer | undefined, field: number): Buffer | undefined =>
+    message && bytesAt(message, field);
+  return tryOr(undefined, () => path.reduce(inner, body.subarray(MAGIC.length))?.toString());
 }
 
 function bytesAt(message: Buffer, field: number): Buffer | undefined {

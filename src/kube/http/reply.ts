@@ -6,13 +6,13 @@ import { type Fields, parseFields } from '../../maps.js';
 export interface Reply {
   status: number;
   retryAfter?: string;
-  /** Empty for a stream. */
+  /** The body. It is empty for a watch, which has `stream`. */
   chunks: Buffer[];
-  /** It ends, with no error, when the connection does. Destroying it closes the connection. */
+  /** The body of a watch. It ends without an error when the connection does, and destroying it closes the connection. */
   stream?: Readable;
 }
 
-/** The body's fields. None, if it is not JSON. */
+/** The body's fields. Empty if it is not JSON. */
 export function jsonOf({ chunks }: Reply): Fields {
   return parseFields(Buffer.concat(chunks).toString());
 }

@@ -3,7 +3,7 @@ import type { ApiError } from './api-error.js';
 
 /** How long a request is tried for, and how long the server may be silent before it counts as gone. */
 export const TIMEOUT_MS = 60_000;
-/** Throttling is the server at work, so it is borne for longer. */
+/** How long a throttled request is retried. It is longer, since a 429 shows that the server is alive. */
 const THROTTLED_TIMEOUT_MS = 10 * 60_000;
 /** An API server that has just started refuses everyone until it has read its roles and accounts. */
 const WARM_UP_MS = 10_000;
@@ -12,9 +12,9 @@ export interface RetryHistory {
   /** Attempts of this request so far, and the time since the first. */
   attempts: number;
   elapsedMs: number;
-  /** Since any request had a reply from the API server. `undefined` if none ever did. */
+  /** The time since any request had a reply from the API server, or undefined if none ever did. */
   silentMs: number | undefined;
-  /** Since any connection was refused, or a gateway found no server. */
+  /** The time since any connection was refused, or a gateway found no server. */
   sinceOutageMs: number;
 }
 
@@ -47,7 +47,7 @@ export function backoffMs(attempts: number, retryAfter: string | undefined, jitt
   return Math.min(50 * 2 ** attempts, 3000) * (0.5 + jitter / 2);
 }
 
-/** No reply, or only a gateway's word that it got none. */
+/** Whether the API server did not reply: there was no answer at all, or a gateway timed out. */
 export function isSilence({ status }: ApiError): boolean {
   return status === 0 || status === 408 || (status >= 502 && status <= 504);
 }

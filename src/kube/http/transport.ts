@@ -21,7 +21,7 @@ export interface Request {
   stream?: boolean;
 }
 
-/** Long enough to span a pause between phases, and shorter than the idle limit of load balancers. */
+/** How long an idle connection is kept: across a pause between phases, but not past the idle limit of load balancers. */
 const IDLE_MS = 30_000;
 /** A watch gets a bookmark every minute, so a longer silence is a dead connection. */
 const STREAM_SILENCE_MS = 100_000;
@@ -31,7 +31,7 @@ export class Transport {
   readonly #target: Target;
   readonly #ca: Buffer | undefined;
   readonly #timeoutMs: number;
-  /** Names and values in turn. */
+  /** Header names and values in turn, as undici takes them. */
   readonly #headers: (string | string[])[];
   readonly #origin: string;
   readonly #pathPrefix: string;
@@ -63,7 +63,7 @@ export class Transport {
       method,
       headers: headers as string[],
       body: body && JSON.stringify(body),
-      // Otherwise a DELETE with a body closes its connection.
+      // Without this, undici closes the connection after a DELETE with a body.
       reset: false,
       headersTimeout: 0,
       bodyTimeout: stream ? STREAM_SILENCE_MS : 0,
@@ -98,7 +98,7 @@ export class Transport {
     if (server.protocol !== 'https:') return {};
     try {
       return {
-        // Shared, because building one for each connection parses the certificates each time.
+        // The TLS context is shared, because building one for each connection would parse the certificates each time.
         secureContext: createSecureContext({
           ca: this.#ca ?? systemAuthorities(),
           cert,

@@ -10,7 +10,7 @@ import { watch } from './watch.js';
 
 export interface InformerOptions<Kept> {
   query?: Query;
-  /** What the cache holds of an object. Nothing means that the object is of no interest. */
+  /** What the cache holds of an object. Undefined leaves the object out. */
   keep: Picker<Kept>;
   /** For a user who may list but not watch: list over and over, and do not fail. */
   mayPoll?: boolean;
@@ -21,7 +21,7 @@ export interface Change<Kept> {
   before?: Kept;
   /** Absent when the object is gone, or of no interest any more. */
   now?: Kept;
-  /** The object was already there, and this is only the first that is seen of it. */
+  /** The object existed before the handler subscribed. */
   isInitial: boolean;
 }
 
@@ -29,7 +29,7 @@ export interface Handler<Kept> {
   onChange?: (change: Change<Kept>) => void;
   /** The cache was out of touch from `since` until now, so changes came late, and some may have been skipped. */
   onGap?: (since: number) => void;
-  /** Trouble that the informer will outlast. */
+  /** Called with an error after which the informer tries again. */
   onTrouble?: (error: ApiError) => void;
 }
 
@@ -72,7 +72,7 @@ export class Informer<Kept> {
     return this.#cache;
   }
 
-  /** What `hide` has taken out of the cache. It is kept as current as the rest. */
+  /** The objects that `hide` has taken out of the cache. They are kept as current as the rest. */
   get hidden(): ReadonlyMap<string, Kept> {
     return this.#hidden;
   }
@@ -91,7 +91,7 @@ export class Informer<Kept> {
     if (this.#hidden.delete(key)) this.#update(key, kept);
   }
 
-  /** When the last watch ended, on the monotonic clock. Nothing, while one is open. */
+  /** When the last watch ended, on the monotonic clock. Undefined while one is open. */
   get outOfTouchSince(): number | undefined {
     return this.#outOfTouchSince;
   }
@@ -101,7 +101,7 @@ export class Informer<Kept> {
     return performance.now() - Math.max(this.#outOfTouchSince ?? Infinity, this.#listedAt) < GAP_MS;
   }
 
-  /** Gives the test of whether the cache has come as far as the cluster is now. A watch may lag seconds behind. */
+  /** Returns a test of whether the cache has caught up with the cluster as it is now. A watch may lag by seconds. */
   async markPresent(): Promise<() => boolean> {
     const pick = ({ metadata }: HasMetadata): [string, number] => [
       keyOf(metadata),
@@ -112,7 +112,7 @@ export class Informer<Kept> {
     const versions = new Map(items);
     const newest = items.reduce((most, [, version]) => Math.max(most, version), 0);
     const deleted = [...this.#cache.keys()].filter((key) => !versions.has(key));
-    // A list has the version of the whole store, which the watch of a quiet kind does not reach.
+    // A list has the resourceVersion of all etcd, which the watch of a kind that rarely changes never reaches.
     return () =>
       Number(this.#version) >= Number(resourceVersion) ||
       (Number(this.#version) >= newest && deleted.every((key) => !this.#cache.has(key)));
@@ -124,7 +124,7 @@ export class Informer<Kept> {
     for (const [key, now] of this.#cache) handler.onChange?.({ key, now, isInitial: true });
   }
 
-  /** Keeps an index of the cache, and gives the function that looks up the keys under a value. */
+  /** Keeps an index of the cache, and returns a function that looks up the keys under a value. */
   index(valueOf: (kept: Kept) => string): (value: string) => Iterable<string> {
     const index = new Map<string, Set<string>>();
     this.subscribe({
@@ -180,7 +180,7 @@ export class Informer<Kept> {
       return { events, lastedMs: performance.now() - started };
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      // A watch that opens only to fail has caught up with nothing.
+      // A watch that fails at once with no event does not end the gap.
       if (events === 0 && performance.now() - started < GAP_MS) this.#outOfTouchSince = since;
       return { events, lastedMs: performance.now() - started, error };
     } finally {
@@ -195,7 +195,7 @@ export class Informer<Kept> {
       for (const { onGap } of this.#handlers) onGap?.(since);
   }
 
-  /** Says whether the list differed from the cache. */
+  /** Lists again, and returns whether the list differed from the cache. */
   async #relist(): Promise<boolean> {
     const { query = {}, keep } = this.#options;
     const { items, resourceVersion } = await listWithVersion(

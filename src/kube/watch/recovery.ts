@@ -17,7 +17,7 @@ export interface Recovery {
 }
 
 export function recoveryFrom({ status, events, lastedMs, hasListed }: Ending): Recovery {
-  // The version of a quiet kind grows too old where the server sends no bookmark. That is no trouble to back off from.
+  // Without bookmarks, the version of a kind that rarely changes expires. That needs a new list, but no back-off.
   if (status === 410 && !hasListed) return { relist: true, backOff: false };
   if (status === undefined) {
     const isBroken = events === 0 && lastedMs < 1000;

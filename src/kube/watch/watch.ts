@@ -16,7 +16,7 @@ interface ErrorEvent {
   object: { code?: number; message?: string };
 }
 
-/** Each watch asks for between this and twice as long, so that those of many clients do not end together. */
+/** The least timeout of a watch. Each adds up to as much again at random, so that many clients do not reconnect together. */
 const LIFETIME_SECONDS = 300;
 
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';

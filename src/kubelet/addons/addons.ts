@@ -9,7 +9,7 @@ import { metricsRoute } from './metrics-api.js';
 import { reportPodEvents } from './pod-events.js';
 import { startStorageController } from './storage.js';
 
-/** Starts a controller or a route for each extra. `endpoint` is there if any of them needs it. */
+/** Starts a controller or a route for each addon. `endpoint` is given if any of them needs it. */
 export async function startAddons(
   context: PodContext,
   addons: Addon[],

@@ -1,4 +1,4 @@
-// The entry by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
+// The APIService by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
 import type { Metadata } from '../../api/object.js';
 import { typeMeta, API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
@@ -40,13 +40,13 @@ export async function registerMetricsApi(
     spec: {
       ...{ group: 'metrics.k8s.io', version: 'v1beta1', groupPriorityMinimum: 100, versionPriority: 100 },
       service: { ...SERVICE, port },
-      // It would check the Service's name, which the cluster's certificate does not have. It sends us no secret.
+      // The API server would check the Service's name, which our certificate lacks. It sends us no secret.
       insecureSkipTLSVerify: true,
     },
   });
 
   let live = await get(client, API_SERVICES, API_SERVICE);
-  // A process that is killed cannot tidy up, so another waits to do that.
+  // If this process is killed, a guard process removes the APIService.
   startGuard(['metrics-api', kubeconfigOf(cluster), live?.metadata.uid ?? '']);
   const isAvailable = async (): Promise<boolean> => {
     live = await get(client, API_SERVICES, API_SERVICE);
@@ -56,7 +56,7 @@ export async function registerMetricsApi(
     throw new ClusterError(`the API server does not reach the metrics: ${JSON.stringify(live?.status)}`);
 }
 
-/** Removes the entry if it is ours and, given a uid, still the same one. */
+/** Removes the APIService if it is ours and, given a uid, still the same one. */
 export function withdrawMetricsApi(client: Client, uid?: string): Promise<void> {
   return removeIfOurs(client, API_SERVICES, { ...API_SERVICE, uid });
 }

@@ -14,10 +14,10 @@ export interface Endpoint {
   port: number;
 }
 
-/** Answers a request, and says whether it was its own to answer. */
+/** Answers a request, and returns whether it was its own to answer. */
 export type Route = (url: URL, response: ServerResponse) => boolean;
 
-/** Listens on loopback until the signal fires, for the API server alone: it is that which checks who may see what. */
+/** Listens on loopback until the signal fires. It answers only the API server, which checks who may see what. */
 export async function serveEndpoint(
   { cluster, port }: Endpoint,
   routes: Route[],

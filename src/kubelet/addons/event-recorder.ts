@@ -20,7 +20,7 @@ type Event = KubeObject & { count: number; lastTimestamp: string };
 /** As for a kubelet, events are dropped before they take all memory. */
 const MAX_UNSENT = 100_000;
 
-/** Writes events. One that repeats has its count raised. */
+/** Writes events. An event that repeats has its count raised. */
 export class EventRecorder {
   readonly #context: NodeContext;
   readonly #queue: WorkQueue;
@@ -84,7 +84,7 @@ export class EventRecorder {
       if (count === 1 || !(await unless([404], raise()))) await post(client, EVENTS, event);
       activity.writes.event++;
     } catch (error) {
-      // Its namespace may be going. An event is not worth another try.
+      // The event's namespace may be terminating. An event is not worth a retry.
       if (!hasStatus(error, 403, 404, 409, 422)) throw error;
       const permission = missingPermission(error);
       if (permission) activity.warn('events', () => `events are dropped: ${permission}`);

@@ -9,7 +9,7 @@ import type { NodeContext } from '../context.js';
 import { PodAddresses } from '../pod/pod-addresses.js';
 import { WorkQueue } from '../work-queue.js';
 
-/** Reserved and never routed, like the addresses of pods. */
+/** The addresses of load balancers. Like those of pods, they are reserved and never routed. */
 const RANGE = parseRange('247.0.0.0/12');
 
 /** Gives an address to each Service of type LoadBalancer that has none, or asks for another. */

@@ -56,17 +56,13 @@ export function logRoute({ nodes, pods, config }: PodContext): Route {
     const status = pod && statusOf(pod, container);
     const isPrevious = query.get('previous') === 'true';
     const run = status && (isPrevious ? status.lastState?.terminated : runsOf(status)[0]);
+    const reason = status?.state?.waiting?.reason ?? 'ContainerCreating';
     const subject = `container "${container}" in pod "${name}"`;
     if (node && !isUp(node)) refuse(response, 400, `the node ${node.metadata.name} is down`);
     else if (pod && run) stream(pod, container, run, query, response);
     else if (isPrevious) refuse(response, 400, `previous terminated ${subject} not found`);
     else if (pod && isFinished(pod)) refuse(response, 400, `${subject} is not available`);
-    else
-      refuse(
-        response,
-        400,
-        `${subject} is waiting to start: ${status?.state?.waiting?.reason ?? 'ContainerCreating'}`,
-      );
+    else refuse(response, 400, `${subject} is waiting to start: ${reason}`);
     return true;
   };
 }
@@ -95,22 +91,14 @@ export function runsOf({ state, lastState, containerID }: ContainerStatus): Cont
   return runs.flatMap((run) => (run?.startedAt ? run : []));
 }
 
-/** What a run has printed so far: a rule's text, or else the story of its life. */
+/** The log of a container's run so far: the text of a lifecycle rule, or else a line each for its start and its exit. */
 export function linesOf(container: string, run: ContainerRun, script: string | undefined): LogLine[] {
   const { startedAt: time = '', finishedAt, exitCode, reason } = run;
   if (script !== undefined)
     return (script.match(/.*\n|.+/g) ?? []).map((line) => ({ time, text: line.replace(/\n$/, '') }));
-  return [
-    { time, text: `Container ${container} started. Nothing runs in it: its node is fake.` },
-    ...(finishedAt
-      ? [
-          {
-            time: finishedAt,
-            text: `Container ${container} exited with code ${exitCode ?? 0} (${reason ?? ''}).`,
-          },
-        ]
-      : []),
-  ];
+  const start = { time, text: `Container ${container} started. Nothing runs in it: its node is fake.` };
+  const text = `Container ${container} exited with code ${exitCode ?? 0} (${reason ?? ''}).`;
+  return finishedAt ? [start, { time: finishedAt, text }] : [start];
 }
 
 /** The lines that a query of the log asks for. The API server has checked its values. */

@@ -23,7 +23,7 @@ export function reportPodEvents({ nodes, pods, scope }: PodContext, recorder: Ev
   });
 }
 
-/** What a kubelet would have said on the way from one status to the next. `images` are the node's, and gains those that are pulled. */
+/** The events that a kubelet would record between two statuses. `images` holds the node's images, and gains those pulled. */
 function podEvents(before: LivePod | undefined, now: LivePod, images: Set<string>): EventDetails[] {
   const { reason, message = '' } = now.status ?? {};
   const hasNewReason = reason !== undefined && reason !== before?.status?.reason;
@@ -81,13 +81,8 @@ function waitEvents(
   status: ContainerStatus | undefined,
 ): EventDetails[] {
   const { reason, message = '' } = status?.state?.waiting ?? {};
-  if (reason === CRASH_LOOP)
-    return [
-      warning(
-        'BackOff',
-        `Back-off restarting failed container ${status?.name ?? ''} in pod ${name}_${namespace}(${uid})`,
-      ),
-    ];
+  const subject = `container ${status?.name ?? ''} in pod ${name}_${namespace}(${uid})`;
+  if (reason === CRASH_LOOP) return [warning('BackOff', `Back-off restarting failed ${subject}`)];
   return reason === 'CreateContainerConfigError' ? [warning('Failed', `Error: ${message}`)] : [];
 }
 

@@ -28,7 +28,7 @@ interface StorageContext extends NodeContext {
   recorder: EventRecorder | undefined;
   classes: Informer<LiveClass>;
   claims: Informer<LiveClaim>;
-  /** Only those that we made. */
+  /** Only the volumes that we provisioned. */
   volumes: Informer<LiveVolume>;
 }
 
@@ -86,7 +86,7 @@ async function reconcileClaim(context: StorageContext, key: string): Promise<num
     return provision(context, claim, storageClass, drawZone(claim, storageClass, nodes.cache.values()));
   const selected = selectedNodeOf(claim);
   const node = nodes.cache.get(selected ?? '');
-  // It is a real node, another shard's, or one that the watch has yet to show.
+  // The selected node is a real one, another shard's, or one that the watch has yet to show.
   if (!node) return selected === undefined ? undefined : clock.now() + ARRIVAL_MS;
   return provision(context, claim, storageClass, node.metadata.labels?.[ZONE_LABEL]);
 }

@@ -8,14 +8,14 @@ import { MiB } from '../../limits.js';
 import { groupBy } from '../../maps.js';
 import { compileRules } from '../pod/lifecycle.js';
 
-/** Cores and bytes. */
+/** CPU in cores, and memory in bytes. */
 export type Usage = Record<'cpu' | 'memory', number>;
 
 const LOAD_ANNOTATION = 'fake-nodes/load-cpu';
 
 const IDLE: Usage = { cpu: 0.001, memory: MiB };
 
-/** What each running container of a pod uses. `readyReplicas` counts the pods that bear its workload's load, if it is one of them. */
+/** What each running container of a pod uses. `readyReplicas` share the workload's load, and is undefined if this pod is not ready. */
 export type UsageOf = (pod: LivePod, readyReplicas: number | undefined) => { name: string; usage: Usage }[];
 
 export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string) => void): UsageOf {
@@ -58,7 +58,7 @@ export function compileUsage(rules: LifecycleRule[], onProblem: (problem: string
   };
 }
 
-/** Gives the function that counts the Ready pods of a pod's workload, among these. A pod that is not Ready has no share. */
+/** Returns a function that counts the Ready pods of a pod's workload among `pods`, or gives undefined if that pod is not Ready. */
 export function countReadyReplicas(pods: LivePod[]): (pod: LivePod) => number | undefined {
   const serves = (pod: LivePod): boolean => isReady(pod) && !pod.metadata.deletionTimestamp;
   const workloadFor = ({ metadata }: LivePod): string =>

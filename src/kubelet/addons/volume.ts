@@ -1,4 +1,4 @@
-// What a provisioner decides.
+// The decisions of the volume provisioner, as pure functions.
 import type { V1StorageClass } from '@kubernetes/client-node';
 import { keyOf, type KubeObject, type LiveClaim, type LiveNode, type LiveOf } from '../../api/object.js';
 import { parseQuantity } from '../../api/quantity.js';
@@ -11,7 +11,7 @@ export type LiveClass = LiveOf<V1StorageClass>;
 export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 export const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
 
-/** Only on a local cluster may it be the default: on another it would take the claims of real pods. */
+/** Our StorageClass. Only on a local cluster may it be the default, since elsewhere it would take the claims of real pods. */
 export function ownClass(isDefault: boolean): KubeObject {
   return {
     ...typeMeta(STORAGE_CLASSES),
@@ -38,7 +38,7 @@ export function selectedNodeOf({ metadata }: LiveClaim): string | undefined {
   return metadata.annotations?.['volume.kubernetes.io/selected-node'];
 }
 
-/** For a volume that is made before it has a pod: one of the class's zones, or else of the nodes'. */
+/** The zone of a volume that is made before it has a pod: one that its class allows, or else one that has nodes. */
 export function drawZone(
   { metadata }: LiveClaim,
   storageClass: LiveClass,
@@ -73,7 +73,7 @@ export function volumeFor(
       capacity: { storage: resources?.requests?.storage },
       claimRef: { ...typeMeta(CLAIMS), name, namespace, uid },
       persistentVolumeReclaimPolicy: storageClass?.reclaimPolicy ?? 'Delete',
-      // Never the class's own driver, and never a path on the host: no real node can mount this.
+      // The driver is ours, and never the class's own or a host path, so no real node can mount the volume.
       csi: { driver: PROVISIONER, volumeHandle: uid },
       nodeAffinity: isZonal ? { required: { nodeSelectorTerms: [inZone] } } : undefined,
     },

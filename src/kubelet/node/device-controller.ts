@@ -29,7 +29,7 @@ interface Published {
   namesOn: (node: string) => Iterable<string>;
 }
 
-/** Does a DRA driver's part: publishes each node's devices as ResourceSlices. Until a node has some, it asks for nothing. */
+/** Publishes each node's devices as ResourceSlices, as a DRA driver does. It sends no request until a node has devices. */
 export function startDeviceController(context: NodeContext): void {
   let published: Promise<Published> | undefined;
   const queue = new WorkQueue(context, 'publishing devices', async (name) => {

@@ -19,7 +19,7 @@ const TICK_MS = 500;
 /** Leases have a bound of their own, so that a flood of pods cannot starve them. */
 const CONCURRENCY = 32;
 
-/** This clears an object's managed fields for good. Tracking them is much of what a renewal costs the server. */
+/** Clears an object's managed fields for good. Tracking them is much of what a renewal costs the server. */
 const UNTRACKED = { managedFields: [{}] };
 
 interface Holder {
@@ -27,7 +27,7 @@ interface Holder {
   due: number;
   /** The lease's resourceVersion as we last knew it, so that a renewal fails if another has renewed it. Absent if there is none. */
   version?: string;
-  /** The times that we have sent since the last that was stored, and that one. They tell our own renewal, if its reply was lost. */
+  /** The last stored renewTime and those sent since. They identify our own renewal if its reply was lost. */
   renewTimes: string[];
 }
 
@@ -123,7 +123,7 @@ export class LeaseController {
     });
   }
 
-  /** Gives the time until the next look if the lease is, or may be, another's. Otherwise it gives 0. */
+  /** Renews the lease and returns 0. If the lease is or may be another kubelet's, returns the time until the next check. */
   async #renewUnlessHeld(holder: Holder): Promise<number> {
     const { client, nodes } = this.#context;
     const { name } = holder.node;
@@ -142,13 +142,13 @@ export class LeaseController {
     return this.#holders.get(name) === holder && (await this.#renew(holder)) ? 0 : TICK_MS;
   }
 
-  /** Gives the time for which a lease is to be left alone, and hides its node if another is renewing it. */
+  /** Returns the time for which a lease is to be left alone, and hides its node if another is renewing it. */
   #inspectLease(holder: Holder, lease: LiveLease): number {
     const now = this.#context.clock.now();
     const isFirstSight = holder.version === undefined;
     holder.version = lease.metadata.resourceVersion;
     if (holder.renewTimes.includes(lease.spec?.renewTime ?? '')) return 0;
-    // This may be our own from before a restart, or that of a second run. Whether it is renewed in its turn will tell.
+    // The lease may be ours from before a restart, or a second `run`'s. If it is renewed when due, it is the other's.
     if (isFirstSight && isOfRun(lease)) return msUntilRenewed(lease, this.#seconds(holder.node), now);
     const waitMs = msUntilAbandoned(lease, now);
     if (waitMs > 0) this.#hide(holder.node.name);
@@ -166,7 +166,7 @@ export class LeaseController {
     );
   }
 
-  /** Says whether the lease was still as we knew it. */
+  /** Renews or creates the lease. Returns false if someone else has changed it meanwhile. */
   async #renew(holder: Holder): Promise<boolean> {
     const { client, activity } = this.#context;
     const { name, uid } = holder.node;
@@ -192,11 +192,11 @@ export class LeaseController {
     return true;
   }
 
-  /** A silent node's lease stops, unless the controller manager would then notice before the failure is to be detected. */
+  /** Whether to renew a node's lease. A failed node's stops, but not so early that the failure would be detected ahead of its time. */
   #isRenewing(node: LiveMetadata): boolean {
     const failure = failureOf(node);
     if (failure?.mode !== 'unreachable') return true;
-    // Its grace period is at least the usual lease, and a quarter of that may have passed since the last renewal.
+    // The controller manager's grace period is at least the usual lease, and a quarter of that may have passed since a renewal.
     const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
     return (
       Number.isFinite(failure.detectAt) &&

@@ -49,11 +49,11 @@ export interface NodeDefaults {
   status: NodeStatus;
   kubeletVersion: string;
   nodeIP?: string;
-  /** The port on loopback at which logs are served, if they are. Null, if they once may have been and are no more. */
+  /** The loopback port that serves logs. Null means that logs were turned off, so the node's kubelet address must be removed. */
   kubeletPort?: number | null;
 }
 
-/** The write that makes a node healthy, or nothing when it is as it should be. Of a staged node, health is the Stages' part. */
+/** The write that makes a node healthy, or undefined if none is needed. If Stages govern nodes, they decide its health. */
 export function nextNodeStep(
   node: LiveNode,
   defaults: NodeDefaults,
@@ -71,7 +71,7 @@ export function nextNodeStep(
   };
   if (Object.keys(status).length > 0) return { type: 'status', patch: { status } };
 
-  // A controller manager would lift these too, but at its own client's pace of 20 a second.
+  // The controller manager would remove these taints too, but at only 20 a second.
   const taints = node.spec?.taints ?? [];
   const kept = taints.filter(({ key }) => key !== NOT_READY_TAINT && key !== UNREACHABLE_TAINT);
   return isReady(node) && kept.length < taints.length
@@ -108,7 +108,7 @@ function lackOfHealth(
   const status: Fields = {};
   if (!isReady(node)) status.conditions = healthyConditions(node, healthy, now);
   if (!capacity || !allocatable) {
-    // The API wants the two together.
+    // The API server requires capacity and allocatable together.
     status.capacity = capacity ?? allocatable ?? healthy.capacity;
     status.allocatable = allocatable ?? status.capacity;
   } else {
@@ -124,7 +124,7 @@ function lackOfHealth(
   return status;
 }
 
-/** A kubelet makes all of an extended resource allocatable. One that the fleet states keeps its amount, which may be less. */
+/** Makes each extended resource's allocatable follow its capacity, as a kubelet does, unless the fleet states that amount. */
 function extendedResourceChanges({ metadata, status }: LiveNode): Record<string, string | null> {
   const { capacity = {}, allocatable = {} } = status ?? {};
   const differing = Object.keys({ ...capacity, ...allocatable }).filter(

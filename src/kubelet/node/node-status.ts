@@ -16,7 +16,7 @@ export async function healthyStatus(): Promise<NodeStatus> {
   return groups[0]?.objectAt(0).status as NodeStatus;
 }
 
-/** One write to the status, which carries the annotations too, so that the two cannot disagree. */
+/** The patch that fails a node. Annotations and conditions go in one write to the status, so that they cannot disagree. */
 export function failurePatch(node: LiveNode, failure: NodeFailure, now: number): Fields {
   return {
     metadata: { annotations: failureAnnotations(failure) },
@@ -26,7 +26,7 @@ export function failurePatch(node: LiveNode, failure: NodeFailure, now: number):
   };
 }
 
-/** In the words of the controller manager for a silent node, and of a kubelet for one that it reports itself. */
+/** A failed node's conditions, as the controller manager writes them for a silent node, and a kubelet for an unhealthy one. */
 export const FAILED_CONDITIONS: Record<FailureMode, [ready: Condition, ...others: Condition[]]> = {
   unreachable: [unknown('Ready'), ...['MemoryPressure', 'DiskPressure', 'PIDPressure'].map(unknown)],
   'not-ready': [
@@ -50,7 +50,7 @@ export function recoveryPatch(node: LiveNode, healthy: NodeStatus, now: number):
   };
 }
 
-/** A pressure that someone reported on purpose stays. */
+/** The conditions of a healthy node. A pressure condition that someone set on purpose stays. */
 export function healthyConditions(node: LiveNode, healthy: NodeStatus, now: number): Condition[] {
   const isKnown = (type: string): boolean =>
     type !== 'Ready' &&

@@ -10,7 +10,7 @@ const RESET_MS = 600_000;
 
 export const CRASH_LOOP = 'CrashLoopBackOff';
 
-/** The pause after a container that exits now. The one before it shows in the status, so no memory is needed. */
+/** The back-off of a container that exits now. The previous one is worked out from the status, so none is stored. */
 export function nextBackOffMs(status: ContainerStatus | undefined, now: number): number {
   const startedAt = Date.parse(status?.state?.running?.startedAt ?? '');
   const lastMs = startedAt - Date.parse(status?.lastState?.terminated?.finishedAt ?? '');
@@ -30,7 +30,7 @@ export function describeBackOff(
   return `back-off ${pause} restarting failed container=${container} pod=${name}_${namespace}(${uid})`;
 }
 
-/** The pause that a container is in, as its status says. */
+/** The back-off that a container is in, as its status says. */
 export function backOffMsOf(status: ContainerStatus | undefined): number {
   const [, minutes = 0, seconds = 0] =
     /^back-off (?:(\d+)m)?(\d+)s/.exec(status?.state?.waiting?.message ?? '') ?? [];

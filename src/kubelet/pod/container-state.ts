@@ -18,9 +18,9 @@ export type ContainerState =
   | { name: 'backOff'; exit: Exit; delayMs: number }
   | { name: 'finished'; exit: Exit; cause?: Cause };
 
-/** What the node has to say about a pod. */
+/** The result of the kubelet's admission of a pod. */
 export interface AdmissionResult {
-  /** Why it has no room for the pod. */
+  /** Why the node rejects the pod. */
   rejection?: Cause;
   /** Why the pod has to keep the size that it has. */
   resizeRefusal?: Cause;

@@ -109,7 +109,7 @@ function imageIdOf(image: string): string {
   return `${reference.replace(/:[^/]*$/, '')}@${digest}`;
 }
 
-/** Which of a container's resources its spec has otherwise than its status. A server without resizing stores none there. */
+/** The resources in which a container's spec differs from its status. A server without in-place resize gives none. */
 export function resizedResources(
   { resources: wanted }: Container,
   status: ContainerStatus | undefined,

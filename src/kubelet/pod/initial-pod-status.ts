@@ -37,14 +37,14 @@ export class InitialPodStatus {
     this.#timingsOf = compileTimings(config, nodes);
   }
 
-  /** Notes the room and the addresses of a bound pod that is there already. */
+  /** Counts the requests and the addresses of a bound pod that exists already. */
   note(pod: LivePod): void {
     if (isFinished(pod)) return;
     this.#room.take(pod.spec?.nodeName ?? '', requestsOf(pod));
     for (const { ip } of pod.status?.podIPs ?? []) this.#held.add(ip);
   }
 
-  /** The new pod as Running or rejected, or as it is where `run` has more to decide or to wait for. */
+  /** The new pod with a Running or rejected status. It is returned unchanged if `run` has more to decide or to wait for. */
   start(pod: LivePod, node: LiveNode, now: number): LivePod {
     const isNodeUp = this.#scope.manages(node.metadata) && isUp(node);
     if (!isNodeUp || this.#scope.disregards(pod.metadata) || findMismatch(pod, node)) return pod;

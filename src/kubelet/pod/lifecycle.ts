@@ -17,7 +17,7 @@ export interface Exit {
 /** The timings of one run of a pod's containers. Times are milliseconds, and may be infinite. */
 export interface PodTimings {
   startDelay: number;
-  /** From a container's start. */
+  /** The time from a container's start until it is ready. */
   readyDelay: (container: Container) => number;
   runTime: number;
   terminationDelay: number;
@@ -33,7 +33,7 @@ const RUN_TIME_ANNOTATION = 'pod-complete.stage.kwok.x-k8s.io/delay';
 const HOOK_ANNOTATION = 'helm.sh/hook';
 const JOB_RUN_TIME_MS = 1000;
 
-/** Gives the function that finds what `compile` made of the first rule that matches a pod. */
+/** Returns a function that finds what `compile` made of the first rule that matches a pod. */
 export function compileRules<T>(
   rules: LifecycleRule[],
   compile: (rule: LifecycleRule) => T,
@@ -48,7 +48,7 @@ export function compileRules<T>(
       ?.outcome;
 }
 
-/** Compiles a function of a pod for the kubelet's settings, and again for each fleet that has its own. Gives one that picks among them. */
+/** Compiles a function of a pod once for the kubelet's settings and once for each fleet that has its own, and picks by the pod. */
 export function compileByFleet<Rest extends unknown[], T>(
   settings: KubeletSettings,
   nodes: ReadonlyMap<string, LiveNode>,
@@ -68,7 +68,7 @@ export function compileByFleet<Rest extends unknown[], T>(
   };
 }
 
-/** Gives the function that finds each pod's timings, by the settings of its fleet. */
+/** Returns a function that finds each pod's timings, by the settings of its fleet. */
 export function compileTimings(
   settings: KubeletSettings,
   nodes: ReadonlyMap<string, LiveNode>,
@@ -110,7 +110,7 @@ export function compileLifecycle(
     const failure = rule?.failure && chance('failure') < rule.failure.share ? rule.failure : undefined;
     // A pod that is to fail has to end, whoever owns it.
     const ends = failure !== undefined || isTask(pod);
-    // kwok heeds the annotation only on the pods of Jobs. One that always restarts would crash in a loop.
+    // kwok reads the annotation only on the pods of Jobs. A pod that always restarts would crash in a loop.
     const annotated = alwaysRestarts(pod) ? undefined : annotatedRunTime(pod);
     return {
       startDelay: draw('startDelay') ?? 0,

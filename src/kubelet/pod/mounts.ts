@@ -39,7 +39,7 @@ export class Mounts {
       });
   }
 
-  /** `retry` gets each pod that was held, when what it lacked has come. */
+  /** `retry` is called with each waiting pod when the Secret or ConfigMap that it lacked is created. */
   onArrival(retry: (key: string) => void): void {
     this.#retry = retry;
   }

@@ -11,7 +11,7 @@ export interface Shortage {
   capacity: number;
 }
 
-/** What is left of a sum of fractions, once all are taken off again. */
+/** The rounding error that is left of a sum of fractions once all are subtracted again. */
 const EPSILON = 1e-6;
 
 /** How much of each node the pods that it has admitted take. */
@@ -28,7 +28,7 @@ export class NodeCapacity {
     if (!this.#used.get(node)?.pods) this.#used.delete(node);
   }
 
-  /** The first resource, in a kubelet's order, that is short if a pod which `has` so much is to get what it `wants`. */
+  /** The first resource, in a kubelet's order, that the node lacks to give a pod what it `wants` in place of what it `has`. */
   shortage(node: LiveNode, wants: Amounts, has?: Amounts): Shortage | undefined {
     const listed = node.status?.allocatable ?? {};
     const allocatable = this.#allocatable.get(node) ?? amountsOf(listed);

@@ -16,7 +16,7 @@ import { withoutManagedFields } from '../../kube/list.js';
 import { entryOf } from '../../maps.js';
 import { seededFraction } from '../../random.js';
 
-/** Reserved and never routed, so a fake pod's address cannot be a real one's. */
+/** The default pod range is reserved and never routed, so a fake pod's address cannot be a real pod's. */
 const DEFAULT_POD_RANGE = '248.0.0.0/10';
 
 /** Which pod holds which address. It is rebuilt from the pods themselves, so it needs no file. */
@@ -32,7 +32,7 @@ export class PodAddresses {
     for (const address of addresses) this.#holders.set(address, uid);
   }
 
-  /** Says whether that may have made room in a range that was full. */
+  /** Frees a pod's addresses. Returns whether that may have made room in a range that was full. */
   release(uid: string): boolean {
     const madeRoom = this.#byPod.has(uid) && this.#full.size > 0;
     this.#forget(uid);
@@ -46,7 +46,7 @@ export class PodAddresses {
     if (held) return held;
     const addresses = [];
     for (const range of ranges) {
-      // `UpperAddresses` may be at work in another process.
+      // The lower half comes first, since a direct load in another process may be handing out the upper half.
       const address = this.#findFree(uid, range, 'lower') ?? this.#findFree(uid, range, 'upper');
       if (address === undefined) return { full: formatRange(range) };
       addresses.push(address);
@@ -59,7 +59,7 @@ export class PodAddresses {
     const id = (): string => `${half} ${formatRange(range)}`;
     if (this.#full.size > 0 && this.#full.has(id())) return undefined;
     const size = halfOf(range);
-    // Starting at a random place keeps two simulators that share a range from choosing alike.
+    // Starting at a random place keeps two kubelets that share a range from choosing alike.
     const start = Math.floor(seededFraction(uid) * size);
     for (let step = 0; step < size; step++) {
       const address = nthHost(range, (half === 'upper' ? size : 0) + ((start + step) % size));
@@ -107,11 +107,11 @@ export class UpperAddresses {
   }
 }
 
-/** No cluster has this many pods. */
+/** More pods than any cluster has. */
 const MAX_PODS = 2 ** 19;
 
 /**
- * Gives the test of whether `UpperAddresses` has the upper half of a node's ranges to itself. `run` goes there once the
+ * Returns a test of whether `UpperAddresses` has the upper half of a node's ranges to itself. `run` goes there once the
  * lower half is full, so that must hold all the pods that the range's nodes have slots for, and no other range may overlap it.
  */
 export function findUncontestedRanges(
@@ -136,7 +136,7 @@ export function findUncontestedRanges(
   return (node) => rangesOf(node).every((range) => !claimOf(range).isContested);
 }
 
-/** The number of hosts is even. */
+/** The number of host addresses in each half of a range. */
 function halfOf(range: Range): number {
   return Math.min(Number(hostCount(range)), 2 ** 32) / 2;
 }

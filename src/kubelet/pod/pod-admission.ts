@@ -11,7 +11,7 @@ import { rejectionFor, resizeRefusalFor, NodeCapacity } from './node-capacity.js
 interface AdmittedPod {
   node: string;
   amounts: Amounts;
-  /** The generation of the spec that these are the requests of. */
+  /** The generation of the pod's spec that `amounts` come from. */
   generation: number | undefined;
 }
 
@@ -38,7 +38,7 @@ export class PodAdmission {
     });
   }
 
-  /** Gives the pod the room that its spec asks for, or says why not. */
+  /** Admits a pod or its resize, and takes the room for it. Otherwise it returns the reason. */
   review(pod: LivePod, node: LiveNode): AdmissionResult {
     const { uid, generation, deletionTimestamp } = pod.metadata;
     const admitted = this.#admittedPods.get(uid);

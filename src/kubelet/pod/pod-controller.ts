@@ -26,7 +26,7 @@ import { nextPodStep } from './pod-step.js';
 /** Takes each pod on our nodes through its life. */
 export class PodController {
   readonly #queue: WorkQueue;
-  /** The pods that are left Pending by `Scope.shuns`. */
+  /** The pods that are left Pending because of `KubeletScope.skips`. */
   readonly strays = new Set<string>();
   readonly #context: PodContext;
   readonly #network: NetworkPlugin;
@@ -72,7 +72,7 @@ export class PodController {
     const node = nodes.cache.get(pod?.spec?.nodeName ?? '');
     if (!pod || !node) return undefined;
     if (isFailed(node.metadata)) {
-      // The controller manager does this only where it has itself found the node to be down.
+      // The controller manager marks pods unready only if it has itself found the node to be down.
       if (isReady(pod) && !isReady(node) && !scope.disregards(pod.metadata))
         await this.#patchStatus(pod, unreadyStatus(clock.now()));
       return undefined;
@@ -86,7 +86,7 @@ export class PodController {
 
     const isOursToReport = !scope.disregards(pod.metadata);
     if (isOursToReport && this.#staged?.governs(PODS)) {
-      // No Stage knows of `fail`, so none would undo it.
+      // No Stage knows of `fail`, so the pod is made ready again here after its node recovers.
       const status = readyAgainStatus(pod, clock.now());
       if (status) await this.#patchStatus(pod, status);
       return undefined;
@@ -97,7 +97,7 @@ export class PodController {
     const step = nextPodStep({ pod, timings, since: this.#since.get(key) ?? now, now, ...admission });
     if (!step || step.type === 'wait') return step?.until;
     const { name, namespace, uid, deletionTimestamp, finalizers } = pod.metadata;
-    // A finalizer may wait for a last phase, whoever wrote the others.
+    // A finalizer may wait for a final phase, so a deleted pod gets one even if its status is otherwise not ours to write.
     if (step.type === 'report' && (isOursToReport || (deletionTimestamp && finalizers?.length)))
       await this.#report(pod, node, step.containerState, admission);
     else if (

@@ -8,10 +8,10 @@ import type { ContainerState } from './container-state.js';
 import { PodAddresses } from './pod-addresses.js';
 import type { PodNetwork } from './pod-status.js';
 
-/** For pods on a node with no address. It is set aside for documentation, so nothing answers there. */
+/** The hostIP of pods on a node with no address. It is reserved for documentation, so nothing answers there. */
 const PLACEHOLDER_HOST_IP = '192.0.2.1';
 
-/** Does a network plugin's part: gives each pod its addresses, and takes them back. */
+/** Gives each pod its addresses and takes them back, as a CNI plugin does. */
 export class NetworkPlugin {
   /** The pods whose range is full. */
   readonly waiting = new Set<string>();
@@ -44,7 +44,7 @@ export class NetworkPlugin {
     this.#retries.push(retry);
   }
 
-  /** The addresses to report in this state. Nothing, if the pod has to wait for one. */
+  /** The addresses to report in this state. Undefined if the pod has to wait for one. */
   networkOf(pod: LivePod, node: LiveNode, containerState: ContainerState): PodNetwork | undefined {
     const assign: Assign = (podCIDRs) => this.#addresses.assign(pod.metadata.uid, podCIDRs ?? this.#ranges);
     const network = connectPod(
@@ -56,7 +56,7 @@ export class NetworkPlugin {
     return this.#unlessFull(pod, network);
   }
 
-  /** The pod's own addresses, which are the same each time. Nothing, if it has to wait for them. */
+  /** The pod's own addresses, which are the same each time. Undefined if it has to wait for them. */
   addressesOf(pod: LivePod, node: LiveNode | undefined): string[] | undefined {
     const ranges = node?.spec?.podCIDRs?.map(parseRange) ?? this.#ranges;
     return this.#unlessFull(pod, this.#addresses.assign(pod.metadata.uid, ranges));

@@ -63,14 +63,14 @@ export function unreadyStatus(now: number): PodStatus {
   };
 }
 
-/** The strategic merge patch that undoes `unreadyStatus`. Nothing, if there is nothing to undo. */
+/** The strategic merge patch that undoes `unreadyStatus`. Undefined if there is nothing to undo. */
 export function readyAgainStatus({ status }: LivePod, now: number): object | undefined {
   const isDown = status?.conditions?.some(({ type, reason }) => type === 'Ready' && reason === NODE_DOWN);
   const ready = { type: 'Ready', status: 'True', reason: null, lastTransitionTime: timestamp(now) };
   return isDown && status?.phase === 'Running' ? { conditions: [ready] } : undefined;
 }
 
-/** Readiness gates are other controllers' to open. */
+/** Whether every readiness gate of a pod is True. Other controllers set those conditions. */
 export function gatesAreOpen(pod: LivePod): boolean {
   return (
     pod.spec?.readinessGates?.every(({ conditionType }) => conditionOf(pod, conditionType) === 'True') ?? true
@@ -84,7 +84,7 @@ function phaseOf(containerState: ContainerState): string {
   ];
 }
 
-/** Init containers finish at once. */
+/** The status of an init container. All but sidecars finish at once. */
 function initStatus(
   container: Container,
   containerState: ContainerState,
@@ -95,7 +95,7 @@ function initStatus(
   return { ...containerStatus(container, { name: 'finished', exit: SUCCESS }, report), ready: true };
 }
 
-/** Sidecars and ephemeral containers run for as long as the pod does, and do not crash with it. */
+/** The state of sidecars and ephemeral containers, which run for as long as the pod does and do not crash with it. */
 function besideMain(containerState: ContainerState): ContainerState {
   if (containerState.name === 'backOff') return { name: 'running', unready: [] };
   return containerState.name === 'finished' && hasStarted(containerState)

@@ -32,14 +32,14 @@ const OVERDUE: Cause = {
   message: 'Pod was active on the node longer than the specified deadline',
 };
 
-/** The step that moves a pod on, or nothing when it is where it should be. */
+/** The step that moves a pod on, or undefined when it is where it should be. */
 export function nextPodStep(snapshot: PodSnapshot): PodStep | undefined {
   const { pod, now } = snapshot;
   const state = stateOf(pod);
   if (state === 'finished') return undefined;
   const changes =
     state === 'terminating' ? NEXT_CHANGES[state](snapshot) : [expiry(pod), ...NEXT_CHANGES[state](snapshot)];
-  // What fell due first holds, however late it is looked at.
+  // The change that fell due first wins, however late the pod is reconciled.
   const [next] = changes.sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
   if (!next || next.at === Infinity) return undefined;
   if (next.at > now) return { type: 'wait', until: next.at };
@@ -85,12 +85,8 @@ const NEXT_CHANGES: Record<
   backOff(snapshot) {
     const { pod, since } = snapshot;
     const hasNewImage = pod.spec?.containers.some(({ name, image }) => statusOf(pod, name)?.image !== image);
-    return [
-      {
-        at: since + (hasNewImage ? 0 : backOffMsOf(pod.status?.containerStatuses?.[0])),
-        to: running(snapshot, 0),
-      },
-    ];
+    const delayMs = hasNewImage ? 0 : backOffMsOf(pod.status?.containerStatuses?.[0]);
+    return [{ at: since + delayMs, to: running(snapshot, 0) }];
   },
 
   terminating({ pod, timings, since, now }) {
@@ -99,14 +95,14 @@ const NEXT_CHANGES: Record<
     if (grace === 0 && (isFinished(pod) || !finalizers?.length)) return [];
     if (isFinished(pod)) return [{ at: now, to: 'gone' }];
     if (pod.status?.phase !== 'Running') return [{ at: now, to: { name: 'finished', exit: NEVER_STARTED } }];
-    // A server ends well when it is asked to. A task that is cut short has not done its work.
+    // A long-running container exits with 0 on SIGTERM. A task that is cut short has failed.
     const exit =
       timings.terminationDelay > grace * 1000 ? KILLED : alwaysRestarts(pod) ? SUCCESS : TERMINATED;
     return [{ at: since + Math.min(timings.terminationDelay, grace * 1000), to: { name: 'finished', exit } }];
   },
 };
 
-/** The start time has whole seconds, and the end must not come early. */
+/** The end of a pod's activeDeadlineSeconds. A second is added, since the start time is rounded down. */
 function expiry({ spec, status }: LivePod): PendingChange {
   const { activeDeadlineSeconds: seconds } = spec ?? {};
   const at = seconds && status?.startTime ? Date.parse(status.startTime) + 1000 * (seconds + 1) : Infinity;
@@ -126,18 +122,14 @@ function running(
     if (mustReplace(container, status, resizeRefusal !== undefined)) return timings.readyDelay(container) > 0;
     return !status?.ready && timings.readyDelay(container) > ageMs;
   };
-  return {
-    name: 'running',
-    unready: lastingContainers(pod)
-      .filter(isUnready)
-      .map(({ name }) => name),
-  };
+  const unready = lastingContainers(pod).filter(isUnready);
+  return { name: 'running', unready: unready.map(({ name }) => name) };
 }
 
-/** After an outage, or a change of the spec, of a readiness gate or of the node's room. */
+/** Whether a running pod's status is out of date, as after an outage or a change of its spec, a readiness gate or its node. */
 function isStale({ pod, resizeRefusal }: PodSnapshot, unready: string[]): boolean {
   const { generation } = pod.metadata;
-  // An older server does not store it.
+  // An older API server does not store observedGeneration.
   const { observedGeneration = generation, conditions } = pod.status ?? {};
   const areAllReady = unready.length === 0;
   return (

@@ -12,7 +12,7 @@ export interface PodFilter {
   selector?: string;
 }
 
-/** What one transition meant. */
+/** What one transition changed, for the meters. */
 export interface StateChange {
   at: number;
   milestones: Milestone[];
@@ -51,7 +51,7 @@ export class ObservedCluster {
     return { at: transition.at, workloads, milestones: pod ? this.timelines.follow(pod) : [] };
   }
 
-  /** A pod that comes to match was not made just then, and one that stops is as if gone. */
+  /** Applies the filter. A pod that comes to match does not count as created, and one that stops matching counts as gone. */
   #narrow(transition: PodTransition): PodTransition | undefined {
     if (!transition.key.startsWith(this.#prefix)) return undefined;
     const matches = this.#selector;

@@ -20,11 +20,11 @@ export type Reading = Pick<Recording, 'series' | 'distributions'> & { metrics: M
 /** The value of a pod that has no such label or class. No label can have it. */
 const NONE = '(none)';
 
-/** A label that differs on every pod must not make memory follow all the pods that ever were. */
+/** The most values that pods are split by, so that a label which differs on every pod cannot make memory grow. */
 const MAX_VALUES = 1000;
 const OTHERS = '(others)';
 
-/** More lines than this in one chart tell nothing. */
+/** The most workloads in one chart. */
 const CHARTED_WORKLOADS = 8;
 
 /** Works out the metrics of one span of time: the whole recording, or a step. */
@@ -74,7 +74,7 @@ export class Meter {
     }
   }
 
-  /** It counts the pods that are still waiting, so it is called once. */
+  /** Ends the span and returns its metrics. Call it once, since it adds the pods that are still waiting. */
   close(endedAt: number): Reading {
     const at = endedAt - this.#startedAt;
     const { tellsDisruptions } = this.#options;

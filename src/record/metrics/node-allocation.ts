@@ -9,15 +9,15 @@ interface NodeUsage {
   boundPods: number;
 }
 
-/** What is left of a sum of fractions, once all are taken off again. */
+/** The rounding error that is left of a sum of fractions once all are subtracted again. */
 const EPSILON = 1e-6;
 
 /** The nodes, and what the pods on them ask for. */
 export class NodeAllocation implements Fold {
   nodes = 0;
-  /** By the node's name. A pod may be seen before its node, or outlive it. */
+  /** The usage of each node, by name. A pod may be seen before its node, or outlive it. */
   readonly #usages = new Map<string, NodeUsage>();
-  /** Both are of Ready nodes only. */
+  /** The totals of allocatable and requested resources, on Ready nodes only. */
   readonly #allocatable = new Map<string, number>();
   readonly #requested = new Map<string, number>();
 
@@ -25,7 +25,7 @@ export class NodeAllocation implements Fold {
     return [...this.#usages.values()].filter(({ node, boundPods }) => node && boundPods > 0).length;
   }
 
-  /** Requests ÷ allocatable, for each resource that was seen. Nothing, while no Ready node has any. */
+  /** Requests ÷ allocatable, for each resource that was seen. Undefined while no Ready node has any. */
   *shares(): Generator<[string, number | undefined]> {
     for (const [name, room] of this.#allocatable)
       yield [name, room > EPSILON ? Math.max(0, this.#requested.get(name) ?? 0) / room : undefined];

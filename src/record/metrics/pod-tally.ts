@@ -52,7 +52,7 @@ function waitsOf(latencies: Latencies, never: number): Waits {
   return { count, never, p50: at(50), p90: at(90), p99: at(99), max: at(100) };
 }
 
-/** The curve ends below 1 by the share that never got there. */
+/** The cumulative distribution of waits. It ends below 1 by the share of pods that never got there. */
 function distributionOf(latencies: Latencies, never: number): Curve {
   const { count } = latencies;
   const ranks = Array.from({ length: 200 }, (_, step) => Math.ceil(((step + 1) * count) / 200));

@@ -10,7 +10,7 @@ export interface Milestone {
   what: PodStage | 'created' | 'neverScheduled' | 'neverReady' | 'pending';
   key: string;
   pod: PodState;
-  /** Since the pod was first seen. Absent if it was there already, as a pod that is made with its node is. */
+  /** The time since the pod was first seen. Absent if this was true from the start, as for a pod that is created with a node. */
   waitedMs?: number;
 }
 
@@ -63,7 +63,7 @@ export class PodTimelines {
     const hasJustEnded = hasEnded(now) && !(known && hasEnded(known.pod));
     this.#live.set(key, Object.assign(timeline, { pod: now, passed: [...timeline.passed, ...reached] }));
     if (!known && isInitial) {
-      // It started at some time before, and its readiness may come and go.
+      // The pod started before the recording did, and its readiness may come and go.
       if (now.phase !== 'Pending') timeline.passed.push('ready');
       return [];
     }

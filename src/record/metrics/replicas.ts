@@ -5,7 +5,7 @@ import type { Metrics } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
 import { inSeconds } from '../../stats/numbers.js';
 
-/** How a workload stands. */
+/** A workload's state, with our own count of its ready pods. */
 export interface WorkloadStatus {
   id: string;
   kind: string;
@@ -20,14 +20,14 @@ export interface WorkloadStatus {
 /** Counts the ready pods of each workload itself, since a controller goes on counting those of a node that is gone. */
 export class Replicas {
   readonly #workloads = new Map<string, WorkloadStatus>();
-  /** By `workloadId`. A pod may be seen before its workload. */
+  /** The number of ready pods, by `workloadId`. A pod may be seen before its workload. */
   readonly #ready = new Map<string, number>();
 
   get workloads(): Iterable<WorkloadStatus> {
     return this.#workloads.values();
   }
 
-  /** Gives the standings that the transition changed. */
+  /** Returns the workloads that the transition changed. */
   follow(transition: Transition): WorkloadStatus[] {
     if (transition.type === 'workload') return [this.#followWorkload(transition)];
     if (transition.type !== 'pod') return [];
@@ -76,7 +76,7 @@ export class Availability {
     this.#below.set(at, Number(isShort && wasWhole));
     this.ready.set(at, state && ready);
     if (!state) return;
-    // The time until it is first whole is its start, and no shortfall.
+    // The time until a workload first has all its pods is its start-up, and not a shortfall.
     if (wasWhole && !this.#wasWhole) this.#least = Infinity;
     if (wasWhole || !this.#wasWhole) this.#least = Math.min(this.#least, ready);
     this.#wanted = state.wanted;

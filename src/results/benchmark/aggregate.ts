@@ -34,7 +34,7 @@ export function totalFaults(all: Measurement[]): Pick<Measurement, 'errors' | 'r
   return { errors: total('errors'), retries: total('retries'), throttled: total('throttled') };
 }
 
-/** What verdicts and gates go by: the creation of the kind that there is most of. */
+/** The measurement that verdicts and expectations go by: the creation of the kind that there is most of. */
 export function headlineOf({ summary }: Point): Aggregate {
   const weight = ({ phase, objects, errors }: Aggregate): number =>
     phase === 'create' ? objects + errors : -1;

@@ -90,7 +90,7 @@ function typicalRun(point: Point, { phase, kind }: Aggregate): Measurement | und
 
 type Slice = Measurement['timeline'][number] & { end: number; seconds: number };
 
-/** Each is a second long, but for the last. */
+/** The slices of a run's timeline. Each is a second long, except the last. */
 function slicesOf(run: Measurement | undefined): Slice[] {
   return (run?.timeline ?? []).map((slice, index, { length }) => {
     const end = index === length - 1 ? Math.max(index, run?.seconds ?? 0) : index + 1;

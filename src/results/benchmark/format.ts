@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { tryOr } from '../../errors.js';
 import { Latencies } from '../../stats/latency.js';
 import { headerSchema, judgementSchema } from '../expectations.js';
 
@@ -11,19 +12,17 @@ const faults = { errors: z.number(), retries: z.number(), throttled: z.number() 
 
 const throughput = { phase, kind: z.string(), objects: z.number(), ...faults };
 const clientLoad = {
-  /** In cores. */
+  /** The client's CPU use, in cores. */
   clientCpu: z.number(),
-  /** The 99th percentile. */
+  /** The 99th percentile of the event loop's delay. */
   eventLoopDelayMs: z.number(),
 };
 
 function isHistogram(encoded: string): boolean {
-  try {
+  return tryOr(false, () => {
     new Latencies().addEncoded(encoded);
     return true;
-  } catch {
-    return false;
-  }
+  });
 }
 
 /** One kind of object in one phase of one run. */
@@ -39,7 +38,7 @@ const measurement = z.object({
   ...clientLoad,
 });
 
-/** The same over all runs of a point. Faults are totals. */
+/** A measurement over all runs of a point. Errors, retries and throttled requests are totals. */
 const aggregate = z.object({
   ...throughput,
   perSecond: spread,

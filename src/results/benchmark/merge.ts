@@ -43,7 +43,7 @@ function mergePoint(point: Point, shards: BenchResult[]): Point {
   const runs = point.runs.map((_, run) =>
     groupByPhaseAndKind(parts.flatMap((part) => part?.runs[run] ?? [])).map(mergeMeasurements),
   );
-  // Each shard kept its own limits, so together they kept the sum.
+  // Each shard had its own concurrency and rate, so together they had the sum.
   const together = {
     concurrency: point.concurrency * shards.length,
     rate: point.rate && point.rate * shards.length,
@@ -51,7 +51,7 @@ function mergePoint(point: Point, shards: BenchResult[]): Point {
   return { ...point, ...together, summary: aggregateRuns(runs), runs };
 }
 
-/** Percentiles cannot be averaged, so they come from the sum of the histograms. */
+/** Merges the measurements of shards. Percentiles cannot be averaged, so they come from the sum of the histograms. */
 function mergeMeasurements(parts: [Measurement, ...Measurement[]]): Measurement {
   const latencies = new Latencies();
   for (const { histogram } of parts) latencies.addEncoded(histogram);

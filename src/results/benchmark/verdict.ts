@@ -4,7 +4,7 @@ import type { Point, Bottleneck } from './format.js';
 
 /** Within this share of the best, a difference is noise. */
 const NEAR_PEAK = 0.9;
-/** One Node.js thread does the client's work, so it is spent near one core. */
+/** The CPU use at which the client is the limit. One thread does its work, so that is near one core. */
 const CLIENT_SPENT_CORES = 0.85;
 
 const speed = (point: Point): number => headlineOf(point).perSecond.median;

@@ -9,10 +9,10 @@ export interface RunGroup {
   runs: Recording[];
 }
 
-/** One figure, across the groups. */
+/** One figure, across the groups of runs that are compared. */
 export interface Comparison {
   path: string;
-  /** By label. Null where a side lacks the figure in some run. */
+  /** The figure's spread for each label. Null where some run of that label lacks the figure. */
   sides: Record<string, Spread | null>;
   /**
    * `same`: no difference at all. `better`: `winner` is clear of all others. `within spread`: it is not.
@@ -23,10 +23,10 @@ export interface Comparison {
   winner?: string;
 }
 
-/** Figures of only those pods that got there. */
+/** The figures that count only the pods which were scheduled, or became ready. */
 const TIMED = /(?:(schedule|start)Seconds\.(?:p\d+|max)|scheduledPerSecond\.\w+)$/;
 
-/** Runs with the same label are repeats. */
+/** Groups recordings by label. Runs with the same label are repeats. */
 export function groupRuns(recordings: Recording[]): RunGroup[] {
   return [...groupBy(recordings, ({ label }) => label ?? 'recording')].map(([label, runs]) => ({
     label,
@@ -34,7 +34,7 @@ export function groupRuns(recordings: Recording[]): RunGroup[] {
   }));
 }
 
-/** Every figure that any side has. Runs that ended early are left out. */
+/** Compares every figure that any group has. Runs that ended early are left out. */
 export function compare(groups: RunGroup[]): Comparison[] {
   const figures = groups.map(({ label, runs }) => ({
     label,
@@ -53,7 +53,7 @@ export function compare(groups: RunGroup[]): Comparison[] {
     const spreads = spreadsOf(path);
     if (Object.values(spreads).every((spread) => !spread)) return [];
     const decision = decide(path, Object.entries(spreads), isRepeated);
-    // To be quick by leaving the hard pods out is not to be better.
+    // A group does not win on time if it left more pods waiting than the others.
     const never = TIMED.test(path)
       ? spreadsOf(path.replace(TIMED, (_, wait?: string) => `${wait ?? 'schedule'}Seconds.never`))
       : {};
@@ -80,7 +80,7 @@ function decide(
     : { outcome: 'within spread' };
 }
 
-/** A few runs show only a part of the true spread, so ranges that merely do not touch prove little. */
+/** Whether the gap between two ranges is wider than either. A few runs show only part of the true spread, so a mere gap proves little. */
 function areApart(a: Spread, b: Spread): boolean {
   const distance = Math.max(a.min - b.max, b.min - a.max);
   return distance > Math.max(a.max - a.min, b.max - b.min);

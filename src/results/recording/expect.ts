@@ -41,7 +41,7 @@ export function checkPath({ path }: Expectation, { by, steps }: PathNames): void
   throw new InputError(`a recording has no figure ${quote(path)}.${didYouMean(inner, known) || advice}`);
 }
 
-/** The paths that mean something even so. Any other would meet an expectation only because nothing happened. */
+/** The figures that still count in an unmeasured recording. Any other would meet an expectation only because nothing happened. */
 const STILL_MEASURED = {
   'no-pods': /^(steps\.[^.]+\.)?(seconds|lagSeconds\.\w+|nodes\.(?!used)\w+)$/,
   'no-scheduler': /^(steps\.[^.]+\.)?(seconds|lagSeconds\.\w+|nodes\.(?!used)\w+)$|(^|\.)pods\.created$/,
@@ -89,7 +89,7 @@ function baselineOf({ baseline }: Criteria, label: string | undefined): Baseline
   return { figures, paths: [...figures.keys()].filter((path) => VERDICT_PATHS.test(path)) };
 }
 
-/** Every path, with the names in `path` wherever any name may stand. Those may hold dots themselves. */
+/** Every valid path, with the resource, workload or label value of `path` filled in. Such names may hold dots. */
 function pathsLike(path: string, by: string[]): string[] {
   const name = path.split('.').slice(1, -1).join('.');
   const resource = name === 'gpu' || (name !== '' && nameWarning(name) === undefined) ? [name] : RESOURCES;

@@ -5,7 +5,7 @@ import { headerSchema, judgementSchema } from '../expectations.js';
 export const RECORDING_FORMAT = 'fake-nodes/recording';
 
 const count = z.number();
-/** Null where there was nothing to measure. */
+/** A figure, or null where there was nothing to measure. */
 const figure = z.number().nullable();
 const named = <T extends z.ZodType>(schema: T): z.ZodRecord<z.ZodString, T> => z.record(z.string(), schema);
 
@@ -26,7 +26,7 @@ export const podMetrics = z.object({
     ready: count,
     succeeded: count,
     failed: count,
-    /** Null before Kubernetes 1.26, which does not tell. So is `evicted`. */
+    /** `preempted` and `evicted` are null before Kubernetes 1.26, which does not report them. */
     preempted: figure,
     evicted: figure,
     pending: count,
@@ -40,7 +40,7 @@ export const allocationMetrics = z.object({ mean: z.number(), peak: z.number(), 
 export const workloadMetrics = z.object({
   wanted: count,
   minReady: count,
-  /** Null if it was short of pods, and never whole. */
+  /** The time for which the workload was short of pods. Null if it never had all of them. */
   secondsBelow: figure,
 });
 
@@ -96,7 +96,7 @@ export const recordingSchema = z.object({
     }),
   ),
   expectations: z.array(judgementSchema),
-  /** Each point holds until the next. */
+  /** Values over time. Each point holds until the next. */
   series: z.object({ pending: curve, nodes: curve, allocation: named(curve), readyReplicas: named(curve) }),
   /** Seconds, and the share of the waiting pods that got there within them. */
   distributions: z.object({ scheduleSeconds: curve, startSeconds: curve }),
@@ -133,7 +133,7 @@ export function figuresOf(metrics: object, prefix = ''): Map<string, number | nu
   );
 }
 
-/** Those that were never whole, then those that were short for longest, then the largest. */
+/** Sorts workloads: those that never had all their pods, then those that were short for longest, then the largest. */
 export function worstFirst(workloads: Metrics['workloads']): [string, Metrics['workloads'][string]][] {
   const below = ({ secondsBelow }: Metrics['workloads'][string]): number => secondsBelow ?? Number.MAX_VALUE;
   return Object.entries(workloads).sort(([, a], [, b]) => below(b) - below(a) || b.wanted - a.wanted);

@@ -7,7 +7,7 @@ import type { Curve, Recording } from './format.js';
 import { sideBySide } from './side-by-side.js';
 import { verdictOf, tablesOf } from './summary.js';
 
-/** More charts than this, of one sort, are not looked at. */
+/** The most charts of resources, and of workloads. */
 const MAX_CHARTS = 6;
 
 /** One recording, or several side by side, as text and as a page. */

@@ -7,7 +7,7 @@ import type { Result } from '../kinds.js';
 import type { Section, Verdict } from '../presentation.js';
 import { type Metrics, type Recording, type Waits, worstFirst } from './format.js';
 
-/** More rows than this are for the JSON. */
+/** The most rows in a table. The JSON has them all. */
 export const MAX_ROWS = 20;
 
 const MAX_REASONS = 5;
@@ -21,7 +21,7 @@ export function verdictOf(recording: Recording): Verdict {
     missed > 0
       ? `Missed ${missed} of ${plural(expectations.length, 'expectation')}.`
       : 'Met every expectation.';
-  // That no workload fell short is news only after what did happen.
+  // If no workload fell short, the placement of pods is the main finding and comes first.
   const findings = [describeWorkloads(recording) ?? [], describePlacement(recording)];
   const text = [
     ...(stopped === undefined ? [] : [`Ended early: ${stopped}.`]),
@@ -49,7 +49,7 @@ export function describeGaps(gaps: Recording['gaps']): string[] {
   });
 }
 
-/** Those of workloads, splits and steps that have something to tell. */
+/** The tables of workloads, splits and steps, without the empty ones. */
 export function tablesOf({ metrics, steps }: Recording): Section[] {
   const workloads = worstFirst(metrics.workloads).map(([name, { wanted, minReady, secondsBelow }]) => [
     name,

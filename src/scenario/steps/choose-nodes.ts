@@ -15,7 +15,7 @@ export interface Eligibility {
 
 export const ANY_NODE: Eligibility = { noun: 'node', test: () => true };
 
-/** Draws as `fake-nodes fail` does. A step about no node must not pass for one that did no harm. */
+/** Chooses nodes as `fake-nodes fail` does. A choice of no node is refused, so that it cannot pass for a harmless step. */
 export function chooseNodes(
   planned: PlannedState,
   choice: NodeChoice,

@@ -35,7 +35,7 @@ export async function scaleStep(
   };
 }
 
-/** Nothing replaces a group's pod that was evicted or preempted, so the count is reached only if those are made again. */
+/** The pods of a group that do not exist now. Nothing replaces an evicted or preempted one, so scaling has to create it again. */
 async function absentAmong(
   pods: PlannedObject[],
   { session, conditions, signal }: StepContext,
@@ -80,7 +80,7 @@ export function churnStep(churn: NonNullable<StepFields['churn']>, { planned }: 
   };
 }
 
-/** So many different items, by the start of a Fisher-Yates shuffle that notes only what it moved. */
+/** Draws `count` different items, by the start of a Fisher-Yates shuffle that stores only the positions that it moved. */
 export function* draw<T>(items: T[], count: number, key: string): Generator<T> {
   const moved = new Map<number, number>();
   for (let n = 0; n < count; n++) {

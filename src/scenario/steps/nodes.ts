@@ -126,7 +126,7 @@ async function drainUntilStopped(context: StepContext, nodes: PlannedObject[]): 
   }
 }
 
-/** Gives the function that lists the pods which a drain has yet to remove. */
+/** Returns a function that lists the pods which a drain has yet to remove. */
 async function cordon(context: StepContext, nodes: PlannedObject[]): Promise<() => PodEntry[]> {
   const named = nodes.map((node) => ({ name: plannedName(node), fleet: node.fleet }));
   await cordonNodes(context.connection, named, writingIn(context));

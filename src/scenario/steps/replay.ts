@@ -98,7 +98,7 @@ export function scheduleOf(
   return writes;
 }
 
-/** They are empty where no column is named. */
+/** The cells of a column, in any letter case. They are all empty if `name` is undefined. */
 function cellsOf(table: Rows, name: string | undefined): string[] {
   const exact = table.columns.findIndex((column) => column === name);
   const column =

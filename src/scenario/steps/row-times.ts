@@ -16,7 +16,7 @@ const OFFSET = /Z|UTC|(?<offsetHours>[-+]\d\d):?(?<offsetMinutes>\d\d)?/;
 const TIME_OF_DAY = new RegExp(`^${CLOCK.source}$`, 'i');
 const DATE_TIME = new RegExp(`^${DATE.source}(?:,?[T ]${CLOCK.source} ?(?:${OFFSET.source})?)?$`, 'i');
 
-/** Gives the function that reads one of these cells. All of them together tell whether 1/2/2026 has its day or its month first. */
+/** Returns a parser for these cells. All of them together tell whether 1/2/2026 has its day or its month first. */
 export function timeReaderFor(cells: string[]): (cell: string) => RowTime {
   const dates = cells
     .map((cell) => DATE_TIME.exec(cell)?.groups ?? {})

@@ -3,7 +3,7 @@ import { checkProgram, runCommand } from '../../record/command.js';
 import type { Step } from '../step.js';
 
 interface RunOptions {
-  /** That of the scenario's file, where the program runs. */
+  /** The folder of the scenario's file, where the program runs. */
   folder: string;
   background?: boolean;
   /** Whether an earlier command could build the program. */
@@ -14,7 +14,7 @@ export function runStep(command: string[], { folder, background, mayBeMadeLater 
   const [program = ''] = command;
   if (!(mayBeMadeLater && program.includes('/'))) checkProgram(command, folder);
   return {
-    // Its arguments may hold credentials, and this goes into the result.
+    // The step's description goes into the result, so it leaves out the arguments, which may hold credentials.
     what: `run ${basename(program)}`,
     async perform({ commands, signal, startInBackground }) {
       const run = (until: AbortSignal): Promise<void> =>

@@ -10,7 +10,7 @@ import type { StepContext, Step } from '../step.js';
 
 const MAX_CAUSES = 5;
 
-/** After so long, a user wonders whether the play hangs. */
+/** After this long, a wait says what holds it up. */
 const LONG_WAIT_MS = 30_000;
 
 export function waitStep(text: string): Step {
@@ -34,7 +34,7 @@ export function waitStep(text: string): Step {
   };
 }
 
-/** Waits until there is no obstacle. If the scene's patience or signal ends that, the error names them. */
+/** Waits until there is no obstacle. If the context's time-out or signal ends the wait, the error names the obstacles. */
 export async function waitUntilClear(
   { connection, session, timeoutMs, signal, writing }: StepContext,
   obstacles: () => Obstacle[],
@@ -44,7 +44,7 @@ export async function waitUntilClear(
     const began = performance.now();
     if (began < nextLook) return false;
     const { length } = obstacles();
-    // In a large cluster a look takes long, and the time belongs to what is being measured.
+    // In a large cluster a check is slow, so checks are spaced to take at most 2% of the time that is being measured.
     nextLook = began + 50 * (performance.now() - began);
     return length === 0;
   };

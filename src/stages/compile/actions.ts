@@ -17,7 +17,7 @@ interface Write<Result> {
   subresource?: string;
   /** The user to act as. */
   as?: string;
-  /** Nothing, if the template prints nothing for this object. */
+  /** Renders the write, or gives undefined if the template prints nothing for this object. */
   render: (object: KubeObject, context: TemplateContext) => Result | undefined;
 }
 

@@ -9,10 +9,10 @@ import { withTimeLimit } from './time-limit.js';
 /** Any sort of number comes out as a number, and a duration as its nanoseconds, as in Go. */
 export type CelProgram = (object: object, moment: CallContext) => unknown;
 
-/** Only these can take longer than the expression and the object are big. */
+/** The CEL macros and functions whose time is not bounded by the size of the expression and the object. */
 const MAY_RUN_LONG = /\b(all|exists|exists_one|map|filter|bind|matches)\s*\(/;
 
-/** The object is `self`. `isTest` refuses an expression that can never be true or false. */
+/** Compiles a CEL expression, in which the object is `self`. `isTest` refuses one that can never be true or false. */
 export function compileCel(expression: string, isTest = false): CelProgram {
   let moment: CallContext;
   const environment = createEnvironment(() => moment);

@@ -13,7 +13,7 @@ export interface Choice {
   delayMs: number;
 }
 
-/** The Stage that an object goes through next, if any matches. One that fails on it is passed over. */
+/** The Stage that an object goes through next, if any matches. A Stage that fails on the object is skipped. */
 export function chooseStage(
   stages: readonly Stage[],
   object: KubeObject,
@@ -57,7 +57,7 @@ export function pickByWeight(weights: (number | undefined)[], fraction: number):
   return index < 0 ? shares.findLastIndex((share) => share > 0) : index;
 }
 
-/** Nothing, if what the object says is no weight. */
+/** A Stage's weight for an object, or undefined if the object gives no valid one. */
 export type Weigh = (object: object, moment: CallContext) => number | undefined;
 
 export async function compileWeight(
@@ -90,7 +90,7 @@ export async function compileDelay(delay: StageSpec['delay'] = {}, location: Fie
   };
 }
 
-/** Nothing, if the object says that there is to be none. */
+/** Reads a duration, or gives undefined if the object says that there is to be none. */
 function read(
   found: ReturnType<ValueSource>,
   otherwise: number | undefined,

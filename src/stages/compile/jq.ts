@@ -17,7 +17,7 @@ export async function compileJq(expression: string): Promise<JqQuery> {
 
 export async function compileInJq(expression: string): Promise<(input: unknown) => unknown[] | undefined> {
   if (expression.trim() === '') throw new InputError('the jq expression is empty');
-  // An instance of its own, which an overrun can spoil for no other expression.
+  // Each expression gets its own jq instance, so that one which is cut off cannot break another.
   const jq = await (await import('jq-wasm/inline')).loadJq();
   // The space keeps an expression that starts with a minus from being read as a flag.
   const run = withTimeLimit((json: string) => jq.raw(json, ` ${expression}`, ['-c']));

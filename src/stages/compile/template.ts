@@ -61,7 +61,7 @@ function readPrinted(text: string): unknown {
 /** What a template can learn beside its object. */
 export interface TemplateContext extends CallContext {
   startTime: Date;
-  /** Settings of the simulator, not of any node. */
+  /** Settings of the kubelet, not of any node. */
   settings: { nodeIP: string; nodeName: string; nodePort: number };
   nodeIPs: (node: string) => string[];
   /** The addresses of the pod at hand. They are from the default range if no node is named. */

@@ -73,7 +73,7 @@ export class Applier {
     let resource = this.#resources.get(id);
     if (!resource) {
       this.#resources.set(id, (resource = this.#discover(target)));
-      // Its CRD may yet come.
+      // A failed lookup is not cached, since the kind's CRD may yet come.
       resource.catch(() => this.#resources.delete(id));
     }
     return resource;

@@ -9,9 +9,9 @@ import type { StageSet } from './stage-set.js';
 
 /** Which objects Stages may act on, of kinds other than Pod and Node. */
 export interface StageScope {
-  /** Only on those that are ours. */
+  /** Act only on objects that are ours. */
   isConfined: boolean;
-  /** Ours are those of this fleet, or else of any. */
+  /** The fleet whose objects are ours. If undefined, those of any fleet are. */
   fleet: () => string | undefined;
   shard?: Shard;
 }
@@ -26,7 +26,7 @@ export interface StageContext extends NodeContext {
   startTime: Date;
 }
 
-/** The mark names the kind, since controllers copy annotations to what they make. */
+/** The annotation of an object that a Stage made. It names the kind, since controllers copy annotations to what they make. */
 export function madeByStage(kind: string, fleet = ''): Record<string, string> {
   return { [STAGE_ANNOTATION]: `${kind}:${fleet}` };
 }

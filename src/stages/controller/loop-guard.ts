@@ -15,7 +15,7 @@ export class LoopGuard {
     if (streak > 0) this.#streaks.set(id, streak);
   }
 
-  /** The streak behind the change that is now looked at. It ends here, unless it is marked again. */
+  /** The streak that led to the change now being reconciled. It ends here, unless it is marked again. */
   take(id: string): number {
     const streak = this.#streaks.get(id) ?? 0;
     this.#streaks.delete(id);

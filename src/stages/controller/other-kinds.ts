@@ -7,7 +7,7 @@ import { type StageContext, isOurs } from './context.js';
 import { StageController } from './stage-controller.js';
 import { watchKind } from './watch-kind.js';
 
-/** Watches each kind other than Pod and Node for as long as it has a Stage, and plays its Stages. */
+/** Watches each kind other than Pod and Node for as long as it has a Stage, and runs its Stages. */
 export function runOtherKinds(context: StageContext): void {
   const { set, client, start } = context;
   const stoppers = new Map<string, AbortController>();

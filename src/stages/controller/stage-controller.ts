@@ -22,7 +22,7 @@ type Addresses = Pick<TemplateContext, 'nodeIPs' | 'podIPs'>;
 export interface StagedObjects<T> {
   resource: Resource;
   objects: Informer<T>;
-  /** The object as Stages see it. Nothing, while they may not touch it. */
+  /** The object as Stages see it. Undefined while they may not touch it. */
   view: (object: T) => T | undefined;
   /** Whether the object is new, and stuck unless some Stage takes it up. */
   awaitsStage?: (object: T) => boolean;
@@ -65,14 +65,14 @@ const [MAX_REFUSALS, FIRST_RETRY_MS] = [5, 100];
 
 const NO_ADDRESSES: Addresses = { nodeIPs: () => [], podIPs: () => [] };
 
-/** Matches each change of an object with the Stages of its kind, and plays the one that is chosen when it is due. */
+/** Matches each change of an object with the Stages of its kind, and runs the one that is chosen when it is due. */
 export class StageController<T extends { metadata: LiveMetadata }> {
   readonly queue: WorkQueue;
   readonly #context: StageContext;
   readonly #kind: StagedObjects<T>;
   readonly #report: StageReport;
   readonly #progressByKey = new Map<string, ObjectProgress<T>>();
-  /** The plays of objects that are gone, so that a new one of the same name does not meet the same fate for ever. */
+  /** The Stage counts of deleted objects, so that a new object of the same name gets other random draws. */
   readonly #retired = new LRUCache<string, number>({ max: 2 ** 16 });
   #stages: readonly Stage[];
 
@@ -95,7 +95,7 @@ export class StageController<T extends { metadata: LiveMetadata }> {
     this.queue = new WorkQueue(context, `a Stage for ${kind.resource.kind}`, (key) => this.#reconcile(key));
   }
 
-  /** Looks at the object, if there is any call to. */
+  /** Queues the object if any Stage may have to act on it. */
   notice(key: string): void {
     if (this.#stages.length > 0 || this.#progressByKey.has(key)) this.queue.add(key);
   }
@@ -106,7 +106,7 @@ export class StageController<T extends { metadata: LiveMetadata }> {
     this.#stages = stages;
     for (const progress of this.#progressByKey.values()) {
       if (progress.pending && !stages.includes(progress.pending.stage)) progress.pending = undefined;
-      // What waits for a Stage that is still there keeps its time.
+      // A pending Stage that still exists keeps its due time.
       if (!progress.pending) progress.isStale = true;
     }
     for (const key of this.#kind.objects.cache.keys()) this.notice(key);
@@ -157,7 +157,7 @@ export class StageController<T extends { metadata: LiveMetadata }> {
     return progress;
   }
 
-  /** A match takes the place of the Stage that waits, and starts the wait anew. As in kwok, no match leaves it be. */
+  /** Matches an object. A match replaces the pending Stage and restarts its delay. As in kwok, no match leaves it pending. */
   #match(key: string, progress: ObjectProgress<T>, seen: T): void {
     const { apiVersion, kind } = this.#kind.resource;
     // The items of a list do not say what they are.
@@ -184,7 +184,7 @@ export class StageController<T extends { metadata: LiveMetadata }> {
     progress.pending = { stage, object, dueAt, streak, done: 0, refusals: 0 };
   }
 
-  /** Says whether it came to the end. Otherwise, and after a failure, it goes on later from where it was. */
+  /** Runs a Stage's actions, and returns whether all are done. Otherwise it goes on later from where it was. */
   async #runStage(key: string, progress: ObjectProgress<T>, pending: Pending<T>): Promise<boolean> {
     const { resource, objects, addressesFor } = this.#kind;
     const { stage, object, streak } = pending;

@@ -23,7 +23,7 @@ export class StageSet {
     return [...this.#byTarget.values()].flatMap(([first]) => first?.target ?? []);
   }
 
-  /** In the order of their names, so that a seed picks the same one however they came. */
+  /** The Stages of a kind in the order of their names, so that a seed picks the same one however they were loaded. */
   for(target: ResourceRef): readonly Stage[] {
     return this.#byTarget.get(typeId(target)) ?? [];
   }
@@ -32,7 +32,7 @@ export class StageSet {
     return this.#byTarget.has(typeId(target));
   }
 
-  /** Gives the function that ends the calls. */
+  /** Calls the listener on each change, until the returned function is called. */
   onChange(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
@@ -48,7 +48,7 @@ export class StageSet {
   }
 }
 
-/** For a Stage that is no longer in a file. Its mistakes are placed by its name. */
+/** Compiles a Stage that has no file, so that its mistakes are placed by its name. */
 export async function compileNamed(document: { metadata: { name: string } }): Promise<Stage> {
   const { compileStage } = await import('../compile/stage.js');
   return compileStage(inlineDocument(document, `Stage "${document.metadata.name}"`));

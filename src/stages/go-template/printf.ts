@@ -11,7 +11,7 @@ interface Directive {
 }
 
 const DIRECTIVES = /%([-+# 0]*)(\d*)(?:\.(\d*))?(?:\[(\d+)\])?(.?)/gsu;
-/** JavaScript prints no more. */
+/** The most decimals that JavaScript prints. */
 const MOST_DECIMALS = 100;
 
 export function printf(format: string, args: Value[], budget: ExecutionBudget): string {

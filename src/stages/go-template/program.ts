@@ -16,7 +16,7 @@ export interface Execution<Context> extends Call<Context> {
 
 export type Expression<Context> = (dot: Value, run: Execution<Context>) => Value;
 
-/** Prints, and says whether the loop around it is to be left or continued. */
+/** Prints, and returns whether the loop around it is to be left or continued. */
 export type Statement<Context> = (dot: Value, run: Execution<Context>) => 'break' | 'continue' | undefined;
 
 /** The state of the parser. */

@@ -10,7 +10,7 @@ const UNITS_MS: Record<string, number> = {
 };
 const PARTS = /(\d+(?:\.\d*)?|\.\d+)([nuµμm]?s|m|h)/gy;
 
-/** Milliseconds, from exactly what Go's time.ParseDuration takes: `1h30m`, `-1.5s`, `0`. Nothing for other text. */
+/** Milliseconds, from exactly what Go's time.ParseDuration takes: `1h30m`, `-1.5s`, `0`. Undefined for other text. */
 export function goDuration(text: string): number | undefined {
   const unsigned = text.replace(/^[+-]/, '');
   if (unsigned === '0') return 0;
@@ -23,7 +23,7 @@ export function goDuration(text: string): number | undefined {
   return text.startsWith('-') ? -total : total;
 }
 
-/** Milliseconds since 1970, from a time such as `2006-01-02T15:04:05Z`. Nothing for other text. */
+/** Milliseconds since 1970, from a time such as `2006-01-02T15:04:05Z`. Undefined for other text. */
 export function rfc3339(text: string): number | undefined {
   const time = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(text)
     ? Date.parse(text)

@@ -1,4 +1,4 @@
-// Every command that writes a fleet passes here before its first write.
+// Every command that writes a fleet runs these checks before its first write.
 import { keyOf } from '../../api/object.js';
 import { mayRunOn } from '../../api/placement.js';
 import { DAEMON_SETS, NODES } from '../../api/resource.js';
@@ -88,7 +88,7 @@ export async function checkSideEffects(
 /** Asked before fake nodes join real ones. */
 export type Confirm = (question: string) => boolean | Promise<boolean>;
 
-/** Says which DaemonSets will follow the fleet's nodes, if the cluster is shared, and says whether it is. */
+/** Returns whether fake nodes would join a shared cluster, and if so warns which DaemonSets will put pods on them. */
 export async function announceRealNodes(
   planned: PlannedObjects,
   foreign: ForeignObjects,

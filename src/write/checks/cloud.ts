@@ -71,7 +71,7 @@ async function takingOverClaims(sets: KubeObject[], foreign: ForeignObjects): Pr
   return clashing;
 }
 
-/** Of a claim itself, of a StatefulSet's templates, and of ephemeral volumes. */
+/** The specs of the claims in an object: its own, a StatefulSet's templates, and those of ephemeral volumes. */
 function claimSpecsIn(object: KubeObject): Fields[] {
   const isClaimSpec = ({ resources }: Fields): boolean => 'storage' in fieldsOf(fieldsOf(resources).requests);
   return [...mapsIn(object.spec, isClaimSpec)];
@@ -90,7 +90,7 @@ async function findFakeClasses(client: Client): Promise<unknown[]> {
   ];
 }
 
-/** For a StorageClass or an IngressClass. */
+/** Whether a StorageClass or an IngressClass is the cluster's default. */
 export function isDefaultClass({ annotations = {} }: Metadata): boolean {
   return Object.entries(annotations).some(
     ([key, value]) => key.endsWith('/is-default-class') && value === 'true',

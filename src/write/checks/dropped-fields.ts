@@ -11,7 +11,7 @@ import { type Fields, fieldsOf } from '../../maps.js';
 import { ForeignObjects } from './foreign.js';
 import { type Finding, nameOfObject, PlannedObjects } from './planned.js';
 
-/** So many objects of a group are looked through for fields that the earlier ones lack. */
+/** How many objects of a group are searched for fields that the earlier ones lack. */
 const TRIED = 1000;
 
 /** The server moves a Secret's stringData to its data. Metadata has no gates, and a status is not the user's to ask for. */
@@ -42,7 +42,7 @@ export async function findDroppedFields(
   ];
 }
 
-/** The object as the server would store it. Nothing, if it refuses: the real write then says why. */
+/** The object as the server would store it. Undefined if it refuses: the real write then says why. */
 async function storeOnTrial(
   client: Client,
   resource: Resource,

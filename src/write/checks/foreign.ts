@@ -67,7 +67,7 @@ export class ForeignObjects {
     this.#namespaces = namespaces;
   }
 
-  /** It fails with the server's 403 for a kind that the user may list nowhere. */
+  /** The foreign objects of these kinds. It throws the server's 403 for a kind that the user may list nowhere. */
   async of(...resources: Resource[]): Promise<ForeignObject[]> {
     const lists = resources.map((resource) => entryOf(this.#lists, resource, () => this.#list(resource)));
     return (await Promise.all(lists)).flat();
@@ -82,7 +82,7 @@ export class ForeignObjects {
   async isShared(): Promise<boolean> {
     const nodes = await unless([403], this.of(NODES));
     if (nodes?.length) return true;
-    // All in a local cluster is its user's, and nothing there can make a machine.
+    // Everything in a local cluster belongs to its user, and no autoscaler there can start a machine.
     if (localClusterAt(this.client.connection.target)) return false;
     const workloads = nodes && (await unless([403], this.of(DEPLOYMENTS, STATEFUL_SETS)));
     return workloads?.some(({ demands }) => demands) ?? true;
@@ -109,7 +109,7 @@ export function podSelectorOf({ kind, spec }: KubeObject): Wire<V1LabelSelector>
   return Object.keys(selector).length > 0 ? { matchLabels: selector as TextMap } : undefined;
 }
 
-/** Nothing for what is meant for fake nodes, and so is a part of the test. */
+/** What the checks need of an object. Undefined if its pods ask for fake nodes, which makes it a part of the test. */
 function outline({ kind }: Resource, object: Live): ForeignObject | undefined {
   const { name, namespace, labels, creationTimestamp } = object.metadata;
   const [holder] = podTemplatesIn(object);

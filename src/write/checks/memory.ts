@@ -22,7 +22,7 @@ export function describeMemoryShortage(
   return `with this fleet the local cluster needs about ${gibibytes(needed)} of memory, and this machine has ${gibibytes(available)}. The system may kill its processes`;
 }
 
-/** In a container, its limit. */
+/** The memory of this machine or, in a container, the container's limit. */
 function machineMemory(): number {
   return Math.min(totalmem(), process.constrainedMemory() || Infinity);
 }

@@ -38,7 +38,7 @@ export class PlannedObjects {
     return this.#groups.some(({ kind }) => kinds.includes(kind));
   }
 
-  /** Each has a namespace, which means nothing if its kind has none. */
+  /** The objects of the wanted kinds. Each is given a namespace, which means nothing if its kind is cluster-scoped. */
   *objects(isWanted: (kind: string) => boolean): Generator<KubeObject> {
     for (const group of this.groups(isWanted)) {
       // The objects of a group that does not vary are alike but for their names and namespaces.

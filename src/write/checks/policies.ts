@@ -7,7 +7,7 @@ import { ForeignObjects } from './foreign.js';
 import { type Finding, nameOfObject, PlannedObjects } from './planned.js';
 import { selectingForeignPods } from './selectors.js';
 
-/** These reach into every namespace. A webhook or API server among the fleet's pods does not even answer. */
+/** Kinds that affect every namespace. A webhook or an API server among the fleet's pods would not even answer. */
 const CLUSTER_WIDE = [
   'MutatingWebhookConfiguration',
   'ValidatingWebhookConfiguration',

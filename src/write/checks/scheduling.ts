@@ -1,4 +1,4 @@
-// What the scheduler would do across the line between the fleet and the rest of the cluster.
+// Finds how the fleet would change the scheduling of other people's pods, and whether its own could reach real nodes.
 import type { V1PodAffinityTerm, V1PodSpec } from '@kubernetes/client-node';
 import type { KubeObject, TextMap, Wire } from '../../api/object.js';
 import { mayRunOn, selects, type Taint } from '../../api/placement.js';
@@ -8,7 +8,7 @@ import { fieldsOf, groupBy } from '../../maps.js';
 import { type ForeignObject, ForeignObjects } from './foreign.js';
 import { type Finding, nameOfObject, PlannedObjects, type PlannedPod } from './planned.js';
 
-/** The kinds whose pods are judged by their template. The question before fake nodes join real ones names the DaemonSets. */
+/** The kinds whose pods are judged by their template. DaemonSets are left to `announceRealNodes`. */
 const TEMPLATED = [...WORKLOADS, CRON_JOBS].map(({ kind }) => kind);
 
 export async function findSchedulingEffects(
@@ -47,7 +47,7 @@ export async function findSchedulingEffects(
   ];
 }
 
-/** By default a spread counts the nodes whose taints keep its pods off. */
+/** Whether fake nodes would add an empty domain to a strict spread constraint, which by default counts tainted nodes too. */
 function gainsEmptyDomain(
   { demands = {} }: ForeignObject,
   nodes: KubeObject[],
@@ -66,7 +66,7 @@ function gainsEmptyDomain(
   );
 }
 
-/** A pod on a fake node shares no host with a real one, but may share a zone. */
+/** Returns a test for an anti-affinity between a workload and these pods. Hostname terms do not count, but zones may be shared. */
 function repelledBy(pods: PlannedPod[]): (workload: ForeignObject) => boolean {
   const termsOf = ({ affinity }: Pick<Wire<V1PodSpec>, 'affinity'>): Wire<V1PodAffinityTerm>[] =>
     (affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []).filter(
@@ -83,7 +83,7 @@ function repelledBy(pods: PlannedPod[]): (workload: ForeignObject) => boolean {
   };
 }
 
-/** Whether a term of a pod in the namespace `from` is about a pod with these labels in `to`. Any selector of namespaces may be. */
+/** Whether a term of a pod in namespace `from` matches a pod with these labels in `to`. Any namespaceSelector counts as a match. */
 function reaches(
   { labelSelector, namespaces = [], namespaceSelector }: Wire<V1PodAffinityTerm>,
   from = '',

@@ -1,4 +1,4 @@
-// Label selectors that reach across: those of others to the fleet's pods, and the fleet's to the pods of others.
+// Finds other people's selectors that match the fleet's pods, and the fleet's selectors that match other people's pods.
 import { keyOf, type KubeObject, type Metadata, type TextMap } from '../../api/object.js';
 import { selects } from '../../api/placement.js';
 import { DEPLOYMENTS, DISRUPTION_BUDGETS, SERVICES, WORKLOADS } from '../../api/resource.js';

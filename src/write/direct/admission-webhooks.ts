@@ -1,4 +1,4 @@
-// What has a say in each single write, so that no dry run of another object can stand for it.
+// Finds webhooks, admission policies and quotas. They judge each write, so one object's dry run cannot stand for another's.
 import { apiGroupOf, RESOURCE_QUOTAS, type Resource } from '../../api/resource.js';
 import { discoverGroup } from '../../kube/discovery.js';
 import type { Client } from '../../kube/http/client.js';
@@ -33,7 +33,7 @@ function rulesOf({ webhooks, spec }: Fields): Fields[] {
   ];
 }
 
-/** A subresource counts too, since a pod that is stored Running skips the write to its status. */
+/** Whether a rule covers this resource. Its status counts too, since a pod that is stored as Running skips that write. */
 function covers(rule: Fields, { apiVersion, plural }: Resource, operations: Operation[]): boolean {
   const names = (field: unknown, wanted: string[]): boolean =>
     Array.isArray(field) && field.some((text) => text === '*' || wanted.includes(String(text)));

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../api/object.js';
 import { MiB } from '../../limits.js';
 import { takeApart, withValues } from './variables.js';
 
-/** What the server would store for this object, less what is new each time. Nothing, if it would refuse it. */
+/** What the server would store for this object, less what is new each time. Undefined if it would refuse it. */
 export type DryRun = (object: KubeObject) => Promise<KubeObject | undefined>;
 
 interface Shape {
@@ -16,8 +16,8 @@ interface Shape {
 }
 
 /**
- * Foretells what the server would store, from few dry runs: one for each shape, and one for the first object in which
- * each variable differs. Where that shows more to depend on a variable, every such object gets a dry run of its own.
+ * Predicts what the API server would store, from one dry run for each shape and one for each variable's first change. If a
+ * variable turns out to affect more than itself, every object that changes it gets its own dry run.
  */
 export class Admission {
   readonly #shapes = new LRUCache<string, Shape>({
@@ -33,7 +33,7 @@ export class Admission {
     if (!shape) {
       const answer = dryRun(object);
       this.#shapes.set(key, { values: variables.map(({ value }) => value), answer, trials: new Map() });
-      // The refusal may be of this object alone, or of this moment.
+      // A refusal is not cached, since it may concern only this object or this moment.
       if (!(await answer)) this.#shapes.delete(key);
       return answer;
     }
@@ -58,7 +58,7 @@ export class Admission {
   }
 }
 
-/** The volume with a service account's token gets a random name, and any will do. */
+/** Whether two admitted objects are equal, apart from the random name of the service account token's volume. */
 function isSame(...objects: [KubeObject, KubeObject]): boolean {
   const [a, b] = objects.map((object): unknown =>
     JSON.parse(JSON.stringify(object).replaceAll(/"kube-api-access-\w{5}"/g, '""')),

@@ -16,18 +16,18 @@ import { findAdmissionWebhook, namespacesWithQuota, type Operation } from './adm
 import { EtcdStore } from './etcd-store.js';
 import { Loader } from './loader.js';
 
-/** A way past the API server for objects of one kind. */
+/** Writes objects of one kind straight to etcd. */
 export interface EtcdWriter<Item> {
-  /** Says whether it did the job. If not, nothing has changed, and the job is the API's. */
+  /** Returns whether the write was made. If not, nothing has changed, and the caller must use the API. */
   take: (item: Item) => Promise<boolean>;
   /** Waits until the API server shows all that was done. */
   settle: () => Promise<void>;
 }
 
-/** With these the API server stores in cipher, or asks someone that we cannot see. */
+/** With these flags the API server encrypts what it stores, or uses admission that we cannot see. */
 const OPAQUE_FLAGS = ['encryption-provider-config', 'admission-control-config-file'];
 
-/** Gives `work` the etcd of the local cluster at `target`. `explain` hears, once, each reason for which it is not used. */
+/** Runs `work` with the etcd of the local cluster at `target`. `explain` is told once of each reason to use the API instead. */
 export async function withDirect<T>(
   target: Target,
   { signal, explain }: { signal?: AbortSignal; explain: Warn },

@@ -7,7 +7,7 @@ import { MiB } from '../../limits.js';
 
 /** etcd serves a watcher that has fallen far behind very slowly, so the API server is waited for at these intervals. */
 const WRITES_PER_SYNC = 1000;
-/** Near etcd's limit the verdict is the API server's, whose encoding is the shorter. */
+/** A larger object goes through the API server, whose protobuf encoding may still fit etcd's limit. */
 const LARGEST_BYTES = MiB;
 
 /**
@@ -31,17 +31,17 @@ export class EtcdStore {
     this.#etcd = etcd;
     this.#client = client;
     this.#resource = resource;
-    // Nodes are still stored under their first name.
+    // etcd still stores Nodes under their early name, "minions".
     this.#folder = prefix + (resource.kind === NODES.kind ? 'minions' : resource.plural);
   }
 
-  /** Only if the name is free. The API server reads JSON as well as the protobuf that it writes itself. */
+  /** Creates the object if its name is free. The API server reads JSON as well as the protobuf that it writes itself. */
   async create(object: KubeObject): Promise<boolean> {
     const value = Buffer.from(JSON.stringify(object));
     return value.length <= LARGEST_BYTES && this.#write(object.metadata, 0, value);
   }
 
-  /** Only if the object is still as it was seen. */
+  /** Deletes the object if it is still as it was seen. */
   remove(seen: LiveMetadata): Promise<boolean> {
     return this.#write(seen, Number(seen.resourceVersion));
   }

@@ -38,7 +38,7 @@ export class Loader {
     this.#kubelet = kubelet;
   }
 
-  /** False, if the server would refuse the object or its name is taken. The API will then say why. */
+  /** Stores the object. Returns false if the server would refuse it or its name is taken, and the API will then say why. */
   async load(object: KubeObject): Promise<boolean> {
     const { nodeName } = fieldsOf(object.spec);
     const hosts = typeof nodeName === 'string' ? await (this.#hosts ??= this.#findHosts()) : undefined;

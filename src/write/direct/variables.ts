@@ -17,15 +17,12 @@ export interface Parts {
   variables: Variable[];
 }
 
-/** Annotations are limited to 256 KiB together. So many characters are below that, whichever they are. */
+/** Annotations are limited to 256 KiB in all. This many characters are below that in any encoding. */
 const ANNOTATION_ROOM = 64 * 1024;
 /** The server validates some annotations of Kubernetes' own. */
 const RESERVED_KEY = /(^|\.)(kubernetes|k8s)\.io\//;
 
-/**
- * A value that fails its check stays in the shape, so the server gets to judge it. So do quantities, which decide a
- * pod's defaults and its class of service.
- */
+/** Splits an object into shape and variables. Invalid values stay in the shape, for the server to judge, and so do quantities. */
 export function takeApart(object: KubeObject): Parts {
   const variables: Variable[] = [];
   const offer = (path: Path, value: unknown, isValid: (text: string) => boolean = () => true): void => {
@@ -72,7 +69,7 @@ export function withValues(object: KubeObject, variables: Variable[]): KubeObjec
   return result;
 }
 
-/** Only ranges in their one exact spelling count. */
+/** Whether these are canonically spelt ranges, with at most one for each IP family. */
 function isOneOfEachFamily(ranges: unknown[]): boolean {
   const families = ranges.flatMap((text) => {
     const range = typeof text === 'string' && isRange(text) ? parseRange(text) : undefined;

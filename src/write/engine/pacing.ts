@@ -30,7 +30,7 @@ export class Pacer {
   }
 }
 
-/** The time without a 429 after which more requests are let fly. */
+/** The time without a 429 after which the concurrency is raised again. */
 const CALM_MS = 500;
 
 /** Bounds the requests in flight. The bound halves when the server throttles, and creeps back when it stops. */

@@ -125,7 +125,7 @@ export class Tally {
   }
 }
 
-/** Why a summary is not one of success. Nothing, if it is. */
+/** Why a summary is not one of success. Undefined if it is. */
 export function describeShortfall({ failures, notReady = [], stopped }: Summary): string | undefined {
   const reasons = [
     ...failures.map((failure) => describeFailure(failure, 'failed')),

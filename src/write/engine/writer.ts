@@ -10,7 +10,7 @@ import { Pacer, Throttle } from './pacing.js';
 import { type WriteResult, type Summary, Tally } from './tally.js';
 
 export const DEFAULT_CONCURRENCY = 64;
-/** So many refusals in a row, all alike, mean that the rest would be refused too. */
+/** After this many refusals in a row for the same reason, the rest would be refused too. */
 const MAX_SAME_REFUSALS = 100;
 
 /** How far the work is. */
@@ -51,7 +51,7 @@ export interface Task extends Pick<WriteResult, 'kind' | 'name' | 'namespace'> {
 /** Takes a stream of tasks, and gives a stream of results: bounded, paced, and stopped when going on is pointless. */
 export class Writer {
   readonly tally = new Tally();
-  /** For reads, which are not paced. */
+  /** The client for reads, which are not paced. */
   readonly client: Client & { signal: AbortSignal };
   readonly #options: WriterOptions;
   readonly #stopper = new AbortController();
@@ -95,7 +95,7 @@ export class Writer {
     return { ...this.tally.summary(fleet), ...(this.stopped && { stopped }) };
   }
 
-  /** Gives `work` the way past the API server, if that was asked for. Only then is its code loaded. */
+  /** Runs `work` with direct access to etcd, if that was asked for. Only then is that code loaded. */
   async withDirect(work: (direct?: Direct) => Promise<void>): Promise<void> {
     const { direct, signal, onWarning: explain = () => undefined } = this.#options;
     if (!direct) return work();
@@ -106,7 +106,7 @@ export class Writer {
     );
   }
 
-  /** Pulls the next item only when there is room for it. A result stands for an object that needs no request. */
+  /** Does the tasks, taking the next only when there is room for it. A `WriteResult` stands for an object that needs no request. */
   async run(items: Iterable<Task | WriteResult>): Promise<void> {
     this.#pacer?.resume(performance.now());
     await this.#each(items, (item) => {
@@ -185,7 +185,7 @@ export class Writer {
     return this.#options.openLoop ? Math.min(due, performance.now()) : performance.now();
   }
 
-  /** The first write has had its turn already; each further one waits for its own. */
+  /** The client for one task. Its first write has been paced already, and each further write waits for its own turn. */
   #pacedClient(kind: string): Client {
     let isFirst = true;
     return {
@@ -205,7 +205,7 @@ export class Writer {
   }
 }
 
-/** Leaves out what differs from object to object, so that failures group. */
+/** An error's message without what differs from object to object, so that failures can be grouped. */
 function describeCause(error: ClusterError, name: string): string {
   const cause = messageOf(error)
     .replace(/^\S+ ".*?" is (forbidden|invalid): /, '')

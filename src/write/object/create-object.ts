@@ -29,7 +29,7 @@ export async function createObject(
   );
 }
 
-/** Gives undefined while the name is held by an object that is terminating. */
+/** Creates the object. Returns undefined while its name is held by an object that is terminating. */
 async function tryCreate(
   client: Client,
   resource: Resource,

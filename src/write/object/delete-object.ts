@@ -11,7 +11,7 @@ export interface Removal {
   isOurs: (metadata: LiveMetadata) => boolean;
   /** For pods: whether a node is fake, so that no kubelet would ever finish the deletion. */
   isFake?: (nodeName: string) => boolean;
-  /** What must be done while the object is still there. */
+  /** Called before the delete, while the object still exists. */
   prepare?: (client: Client, seen: LiveMetadata) => Promise<void>;
 }
 

@@ -25,7 +25,7 @@ export interface LiveBody {
   delegated: Fields;
 }
 
-/** Those of the fleet's objects of one kind, by uid. A pod's spec cannot drift. */
+/** The bodies of the fleet's objects of one kind, by uid. Pods are left out, since their spec cannot drift. */
 export async function listBodies(
   client: Client,
   resource: Resource,
@@ -79,7 +79,7 @@ function delegatedIn({ kind, metadata, spec }: Live): Fields {
 
 const QUANTITY_PATH = /\.(requests|limits|capacity|allocatable|hard|overhead|podFixed|target|emptyDir)\./;
 
-/** The server adds defaults, leaves out zero values, and writes quantities in its own way. Others add to lists of objects. */
+/** Whether `live` has all of `desired`, allowing for defaults, omitted zero values, respelt quantities and added list items. */
 function holds(live: unknown, desired: unknown, path: string): boolean {
   if (desired === undefined || desired === null || live === desired) return true;
   if (Array.isArray(desired)) {

@@ -22,7 +22,7 @@ export interface Patches {
   status?: Fields;
 }
 
-/** The merge patches that update the live object and keep what others added, or nothing if it must be replaced. */
+/** The merge patches that update the live object and keep what others added, or undefined if it must be replaced. */
 export function planUpdate(live: KubeObject, desired: KubeObject, isDrifted = false): Patches | undefined {
   const owned = readOwned(live.metadata);
   const { status, metadata, ...body } = withRemovals(desired, owned.keys);
@@ -34,7 +34,7 @@ export function planUpdate(live: KubeObject, desired: KubeObject, isDrifted = fa
 
   const [has, wanted] = [fieldsOf(live.spec), fieldsOf(body.spec)];
   const isChanged = (field: string): boolean => JSON.stringify(has[field]) !== JSON.stringify(wanted[field]);
-  // These can be set once. A range that the cluster itself allocated is not in `wanted`.
+  // These fields can be set only once. A range that the cluster itself allocated is not in `wanted`.
   if (
     ['podCIDR', 'podCIDRs', 'providerID'].some(
       (field) => has[field] && wanted[field] !== undefined && isChanged(field),
@@ -48,7 +48,7 @@ export function planUpdate(live: KubeObject, desired: KubeObject, isDrifted = fa
   const theirs = ((has.taints ?? []) as Taint[]).filter((taint) => !ourIds.includes(taintId(taint)));
   return {
     main: { ...main, spec: { ...wanted, taints: [...theirs, ...ours] } },
-    // Conditions belong to whatever plays the kubelet.
+    // Conditions belong to whatever acts as the kubelet.
     status: omit(fieldsOf(status), ['conditions']),
   };
 }

@@ -9,7 +9,7 @@ import { createObject, notOurs } from './create-object.js';
 import { deleteObject, type Removal } from './delete-object.js';
 import { bodyChanged, isCurrent, planUpdate } from './patches.js';
 
-/** For an object that was not listed. If it has appeared since, it may be another config's version of it. */
+/** Creates an object that was not listed. If another config has created it since, it is updated instead. */
 export async function createOrUpdate(
   client: Client,
   removal: Removal,
@@ -63,7 +63,7 @@ export async function updateObject(
       body: patches.main,
       isStrict: true,
     });
-    // What looked like drift may be the doing of a webhook, which has then done it again.
+    // What looked like drift may be the work of a mutating webhook, in which case the patch changed nothing.
     return versionIn(reply) === seen.resourceVersion ? 'unchanged' : 'updated';
   });
   if (outcome === 'absent') return createObject(client, resource, desired, fleet);

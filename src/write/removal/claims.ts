@@ -9,10 +9,10 @@ import { listMetadata } from '../../kube/list.js';
 import { get, patch } from '../../kube/operations.js';
 import { fieldsOf, itemsOf } from '../../maps.js';
 
-/** The group of such claims. No config has it, since a group's name has no dot. */
+/** The group label of a StatefulSet's claims. No config has this group, since a group's name has no dot. */
 export const CLAIM_GROUP = 'statefulset.claims';
 
-/** Marks the claims that were made for a StatefulSet of the fleet as the fleet's. One that was there before the set is not. */
+/** Labels the claims that a StatefulSet of the fleet made as the fleet's. A claim that is older than the set is left alone. */
 export async function markClaimsOf(client: Client, set: LiveMetadata, fleet: string): Promise<void> {
   const live = await get<LiveOf<V1StatefulSet>>(client, STATEFUL_SETS, set);
   if (live?.metadata.uid !== set.uid || !live.spec?.volumeClaimTemplates?.length) return;

@@ -21,10 +21,10 @@ import { list, listMetadata, slimMetadata } from '../../kube/list.js';
 import { get } from '../../kube/operations.js';
 import { entryOf } from '../../maps.js';
 
-/** Past so many namespaces, one list of the whole cluster costs less than one of each. */
+/** With more namespaces than this, one list of the whole cluster costs less than a list of each. */
 const FEW = 5;
 
-/** Gives the function that says why one of these prerequisites of a fleet must stay. Nothing means that it may go. */
+/** Returns a function that says why one of these prerequisites of a fleet must stay. Undefined means that it may go. */
 export async function findDependents(
   client: Client,
   fleet: string,
@@ -35,7 +35,7 @@ export async function findDependents(
   const namespaces = [...new Set([...namesOf(NAMESPACES), ...namesOf(SERVICE_ACCOUNTS)])];
   const { resources, unavailable } = await discoverAll(client);
   const isGarbage = garbageTest(client, resources);
-  /** By namespace, and by the id of a resource, which is the name of its CRD. */
+  /** The reasons to keep a prerequisite: by namespace, and by `resourceId`, which is also the name of a CRD. */
   const [inNamespace, ofKind] = [new Map<string, string>(), new Map<string, string>()];
   let unlisted = unavailable.find((version) => !storesNothing(version));
 
@@ -83,7 +83,7 @@ export async function findDependents(
   };
 }
 
-/** What Kubernetes puts in every namespace, or made for the fleet's objects with no owner. And what the fleet's Stages made. */
+/** Whether Kubernetes put this object in every namespace or made it for the fleet with no owner, or the fleet's Stages made it. */
 function isByProduct(kind: string, metadata: LiveMetadata, fleet: string): boolean {
   const { name, annotations = {} } = metadata;
   if (annotations[STAGE_ANNOTATION] === `${kind}:${fleet}`) return true;
@@ -97,7 +97,7 @@ function isByProduct(kind: string, metadata: LiveMetadata, fleet: string): boole
   );
 }
 
-/** A class is named after its driver. */
+/** Those of these DeviceClasses that other nodes, slices or claims use. A class is named after its driver. */
 async function usedDeviceClasses(
   client: Client,
   names: string[],
@@ -118,7 +118,7 @@ async function usedDeviceClasses(
   return used;
 }
 
-/** Tells what the cluster is about to remove by itself: what is being deleted, and what has lost all its owners. */
+/** Returns a test of whether the cluster will remove an object by itself: it is terminating, or has lost all its owners. */
 export function garbageTest(
   client: Client,
   resources: Resource[],

@@ -10,7 +10,7 @@ import { Informer } from '../../kube/watch/informer.js';
 import { withTasks } from '../../tasks.js';
 import { DEFAULT_CONCURRENCY } from '../engine/writer.js';
 
-/** With no news for so long, the pods that are left are not being deleted by anyone. */
+/** If no pod changes for this long, nobody is deleting those that are left. */
 const QUIET_MS = 1500;
 
 /**

@@ -17,7 +17,7 @@ export interface LiveKind {
 }
 
 export interface Inventory {
-  /** By `resourceId`. Only kinds that have members. */
+  /** The kinds that have members, by `resourceId`. */
   liveKinds: Map<string, LiveKind>;
   /** Kinds that the user may not list everywhere, and kinds and API versions that did not answer. */
   unlisted: string[];
@@ -28,7 +28,7 @@ export interface Search {
   namespaces: string[];
   /** Only these kinds. Default: all. */
   kinds?: string[];
-  /** Kinds that the fleet is known to have. They are listed whatever discovery says, and given all patience. */
+  /** Kinds that the fleet is known to have. They are listed whatever discovery says, and with full retries. */
   own?: Resource[];
 }
 

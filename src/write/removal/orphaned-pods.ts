@@ -17,7 +17,7 @@ export interface NodeChanges {
   updated: Set<string>;
 }
 
-/** Nothing, if no node changed or the cluster will not tell. */
+/** Finds the pods that a change of nodes has orphaned or overloaded. Undefined if no node changed, or pods cannot be listed. */
 export async function findOrphanedPods(
   client: Client,
   fleet: string,

@@ -39,7 +39,7 @@ export async function removeMembers(
   const rank = ({ resource }: LiveKind): number => ({ pods: 0, nodes: 2 })[resourceId(resource)] ?? 1;
   const ordered = liveKinds.filter(({ members }) => members.size > 0).sort((a, b) => rank(a) - rank(b));
   const accepted = new Set<string>();
-  // What removes a pod's finalizer may be its kubelet, which ends with the node.
+  // A pod's finalizer may wait for its kubelet, which ends with the node, so such pods must be gone before their nodes.
   const held = ordered.find(
     ({ resource, members }) =>
       resourceId(resource) === 'pods' && [...members.values()].some(({ finalizers }) => finalizers?.length),
@@ -102,7 +102,7 @@ export async function prepareRemoval(client: Client, resource: Resource, fleet: 
   return { resource, isOurs, isFake };
 }
 
-/** The garbage collector would take a node's lease too, but at 20 a second, and only where one runs. */
+/** Deletes the leases of deleted nodes. The garbage collector would too, but at 20 a second, and only where one runs. */
 export async function removeLeases(
   writer: Writer,
   { fleet, direct }: Omit<RemovalScope, 'namespaces'>,
@@ -124,7 +124,7 @@ export async function removeLeases(
   if (!writer.stopped) await unless([403], sweep());
 }
 
-/** An accepted delete only starts the end of an object that has finalizers, or of a pod on a real node. */
+/** Waits until deleted objects are gone, and counts the rest as failed. Finalizers and real kubelets can hold an object. */
 async function confirmGone(
   writer: Writer,
   resource: Resource,

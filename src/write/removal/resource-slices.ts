@@ -20,7 +20,7 @@ import type { Obstacle } from '../../observe/readiness.js';
 import { Writer } from '../engine/writer.js';
 import { deleteObject, type Removal } from '../object/delete-object.js';
 
-/** Waits until the signal fires, or each node has its slices. Gives the nodes that lack them then. */
+/** Waits until the signal fires, or each node has its slices. Returns the nodes that lack them then. */
 export async function waitForSlices(
   client: Client,
   { name: fleet, groups, shard }: BuiltFleet,
@@ -55,7 +55,7 @@ export async function waitForSlices(
   return lacking.map((key) => ({ kind: 'Node', key, cause: 'its devices are not published yet' }));
 }
 
-/** The garbage collector would take them too, but later, and only where one runs. */
+/** Deletes the ResourceSlices of deleted nodes. The garbage collector would too, but later, and only where one runs. */
 export async function removeSlices(writer: Writer, fleet: string, deleted: LiveMetadata[]): Promise<void> {
   const nodes = new Set(
     deleted.flatMap(({ name, annotations }) => (annotations?.[DEVICES_ANNOTATION] ? name : [])),

@@ -59,7 +59,7 @@ export const DICTS: Functions = {
   mergeOverwrite: mutating(variadic([dictArg], wholeDict, (target, sources) => merge(target, sources, true))),
 };
 
-/** Not by assignment, to which `__proto__` is no key like any other. */
+/** Sets a key. Plain assignment would treat `__proto__` specially. */
 function put(map: Dict, key: string, value: Value): Dict {
   return Object.defineProperty(map, key, {
     value: value ?? null,

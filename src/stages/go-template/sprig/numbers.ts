@@ -83,7 +83,7 @@ function series(start: number, stop: number, step: number): Value[] {
   return Array.from({ length }, (_, n) => BigInt(start + n * step));
 }
 
-// These draw from the surroundings, so that they follow a seed.
+// The random functions below draw from the call's context, so that they follow a seed.
 
 const DIGITS = '0123456789';
 const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';

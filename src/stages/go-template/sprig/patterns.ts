@@ -49,7 +49,7 @@ interface Match {
   group: (name: string) => string;
 }
 
-/** All of them if `most` is negative. As in Go, an empty match right after another does not count. */
+/** The first `most` matches, or all if it is negative. As in Go, an empty match right after another does not count. */
 function matchesIn(value: string, regex: RE2JS, most: number, budget: ExecutionBudget): Match[] {
   const matcher = regex.matcher(value);
   const matches: Match[] = [];

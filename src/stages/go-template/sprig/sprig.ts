@@ -8,7 +8,7 @@ import { PATTERNS } from './patterns.js';
 import { ENCODINGS, TEXTS } from './texts.js';
 import { TIMES } from './times.js';
 
-/** These are left out on purpose. */
+/** The functions of sprig that read this machine, which are left out on purpose. */
 export const READS_THIS_MACHINE = ['env', 'expandenv', 'getHostByName'];
 
 const KINDS: Record<string, string> = {

@@ -105,7 +105,7 @@ export const ENCODINGS: Functions = {
   sha256sum: fixed([stringArg], (value) => hash('sha256', value)),
 };
 
-/** Nothing, for text that is not JSON. */
+/** Parses JSON, and gives undefined for other text. */
 function fromJson(json: string): Value {
   try {
     return JSON.parse(json, (_, value: unknown) =>
