@@ -52,7 +52,10 @@ test('every program compiles against the exported types', () => {
     module: ts.ModuleKind.NodeNext,
     types: [],
     skipLibCheck: true,
-    paths: { 'fake-nodes': [inProject('dist/index.d.ts')] },
+    paths: {
+      'fake-nodes': [inProject('dist/index.d.ts')],
+      '@kubernetes/client-node': [inProject('node_modules/@kubernetes/client-node/dist/index.d.ts')],
+    },
   });
   expect(ts.getPreEmitDiagnostics(program).map(({ messageText }) => messageText)).toEqual([]);
 });
