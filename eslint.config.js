@@ -50,7 +50,11 @@ const LAYERS = {
 const OFFLINE = Object.keys(LAYERS).slice(0, Object.keys(LAYERS).indexOf('kube'));
 
 /** These call another feature only through its entry files, so that all do the same. They may name its types. */
-const ENTRIES = [...FEATURES.map((feature) => `${feature}/${feature}`), 'write/remove', 'write/engine/tally'];
+const ENTRIES = [
+  ...FEATURES.map((feature) => `${feature}/${feature}`),
+  'write/remove-fleet',
+  'write/engine/tally',
+];
 const CALLERS = {
   library: ENTRIES,
   cli: ENTRIES,

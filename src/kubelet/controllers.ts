@@ -22,7 +22,6 @@ import type { Tasks } from '../tasks.js';
 import { Activity } from './activity.js';
 import { removeMetricsApi } from './addons/api-service.js';
 import type { NodeContext, PodContext } from './context.js';
-import type { KubeletStats } from './metrics.js';
 import { startDeviceController } from './node/device-controller.js';
 import { LeaseController } from './node/lease-controller.js';
 import { startNodeController } from './node/node-controller.js';
@@ -31,6 +30,7 @@ import { Mounts } from './pod/mounts.js';
 import { worthKeeping } from './pod/pod-addresses.js';
 import { PodController } from './pod/pod-controller.js';
 import { NetworkPlugin } from './pod/pod-network.js';
+import type { KubeletStats } from './prometheus.js';
 import { registerKubelet } from './registry.js';
 import { createScope } from './scope.js';
 

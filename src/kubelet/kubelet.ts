@@ -25,7 +25,7 @@ export async function runKubelet(connect: Connect, options: KubeletRunOptions): 
       if (!started) return undefined;
       const { context, stats } = started;
       const metrics = options.metricsPort
-        ? await (await import('./metrics.js')).serveMetrics(options.metricsPort, stats)
+        ? await (await import('./prometheus.js')).serveMetrics(options.metricsPort, stats)
         : undefined;
       try {
         options.onStarted?.(stats(), context.scope.fleet());

@@ -2,7 +2,7 @@ import { labelKey } from '../api/names.js';
 import { labelSelector } from '../config/kwok/schema.js';
 import { InputError } from '../errors.js';
 import { connectTo } from '../kube/http/connection.js';
-import type { PodFilter } from '../record/metrics/cluster-state.js';
+import type { PodFilter } from '../record/metrics/observed-cluster.js';
 import { type RecordingEnd, runRecording } from '../record/record.js';
 import type { SessionHooks } from '../record/session.js';
 import type { ResultFiles } from '../results/files.js';

@@ -5,7 +5,7 @@ import { connectTo } from '../kube/http/connection.js';
 import type { DeleteObjectsOptions, DeleteSummary } from '../write/delete.js';
 import type { Summary } from '../write/engine/tally.js';
 import type { WriteOptions } from '../write/engine/writer.js';
-import { removeFleet } from '../write/remove.js';
+import { removeFleet } from '../write/remove-fleet.js';
 import { type FleetWriteOptions, writeFleet } from '../write/write.js';
 import { requireComplete } from './errors.js';
 import { type Fleet, internalsOf } from './fleet.js';

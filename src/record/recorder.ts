@@ -1,8 +1,8 @@
 import { groupBy } from '../maps.js';
 import type { Fold, Gap, Transition } from '../observe/transition.js';
 import type { Recording } from '../results/recording/format.js';
-import { type PodFilter, ObservedCluster } from './metrics/cluster-state.js';
 import { Meter, type MeterOptions, type Reading } from './metrics/meter.js';
+import { type PodFilter, ObservedCluster } from './metrics/observed-cluster.js';
 
 /** Passes each change of the cluster to every open meter. */
 export class Recorder implements Fold {

@@ -14,7 +14,7 @@ import {
   type RecordingProgress,
 } from '../results/recording/format.js';
 import { type StepEntry, ActiveRecording } from './active-recording.js';
-import type { PodFilter } from './metrics/cluster-state.js';
+import type { PodFilter } from './metrics/observed-cluster.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
 

@@ -18,7 +18,7 @@ import * as play from '../../src/scenario/play.js';
 import * as trials from '../../src/scenario/repeats.js';
 import * as status from '../../src/status/status.js';
 import { Tally } from '../../src/write/engine/tally.js';
-import * as remove from '../../src/write/remove.js';
+import * as remove from '../../src/write/remove-fleet.js';
 import * as write from '../../src/write/write.js';
 import { inHome, inProject, save } from './files.js';
 

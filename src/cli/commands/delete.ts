@@ -2,7 +2,7 @@ import { applyOverrides } from '../../config/fleet/overrides.js';
 import { DEFAULT_FLEET, groupSpecsOf } from '../../config/fleet/spec.js';
 import { requireValuesRead } from '../../fleet/values.js';
 import { plural } from '../../message.js';
-import { removeFleet } from '../../write/remove.js';
+import { removeFleet } from '../../write/remove-fleet.js';
 import { duration } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { connector } from '../connect.js';

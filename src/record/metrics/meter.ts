@@ -3,7 +3,7 @@ import { entryOf, filterEntries, mapValues } from '../../maps.js';
 import { type Curve, type Metrics, type Recording, worstFirst } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
 import { inSeconds, round } from '../../stats/numbers.js';
-import { type StateChange, ObservedCluster } from './cluster-state.js';
+import { type StateChange, ObservedCluster } from './observed-cluster.js';
 import { PodTally, Throughput } from './pod-tally.js';
 import type { Milestone } from './pod-timelines.js';
 import { Availability } from './replicas.js';
