@@ -30,7 +30,10 @@ export class FakeNodesError extends Error {
     const parts = fix === undefined ? problem : message`${problem}. ${fix}`;
     super(formatMessage(parts), cause === undefined ? undefined : { cause });
     const named = { ...[parts].flat().find((part) => typeof part !== 'string'), ...given };
-    const usual = this instanceof InputError ? 'invalid-input' : 'cluster-error';
+    const isOfOption =
+      given.option !== undefined || [problem].flat().some((part) => typeof part !== 'string');
+    const usual =
+      this instanceof InputError ? (`invalid-${isOfOption ? 'option' : 'input'}` as const) : 'cluster-error';
     this.code = code ?? (problem === INTERRUPTED ? 'interrupted' : usual);
     [this.parts, this.option, this.value, this.field] = [parts, named.option, named.value, field];
     this.fix = fix && formatMessage(fix);

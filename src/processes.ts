@@ -7,6 +7,9 @@ import { tryOr } from './errors.js';
 
 const IS_LINUX = process.platform === 'linux';
 
+/** Is set for a daemon that we started. It names the file descriptor on which the daemon says that it is at work. */
+export const READY_VARIABLE = 'FAKE_NODES_READY_FD';
+
 /** Identifies a process although pids are reused, as `MACHINE-PID-START`. The text is safe in a file's name. */
 export function identityOfProcess(pid = process.pid): string {
   return `${machine()}-${pid}-${startOf(pid)}`;

@@ -3,7 +3,7 @@ import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { inFlags } from '../src/cli/output/terminal.js';
 import { COMMANDS } from '../src/cli/registry.js';
-import { defineFleet, failNodes, fleetStatus } from '../src/index.js';
+import { defineFleet, failNodes, fleetStatus, record } from '../src/index.js';
 import { command } from './support/cli.js';
 import { commandsOf } from './support/commands.js';
 import { inProject } from './support/files.js';
@@ -50,6 +50,11 @@ test('each face words an error in its own terms', async () => {
 });
 
 test.each([
+  [() => failNodes({ count: 1, percent: 1 }), { code: 'invalid-option', option: 'count' }],
+  [() => fleetStatus({ kubeconfig: 'absent' }), { code: 'no-cluster', option: 'kubeconfig' }],
+  [() => fleetStatus({ context: 'absent' }), { code: 'no-cluster', option: 'context', value: 'absent' }],
+  [() => record({ forMs: 1, expect: 'pods.pendng == 0' }), { code: 'invalid-option', option: 'expect' }],
+
   [() => failNodes({ percent: 101 }), { code: 'invalid-option', option: 'percent', value: 101 }],
   [
     () => defineFleet({ nodes: [{ name: 'n', cont: 1 }] }),

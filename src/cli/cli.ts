@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { removeLeftovers } from '../cluster/leftovers.js';
 import { FakeNodesError, codeOf, InputError } from '../errors.js';
 import { packageVersion } from '../package-files.js';
+import { READY_VARIABLE } from '../processes.js';
 import { EXIT } from './command.js';
 import { COMPLETE, completeWords, formatCompletions } from './completion.js';
 import { describeCommands, requireKnownCommand } from './help.js';
@@ -54,7 +55,8 @@ async function dispatch(
     const invocation = await (await import('./parse.js')).parseArguments(args, env, program);
     if (!invocation) return EXIT.ok;
     terminal.wantsJson = invocation.values.output === 'json';
-    await removeLeftovers(terminal.warn);
+    // A daemon's parent has done this already, and holds the cluster's lock that it could need.
+    if (!env[READY_VARIABLE]) await removeLeftovers(terminal.warn);
     return invocation.command.run(invocation.values, terminal, invocation.words, invocation.typed);
   }
   return EXIT.ok;

@@ -69,8 +69,8 @@ export async function parseArguments(
     );
   };
 
-  // The published types of yargs lack this method.
-  const root = yargs(args) as Argv & {
+  // yargs would read kubectl's -ojson as five flags. Its published types lack this method.
+  const root = yargs(args.map((arg) => arg.replace(/^-o(?=json|yaml)/, '-o='))) as Argv & {
     usageConfiguration: (settings: object) => Argv;
   };
   await register(root.usageConfiguration({ 'hide-types': true }), COMMANDS, program)

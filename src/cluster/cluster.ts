@@ -60,6 +60,14 @@ export function clusterReconfigure(
   return withClusterLock(name, {}, () => reconfigureCluster(requireState(name), asked, plays, {}));
 }
 
+/** Takes back the settings of plays whose process has ended. A stopped cluster drops them when it starts. */
+export function dropEndedPlays(name: string): Promise<void> {
+  return withClusterLock(name, {}, async () => {
+    const state = readState(name);
+    if (state && isRunning(state.processes['kube-apiserver'])) await reconfigureCluster(state, {}, {}, {});
+  });
+}
+
 async function createCluster(
   name: string,
   asked: ClusterSettings,

@@ -54,8 +54,11 @@ export function unitOf(path: string): 'seconds' | 'share' | 'count' {
 
 /** The figure decides what a suffix means, since `5m` is both a duration and a quantity. */
 function parseAmount(text: string, path: string): number {
-  if (/^-?\d*\.?\d+$/.test(text)) return Number(text);
   const unit = unitOf(path);
+  // A forgotten % would make an upper bound that always holds.
+  if (unit === 'share' && Number(text) >= 10)
+    throw new InputError(`${quote(path)} is a share of 1. Write ${text}% or ${Number(text) / 100}`);
+  if (/^-?\d*\.?\d+$/.test(text)) return Number(text);
   if (unit === 'seconds' || path.endsWith('Seconds')) return duration(text) / 1000;
   if (unit === 'share') return percentage(text);
   if (/\d([kMGT]|[KMGT]i)$/.test(text)) return quantityAsNumber(text);

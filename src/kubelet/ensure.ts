@@ -1,4 +1,5 @@
 import { isRunning } from '../cluster/components/daemon.js';
+import { withClusterLock } from '../cluster/lock.js';
 import { requireOwnScheduler } from '../cluster/scheduler/config.js';
 import { asStored } from '../cluster/settings.js';
 import { localClusterAt, type ClusterState } from '../cluster/state.js';
@@ -13,6 +14,7 @@ import { type Warn, message, option, joinMessages } from '../message.js';
 import { hasKubelet } from '../observe/leases.js';
 import { identityOfProcess } from '../processes.js';
 import type { Tasks } from '../tasks.js';
+import { recordTemporary } from '../temporary.js';
 
 // Decides which kubelet serves a fleet: the local cluster's own, one in the background, one in this process, or the user's.
 
@@ -38,9 +40,10 @@ export interface KubeletHandle {
 }
 
 /** Refuses a request that no kubelet here could meet. It changes nothing. */
-export function checkKubeletRequest(target: Target, { settings, keepAlive, play }: KubeletRequest): void {
+export async function checkKubeletRequest(target: Target, request: KubeletRequest): Promise<void> {
+  const { settings, keepAlive, play } = request;
   if (play && settings.scheduler) requireOwnScheduler(target, settings.scheduler);
-  if (clusterWithKubelet(target)) return;
+  if (await clusterWithKubelet(target)) return;
   chooseAddons(settings.with, PORTABLE_ADDONS);
   if (!keepAlive && !play && (settings.with ?? settings.admitAll))
     throw new InputError(
@@ -54,9 +57,17 @@ export function checkKubeletRequest(target: Target, { settings, keepAlive, play 
 /** Makes sure that a kubelet with these settings serves the fleet. */
 export async function ensureKubelet(connection: Connection, request: KubeletRequest): Promise<KubeletHandle> {
   const { target } = connection;
-  const { fleet, shard, settings, keepAlive } = request;
-  const hasOwn = clusterWithKubelet(target) !== undefined;
-  await configureLocalCluster(target, request);
+  const { fleet, shard, settings, keepAlive, play } = request;
+  const served = await clusterWithKubelet(target);
+  const hasOwn = served !== undefined;
+  const cluster = served ?? (play && settings.scheduler && localClusterAt(target));
+  const forget = cluster && play && !play.keep ? recordTemporary({ playOn: cluster.name }) : undefined;
+  if (cluster) {
+    await configureLocalCluster(cluster, request).catch((error: unknown) => {
+      forget?.();
+      throw error;
+    });
+  }
   const kubelets = keepAlive && !hasOwn ? await backgroundKubelets() : undefined;
   const background = await kubelets?.startBackgroundKubelet(
     { target, fleet, shard },
@@ -72,7 +83,7 @@ export async function ensureKubelet(connection: Connection, request: KubeletRequ
       confirmed.add(name);
       await findOrStartKubelet(connection, { ...request, fleet: name }, timeoutMs, tasks);
     },
-    release: () => releaseKubelet(target, fleet, shard),
+    release: () => releaseKubelet(target, fleet, shard).then(forget),
   };
 }
 
@@ -89,22 +100,29 @@ function backgroundKubelets(): Promise<typeof import('../cluster/background-kube
   return import('../cluster/background-kubelet.js');
 }
 
-function clusterWithKubelet(target: Target): ClusterState | undefined {
+async function clusterWithKubelet(target: Target): Promise<ClusterState | undefined> {
   const cluster = localClusterAt(target);
-  return isRunning(cluster?.processes.run) ? cluster : undefined;
+  if (!cluster || isRunning(cluster.processes.run)) return cluster;
+  // Another command may be restarting the kubelet with new settings, and holds the lock until it has.
+  const settled = await withClusterLock(cluster.name, {}, () => Promise.resolve(localClusterAt(target)));
+  return isRunning(settled?.processes.run) ? settled : undefined;
 }
 
 async function configureLocalCluster(
-  target: Target,
+  cluster: ClusterState,
   { fleet, hasNodes, settings, play }: KubeletRequest,
 ): Promise<void> {
   const { kwok, lifecycle, admitAll, stages, seed, with: words, scheduler } = settings;
-  const cluster = clusterWithKubelet(target) ?? (play && scheduler && localClusterAt(target));
+
   const isStated = Object.keys(kwok).length > 0 || (lifecycle ?? stages ?? admitAll ?? words) !== undefined;
-  if (!cluster || !(play ?? isStated)) return;
+  if (!(play ?? isStated)) return;
   const { clusterReconfigure } = await import('../cluster/cluster.js');
   if (!play) {
-    await clusterReconfigure(cluster.name, { kwok, lifecycle, admitAll, stages, seed, with: words });
+    // The rules that a play kept for this fleet would hide the new ones.
+    const kept = cluster.plays?.[fleet];
+    const plays =
+      kept && !kept.process && (lifecycle ?? admitAll) ? { [fleet]: { ...kept, byFleet: {} } } : {};
+    await clusterReconfigure(cluster.name, { kwok, lifecycle, admitAll, stages, seed, with: words }, plays);
     return;
   }
 

@@ -36,8 +36,8 @@ export interface PlayOptions extends ClusterOptions, ScenarioOptions, ConsentOpt
 }
 
 export interface CompareOptions extends ScenarioOptions, Pick<ConsentOptions, 'allow'> {
-  /** Files with a KubeSchedulerConfiguration each. */
-  schedulerConfigs: string[];
+  /** Files with a KubeSchedulerConfiguration each. With none, the scenario is repeated as it is. */
+  schedulerConfigs?: string[];
   /** The number of runs with each config. Default: 1. */
   runs?: number;
 }
@@ -82,9 +82,10 @@ export async function compareSchedulers(
   given: CompareOptions,
 ): Promise<Recording[]> {
   const options = await readOptions('compareSchedulers', given, COMPARE_RULES);
+
   const [plan, shared] = await prepare(files, options);
   const { recordings, stopped } = await playRepeatedly(plan, {
-    ...{ ...shared, schedulerConfigs: options.schedulerConfigs },
+    ...{ ...shared, schedulerConfigs: options.schedulerConfigs ?? [] },
     connectTo: (kubeconfig) => connectTo({ kubeconfig, namespace: options.namespace }),
   });
   return requireMet(recordings, options, stopped);

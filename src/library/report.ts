@@ -57,6 +57,8 @@ export interface Report {
 /** Shows one result, or several of one kind side by side. Recordings with the same `label` count as repeats of one thing. */
 export async function report(results: Result | Result[], given: ResultOptions = {}): Promise<Report> {
   if ('format' in given) throw new InputError('report takes several results as a list, and then its options');
+  if ([results].flat().some((result) => typeof result === 'string'))
+    throw new InputError('report takes results, and not paths. Read a saved one with JSON.parse');
   const options = await readOptions('report', given, RESULT_RULES);
   const all = [parseResults(results, 'results')].flat();
   const format = all[0]?.format ?? RECORDING_FORMAT;

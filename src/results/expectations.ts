@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { type Expectation, parseExpectation } from '../config/expectation.js';
 import { InputError } from '../errors.js';
-import { message, option, quote } from '../message.js';
+import { plural, message, option, quote } from '../message.js';
 import { packageVersion } from '../package-files.js';
 import { round } from '../stats/numbers.js';
 import type { Result } from './kinds.js';
@@ -90,6 +90,17 @@ export function judge(figures: Figures, criteria: Criteria, baseline: Baseline |
       const met = found !== null && holds(found, earlier ?? NaN);
       return { expectation: text, found, ...(usesBaseline && { baseline: earlier }), met };
     });
+}
+
+/** `Missed 2 of 5 expectations.`, to lead a verdict. Empty if there are none, or the run ended early. */
+export function describeOutcome({ expectations = [], stopped }: Result): string[] {
+  if (expectations.length === 0 || stopped !== undefined) return [];
+  const missed = expectations.filter(({ met }) => !met).length;
+  return [
+    missed > 0
+      ? `Missed ${missed} of ${plural(expectations.length, 'expectation')}.`
+      : 'Met every expectation.',
+  ];
 }
 
 export function describeJudgement({ expectation, point, found, baseline, met }: Judgement): string {

@@ -63,7 +63,7 @@ export async function playScenario(
   };
 
   return connect(async (connection) => {
-    checkKubeletRequest(connection.target, request);
+    await checkKubeletRequest(connection.target, request);
     await checkTemporaryFleets(connection, plan.made, options);
     const cleanUp = await prepareCleanUp(connection, plan.made, { concurrency, rate, onWarning });
     const kubelet = await ensureKubelet(connection, request);

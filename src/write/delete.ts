@@ -74,6 +74,7 @@ export async function deleteObjects(
     if (!groups && liveKinds.size === 0 && unlisted.includes('nodes'))
       throw new ClusterError(
         `cannot tell whether fleet "${fleet}" exists: this user may not list nodes (403). Grant that in a ClusterRole, or use another context`,
+        { code: 'forbidden' },
       );
     if (!groups && !options.namespaces) refuseOtherNamespaces(liveKinds, connection.options.namespace);
     if (groups && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));

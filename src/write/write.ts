@@ -50,7 +50,7 @@ export function writeFleet(
       keepAlive,
       onWarning,
     };
-    checkKubeletRequest(connection.target, request);
+    await checkKubeletRequest(connection.target, request);
     let handle: KubeletHandle | undefined;
     const onPrepared = async (): Promise<void> => {
       handle = await ensureKubelet(connection, request);

@@ -23,7 +23,7 @@ test('create makes what is missing, and delete removes it', async () => {
 
   expect(await outcome('status')).toMatchObject({
     fleets: [{ keptAlive: false }],
-    stderr: expect.stringContaining('nothing plays the kubelet of fleet "fake"'),
+    stderr: expect.stringContaining('nothing acts as the kubelet of fleet "fake"'),
   });
 
   const number = expect.any(Number);

@@ -1,6 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { readFileSync, watch } from 'node:fs';
+import { dirname } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
 import { isRunning } from '../../src/cluster/components/daemon.js';
+import { startComponents } from '../../src/cluster/components/start.js';
+import { stopComponents } from '../../src/cluster/components/stop.js';
+import { withClusterLock } from '../../src/cluster/lock.js';
+import { clusterFolder } from '../../src/cluster/paths.js';
 import { settingsInEffect } from '../../src/cluster/settings.js';
 import { readState } from '../../src/cluster/state.js';
 import { play } from '../../src/index.js';
@@ -286,6 +292,54 @@ test('two plays at once keep to their own rules and admission, and leave none be
   ]);
   expect([readState('default').settings, readState('default').plays]).toEqual([settings, {}]);
   expect(readState('default').processes.run.args.join(' ')).not.toMatch(/--with|--admit-all/);
+});
+
+const FAILING = {
+  apiVersion: 'fake-nodes/v1alpha1',
+  kind: 'PodLifecycle',
+  spec: { rules: [{ runTime: '0s', failure: { share: '100%' } }] },
+};
+
+test('a play that starts while another command restarts the kubelet still gets its rules', async () => {
+  const pods = [{ name: 'p', count: 0, placement: 'spread' }];
+  const steps = [{ scale: { group: 'p', count: 1 } }, { wait: 'settled' }, look('late.json', 'pods')];
+  const file = saved('late', { nodes: nodes(1), pods }, steps, FAILING);
+  const warnings = [];
+  const [playing] = await withClusterLock('default', {}, async () => {
+    const state = readState('default');
+    await stopComponents(state, ['run'], 0);
+    const claims = watch(dirname(clusterFolder('default')));
+    const started = play(file, { onWarning: (warning) => warnings.push(warning) });
+    await once(claims, 'change');
+    claims.close();
+    await startComponents(state, ['run'], {});
+    return [started];
+  });
+  await playing;
+  expect(seen('late.json').map(({ status }) => status.phase)).toEqual(['Failed']);
+  expect(warnings).toEqual([]);
+});
+
+test('the rules of a play that is killed go with it, with no further command', async () => {
+  const child = fakeNodes(['play', '-f', saved('killed', {}, [{ wait: '1h' }], FAILING)]);
+  await said(child, /Creating the fleet/);
+  expect(Object.keys(readState('default').plays)).toEqual(['killed']);
+  child.kill('SIGKILL');
+  await child;
+  await expect.poll(() => readState('default').plays, { timeout: 20_000 }).toEqual({});
+  await withClusterLock('default', { signal: AbortSignal.timeout(20_000) }, async () => {
+    expect(isRunning(readState('default').processes.run)).toBe(true);
+  });
+});
+
+test("apply's rules replace those that a play kept for the fleet", async () => {
+  const fleet = { nodes: nodes(1) };
+  await play(saved('renewed', fleet, [{ wait: '0s' }], FAILING), { keep: true });
+  const rules = { ...FAILING, spec: { rules: [{ startDelay: '0s' }] } };
+  await json(['apply', '-f', saveAll('renewed.yaml', fleetDocument('renewed', fleet), rules)]);
+  const { lifecycle, byFleet } = settingsInEffect(readState('default'));
+  expect([lifecycle.rules, byFleet]).toEqual([[{ startDelay: '0s' }], {}]);
+  await json(['delete', '--name', 'renewed']);
 });
 
 test("a play's --admit-all is for its own fleet, and stays with a kept one until that is deleted", async () => {

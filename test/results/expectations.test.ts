@@ -181,3 +181,23 @@ describe('Markdown and JUnit', () => {
     expect([refused.exitCode, existsSync(inHome('new.xml'))]).toEqual([2, false]);
   });
 });
+
+test('a share with its % forgotten is refused, since it would always hold', () => {
+  expect(() => parseExpectation('allocation.cpu.peak < 80')).toThrow('Write 80% or 0.8');
+});
+
+test("a benchmark's verdict leads with its missed expectations", async () => {
+  const { verdict } = await report(benchOf({}), {
+    expect: ['createdPerSecond > 2000', 'createdPerSecond > 1'],
+  });
+  expect(verdict).toMatch(/^Missed 1 of 2 expectations\. /);
+});
+
+test('what a saved run missed is shown, and is no error of a report that judges nothing', async () => {
+  const expectations = [{ expectation: 'pods.pending == 0', found: 3, met: false }];
+  const file = save('missed.json', recordingOf(1, { expectations }));
+  const { exitCode, stdout, stderr } = await command(['report', file]);
+  expect([exitCode, stderr]).toEqual([0, '']);
+  expect(stdout).toContain('Missed: pods.pending == 0 (found 3)');
+  expect((await command(['report', file, '-ojson'])).stdout).toContain('"met": false');
+});

@@ -1,6 +1,6 @@
 import { RECORDING_FORMAT } from '../../results/recording/format.js';
 import { readResults, reportOn } from '../../results/results.js';
-import { defineCommand, refuseFlags, EXIT } from '../command.js';
+import { defineCommand, refuseFlags } from '../command.js';
 import { resultFlags, benchGateFlags, criteriaFrom } from '../flags/results.js';
 import { deliverReport } from '../output/results.js';
 
@@ -18,8 +18,7 @@ export default defineCommand({
       refuseFlags(typed, Object.keys(benchGateFlags), 'is for benchmarks. A recording takes --expect');
     const criteria = await criteriaFrom(format, values, names);
     const isJudged = Boolean(criteria.baseline ?? criteria.expect?.length);
-    const code = await deliverReport(reportOn(sources, isJudged ? criteria : undefined), values, terminal);
     // Expectations that a saved run missed are no failure of this command, unless it was asked to judge.
-    return code === EXIT.threshold && !isJudged ? EXIT.ok : code;
+    return deliverReport(reportOn(sources, isJudged ? criteria : undefined), values, terminal, isJudged);
   },
 });

@@ -30,13 +30,14 @@ export async function deliverReport(
   report: ResultReport,
   values: ResultValues,
   terminal: Terminal,
+  missesCount = true,
 ): Promise<number> {
   terminal.printResult(report.data, printable(report.text));
   await writeResultFiles(report, values);
   if (values.html) terminal.say(`Wrote the report to ${values.html}`);
 
   const failure = failureIn(report);
-  if (!failure) return EXIT.ok;
+  if (!failure || (failure.code === 'expectation-missed' && !missesCount)) return EXIT.ok;
   if (failure.code !== 'interrupted' || !terminal.wasInterrupted)
     for (const reason of failure.reasons) terminal.error(reason);
   if (failure.code === 'expectation-missed') return EXIT.threshold;

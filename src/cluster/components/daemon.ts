@@ -10,7 +10,7 @@ import { pollUntil } from '../../clock.js';
 import { ClusterError, codeOf } from '../../errors.js';
 import { filterEntries } from '../../maps.js';
 import { packageFile } from '../../package-files.js';
-import { allPids, commandLineOf, isStartingOrExiting } from '../../processes.js';
+import { READY_VARIABLE, allPids, commandLineOf, isStartingOrExiting } from '../../processes.js';
 
 export const daemonSchema = z.object({ pid: z.number(), args: z.array(z.string()) });
 
@@ -26,9 +26,6 @@ export interface Launch {
   env?: TextMap;
   cwd?: string;
 }
-
-/** Names the file descriptor on which a daemon of ours says that it is at work. */
-const READY_VARIABLE = 'FAKE_NODES_READY_FD';
 
 export interface Started {
   daemon: Daemon;

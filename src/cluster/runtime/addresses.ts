@@ -1,11 +1,12 @@
 // How the servers of a cluster find each other. This machine finds each on loopback, at the same port.
 import { hash } from 'node:crypto';
+import { ENGINES } from '../../config/kwok/schema.js';
 import { type Server, SERVERS } from '../components/components.js';
 import { clusterFolder } from '../paths.js';
 import type { ClusterSettings, ClusterState } from '../state.js';
 
-export function isInContainers({ kwokctl: { runtime = 'binary' } }: ClusterSettings): boolean {
-  return runtime !== 'binary';
+export function isInContainers({ kwokctl }: ClusterSettings): boolean {
+  return ENGINES.some((engine) => engine === kwokctl.runtime);
 }
 
 /** The host and port by which the other servers reach this one. */

@@ -7,7 +7,7 @@ import { LIMITS } from '../../limits.js';
 import { fieldsOf } from '../../maps.js';
 import { message, option, didYouMean } from '../../message.js';
 import { parseDocuments, readDocuments, type SourceDocument } from '../../yaml/document.js';
-import { readText } from '../../yaml/read.js';
+import { STDIN, readText } from '../../yaml/read.js';
 import { truth } from '../../yaml/scalars.js';
 import { scalar, text, validate } from '../../yaml/schema.js';
 
@@ -100,6 +100,8 @@ export async function loadTarget(options: TargetOptions, accountFolder = SERVICE
   const { kubeconfig } = options;
   const candidates = kubeconfigFiles(kubeconfig);
   const files = kubeconfig === undefined ? candidates.filter(existsSync) : candidates;
+  if (typeof kubeconfig === 'string' && kubeconfig !== STDIN && !existsSync(kubeconfig))
+    throw new InputError(`${kubeconfig}: no such file`, { code: 'no-cluster', option: 'kubeconfig' });
   const documents =
     typeof kubeconfig === 'object'
       ? parseDocuments(kubeconfig.exportConfig(), 'KubeConfig', LIMITS.dataFileBytes)
@@ -142,7 +144,11 @@ function fromDocuments(documents: SourceDocument[], chosen: string | undefined):
   const context = findEntry(configs, 'context', name, contextSchema)?.entry;
   if (!context) {
     const names = configs.flatMap(({ contexts }) => contexts.map(nameOf));
-    throw new InputError(`the kubeconfig has no context "${name}".${didYouMean(name, names)}`);
+    throw new InputError(`the kubeconfig has no context "${name}".${didYouMean(name, names)}`, {
+      code: 'no-cluster',
+      option: 'context',
+      value: name,
+    });
   }
   const cluster = withPaths(findEntry(configs, 'cluster', context.cluster, clusterSchema));
   const user = withPaths(findEntry(configs, 'user', context.user, userSchema)) ?? {};

@@ -20,7 +20,7 @@ export function checkBenchCriteria(criteria: Criteria, points: PlannedPoint[], w
   for (const { path, isOptional } of criteria.expect ?? []) {
     if (!PATHS.includes(path))
       throw new InputError(
-        `a benchmark has no figure ${quote(path)}.${didYouMean(path, PATHS) || ` It has ${PATHS.join(', ')}`}`,
+        message`${option('expect')}: a benchmark has no figure ${quote(path)}.${didYouMean(path, PATHS) || ` It has ${PATHS.join(', ')}`}`,
       );
     if (path.startsWith('ready') && !wait && !isOptional)
       throw new InputError(message`${quote(path)} is measured only with ${option('wait')}`);

@@ -1,5 +1,5 @@
 import { formatCount } from '../../message.js';
-import { describeJudgement } from '../expectations.js';
+import { describeOutcome, describeJudgement } from '../expectations.js';
 import { tableOf, type Presentation, formatVerdict, formatTable, type Table } from '../presentation.js';
 import { describePoint, findPoint } from './aggregate.js';
 import { chartsOf } from './charts.js';
@@ -10,7 +10,8 @@ import type { NamedResult } from './merge.js';
 export function presentBenchmarks(results: NamedResult[]): Presentation {
   const sections = results.map(({ name, result }) => {
     const { stopped, expectations = [] } = result;
-    const { text, evidence } = result.verdict;
+    const { evidence } = result.verdict;
+    const text = [...describeOutcome(result), result.verdict.text].join(' ');
     const verdict = { text, evidence: [...expectations.map(describeJudgement), ...evidence] };
     return { heading: name, setup: describeSetup(result), verdict, stopped, table: resultTable(result) };
   });

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { RESOURCES } from '../../api/requests.js';
 import { nameWarning } from '../../api/resource-warnings.js';
 import type { Expectation } from '../../config/expectation.js';
-import { InputError } from '../../errors.js';
-import { didYouMean, quote } from '../../message.js';
+import { at, InputError } from '../../errors.js';
+import { option, didYouMean, quote } from '../../message.js';
 import { round, median } from '../../stats/numbers.js';
 import { type Criteria, expectationsOf, judge, type Figures, type Baseline } from '../expectations.js';
 import { onlyOfKind } from '../kinds.js';
@@ -53,7 +53,7 @@ const VERDICT_PATHS =
 
 /** Refuses criteria that could not judge a recording with these names and this label. */
 export function checkRecordingCriteria(criteria: Criteria, names: PathNames, label?: string): void {
-  for (const expectation of criteria.expect ?? []) checkPath(expectation, names);
+  for (const expectation of criteria.expect ?? []) at(option('expect'), () => checkPath(expectation, names));
   expectationsOf(criteria, baselineOf(criteria, label));
 }
 

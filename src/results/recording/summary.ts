@@ -2,7 +2,7 @@ import { unitOf } from '../../config/expectation.js';
 import { groupBy } from '../../maps.js';
 import { formatCount, plural } from '../../message.js';
 import { round } from '../../stats/numbers.js';
-import { describeJudgement } from '../expectations.js';
+import { describeOutcome, describeJudgement } from '../expectations.js';
 import type { Result } from '../kinds.js';
 import type { Section, Verdict } from '../presentation.js';
 import { type Metrics, type Recording, type Waits, worstFirst } from './format.js';
@@ -16,16 +16,12 @@ const SPLIT_COLUMNS = ['CREATED', 'SCHEDULED', 'PREEMPTED', 'EVICTED', 'PENDING'
 /** What one recording says: the answer first, and then what it rests on. */
 export function verdictOf(recording: Recording): Verdict {
   const { metrics, stopped, expectations, pending, gaps } = recording;
-  const missed = expectations.filter(({ met }) => !met).length;
-  const judgement =
-    missed > 0
-      ? `Missed ${missed} of ${plural(expectations.length, 'expectation')}.`
-      : 'Met every expectation.';
+
   // If no workload fell short, the placement of pods is the main finding and comes first.
   const findings = [describeWorkloads(recording) ?? [], describePlacement(recording)];
   const text = [
     ...(stopped === undefined ? [] : [`Ended early: ${stopped}.`]),
-    ...(expectations.length > 0 && stopped === undefined ? [judgement] : []),
+    ...describeOutcome(recording),
     ...(Object.values(metrics.workloads).some(({ secondsBelow }) => secondsBelow !== 0)
       ? findings
       : findings.toReversed()),
