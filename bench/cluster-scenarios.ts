@@ -36,7 +36,7 @@ export async function create(settings: Settings): Promise<Row[]> {
       contender('kubectl create -f', ({ kubectl }) => kubectl('create', '-f', list), { rounds: 3 }),
       contender('kubectl apply -f', ({ kubectl }) => kubectl('apply', '-f', list), { rounds: 1 }),
       contender('client-node', ({ kubeconfig }) => [...peer('client-node'), kubeconfig, lines], {
-        rounds: 1,
+        rounds: 3,
       }),
     ]),
   );

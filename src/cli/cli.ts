@@ -6,8 +6,7 @@ import { READY_VARIABLE } from '../processes.js';
 import { EXIT } from './command.js';
 import { COMPLETE, completeWords, formatCompletions } from './completion.js';
 import { describeCommands, requireKnownCommand } from './help.js';
-import { describeError } from './output/summary.js';
-import { type ProcessHost, Terminal } from './output/terminal.js';
+import { describeError, type ProcessHost, Terminal } from './output/terminal.js';
 
 /** Runs the command that the host's arguments name, and gives the exit code. */
 export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | 'env'>): Promise<number> {

@@ -1,8 +1,8 @@
-import { FakeNodesError, messageOf, ClusterError, INTERRUPTED } from '../../errors.js';
+import { ClusterError, INTERRUPTED } from '../../errors.js';
 import { formatCount, plural } from '../../message.js';
 import { describeShortfall, describeFailure, type Summary, Tally } from '../../write/engine/tally.js';
 import { EXIT } from '../command.js';
-import { inFlags, type Terminal } from './terminal.js';
+import { describeError, type Terminal } from './terminal.js';
 
 const ACTIONS = ['created', 'updated', 'deleted', 'unchanged', 'failed', 'skipped'] as const;
 
@@ -10,13 +10,6 @@ const ACTIONS = ['created', 'updated', 'deleted', 'unchanged', 'failed', 'skippe
 export function reportSummary(summary: Summary, terminal: Terminal, line = describeSummary(summary)): number {
   terminal.printResult(withError(summary), line);
   return reportOutcome(summary, terminal);
-}
-
-/** What `-o json` prints as `error`. */
-export function describeError(error: unknown): { code: string; message: string } {
-  return error instanceof FakeNodesError
-    ? { code: error.code, message: inFlags(error.parts) }
-    : { code: 'system-error', message: messageOf(error) };
 }
 
 /** The summary, with an `error` unless it is one of success. */

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
 import { styleText } from 'node:util';
-import { codeOf } from '../../errors.js';
+import { FakeNodesError, messageOf, codeOf } from '../../errors.js';
 import { type Warn, type Message, formatMessage } from '../../message.js';
 
 /** What a command needs of its process. */
@@ -146,6 +146,13 @@ export function inFlags(parts: Message): string {
     const text = name.endsWith('Ms') ? `${Number(value) / 1000}s` : value;
     return value === undefined ? `--${flag}` : `--${flag} ${String(text)}`;
   });
+}
+
+/** What `-o json` prints as `error`. */
+export function describeError(error: unknown): { code: string; message: string } {
+  return error instanceof FakeNodesError
+    ? { code: error.code, message: inFlags(error.parts) }
+    : { code: 'system-error', message: messageOf(error) };
 }
 
 /** A message without control characters, which the files and servers that it quotes could send to the terminal. */
