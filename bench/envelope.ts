@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LiveNode } from '../src/api/object.js';
 import { NODES } from '../src/api/resource.js';
 import { requireState } from '../src/cluster/state.js';
 import { connectTo } from '../src/kube/http/connection.js';
@@ -7,7 +6,7 @@ import { list } from '../src/kube/list.js';
 import { formatTable } from '../src/results/presentation.js';
 import type { Settings } from './lineup.js';
 import { measure } from './measure.js';
-import { isSchedulable } from './race/judge.js';
+import { neverFell } from './race/judge.js';
 import { total, upkeepOf } from './race/upkeep.js';
 import { CLI, CLUSTER, onFreshCluster, run, saveFleet } from './testbed.js';
 
@@ -53,10 +52,4 @@ export async function envelope({ count }: Settings): Promise<void> {
     'NODES READY THROUGHOUT',
   ];
   console.log(`\nBound Pods on ${count} Nodes, by --direct\n${formatTable({ head, rows })}`);
-}
-
-/** A node is made without times in its conditions, and gets them when one changes. */
-function neverFell(node: LiveNode): true | undefined {
-  const hasChanged = node.status?.conditions?.some(({ lastTransitionTime }) => lastTransitionTime);
-  return (isSchedulable(node) && !hasChanged) || undefined;
 }

@@ -8,6 +8,10 @@ export interface Settings {
   against?: string;
   /** A folder with kwok's programs and kube-burner, to look in before PATH. */
   peers?: string;
+  /** Chooses among the entrants of `race`, and the jobs of `large`, by their names. */
+  only: RegExp;
+  /** How long `large` leaves its cluster alone. */
+  holdMinutes: number;
 }
 
 /** A contender that some build of fake-nodes plays. */

@@ -1,4 +1,4 @@
-// npm run bench -- [scenario...] [--rounds 7] [--count 5000] [--chart FILE] [--against CHECKOUT] [--peers DIR]
+// npm run bench -- [scenario...] [--rounds 7] [--count 5000] [--chart FILE] [--against CHECKOUT] [--peers DIR] [--only PATTERN] [--hold 60]
 import { writeFile } from 'node:fs/promises';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
@@ -10,6 +10,7 @@ import { loopback, render, startup } from './client-scenarios.js';
 import { create, pods, ready, remove, unchanged } from './cluster-scenarios.js';
 import { envelope } from './envelope.js';
 import { fit } from './fit.js';
+import { large } from './large.js';
 import { race } from './race/race.js';
 import { stages } from './race/stages.js';
 import { recording, turnover } from './recording.js';
@@ -30,6 +31,7 @@ const SCENARIOS = {
   race,
   stages,
   envelope,
+  large,
 };
 const names = Object.keys(SCENARIOS) as (keyof typeof SCENARIOS)[];
 
@@ -41,6 +43,8 @@ const { values, positionals } = parseArgs({
     chart: { type: 'string' },
     against: { type: 'string' },
     peers: { type: 'string' },
+    only: { type: 'string', default: '' },
+    hold: { type: 'string', default: '60' },
   },
 });
 const settings = {
@@ -48,6 +52,8 @@ const settings = {
   count: wholeNumber(1, 100_000)(values.count),
   against: values.against,
   peers: values.peers && resolve(values.peers),
+  only: new RegExp(values.only),
+  holdMinutes: wholeNumber(1, 1440)(values.hold),
 };
 
 console.log(

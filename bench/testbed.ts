@@ -22,8 +22,8 @@ export function peer(name: string): string[] {
   return [process.execPath, join(import.meta.dirname, 'peers', `${name}.js`)];
 }
 
-export async function run([command = '', ...args]: string[]): Promise<string> {
-  return (await execa(command, args, { maxBuffer: 2 ** 30 })).stdout;
+export async function run([command = '', ...args]: string[], cancelSignal?: AbortSignal): Promise<string> {
+  return (await execa(command, args, { maxBuffer: 2 ** 30, cancelSignal })).stdout;
 }
 
 const scratch = await mkdtemp(join(tmpdir(), 'fake-nodes-bench-'));

@@ -29,6 +29,12 @@ export function commandLineOf(pid: number): string {
   ).trim();
 }
 
+/** The resident memory of a process on Linux, and 0 elsewhere. */
+export function residentBytesOf(pid: number): number {
+  const status = tryOr('', () => readFileSync(`/proc/${pid}/status`, 'utf8'));
+  return 1024 * Number(/^VmRSS:\s+(\d+)/m.exec(status)?.[1] ?? 0);
+}
+
 export function allPids(): number[] {
   return (IS_LINUX ? readdirSync('/proc') : ps('pid').split('\n')).map(Number).filter((pid) => pid > 0);
 }

@@ -34,14 +34,15 @@ export async function runCourse(entrant: Entrant, load: Load, placement: Placeme
       async (connection) => {
         const client = { connection };
         const nodes = await timed(entrant.createNodes(cluster), () => nodesSchedulable(client, load.nodes));
+        const ofNodes = { created: nodes.sent, schedulable: (nodes.at - started) / 1000 };
+        if (entrant.isForNodesOnly) return ofNodes;
         const pods = await timed(entrant.createPods(cluster, placement), () =>
           podsRunning(client, load.pods),
         );
         // This throws if a process has died, which would have made the job easier.
         for (const pid of cluster.pids()) process.kill(pid, 0);
         return {
-          created: nodes.sent,
-          schedulable: (nodes.at - started) / 1000,
+          ...ofNodes,
           [placement]: pods.seconds,
           ...(placement === 'bound' && {
             backdrop: nodes.seconds + pods.seconds,

@@ -25,10 +25,13 @@ export interface Entrant {
   name: string;
   /** An entrant that writes to etcd runs the jobs with bound pods only. */
   isDirect?: boolean;
+  /** An entrant that differs from another only in how it makes nodes runs that job alone. */
+  isForNodesOnly?: boolean;
   /** Whether the cluster and its kubelet are the entrant's own, so that their cost at rest is too. */
   ownsCluster?: boolean;
   up: () => Promise<Cluster>;
-  createNodes: (cluster: Cluster) => Promise<unknown>;
+  /** An entrant that may take too long is ended when the signal fires. */
+  createNodes: (cluster: Cluster, signal?: AbortSignal) => Promise<unknown>;
   createPods: (cluster: Cluster, placement: Placement) => Promise<unknown>;
   /** Pods that outlive their node take a minute more, so a tool that does not wait for them is helped to. */
   deleteAll: (cluster: Cluster, podsGone: () => Promise<unknown>) => Promise<unknown>;

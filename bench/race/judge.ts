@@ -14,6 +14,15 @@ export function isSchedulable(node: LiveNode): boolean {
   return nodeState(node).obstacle === undefined;
 }
 
+/** Picks a node that is schedulable and has been so all along. Only its Ready condition is made with a time, that of its creation. */
+export function neverFell(node: LiveNode): true | undefined {
+  const created = Date.parse(node.metadata.creationTimestamp ?? '');
+  const hasChanged = node.status?.conditions?.some(
+    ({ lastTransitionTime = '' }) => Date.parse(lastTransitionTime) > created,
+  );
+  return (isSchedulable(node) && !hasChanged) || undefined;
+}
+
 /** Each of these gives the time at which it was first seen to hold. */
 export function nodesSchedulable(client: Client, count: number): Promise<number> {
   return allAre(client, NODES, NODE_PREFIX, count, isSchedulable);

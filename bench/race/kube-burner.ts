@@ -8,6 +8,8 @@ import { type Cluster, type Entrant, goTemplate, type Load } from './entrant.js'
  * These rates, for each core, must be somewhat above what the cluster can take, or the race would time the limit.
  */
 const RATES = { Node: 400, Pod: 200 };
+/** For nodes alone, a rate that is just what the cluster takes can be faster still. */
+const GENTLE_NODE_RATE = 300;
 
 /** All that it would do beside the writes is off. */
 const JOB = {
@@ -15,8 +17,17 @@ const JOB = {
   ...{ cleanup: false, preLoadImages: false, verifyObjects: false, waitWhenFinished: false },
 };
 
-/** kube-burner has no cluster and no kubelet of its own, so it is given those of `up`. */
-export function kubeBurner(load: Load, up: Entrant['up'], program: string): Entrant {
+/** kube-burner at each of its settings. It has no cluster and no kubelet of its own, so it is given those of `up`. */
+export function kubeBurners(load: Load, up: Entrant['up'], program: string): Entrant[] {
+  const gentle = kubeBurner(load, up, program, { ...RATES, Node: GENTLE_NODE_RATE });
+  return [
+    kubeBurner(load, up, program, RATES),
+    { ...gentle, name: 'kube-burner, lower rate', isForNodesOnly: true },
+  ];
+}
+
+function kubeBurner(load: Load, up: Entrant['up'], program: string, rates: typeof RATES): Entrant {
+  const qpsFor = (kind: keyof typeof RATES): number => rates[kind] * availableParallelism();
   const play = async ({ kubeconfig }: Cluster, jobs: object[]): Promise<string> => {
     const named = jobs.map((job, index) => ({ name: `job-${index}`, ...JOB, ...job }));
     const config = await save('kube-burner.json', JSON.stringify({ jobs: named }, undefined, 1));
@@ -52,8 +63,4 @@ export function kubeBurner(load: Load, up: Entrant['up'], program: string): Entr
     createPods: (cluster, placement) => create(cluster, placement, load.pods),
     deleteAll: (cluster) => play(cluster, [deletion('Pod'), deletion('Node')]),
   };
-}
-
-function qpsFor(kind: keyof typeof RATES): number {
-  return RATES[kind] * availableParallelism();
 }

@@ -16,7 +16,7 @@ export interface KwokPrograms {
 
 export interface KwokCluster {
   up: () => Promise<Cluster>;
-  kwokctl: (...args: string[]) => Promise<string>;
+  kwokctl: (args: string[], signal?: AbortSignal) => Promise<string>;
   etcdPort: number;
 }
 
@@ -67,7 +67,8 @@ export async function kwokCluster({ kwok, kwokctl: program }: KwokPrograms): Pro
   ]);
 
   const folder = inScratch('.kwok', 'clusters', CLUSTER);
-  const kwokctl = (...args: string[]): Promise<string> => run([program, '--name', CLUSTER, ...args]);
+  const kwokctl: KwokCluster['kwokctl'] = (args, signal) =>
+    run([program, '--name', CLUSTER, ...args], signal);
   const ownKubeconfig = ['--kubeconfig', inScratch('kwok-kubeconfig')];
   const pids = (): number[] =>
     readdirSync(join(folder, 'pids'))
@@ -78,8 +79,8 @@ export async function kwokCluster({ kwok, kwokctl: program }: KwokPrograms): Pro
     etcdPort,
     async up() {
       // Without the wait, load delays the API server's start until the controller manager gives up on it.
-      await kwokctl('create', 'cluster', '--wait=2m', '--config', config, ...ownKubeconfig);
-      const down = (): Promise<string> => kwokctl('delete', 'cluster', ...ownKubeconfig);
+      await kwokctl(['create', 'cluster', '--wait=2m', '--config', config, ...ownKubeconfig]);
+      const down = (): Promise<string> => kwokctl(['delete', 'cluster', ...ownKubeconfig]);
       return { kubeconfig: join(folder, 'kubeconfig.yaml'), pids, down };
     },
   };
@@ -95,13 +96,13 @@ export async function kwokctlScale(load: Load, { up, kwokctl }: KwokCluster): Pr
       template: goTemplate(load, sample, 'Index'),
     })),
   );
-  const scale = (resource: string, prefix: string, count: number): Promise<string> =>
-    kwokctl('scale', resource, prefix, `--replicas=${count}`, '--config', config);
+  const scale = (resource: string, prefix: string, count: number, signal?: AbortSignal): Promise<string> =>
+    kwokctl(['scale', resource, prefix, `--replicas=${count}`, '--config', config], signal);
   return {
     name: 'kwokctl scale',
     ownsCluster: true,
     up,
-    createNodes: () => scale('node', NODE_PREFIX, load.nodes),
+    createNodes: (_, signal) => scale('node', NODE_PREFIX, load.nodes, signal),
     createPods: (_, placement) => scale(placement, POD_PREFIX, load.pods),
     async deleteAll(_, podsGone) {
       await scale('bound', POD_PREFIX, 0);

@@ -7,15 +7,15 @@ import { inTurns } from '../measure.js';
 import { CLI, run, saveFleet } from '../testbed.js';
 import { type Figures, ROWS, runCourse } from './course.js';
 import type { Entrant, Load } from './entrant.js';
-import { kubeBurner } from './kube-burner.js';
+import { kubeBurners } from './kube-burner.js';
 import { kectlPut, kwokCluster, kwokctlScale } from './kwok.js';
 import { fakeNodes } from './own.js';
 import { findPeers } from './peers.js';
 
 /** fake-nodes beside kwok and kube-burner, each from nothing to a full cluster and back. */
-export async function race({ count, rounds, peers }: Settings): Promise<void> {
+export async function race({ count, rounds, peers, only }: Settings): Promise<void> {
   const load = await describeLoad(count, 2 * count);
-  const entrants = await findEntrants(load, peers);
+  const entrants = (await findEntrants(load, peers)).filter(({ name }) => only.test(name));
   const results = new Map(entrants.map((entrant) => [entrant, [] as Figures[]]));
   for (const [entrant] of inTurns(entrants, Math.min(rounds, 3))) {
     for (const placement of entrant.isDirect ? (['bound'] as const) : (['bound', 'scheduled'] as const)) {
@@ -48,13 +48,13 @@ async function findEntrants(load: Load, folder: string | undefined): Promise<Ent
   return [
     own,
     ...(cluster ? [await kwokctlScale(load, cluster)] : []),
-    ...(cluster && burner ? [kubeBurner(load, cluster.up, burner)] : []),
+    ...(cluster && burner ? kubeBurners(load, cluster.up, burner) : []),
     direct,
     ...(cluster && kectl ? [await kectlPut(load, cluster, kectl)] : []),
   ];
 }
 
-async function describeLoad(nodes: number, pods: number): Promise<Load> {
+export async function describeLoad(nodes: number, pods: number): Promise<Load> {
   const configs = {
     bound: await saveFleet(nodes, pods, 'spread'),
     scheduled: await saveFleet(nodes, pods, 'scheduler'),
@@ -84,7 +84,8 @@ async function describeLoad(nodes: number, pods: number): Promise<Load> {
   return { nodes, pods, configs, samples };
 }
 
-function cell(values: number[]): string {
+/** The median, and the range in brackets. */
+export function cell(values: number[]): string {
   if (values.length === 0) return '';
   return `${format(median(values))} (${format(Math.min(...values))}-${format(Math.max(...values))})`;
 }

@@ -1,8 +1,9 @@
 import { cpus, totalmem } from 'node:os';
+import { type AdaptOptions, adaptToGrowth, adaptToShrinking } from '../cluster/adapt.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
 import { INTERRUPTED } from '../errors.js';
-import { hasNodes, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
+import { mostNodesOf, hasNodes, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
 import { serverVersion } from '../kube/discovery.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
 import { ensureKubelet } from '../kubelet/ensure.js';
@@ -24,7 +25,7 @@ import { type BenchPlan, planBench, type Sweep } from './plan.js';
 export { benchName } from './plan.js';
 
 export interface BenchOptions
-  extends Sweep, TemporaryFleetOptions, Criteria, Omit<RunOptions, 'concurrency' | 'rate'> {
+  extends Sweep, TemporaryFleetOptions, AdaptOptions, Criteria, Omit<RunOptions, 'concurrency' | 'rate'> {
   /** The settings that came with the fleet, for the kubelet of a local cluster. */
   kubelet: KubeletSettings;
 
@@ -71,6 +72,7 @@ async function runPlan(
   const groups = steps.flatMap(({ fleet }) => fleet.groups);
   await checkTemporaryFleets(connection, new Map([[name, groups]]), shared);
   await ensureKubelet(connection, { fleet: name, hasNodes: hasNodes(warmUp), settings: options.kubelet });
+  await adaptToGrowth({ connection, signal }, mostNodesOf(groups), shared);
   const runs = steps.map((): Measurement[][] => []);
   const measure = async (
     fleet: BuiltFleet,
@@ -107,6 +109,7 @@ async function runPlan(
     }
   }
 
+  if (stopped === undefined) await adaptToShrinking({ connection, signal }, shared);
   const points = steps.flatMap(({ settings }, index): Point[] => {
     const own = runs[index] ?? [];
     return own.length > 0 ? [{ ...settings, summary: aggregateRuns(own), runs: own }] : [];

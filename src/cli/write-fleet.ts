@@ -7,7 +7,7 @@ import { fleetFlags, fleetFrom, specFrom } from './flags/fleet.js';
 import { configFrom } from './flags/kubelet.js';
 import { destinationFlags, outputFlag, paceFlags, toggle, waitFlags } from './flags/shared.js';
 import { describeAccess, removalCommand } from './output/advice.js';
-import { withProgress } from './output/progress.js';
+import { statusLine, withProgress } from './output/progress.js';
 import { withError, withSummaryOnFailure, describeSummary, reportOutcome } from './output/summary.js';
 import type { Terminal } from './output/terminal.js';
 
@@ -43,6 +43,8 @@ export async function runWrite(
       kubelet: config,
       timeoutMs: values.timeout,
       consent: consentFrom(values, terminal),
+      onNotice: terminal.say,
+      onStatus: statusLine(terminal).show,
       ...terminal.hooks,
       onKeptAlive: ({ pid, logFile }) =>
         terminal.say(`Process ${pid} keeps the fleet alive until it is deleted. Its log: ${logFile}`),

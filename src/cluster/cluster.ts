@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../errors.js';
 import { filterEntries } from '../maps.js';
-import { findProcess } from '../processes.js';
+import { identityOfProcess, findProcess } from '../processes.js';
 import { recordTemporary } from '../temporary.js';
 import type { FetchOptions } from './binaries/binaries.js';
-import { COMPONENTS, enabledComponents, type Component } from './components/components.js';
+import { isPaused, PAUSABLE, wantedComponents, COMPONENTS, type Component } from './components/components.js';
 import { isRunning } from './components/daemon.js';
 import { ETCD_GRACE_MS, stopComponents } from './components/stop.js';
 import { createState, removeCluster } from './folder.js';
@@ -57,11 +57,36 @@ export function clusterReconfigure(
   asked: Partial<ClusterSettings>,
   plays: Record<string, PlaySettings | undefined> = {},
 ): Promise<ClusterState> {
-  return withClusterLock(name, {}, () => reconfigureCluster(requireState(name), asked, plays, {}));
+  return withClusterLock(name, {}, () => reconfigureCluster(requireState(name), asked, { plays }, {}));
 }
 
-/** Takes back the settings of plays whose process has ended. A stopped cluster drops them when it starts. */
-export function dropEndedPlays(name: string): Promise<void> {
+/** Gives a cluster the settings for many nodes, or takes them back. */
+export function clusterSetLarge(name: string, isLarge: boolean): Promise<ClusterState> {
+  return withClusterLock(name, {}, () => reconfigureCluster(requireState(name), {}, { isLarge }, {}));
+}
+
+/** Stops the scheduler and the controller manager until the function that it returns is called, or this process ends. */
+export async function pauseControllers(name: string): Promise<() => Promise<void>> {
+  const pauser = identityOfProcess();
+  const forget = recordTemporary({ settingsOn: name });
+  await withClusterLock(name, {}, async () => {
+    const state = requireState(name);
+    state.pausedBy = [...(isPaused(state) ? (state.pausedBy ?? []) : []), pauser];
+    await stopComponents(state, PAUSABLE, 0);
+    writeState(state);
+  });
+  return () =>
+    withClusterLock(name, {}, async () => {
+      const state = readState(name);
+      if (!state?.pausedBy?.includes(pauser)) return;
+      state.pausedBy.splice(state.pausedBy.indexOf(pauser), 1);
+      writeState(state);
+      if (isRunning(state.processes['kube-apiserver'])) await startCluster(state, {});
+    }).then(forget);
+}
+
+/** Takes back the settings of plays, and the pauses, whose process has ended. A stopped cluster drops them when it starts. */
+export function dropTemporarySettings(name: string): Promise<void> {
   return withClusterLock(name, {}, async () => {
     const state = readState(name);
     if (state && isRunning(state.processes['kube-apiserver'])) await reconfigureCluster(state, {}, {}, {});
@@ -91,15 +116,17 @@ async function createCluster(
 async function reconfigureCluster(
   state: ClusterState,
   asked: Partial<ClusterSettings>,
-  changes: Record<string, PlaySettings | undefined>,
+  changes: { plays?: Record<string, PlaySettings | undefined>; isLarge?: boolean },
   options: FetchOptions,
 ): Promise<ClusterState> {
-  const { name, settings, plays = {} } = state;
+  const { name, settings, plays = {}, isLarge } = state;
   const live = filterEntries(plays, (_, { process }) => !process || findProcess(process) !== 'ended');
-  for (const [fleet, play] of Object.entries(changes)) if (play) checkPlaysAgree(live, fleet, play);
+  for (const [fleet, play] of Object.entries(changes.plays ?? {}))
+    if (play) checkPlaysAgree(live, fleet, play);
   const next = {
     settings: mergeSettings(settings, asked),
-    plays: asStored({ ...live, ...changes }) as typeof plays,
+    plays: asStored({ ...live, ...changes.plays }) as typeof plays,
+    isLarge: changes.isLarge ?? isLarge,
   };
   const outdated = outdatedComponents(state, next);
   if (outdated.includes('kube-scheduler'))
@@ -111,11 +138,11 @@ async function reconfigureCluster(
   await stopComponents(state, outdated, 0);
   try {
     await startCluster(Object.assign(state, next), options);
-    if (!isDeepStrictEqual(next, { settings, plays })) writeState(state);
+    if (!isDeepStrictEqual(next, { settings, plays, isLarge })) writeState(state);
     return state;
   } catch (error) {
     // Settings that do not work must not stick, nor leave stopped what ran before.
-    writeState(Object.assign(state, { settings, plays }));
+    writeState(Object.assign(state, { settings, plays, isLarge }));
     const stopped = wasRunning.filter((component) => !isRunning(state.processes[component]));
     // If the restart fails too, the first error is still the one to report.
     if (isRunning(state.processes['kube-apiserver'])) await start(state, stopped, {}).catch(() => undefined);
@@ -128,9 +155,7 @@ async function startCluster(state: ClusterState, options: FetchOptions): Promise
   // While the API server was away its clients have backed off, and would sleep for up to a minute more.
   if (!isRunning(state.processes['kube-apiserver']))
     await stopComponents(state, ['kube-controller-manager', 'kube-scheduler', 'run'], 0);
-  const starting = enabledComponents(state.settings).filter(
-    (component) => !isRunning(state.processes[component]),
-  );
+  const starting = wantedComponents(state).filter((component) => !isRunning(state.processes[component]));
   await start(state, starting, options).catch(async (error: unknown) => {
     await stopComponents(state, starting, 0);
     throw error;

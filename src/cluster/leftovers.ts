@@ -12,10 +12,11 @@ const GRACE_MS = 2000;
 export async function removeLeftovers(onWarning?: Warn): Promise<void> {
   for (const record of abandonedRecords()) {
     try {
-      const { path, cluster, playOn, processGroup } = parseFields(await readFile(record, 'utf8'));
+      const { path, cluster, settingsOn, processGroup } = parseFields(await readFile(record, 'utf8'));
       if (typeof path === 'string') await rm(path, { recursive: true, force: true });
       if (typeof cluster === 'string') await (await import('./cluster.js')).clusterDown(cluster);
-      if (typeof playOn === 'string') await (await import('./cluster.js')).dropEndedPlays(playOn);
+      if (typeof settingsOn === 'string')
+        await (await import('./cluster.js')).dropTemporarySettings(settingsOn);
       if (typeof processGroup === 'string') await endGroup(processGroup);
       await rm(record, { force: true });
     } catch (error) {

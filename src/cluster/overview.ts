@@ -1,4 +1,4 @@
-import { type Component, enabledComponents } from './components/components.js';
+import { wantedComponents, type Component, enabledComponents } from './components/components.js';
 import { pidOf } from './components/daemon.js';
 import { kubeconfigOf } from './paths.js';
 import { clusterNames, type ClusterState, tryReadState, serverOf } from './state.js';
@@ -14,6 +14,8 @@ export interface ClusterOutline {
 export interface ComponentStatus {
   name: Component;
   running: boolean;
+  /** Present while a command that adds or deletes many nodes has stopped it. */
+  paused?: true;
   pid?: number;
   port?: number;
 }
@@ -22,10 +24,18 @@ export function listClusters(): ClusterOutline[] {
   return clusterNames().toSorted().map(outlineOf);
 }
 
-export function componentsOf({ settings, processes, ports }: ClusterState): ComponentStatus[] {
+export function componentsOf(state: ClusterState): ComponentStatus[] {
+  const { settings, processes, ports } = state;
+  const wanted = wantedComponents(state);
   return enabledComponents(settings).map((name) => {
     const pid = pidOf(processes[name]);
-    return { name, running: pid !== undefined, pid, port: ports[name] };
+    return {
+      name,
+      running: pid !== undefined,
+      ...(!wanted.includes(name) && { paused: true }),
+      pid,
+      port: ports[name],
+    };
   });
 }
 

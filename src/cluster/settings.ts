@@ -10,7 +10,7 @@ import { type ClusterState, type ClusterSettings, clusterCommand, type PlaySetti
 
 // How a local cluster's settings change. These functions only decide; `cluster.ts` stops and starts the components.
 
-type Configured = Pick<ClusterState, 'settings' | 'plays'>;
+type Configured = Pick<ClusterState, 'settings' | 'plays' | 'isLarge'>;
 
 /** The defaults of the switches. Stating a default is no change of settings. */
 const DEFAULT_SWITCHES = {
@@ -54,11 +54,14 @@ export function outdatedComponents(...states: [Configured, Configured]): Compone
     !isDeepStrictEqual(
       ...(states.map((state) => asStored([read(settingsInEffect(state))])) as [unknown, unknown]),
     );
+  const isResized = Boolean(states[0].isLarge) !== Boolean(states[1].isLarge);
   const outdated: Partial<Record<Component, boolean>> = {
     // The controller manager's grace period follows the lease.
-    'kube-controller-manager': differ(({ kwok }) => kwok.nodeLeaseDurationSeconds),
+    'kube-controller-manager': isResized || differ(({ kwok }) => kwok.nodeLeaseDurationSeconds),
     'kube-scheduler': differ(({ scheduler }) => scheduler?.fields),
-    run: differ((settings) => [kubeletDocuments(settings), kubeletArgs(settings), settings.byFleet ?? {}]),
+    run:
+      isResized ||
+      differ((settings) => [kubeletDocuments(settings), kubeletArgs(settings), settings.byFleet ?? {}]),
   };
   return COMPONENTS.filter((component) => outdated[component]);
 }

@@ -37,6 +37,10 @@ export interface ClusterState {
   settings: ClusterSettings;
   /** The settings of plays, by the name of each play's fleet. `settingsInEffect` lays them over the cluster's own. */
   plays?: Record<string, PlaySettings>;
+  /** Whether it has the settings for many nodes, which `size.ts` holds. */
+  isLarge?: boolean;
+  /** The identities of the processes that have paused the scheduler and the controller manager. */
+  pausedBy?: string[];
   ports: Partial<Record<Component | 'etcd-peer' | 'kubelet', number>>;
   processes: Partial<Record<Component, Daemon>>;
   kubectl?: string;

@@ -1,4 +1,5 @@
 import { InputError } from '../errors.js';
+import type { Server } from './components/components.js';
 
 interface Versions {
   etcdVersion?: string;
@@ -26,6 +27,18 @@ function lacksStreamingLists(version: string | undefined): boolean {
  */
 export function gateForEtcd({ etcdVersion, kubeVersion = '' }: Versions): string | undefined {
   return lacksStreamingLists(etcdVersion) && /^1\.3[2-5]\./.test(kubeVersion) ? 'WatchList=false' : undefined;
+}
+
+/**
+ * The gates that are turned off because their work only costs time here. The API server's read all of etcd every few minutes,
+ * and the scheduler's makes a logger for each node that it tries. They are set only in versions that are known to have them.
+ */
+export function costlyGatesOf(server: Server, { kubeVersion = '' }: Versions): string | undefined {
+  if (server === 'kube-apiserver' && kubeVersion.startsWith('1.34.'))
+    return 'DetectCacheInconsistency=false,SizeBasedListCostEstimate=false';
+  return server === 'kube-scheduler' && /^1\.3[0-4]\./.test(kubeVersion)
+    ? 'ContextualLogging=false'
+    : undefined;
 }
 
 export function isEarlierMinor(version: string, other: string): boolean {

@@ -1,4 +1,4 @@
-/** What a fleet could do to a cluster that others use. Each is refused unless the user allows it by this name. */
+/** What a fleet could do to a cluster that others use, or to the machine of a local one. Each is refused unless the user allows it by this name. */
 export const SIDE_EFFECTS = [
   'traffic',
   'adoption',
@@ -9,6 +9,7 @@ export const SIDE_EFFECTS = [
   'policies',
   'address-overlap',
   'dropped-fields',
+  'memory',
 ] as const;
 export type SideEffect = (typeof SIDE_EFFECTS)[number];
 

@@ -1,6 +1,7 @@
 import type { KubeObject } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { Problems, within } from '../errors.js';
+import { groupBy } from '../maps.js';
 import { type Message, warningOnce } from '../message.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
 import { identityOf, checkGroup, type CheckedGroup, type Group, namingRows } from './group.js';
@@ -142,4 +143,17 @@ function checkGroupNames({ nodes, objects, pods, manifests }: FleetSpec, problem
       problems.add(`${placeOf(group, 'name')}: another group is already named "${group.name}"`);
     names.add(group.name);
   }
+}
+
+/** Each group once, with the most objects that it has at one time as its count. A play or a benchmark lists a group at each of its sizes. */
+export function atTheirLargest(groups: CheckedGroup[]): CheckedGroup[] {
+  return [...groupBy(groups, ({ name }) => name).values()].map((sizes) => ({
+    ...sizes[0],
+    count: sizes.reduce((most, { count, mostAtOnce = count }) => Math.max(most, mostAtOnce), 0),
+  }));
+}
+
+/** The most nodes that these groups of one fleet have at one time. */
+export function mostNodesOf(groups: CheckedGroup[]): number {
+  return sizeOf(atTheirLargest(groups.filter(({ kind }) => kind === 'Node')));
 }

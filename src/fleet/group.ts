@@ -136,6 +136,8 @@ export interface CheckedGroup extends Group {
   kind: string;
   /** `undefined` stands for objects that name none. */
   namespaces: Set<string | undefined>;
+  /** For a group whose objects come and go in a play: the most that exist at one time. Default: `count`. */
+  mostAtOnce?: number;
 }
 
 /**

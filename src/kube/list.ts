@@ -23,7 +23,7 @@ export type Picker<Picked> = (object: never) => Picked | undefined;
 
 interface Page<T> {
   items: T[] | null;
-  metadata: { resourceVersion: string; continue?: string };
+  metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
 }
 
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
@@ -98,13 +98,19 @@ export function listPage<T>(
   const path = queryPath(resource, query, {
     limit: String(limit),
     continue: token,
-    ...(query.fromCache && !token && ANY_VERSION),
+    ...((query.fromCache ?? client.listsFromCache) && !token && ANY_VERSION),
   });
   return fetchJson<Page<T>>(client, {
     method: 'GET',
     path,
     accept: query.metadataOnly ? METADATA_ONLY : undefined,
   });
+}
+
+/** The number of objects of a kind, from one small request. It is 0 for a user who may not list them. */
+export async function countObjects(client: Client, resource: Resource): Promise<number> {
+  const page = await unless([403], listPage(client, resource, { metadataOnly: true }, 1));
+  return (page?.items?.length ?? 0) + (page?.metadata.remainingItemCount ?? 0);
 }
 
 export function queryPath(

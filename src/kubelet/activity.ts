@@ -21,6 +21,8 @@ export class Activity {
   /** By the name of the Stage. */
   readonly stages = new Map<string, StageCounts>();
   errors = 0;
+  /** The changes that the watches have shown. */
+  changes = 0;
   readonly #onWarning: Warn | undefined;
   readonly #pending = new Map<string, () => Message | undefined>();
   readonly #lastSaid = new Map<string, number>();

@@ -7,6 +7,7 @@ import type { Informer, InformerOptions } from '../kube/watch/informer.js';
 import type { Tasks } from '../tasks.js';
 import type { Activity } from './activity.js';
 import type { KubeletScope } from './scope.js';
+import { WorkQueue } from './work-queue.js';
 
 /** Says which kinds have Stages, which take the place of the built-in behaviour. */
 export interface StagedKinds {
@@ -21,8 +22,8 @@ export interface NodeContext {
   clock: Clock;
   /** Runs work beside the others. It must end when the client's signal fires, and its failure ends the kubelet. */
   start: Tasks['start'];
-  /** Every work queue, for the metric of their length. */
-  queues: Set<{ size: number }>;
+  /** Every work queue, for the metric of their length and for telling when the kubelet is behind. */
+  queues: Set<WorkQueue>;
   scope: KubeletScope;
   activity: Activity;
   concurrency: number;

@@ -5,6 +5,7 @@ import { systemClock } from '../clock.js';
 import { pidOf } from '../cluster/components/daemon.js';
 import { kubeconfigOf } from '../cluster/paths.js';
 import { settingsInEffect } from '../cluster/settings.js';
+import { hasChosenLeases } from '../cluster/size.js';
 import { localClusterAt } from '../cluster/state.js';
 import { chooseAddons, type Addon, ADDONS, PORTABLE_ADDONS } from '../config/addons.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
@@ -17,10 +18,12 @@ import { serverVersion } from '../kube/discovery.js';
 import type { Connection } from '../kube/http/connection.js';
 import { listMetadata, withoutManagedFields } from '../kube/list.js';
 import { Informer } from '../kube/watch/informer.js';
+import { sharingEqualParts } from '../kube/watch/sharing.js';
 import type { Warn } from '../message.js';
 import type { Tasks } from '../tasks.js';
 import { Activity } from './activity.js';
 import { removeMetricsApi } from './addons/api-service.js';
+import { reportBacklogs } from './backlog-reporter.js';
 import type { NodeContext, PodContext } from './context.js';
 import { startDeviceController } from './node/device-controller.js';
 import { LeaseController } from './node/lease-controller.js';
@@ -33,6 +36,7 @@ import { NetworkPlugin } from './pod/pod-network.js';
 import type { KubeletStats } from './prometheus.js';
 import { registerKubelet } from './registry.js';
 import { createScope } from './scope.js';
+import { WorkQueue } from './work-queue.js';
 
 export interface KubeletRunOptions {
   config: KubeletSettings & { fleet?: FleetSpec };
@@ -93,8 +97,14 @@ export async function startControllers(
     runAllPods,
   });
   const follow: NodeContext['follow'] = async (resource, wanted) => {
-    const informer = await Informer.list(client, resource, wanted);
-    informer.subscribe({ onTrouble: (error) => activity.fail('watching the cluster', error) });
+    const informer = await Informer.list(client, resource, {
+      ...wanted,
+      keep: sharingEqualParts(wanted.keep),
+    });
+    informer.subscribe({
+      onChange: ({ isInitial }) => void (activity.changes += Number(!isInitial)),
+      onTrouble: (error) => activity.fail('watching the cluster', error),
+    });
     start(informer.follow());
     return informer;
   };
@@ -111,13 +121,17 @@ export async function startControllers(
   const shared = {
     ...{ client, config, scope, activity, concurrency, isLocal, isAdmin, follow, nodes, start },
     clock: systemClock,
-    queues: new Set<{ size: number }>(),
+    queues: new Set<WorkQueue>(),
   };
   const isKnown = !hasSelector && (isTold || fleet !== undefined);
   const isTaken = isKnown ? registerKubelet({ server: serverName(target), fleet, shard }, signal) : undefined;
   // The local cluster's own kubelet must take its nodes up again as soon as it has restarted.
   const isOwn = pidOf(cluster?.processes.run) === process.pid;
-  await LeaseController.start(shared, isTaken && !isOwn ? isTaken : () => false);
+  const leases = await LeaseController.start(shared, {
+    isTaken: isTaken && !isOwn ? isTaken : () => false,
+    maySkip: cluster && isOwn && !hasChosenLeases(cluster.settings),
+  });
+  start(reportBacklogs(shared, () => leases.lastRenewed));
   const logPort = addons.includes('logs') ? kubeletPort : isOff('logs') ? null : undefined;
   // Until the Stages are known, it is not known which kinds are left to the built-in controllers.
   const forStages = {

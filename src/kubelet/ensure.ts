@@ -61,7 +61,7 @@ export async function ensureKubelet(connection: Connection, request: KubeletRequ
   const served = await clusterWithKubelet(target);
   const hasOwn = served !== undefined;
   const cluster = served ?? (play && settings.scheduler && localClusterAt(target));
-  const forget = cluster && play && !play.keep ? recordTemporary({ playOn: cluster.name }) : undefined;
+  const forget = cluster && play && !play.keep ? recordTemporary({ settingsOn: cluster.name }) : undefined;
   if (cluster) {
     await configureLocalCluster(cluster, request).catch((error: unknown) => {
       forget?.();

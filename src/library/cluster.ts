@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { KubeConfig } from '@kubernetes/client-node';
+import { adaptToPresentSize } from '../cluster/adapt.js';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
 import { kubeconfigOf } from '../cluster/paths.js';
 import { serverOf } from '../cluster/state.js';
@@ -61,6 +62,7 @@ export async function startCluster(given: StartClusterOptions = {}): Promise<Loc
     disableKubeScheduler: scheduler === undefined ? undefined : !scheduler,
   });
   const state = await clusterUp(name, { ...config, kwokctl }, { signal, onWarning });
+  if (options.name !== undefined) await adaptToPresentSize(state, { onWarning });
   const cluster: Omit<LocalCluster, 'kubeConfig'> = {
     name,
     kubeconfig: kubeconfigOf(state),

@@ -27,7 +27,7 @@ export interface RecoverOptions
   extends ClusterAccessOptions, NodeChoice, Public<Omit<Selection & WriteOptions, keyof NodeChoice>> {}
 
 export interface FailOptions
-  extends RecoverOptions, Omit<FailureOptions, keyof RecoverOptions | 'onWaiting'> {}
+  extends RecoverOptions, Omit<FailureOptions, keyof RecoverOptions | 'onWaiting' | 'onStatus'> {}
 
 const RECOVER_RULES = {
   ...{ ...rules.ACCESS, ...rules.PACE },

@@ -50,6 +50,16 @@ export async function hasKubelet(
   return answer;
 }
 
+/** The duration of a lease that `run` holds for this fleet. Undefined if there is none, or the cluster will not tell. */
+export async function leaseSecondsOfFleet(
+  connection: Connection,
+  fleet: string,
+): Promise<number | undefined> {
+  const query = { namespace: LEASE_NAMESPACE, labelSelector: fleetSelector(fleet) };
+  const page = await unlessError(ApiError, listPage<Lease>(withoutRetries(connection), LEASES, query, 1));
+  return page?.items?.[0]?.spec?.leaseDurationSeconds;
+}
+
 // The functions below tell who holds a lease, and when that holder counts as gone. Holders renew at a quarter of the duration.
 
 export type LiveLease = LiveOf<V1Lease> & { metadata: { managedFields?: { manager?: string }[] } };

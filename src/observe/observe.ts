@@ -25,6 +25,8 @@ export interface View {
   keepsPodLabels?: boolean;
   /** Lets a user who may list but not watch observe too, with coarser times. */
   mayPoll?: boolean;
+  /** Make the first lists from the API server's cache, for a caller that can bear its lag or knows that it has none. */
+  fromCache?: boolean;
 }
 
 /**
@@ -104,12 +106,12 @@ function watchStatusOf(sources: Source[], until: Until): WatchStatus {
 }
 
 async function feed(client: Client, view: View, folds: Fold[]): Promise<Source[]> {
-  const { subjects, namespaces = [], mayPoll } = view;
+  const { subjects, namespaces = [], mayPoll, fromCache } = view;
   const listed = await Promise.all(
     subjects.map(async ({ resource, labelSelector, isOptional }) => {
       const { type, keep } = readingOf(resource, view);
       const listing = wherePermitted(resource, namespaces, (namespace = view.onlyNamespace) =>
-        Informer.list(client, resource, { query: { namespace, labelSelector }, keep, mayPoll }),
+        Informer.list(client, resource, { query: { namespace, labelSelector, fromCache }, keep, mayPoll }),
       );
       const informers = (await unless(isOptional ? [403] : [], listing)) ?? [];
       return informers.map((informer) => ({ type, resource, labelSelector, informer }));

@@ -40,6 +40,11 @@ export class Readiness implements Fold {
     return [...this.#obstacles.values()];
   }
 
+  /** How many of the objects are ready now, and how many there are. */
+  get progress(): { ready: number; total: number } {
+    return { ready: this.#readyAt.size, total: this.#readyAt.size + this.#obstacles.size };
+  }
+
   /** When it became ready, if it is. */
   readyAt(object: Awaited): number | undefined {
     return this.#readyAt.get(idOf(object));

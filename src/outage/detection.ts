@@ -1,6 +1,6 @@
 import type { LiveNode } from '../api/object.js';
 import { LEASES, LEASE_NAMESPACE } from '../api/resource.js';
-import { extraArgsOf } from '../cluster/components/components.js';
+import { hasChosenLeases } from '../cluster/size.js';
 import { localClusterAt } from '../cluster/state.js';
 import type { FailureMode } from '../config/failure-mode.js';
 import { InputError } from '../errors.js';
@@ -32,11 +32,7 @@ export function detectionDelayMs(target: Target, { mode, detectMs }: DetectionOp
   if (mode === 'not-ready') return 0;
   // To save work, a local cluster has long leases, and its controller manager waits as long.
   const settings = localClusterAt(target)?.settings;
-  const isChosen =
-    !settings ||
-    settings.kwok.nodeLeaseDurationSeconds !== undefined ||
-    extraArgsOf(settings, 'kube-controller-manager').some(({ key }) => key === 'node-monitor-grace-period');
-  return isChosen ? Infinity : GRACE_PERIOD_MS;
+  return !settings || hasChosenLeases(settings) ? Infinity : GRACE_PERIOD_MS;
 }
 
 /** Refuses nodes that would not fall silent, because a kubelet other than `run` renews their leases. */

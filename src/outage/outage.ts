@@ -8,7 +8,7 @@ import type { Connection, Connect } from '../kube/http/connection.js';
 import { patch } from '../kube/operations.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../kubelet/node/node-status.js';
 import type { Fields } from '../maps.js';
-import { plural } from '../message.js';
+import { formatCount, plural } from '../message.js';
 import { hasKubelet } from '../observe/leases.js';
 import { warnOfGaps, observe } from '../observe/observe.js';
 import { describeShortfall } from '../write/engine/tally.js';
@@ -26,6 +26,8 @@ export interface FailureOptions extends Selection, DetectionOptions, WriteOption
   timeoutMs?: number;
   /** Called when so many nodes are down, and the wait begins. */
   onWaiting?: (nodes: number) => void;
+  /** Gets a line that says how far the wait is, every second. */
+  onStatus?: (line: string) => void;
 }
 
 /** Pods stay on a dead node for five minutes by default. */
@@ -79,7 +81,7 @@ async function failAndWait(
   connection: Connection,
   nodes: LiveNode[],
   fail: () => Promise<OutageSummary>,
-  { detectMs = 0, signal, onWarning, onWaiting, ...options }: FailureOptions,
+  { detectMs = 0, signal, onWarning, onWaiting, onStatus, ...options }: FailureOptions,
 ): Promise<OutageSummary> {
   const timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS + detectMs + nodes.length * EVICTION_INTERVAL_MS;
   const displacedPods = new DisplacedPods(nodes.map(({ metadata }) => metadata.name));
@@ -93,7 +95,11 @@ async function failAndWait(
       if (describeShortfall(summary) !== undefined) return summary;
       onWaiting?.(summary.updated);
       const spentMs = performance.now() - displacedPods.failedAt;
-      await until(() => displacedPods.isSettled(performance.now()), timeoutMs - spentMs);
+      const timer = setInterval(() => onStatus?.(describeWait(displacedPods)), 1000);
+      await until(() => displacedPods.isSettled(performance.now()), timeoutMs - spentMs).finally(() => {
+        clearInterval(timer);
+        onStatus?.('');
+      });
       const pods = displacedPods.report();
       if (displacedPods.deletedNodes > 0)
         onWarning?.(
@@ -112,6 +118,12 @@ async function failAndWait(
     const stopped = signal?.aborted ? INTERRUPTED : `cannot tell what became of the pods: ${error.message}`;
     return { ...summary, pods: displacedPods.report(), stopped };
   }
+}
+
+function describeWait(pods: DisplacedPods): string {
+  const { replaced, displaced } = pods.report();
+  const seconds = Math.floor((performance.now() - pods.failedAt) / 1000);
+  return `Waiting for ${seconds} s: ${formatCount(replaced)} of ${plural(displaced, 'pod')} run elsewhere`;
 }
 
 /** Patches the status of each node, for as long as it is the same node and still fake. */

@@ -35,7 +35,7 @@ export class ActiveRecording {
     const { timelines, nodeAllocation } = this.#recorder.cluster;
     const { tally } = this.#meter;
     return {
-      seconds: this.#secondsAt(performance.now()),
+      seconds: this.secondsAt(performance.now()),
       steps: [...this.#running].map(({ name, what }) => name ?? what),
       nodes: nodeAllocation.nodes,
       created: tally.countOf('created'),
@@ -47,14 +47,14 @@ export class ActiveRecording {
   /** Returns a function that ends the step. */
   beginStep({ name, what }: Pick<StepEntry, 'name' | 'what'>): (lagSeconds: Lag | undefined) => void {
     const began = performance.now();
-    const entry: StepEntry = { name, what, from: this.#secondsAt(began), to: 0 };
+    const entry: StepEntry = { name, what, from: this.secondsAt(began), to: 0 };
     const meter = name === undefined ? undefined : this.#recorder.open(began, this.#options);
     this.#steps.push(entry);
     this.#running.add(entry);
     return (lagSeconds) => {
       const ended = performance.now();
       this.#running.delete(entry);
-      Object.assign(entry, { to: this.#secondsAt(ended), lagSeconds });
+      Object.assign(entry, { to: this.secondsAt(ended), lagSeconds });
       if (meter) this.#measured[name ?? ''] = { ...this.#recorder.close(meter, ended).metrics, lagSeconds };
     };
   }
@@ -73,15 +73,15 @@ export class ActiveRecording {
       ...(unstarted > 0 && { unstarted }),
       gaps: gaps.map(({ kind, since, at }) => ({
         kind,
-        from: this.#secondsAt(since),
-        to: this.#secondsAt(at),
+        from: this.secondsAt(since),
+        to: this.secondsAt(at),
       })),
       steps: this.#steps,
       ...curves,
     };
   }
 
-  #secondsAt(at: number): number {
+  secondsAt(at: number): number {
     return inSeconds(Math.max(0, at - this.#startedAt));
   }
 }

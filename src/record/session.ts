@@ -14,6 +14,7 @@ import {
   type RecordingProgress,
 } from '../results/recording/format.js';
 import { type StepEntry, ActiveRecording } from './active-recording.js';
+import { withHealthLog } from './health-log.js';
 import type { PodFilter } from './metrics/observed-cluster.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
@@ -100,13 +101,27 @@ export async function recordWhile(
       } as const;
       const tellsDisruptions = Number(/^v1\.(\d+)/.exec(version)?.[1] ?? Infinity) >= 26;
       const active = new ActiveRecording(recorder, { by, seesNodes: watches.has(NODES), tellsDisruptions });
-      const trouble = await perform(script, active, { signal: watching, until, watches }, options);
-      const body = active.finish(watches.openGaps());
+      const [{ trouble, body }, spans] = await withHealthLog(connection, onWarning, async () => ({
+        trouble: await perform(script, active, { signal: watching, until, watches }, options),
+        body: active.finish(watches.openGaps()),
+      }));
+      const behind = spans.map(({ component, cause, since, until: end }) => ({
+        component,
+        cause,
+        from: active.secondsAt(since),
+        to: active.secondsAt(end),
+      }));
       // In a play the namespace is also where objects go, and so need not hold a pod.
       const isNarrowed = (selector ?? view.onlyNamespace) !== undefined;
       const isInVain = isNarrowed && body.unmeasured === 'no-pods' && !options.expect?.length;
       const stopped = trouble ?? (isInVain ? 'no pod matched the namespace and selector' : undefined);
-      const measured = { ...header, ...(stopped !== undefined && { stopped }), ...body, expectations: [] };
+      const measured = {
+        ...header,
+        ...(stopped !== undefined && { stopped }),
+        ...body,
+        ...(behind.length > 0 && { behind }),
+        expectations: [],
+      };
       return (recording = judgeRecording(measured, options));
     });
   } catch (error) {

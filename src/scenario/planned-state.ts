@@ -69,7 +69,8 @@ export class PlannedGroup {
 
   async #add(indexes: number[], warn?: Warn): Promise<PlannedObject[]> {
     const count = indexes.reduce((most, index) => Math.max(most, index + 1), 0);
-    const group = await buildAlone(this.fleet, this.list, { ...this.spec, count }, warn);
+    const built = await buildAlone(this.fleet, this.list, { ...this.spec, count }, warn);
+    const group = { ...built, mostAtOnce: this.members.length + indexes.length };
     const added = indexes.map((index) => ({ fleet: this.fleet.name, group, index }));
     this.#members = [...this.members, ...added];
     this.#nextNode = Math.max(this.#nextNode, count);

@@ -1,30 +1,36 @@
+import { adaptToGrowth } from '../cluster/adapt.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
 import type { ClusterSettings } from '../cluster/state.js';
 import { expected, ClusterError } from '../errors.js';
-import { hasNodes, sizeOf } from '../fleet/fleet.js';
+import { mostNodesOf, hasNodes, sizeOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
 import { withChildEnvironment } from '../kube/config/child-environment.js';
 import { type Connect, Connection } from '../kube/http/connection.js';
 import { checkKubeletRequest, ensureKubelet, type KubeletHandle } from '../kubelet/ensure.js';
-import { warningOnce, plural } from '../message.js';
+import { formatCount, warningOnce, plural } from '../message.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
 import type { Recording } from '../results/recording/format.js';
 import { withTasks } from '../tasks.js';
 import { createObjects, type CreateObjectsOptions } from '../write/create.js';
 import { requireSuccess } from '../write/engine/tally.js';
+import type { Progress } from '../write/engine/writer.js';
 import {
   type TemporaryFleetOptions,
   checkTemporaryFleets,
   prepareCleanUp,
   removalCommandOf,
 } from '../write/temporary-fleets.js';
-import { waitForFleet } from '../write/wait.js';
+import { type WaitOptions, STATUS_MS, waitForFleet } from '../write/wait.js';
 import type { Plan } from './plan.js';
 import { DEFAULT_STEP_TIMEOUT_MS, performStep, type StepContext } from './step.js';
 import { WaitConditions } from './wait-conditions.js';
 
 export interface ScenarioRunOptions
-  extends SessionOptions, TemporaryFleetOptions, Pick<CreateObjectsOptions, 'concurrency' | 'rate'> {
+  extends
+    SessionOptions,
+    TemporaryFleetOptions,
+    Pick<CreateObjectsOptions, 'concurrency' | 'rate'>,
+    Pick<WaitOptions, 'onStatus'> {
   /** The settings that came with the scenario. A local cluster has them for as long as it has the play's fleet. */
   settings: ClusterSettings;
   /** Leave all that was made, and the settings too. */
@@ -52,7 +58,7 @@ export async function playScenario(
 ): Promise<Recording> {
   checkPlan(plan, given);
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
-  const { keep, concurrency, rate, onWarning } = options;
+  const { keep, concurrency, rate, onWarning, onNotice } = options;
   const fleets = [...plan.made.keys()];
   const request = {
     fleet: plan.spec.name,
@@ -65,7 +71,15 @@ export async function playScenario(
   return connect(async (connection) => {
     await checkKubeletRequest(connection.target, request);
     await checkTemporaryFleets(connection, plan.made, options);
-    const cleanUp = await prepareCleanUp(connection, plan.made, { concurrency, rate, onWarning });
+    const cleanUp = await prepareCleanUp(connection, plan.made, {
+      concurrency,
+      rate,
+      onWarning,
+      onNotice,
+      onProgress: showing('Deleting', options),
+    });
+    const mostNodes = [...plan.made.values()].reduce((sum, groups) => sum + mostNodesOf(groups), 0);
+    if (mostNodes > 0) await adaptToGrowth({ connection, signal: options.signal }, mostNodes, options);
     const kubelet = await ensureKubelet(connection, request);
     /** Cleans up, and returns a sentence for what could not be removed. */
     const leave = async (): Promise<string[]> => {
@@ -139,18 +153,40 @@ async function createInitialFleet(
   confirmKubelet: StepContext['confirmKubelet'],
   options: ScenarioRunOptions,
 ): Promise<void> {
-  const { concurrency, rate, timeoutMs, signal, onWarning } = options;
+  const { concurrency, rate, timeoutMs, signal, onWarning, onNotice, onStatus } = options;
   const started = performance.now();
   options.onNotice?.(`Creating the fleet "${fleet.name}": ${plural(sizeOf(fleet.groups), 'object')}.`);
-  const summary = await createObjects(connection, fleet, { concurrency, rate, signal, onWarning });
+  const summary = await createObjects(connection, fleet, {
+    concurrency,
+    rate,
+    signal,
+    onWarning,
+    onNotice,
+    onProgress: showing('Creating', options),
+    mayPause: rate === undefined,
+  });
   requireSuccess(summary);
   if (hasNodes(fleet)) await confirmKubelet(fleet.name);
   // Pods that name another scheduler are not waited for, since a later step may start it.
   const groups = fleet.groups.filter((group) => !(runsCommands && namesScheduler(group)));
   requireSuccess({
     ...summary,
-    ...(await waitForFleet(connection, { ...fleet, groups }, { started, timeoutMs, signal, onWarning })),
+    ...(await waitForFleet(
+      connection,
+      { ...fleet, groups },
+      { started, timeoutMs, signal, onWarning, onStatus },
+    )),
   });
+}
+
+/** Turns the progress of the writes before or after the recording into a line, a few times a second. */
+function showing(verb: string, { onStatus }: ScenarioRunOptions): (progress: Progress) => void {
+  let shownAt = 0;
+  return ({ done, total }) => {
+    if (performance.now() - shownAt < STATUS_MS) return;
+    shownAt = performance.now();
+    onStatus?.(`${verb}: ${formatCount(done)} of ${formatCount(total)}`);
+  };
 }
 
 function namesScheduler(group: CheckedGroup): boolean {

@@ -1,4 +1,5 @@
 import { type Amounts, RESOURCES, sum } from '../api/requests.js';
+import type { ComponentTrouble } from '../cluster/health.js';
 import type { Addon } from '../config/addons.js';
 import { round } from '../stats/numbers.js';
 
@@ -45,6 +46,8 @@ export interface Status {
     /** How many of them lack the toleration that all of these nodes ask for. */
     lackToleration: number;
   }[];
+  /** The components that have stopped or do not keep up. Absent if none does. */
+  behind?: ComponentTrouble[];
   /** Claims, autoscalers and Services that wait for something which `--with` provides. Absent if none does. */
   wants?: { with: Exclude<Addon, 'stages'>; kind: string; count: number; first: string }[];
 }

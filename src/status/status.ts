@@ -1,5 +1,7 @@
 import { NODES, PODS } from '../api/resource.js';
+import { findTroubles } from '../cluster/health.js';
 import { findMissingAddons } from '../cluster/missing-addons.js';
+import { localClusterAt } from '../cluster/state.js';
 import { InputError } from '../errors.js';
 import { fleetSelector } from '../fleet/labels.js';
 import type { Connect } from '../kube/http/connection.js';
@@ -21,16 +23,19 @@ export function readStatus(connect: Connect, { fleet, signal }: StatusQuery): Pr
   return connect(async (connection) => {
     const snapshot = new ClusterSnapshot();
     const subjects = [{ resource: NODES, labelSelector: fleetSelector(fleet) }, { resource: PODS }];
+    // This comes first, since the lists of a large cluster would slow the answers that it times.
+    const behind = await findTroubles(connection);
+    const fromCache = localClusterAt(connection.target)?.isLarge;
     const [freshLeases, wants] = await Promise.all([
       nodesWithFreshLeases(connection),
       findMissingAddons({ connection, signal }),
-      observeOnce({ connection, signal }, { subjects }, [snapshot]),
+      observeOnce({ connection, signal }, { subjects, fromCache }, [snapshot]),
     ]);
     const status = summarise(snapshot, freshLeases, fleet);
     if (fleet !== undefined && status.fleets.length === 0)
       throw new InputError(
         `there is no fleet "${fleet}" with nodes or pods.${await describeOtherFleets({ connection, signal }, fleet)}`,
       );
-    return { ...status, ...(wants.length > 0 && { wants }) };
+    return { ...status, ...(behind.length > 0 && { behind }), ...(wants.length > 0 && { wants }) };
   });
 }

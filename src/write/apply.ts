@@ -8,6 +8,7 @@ import { message, option, plural } from '../message.js';
 import type { CreateObjectsOptions } from './create.js';
 import type { WriteResult, Summary } from './engine/tally.js';
 import { type Task, Writer } from './engine/writer.js';
+import { withClusterAdapted } from './large-load.js';
 import type { Removal } from './object/delete-object.js';
 import { type LiveBody, correctionFor, listBodies } from './object/drift.js';
 import { bodyChanged, isCurrent } from './object/patches.js';
@@ -87,7 +88,8 @@ export function applyObjects(
   }
 
   return writer.summarise(fleet.name, async () => {
-    const { batches, namespaces } = await prepare(writer, fleet, options);
+    const preparation = await prepare(writer, fleet, options);
+    const { batches, namespaces } = preparation;
     const own = batches.map(({ resource }) => resource);
     const inventory = await takeInventory(writer.client, fleet.name, { namespaces, own });
     const { liveKinds, unlisted } = inventory;
@@ -96,8 +98,7 @@ export function applyObjects(
     if (prune && unlisted.length > 0) writer.warn(describeUnlisted(unlisted));
     if (!writer.stopped && !dryRun) await writer.tally.offClock(() => options.onPrepared?.());
 
-    for (const batch of batches) {
-      if (writer.stopped) return;
+    for await (const batch of withClusterAdapted(writer, preparation, options)) {
       const nodes = liveKinds.get('nodes');
       // Surplus nodes go before pods are written, or the scheduler would place those on them.
       if (batch.resource === PODS && nodes?.members.size) {

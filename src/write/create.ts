@@ -7,12 +7,13 @@ import type { Consent } from './checks/checks.js';
 import type { EtcdWriter, Direct } from './direct/direct.js';
 import type { WriteResult, Summary } from './engine/tally.js';
 import { type Task, Writer, type WriterOptions } from './engine/writer.js';
+import { type LoadOptions, withClusterAdapted } from './large-load.js';
 import { createObject } from './object/create-object.js';
 import { isCurrent } from './object/patches.js';
 import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
 import { listMembers } from './removal/inventory.js';
 
-export interface CreateObjectsOptions extends WriterOptions {
+export interface CreateObjectsOptions extends WriterOptions, Omit<LoadOptions, 'dryRun'> {
   /** What the user has agreed to. It is absent only where the caller has run `checkSideEffects` for all that it will write. */
   consent?: Consent;
   /** Called when the checks have passed, just before the first of the fleet's objects is written. */
@@ -56,10 +57,10 @@ export function createObjects(
   }
 
   async function createAll(direct?: Direct): Promise<void> {
-    const { batches, nodes, namespaces } = await prepare(writer, fleet, options);
+    const preparation = await prepare(writer, fleet, options);
+    const { nodes, namespaces } = preparation;
     if (!writer.stopped) await writer.tally.offClock(() => options.onPrepared?.());
-    for (const batch of batches) {
-      if (writer.stopped) return;
+    for await (const batch of withClusterAdapted(writer, preparation, options)) {
       const existing =
         batch.resource === NODES
           ? nodes
@@ -68,7 +69,7 @@ export function createObjects(
       await writer.run(work(batch, existing, etcdWriter));
       await etcdWriter?.settle();
     }
-    if (differing > 0)
+    if (differing > 0 && !writer.stopped)
       writer.warn(
         `create changes nothing that exists, and left ${plural(differing, 'object')} unlike the config. Use apply to update`,
       );

@@ -13,6 +13,7 @@ import { describeOtherFleets } from '../observe/fleet-view.js';
 import type { Direct } from './direct/direct.js';
 import type { Summary } from './engine/tally.js';
 import { Writer, type WriterOptions } from './engine/writer.js';
+import type { LoadOptions } from './large-load.js';
 import type { Batch } from './prepare.js';
 import { removePrerequisites } from './prerequisites.js';
 import { CLAIM_GROUP } from './removal/claims.js';
@@ -27,7 +28,7 @@ import {
 import { findOrphanedPods } from './removal/orphaned-pods.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal/removal.js';
 
-export interface DeleteObjectsOptions extends WriterOptions {
+export interface DeleteObjectsOptions extends WriterOptions, Omit<LoadOptions, 'dryRun'> {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet, where nothing else is in them. */
   prerequisites?: boolean;
   /** How long to wait for finalizers. Default: one minute. */
@@ -68,7 +69,11 @@ export async function deleteObjects(
   async function deleteAll(direct?: Direct): Promise<void> {
     const batches = await servedBatches(writer.client, groups ?? []);
     const own = batches.map(({ resource }) => resource);
-    const inventory = await takeInventory(writer.client, fleet, { namespaces, own, kinds: options.kinds });
+    const look = (client: Client): Promise<Inventory> =>
+      takeInventory(client, fleet, { namespaces, own, kinds: options.kinds });
+    // The cache may lag. But etcd deletes only what is still as it was seen, and a search that finds nothing is never the cache's.
+    const cached = direct && (await look({ ...writer.client, listsFromCache: true }));
+    const inventory = cached && !shard && cached.liveKinds.size > 0 ? cached : await look(writer.client);
     const { liveKinds, unlisted } = inventory;
     extra.unlisted = unlisted;
     if (!groups && liveKinds.size === 0 && unlisted.includes('nodes'))
@@ -88,7 +93,12 @@ export async function deleteObjects(
         throw new ClusterError('new objects of the fleet keep coming. Is something still creating it?');
       for (const { members } of left) writer.tally.total += members.size;
       const removing = (): Promise<void> =>
-        removeMembers(writer, left, { fleet, namespaces, direct }, timeoutMs);
+        removeMembers(
+          writer,
+          left,
+          { fleet, namespaces, direct, pausing: options.mayPause ? options : undefined },
+          timeoutMs,
+        );
       // A claim is held until the pods that use it are gone, and their kubelet has ended with their nodes.
       await (round > 1 ? whileFinishingPodDeletion(connection, [fleet], removing) : removing());
       if (writer.stopped || writer.tally.counts.failed > 0) return;

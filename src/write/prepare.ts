@@ -74,6 +74,7 @@ export async function prepare(
     );
     await checkSideEffects(client, new Map([[fleet.name, due]]), {
       allow: consent.allow,
+      liveNodes: nodeGroups.length > 0 ? liveNodes : undefined,
       onWarning: (message) => writer.warn(message),
       confirm: (question) => writer.tally.offClock(() => consent.confirm?.(question) ?? false),
     });

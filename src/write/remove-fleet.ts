@@ -1,3 +1,4 @@
+import { adaptToShrinking } from '../cluster/adapt.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
 import { unlessError, InputError } from '../errors.js';
 import { buildFleet } from '../fleet/fleet.js';
@@ -10,15 +11,21 @@ import { describeShortfall } from './engine/tally.js';
 export async function removeFleet(
   connect: Connect,
   fleet: string | FleetSpec,
-  options: Omit<DeleteObjectsOptions, 'namespaces' | 'groups' | 'kinds'>,
+  options: Omit<DeleteObjectsOptions, 'namespaces' | 'groups' | 'kinds' | 'mayPause'>,
 ): Promise<DeleteSummary> {
   const { shard, prerequisites } = options;
   if (prerequisites && shard)
     throw new InputError('all shards share the prerequisites, so one shard cannot delete them');
   const [name, hints] = typeof fleet === 'string' ? [fleet, {}] : [fleet.name, await whereToLook(fleet)];
   return connect(async (connection) => {
-    const summary = await deleteObjects(connection, name, { ...options, ...hints });
-    if (describeShortfall(summary) === undefined) await releaseKubelet(connection.target, name, shard);
+    const summary = await deleteObjects(connection, name, {
+      ...options,
+      ...hints,
+      mayPause: options.rate === undefined,
+    });
+    if (describeShortfall(summary) !== undefined) return summary;
+    await releaseKubelet(connection.target, name, shard);
+    await adaptToShrinking({ connection }, options);
     return summary;
   });
 }

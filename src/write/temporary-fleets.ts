@@ -1,3 +1,4 @@
+import { type AdaptOptions, adaptToShrinking } from '../cluster/adapt.js';
 import { ClusterError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
@@ -53,19 +54,29 @@ export async function checkTemporaryFleets(
 export async function prepareCleanUp(
   connection: Connection,
   fleets: FleetGroups,
-  options: Omit<WriteOptions, 'signal'>,
+  options: Omit<WriteOptions, 'signal'> & AdaptOptions,
 ): Promise<() => Promise<void>> {
-  const { concurrency, rate } = options;
+  const { concurrency, rate, onProgress, onNotice } = options;
   const names = [...fleets.keys()].reverse();
   const spared = (await Promise.all(names.map((fleet) => findPrerequisites({ connection }, fleet)))).flat();
   return async () => {
     for (const fleet of names) {
       const groups = fleets.get(fleet)?.filter(({ count }) => count > 0);
-      requireSuccess(await deleteObjects(connection, fleet, { concurrency, rate, groups }));
+      requireSuccess(
+        await deleteObjects(connection, fleet, {
+          concurrency,
+          rate,
+          groups,
+          onProgress,
+          onNotice,
+          mayPause: true,
+        }),
+      );
     }
     await whileFinishingPodDeletion(connection, names, async () => {
       for (const fleet of names)
         await unless([403], removePrerequisites(new Writer(connection, options), fleet, spared));
     });
+    await adaptToShrinking({ connection }, options);
   };
 }

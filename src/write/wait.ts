@@ -1,5 +1,6 @@
 import { PODS, WORKLOADS } from '../api/resource.js';
 import { withDeadline } from '../clock.js';
+import { liveComponentsAt, type ComponentTrouble, describeComponentTrouble } from '../cluster/health.js';
 import { describeMissingAddon, findMissingAddons } from '../cluster/missing-addons.js';
 import { settingsInEffect } from '../cluster/settings.js';
 import { arePodsStaged } from '../cluster/staged-pods.js';
@@ -10,7 +11,7 @@ import { KWOK_KEY } from '../fleet/labels.js';
 import { withoutRetries } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
-import type { Warn } from '../message.js';
+import { formatCount, type Warn } from '../message.js';
 import { takeSnapshot } from '../observe/cluster-snapshot.js';
 import { withCreateFailures } from '../observe/create-failures.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
@@ -18,6 +19,7 @@ import { observe, mayLag, untilSettled } from '../observe/observe.js';
 import { OrphanedPods, type Obstacle, Readiness } from '../observe/readiness.js';
 import { round } from '../stats/numbers.js';
 import type { Failure, Summary } from './engine/tally.js';
+import { waitUntilKeepingUp } from './keeping-up.js';
 import { waitForSlices } from './removal/resource-slices.js';
 
 export const DEFAULT_WAIT_MS = 5 * 60_000;
@@ -25,11 +27,18 @@ export const DEFAULT_WAIT_MS = 5 * 60_000;
 /** How soon a wait hints at a missing flag, so that the user need not wait for the time-out. */
 const HINT_MS = 5000;
 
+/** How often a line of progress is renewed. */
+export const STATUS_MS = 250;
+
 export interface WaitOptions {
   /** What `readySeconds` counts from, on the monotonic clock. */
   started: number;
   /** The keys of pods whose nodes were just deleted. */
   orphans?: string[];
+  /** Whether the API server's cache is known to show all that was written. */
+  isCacheCurrent?: boolean;
+  /** Gets a line that says how far the wait is, a few times a second. */
+  onStatus?: (line: string) => void;
   timeoutMs?: number;
   signal?: AbortSignal;
   onWarning?: Warn;
@@ -39,7 +48,14 @@ export interface WaitOptions {
 export async function waitForFleet(
   connection: Connection,
   fleet: BuiltFleet,
-  { started, orphans: keys = [], timeoutMs = DEFAULT_WAIT_MS, signal: interrupt, onWarning }: WaitOptions,
+  {
+    started,
+    orphans: keys = [],
+    timeoutMs = DEFAULT_WAIT_MS,
+    signal: interrupt,
+    onWarning,
+    ...options
+  }: WaitOptions,
 ): Promise<Pick<Summary, 'readySeconds' | 'notReady' | 'stopped'>> {
   const { namespace } = connection.target;
   const readiness = new Readiness(awaitedOf(fleet, namespace));
@@ -50,20 +66,35 @@ export async function waitForFleet(
     : [];
   const orphans = new OrphanedPods(orphanKeys);
   const withAllPods = [...subjects.filter(({ resource }) => resource !== PODS), { resource: PODS }];
-  const view = { subjects: orphanKeys.length > 0 ? withAllPods : subjects, namespaces, mayPoll: true };
+  const view = {
+    subjects: orphanKeys.length > 0 ? withAllPods : subjects,
+    namespaces,
+    mayPoll: true,
+    fromCache: options.isCacheCurrent,
+  };
   const isOver = (): boolean => readiness.isDecided && orphans.areGone;
   const hint = hintsFor(connection, fleet, onWarning);
   const hintTimer = setTimeout(() => void hint(true), HINT_MS);
+  const alive = liveComponentsAt(connection.target);
+  let troubles: ComponentTrouble[] = [];
+  let hasListed = false;
+  const statusTimer = setInterval(
+    () => options.onStatus?.(describeWait(hasListed && readiness, troubles)),
+    STATUS_MS,
+  );
   let isDecided: boolean;
   let withoutDevices: Obstacle[] = [];
   try {
     isDecided = await withDeadline(timeoutMs, interrupt, (signal) =>
       observe({ connection, signal }, view, [readiness, orphans], async (until) => {
+        hasListed = true;
         readiness.excuseExpired();
         const isSettled = await untilSettled(until, isOver, orphanKeys.length > 0 || mayLag(view));
-        if (readiness.obstacles.length === 0)
-          withoutDevices = await waitForSlices({ connection, signal }, fleet);
-        return isSettled && withoutDevices.length === 0;
+        if (!isSettled || readiness.obstacles.length > 0) return isSettled;
+        withoutDevices = await waitForSlices({ connection, signal }, fleet);
+        if (withoutDevices.length > 0) return false;
+        await waitUntilKeepingUp({ connection, signal }, fleet, alive, (found) => (troubles = found));
+        return troubles.length === 0 && until(isOver);
       }),
     );
   } catch (error) {
@@ -71,6 +102,8 @@ export async function waitForFleet(
     return { stopped: interrupt?.aborted ? INTERRUPTED : cause };
   } finally {
     clearTimeout(hintTimer);
+    clearInterval(statusTimer);
+    options.onStatus?.('');
   }
 
   for (const key of readiness.idleDaemonSets)
@@ -80,13 +113,24 @@ export async function waitForFleet(
   const isPlain = fleet.groups.every(({ kind }) => kind === 'Node' || kind === 'Pod');
   if (!interrupt?.aborted && (obstacles.length > 0 || !isPlain)) await hint(obstacles.length > 0);
   if (isDecided && obstacles.length === 0) return { readySeconds };
-  const stopped = isDecided ? 'the fleet will not be ready' : 'timed out waiting for the fleet to be ready';
+  const stopped =
+    troubles.length > 0
+      ? `the cluster does not keep up with the fleet: ${troubles.map(describeComponentTrouble).join('; ')}`
+      : isDecided
+        ? 'the fleet will not be ready'
+        : 'timed out waiting for the fleet to be ready';
   if (interrupt?.aborted) return { notReady: groupObstacles(obstacles), stopped: INTERRUPTED };
   const pods = await pendingPodsOf(connection, obstacles, namespaces);
   return {
     notReady: groupObstacles([...(await withCreateFailures(connection, obstacles)), ...pods]),
     stopped,
   };
+}
+
+function describeWait(readiness: Readiness | false, [trouble]: ComponentTrouble[]): string {
+  if (!readiness) return 'Waiting: listing the fleet';
+  const { ready, total } = readiness.progress;
+  return `Waiting: ${formatCount(ready)} of ${formatCount(total)} ready${trouble ? `, but ${describeComponentTrouble(trouble)}` : ''}`;
 }
 
 /** Why the pods of the workloads among these obstacles are not ready. Controllers name a pod after its workload. */

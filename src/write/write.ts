@@ -1,4 +1,4 @@
-import { localClusterAt } from '../cluster/state.js';
+import { adaptToShrinking } from '../cluster/adapt.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
 import { hasNodes, type BuiltFleet } from '../fleet/fleet.js';
 import type { Connect } from '../kube/http/connection.js';
@@ -6,13 +6,13 @@ import { checkKubeletRequest, type KubeletHandle, ensureKubelet } from '../kubel
 import { message, option } from '../message.js';
 import { applyObjects, type ApplyObjectsOptions } from './apply.js';
 import type { Consent } from './checks/checks.js';
-import { describeMemoryShortage } from './checks/memory.js';
 import { createObjects } from './create.js';
 import { describeShortfall, type Summary } from './engine/tally.js';
 import { findOrphanedPods, type NodeChanges } from './removal/orphaned-pods.js';
-import { waitForFleet } from './wait.js';
+import { type WaitOptions, waitForFleet } from './wait.js';
 
-export interface FleetWriteOptions extends Omit<ApplyObjectsOptions, 'onPrepared'> {
+export interface FleetWriteOptions
+  extends Omit<ApplyObjectsOptions, 'onPrepared' | 'mayPause'>, Pick<WaitOptions, 'onStatus'> {
   consent: Consent;
   mode: 'create' | 'apply';
   /** The settings that came with the fleet, for a kubelet that we start or configure. */
@@ -39,8 +39,6 @@ export function writeFleet(
 ): Promise<Summary> {
   const { mode, kubelet, keepAlive, dryRun, wait, timeoutMs, signal, onWarning } = options;
   return connect(async (connection) => {
-    const shortage = localClusterAt(connection.target) && describeMemoryShortage(fleet);
-    if (shortage) onWarning?.(shortage);
     const { name, shard } = fleet;
     const request = {
       fleet: name,
@@ -68,6 +66,8 @@ export function writeFleet(
       ...options,
       consent: dryRun ? { ...options.consent, confirm: warnInsteadOfAsking } : options.consent,
       onPrepared,
+      // A user who sets a rate wants the controllers to see the nodes arrive.
+      mayPause: options.rate === undefined,
       onProgress(progress) {
         const { kind, action, name } = progress.result;
         if (kind === 'Node' && (action === 'deleted' || action === 'updated')) changes[action].add(name);
@@ -78,12 +78,21 @@ export function writeFleet(
     options.onWritten?.(written);
     if (dryRun || describeShortfall(written) !== undefined) return written;
 
+    if (changes.deleted.size > 0) await adaptToShrinking({ connection, signal }, options);
     const orphanReport = await findOrphanedPods({ connection, signal }, fleet.name, changes);
     for (const warning of orphanReport?.warnings ?? []) onWarning?.(warning);
     await handle?.confirm(fleet.name, started + ANSWER_MS - performance.now());
     const summary = { ...written, ...(orphanReport && { podsLeft: orphanReport.orphans.length }) };
     if (!wait) return summary;
-    const waiting = { started, timeoutMs, signal, onWarning, orphans: orphanReport?.orphans };
+    const waiting = {
+      started,
+      timeoutMs,
+      signal,
+      onWarning,
+      onStatus: options.onStatus,
+      orphans: orphanReport?.orphans,
+      isCacheCurrent: written.direct > 0 && written.direct === written.created,
+    };
     return { ...summary, ...(await waitForFleet(connection, fleet, waiting)) };
   });
 }

@@ -301,18 +301,45 @@ test('a pod with a start delay or a claim is stored Pending, and one that is to 
   await output('delete --name timed --direct');
 });
 
-test('a fleet that no machine could hold is warned of before the first write', async () => {
-  const stopper = new AbortController();
-  const warnings = [];
-  const onWarning = (message) => stopper.abort(warnings.push(message));
+test('a fleet that no machine could hold is refused before the first write, unless that is allowed', async () => {
   const pods = ['a', 'b', 'c', 'd', 'e'].map((name) => ({ name, count: 10_000_000 }));
-  const creating = createFleet(await defineFleet({ name: 'huge', pods }), {
-    direct: true,
-    onWarning,
-    signal: stopper.signal,
+  const fleet = await defineFleet({ name: 'huge', pods });
+  await expect(createFleet(fleet, { direct: true })).rejects.toMatchObject({
+    ...{ code: 'not-allowed', value: 'memory' },
+    message: expect.stringMatching(/GiB of memory free.* 10,000,000 Pods/),
   });
-  await expect(creating).rejects.toMatchObject({ summary: { created: 0 } });
-  expect(warnings).toEqual([expect.stringContaining('GiB of memory')]);
+  expect(await podsOf('huge')).toEqual([]);
+
+  const stopper = new AbortController();
+  const allowed = createFleet(fleet, {
+    allow: 'memory',
+    concurrency: 1,
+    signal: stopper.signal,
+    onProgress: () => stopper.abort(),
+  });
+  await expect(allowed).rejects.toMatchObject({ summary: { created: 1 } });
+  await deleteFleet('huge');
+});
+
+test("a node's lease goes with it, and a lease of the same name that is another's stays", async () => {
+  const leases = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
+  await add(leases, {
+    metadata: { name: 'leased-node-000001' },
+    spec: {
+      holderIdentity: 'other',
+      leaseDurationSeconds: 3600,
+      renewTime: new Date().toISOString().replace('Z', '000Z'),
+    },
+  });
+  await output('create --name leased --count 2');
+  await expect.poll(() => membersOf('leased', 'coordination.k8s.io/v1/leases')).toHaveLength(1);
+  const deletes = () => requestCount('resource="leases"', 'verb="DELETE"', 'code="200"');
+  const before = await deletes();
+  expect(await json('delete --name leased --direct')).toMatchObject({ deleted: 2, direct: 2 });
+  expect(names((await api(leases)).items).filter((name) => name.startsWith('leased'))).toEqual([
+    'leased-node-000001',
+  ]);
+  expect(await deletes()).toBe(before);
 });
 
 test('it is for create and delete on a local cluster alone', async () => {

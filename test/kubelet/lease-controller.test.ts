@@ -13,7 +13,7 @@ const node = (name, annotations = {}) => ({
 });
 
 /** A controller in front of leases that refuse a write of an old version, as the API server's do. */
-async function start(isTaken = () => false) {
+async function start(isTaken = () => false, maySkip = false) {
   const leases = new Map();
   let version = 0;
   const store = (name, spec) =>
@@ -25,7 +25,7 @@ async function start(isTaken = () => false) {
       ? store(name, body.spec)
       : 409;
   });
-  await LeaseController.start(kubelet.context, isTaken);
+  await LeaseController.start(kubelet.context, { isTaken, maySkip });
   const renewalsOf = (name) =>
     kubelet.writes().flatMap(({ body, at }) => (body.spec.holderIdentity === name ? at : []));
   return { ...kubelet, nodes: kubelet.context.nodes, store, renewalsOf };
@@ -79,4 +79,32 @@ test('a node of an earlier kubelet on this machine is hidden at once, and taken 
   isRunning = false;
   await clock.advance(3500);
   expect([nodes.cache.size, writes().length]).toEqual([1, 1]);
+});
+
+test.each([
+  [
+    'a busy local cluster gets every other renewal',
+    { maySkip: true, changes: 100, count: 1000 },
+    18_000,
+    21_000,
+  ],
+  ['a quiet one gets all', { maySkip: true, changes: 0, count: 1000 }, 9000, 11_000],
+  ['one with few nodes gets all', { maySkip: true, changes: 100, count: 50 }, 9000, 11_000],
+  ['any other cluster gets all', { maySkip: false, changes: 100, count: 1000 }, 9000, 11_000],
+])('%s', async (_, { maySkip, changes, count }, least, most) => {
+  const { nodes, clock, context, renewalsOf } = await start(undefined, maySkip);
+  for (let n = 0; n < count; n++) nodes.put(node(`a${n}`));
+  for (let tick = 0; tick < 100; tick++) {
+    context.activity.changes += changes;
+    await clock.advance(500);
+  }
+  const gapsOf = (name) =>
+    renewalsOf(name)
+      .slice(1)
+      .map((at, index) => at - renewalsOf(name)[index]);
+  const gaps = ['a1', 'a20', 'a49'].flatMap(gapsOf);
+  expect(gaps.length).toBeGreaterThanOrEqual(3);
+  expect(Math.min(...gaps)).toBeGreaterThanOrEqual(least);
+  expect(Math.max(...gaps)).toBeLessThanOrEqual(most);
+  expect(Math.max(...gapsOf('a0'))).toBeLessThanOrEqual(11_000);
 });

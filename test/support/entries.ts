@@ -4,6 +4,7 @@ import ts from 'typescript';
 import { onTestFinished, vi } from 'vitest';
 import * as bench from '../../src/bench/bench.js';
 import * as clone from '../../src/clone/clone.js';
+import * as adapt from '../../src/cluster/adapt.js';
 import * as cluster from '../../src/cluster/cluster.js';
 import * as snapshot from '../../src/cluster/snapshot/snapshot.js';
 import * as state from '../../src/cluster/state.js';
@@ -60,6 +61,7 @@ export function spyOnEntries() {
     [fit, { findFit: { results: [] } }],
     [snapshot, { saveCluster: 1, restoreCluster: { cluster: readState('default'), objects: 1 } }],
     [cluster, { clusterUp: readState('default'), clusterStop: undefined, clusterDown: true }],
+    [adapt, { adaptToPresentSize: undefined }],
   ];
   for (const [module, entries] of results)
     for (const [name, result] of Object.entries(entries))

@@ -1,17 +1,51 @@
 import { expect, test } from 'vitest';
-import { defineFleet, internalsOf } from '../../src/library/fleet.js';
-import { describeMemoryShortage } from '../../src/write/checks/memory.js';
+import { atTheirLargest } from '../../src/fleet/fleet.js';
+import { defineFleet } from '../../src/index.js';
+import { internalsOf } from '../../src/library/fleet.js';
+import { mostAtOnceIn } from '../../src/scenario/steps/replay.js';
+import { additionsOf, memoryFor } from '../../src/write/checks/memory.js';
+import { save } from '../support/files.js';
+import { deployment } from '../support/workloads.js';
 
 const GiB = 2 ** 30;
+const groupsOf = async (spec) => internalsOf(await defineFleet(spec)).built.groups;
 
-test('5,000 nodes and 150,000 pods, which were measured at 8.5 GiB, are too many for 8 and not for 10', async () => {
-  const fleet = await defineFleet({
-    nodes: [{ name: 'node', count: 5000 }],
-    pods: [{ name: 'pod', count: 150_000, placement: 'spread' }],
-  });
-  const { built } = internalsOf(fleet);
-  expect(describeMemoryShortage(built, 8 * GiB)).toMatch(
-    /about 8\.\d GiB of memory, and this machine has 8.0 GiB/,
-  );
-  expect(describeMemoryShortage(built, 10 * GiB)).toBeUndefined();
+// The measured figures are the resident memory of all processes, less that of an empty cluster.
+test.each([
+  [5000, 150_000, 7.9],
+  [100_000, 0, 8.9],
+])(
+  'the estimate for %d nodes and %d pods is at most a fifth above the measured %d GiB',
+  async (nodes, pods, measured) => {
+    const groups = await groupsOf({
+      nodes: [{ name: 'node', count: nodes }],
+      pods: pods ? [{ name: 'pod', count: pods, placement: 'spread' }] : [],
+    });
+    const estimate = memoryFor(groups.flatMap(additionsOf)) / GiB;
+    expect(estimate).toBeGreaterThanOrEqual(measured);
+    expect(estimate).toBeLessThan(1.2 * measured);
+  },
+);
+
+test("a workload's replicas count as pods", async () => {
+  const groups = await groupsOf({ manifests: [save('web.json', deployment('web', 700))] });
+  expect(groups.flatMap(additionsOf)).toMatchObject([
+    { kind: 'Deployment', count: 1 },
+    { kind: 'Pod', count: 700 },
+  ]);
+});
+
+test('a group that changes in a play counts once, with the most that it has at one time', () => {
+  const schedule = ['apply', 'apply', 'delete', 'apply', 'delete', 'delete', 'apply'].map((action) => ({
+    action,
+  }));
+  const groups = [
+    { name: 'node', count: 5 },
+    { name: 'node', count: 16, mostAtOnce: 8 },
+    { name: 'replay', count: 4, mostAtOnce: mostAtOnceIn(schedule) },
+  ];
+  expect(atTheirLargest(groups)).toMatchObject([
+    { name: 'node', count: 8 },
+    { name: 'replay', count: 2 },
+  ]);
 });

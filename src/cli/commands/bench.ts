@@ -62,6 +62,7 @@ export default defineCommand({
 
       removalOf,
       onRun: terminal.say,
+      onNotice: terminal.say,
     });
     return deliverReport(reportOn([{ name: result.settings.fleet, data: result }]), values, terminal);
   },

@@ -1,10 +1,13 @@
 import { createReadStream, existsSync } from 'node:fs';
+import { adaptToPresentSize } from '../../cluster/adapt.js';
 import { clusterDown, clusterStop, clusterUp } from '../../cluster/cluster.js';
 import { COMPONENTS, enabledComponents } from '../../cluster/components/components.js';
 import { logTail } from '../../cluster/components/daemon.js';
+import { findTroublesOfRunning, describeComponentTrouble } from '../../cluster/health.js';
 import { componentsOf, listClusters } from '../../cluster/overview.js';
 import { logFileOf, kubeconfigOf } from '../../cluster/paths.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
+import { describeSize } from '../../cluster/size.js';
 import { clusterNames, DEFAULT_CLUSTER, readState, requireState, serverOf } from '../../cluster/state.js';
 import { ENGINES, portNumber, runtimeName, versionNumber } from '../../config/kwok/schema.js';
 import type { Config } from '../../config/load.js';
@@ -52,6 +55,7 @@ export const upCommand = defineCommand({
     const [kwok, seed] = [withKwokFlags(config.kwok, values), values.seed ?? config.seed];
     const stages = values['no-stages'] ? [] : config.stages;
     const cluster = await clusterUp(name, { ...config, kwokctl, kwok, stages, seed }, startOptions(terminal));
+    await adaptToPresentSize(cluster, { onNotice: terminal.say });
     terminal.print(`The local cluster "${cluster.name}" is running at ${serverOf(cluster)}.`);
     terminal.say(describeAccess(cluster));
   },
@@ -94,15 +98,20 @@ export const listCommand = defineCommand({
 
 export const statusCommand = defineCommand({
   flags: { ...clusterFlag, ...outputFlag },
-  examples: [['cluster status', 'List the components; the exit code is 1 unless all are running']],
-  run({ cluster: name = DEFAULT_CLUSTER, output }, terminal) {
+  examples: [
+    ['cluster status', 'List the components; the exit code is 1 unless all are running and keep up'],
+  ],
+  async run({ cluster: name = DEFAULT_CLUSTER, output }, terminal) {
     const state = readState(name);
     const components = state ? componentsOf(state) : [];
     const running = state !== undefined && components.every((component) => component.running);
+    const behind = state ? await findTroublesOfRunning(state) : [];
     if (output)
       terminal.printJson({
         name,
         running,
+        behind,
+        large: state && (state.isLarge ?? false),
         server: state && serverOf(state),
         kubeconfig: state && kubeconfigOf(state),
         runtime: state && (state.settings.kwokctl.runtime ?? 'binary'),
@@ -111,13 +120,23 @@ export const statusCommand = defineCommand({
       });
     else if (!state) terminal.print(absent(name));
     else {
-      const rows = components.map(({ name: COMPONENT, running: isUp, pid: PID = '-', port: PORT = '-' }) => ({
-        COMPONENT,
-        STATE: isUp ? 'running' : 'stopped',
-        PID,
-        PORT,
-      }));
+      const rows = components.map(
+        ({ name: COMPONENT, running: isUp, paused, pid: PID = '-', port: PORT = '-' }) => ({
+          COMPONENT,
+          STATE: behind.some(({ component }) => component === COMPONENT)
+            ? 'behind'
+            : isUp
+              ? 'running'
+              : paused
+                ? 'paused'
+                : 'stopped',
+          PID,
+          PORT,
+        }),
+      );
       terminal.print(formatTable(tableOf(rows)));
+      for (const trouble of behind) terminal.warn(describeComponentTrouble(trouble));
+      if (state.isLarge) terminal.print(describeSize(state));
       if (isInContainers(state.settings))
         terminal.print(`Runtime: ${String(state.settings.kwokctl.runtime)}`);
       const { stages = [] } = state.settings;
@@ -125,7 +144,7 @@ export const statusCommand = defineCommand({
         terminal.print(`Stages: ${stages.map(({ metadata }) => metadata.name).join(', ')}`);
       if (state.settings.with?.length) terminal.print(`With: ${state.settings.with.join(', ')}`);
     }
-    return running ? EXIT.ok : EXIT.failed;
+    return running && behind.length === 0 ? EXIT.ok : EXIT.failed;
   },
 });
 

@@ -57,6 +57,7 @@ export default defineCommand({
       removeFleet(connector(values, terminal), fleet, {
         ...{ concurrency, rate, shard, prerequisites, direct, onProgress },
         timeoutMs: values.timeout,
+        onNotice: terminal.say,
         ...terminal.hooks,
       }),
     );

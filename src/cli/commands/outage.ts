@@ -13,6 +13,7 @@ import { defineCommand, EXIT, many, one, type Values } from '../command.js';
 import { connector } from '../connect.js';
 import { allFleetsFlag, connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags/shared.js';
 import { commandLine } from '../output/advice.js';
+import { statusLine } from '../output/progress.js';
 import { withSummaryOnFailure, reportSummary } from '../output/summary.js';
 import type { Terminal } from '../output/terminal.js';
 
@@ -59,6 +60,7 @@ export const failCommand = defineCommand({
       forMs: values.for,
       wait: values.wait,
       timeoutMs: values.timeout,
+      onStatus: statusLine(terminal).show,
       onWaiting: (nodes) =>
         terminal.say(
           `Waiting for the pods of ${plural(nodes, 'node')}. By default, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,

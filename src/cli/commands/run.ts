@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { dnsLabel } from '../../api/names.js';
 import { announceReady } from '../../cluster/components/daemon.js';
 import { localClusterAt } from '../../cluster/state.js';
@@ -20,6 +21,9 @@ import {
   stageYesFlag,
   toggle,
 } from '../flags/shared.js';
+
+/** By default V8 lets a busy heap grow to four times what it holds. With these flags `run` takes far less memory, and hardly more CPU. */
+const SMALL_HEAP = '--heap-growing-percent=30 --semi-space-growth-factor=1';
 
 export default defineCommand({
   flags: {
@@ -49,6 +53,7 @@ export default defineCommand({
     ['run -f stages.yaml', "Run kwok's Stages"],
   ],
   async run(values, terminal, _, typed) {
+    setFlagsFromString(SMALL_HEAP);
     const config = await configFrom(values, terminal, !values['no-kwok-files']);
     const kwok = withKwokFlags(config.kwok, values);
     if (!hasStages({ ...config, kwok }))

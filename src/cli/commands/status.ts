@@ -1,5 +1,6 @@
 import { dnsLabel } from '../../api/names.js';
 import { RESOURCES } from '../../api/requests.js';
+import { describeComponentTrouble } from '../../cluster/health.js';
 import { describeMissingAddon } from '../../cluster/missing-addons.js';
 import { KWOK_KEY } from '../../fleet/labels.js';
 import { formatCount, plural } from '../../message.js';
@@ -31,7 +32,7 @@ export default defineCommand({
   },
 });
 
-function warningsOf({ fleets, pending, wants = [] }: Status): string[] {
+function warningsOf({ fleets, pending, wants = [], behind = [] }: Status): string[] {
   const lacking = pending.reduce((sum, { lackToleration }) => sum + lackToleration, 0);
   const warnings = fleets
     .filter(({ keptAlive }) => keptAlive === false)
@@ -43,7 +44,7 @@ function warningsOf({ fleets, pending, wants = [] }: Status): string[] {
     warnings.push(
       `${plural(lacking, 'Pending pod')} cannot go to fake nodes without the toleration { key: ${KWOK_KEY}, operator: Exists }. Add it, or apply the fleet with --no-taint`,
     );
-  return [...warnings, ...wants.map(describeMissingAddon)];
+  return [...behind.map(describeComponentTrouble), ...warnings, ...wants.map(describeMissingAddon)];
 }
 
 function describeFleet(fleet: FleetStatus): string {

@@ -46,7 +46,7 @@ export const yesFlag = {
 };
 
 export function allowing<Effect extends string>(effects: readonly Effect[]): { allow: Flag<Effect[][]> } {
-  const describe = `Let the fleet do this to a shared cluster: ${effects.join(', ')}`;
+  const describe = `Go on although this check refuses the fleet: ${effects.join(', ')}`;
   return { allow: many(commaList(oneOf(effects)), describe) };
 }
 export const allowFlag = allowing(SIDE_EFFECTS);

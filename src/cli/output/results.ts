@@ -12,7 +12,7 @@ import { Terminal, printable } from './terminal.js';
 export async function whileRecording<T>(
   values: Values<typeof recordingFlags>,
   terminal: Terminal,
-  work: (options: SessionOptions) => Promise<T>,
+  work: (options: SessionOptions & { onStatus: (line: string) => void }) => Promise<T>,
 ): Promise<T> {
   const { namespace, selector } = values;
   const line = statusLine(terminal);
@@ -21,6 +21,7 @@ export async function whileRecording<T>(
     by: [...new Set(values.by.flat())],
     ...terminal.hooks,
     onOutput: terminal.say,
+    onStatus: line.show,
     onProgress: (progress) => line.show(describeProgress(progress)),
   }).finally(line.clear);
 }

@@ -1,5 +1,6 @@
 import type { ComponentPatch } from '../../config/kwok/schema.js';
-import type { ClusterSettings } from '../state.js';
+import { findProcess } from '../../processes.js';
+import type { ClusterState, ClusterSettings } from '../state.js';
 
 /** The components of a local cluster, in the order in which they start. */
 export const COMPONENTS = [
@@ -29,6 +30,20 @@ export function enabledComponents({ kwokctl }: ClusterSettings): Component[] {
     prometheus: !kwokctl.prometheusPort,
   };
   return COMPONENTS.filter((component) => !disabled[component]);
+}
+
+/** The components that a command may pause while it adds or deletes many nodes. */
+export const PAUSABLE: Component[] = ['kube-controller-manager', 'kube-scheduler'];
+
+/** Whether a command that is still at work has paused the controllers. */
+export function isPaused({ pausedBy = [] }: ClusterState): boolean {
+  return pausedBy.some((identity) => findProcess(identity) !== 'ended');
+}
+
+/** The components that should be running now. */
+export function wantedComponents(state: ClusterState): Component[] {
+  const paused = isPaused(state) ? PAUSABLE : [];
+  return enabledComponents(state.settings).filter((component) => !paused.includes(component));
 }
 
 /** What the user has added to a component's flags. */

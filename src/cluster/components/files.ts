@@ -7,15 +7,9 @@ import { kubeconfigOf, inWorkdir } from '../paths.js';
 import { addressOf, isInContainers } from '../runtime/addresses.js';
 import { schedulerFileOf, schedulerFile } from '../scheduler/config.js';
 import { settingsInEffect } from '../settings.js';
+import { leaseSecondsOf } from '../size.js';
 import { type ClusterState, contextName, serverOf } from '../state.js';
 import { type Component, enabledComponents, type Server } from './components.js';
-
-/** Renewing every 50 s in place of 10 leaves the API server of a small machine free for other work. */
-const LOCAL_LEASE_SECONDS = 200;
-
-export function leaseSecondsOf({ settings }: ClusterState): number {
-  return settings.kwok.nodeLeaseDurationSeconds ?? LOCAL_LEASE_SECONDS;
-}
 
 /** The kubeconfig by which the other components reach the API server. */
 export function serversKubeconfigOf(state: ClusterState): string {

@@ -8,11 +8,12 @@ import { addressOf, listenAddressOf } from '../runtime/addresses.js';
 import type { Invocation } from '../runtime/runtime.js';
 import { schedulerFileOf } from '../scheduler/config.js';
 import { settingsInEffect } from '../settings.js';
+import { gcPercentOf, leaseSecondsOf } from '../size.js';
 import type { ClusterState } from '../state.js';
-import { gateForEtcd } from '../versions.js';
+import { costlyGatesOf, gateForEtcd } from '../versions.js';
 import { type Server, type Component, extraArgsOf } from './components.js';
 import { type Launch, launchSelf } from './daemon.js';
-import { leaseSecondsOf, serversKubeconfigOf, mountsOf } from './files.js';
+import { serversKubeconfigOf, mountsOf } from './files.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
@@ -22,9 +23,13 @@ export function kubeletLaunch(state: ClusterState): Launch {
 
 export function invocationOf(server: Server, state: ClusterState): Invocation {
   const patches = state.settings.componentsPatches.filter(({ name }) => name === server);
-  const env = Object.fromEntries(
-    patches.flatMap(({ extraEnvs }) => extraEnvs).map(({ name, value }) => [name, value]),
-  );
+  const GOGC = gcPercentOf(server, state);
+  const env = {
+    ...(GOGC && { GOGC }),
+    ...Object.fromEntries(
+      patches.flatMap(({ extraEnvs }) => extraEnvs).map(({ name, value }) => [name, value]),
+    ),
+  };
   const job = {
     args: argsOf(server, state),
     env,
@@ -58,7 +63,7 @@ export function healthUrl(component: Component, { ports }: ClusterState): URL {
     'kube-apiserver': '/readyz',
     prometheus: '/-/ready',
   };
-  const scheme = component === 'prometheus' ? 'http' : 'https';
+  const scheme = component === 'prometheus' || component === 'run' ? 'http' : 'https';
   return new URL(`${scheme}://127.0.0.1:${String(ports[component])}${paths[component] ?? '/healthz'}`);
 }
 
@@ -93,7 +98,11 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
     const stable = kwokctl.mode && 'api/alpha=false,api/beta=false';
     return {
       ...serving('kube-apiserver', state),
-      'feature-gates': joined(gateForEtcd(kwokctl), featureGates(kwokctl)),
+      'feature-gates': joined(
+        gateForEtcd(kwokctl),
+        costlyGatesOf('kube-apiserver', kwokctl),
+        featureGates(kwokctl),
+      ),
       'advertise-address': '127.0.0.1',
       // The default reconciler refuses a loopback address.
       'endpoint-reconciler-type': 'none',
@@ -137,6 +146,12 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
 
   'kube-scheduler': (state) => ({
     ...controller('kube-scheduler', state),
+    'feature-gates': joined(
+      costlyGatesOf('kube-scheduler', state.settings.kwokctl),
+      featureGates(state.settings.kwokctl),
+    ),
+    // By default the scheduler notes a stack trace each time that one of its threads waits.
+    'contention-profiling': false,
     config: settingsInEffect(state).scheduler ? schedulerFileOf(state) : undefined,
   }),
 

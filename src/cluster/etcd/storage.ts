@@ -5,6 +5,9 @@ import { inWorkdir } from '../paths.js';
 import { isInContainers } from '../runtime/addresses.js';
 import type { ClusterState, ClusterSettings } from '../state.js';
 
+/** etcd still stores Nodes under their early name. */
+export const NODES_FOLDER = 'minions';
+
 /** The prefix of all the API server's keys, such as `/registry/`. */
 export function keyPrefixOf(settings: ClusterSettings): string {
   const patched = extraArgsOf(settings, 'kube-apiserver').findLast(({ key }) => key === 'etcd-prefix');

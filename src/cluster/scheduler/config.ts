@@ -27,6 +27,7 @@ export function schedulerFileOf({ name }: ClusterState): string {
 
 export function schedulerFile({ fields }: SchedulerConfig, kubeconfig: string): string {
   return emitYaml({
+    enableContentionProfiling: false,
     ...fields,
     clientConnection: { ...CLIENT, ...fieldsOf(fields.clientConnection), kubeconfig },
   });

@@ -36,7 +36,7 @@ export function readData<T>(name: string, options: FetchOptions, work: Work<T>):
  */
 export function replaceData(
   name: string,
-  settings: ClusterSettings,
+  { settings, isLarge }: Pick<ClusterState, 'settings' | 'isLarge'>,
   options: FetchOptions,
   work: Work<void>,
 ): Promise<ClusterState> {
@@ -46,10 +46,12 @@ export function replaceData(
     checkDataIsOurs(state);
     await rollBack(state);
     const wasRunning = COMPONENTS.filter((component) => isRunning(state.processes[component]));
+    const wasLarge = state.isLarge;
     let reinstateBackup: (() => Promise<void>) | undefined;
     try {
       await stopComponents(state, COMPONENTS, ETCD_GRACE_MS);
       await makeBackup(state);
+      state.isLarge = isLarge;
       await startComponents(state, enabledComponents(state.settings), options, async () => {
         await withEtcd(state, work);
         // If this process is killed from here on, the cluster may come up without it, and be used.
@@ -58,6 +60,7 @@ export function replaceData(
     } catch (error) {
       await stopComponents(state, COMPONENTS, 0);
       await reinstateBackup?.();
+      state.isLarge = wasLarge;
       await (earlier ? rollBack(state) : removeCluster(state));
       // If the restart fails too, the first error is still the one to report.
       if (wasRunning.length > 0) await startComponents(state, wasRunning, {}).catch(() => undefined);

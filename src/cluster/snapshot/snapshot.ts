@@ -6,7 +6,8 @@ import type { FetchOptions } from '../binaries/binaries.js';
 import { extraArgsOf } from '../components/components.js';
 import type { Etcd } from '../etcd/client.js';
 import type { KeyValue } from '../etcd/protocol.js';
-import { foreignStorageFlag, keyPrefixOf } from '../etcd/storage.js';
+import { NODES_FOLDER, foreignStorageFlag, keyPrefixOf } from '../etcd/storage.js';
+import { LARGE_CLUSTER_NODES, describeSize } from '../size.js';
 import { type ClusterSettings, type ClusterState, readState } from '../state.js';
 import { checkKubeVersion, isEarlierMinor } from '../versions.js';
 import { readData, replaceData } from './data.js';
@@ -39,11 +40,20 @@ export async function restoreCluster(
   file: string,
   options: FetchOptions = {},
 ): Promise<{ cluster: ClusterState; objects: number }> {
-  const { settings, count } = await readSnapshot(file, () => undefined);
-  checkFit(settings, readState(name)?.settings, file);
-  const cluster = await replaceData(name, { ...settings, componentsPatches: [] }, options, (etcd, state) =>
-    refill(etcd, keyPrefixOf(state.settings), file, options.signal),
+  let nodes = 0;
+  const { settings, count } = await readSnapshot(
+    file,
+    ({ key }) => void (nodes += Number(key.startsWith(`${NODES_FOLDER}/`))),
   );
+  checkFit(settings, readState(name)?.settings, file);
+  const [isLarge, wasLarge] = [nodes > LARGE_CLUSTER_NODES, readState(name)?.isLarge ?? false];
+  const cluster = await replaceData(
+    name,
+    { settings: { ...settings, componentsPatches: [] }, isLarge },
+    options,
+    (etcd, state) => refill(etcd, keyPrefixOf(state.settings), file, options.signal),
+  );
+  if (isLarge !== wasLarge) options.onProgress?.(describeSize(cluster));
   return { cluster, objects: count };
 }
 

@@ -19,6 +19,8 @@ export interface Policy {
 export interface Client extends Policy {
   connection: Connection;
   as?: Request['as'];
+  /** The default of a query's `fromCache`. */
+  listsFromCache?: boolean;
 }
 
 /** Sends a request until it succeeds, or until trying again is pointless. */

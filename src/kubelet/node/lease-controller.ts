@@ -1,8 +1,8 @@
-import pLimit from 'p-limit';
 import type { Metadata, LiveMetadata } from '../../api/object.js';
 import { typeMeta, LEASE_NAMESPACE, LEASES } from '../../api/resource.js';
 import { pause } from '../../clock.js';
 import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
+import { lateRenewalMs } from '../../fleet/node/backlog.js';
 import { failureOf } from '../../fleet/node/failure.js';
 import { unless } from '../../kube/http/api-error.js';
 import { list } from '../../kube/list.js';
@@ -11,6 +11,7 @@ import { plural } from '../../message.js';
 import { isOfRun, type LiveLease, msUntilAbandoned, msUntilRenewed } from '../../observe/leases.js';
 import { seededFraction } from '../../random.js';
 import type { NodeContext } from '../context.js';
+import { WorkQueue } from '../work-queue.js';
 
 const DEFAULT_LEASE_SECONDS = 40;
 
@@ -22,13 +23,26 @@ const CONCURRENCY = 32;
 /** Clears an object's managed fields for good. Tracking them is much of what a renewal costs the server. */
 const UNTRACKED = { managedFields: [{}] };
 
+/** A cluster is busy if so many objects change in one tick. With fewer nodes than this, renewals are no burden to it. */
+const BUSY = { changes: 20, nodes: 1000 };
+
+interface LeaseOptions {
+  /** Tells the nodes that are known to have another kubelet, whatever their leases say. */
+  isTaken: (node: Metadata) => boolean;
+  /** Whether the grace period is known to be a whole lease, so that every other renewal may be left out while the cluster is busy. */
+  maySkip?: boolean;
+}
+
 interface Holder {
   node: LiveMetadata;
+  /** When its renewal is due. Infinity while that is queued or under way. */
   due: number;
   /** The lease's resourceVersion as we last knew it, so that a renewal fails if another has renewed it. Absent if there is none. */
   version?: string;
   /** The last stored renewTime and those sent since. They identify our own renewal if its reply was lost. */
   renewTimes: string[];
+  /** Whether its last renewal was left out. */
+  wasSkipped?: boolean;
 }
 
 /**
@@ -36,20 +50,26 @@ interface Holder {
  * A node whose lease something else renews is hidden from all controllers, until that stops.
  */
 export class LeaseController {
+  /** The node whose lease was renewed last. */
+  lastRenewed: string | undefined;
   readonly #context: NodeContext;
   readonly #holders = new Map<string, Holder>();
-  readonly #limit = pLimit(CONCURRENCY);
+  readonly #queue: WorkQueue;
 
   /** For each fleet, the node whose lease was made first. */
   readonly #firstOfFleet = new Map<string | undefined, Holder>();
-  readonly #isTaken: (node: Metadata) => boolean;
+  readonly #isTaken: LeaseOptions['isTaken'];
 
-  /** `isTaken` tells the nodes that are known to have another kubelet, whatever their leases say. */
-  static async start(context: NodeContext, isTaken: (node: Metadata) => boolean): Promise<void> {
+  static async start(
+    context: NodeContext,
+    { isTaken, maySkip = false }: LeaseOptions,
+  ): Promise<LeaseController> {
     const pick = (lease: LiveLease): [string, LiveLease] | undefined =>
       context.nodes.cache.has(lease.metadata.name) ? [lease.metadata.name, lease] : undefined;
     const items = await list(context.client, LEASES, { namespace: LEASE_NAMESPACE }, pick);
-    context.start(new LeaseController(context, items, isTaken).#run());
+    const controller = new LeaseController(context, items, isTaken);
+    context.start(controller.#run(maySkip));
+    return controller;
   }
 
   private constructor(
@@ -58,6 +78,11 @@ export class LeaseController {
     isTaken: (node: Metadata) => boolean,
   ) {
     [this.#context, this.#isTaken] = [context, isTaken];
+    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = context.config.kwok;
+    this.#queue = new WorkQueue(context, 'renewing a lease', (name) => this.#reconcile(name), {
+      concurrency: CONCURRENCY,
+      behindMs: lateRenewalMs(nodeLeaseDurationSeconds),
+    });
     context.nodes.subscribe({
       onChange: ({ key, now, isInitial }) => {
         if (now && (this.#isRenewing(now.metadata) || isTaken(now.metadata)))
@@ -72,14 +97,29 @@ export class LeaseController {
     }
   }
 
-  async #run(): Promise<void> {
-    const { client, clock } = this.#context;
+  async #run(maySkip: boolean): Promise<void> {
+    const { client, clock, activity } = this.#context;
+    let changes = activity.changes;
     while (!client.signal.aborted) {
       const now = clock.monotonic();
-      for (const holder of this.#holders.values()) if (holder.due <= now) this.#schedule(holder);
+      const isBusy = activity.changes - changes >= BUSY.changes && this.#holders.size >= BUSY.nodes;
+      changes = activity.changes;
+      for (const holder of this.#holders.values()) {
+        if (holder.due > now) continue;
+        holder.wasSkipped = maySkip && isBusy && this.#canSkip(holder);
+        if (holder.wasSkipped) holder.due = now + 0.9 * this.#intervalMs(holder.node);
+        else this.#schedule(holder);
+      }
       await pause(TICK_MS, client.signal, clock);
     }
-    this.#limit.clearQueue();
+  }
+
+  /** The first lease of a fleet shows that it is served, and a node with a lease duration of its own is renewed as that says. */
+  #canSkip(holder: Holder): boolean {
+    const { node, wasSkipped } = holder;
+    return (
+      !wasSkipped && this.#firstOfFleet.get(fleetOf(node)) !== holder && !node.annotations?.[LEASE_ANNOTATION]
+    );
   }
 
   #keep(node: LiveMetadata, isInitial: boolean): void {
@@ -92,6 +132,8 @@ export class LeaseController {
     const holder: Holder = {
       node,
       renewTimes: [],
+      // An earlier run may have left this node's last renewal out.
+      wasSkipped: isInitial,
       due: this.#context.clock.monotonic() + seededFraction(node.name) * this.#intervalMs(node),
     };
     this.#holders.set(node.name, holder);
@@ -110,17 +152,20 @@ export class LeaseController {
 
   #schedule(holder: Holder): void {
     holder.due = Infinity;
-    void this.#limit(async () => {
-      let waitMs = this.#intervalMs(holder.node) * (0.96 + 0.08 * Math.random());
-      try {
-        if (this.#holders.get(holder.node.name) === holder)
-          waitMs = (await this.#renewUnlessHeld(holder)) || waitMs;
-      } catch (error) {
-        this.#context.activity.fail('renewing a lease', error);
-        waitMs /= 4;
-      }
-      holder.due = this.#context.clock.monotonic() + waitMs;
-    });
+    this.#queue.add(holder.node.name);
+  }
+
+  async #reconcile(name: string): Promise<undefined> {
+    const holder = this.#holders.get(name);
+    if (holder?.due !== Infinity) return;
+    let waitMs = this.#intervalMs(holder.node) * (0.96 + 0.08 * Math.random());
+    try {
+      waitMs = (await this.#renewUnlessHeld(holder)) || waitMs;
+    } catch (error) {
+      this.#context.activity.fail(this.#queue.what, error);
+      waitMs /= 4;
+    }
+    holder.due = this.#context.clock.monotonic() + waitMs;
   }
 
   /** Renews the lease and returns 0. If the lease is or may be another kubelet's, returns the time until the next check. */
@@ -189,6 +234,7 @@ export class LeaseController {
     if (!reply) return false;
     [holder.version, holder.renewTimes] = [versionIn(reply), [renewTime]];
     activity.writes.lease++;
+    this.lastRenewed = name;
     return true;
   }
 

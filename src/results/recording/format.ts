@@ -85,6 +85,10 @@ export const recordingSchema = z.object({
   unstarted: count.optional(),
   /** When a kind could not be watched. Like all times here, these are seconds from the start. */
   gaps: z.array(z.object({ kind: z.string(), from: z.number(), to: z.number() })),
+  /** When a component had stopped or did not keep up, as far as checks every five seconds show. Absent if none did. */
+  behind: z
+    .array(z.object({ component: z.string(), cause: z.string(), from: z.number(), to: z.number() }))
+    .optional(),
   /** The steps of a scenario that were begun. */
   steps: z.array(
     z.object({

@@ -5,7 +5,7 @@ import type { Spread } from '../../stats/numbers.js';
 import type { Section, Verdict } from '../presentation.js';
 import type { Comparison, RunGroup } from './compare.js';
 import type { Recording } from './format.js';
-import { describeGaps, MAX_ROWS, describeTrouble, formatMetric } from './summary.js';
+import { describeCaveats, MAX_ROWS, describeTrouble, formatMetric } from './summary.js';
 
 /** The figures that a comparison shows, in its order. The rest are in the JSON. */
 const SHOWN = [
@@ -111,6 +111,6 @@ function troubleOf({ label, runs }: RunGroup): string[] {
   return runs.flatMap((run, index) => {
     const left =
       run.stopped === undefined ? describeTrouble(run) : `ended early, and is left out: ${run.stopped}`;
-    return [left ?? [], describeGaps(run.gaps)].flat().map((line) => `${label}, run ${index + 1}: ${line}`);
+    return [left ?? [], describeCaveats(run)].flat().map((line) => `${label}, run ${index + 1}: ${line}`);
   });
 }

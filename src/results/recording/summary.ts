@@ -15,7 +15,7 @@ const SPLIT_COLUMNS = ['CREATED', 'SCHEDULED', 'PREEMPTED', 'EVICTED', 'PENDING'
 
 /** What one recording says: the answer first, and then what it rests on. */
 export function verdictOf(recording: Recording): Verdict {
-  const { metrics, stopped, expectations, pending, gaps } = recording;
+  const { metrics, stopped, expectations, pending, behind = [] } = recording;
 
   // If no workload fell short, the placement of pods is the main finding and comes first.
   const findings = [describeWorkloads(recording) ?? [], describePlacement(recording)];
@@ -25,6 +25,11 @@ export function verdictOf(recording: Recording): Verdict {
     ...(Object.values(metrics.workloads).some(({ secondsBelow }) => secondsBelow !== 0)
       ? findings
       : findings.toReversed()),
+    ...(behind.length > 0
+      ? [
+          `${[...new Set(behind.map(({ component }) => component))].join(' and ')} fell behind, so times may be too long.`,
+        ]
+      : []),
   ];
   const evidence = [
     ...expectations.map(describeJudgement),
@@ -33,12 +38,23 @@ export function verdictOf(recording: Recording): Verdict {
     ...pending
       .slice(0, MAX_REASONS)
       .map(({ count, reason, first }) => `Pending, ${plural(count, 'pod')}: ${reason}. First: ${first}`),
-    ...describeGaps(gaps),
+    ...describeCaveats(recording),
   ];
   return { text: text.flat().join(' '), evidence };
 }
 
-export function describeGaps(gaps: Recording['gaps']): string[] {
+/** What may have made a recording's figures wrong: gaps in its watches, and components that were behind. */
+export function describeCaveats({ gaps, behind = [] }: Recording): string[] {
+  const troubles = behind
+    .slice(0, MAX_REASONS)
+    .map(
+      ({ component, cause, from, to }) =>
+        `From ${formatSeconds(from)} to ${formatSeconds(to)}: ${component} ${cause}`,
+    );
+  return [...describeGaps(gaps), ...troubles];
+}
+
+function describeGaps(gaps: Recording['gaps']): string[] {
   return [...groupBy(gaps, ({ kind }) => kind)].map(([kind, own]) => {
     const seconds = own.reduce((sum, { from, to }) => sum + to - from, 0);
     return `The watch of ${kind}s broke off for ${formatSeconds(seconds)}, so times may be too long, and brief changes missed`;

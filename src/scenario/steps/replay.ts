@@ -46,7 +46,7 @@ export async function replayStep(
     warn,
   );
 
-  planned.note(fleet.name, [group]);
+  planned.note(fleet.name, [{ ...group, mostAtOnce: mostAtOnceIn(schedule) }]);
   return {
     what: `replay ${plural(group.count, kind)}`,
     async perform(context) {
@@ -96,6 +96,11 @@ export function scheduleOf(
       `this would take ${formatCount(lastMs / 86_400_000)} days, and the limit is 24. Raise speed`,
     );
   return writes;
+}
+
+export function mostAtOnceIn(schedule: TimedWrite[]): number {
+  let present = 0;
+  return schedule.reduce((most, { action }) => Math.max(most, (present += action === 'apply' ? 1 : -1)), 0);
 }
 
 /** The cells of a column, in any letter case. They are all empty if `name` is undefined. */

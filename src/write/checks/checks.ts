@@ -1,5 +1,5 @@
 // Every command that writes a fleet runs these checks before its first write.
-import { keyOf } from '../../api/object.js';
+import { type LiveMetadata, keyOf } from '../../api/object.js';
 import { mayRunOn } from '../../api/placement.js';
 import { DAEMON_SETS, NODES } from '../../api/resource.js';
 import { type PlaySideEffect, SIDE_EFFECTS, type SideEffect } from '../../config/side-effects.js';
@@ -13,6 +13,7 @@ import { findAddressOverlap } from './address-clash.js';
 import { findLoadBalancers, findVolumes } from './cloud.js';
 import { findDroppedFields } from './dropped-fields.js';
 import { ForeignObjects } from './foreign.js';
+import { findMemoryShortage } from './memory.js';
 import { PlannedObjects, describeFinding, type Finding } from './planned.js';
 import { findPolicies } from './policies.js';
 import { taintsOf, findRealPods, findSchedulingEffects } from './scheduling.js';
@@ -26,6 +27,8 @@ export interface Consent {
 
 export interface CheckOptions extends Consent {
   onWarning?: Warn;
+  /** All nodes of the cluster, if the caller has just listed them. */
+  liveNodes?: LiveMetadata[];
 }
 
 type Check = (planned: PlannedObjects, foreign: ForeignObjects, fleet: string) => Promise<Finding[]>;
@@ -40,6 +43,7 @@ const CHECKS: Record<SideEffect, Check> = {
   policies: findPolicies,
   'address-overlap': findAddressOverlap,
   'dropped-fields': findDroppedFields,
+  memory: findMemoryShortage,
 };
 
 /**
@@ -49,11 +53,11 @@ const CHECKS: Record<SideEffect, Check> = {
 export async function checkSideEffects(
   client: Client,
   fleets: ReadonlyMap<string, CheckedGroup[]>,
-  { allow = [], confirm, onWarning = () => undefined }: CheckOptions,
+  { allow = [], confirm, onWarning = () => undefined, liveNodes }: CheckOptions,
 ): Promise<void> {
   const { target } = client.connection;
   const all = new PlannedObjects([...fleets.values()].flat(), target.namespace);
-  const foreign = new ForeignObjects(client, [...new Set([target.namespace, ...all.namespaces])]);
+  const foreign = new ForeignObjects(client, [...new Set([target.namespace, ...all.namespaces])], liveNodes);
   const joinsRealNodes = await announceRealNodes(all, foreign, onWarning);
 
   const refusals: Message[] = [];

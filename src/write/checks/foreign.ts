@@ -9,6 +9,7 @@ import {
 } from '../../api/object.js';
 import type { Demands } from '../../api/placement.js';
 import {
+  typeMeta,
   CLAIMS,
   CRON_JOBS,
   DEPLOYMENTS,
@@ -59,10 +60,12 @@ export const CHECKED_RESOURCES = [
 export class ForeignObjects {
   readonly client: Client;
   readonly #namespaces: string[];
+  readonly #liveNodes: LiveMetadata[] | undefined;
   readonly #lists = new Map<Resource, Promise<ForeignObject[]>>();
 
-  /** `namespaces` are where to look, for a user who may not list across the cluster. */
-  constructor(client: Client, namespaces: string[]) {
+  /** `namespaces` are where to look, for a user who may not list across the cluster. `liveNodes` spare a list of the nodes. */
+  constructor(client: Client, namespaces: string[], liveNodes?: LiveMetadata[]) {
+    this.#liveNodes = liveNodes;
     this.client = client;
     this.#namespaces = namespaces;
   }
@@ -88,13 +91,15 @@ export class ForeignObjects {
     return workloads?.some(({ demands }) => demands) ?? true;
   }
 
-  #list(resource: Resource): Promise<ForeignObject[]> {
+  async #list(resource: Resource): Promise<ForeignObject[]> {
     const areAllFake = localClusterAt(this.client.connection.target)?.settings.kwok.manageAllNodes === true;
     const pick = (object: Live): ForeignObject | undefined => {
       const isOthers =
         isForeign(object.metadata) && !(resource === NODES && (areAllFake || isFakeNode(object.metadata)));
       return isOthers ? outline(resource, object) : undefined;
     };
+    if (resource === NODES && this.#liveNodes)
+      return this.#liveNodes.flatMap((metadata) => pick({ ...typeMeta(NODES), metadata }) ?? []);
     const query = { labelSelector: `${MANAGED_BY}!=${PRODUCT}`, metadataOnly: resource === NODES };
     return listWherePermitted(this.client, resource, { ...query, namespaces: this.#namespaces }, pick);
   }

@@ -1,5 +1,5 @@
 import type { KubeObject, LiveMetadata } from '../../api/object.js';
-import { LEASES, NODES, PODS, type Resource, resourceId } from '../../api/resource.js';
+import { LEASE_NAMESPACE, LEASES, NODES, PODS, type Resource, resourceId } from '../../api/resource.js';
 import { extraArgsOf } from '../../cluster/components/components.js';
 import { isRunning } from '../../cluster/components/daemon.js';
 import { Etcd } from '../../cluster/etcd/client.js';
@@ -9,8 +9,10 @@ import { clusterFolder } from '../../cluster/paths.js';
 import { settingsInEffect } from '../../cluster/settings.js';
 import { type ClusterState, localClusterAt, requireState } from '../../cluster/state.js';
 import { InputError } from '../../errors.js';
+import { fleetSelector } from '../../fleet/labels.js';
 import { serverName, type Target } from '../../kube/config/kubeconfig.js';
 import type { Client } from '../../kube/http/client.js';
+import { listMetadata } from '../../kube/list.js';
 import { type Warn, message, option, warningOnce } from '../../message.js';
 import { findAdmissionWebhook, namespacesWithQuota, type Operation } from './admission-webhooks.js';
 import { EtcdStore } from './etcd-store.js';
@@ -96,17 +98,36 @@ export class Direct {
     };
   }
 
-  async forDeleting(client: Client, resource: Resource): Promise<EtcdWriter<LiveMetadata> | undefined> {
+  async forDeleting(
+    client: Client,
+    resource: Resource,
+    fleet: string,
+  ): Promise<EtcdWriter<LiveMetadata> | undefined> {
     const store = await this.#open(client, resource, [NODES, PODS, LEASES], ['DELETE']);
     if (!store) return undefined;
+    const leases = resource.kind === NODES.kind ? await this.#leaseKeysOf(client, fleet) : undefined;
     return {
       take: async (seen) => {
-        if (!seen.finalizers?.length) return store.remove(seen);
+        if (!seen.finalizers?.length) return store.remove(seen, leases?.get(seen.name));
         this.#explain(`${resource.plural} with finalizers go through the API, which waits for those`);
         return false;
       },
       settle: () => store.settle(),
     };
+  }
+
+  /**
+   * The keys of a fleet's node leases that may bypass the API server, by name. Each goes in its node's transaction:
+   * `run` would make an earlier one again, and the garbage collector would spend three requests on a later one.
+   */
+  async #leaseKeysOf(client: Client, fleet: string): Promise<Map<string, string> | undefined> {
+    const store = await this.#open(client, LEASES, [LEASES], ['DELETE']);
+    if (!store) return undefined;
+    const query = { namespace: LEASE_NAMESPACE, labelSelector: fleetSelector(fleet), fromCache: true };
+    const leases = await listMetadata(client, LEASES, query);
+    return new Map(
+      leases.filter(({ finalizers }) => !finalizers?.length).map((lease) => [lease.name, store.keyOf(lease)]),
+    );
   }
 
   async #open(

@@ -1,6 +1,8 @@
 import { keyOf, type KubeObject, type LiveMetadata, type Metadata } from '../../api/object.js';
 import { NODES, objectPath, type Resource } from '../../api/resource.js';
 import type { Etcd } from '../../cluster/etcd/client.js';
+import type { Write } from '../../cluster/etcd/protocol.js';
+import { NODES_FOLDER } from '../../cluster/etcd/storage.js';
 import { unless } from '../../kube/http/api-error.js';
 import { type Client, send } from '../../kube/http/client.js';
 import { MiB } from '../../limits.js';
@@ -31,19 +33,30 @@ export class EtcdStore {
     this.#etcd = etcd;
     this.#client = client;
     this.#resource = resource;
-    // etcd still stores Nodes under their early name, "minions".
-    this.#folder = prefix + (resource.kind === NODES.kind ? 'minions' : resource.plural);
+    this.#folder = prefix + (resource.kind === NODES.kind ? NODES_FOLDER : resource.plural);
   }
 
   /** Creates the object if its name is free. The API server reads JSON as well as the protobuf that it writes itself. */
   async create(object: KubeObject): Promise<boolean> {
     const value = Buffer.from(JSON.stringify(object));
-    return value.length <= LARGEST_BYTES && this.#write(object.metadata, 0, value);
+    return (
+      value.length <= LARGEST_BYTES &&
+      this.#write(object.metadata, 0, [{ key: this.keyOf(object.metadata), value }])
+    );
   }
 
-  /** Deletes the object if it is still as it was seen. */
-  remove(seen: LiveMetadata): Promise<boolean> {
-    return this.#write(seen, Number(seen.resourceVersion));
+  /** Deletes the object if it is still as it was seen, and with it the `dependent` key, which must be of another kind. */
+  remove(seen: LiveMetadata, dependent?: string): Promise<boolean> {
+    const keys = dependent === undefined ? [this.keyOf(seen)] : [dependent, this.keyOf(seen)];
+    return this.#write(
+      seen,
+      Number(seen.resourceVersion),
+      keys.map((key) => ({ key })),
+    );
+  }
+
+  keyOf(metadata: Metadata): string {
+    return `${this.#folder}/${keyOf(metadata)}`;
   }
 
   /** Waits until the API server's cache, which serves lists and watches, holds all that was written so far. */
@@ -54,12 +67,11 @@ export class EtcdStore {
     await unless([404], send(this.#client, { method: 'GET', path }));
   }
 
-  async #write(metadata: Metadata, seenAt: number, value?: Buffer): Promise<boolean> {
+  async #write(metadata: Metadata, seenAt: number, writes: Write[]): Promise<boolean> {
     await this.#gate;
-    const key = `${this.#folder}/${keyOf(metadata)}`;
     const revision = await this.#etcd.commit({
-      guard: { key, revision: seenAt },
-      writes: [value ? { key, value } : { key }],
+      guard: { key: this.keyOf(metadata), revision: seenAt },
+      writes,
     });
     if (revision === undefined) return false;
     if (revision > (this.#latest?.revision ?? 0)) this.#latest = { metadata, revision };

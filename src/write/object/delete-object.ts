@@ -11,6 +11,8 @@ export interface Removal {
   isOurs: (metadata: LiveMetadata) => boolean;
   /** For pods: whether a node is fake, so that no kubelet would ever finish the deletion. */
   isFake?: (nodeName: string) => boolean;
+  /** For pods: whether the cluster has no real node. */
+  areAllFake?: boolean;
   /** Called before the delete, while the object still exists. */
   prepare?: (client: Client, seen: LiveMetadata) => Promise<void>;
 }

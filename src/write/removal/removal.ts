@@ -9,6 +9,7 @@ import {
   STATEFUL_SETS,
 } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
+import { type AdaptOptions, pauseControllersFor } from '../../cluster/adapt.js';
 import { fleetOf, fleetSelector, isFakeNode, isMember } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
@@ -27,6 +28,8 @@ export interface RemovalScope {
   /** Where to look, for a user who may not list across the cluster. */
   namespaces: string[];
   direct?: Direct;
+  /** Present if a local cluster's controllers may be paused while many nodes are deleted. */
+  pausing?: AdaptOptions;
 }
 
 /** Deletes these members, pods first and nodes last, and checks that they are gone. */
@@ -39,45 +42,31 @@ export async function removeMembers(
   const rank = ({ resource }: LiveKind): number => ({ pods: 0, nodes: 2 })[resourceId(resource)] ?? 1;
   const ordered = liveKinds.filter(({ members }) => members.size > 0).sort((a, b) => rank(a) - rank(b));
   const accepted = new Set<string>();
+  const nodes = ordered.find(({ resource }) => resourceId(resource) === 'nodes');
   // A pod's finalizer may wait for its kubelet, which ends with the node, so such pods must be gone before their nodes.
   const held = ordered.find(
     ({ resource, members }) =>
       resourceId(resource) === 'pods' && [...members.values()].some(({ finalizers }) => finalizers?.length),
   );
-  let isHeldConfirmed = false;
-  for (const { resource, members } of ordered) {
-    if (held && resourceId(resource) === 'nodes') {
-      await confirmGone(writer, held.resource, accepted, scope, performance.now() + timeoutMs);
-      isHeldConfirmed = true;
+  let resume: (() => Promise<void>) | undefined;
+  try {
+    for (const kind of ordered) {
+      if (held && kind === nodes)
+        await confirmGone(writer, held.resource, accepted, scope, performance.now() + timeoutMs);
+      if (writer.stopped) return;
+      // Nodes and plain pods go without any controller's help.
+      if (
+        scope.pausing &&
+        nodes &&
+        (kind === nodes || (!held && ordered.length === 2 && kind.resource.kind === 'Pod'))
+      )
+        resume ??= await pauseControllersFor(writer.client, { deleting: nodes.members.size }, scope.pausing);
+      await removeKind(writer, kind, scope, accepted);
     }
-    if (writer.stopped) return;
-    const removal = await prepareRemoval(writer.client, resource, scope.fleet);
-    const bindings = removal.isFake && (await listBindings(writer.client, scope.fleet, scope.namespaces));
-    const etcdWriter = await scope.direct?.forDeleting(writer.client, resource);
-    // The garbage collector would make three requests for each lease that outlived its node.
-    if (etcdWriter && resourceId(resource) === 'nodes')
-      await removeLeases(writer, scope, (name) => members.has(name));
-    await writer.run(
-      (function* (): Generator<Task> {
-        for (const member of members.values()) {
-          const run: Task['run'] = async (client) => {
-            const nodeName = bindings?.get(member.uid);
-            // A real node's kubelet must get to stop its pod.
-            const isGone = (!nodeName || removal.isFake?.(nodeName)) && (await etcdWriter?.take(member));
-            if (isGone) writer.tally.counts.direct++;
-            const action = isGone ? 'deleted' : await deleteObject(client, removal, member, nodeName);
-            if (action === 'deleted') accepted.add(member.uid);
-            return action;
-          };
-          yield { kind: resource.kind, name: member.name, namespace: member.namespace, run };
-        }
-      })(),
-    );
-    await etcdWriter?.settle();
+    if (nodes) await removeLeases(writer, scope, (name) => accepted.has(nodes.members.get(name)?.uid ?? ''));
+  } finally {
+    await resume?.();
   }
-
-  const nodes = ordered.find(({ resource }) => resourceId(resource) === 'nodes');
-  if (nodes) await removeLeases(writer, scope, (name) => accepted.has(nodes.members.get(name)?.uid ?? ''));
   await removeSlices(
     writer,
     scope.fleet,
@@ -85,8 +74,46 @@ export async function removeMembers(
   );
   const deadline = performance.now() + timeoutMs;
   for (const holding of ordered)
-    if (!(isHeldConfirmed && holding === held))
-      await confirmGone(writer, holding.resource, accepted, scope, deadline);
+    if (!(nodes && holding === held)) await confirmGone(writer, holding.resource, accepted, scope, deadline);
+}
+
+/** Deletes the members of one kind, and adds to `accepted` the uid of each that the cluster has agreed to delete. */
+async function removeKind(
+  writer: Writer,
+  { resource, members }: LiveKind,
+  scope: RemovalScope,
+  accepted: Set<string>,
+): Promise<void> {
+  const etcdWriter = await scope.direct?.forDeleting(writer.client, resource, scope.fleet);
+  const removal = await prepareRemoval(
+    { ...writer.client, listsFromCache: etcdWriter !== undefined },
+    resource,
+    scope.fleet,
+  );
+  // Where a pod is bound matters only if its node may be real, or the pod goes through the API.
+  const goesAtOnce =
+    etcdWriter && removal.areAllFake && ![...members.values()].some(({ finalizers }) => finalizers?.length);
+  const bindings =
+    removal.isFake && !goesAtOnce
+      ? await listBindings(writer.client, scope.fleet, scope.namespaces)
+      : undefined;
+  await writer.run(
+    (function* (): Generator<Task> {
+      for (const member of members.values()) {
+        const run: Task['run'] = async (client) => {
+          const nodeName = bindings?.get(member.uid);
+          // A real node's kubelet must get to stop its pod.
+          const isGone = (!nodeName || removal.isFake?.(nodeName)) && (await etcdWriter?.take(member));
+          if (isGone) writer.tally.counts.direct++;
+          const action = isGone ? 'deleted' : await deleteObject(client, removal, member, nodeName);
+          if (action === 'deleted') accepted.add(member.uid);
+          return action;
+        };
+        yield { kind: resource.kind, name: member.name, namespace: member.namespace, run };
+      }
+    })(),
+  );
+  await etcdWriter?.settle();
 }
 
 export async function prepareRemoval(client: Client, resource: Resource, fleet: string): Promise<Removal> {
@@ -99,7 +126,7 @@ export async function prepareRemoval(client: Client, resource: Resource, fleet: 
   // A node of the fleet that is already gone has no kubelet either.
   const isFake = (name: string): boolean =>
     fakeness.get(name) ?? (nodes !== undefined && name.startsWith(`${fleet}-`));
-  return { resource, isOurs, isFake };
+  return { resource, isOurs, isFake, areAllFake: nodes?.every(isFakeNode) };
 }
 
 /** Deletes the leases of deleted nodes. The garbage collector would too, but at 20 a second, and only where one runs. */
@@ -115,7 +142,8 @@ export async function removeLeases(
       labelSelector: fleetSelector(fleet),
     });
     const orphans = leases.filter(({ name }) => isOrphan(name));
-    const etcdWriter = orphans.length > 0 ? await direct?.forDeleting(writer.client, LEASES) : undefined;
+    const etcdWriter =
+      orphans.length > 0 ? await direct?.forDeleting(writer.client, LEASES, fleet) : undefined;
     await writer.runUncounted(orphans, async (lease, client) => {
       if (!(await etcdWriter?.take(lease))) await deleteObject(client, removal, lease);
     });

@@ -1,0 +1,57 @@
+import { pollUntil } from '../clock.js';
+import type { Component } from '../cluster/components/components.js';
+import { type ComponentTrouble, probeComponents, readKubeletBacklog, STOPPED } from '../cluster/health.js';
+import { localClusterAt } from '../cluster/state.js';
+import { type BuiltFleet, mostNodesOf } from '../fleet/fleet.js';
+import { lateRenewalMs } from '../fleet/node/backlog.js';
+import type { Client } from '../kube/http/client.js';
+import { Connection } from '../kube/http/connection.js';
+import { leaseSecondsOfFleet } from '../observe/leases.js';
+
+// A fleet that is ready now is of no use if its cluster cannot keep it so.
+
+/** Up to this many lease renewals a second, even two cores keep up. It is 5,000 nodes with the usual leases of 40 s. */
+const SAFE_RENEWALS_PER_SECOND = 500;
+/** Fewer nodes than this need no look at their leases. */
+const FEW_NODES = 1000;
+/** A component that restarts for new settings is back within this many checks. */
+const RESTART_CHECKS = 5;
+const CHECK_MS = 500;
+
+/**
+ * Waits until the cluster keeps up with the fleet, a component has stopped for good, or the signal fires.
+ * `alive` are the local components that ran when the wait began. `onTroubles` gets what each check has found.
+ */
+export async function waitUntilKeepingUp(
+  { connection, signal }: Client,
+  fleet: BuiltFleet,
+  alive: Component[],
+  onTroubles: (troubles: ComponentTrouble[]) => void,
+): Promise<void> {
+  const trialMs = await renewalTrialMs(connection, fleet);
+  const trialEnd = performance.now() + trialMs;
+
+  let checksWithStopped = 0;
+
+  const isDecided = async (): Promise<boolean> => {
+    const cluster = localClusterAt(connection.target);
+    // In a small cluster, a server's backlog passes by itself and costs no node its readiness.
+    const asked = alive.filter((component) => component === 'run' || cluster?.isLarge);
+    let troubles = cluster && asked.length > 0 ? await probeComponents(cluster, asked) : [];
+    if (troubles.length === 0 && trialMs > 0) troubles = await readKubeletBacklog(connection);
+    if (troubles.length === 0 && performance.now() < trialEnd)
+      troubles = [{ component: 'run', cause: 'has yet to show that it renews so many leases in time' }];
+    onTroubles(troubles);
+    checksWithStopped = troubles.some(({ cause }) => cause === STOPPED) ? checksWithStopped + 1 : 0;
+    return troubles.length === 0 || checksWithStopped > RESTART_CHECKS;
+  };
+  await pollUntil(isDecided, { intervalMs: CHECK_MS, signal });
+}
+
+/** How long the kubelet must be watched to know that it renews this fleet's leases in time. It is 0 where there is no doubt. */
+async function renewalTrialMs(connection: Connection, { name, groups }: BuiltFleet): Promise<number> {
+  const nodes = mostNodesOf(groups);
+  const seconds = nodes < FEW_NODES ? undefined : await leaseSecondsOfFleet(connection, name);
+  // A kubelet that is too slow to keep its nodes Ready is late by this much within twice the time.
+  return seconds && (4 * nodes) / seconds > SAFE_RENEWALS_PER_SECOND ? 2 * lateRenewalMs(seconds) + 1000 : 0;
+}
