@@ -1,3 +1,4 @@
+// Fits a local cluster to the nodes that a command adds or deletes. On any other cluster these functions do nothing.
 import { NODES, PODS } from '../api/resource.js';
 import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
@@ -9,8 +10,6 @@ import { isPaused, enabledComponents, PAUSABLE } from './components/components.j
 import { kubeconfigOf } from './paths.js';
 import { LARGE_CLUSTER_NODES, isWorthPausing, describeSize } from './size.js';
 import { localClusterAt, type ClusterState } from './state.js';
-
-// Fits a local cluster to the nodes that a command adds or deletes. On any other cluster these functions do nothing.
 
 export interface AdaptOptions {
   /** Is told what was changed. Default: `onWarning`. */
@@ -25,11 +24,11 @@ export async function adaptToGrowth(client: Client, adding: number, options: Ada
     await setLarge(cluster, true, options);
 }
 
-/** Gives a large cluster its usual settings again, if few nodes are left and no other command is adding more. */
+/** Gives a large cluster its usual settings again, if few nodes are left and no other command may add more. */
 export async function adaptToShrinking(client: Client, options: AdaptOptions): Promise<void> {
   const cluster = localClusterAt(client.connection.target);
-  if (cluster?.isLarge && !isPaused(cluster) && (await countObjects(client, NODES)) <= LARGE_CLUSTER_NODES)
-    await setLarge(cluster, false, options);
+  if (!cluster?.isLarge || isPaused(cluster) || hasOthersPlay(cluster)) return;
+  if ((await countObjects(client, NODES)) <= LARGE_CLUSTER_NODES) await setLarge(cluster, false, options);
 }
 
 /** Fits a running cluster to the nodes that it has, which others than fake-nodes may have added or deleted. */
@@ -73,7 +72,7 @@ async function hasUnscheduledPod(client: Client): Promise<boolean> {
   return Boolean((await unless([403], listPage(client, PODS, query, 1)))?.items?.length);
 }
 
-/** Whether another process has a play under way, whose figures a pause would spoil. */
+/** Whether another process has a play under way, whose figures a pause or a restart would spoil. */
 function hasOthersPlay({ plays = {} }: ClusterState): boolean {
   return Object.values(plays).some(
     ({ process: player }) => player && ![process.pid, 'ended'].includes(findProcess(player)),

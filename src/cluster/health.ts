@@ -1,3 +1,4 @@
+// Finds the components of a cluster that have stopped or do not keep up with their work.
 import { NODES, LEASE_NAMESPACE, LEASES } from '../api/resource.js';
 import { unlessError } from '../errors.js';
 import { BEHIND_LABEL, backlogOf } from '../fleet/node/backlog.js';
@@ -14,8 +15,6 @@ import { kubeconfigOf } from './paths.js';
 import { LARGE_CLUSTER_NODES } from './size.js';
 import { clusterCommand, localClusterAt, type ClusterState } from './state.js';
 
-// Finds the components of a cluster that have stopped or do not keep up with their work.
-
 /** A component that does not keep up. */
 export interface ComponentTrouble {
   component: string;
@@ -29,6 +28,8 @@ export const STOPPED = 'is not running';
 const PROBE_MS = 3000;
 /** A controller works through a shorter queue within seconds. */
 const LONG_QUEUE = 1000;
+/** The metric of a controller manager that has yet to look at its nodes for the first time. */
+const NO_PASS_YET = /^node_collector_update_all_nodes_health_duration_seconds_count 0$/m;
 
 /**
  * What is behind in this cluster now. Any cluster tells of `run`, and a local one of its servers too.
@@ -118,16 +119,16 @@ async function probe(
     .attempt({ method: 'GET', path, accept: '*/*' })
     .finally(() => connection.close());
   if (!reply) return `did not answer within ${PROBE_MS / 1000} s`;
-  // An older scheduler has no /readyz.
-  if (reply.status >= 500) return component === 'kube-scheduler' ? READING : 'fails its health check';
-  return path === '/metrics' ? backlogInMetrics(Buffer.concat(reply.chunks).toString()) : undefined;
+  const text = Buffer.concat(reply.chunks).toString();
+  // An older scheduler has no /readyz, and answers 404.
+  const isReading = component === 'kube-scheduler' ? reply.status >= 500 : NO_PASS_YET.test(text);
+  // A small cluster is read in a moment.
+  if (isReading) return cluster.isLarge ? 'is still reading the cluster' : undefined;
+  return reply.status >= 500 ? 'fails its health check' : backlogInMetrics(text);
 }
-
-const READING = 'is still reading the cluster';
 
 /** What the controller manager's Prometheus metrics show it to be behind with. */
 export function backlogInMetrics(metrics: string): string | undefined {
-  if (/^node_collector_update_all_nodes_health_duration_seconds_count 0$/m.test(metrics)) return READING;
   const queues = [...metrics.matchAll(/^workqueue_depth\{name="(.*?)"\} (\S+)$/gm)];
   const [longest] = queues
     .map(([, name = '', depth]) => ({ name, depth: Number(depth) }))

@@ -58,7 +58,7 @@ export function outdatedComponents(...states: [Configured, Configured]): Compone
   const outdated: Partial<Record<Component, boolean>> = {
     // The controller manager's grace period follows the lease.
     'kube-controller-manager': isResized || differ(({ kwok }) => kwok.nodeLeaseDurationSeconds),
-    'kube-scheduler': differ(({ scheduler }) => scheduler?.fields),
+    'kube-scheduler': isResized || differ(({ scheduler }) => scheduler?.fields),
     run:
       isResized ||
       differ((settings) => [kubeletDocuments(settings), kubeletArgs(settings), settings.byFleet ?? {}]),

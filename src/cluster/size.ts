@@ -1,9 +1,8 @@
+// How a local cluster's settings follow its number of nodes. These functions only decide.
 import prettyMs from 'pretty-ms';
 import { formatCount } from '../message.js';
 import { extraArgsOf, type Server } from './components/components.js';
 import type { ClusterSettings, ClusterState } from './state.js';
-// How a local cluster's settings follow its number of nodes. These functions only decide.
-
 /** A cluster with more nodes than this is large. At this size the usual leases need 200 renewals a second. */
 export const LARGE_CLUSTER_NODES = 10_000;
 
@@ -29,11 +28,13 @@ export function hasChosenLeases(settings: ClusterSettings): boolean {
 }
 
 /**
- * The `GOGC` of a server whose garbage collector is worth slowing, at the price of a heap that is half as large again.
+ * The `GOGC` of a server whose garbage collector is worth slowing: by how many percent its heap may grow between two collections.
  * The scheduler makes garbage for each node that it tries, and the controller manager copies every node every five seconds.
  */
 export function gcPercentOf(server: Server, { isLarge }: Sized): string | undefined {
-  return server === 'kube-scheduler' || (isLarge && server === 'kube-controller-manager') ? '200' : undefined;
+  // In a large cluster the scheduler's heap is too big to be let grow so.
+  if (server === 'kube-scheduler') return isLarge ? undefined : '400';
+  return isLarge && server === 'kube-controller-manager' ? '150' : undefined;
 }
 
 /**

@@ -43,7 +43,8 @@ export function putStatus(
   resource: Resource,
   object: { metadata: LiveMetadata; status: object },
 ): Promise<Reply> {
-  const path = `${objectPath(resource, object.metadata)}/status`;
+  // An older server is to drop the fields that it does not know, and need not look for them.
+  const path = `${objectPath(resource, object.metadata)}/status?fieldValidation=Ignore`;
   return send(client, { method: 'PUT', path, accept: cheapestReply(resource), body: object });
 }
 

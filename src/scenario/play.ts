@@ -1,4 +1,5 @@
 import { adaptToGrowth } from '../cluster/adapt.js';
+import { liveComponentsAt } from '../cluster/health.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
 import type { ClusterSettings } from '../cluster/state.js';
 import { expected, ClusterError } from '../errors.js';
@@ -154,7 +155,7 @@ async function createInitialFleet(
   options: ScenarioRunOptions,
 ): Promise<void> {
   const { concurrency, rate, timeoutMs, signal, onWarning, onNotice, onStatus } = options;
-  const started = performance.now();
+  const [started, alive] = [performance.now(), liveComponentsAt(connection.target)];
   options.onNotice?.(`Creating the fleet "${fleet.name}": ${plural(sizeOf(fleet.groups), 'object')}.`);
   const summary = await createObjects(connection, fleet, {
     concurrency,
@@ -174,7 +175,7 @@ async function createInitialFleet(
     ...(await waitForFleet(
       connection,
       { ...fleet, groups },
-      { started, timeoutMs, signal, onWarning, onStatus },
+      { started, alive, timeoutMs, signal, onWarning, onStatus },
     )),
   });
 }

@@ -1,3 +1,4 @@
+// A fleet that is ready now is of no use if its cluster cannot keep it so.
 import { pollUntil } from '../clock.js';
 import type { Component } from '../cluster/components/components.js';
 import { type ComponentTrouble, probeComponents, readKubeletBacklog, STOPPED } from '../cluster/health.js';
@@ -7,8 +8,6 @@ import { lateRenewalMs } from '../fleet/node/backlog.js';
 import type { Client } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
 import { leaseSecondsOfFleet } from '../observe/leases.js';
-
-// A fleet that is ready now is of no use if its cluster cannot keep it so.
 
 /** Up to this many lease renewals a second, even two cores keep up. It is 5,000 nodes with the usual leases of 40 s. */
 const SAFE_RENEWALS_PER_SECOND = 500;
@@ -20,7 +19,7 @@ const CHECK_MS = 500;
 
 /**
  * Waits until the cluster keeps up with the fleet, a component has stopped for good, or the signal fires.
- * `alive` are the local components that ran when the wait began. `onTroubles` gets what each check has found.
+ * `alive` are the local components that should be running. `onTroubles` gets what each check has found.
  */
 export async function waitUntilKeepingUp(
   { connection, signal }: Client,

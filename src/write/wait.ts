@@ -1,6 +1,7 @@
 import { PODS, WORKLOADS } from '../api/resource.js';
 import { withDeadline } from '../clock.js';
-import { liveComponentsAt, type ComponentTrouble, describeComponentTrouble } from '../cluster/health.js';
+import type { Component } from '../cluster/components/components.js';
+import { type ComponentTrouble, describeComponentTrouble } from '../cluster/health.js';
 import { describeMissingAddon, findMissingAddons } from '../cluster/missing-addons.js';
 import { settingsInEffect } from '../cluster/settings.js';
 import { arePodsStaged } from '../cluster/staged-pods.js';
@@ -33,6 +34,8 @@ export const STATUS_MS = 250;
 export interface WaitOptions {
   /** What `readySeconds` counts from, on the monotonic clock. */
   started: number;
+  /** The components of a local cluster that ran before the writing. One that has died since fails the wait. */
+  alive: Component[];
   /** The keys of pods whose nodes were just deleted. */
   orphans?: string[];
   /** Whether the API server's cache is known to show all that was written. */
@@ -75,7 +78,7 @@ export async function waitForFleet(
   const isOver = (): boolean => readiness.isDecided && orphans.areGone;
   const hint = hintsFor(connection, fleet, onWarning);
   const hintTimer = setTimeout(() => void hint(true), HINT_MS);
-  const alive = liveComponentsAt(connection.target);
+
   let troubles: ComponentTrouble[] = [];
   let hasListed = false;
   const statusTimer = setInterval(
@@ -93,7 +96,7 @@ export async function waitForFleet(
         if (!isSettled || readiness.obstacles.length > 0) return isSettled;
         withoutDevices = await waitForSlices({ connection, signal }, fleet);
         if (withoutDevices.length > 0) return false;
-        await waitUntilKeepingUp({ connection, signal }, fleet, alive, (found) => (troubles = found));
+        await waitUntilKeepingUp({ connection, signal }, fleet, options.alive, (found) => (troubles = found));
         return troubles.length === 0 && until(isOver);
       }),
     );

@@ -1,4 +1,5 @@
 import { adaptToShrinking } from '../cluster/adapt.js';
+import { liveComponentsAt } from '../cluster/health.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
 import { hasNodes, type BuiltFleet } from '../fleet/fleet.js';
 import type { Connect } from '../kube/http/connection.js';
@@ -61,6 +62,7 @@ export function writeFleet(
         );
       return true;
     };
+    const alive = liveComponentsAt(connection.target);
     const changes: NodeChanges = { deleted: new Set(), updated: new Set() };
     const written = await (mode === 'create' ? createObjects : applyObjects)(connection, fleet, {
       ...options,
@@ -86,6 +88,7 @@ export function writeFleet(
     if (!wait) return summary;
     const waiting = {
       started,
+      alive,
       timeoutMs,
       signal,
       onWarning,

@@ -29,11 +29,11 @@ test("a large cluster runs the same controllers, and the user's own GOGC wins", 
     '--node-monitor-grace-period=21600s',
   ]);
   const own = invocationOf(MANAGER, cluster(true, { extraEnvs: [{ name: 'GOGC', value: '50' }] }));
-  expect([small, large, own].map(({ env }) => env.GOGC)).toEqual([undefined, '200', '50']);
+  expect([small, large, own].map(({ env }) => env.GOGC)).toEqual([undefined, '150', '50']);
 });
 
-test('a change of size restarts the controller manager and the kubelet, and nothing else does for it', () => {
-  expect(outdatedComponents(cluster(undefined), cluster(true))).toEqual([MANAGER, 'run']);
+test('a change of size leaves etcd and the API server running', () => {
+  expect(outdatedComponents(cluster(undefined), cluster(true))).toEqual([MANAGER, 'kube-scheduler', 'run']);
   expect(outdatedComponents(cluster(undefined), cluster(false))).toEqual([]);
 });
 
@@ -47,15 +47,12 @@ test.each([
 );
 
 test.each([
-  [
-    'workqueue_depth{name="a"} 999\nnode_collector_update_all_nodes_health_duration_seconds_count 3',
-    undefined,
-  ],
+  ['workqueue_depth{name="a"} 999', undefined],
   [
     'workqueue_depth{name="a"} 1000\nworkqueue_depth{name="job"} 1.2e+06',
     'is behind: 1,200,000 items wait in its queue "job"',
   ],
-  ['node_collector_update_all_nodes_health_duration_seconds_count 0\n', 'is still reading the cluster'],
+
   ['', undefined],
 ])("the controller manager's metrics %j show: %s", (metrics, cause) =>
   expect(backlogInMetrics(metrics)).toBe(cause),

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { readState } from '../../src/cluster/state.js';
 import { backlogNote } from '../../src/fleet/node/backlog.js';
+import { createFleet, defineFleet } from '../../src/index.js';
 import { adminUser, api, kubeconfigOf, membersOf, server } from '../support/api.js';
 import { command, fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { kill, useCluster } from '../support/cluster.js';
@@ -19,7 +20,7 @@ const silent = (component) => ({ component, cause: 'did not answer within 3 s' }
 
 test('a cluster that keeps up is not said to be behind', async () => {
   await output('create --count 3 --wait');
-  await expect.poll(() => outcome('cluster status')).toMatchObject({ behind: [], large: false, exitCode: 0 });
+  expect(await outcome('cluster status')).toMatchObject({ behind: [], large: false, exitCode: 0 });
   expect(await json('status')).not.toHaveProperty('behind');
   expect(await json('record --for 100ms')).not.toHaveProperty('behind');
 });
@@ -84,6 +85,15 @@ test('--wait and play say how far they are', async () => {
   for (const child of commands) child.kill('SIGINT');
   await Promise.all(commands);
   for (const text of heard) expect(text).toContain('Waiting: 2 of 3 ready');
+});
+
+test('a kubelet that dies while the fleet is written fails the wait at once', async () => {
+  const fleet = await defineFleet({ name: 'orphaned', nodes: [{ name: 'node', count: 2 }] });
+  const { pid } = readState('default').processes.run;
+  const onProgress = ({ done }) => done === 1 && process.kill(pid, 'SIGKILL');
+  await expect(createFleet(fleet, { wait: true, rate: 4, onProgress })).rejects.toThrow(
+    'the cluster does not keep up with the fleet: run is not running',
+  );
 });
 
 test('a server that dies during a recording is named, and one that was stopped before is not', async () => {

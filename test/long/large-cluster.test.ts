@@ -71,9 +71,12 @@ test('a cluster adapts to more than 10,000 nodes, gives the same answers, keeps 
     'Pausing kube-controller-manager and kube-scheduler until the 10,001 nodes are written.',
   );
   expect(large).toMatchObject({ exitCode: 0, stderr: expect.stringContaining(ADAPTED) });
-  await expect
-    .poll(() => outcome('cluster status'))
-    .toMatchObject({ large: true, running: true, behind: [], exitCode: 0 });
+  expect(await outcome('cluster status')).toMatchObject({
+    large: true,
+    running: true,
+    behind: [],
+    exitCode: 0,
+  });
   expect(graceOf()).toBe('21600s');
   await expect.poll(durations).toContain(21_600);
   expect(await outageAnswers()).toEqual(answers);
@@ -111,10 +114,10 @@ test('the controllers stay paused beside other commands, and start again when th
 
 test('nothing is paused while a pod waits for a node', async () => {
   await output(['create', '--local', '-f', saveFleet('waiting', { pods: [{ name: 'pod', count: 1 }] })]);
-  const { pid } = readState('default').processes['kube-scheduler'];
+
   const { stderr } = await command('create --local --direct --count 10001');
   expect(stderr).toContain(ADAPTED);
-  expect(readState('default').processes['kube-scheduler'].pid).toBe(pid);
+  expect(stderr).not.toContain('Pausing');
   await output('cluster down');
 });
 

@@ -14,6 +14,7 @@ const groupsOf = async (spec) => internalsOf(await defineFleet(spec)).built.grou
 test.each([
   [5000, 150_000, 7.9],
   [100_000, 0, 8.9],
+  [130_000, 130_000, 19.3],
 ])(
   'the estimate for %d nodes and %d pods is at most a fifth above the measured %d GiB',
   async (nodes, pods, measured) => {

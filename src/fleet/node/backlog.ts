@@ -1,7 +1,6 @@
+// While `run` is behind with its work, it says so on one node's lease, where any command on any machine can find it.
 import type { Metadata } from '../../api/object.js';
 import type { Fields } from '../../maps.js';
-
-// While `run` is behind with its work, it says so on one node's lease, where any command on any machine can find it.
 
 export const BEHIND_LABEL = 'fake-nodes/behind';
 /** `run` writes its note again this often. A note that is three times as old is that of a `run` which has ended. */

@@ -19,7 +19,7 @@ import { PlannedObjects, type Finding } from './planned.js';
  * Fitted to the resident memory of all processes of a local cluster, with built-in Nodes and Pods. Five of them hold each
  * object, and their garbage collectors want as much room again. The controller manager holds each node twice.
  */
-const COST = { cluster: 600 * MiB, node: 84 * 1024, other: 48 * 1024, perByte: 10 };
+const COST = { cluster: 600 * MiB, node: 84 * 1024, other: 56 * 1024, perByte: 10 };
 /** The size of a built-in Node or Pod, which stands for that of the objects that a cluster has already. */
 const USUAL_BYTES = 1200;
 
