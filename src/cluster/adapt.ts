@@ -39,7 +39,7 @@ export function adaptToPresentSize(cluster: ClusterState, options: AdaptOptions)
 }
 
 /**
- * Stops the scheduler and the controller manager, if that pays for a change of so many nodes and no pod waits for them.
+ * Stops the scheduler and the controller manager, if that pays for a change of so many objects and no pod waits for them.
  * Returns the function that starts them again, if it stopped them.
  */
 export async function pauseControllersFor(
@@ -49,11 +49,13 @@ export async function pauseControllersFor(
 ): Promise<(() => Promise<void>) | undefined> {
   const [adding, changing] = 'adding' in change ? [change.adding, change.adding] : [0, change.deleting];
   const cluster = isWorthPausing(changing, 0) && localClusterAt(client.connection.target);
-  if (!cluster || !isWorthPausing(changing, (await countObjects(client, NODES)) + adding)) return undefined;
+  if (!cluster) return undefined;
+  const total = adding + (await countObjects(client, NODES)) + (await countObjects(client, PODS));
+  if (!isWorthPausing(changing, total)) return undefined;
   const pausing = enabledComponents(cluster.settings).filter((component) => PAUSABLE.includes(component));
   if (pausing.length === 0 || hasOthersPlay(cluster) || (await hasUnscheduledPod(client))) return undefined;
   onNotice?.(
-    `Pausing ${pausing.join(' and ')} until the ${formatCount(changing)} nodes are ${adding ? 'written' : 'deleted'}.`,
+    `Pausing ${pausing.join(' and ')} while ${formatCount(changing)} ${adding ? 'nodes are written' : 'objects are deleted'}.`,
   );
   return (await import('./cluster.js')).pauseControllers(cluster.name);
 }

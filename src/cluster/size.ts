@@ -38,8 +38,8 @@ export function gcPercentOf(server: Server, { isLarge }: Sized): string | undefi
 }
 
 /**
- * Whether to stop the scheduler and the controller manager while `changing` of `total` nodes are added or deleted.
- * For each such node both go through all the others, which soon costs more than reading the cluster anew.
+ * Whether to stop the scheduler and the controller manager while `changing` of `total` nodes and pods are added or deleted.
+ * For each such node both go through all the other nodes, which soon costs more than reading the cluster anew.
  */
 export function isWorthPausing(changing: number, total: number): boolean {
   return changing > LARGE_CLUSTER_NODES && changing >= total / 4;

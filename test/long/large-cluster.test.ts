@@ -68,7 +68,7 @@ test('a cluster adapts to more than 10,000 nodes, gives the same answers, keeps 
 
   const large = await command('create --local --direct --count 10002 --wait');
   expect(large.stderr).toContain(
-    'Pausing kube-controller-manager and kube-scheduler until the 10,001 nodes are written.',
+    'Pausing kube-controller-manager and kube-scheduler while 10,001 nodes are written.',
   );
   expect(large).toMatchObject({ exitCode: 0, stderr: expect.stringContaining(ADAPTED) });
   expect(await outcome('cluster status')).toMatchObject({
@@ -89,7 +89,7 @@ test('a cluster adapts to more than 10,000 nodes, gives the same answers, keeps 
   expect([restored.stderr, graceOf()]).toEqual([expect.stringContaining(ADAPTED), '21600s']);
 
   const deleted = await command('delete --local --direct');
-  expect(deleted.stderr).toMatch(new RegExp(`Pausing .* 10,002 nodes are deleted.*${RESTORED}`, 's'));
+  expect(deleted.stderr).toMatch(new RegExp(`Pausing .* 10,002 objects are deleted.*${RESTORED}`, 's'));
   expect([await membersOf('fake'), await durations(), graceOf()]).toEqual([[], new Set(), '200s']);
   expect(await json('cluster status')).toMatchObject({ large: false, running: true });
 }, 300_000);

@@ -48,19 +48,19 @@ export async function removeMembers(
     ({ resource, members }) =>
       resourceId(resource) === 'pods' && [...members.values()].some(({ finalizers }) => finalizers?.length),
   );
+  // Nodes go without any controller's help, and so do pods that have no finalizer and go straight from etcd.
+  const isPlain = scope.direct && !held && ordered.every((kind) => rank(kind) !== 1);
+  const lastKinds = nodes && isPlain ? ordered : [nodes ?? []].flat();
   let resume: (() => Promise<void>) | undefined;
   try {
     for (const kind of ordered) {
       if (held && kind === nodes)
         await confirmGone(writer, held.resource, accepted, scope, performance.now() + timeoutMs);
       if (writer.stopped) return;
-      // Nodes and plain pods go without any controller's help.
-      if (
-        scope.pausing &&
-        nodes &&
-        (kind === nodes || (!held && ordered.length === 2 && kind.resource.kind === 'Pod'))
-      )
-        resume ??= await pauseControllersFor(writer.client, { deleting: nodes.members.size }, scope.pausing);
+      if (scope.pausing && kind === lastKinds[0]) {
+        const deleting = lastKinds.reduce((sum, { members }) => sum + members.size, 0);
+        resume = await pauseControllersFor(writer.client, { deleting }, scope.pausing);
+      }
       await removeKind(writer, kind, scope, accepted);
     }
     if (nodes) await removeLeases(writer, scope, (name) => accepted.has(nodes.members.get(name)?.uid ?? ''));
