@@ -2,22 +2,23 @@ import { cpus, totalmem } from 'node:os';
 import { type AdaptOptions, adaptToGrowth, adaptToShrinking } from '../cluster/adapt.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
-import { INTERRUPTED } from '../errors.js';
-import { mostNodesOf, hasNodes, type BuiltFleet, sizeOf } from '../fleet/fleet.js';
+import { ClusterError, INTERRUPTED, unlessError } from '../errors.js';
+import { type BuiltFleet, hasNodes, mostNodesOf, sizeOf } from '../fleet/fleet.js';
 import { serverVersion } from '../kube/discovery.js';
+import { withoutRetries } from '../kube/http/client.js';
 import type { Connect, Connection } from '../kube/http/connection.js';
 import { ensureKubelet } from '../kubelet/ensure.js';
 import { groupBy } from '../maps.js';
-import { warningOnce, formatCount } from '../message.js';
+import { formatCount, warningOnce } from '../message.js';
 import { aggregateRuns, describePoint, type PointSettings } from '../results/benchmark/aggregate.js';
 import { checkBenchCriteria, judgeBenchmark } from '../results/benchmark/expect.js';
-import { type BenchResult, type Measurement, type Point, BENCH_FORMAT } from '../results/benchmark/format.js';
+import { BENCH_FORMAT, type BenchResult, type Measurement, type Point } from '../results/benchmark/format.js';
 import { findBottleneck } from '../results/benchmark/verdict.js';
-import { resultHeader, type Criteria } from '../results/expectations.js';
+import { type Criteria, resultHeader } from '../results/expectations.js';
 import {
-  type TemporaryFleetOptions,
   checkTemporaryFleets,
   removalCommandOf,
+  type TemporaryFleetOptions,
 } from '../write/temporary-fleets.js';
 import { measureRun, type RunOptions } from './measure.js';
 import { type BenchPlan, planBench, type Sweep } from './plan.js';
@@ -109,7 +110,8 @@ async function runPlan(
     }
   }
 
-  if (stopped === undefined) await adaptToShrinking({ connection, signal }, shared);
+  // A cluster that has failed the benchmark may not answer, and the result must not be lost for that.
+  await unlessError(ClusterError, adaptToShrinking(withoutRetries(connection), shared));
   const points = steps.flatMap(({ settings }, index): Point[] => {
     const own = runs[index] ?? [];
     return own.length > 0 ? [{ ...settings, summary: aggregateRuns(own), runs: own }] : [];

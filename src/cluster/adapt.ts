@@ -4,12 +4,12 @@ import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { connectTo } from '../kube/http/connection.js';
 import { countObjects, listPage } from '../kube/list.js';
-import { type Warn, formatCount } from '../message.js';
+import { formatCount, type Warn } from '../message.js';
 import { findProcess } from '../processes.js';
-import { isPaused, enabledComponents, PAUSABLE } from './components/components.js';
+import { enabledComponents, isPaused, PAUSABLE } from './components/components.js';
 import { kubeconfigOf } from './paths.js';
-import { LARGE_CLUSTER_NODES, isWorthPausing, describeSize } from './size.js';
-import { localClusterAt, type ClusterState } from './state.js';
+import { describeSize, isWorthPausing, LARGE_CLUSTER_NODES } from './size.js';
+import { type ClusterState, localClusterAt } from './state.js';
 
 export interface AdaptOptions {
   /** Is told what was changed. Default: `onWarning`. */
@@ -17,10 +17,10 @@ export interface AdaptOptions {
   onWarning?: Warn;
 }
 
-/** Gives the cluster the settings of a large one, if it will be that with `adding` more nodes. */
+/** Gives the cluster the settings of a large one, if it will be that with `adding` more nodes. No other process takes them back while this one lives. */
 export async function adaptToGrowth(client: Client, adding: number, options: AdaptOptions): Promise<void> {
   const cluster = localClusterAt(client.connection.target);
-  if (cluster && !cluster.isLarge && (await countObjects(client, NODES)) + adding > LARGE_CLUSTER_NODES)
+  if (cluster && ((await countObjects(client, NODES)) ?? 0) + adding > LARGE_CLUSTER_NODES)
     await setLarge(cluster, true, options);
 }
 
@@ -28,7 +28,8 @@ export async function adaptToGrowth(client: Client, adding: number, options: Ada
 export async function adaptToShrinking(client: Client, options: AdaptOptions): Promise<void> {
   const cluster = localClusterAt(client.connection.target);
   if (!cluster?.isLarge || isPaused(cluster) || hasOthersPlay(cluster)) return;
-  if ((await countObjects(client, NODES)) <= LARGE_CLUSTER_NODES) await setLarge(cluster, false, options);
+  if (((await countObjects(client, NODES)) ?? Infinity) <= LARGE_CLUSTER_NODES)
+    await setLarge(cluster, false, options);
 }
 
 /** Fits a running cluster to the nodes that it has, which others than fake-nodes may have added or deleted. */
@@ -50,7 +51,10 @@ export async function pauseControllersFor(
   const [adding, changing] = 'adding' in change ? [change.adding, change.adding] : [0, change.deleting];
   const cluster = isWorthPausing(changing, 0) && localClusterAt(client.connection.target);
   if (!cluster) return undefined;
-  const total = adding + (await countObjects(client, NODES)) + (await countObjects(client, PODS));
+  const [nodes = 0, pods = 0] = await Promise.all(
+    [NODES, PODS].map((resource) => countObjects(client, resource)),
+  );
+  const total = adding + nodes + pods;
   if (!isWorthPausing(changing, total)) return undefined;
   const pausing = enabledComponents(cluster.settings).filter((component) => PAUSABLE.includes(component));
   if (pausing.length === 0 || hasOthersPlay(cluster) || (await hasUnscheduledPod(client))) return undefined;
@@ -61,12 +65,12 @@ export async function pauseControllersFor(
 }
 
 async function setLarge(
-  { name }: ClusterState,
+  { name, isLarge: wasLarge = false }: ClusterState,
   isLarge: boolean,
   { onWarning, onNotice = onWarning }: AdaptOptions,
 ): Promise<void> {
   const cluster = await (await import('./cluster.js')).clusterSetLarge(name, isLarge);
-  onNotice?.(describeSize(cluster));
+  if (cluster.isLarge !== wasLarge) onNotice?.(describeSize(cluster));
 }
 
 async function hasUnscheduledPod(client: Client): Promise<boolean> {

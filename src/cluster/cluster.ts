@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../errors.js';
 import { filterEntries } from '../maps.js';
-import { identityOfProcess, findProcess } from '../processes.js';
+import { findProcess, identityOfProcess } from '../processes.js';
 import { recordTemporary } from '../temporary.js';
 import type { FetchOptions } from './binaries/binaries.js';
-import { isPaused, PAUSABLE, wantedComponents, COMPONENTS, type Component } from './components/components.js';
+import { type Component, COMPONENTS, isPaused, PAUSABLE, wantedComponents } from './components/components.js';
 import { isRunning } from './components/daemon.js';
 import { ETCD_GRACE_MS, stopComponents } from './components/stop.js';
 import { createState, removeCluster } from './folder.js';
@@ -13,18 +13,18 @@ import { withClusterLock } from './lock.js';
 import { withRuntime } from './runtime/choice.js';
 import { schedulerOf } from './scheduler/config.js';
 import {
-  checkChangeable,
-  mergeSettings,
-  checkPlaysAgree,
   asStored,
+  checkChangeable,
+  checkPlaysAgree,
+  mergeSettings,
   outdatedComponents,
   settingsInEffect,
 } from './settings.js';
 import { rollBack } from './snapshot/backup.js';
 import {
-  type PlaySettings,
   type ClusterSettings,
   type ClusterState,
+  type PlaySettings,
   readState,
   requireState,
   writeState,
@@ -60,9 +60,22 @@ export function clusterReconfigure(
   return withClusterLock(name, {}, () => reconfigureCluster(requireState(name), asked, { plays }, {}));
 }
 
-/** Gives a cluster the settings for many nodes, or takes them back. */
+/** Gives a cluster the settings for many nodes. It takes them back only if no other live process has asked for them. */
 export function clusterSetLarge(name: string, isLarge: boolean): Promise<ClusterState> {
-  return withClusterLock(name, {}, () => reconfigureCluster(requireState(name), {}, { isLarge }, {}));
+  return withClusterLock(name, {}, () => {
+    const state = requireState(name);
+    const isOtherLive = (identity: string): boolean =>
+      ![process.pid, 'ended', 'unknown'].includes(findProcess(identity));
+    state.grownBy = [
+      ...(state.grownBy?.filter(isOtherLive) ?? []),
+      ...(isLarge ? [identityOfProcess()] : []),
+    ];
+    writeState(state);
+    const next = state.grownBy.length > 0;
+    return next === Boolean(state.isLarge)
+      ? Promise.resolve(state)
+      : reconfigureCluster(state, {}, { isLarge: next }, {});
+  });
 }
 
 /** Stops the scheduler and the controller manager until the function that it returns is called, or this process ends. */
@@ -152,6 +165,11 @@ async function reconfigureCluster(
 
 /** Starts the components that are not running. If one fails, it stops them all again. */
 async function startCluster(state: ClusterState, options: FetchOptions): Promise<ClusterState> {
+  // A pause ends with its process or with the API server. One that stayed in the record could not be told from a live one on another machine.
+  if (state.pausedBy && !(isPaused(state) && isRunning(state.processes['kube-apiserver']))) {
+    delete state.pausedBy;
+    writeState(state);
+  }
   // While the API server was away its clients have backed off, and would sleep for up to a minute more.
   if (!isRunning(state.processes['kube-apiserver']))
     await stopComponents(state, ['kube-controller-manager', 'kube-scheduler', 'run'], 0);

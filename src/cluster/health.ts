@@ -1,10 +1,10 @@
 // Finds the components of a cluster that have stopped or do not keep up with their work.
-import { NODES, LEASE_NAMESPACE, LEASES } from '../api/resource.js';
+import { LEASE_NAMESPACE, LEASES, NODES } from '../api/resource.js';
 import { unlessError } from '../errors.js';
-import { BEHIND_LABEL, backlogOf } from '../fleet/node/backlog.js';
-import { type Target, loadTarget } from '../kube/config/kubeconfig.js';
-import { ApiError } from '../kube/http/api-error.js';
-import { withoutRetries } from '../kube/http/client.js';
+import { backlogOf, BEHIND_LABEL } from '../fleet/node/backlog.js';
+import { loadTarget, type Target } from '../kube/config/kubeconfig.js';
+import { ApiError, unless } from '../kube/http/api-error.js';
+import { type Client, withoutRetries } from '../kube/http/client.js';
 import { Connection, connectTo } from '../kube/http/connection.js';
 import { countObjects, listMetadata } from '../kube/list.js';
 import { formatCount } from '../message.js';
@@ -13,7 +13,7 @@ import { healthUrl } from './components/flags.js';
 import { componentsOf } from './overview.js';
 import { kubeconfigOf } from './paths.js';
 import { LARGE_CLUSTER_NODES } from './size.js';
-import { clusterCommand, localClusterAt, type ClusterState } from './state.js';
+import { clusterCommand, type ClusterState, localClusterAt } from './state.js';
 
 /** A component that does not keep up. */
 export interface ComponentTrouble {
@@ -43,7 +43,7 @@ export async function findTroubles(
   const troubles = cluster ? await probeComponents(cluster, among) : [];
   if (troubles.some(({ component }) => ['etcd', 'kube-apiserver', 'run'].includes(component)))
     return troubles;
-  troubles.push(...(await readKubeletBacklog(connection)));
+  troubles.push(...((await unlessError(ApiError, readKubeletBacklog(withoutRetries(connection)))) ?? []));
   const mayHaveOutgrown = cluster && !cluster.isLarge && troubles.length > 0;
   return mayHaveOutgrown ? [...troubles, ...(await findOutgrownSettings(connection, cluster))] : troubles;
 }
@@ -91,9 +91,9 @@ export async function probeComponents(
 }
 
 /** What a `run` that is behind has noted on a lease. A user who may not list leases learns nothing. */
-export async function readKubeletBacklog(connection: Connection): Promise<ComponentTrouble[]> {
+export async function readKubeletBacklog(client: Client): Promise<ComponentTrouble[]> {
   const query = { namespace: LEASE_NAMESPACE, labelSelector: BEHIND_LABEL, fromCache: true };
-  const leases = await unlessError(ApiError, listMetadata(withoutRetries(connection), LEASES, query));
+  const leases = await unless([403], listMetadata(client, LEASES, query));
   const [cause] = leases?.flatMap((lease) => backlogOf(lease, Date.now()) ?? []) ?? [];
   return cause === undefined ? [] : [{ component: 'run', cause }];
 }

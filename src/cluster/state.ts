@@ -2,12 +2,12 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { AddonWord } from '../config/addons.js';
-import type { PodSettings, KubeletSettings } from '../config/kubelet-settings.js';
+import type { KubeletSettings, PodSettings } from '../config/kubelet-settings.js';
 import type { KwokctlOptions } from '../config/kwok/schema.js';
 import type { Config } from '../config/load.js';
 import { codeOf, InputError } from '../errors.js';
 import type { Target } from '../kube/config/kubeconfig.js';
-import { parseFields, filterEntries } from '../maps.js';
+import { filterEntries, parseFields } from '../maps.js';
 import { didYouMean } from '../message.js';
 import { stateFolder, writeRecord } from '../state-folder.js';
 import type { Component } from './components/components.js';
@@ -39,6 +39,8 @@ export interface ClusterState {
   plays?: Record<string, PlaySettings>;
   /** Whether it has the settings for many nodes, which `size.ts` holds. */
   isLarge?: boolean;
+  /** The identities of the processes that have asked for those settings, and may still be adding nodes. */
+  grownBy?: string[];
   /** The identities of the processes that have paused the scheduler and the controller manager. */
   pausedBy?: string[];
   ports: Partial<Record<Component | 'etcd-peer' | 'kubelet', number>>;

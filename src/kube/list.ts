@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { LiveMetadata } from '../api/object.js';
-import { type Resource, collectionPath } from '../api/resource.js';
+import { collectionPath, type Resource } from '../api/resource.js';
 import { hasStatus, unless } from './http/api-error.js';
 import { type Client, fetchJson } from './http/client.js';
 
@@ -107,10 +107,10 @@ export function listPage<T>(
   });
 }
 
-/** The number of objects of a kind, from one small request. It is 0 for a user who may not list them. */
-export async function countObjects(client: Client, resource: Resource): Promise<number> {
+/** The number of objects of a kind, from one small request. Undefined for a user who may not list them. */
+export async function countObjects(client: Client, resource: Resource): Promise<number | undefined> {
   const page = await unless([403], listPage(client, resource, { metadataOnly: true }, 1));
-  return (page?.items?.length ?? 0) + (page?.metadata.remainingItemCount ?? 0);
+  return page && (page.items?.length ?? 0) + (page.metadata.remainingItemCount ?? 0);
 }
 
 export function queryPath(

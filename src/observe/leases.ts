@@ -1,14 +1,14 @@
 // Node leases show whether anything acts as the kubelet, be it `run` or kwok, and which one holds a node.
 import type { V1Lease } from '@kubernetes/client-node';
-import type { LiveOf, LiveMetadata, Wire } from '../api/object.js';
+import type { LiveMetadata, LiveOf, Wire } from '../api/object.js';
 import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
 import { pollUntil } from '../clock.js';
 import { unlessError } from '../errors.js';
-import { PRODUCT, fleetSelector } from '../fleet/labels.js';
-import { ApiError } from '../kube/http/api-error.js';
-import { withoutRetries } from '../kube/http/client.js';
+import { fleetSelector, PRODUCT } from '../fleet/labels.js';
+import { ApiError, unless } from '../kube/http/api-error.js';
+import { type Client, withoutRetries } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
-import { listPage, list } from '../kube/list.js';
+import { list, listPage } from '../kube/list.js';
 
 type Lease = Pick<Wire<V1Lease>, 'spec'> & { metadata: LiveMetadata };
 
@@ -50,13 +50,10 @@ export async function hasKubelet(
   return answer;
 }
 
-/** The duration of a lease that `run` holds for this fleet. Undefined if there is none, or the cluster will not tell. */
-export async function leaseSecondsOfFleet(
-  connection: Connection,
-  fleet: string,
-): Promise<number | undefined> {
+/** The duration of a lease that `run` holds for this fleet. Undefined if there is none, or the user may not list leases. */
+export async function leaseSecondsOfFleet(client: Client, fleet: string): Promise<number | undefined> {
   const query = { namespace: LEASE_NAMESPACE, labelSelector: fleetSelector(fleet) };
-  const page = await unlessError(ApiError, listPage<Lease>(withoutRetries(connection), LEASES, query, 1));
+  const page = await unless([403], listPage<Lease>(client, LEASES, query, 1));
   return page?.items?.[0]?.spec?.leaseDurationSeconds;
 }
 

@@ -6,18 +6,18 @@ import { inShard } from '../fleet/shard.js';
 import type { Connection } from '../kube/http/connection.js';
 import { message, option, plural } from '../message.js';
 import type { CreateObjectsOptions } from './create.js';
-import type { WriteResult, Summary } from './engine/tally.js';
+import type { Summary, WriteResult } from './engine/tally.js';
 import { type Task, Writer } from './engine/writer.js';
 import { withClusterAdapted } from './large-load.js';
 import type { Removal } from './object/delete-object.js';
-import { type LiveBody, correctionFor, listBodies } from './object/drift.js';
+import { correctionFor, listBodies, type LiveBody } from './object/drift.js';
 import { bodyChanged, isCurrent } from './object/patches.js';
 import { createOrUpdate, replaceObject, updateObject } from './object/update-object.js';
-import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
+import { objectsOf, prepare, type PreparedBatch } from './prepare.js';
 import {
   describeUnlisted,
-  type LiveKind,
   listBindings,
+  type LiveKind,
   requireListing,
   takeInventory,
 } from './removal/inventory.js';
@@ -80,7 +80,12 @@ export function applyObjects(
     const surplus = findSurplus(writer, unclaimed, fleet, prune);
     for (const { members } of surplus) writer.tally.total += members.size;
     if (!dryRun)
-      return removeMembers(writer, surplus, { fleet: fleet.name, namespaces }, DEFAULT_REMOVAL_TIMEOUT_MS);
+      return removeMembers(
+        writer,
+        surplus,
+        { fleet: fleet.name, namespaces, pausing: options.mayPause ? options : undefined },
+        DEFAULT_REMOVAL_TIMEOUT_MS,
+      );
     for (const { resource, members } of surplus) {
       for (const { name, namespace } of members.values())
         writer.record({ kind: resource.kind, name, namespace, action: 'deleted' });

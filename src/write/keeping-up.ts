@@ -1,12 +1,13 @@
 // A fleet that is ready now is of no use if its cluster cannot keep it so.
+import { NODES } from '../api/resource.js';
 import { pollUntil } from '../clock.js';
 import type { Component } from '../cluster/components/components.js';
 import { type ComponentTrouble, probeComponents, readKubeletBacklog, STOPPED } from '../cluster/health.js';
 import { localClusterAt } from '../cluster/state.js';
-import { type BuiltFleet, mostNodesOf } from '../fleet/fleet.js';
+import { type BuiltFleet, hasNodes, mostNodesOf } from '../fleet/fleet.js';
 import { lateRenewalMs } from '../fleet/node/backlog.js';
 import type { Client } from '../kube/http/client.js';
-import { Connection } from '../kube/http/connection.js';
+import { countObjects } from '../kube/list.js';
 import { leaseSecondsOfFleet } from '../observe/leases.js';
 
 /** Up to this many lease renewals a second, even two cores keep up. It is 5,000 nodes with the usual leases of 40 s. */
@@ -22,12 +23,13 @@ const CHECK_MS = 500;
  * `alive` are the local components that should be running. `onTroubles` gets what each check has found.
  */
 export async function waitUntilKeepingUp(
-  { connection, signal }: Client,
+  client: Client,
   fleet: BuiltFleet,
   alive: Component[],
   onTroubles: (troubles: ComponentTrouble[]) => void,
 ): Promise<void> {
-  const trialMs = await renewalTrialMs(connection, fleet);
+  const { connection, signal } = client;
+  const trialMs = await renewalTrialMs(client, fleet);
   const trialEnd = performance.now() + trialMs;
 
   let checksWithStopped = 0;
@@ -37,7 +39,7 @@ export async function waitUntilKeepingUp(
     // In a small cluster, a server's backlog passes by itself and costs no node its readiness.
     const asked = alive.filter((component) => component === 'run' || cluster?.isLarge);
     let troubles = cluster && asked.length > 0 ? await probeComponents(cluster, asked) : [];
-    if (troubles.length === 0 && trialMs > 0) troubles = await readKubeletBacklog(connection);
+    if (troubles.length === 0 && hasNodes(fleet)) troubles = await readKubeletBacklog(client);
     if (troubles.length === 0 && performance.now() < trialEnd)
       troubles = [{ component: 'run', cause: 'has yet to show that it renews so many leases in time' }];
     onTroubles(troubles);
@@ -48,9 +50,12 @@ export async function waitUntilKeepingUp(
 }
 
 /** How long the kubelet must be watched to know that it renews this fleet's leases in time. It is 0 where there is no doubt. */
-async function renewalTrialMs(connection: Connection, { name, groups }: BuiltFleet): Promise<number> {
-  const nodes = mostNodesOf(groups);
-  const seconds = nodes < FEW_NODES ? undefined : await leaseSecondsOfFleet(connection, name);
+async function renewalTrialMs(client: Client, { name, groups }: BuiltFleet): Promise<number> {
+  const own = mostNodesOf(groups);
+  // One kubelet serves all the fleets of a local cluster.
+  const nodes =
+    (own > 0 && localClusterAt(client.connection.target) && (await countObjects(client, NODES))) || own;
+  const seconds = nodes < FEW_NODES ? undefined : await leaseSecondsOfFleet(client, name);
   // A kubelet that is too slow to keep its nodes Ready is late by this much within twice the time.
   return seconds && (4 * nodes) / seconds > SAFE_RENEWALS_PER_SECOND ? 2 * lateRenewalMs(seconds) + 1000 : 0;
 }

@@ -1,5 +1,6 @@
 import { NODES, PODS } from '../api/resource.js';
-import { type AdaptOptions, pauseControllersFor, adaptToGrowth } from '../cluster/adapt.js';
+import { type AdaptOptions, adaptToGrowth, pauseControllersFor } from '../cluster/adapt.js';
+import { LARGE_CLUSTER_NODES } from '../cluster/size.js';
 import { Writer } from './engine/writer.js';
 import type { Preparation, PreparedBatch } from './prepare.js';
 
@@ -30,7 +31,7 @@ export async function* withClusterAdapted(
   try {
     for (const batch of batches) {
       if (writer.stopped) return;
-      if (batch === first && adding > 0) {
+      if (batch === first && !options.dryRun && (adding > 0 || nodes.size > LARGE_CLUSTER_NODES)) {
         await tally.offClock(async () => {
           if (options.mayPause) resume = await pauseControllersFor(client, { adding }, options);
           await adaptToGrowth(client, adding, options);

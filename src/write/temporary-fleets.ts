@@ -2,7 +2,7 @@ import { type AdaptOptions, adaptToShrinking } from '../cluster/adapt.js';
 import { ClusterError } from '../errors.js';
 import { namespacesOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
-import { type Shard, inShard } from '../fleet/shard.js';
+import { inShard, type Shard } from '../fleet/shard.js';
 import { unless } from '../kube/http/api-error.js';
 import { Connection } from '../kube/http/connection.js';
 import { type CheckOptions, checkSideEffects } from './checks/checks.js';
@@ -69,7 +69,7 @@ export async function prepareCleanUp(
           groups,
           onProgress,
           onNotice,
-          mayPause: true,
+          mayPause: rate === undefined,
         }),
       );
     }

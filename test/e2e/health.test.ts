@@ -5,7 +5,8 @@ import { createFleet, defineFleet } from '../../src/index.js';
 import { adminUser, api, kubeconfigOf, membersOf, server } from '../support/api.js';
 import { command, fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { kill, useCluster } from '../support/cluster.js';
-import { fleetDocument, save, saveAll, scenarioDocument } from '../support/files.js';
+import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
+import { deployment } from '../support/workloads.js';
 
 useCluster(['controllers', 'scheduler', 'run']);
 
@@ -62,6 +63,7 @@ test('the note of a kubelet that is behind is found on any cluster, until it is 
   const behind = async () => (await json(['status', '--kubeconfig', elsewhere])).behind;
   await note(Date.now());
   await expect.poll(behind).toEqual([{ component: 'run', cause: 'is 12 s behind' }]);
+  expect((await outcome('create --count 3 --wait --timeout 1s')).stopped).toContain('run is 12 s behind');
   await note(Date.now() - 60_000);
   await expect.poll(behind).toBeUndefined();
 });
@@ -103,4 +105,14 @@ test('a server that dies during a recording is named, and one that was stopped b
     await output(['record', '-o', 'json', '--', 'sh', '-c', `kill -9 ${pid}; sleep 0.5`]),
   );
   expect(recording.behind).toMatchObject([{ component: 'kube-scheduler', cause: 'is not running' }]);
+});
+
+test('more replicas of a workload that exists are refused if memory cannot hold them', async () => {
+  const fleetOf = (replicas) =>
+    saveFleet('scaled', { manifests: save('web.json', deployment('web', replicas)) });
+  await output(['apply', '-f', fleetOf(0)]);
+  expect(await command(['apply', '-f', fleetOf(2_000_000_000)])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('2,000,000,000 Pods'),
+  });
 });

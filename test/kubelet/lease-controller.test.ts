@@ -108,3 +108,20 @@ test.each([
   expect(Math.max(...gaps)).toBeLessThanOrEqual(most);
   expect(Math.max(...gapsOf('a0'))).toBeLessThanOrEqual(11_000);
 });
+
+test('in a busy cluster, the lease of a failed node lasts until its failure is to be detected', async () => {
+  const { nodes, clock, context, renewalsOf } = await start(undefined, true);
+  const annotations = failureAnnotations({
+    until: Infinity,
+    mode: 'unreachable',
+    detectAt: clock.now() + 70_000,
+  });
+  for (let n = 0; n < 1000; n++) nodes.put(node(`a${n}`, annotations));
+  for (let tick = 0; tick < 140; tick++) {
+    context.activity.changes += 100;
+    await clock.advance(500);
+  }
+  const last = Array.from({ length: 50 }, (_, n) => renewalsOf(`a${n}`).at(-1));
+  expect(Math.min(...last) + 40_000).toBeGreaterThanOrEqual(69_000);
+  expect(Math.max(...last)).toBeLessThanOrEqual(50_000);
+});

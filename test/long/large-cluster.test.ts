@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import { clusterNames, readState } from '../../src/cluster/state.js';
-import { api, membersOf, select } from '../support/api.js';
+import { addAccount, api, membersOf, select } from '../support/api.js';
 import { command, fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { inHome, save, saveAll, saveFleet } from '../support/files.js';
 import { deployment, podSpec } from '../support/workloads.js';
@@ -82,6 +82,14 @@ test('a cluster adapts to more than 10,000 nodes, gives the same answers, keeps 
   expect(await outageAnswers()).toEqual(answers);
   expect((await command('create --local --count 10002')).stderr).not.toMatch(/adapted|Pausing/);
 
+  // A user who may not count the nodes must not take the cluster for a small one.
+  await addAccount('blind', [{ apiGroups: ['*'], resources: ['configmaps'], verbs: ['*'] }]);
+  const notes = saveFleet('notes', {
+    manifests: save('note.json', { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'note' } }),
+  });
+  await output(['delete', '--local', '-f', notes, '--as=system:serviceaccount:default:blind']);
+  expect(graceOf()).toBe('21600s');
+
   await output(['cluster', 'save', inHome('large.gz')]);
   const shrunk = await command('apply --local --count 9990');
   expect([shrunk.stderr, graceOf()]).toEqual([expect.stringContaining(RESTORED), '200s']);
@@ -109,6 +117,14 @@ test('the controllers stay paused beside other commands, and start again when th
   // No command may run meanwhile, since any would start them too.
   await expect.poll(() => readState('default').processes['kube-scheduler']?.pid).toBeGreaterThan(0);
   expect((await command('cluster up')).stderr).toContain(RESTORED);
+  expect(readState('default').pausedBy).toBeUndefined();
+
+  const slow = fakeNodes('create --local --count 20000 --rate 1');
+  await said(slow, /adapted/);
+  await output('delete --local --name other');
+  expect(graceOf()).toBe('21600s');
+  slow.kill('SIGKILL');
+  await slow;
   await output('cluster down');
 });
 

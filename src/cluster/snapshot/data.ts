@@ -3,6 +3,7 @@ import { InputError } from '../../errors.js';
 import type { FetchOptions } from '../binaries/binaries.js';
 import { COMPONENTS, enabledComponents, extraArgsOf } from '../components/components.js';
 import { isRunning } from '../components/daemon.js';
+import { writeFiles } from '../components/files.js';
 import { startComponents } from '../components/start.js';
 import { ETCD_GRACE_MS, stopComponents } from '../components/stop.js';
 import { Etcd } from '../etcd/client.js';
@@ -51,11 +52,14 @@ export function replaceData(
     try {
       await stopComponents(state, COMPONENTS, ETCD_GRACE_MS);
       await makeBackup(state);
-      state.isLarge = isLarge;
       await startComponents(state, enabledComponents(state.settings), options, async () => {
         await withEtcd(state, work);
         // If this process is killed from here on, the cluster may come up without it, and be used.
         reinstateBackup = await retireBackup(state);
+        // Until now, a kill would have brought the old data back, which needs the old settings.
+        state.isLarge = isLarge;
+        writeState(state);
+        await writeFiles(state);
       });
     } catch (error) {
       await stopComponents(state, COMPONENTS, 0);

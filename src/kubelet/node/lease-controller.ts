@@ -1,5 +1,5 @@
-import type { Metadata, LiveMetadata } from '../../api/object.js';
-import { typeMeta, LEASE_NAMESPACE, LEASES } from '../../api/resource.js';
+import type { LiveMetadata, Metadata } from '../../api/object.js';
+import { LEASE_NAMESPACE, LEASES, typeMeta } from '../../api/resource.js';
 import { pause } from '../../clock.js';
 import { FLEET_LABEL, fleetOf, LEASE_ANNOTATION, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { lateRenewalMs } from '../../fleet/node/backlog.js';
@@ -59,6 +59,7 @@ export class LeaseController {
   /** For each fleet, the node whose lease was made first. */
   readonly #firstOfFleet = new Map<string | undefined, Holder>();
   readonly #isTaken: LeaseOptions['isTaken'];
+  readonly #maySkip: boolean;
 
   static async start(
     context: NodeContext,
@@ -67,17 +68,17 @@ export class LeaseController {
     const pick = (lease: LiveLease): [string, LiveLease] | undefined =>
       context.nodes.cache.has(lease.metadata.name) ? [lease.metadata.name, lease] : undefined;
     const items = await list(context.client, LEASES, { namespace: LEASE_NAMESPACE }, pick);
-    const controller = new LeaseController(context, items, isTaken);
-    context.start(controller.#run(maySkip));
+    const controller = new LeaseController(context, items, { isTaken, maySkip });
+    context.start(controller.#run());
     return controller;
   }
 
   private constructor(
     context: NodeContext,
     leases: [string, LiveLease][],
-    isTaken: (node: Metadata) => boolean,
+    { isTaken, maySkip }: Required<LeaseOptions>,
   ) {
-    [this.#context, this.#isTaken] = [context, isTaken];
+    [this.#context, this.#isTaken, this.#maySkip] = [context, isTaken, maySkip];
     const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = context.config.kwok;
     this.#queue = new WorkQueue(context, 'renewing a lease', (name) => this.#reconcile(name), {
       concurrency: CONCURRENCY,
@@ -97,7 +98,7 @@ export class LeaseController {
     }
   }
 
-  async #run(maySkip: boolean): Promise<void> {
+  async #run(): Promise<void> {
     const { client, clock, activity } = this.#context;
     let changes = activity.changes;
     while (!client.signal.aborted) {
@@ -106,7 +107,7 @@ export class LeaseController {
       changes = activity.changes;
       for (const holder of this.#holders.values()) {
         if (holder.due > now) continue;
-        holder.wasSkipped = maySkip && isBusy && this.#canSkip(holder);
+        holder.wasSkipped = this.#maySkip && isBusy && this.#canSkip(holder);
         if (holder.wasSkipped) holder.due = now + 0.9 * this.#intervalMs(holder.node);
         else this.#schedule(holder);
       }
@@ -242,11 +243,12 @@ export class LeaseController {
   #isRenewing(node: LiveMetadata): boolean {
     const failure = failureOf(node);
     if (failure?.mode !== 'unreachable') return true;
-    // The controller manager's grace period is at least the usual lease, and a quarter of that may have passed since a renewal.
+    // The controller manager's grace period is at least the usual lease, and a quarter of that may have passed since a renewal,
+    // or half if one was left out.
     const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
     return (
       Number.isFinite(failure.detectAt) &&
-      this.#context.clock.now() < failure.detectAt - 750 * nodeLeaseDurationSeconds
+      this.#context.clock.now() < failure.detectAt - (this.#maySkip ? 500 : 750) * nodeLeaseDurationSeconds
     );
   }
 

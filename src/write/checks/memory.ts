@@ -1,19 +1,22 @@
+import { readFileSync } from 'node:fs';
 import { freemem, totalmem } from 'node:os';
+import type { Live } from '../../api/object.js';
 import { NODES, PODS } from '../../api/resource.js';
 import { componentsOf } from '../../cluster/overview.js';
-import { localClusterAt, type ClusterState } from '../../cluster/state.js';
+import { type ClusterState, localClusterAt } from '../../cluster/state.js';
+import { tryOr } from '../../errors.js';
 import { atTheirLargest } from '../../fleet/fleet.js';
 import type { CheckedGroup } from '../../fleet/group.js';
 import { fleetSelector, GROUP_LABEL } from '../../fleet/labels.js';
 import { discoverVersion } from '../../kube/discovery.js';
 import type { Client } from '../../kube/http/client.js';
-import { list, countObjects } from '../../kube/list.js';
+import { countObjects, list } from '../../kube/list.js';
 import { MiB } from '../../limits.js';
 import { fieldsOf } from '../../maps.js';
 import { plural } from '../../message.js';
 import { residentBytesOf } from '../../processes.js';
 import { ForeignObjects } from './foreign.js';
-import { PlannedObjects, type Finding } from './planned.js';
+import { type Finding, PlannedObjects } from './planned.js';
 
 /**
  * Fitted to the resident memory of all processes of a local cluster, with built-in Nodes and Pods. Five of them hold each
@@ -44,8 +47,17 @@ export async function findMemoryShortage(
 
   const additions: Addition[] = [];
   for (const group of groups) {
-    const count = Math.max(0, group.count - (await countMembers(client, group, fleet)));
-    additions.push(...additionsOf({ ...group, count }));
+    const [own, pods] = additionsOf(group);
+    const replicas = await replicasOfMembers(client, group, fleet, pods !== undefined);
+    const less = (addition: Addition | undefined, present: number): Addition[] =>
+      addition ? [{ ...addition, count: Math.max(0, addition.count - present) }] : [];
+    additions.push(
+      ...less(own, replicas.length),
+      ...less(
+        pods,
+        replicas.reduce((sum, each) => sum + each, 0),
+      ),
+    );
   }
   const [needed, available] = [memoryFor(additions), free + (await spareMemoryOf(cluster, client))];
   if (needed <= available) return [];
@@ -77,19 +89,22 @@ export function additionsOf({ kind, count, objectAt }: CheckedGroup): Addition[]
     : [own];
 }
 
-/** How many objects of a group exist already. */
-async function countMembers(
+/** The number of replicas of each object of a group that exists already. It is 0 for one that is no workload. */
+async function replicasOfMembers(
   client: Client,
   { name, apiVersion, kind }: CheckedGroup,
   fleet: string,
-): Promise<number> {
+  isWorkload: boolean,
+): Promise<number[]> {
   const resource = (await discoverVersion(client, apiVersion)).find((served) => served.kind === kind);
   const query = {
     labelSelector: `${fleetSelector(fleet)},${GROUP_LABEL}=${name}`,
-    metadataOnly: true,
+    metadataOnly: !isWorkload,
     fromCache: true,
   };
-  return resource ? (await list(client, resource, query, () => true)).length : 0;
+  return resource
+    ? list(client, resource, query, ({ spec }: Live) => Number(fieldsOf(spec).replicas ?? 0))
+    : [];
 }
 
 /** What the cluster's processes hold beyond the needs of their objects. After a deletion they keep it for minutes, and use it again. */
@@ -98,7 +113,7 @@ async function spareMemoryOf(cluster: ClusterState, client: Client): Promise<num
   const present = await Promise.all(
     [NODES, PODS].map(async (resource) => ({
       kind: resource.kind,
-      count: await countObjects(client, resource),
+      count: (await countObjects(client, resource)) ?? 0,
       bytes: USUAL_BYTES,
     })),
   );
@@ -107,8 +122,13 @@ async function spareMemoryOf(cluster: ClusterState, client: Client): Promise<num
 
 /** What programs can still take, within a container's limit. Only Linux counts the caches that it would give up, so elsewhere it is all memory. */
 function freeMemory(): number {
+  // A container sees its own cgroup at the root. What its programs hold there, the system cannot take back.
+  const statistics = ['memory.stat', 'memory/memory.stat'].map((file) =>
+    tryOr('', () => readFileSync(`/sys/fs/cgroup/${file}`, 'utf8')),
+  );
+  const held = Number(/^(?:anon|total_rss) (\d+)$/m.exec(statistics.join('\n'))?.[1] ?? 0);
   return Math.min(
     process.platform === 'linux' ? freemem() : totalmem(),
-    process.constrainedMemory() || Infinity,
+    Math.max(0, (process.constrainedMemory() || Infinity) - held),
   );
 }
