@@ -61,13 +61,17 @@ const CALLERS = {
   // A step works on a connection that is open already, with a fleet that the play has checked.
   scenario: [
     ...ENTRIES,
-    ...['apply', 'create', 'delete', 'single-writes', 'temporary-fleets', 'wait'].map(
+    ...['apply', 'create', 'delete', 'prerequisites', 'single-writes', 'temporary-fleets', 'wait'].map(
       (name) => `write/${name}`,
     ),
     'kubelet/ensure',
     'outage/drain',
     'record/command',
     'record/session',
+    // A controller is measured from its own start, which comes before that of the recording.
+    ...['http-get', 'measured-process', 'process-tree', 'request-counts', 'request-log', 'scrape'].map(
+      (name) => `record/usage/${name}`,
+    ),
   ],
 };
 

@@ -11,6 +11,7 @@ import { create, pods, ready, remove, unchanged } from './cluster-scenarios.js';
 import { envelope } from './envelope.js';
 import { fit } from './fit.js';
 import { large } from './large.js';
+import { measuring } from './measuring.js';
 import { race } from './race/race.js';
 import { stages } from './race/stages.js';
 import { recording, turnover } from './recording.js';
@@ -24,6 +25,7 @@ const SCENARIOS = {
   pods,
   recording,
   turnover,
+  measuring,
   render,
   loopback,
   startup,

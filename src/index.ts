@@ -1,10 +1,10 @@
 // The library. What is exported here is a promise to every later release, so it is kept small.
 export { ClusterError, type ErrorCode, FakeNodesError, InputError } from './errors.js';
-export { BenchmarkError, FitError, IncompleteError, RecordingError } from './library/errors.js';
 export { benchmark, type BenchmarkOptions } from './library/benchmark.js';
 export { cloneCluster, type CloneOptions } from './library/clone.js';
-export type { LifecycleDefinition } from './library/config.js';
 export { type LocalCluster, startCluster, type StartClusterOptions } from './library/cluster.js';
+export type { LifecycleDefinition } from './library/config.js';
+export { BenchmarkError, FitError, IncompleteError, RecordingError } from './library/errors.js';
 export { fitFleet, type FitOptions } from './library/fit.js';
 export {
   defineFleet,
@@ -16,6 +16,7 @@ export {
 export type { ClusterOptions } from './library/options.js';
 export { failNodes, type FailOptions, recoverNodes, type RecoverOptions } from './library/outage.js';
 export { type CompareOptions, compareSchedulers, play, type PlayOptions } from './library/play.js';
+export { type ControllerDefinition, profile, type ProfileOptions } from './library/profile.js';
 export { record, type RecordOptions } from './library/record.js';
 export { report, type Report, type ResultOptions } from './library/report.js';
 export { simulate, type SimulateOptions } from './library/simulate.js';
@@ -29,12 +30,12 @@ export {
   type DeleteOptions,
 } from './library/write.js';
 
-export type { BenchResult } from './results/benchmark/format.js';
-export type { Fit } from './fit/result.js';
-export type { Summary } from './write/engine/tally.js';
 export type { KubeObject } from './api/object.js';
-export type { DeleteSummary } from './write/delete.js';
-export type { Progress } from './write/engine/writer.js';
+export type { Fit } from './fit/result.js';
 export type { OutageSummary } from './outage/displaced-pods.js';
+export type { BenchResult } from './results/benchmark/format.js';
 export type { Recording } from './results/recording/format.js';
 export type { Status } from './status/result.js';
+export type { DeleteSummary } from './write/delete.js';
+export type { Summary } from './write/engine/tally.js';
+export type { Progress } from './write/engine/writer.js';

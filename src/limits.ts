@@ -8,6 +8,11 @@ export const LIMITS = {
   groups: 1000,
   /** Steps in a scenario. */
   steps: 1000,
+  /** Controllers in a scenario, and counts in one `grow` step. */
+  controllers: 20,
+  growthCounts: 50,
+  /** One reply of a program's metrics or profiler. */
+  scrapeBytes: 32 * MiB,
   concurrency: 4096,
   /** A config, template or kubelet file. */
   fileBytes: MiB,

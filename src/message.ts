@@ -1,6 +1,6 @@
 // A message names an option as data, so that the CLI can call it `--allow traffic`, and the library `allow: 'traffic'`.
-import { inspect } from 'node:util';
 import { distance } from 'fastest-levenshtein';
+import { inspect } from 'node:util';
 
 /** An option that a message refers to, by its name in the library or in a config. */
 export interface OptionRef {
@@ -71,6 +71,13 @@ export function nearest(typed: string, names: Iterable<string>, maxEdits: number
 /** `5,000`. Not `toLocaleString`, whose first call loads locale data for tens of milliseconds. */
 export function formatCount(count: number | bigint): string {
   return String(typeof count === 'number' ? Math.round(count) : count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** `512 B`, `22 KiB`, `1,400 MiB`. */
+export function formatBytes(bytes: number): string {
+  const power = bytes < 1024 ? 0 : bytes < 1024 ** 2 ? 1 : 2;
+  const amount = bytes / 1024 ** power;
+  return `${amount < 10 ? Number(amount.toFixed(1)) : formatCount(amount)} ${['B', 'KiB', 'MiB'][power] ?? ''}`;
 }
 
 /** `1 Node`, `5,000 Nodes`, `2 PriorityClasses`. */

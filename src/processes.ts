@@ -54,6 +54,17 @@ export function signalGroup(leader: number | undefined, signal: NodeJS.Signals):
   }
 }
 
+/** On Linux, kills every process whose environment has this `NAME=value`. That finds a child which has left its parent's process group. */
+export function killProcessesWith(variable: string): void {
+  for (const pid of IS_LINUX ? allPids() : [])
+    tryOr(
+      false,
+      () =>
+        readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(variable) &&
+        process.kill(pid, 'SIGKILL'),
+    );
+}
+
 /** When a process started, in letters and digits. Empty if it has ended, whether or not it was reaped. */
 function startOf(pid: number): string {
   return tryOr('', () => {

@@ -10,9 +10,13 @@ import { packageFile } from './package-files.js';
 import { findProcess, identityOfProcess } from './processes.js';
 import { stateFolder } from './state-folder.js';
 
-/** A file or folder, a local cluster, a play's settings or a pause on a local cluster, or a process group by the identity of its leader. */
+/** A file or folder, a local cluster, a play's settings or a pause on a local cluster, a process group by the identity of its leader, or the processes that have a variable. */
 export type Temporary =
-  { path: string } | { cluster: string } | { settingsOn: string } | { processGroup: string };
+  | { path: string }
+  | { cluster: string }
+  | { settingsOn: string }
+  | { processGroup: string }
+  | { processesWith: string };
 
 /** Records `temporary` until the function that it gives is called. The caller removes it before that. */
 export function recordTemporary(temporary: Temporary): () => void {

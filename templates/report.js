@@ -6,7 +6,7 @@ const charts = JSON.parse(document.getElementById('data').textContent);
 const container = document.getElementById('charts');
 const color = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 
-function draw({ x, y, series, isStepped, until, top = 0, marks = [] }, figure) {
+function draw({ x, y, series, isStepped, isLinear, until, top = 0, limit, marks = [] }, figure) {
   const xs = [...new Set(series.flatMap(({ points }) => points.map(([at]) => at)))].sort((a, b) => a - b);
   const axis = (label) => ({
     label,
@@ -14,8 +14,8 @@ function draw({ x, y, series, isStepped, until, top = 0, marks = [] }, figure) {
     grid: { stroke: color('--line'), width: 1 },
     ticks: { stroke: color('--line'), width: 1 },
   });
-  const isSweep = x !== 'seconds';
-  const end = until ?? (isStepped ? xs.at(-1) * 1.05 : (xs.at(-1) ?? 0) + 0.5);
+  const isSweep = x !== 'seconds' && !isLinear;
+  const end = until ?? (isStepped || isLinear ? xs.at(-1) * 1.05 : (xs.at(-1) ?? 0) + 0.5);
   const labels = series.map(({ label }) => label);
   const options = {
     width: figure.clientWidth,
@@ -25,7 +25,12 @@ function draw({ x, y, series, isStepped, until, top = 0, marks = [] }, figure) {
       x: isSweep
         ? { time: false, distr: 3, log: 2, range: () => [xs[0] / 1.3, xs.at(-1) * 1.3] }
         : { time: false, range: () => [0, end || 0.001] },
-      y: { range: (_, least, most) => [0, Math.max(top * 1.02, most * (top ? 1.02 : 1.1)) || 1] },
+      y: {
+        range: (_, least, most) => [
+          0,
+          Math.max(top * 1.02, 1.1 * (limit?.at ?? 0), most * (top ? 1.02 : 1.1)) || 1,
+        ],
+      },
     },
     axes: [
       { ...axis(x), ...(isSweep && { splits: () => xs, filter: (_, splits) => splits }) },
@@ -46,7 +51,7 @@ function draw({ x, y, series, isStepped, until, top = 0, marks = [] }, figure) {
         };
       }),
     ],
-    hooks: { drawAxes: [(plot) => drawMarks(plot, marks)] },
+    hooks: { drawAxes: [(plot) => drawMarks(plot, marks), (plot) => limit && drawLimit(plot, limit)] },
   };
   return new uPlot(options, [xs, ...series.map(({ points }) => columnOf(points, xs, isStepped))], figure);
 }
@@ -86,6 +91,18 @@ function drawMarks(plot, marks) {
     ctx.fillText(text, left + 3 * scale, y);
     rowEnds[row] = left + width;
   }
+  ctx.restore();
+}
+
+/** A level line across the plot, with its label above its left end. */
+function drawLimit(plot, { at, label }) {
+  const { ctx, bbox } = plot;
+  const [scale, y] = [uPlot.pxRatio, plot.valToPos(at, 'y', true)];
+  ctx.save();
+  Object.assign(ctx, { fillStyle: PALETTE.at(-1), font: `${12 * scale}px system-ui, sans-serif` });
+  Object.assign(ctx, { textAlign: 'left', textBaseline: 'bottom' });
+  ctx.fillRect(bbox.left, y - scale / 2, bbox.width, 1.5 * scale);
+  ctx.fillText(label, bbox.left + 6 * scale, y - 3 * scale);
   ctx.restore();
 }
 

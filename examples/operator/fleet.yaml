@@ -8,7 +8,7 @@ metadata:
   name: operator
 spec:
   objects:
-    - { name: definition, template: crd.yaml }
+    - { name: definition, template: manifests/crd.yaml }
     - name: database
       count: 100
       namespace: 'tenant-{{mod index 5}}'

@@ -1,15 +1,16 @@
 import { keyOf } from '../api/object.js';
-import { expected, ClusterError } from '../errors.js';
+import { ClusterError, expected } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/http/connection.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
-import { warnOfGaps, observe, mayLag, untilSettled } from '../observe/observe.js';
+import { mayLag, observe, untilSettled, warnOfGaps } from '../observe/observe.js';
 import { Readiness } from '../observe/readiness.js';
 import type { Measurement } from '../results/benchmark/format.js';
 import { createObjects } from '../write/create.js';
 import { deleteObjects } from '../write/delete.js';
-import { describeFailure, describeShortfall, type WriteResult, type Summary } from '../write/engine/tally.js';
-import type { WriterOptions } from '../write/engine/writer.js';
+import { describeFailure, describeShortfall, type Summary, type WriteResult } from '../write/engine/tally.js';
+import { Writer, type WriterOptions } from '../write/engine/writer.js';
+import { ensurePrerequisites } from '../write/prerequisites.js';
 import { DEFAULT_WAIT_MS, groupObstacles } from '../write/wait.js';
 import { Sampler } from './sampler.js';
 
@@ -68,16 +69,23 @@ function create(
 }
 
 /** Observes from before the first object is created, so that each has a time of its own. */
-function createAndWait(
+async function createAndWait(
   connection: Connection,
   fleet: BuiltFleet,
   options: Measuring,
 ): Promise<string | undefined> {
   const { signal, onWarning, timeoutMs = DEFAULT_WAIT_MS } = options;
   const { namespace } = connection.target;
-  const awaited = [...awaitedOf(fleet, namespace)];
+  // A kind cannot be watched before it is defined.
+  if (fleet.groups.some(({ readyWhen }) => readyWhen !== undefined))
+    await ensurePrerequisites(
+      new Writer(connection, { signal, onWarning }),
+      fleet.givenPrerequisites,
+      fleet.name,
+    );
+  const view = await viewOfFleet({ connection, signal }, fleet);
+  const awaited = [...awaitedOf(fleet, view, namespace)];
   const readiness = new Readiness(awaited, { isOnceEnough: true });
-  const view = viewOfFleet(fleet, namespace);
   const folds = [readiness, warnOfGaps(onWarning)];
 
   return observe({ connection, signal }, view, folds, async (until) => {

@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
 import { didYouMean, quote } from '../message.js';
-import { COMMANDS, commandName } from './registry.js';
+import { commandName, COMMANDS } from './registry.js';
 
 const JOBS: { title: string; commands: string[]; example: string }[] = [
   {
@@ -15,7 +15,7 @@ const JOBS: { title: string; commands: string[]; example: string }[] = [
   },
   {
     title: 'Measure',
-    commands: ['record', 'play', 'bench', 'report'],
+    commands: ['profile', 'record', 'play', 'bench', 'report'],
     example: 'play --local -f scenario.yaml --html report.html',
   },
   {

@@ -27,6 +27,7 @@ const MODULES = {
   outage: () => import('./commands/outage.js'),
   play: () => import('./commands/play.js'),
   presets: () => import('./commands/presets.js'),
+  profile: () => import('./commands/profile.js'),
   record: () => import('./commands/record.js'),
   render: () => import('./commands/render.js'),
   report: () => import('./commands/report.js'),
@@ -59,6 +60,10 @@ export const COMMANDS: CommandEntry[] = [
   },
   {
     ...entry('record', 'record', 'Measure how pods fare in any cluster, for a time or while a command runs'),
+    takesCommand: true,
+  },
+  {
+    ...entry('profile', 'profile', "Measure your controller's memory, CPU and requests as the cluster grows"),
     takesCommand: true,
   },
   entry('play', 'play', 'Create a fleet, record while a scenario plays, and clean up'),

@@ -3,7 +3,7 @@ import { pollUntil } from '../clock.js';
 import { codeOf, messageOf } from '../errors.js';
 import { parseFields } from '../maps.js';
 import type { Warn } from '../message.js';
-import { findProcess, signalGroup } from '../processes.js';
+import { findProcess, killProcessesWith, signalGroup } from '../processes.js';
 import { abandonedRecords } from '../temporary.js';
 
 const GRACE_MS = 2000;
@@ -12,12 +12,15 @@ const GRACE_MS = 2000;
 export async function removeLeftovers(onWarning?: Warn): Promise<void> {
   for (const record of abandonedRecords()) {
     try {
-      const { path, cluster, settingsOn, processGroup } = parseFields(await readFile(record, 'utf8'));
+      const { path, cluster, settingsOn, processGroup, processesWith } = parseFields(
+        await readFile(record, 'utf8'),
+      );
       if (typeof path === 'string') await rm(path, { recursive: true, force: true });
       if (typeof cluster === 'string') await (await import('./cluster.js')).clusterDown(cluster);
       if (typeof settingsOn === 'string')
         await (await import('./cluster.js')).dropTemporarySettings(settingsOn);
       if (typeof processGroup === 'string') await endGroup(processGroup);
+      if (typeof processesWith === 'string') killProcessesWith(processesWith);
       await rm(record, { force: true });
     } catch (error) {
       // Another process may have removed the record already.

@@ -24,7 +24,7 @@ export function inWorkdir(
   return join(workdir, entry, ...path);
 }
 
-export function logFileOf(state: ClusterState, component: Component | 'audit'): string {
+export function logFileOf(state: ClusterState, component: Component | 'audit' | 'requests'): string {
   return inWorkdir(state, 'logs', `${component}.log`);
 }
 

@@ -47,9 +47,20 @@ export function parseExpectation(text: string): Expectation {
 }
 
 /** The unit of a figure follows from its path. */
-export function unitOf(path: string): 'seconds' | 'share' | 'count' {
+export function unitOf(path: string): 'seconds' | 'share' | 'bytes' | 'count' {
+  // By Prometheus' convention, the name of a program's own metric has its unit.
+  const [, series] = /(?:^|\.)processes\.[^.]+\.metrics\.([^.]+)/.exec(path) ?? [];
+  if (series !== undefined)
+    return (
+      (!path.endsWith('.count') &&
+        (/_(seconds|bytes)(_total)?$/.exec(series)?.[1] as 'seconds' | 'bytes' | undefined)) ||
+      'count'
+    );
+  if (/(Bytes(\.(start|peak|end))?|[bB]ytesPerObject)$/.test(path)) return 'bytes';
   if (/(^|\.)allocation\./.test(path)) return 'share';
-  return /(^|\.)(seconds|makespanSeconds|secondsBelow|p\d+|max)$/.test(path) ? 'seconds' : 'count';
+  return /(^|\.)(seconds|(makespan|cpu|restart)Seconds|secondsBelow|p\d+|max)$/.test(path)
+    ? 'seconds'
+    : 'count';
 }
 
 /** The figure decides what a suffix means, since `5m` is both a duration and a quantity. */

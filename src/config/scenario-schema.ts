@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { dnsLabel, labelValue } from '../api/names.js';
+import { parseTrack } from '../api/wait-condition.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { quote } from '../message.js';
@@ -15,6 +16,7 @@ import {
   wholeNumber,
 } from '../yaml/scalars.js';
 import { oneOrMore, scalar, text } from '../yaml/schema.js';
+import { controllerSchema } from './controller-schema.js';
 import { parseExpectation } from './expectation.js';
 import { FAILURE_MODES } from './failure-mode.js';
 import { API_VERSION, objectCount, orExpression } from './fleet/schema.js';
@@ -24,6 +26,7 @@ export const ACTIONS = [
   'apply',
   'delete',
   'scale',
+  'grow',
   'churn',
   'fail',
   'recover',
@@ -32,6 +35,7 @@ export const ACTIONS = [
   'roll',
   'replay',
   'run',
+  'restart',
   'wait',
   'together',
 ] as const;
@@ -74,6 +78,20 @@ const actions = z
     apply: file.describe('Creates or updates plain manifests, or another Fleet.'),
     delete: file.describe('Deletes what apply, or the fleet, made from this file.'),
     scale: z.strictObject({ group, count: scalar(objectCount) }).describe('Resizes a group.'),
+    grow: z
+      .strictObject({
+        group,
+        counts: z
+          .array(scalar(objectCount))
+          .min(1, 'the list is empty')
+          .max(LIMITS.growthCounts, `more than the limit of ${LIMITS.growthCounts} counts`)
+          .describe('The sizes, from the smallest to the largest.'),
+        until: scalar(checkedBy(parseExpectation))
+          .optional()
+          .describe('Stop at the first count whose own metrics meet this expectation.'),
+        restart: scalar(dnsLabel).optional().describe('A controller to restart at each count.'),
+      })
+      .describe('Scales a group to each count in turn, waits until all is ready, and measures.'),
     churn: z
       .strictObject({ group, percent, every: time, for: time })
       .describe('Deletes and recreates a seeded share of a group.'),
@@ -120,6 +138,9 @@ const actions = z
       .array(text)
       .min(1, 'the list is empty')
       .describe('A program and its arguments. No shell reads them.'),
+    restart: scalar(dnsLabel).describe(
+      'Ends this controller, starts it again, and waits until it has settled.',
+    ),
     background: scalar(truth).describe('With run: go on at once, and end the program when the play ends.'),
     wait: scalar(checkedBy(parseWait)).describe('ready, finished, settled, or a pause such as 30s.'),
   })
@@ -151,6 +172,14 @@ export const scenarioSchema = z.strictObject({
   kind: z.literal('Scenario'),
   metadata: z.strictObject({ name: scalar(dnsLabel).optional() }).optional(),
   spec: z.strictObject({
+    controllers: z
+      .array(controllerSchema)
+      .max(LIMITS.controllers, `more than the limit of ${LIMITS.controllers} controllers`)
+      .optional()
+      .describe('Programs to run against the cluster, and to measure, for as long as the play lasts.'),
+    track: oneOrMore(checkedBy(parseTrack))
+      .optional()
+      .describe('Times objects until a state, such as databases.example.com:condition=Ready.'),
     steps: steps().describe('Played in order.'),
     expect: z
       .array(scalar(checkedBy(parseExpectation)))

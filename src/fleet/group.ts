@@ -1,7 +1,7 @@
-import { keyOf, type KubeObject, typeId, type TextMap } from '../api/object.js';
+import { keyOf, type KubeObject, type TextMap, typeId } from '../api/object.js';
 import { placeOfRow, rowAt } from '../config/fleet/rows.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
-import { InputError, locate, at, within } from '../errors.js';
+import { at, InputError, locate, within } from '../errors.js';
 import type { Fields } from '../maps.js';
 import type { Warn } from '../message.js';
 import { packageFile } from '../package-files.js';
@@ -18,6 +18,8 @@ export interface Group {
   varies: boolean;
   /** Where the objects come from, for messages. */
   origin: string;
+  /** The state in which an object counts as ready, as for `kubectl wait --for`. */
+  readyWhen?: string;
   /** Where an object's row is, if it has one. */
   rowOf?: (index: number) => string;
   nameAt: (index: number) => string;

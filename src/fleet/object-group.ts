@@ -3,7 +3,7 @@ import type { FleetSpec, ObjectGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import type { Warn } from '../message.js';
 import { createRenderer, type Group } from './group.js';
-import { changePodTemplates, ontoFakeNodes, markAsOurs } from './ownership.js';
+import { changePodTemplates, markAsOurs, ontoFakeNodes } from './ownership.js';
 import { isPrerequisite } from './prerequisites.js';
 
 export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
@@ -30,5 +30,10 @@ export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn:
       changePodTemplates(object, (pod) => ontoFakeNodes(pod, fleet.name, fleet.nodes.length > 0));
     return isPrerequisite(object) ? object : markAsOurs(object, fleet.name, spec.name);
   };
-  return { ...renderer, objectAt, nameAt: (index) => objectAt(index).metadata.name };
+  return {
+    ...renderer,
+    readyWhen: spec.readyWhen,
+    objectAt,
+    nameAt: (index) => objectAt(index).metadata.name,
+  };
 }

@@ -4,11 +4,12 @@ import { needsEqualLimit } from '../api/requests.js';
 import { nameWarning } from '../api/resource-warnings.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
-import { type Fields, fieldsOf, itemsOf, deepMerge, filterEntries, omit } from '../maps.js';
-import { type Warn, didYouMean } from '../message.js';
+import { deepMerge, type Fields, fieldsOf, filterEntries, itemsOf, omit } from '../maps.js';
+import { didYouMean, type Warn } from '../message.js';
 import { createRenderer, type Group, memberName } from './group.js';
 import { GROUP_LABEL } from './labels.js';
 import { markPod } from './ownership.js';
+import { padderFor } from './padding.js';
 
 export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
   const renderer = await createRenderer(spec, fleet, 'Pod', warn);
@@ -17,6 +18,7 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
   const limits = limitsOf(spec);
   const nodeGroups = chooseNodeGroups(spec, fleet);
   const nodeAt = spec.placement === 'spread' ? spreadOver(nodeGroups, spec, fleet) : undefined;
+  const pad = padderFor(spec.size);
   const resources = filterEntries({ requests, limits }, (_, map) => map !== undefined);
 
   return {
@@ -45,6 +47,7 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
         priorityClassName,
         nodeName,
       });
+      pad?.(pod);
       return markPod(pod, fleet.name, spec.name, fleet.nodes.length > 0);
     },
   };

@@ -3,16 +3,16 @@ import { applyOverrides } from '../config/fleet/overrides.js';
 import { PLAY_SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
 import { connectTo } from '../kube/http/connection.js';
-import { RECORDING_FORMAT, type Recording } from '../results/recording/format.js';
+import { type Recording, RECORDING_FORMAT } from '../results/recording/format.js';
 import type { ScenarioRunOptions } from '../scenario/play.js';
-import { fleetFor, type Plan, planScenario, playScenario, playRepeatedly } from '../scenario/scenario.js';
+import { fleetFor, type Plan, planScenario, playRepeatedly, playScenario } from '../scenario/scenario.js';
 import { oneOf, repeatNumber } from '../yaml/scalars.js';
-import { type KubeletOptions, KUBELET_RULES, configOf } from './config.js';
-import * as rules from './option-rules.js';
+import { configOf, KUBELET_RULES, type KubeletOptions } from './config.js';
 import type { ReadOptions } from './option-rules.js';
-import { type ClusterOptions, type ConsentOptions, consentOf } from './options.js';
+import * as rules from './option-rules.js';
+import { type ClusterOptions, consentOf, type ConsentOptions } from './options.js';
 import { readOptions } from './read-options.js';
-import { type MeasureOptions, MEASURE_RULES, requireMet } from './record.js';
+import { MEASURE_RULES, type MeasureOptions, requireMet } from './record.js';
 import { criteriaOf } from './report.js';
 
 interface ScenarioOptions extends MeasureOptions, KubeletOptions {
@@ -24,7 +24,7 @@ interface ScenarioOptions extends MeasureOptions, KubeletOptions {
   concurrency?: number;
   /** The most writes in a second, for each step. Default: no limit. */
   rate?: number;
-  /** How long the fleet may take to be ready, before the steps. Default: five minutes. */
+  /** How long the fleet may take to be ready (default: five minutes), and each controller (default: one minute). */
   timeoutMs?: number;
 }
 
@@ -102,7 +102,8 @@ async function prepare(
     count: options.count,
     pods: options.pods,
   });
-  const plan = await planScenario(scenario, spec, { by: options.by });
+  const { by, track, scrape } = options;
+  const plan = await planScenario(scenario, spec, { by, track, scrape });
   for (const warning of plan.warnings) options.onWarning?.(warning);
   return [
     plan,

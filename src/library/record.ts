@@ -1,4 +1,6 @@
 import { labelKey } from '../api/names.js';
+import { parseTrack } from '../api/wait-condition.js';
+import { parseScrapeTarget } from '../config/controller-schema.js';
 import { labelSelector } from '../config/kwok/schema.js';
 import { InputError } from '../errors.js';
 import { connectTo } from '../kube/http/connection.js';
@@ -6,17 +8,22 @@ import type { PodFilter } from '../record/metrics/observed-cluster.js';
 import { type RecordingEnd, runRecording } from '../record/record.js';
 import type { SessionHooks } from '../record/session.js';
 import type { ResultFiles } from '../results/files.js';
-import { RECORDING_FORMAT, type Recording } from '../results/recording/format.js';
+import { type Recording, RECORDING_FORMAT } from '../results/recording/format.js';
+import { checkedBy } from '../yaml/scalars.js';
 import { RecordingError } from './errors.js';
 import * as rules from './option-rules.js';
-import type { CommonOptions, ClusterOptions } from './options.js';
+import type { ClusterOptions, CommonOptions } from './options.js';
 import { readOptions } from './read-options.js';
-import { type ResultOptions, RESULT_RULES, criteriaOf, saveVerdict } from './report.js';
+import { criteriaOf, RESULT_RULES, type ResultOptions, saveVerdict } from './report.js';
 
 /** What `record`, `play` and `compareSchedulers` share. */
 export interface MeasureOptions extends CommonOptions, ResultOptions, PodFilter, SessionHooks {
   /** Also split the pods by these labels. */
   by?: string | string[];
+  /** Time objects until a state, as in `databases.example.com:condition=Ready`. */
+  track?: string | string[];
+  /** Measure programs by their Prometheus metrics, each as `NAME=URL` or `NAME=pod/NAMESPACE/POD:PORT`. */
+  scrape?: string | string[];
 }
 
 /** With none of `forMs`, `command` and `during`, the signal ends the recording. */
@@ -27,6 +34,8 @@ export const MEASURE_RULES = {
   namespace: rules.NAME,
   selector: rules.textOf(labelSelector),
   by: rules.oneOrListOf(rules.textOf(labelKey)),
+  track: rules.oneOrListOf(rules.textOf(checkedBy(parseTrack))),
+  scrape: rules.oneOrListOf(rules.textOf(checkedBy(parseScrapeTarget))),
   onProgress: rules.CALLBACK,
   onOutput: rules.CALLBACK,
 };

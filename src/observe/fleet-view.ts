@@ -1,4 +1,4 @@
-import { keyOf } from '../api/object.js';
+import { keyOf, typeId } from '../api/object.js';
 import { NODES, PODS, type Resource, WORKLOADS } from '../api/resource.js';
 import { type BuiltFleet, indexesOf, namespacesOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
@@ -9,23 +9,33 @@ import { type HasMetadata, list } from '../kube/list.js';
 import { fieldsOf } from '../maps.js';
 import type { View } from './observe.js';
 import type { Awaited } from './readiness.js';
+import { resolveReadyWhen } from './tracked.js';
 
 const AWAITABLE = [NODES, PODS, ...WORKLOADS];
 
 /** The view that shows those objects of a fleet that can be waited for. */
-export function viewOfFleet({ name, groups }: BuiltFleet, defaultNamespace: string): View {
-  const awaited = groups.filter((group) => group.count > 0 && resourceOf(group));
+export async function viewOfFleet(client: Client, { name, groups }: BuiltFleet): Promise<View> {
+  const awaited = groups.filter((group) => group.count > 0 && (group.readyWhen ?? resourceOf(group)));
   const resources = new Set(awaited.flatMap((group) => resourceOf(group) ?? []));
   const namespaced = awaited.filter(({ kind }) => kind !== 'Node');
   return {
     subjects: [...resources].map((resource) => ({ resource, labelSelector: fleetSelector(name) })),
-    namespaces: namespacesOf(namespaced, defaultNamespace),
+    tracked: await resolveReadyWhen(client, name, awaited),
+    namespaces: namespacesOf(namespaced, client.connection.target.namespace),
   };
 }
 
-export function* awaitedOf({ groups, shard }: BuiltFleet, defaultNamespace: string): Generator<Awaited> {
+/** The objects of a fleet that its view shows. */
+export function* awaitedOf(
+  { groups, shard }: BuiltFleet,
+  view: View,
+  defaultNamespace: string,
+): Generator<Awaited> {
   for (const group of groups) {
-    const resource = resourceOf(group);
+    const isTracked = group.readyWhen !== undefined;
+    const resource = isTracked
+      ? view.tracked?.find((tracked) => typeId(tracked.resource) === typeId(group))?.resource
+      : resourceOf(group);
     if (!resource) continue;
     const [only] = group.namespaces;
     const expires = group.kind === 'Job' && 'ttlSecondsAfterFinished' in fieldsOf(group.objectAt(0).spec);
@@ -35,7 +45,12 @@ export function* awaitedOf({ groups, shard }: BuiltFleet, defaultNamespace: stri
         group.namespaces.size > 1
           ? group.objectAt(index).metadata
           : { name: group.nameAt(index), namespace: only };
-      yield { kind: group.kind, expires, key: resource.namespaced ? keyOf({ name, namespace }) : name };
+      yield {
+        kind: group.kind,
+        expires,
+        ...(isTracked && { isTracked }),
+        key: resource.namespaced ? keyOf({ name, namespace }) : name,
+      };
     }
   }
 }

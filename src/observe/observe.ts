@@ -11,6 +11,7 @@ import { withTasks } from '../tasks.js';
 import { nodeState } from './node-state.js';
 import { podState, type PodState } from './pod-state.js';
 import { Timeline } from './timeline.js';
+import { type Tracked, trackedStateOf } from './tracked.js';
 import type { Fold, Gap, ObjectTransition } from './transition.js';
 import { type LiveWorkload, workloadState } from './workload-state.js';
 
@@ -18,6 +19,8 @@ import { type LiveWorkload, workloadState } from './workload-state.js';
 export interface View {
   /** Nodes, Pods, or any of the `WORKLOADS`. An optional one is left out for a user who may not list it. */
   subjects: { resource: Resource; labelSelector?: string; isOptional?: boolean }[];
+  /** Objects of any kind. Their transitions come beside those that `subjects` may give for the same objects. */
+  tracked?: Tracked[];
   /** Where to look, for a user who may not list across the cluster. */
   namespaces?: string[];
   /** Look in this namespace alone. */
@@ -106,12 +109,24 @@ function watchStatusOf(sources: Source[], until: Until): WatchStatus {
 }
 
 async function feed(client: Client, view: View, folds: Fold[]): Promise<Source[]> {
-  const { subjects, namespaces = [], mayPoll, fromCache } = view;
+  const { namespaces = [], mayPoll, fromCache } = view;
+  const subjects = [
+    ...view.subjects.map((subject) => ({ ...subject, ...readingOf(subject.resource, view) })),
+    ...(view.tracked ?? []).map((tracked) => ({
+      ...tracked,
+      isOptional: false,
+      type: 'tracked' as const,
+      keep: trackedStateOf(tracked),
+    })),
+  ];
   const listed = await Promise.all(
-    subjects.map(async ({ resource, labelSelector, isOptional }) => {
-      const { type, keep } = readingOf(resource, view);
+    subjects.map(async ({ resource, labelSelector, isOptional, type, keep }) => {
       const listing = wherePermitted(resource, namespaces, (namespace = view.onlyNamespace) =>
-        Informer.list(client, resource, { query: { namespace, labelSelector, fromCache }, keep, mayPoll }),
+        Informer.list<unknown>(client, resource, {
+          query: { namespace, labelSelector, fromCache },
+          keep,
+          mayPoll,
+        }),
       );
       const informers = (await unless(isOptional ? [403] : [], listing)) ?? [];
       return informers.map((informer) => ({ type, resource, labelSelector, informer }));

@@ -6,6 +6,8 @@ export interface Awaited {
   key: string;
   /** A Job that the cluster removes once it has finished. */
   expires?: boolean;
+  /** Whether it is ready by its group's `readyWhen`, and not by the rule of its kind. */
+  isTracked?: boolean;
 }
 
 export interface Obstacle extends Awaited {
@@ -59,11 +61,12 @@ export class Readiness implements Fold {
   add(transition: Transition): void {
     if (transition.type === 'gap') return;
     const { type, kind, key, at, now } = transition;
-    const id = idOf(transition);
+    const id = idOf({ kind, key, isTracked: type === 'tracked' });
     const wasReady = this.#readyAt.has(id);
     if (!wasReady && !this.#obstacles.has(id)) return;
     // A Job that is gone stays what it last was.
-    if (kind === 'Job' ? !now : wasReady && this.#isOnceEnough && type !== 'workload') return;
+    if (kind === 'Job' && type === 'workload' ? !now : wasReady && this.#isOnceEnough && type !== 'workload')
+      return;
 
     const cause = now ? now.obstacle : ABSENT;
     if (cause !== undefined) {
@@ -83,8 +86,8 @@ export class Readiness implements Fold {
   }
 }
 
-function idOf({ kind, key }: Awaited): string {
-  return `${kind} ${key}`;
+function idOf({ kind, key, isTracked }: Awaited): string {
+  return `${isTracked ? 'tracked ' : ''}${kind} ${key}`;
 }
 
 /** Tracks the pods of deleted nodes that a controller still counts as ready. While there is one, its workload only seems ready. */

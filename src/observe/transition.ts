@@ -1,5 +1,6 @@
 import type { NodeState } from './node-state.js';
 import type { PodState } from './pod-state.js';
+import type { TrackedState } from './tracked.js';
 import type { WorkloadState } from './workload-state.js';
 
 interface Step<Type, State> {
@@ -20,7 +21,8 @@ interface Step<Type, State> {
 export type NodeTransition = Step<'node', NodeState>;
 export type PodTransition = Step<'pod', PodState>;
 export type WorkloadTransition = Step<'workload', WorkloadState>;
-export type ObjectTransition = NodeTransition | PodTransition | WorkloadTransition;
+export type TrackedTransition = Step<'tracked', TrackedState>;
+export type ObjectTransition = NodeTransition | PodTransition | WorkloadTransition | TrackedTransition;
 
 /** A kind could not be watched from `since` until `at`. What happened meanwhile is dated late, or skipped. */
 export interface Gap {

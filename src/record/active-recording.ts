@@ -1,10 +1,17 @@
 import type { Gap } from '../observe/transition.js';
 import type { ResultHeader } from '../results/expectations.js';
-import type { Lag, Recording, RecordingProgress } from '../results/recording/format.js';
+import type {
+  Growth,
+  Recording,
+  RecordingProgress,
+  StepMetrics,
+  StepOutcome,
+} from '../results/recording/format.js';
 import { inSeconds } from '../stats/numbers.js';
 import { Meter, type MeterOptions } from './metrics/meter.js';
 import { Replicas } from './metrics/replicas.js';
 import { Recorder } from './recorder.js';
+import { UsageMeter, type UsageReading } from './usage/usage.js';
 
 export type StepEntry = Recording['steps'][number];
 
@@ -13,6 +20,10 @@ const GAP_MS = 1000;
 
 /** A recording that is under way: its meter, and those of its steps. */
 export class ActiveRecording {
+  /** Set by the step that measures it. */
+  growth: Growth | undefined;
+  readonly #usage: UsageMeter;
+  readonly #closeUsage: () => Promise<UsageReading>;
   readonly #recorder: Recorder;
   readonly #options: MeterOptions;
   readonly #startedAt = performance.now();
@@ -21,7 +32,17 @@ export class ActiveRecording {
   readonly #running = new Set<StepEntry>();
   readonly #measured: Recording['metrics']['steps'] = {};
 
-  constructor(recorder: Recorder, options: MeterOptions) {
+  static async begin(recorder: Recorder, usage: UsageMeter, options: MeterOptions): Promise<ActiveRecording> {
+    return new ActiveRecording(recorder, usage, await usage.open(), options);
+  }
+
+  private constructor(
+    recorder: Recorder,
+    usage: UsageMeter,
+    closeUsage: () => Promise<UsageReading>,
+    options: MeterOptions,
+  ) {
+    [this.#usage, this.#closeUsage] = [usage, closeUsage];
     this.#recorder = recorder;
     this.#options = options;
     this.#meter = recorder.open(this.#startedAt, options);
@@ -44,32 +65,45 @@ export class ActiveRecording {
     };
   }
 
-  /** Returns a function that ends the step. */
-  beginStep({ name, what }: Pick<StepEntry, 'name' | 'what'>): (lagSeconds: Lag | undefined) => void {
+  /** Returns a function that ends the step, and gives its metrics if it has a name. */
+  async beginStep({
+    name,
+    what,
+  }: Pick<StepEntry, 'name' | 'what'>): Promise<(outcome?: StepOutcome) => Promise<StepMetrics | undefined>> {
+    const closeUsage = name === undefined ? undefined : await this.#usage.open();
     const began = performance.now();
     const entry: StepEntry = { name, what, from: this.secondsAt(began), to: 0 };
     const meter = name === undefined ? undefined : this.#recorder.open(began, this.#options);
     this.#steps.push(entry);
     this.#running.add(entry);
-    return (lagSeconds) => {
+    return async (outcome) => {
       const ended = performance.now();
       this.#running.delete(entry);
-      Object.assign(entry, { to: this.secondsAt(ended), lagSeconds });
-      if (meter) this.#measured[name ?? ''] = { ...this.#recorder.close(meter, ended).metrics, lagSeconds };
+      Object.assign(entry, { to: this.secondsAt(ended), lagSeconds: outcome?.lagSeconds });
+      if (name === undefined || !meter) return undefined;
+      const { metrics } = this.#recorder.close(meter, ended);
+      return (this.#measured[name] = { ...metrics, ...(await closeUsage?.())?.metrics, ...outcome });
     };
   }
 
-  finish(openGaps: Gap[]): Omit<Recording, keyof ResultHeader | 'format' | 'settings' | 'expectations'> {
+  async finish(
+    openGaps: Gap[],
+  ): Promise<Omit<Recording, keyof ResultHeader | 'format' | 'settings' | 'expectations'>> {
     const { timelines } = this.#recorder.cluster;
     const isSilent = timelines.isSchedulerSilent(performance.now());
     const unmeasured = isSilent ? 'no-scheduler' : timelines.hasSeenPod ? undefined : 'no-pods';
     const unstarted = timelines.countUnstarted();
-    const { metrics, ...curves } = this.#recorder.close(this.#meter, performance.now());
+    const { metrics, series, distributions } = this.#recorder.close(this.#meter, performance.now());
     const gaps = [...this.#recorder.gaps, ...openGaps.filter(({ since, at }) => at - since > GAP_MS)];
+    const pending = this.#recorder.pendingReasons();
+    const curves = this.#usage.curves((at) => this.secondsAt(at));
+    const { metrics: usage, costliestRequests } = await this.#closeUsage();
     return {
-      metrics: { ...metrics, steps: this.#measured },
+      metrics: { ...metrics, ...usage, steps: this.#measured },
+      ...(this.growth && { growth: this.growth }),
+      ...(costliestRequests.length > 0 && { costliestRequests }),
       ...(unmeasured && { unmeasured }),
-      pending: this.#recorder.pendingReasons(),
+      pending,
       ...(unstarted > 0 && { unstarted }),
       gaps: gaps.map(({ kind, since, at }) => ({
         kind,
@@ -77,7 +111,8 @@ export class ActiveRecording {
         to: this.secondsAt(at),
       })),
       steps: this.#steps,
-      ...curves,
+      series: { ...series, ...curves },
+      distributions,
     };
   }
 

@@ -17,6 +17,21 @@ export interface CommandOptions {
   /** Ends the command, and all that it has started. */
   signal: AbortSignal;
   onOutput?: (line: string) => void;
+  /** Gets the pid, which is also that of the command's process group. */
+  onSpawn?: (pid: number | undefined) => void;
+}
+
+/** A command that ended by itself, and not well. */
+export class CommandError extends ClusterError {
+  /** Its exit code, or the name of the signal that ended it. */
+  readonly ending: number | string;
+
+  constructor(program: string, ending: number | string) {
+    super(
+      `${program} ${typeof ending === 'string' ? `was ended by ${ending}` : `failed with exit code ${ending}`}`,
+    );
+    this.ending = ending;
+  }
 }
 
 const GRACE_MS = 5000;
@@ -42,6 +57,7 @@ export async function runCommand([program = '', ...args]: string[], options: Com
     stdio: [takesInput ? 'inherit' : 'ignore', 'pipe', 'pipe'],
   });
   recordChild(child);
+  options.onSpawn?.(child.pid);
   const streams = [child.stdout, child.stderr];
   for (const input of streams) createInterface({ input }).on('line', (line) => onOutput?.(line));
   const closed = new AbortController();
@@ -57,10 +73,7 @@ export async function runCommand([program = '', ...args]: string[], options: Com
     })) as [number | null, string | null];
     const wasEnded = signal.aborted as boolean;
     await pause(wasEnded ? GRACE_MS : DRAIN_MS, closed.signal);
-    if (code !== 0 && !wasEnded)
-      throw new ClusterError(
-        `${program} ${killer ? `was ended by ${killer}` : `failed with exit code ${String(code)}`}`,
-      );
+    if (code !== 0 && !wasEnded) throw new CommandError(program, killer ?? code ?? 1);
   } finally {
     signal.removeEventListener('abort', end);
     for (const stream of streams) stream.destroy();

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { type Expectation, parseExpectation } from '../config/expectation.js';
 import { InputError } from '../errors.js';
-import { plural, message, option, quote } from '../message.js';
+import { message, option, plural, quote } from '../message.js';
 import { packageVersion } from '../package-files.js';
 import { round } from '../stats/numbers.js';
 import type { Result } from './kinds.js';
@@ -52,9 +52,9 @@ export function resultHeader(serverVersion: string): ResultHeader {
 }
 
 const LESS_IS_BETTER =
-  /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start|create|ready|delete)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow)$/;
+  /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start|create|ready|delete)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow|memoryBytes\.(peak|end)|(cpu|restart)Seconds|restartPeakBytes|requests\.\w+|(bytes|peakBytes)PerObject|api\.(\w+\.p\d+|throttled))$/;
 const MORE_IS_BETTER =
-  /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|createdPerSecond|allocation\..+|minReady)$/;
+  /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|createdPerSecond|allocation\..+|minReady|limitReachedAt)$/;
 
 /** 1 for a figure of which less is better, -1 if more is better, and 0 if neither is. */
 export function directionOf(path: string): number {

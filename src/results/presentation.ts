@@ -44,6 +44,10 @@ export interface Chart {
   /** How far the axes reach at least. */
   until?: number;
   top?: number;
+  /** The x axis is a count on a linear scale. Otherwise it is seconds, or the settings of a sweep. */
+  isLinear?: boolean;
+  /** A value to draw a line at. */
+  limit?: { at: number; label: string };
   /** Moments to mark. */
   marks?: { at: number; label: string }[];
 }

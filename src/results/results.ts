@@ -1,7 +1,7 @@
 // Reads, judges and shows results. Every command that measures ends here, in the CLI and in the library.
 import assert from 'node:assert';
 import { z } from 'zod';
-import { InputError, type ErrorCode, INTERRUPTED } from '../errors.js';
+import { type ErrorCode, InputError, INTERRUPTED } from '../errors.js';
 import { fieldsOf } from '../maps.js';
 import { inlineDocument } from '../yaml/document.js';
 import { readSaved } from '../yaml/read.js';
@@ -12,10 +12,11 @@ import { BENCH_FORMAT, benchSchema } from './benchmark/format.js';
 import { mergeShards } from './benchmark/merge.js';
 import { presentBenchmarks } from './benchmark/present.js';
 import type { Criteria } from './expectations.js';
-import { type Result, RESULT_NOUNS, onlyOfKind } from './kinds.js';
+import { onlyOfKind, type Result, RESULT_NOUNS } from './kinds.js';
 import type { Presentation } from './presentation.js';
 import { checkRecordingCriteria, judgeRecording } from './recording/expect.js';
-import { recordingSchema, RECORDING_FORMAT, type Recording } from './recording/format.js';
+import { type Recording, RECORDING_FORMAT, recordingSchema } from './recording/format.js';
+import { pathNamesIn } from './recording/paths.js';
 import { presentRecordings } from './recording/present.js';
 import { describeTrouble } from './recording/summary.js';
 
@@ -85,8 +86,7 @@ function reportOnRecordings(sources: ResultSource[], criteria: Criteria | undefi
   };
   const recordings = files.flatMap(({ name, runs }) =>
     runs.map((run) => {
-      const names = { by: run.settings.by, steps: Object.keys(run.metrics.steps) };
-      if (criteria) checkRecordingCriteria(criteria, names, run.label);
+      if (criteria) checkRecordingCriteria(criteria, pathNamesIn(run), run.label);
       const judged = criteria ? judgeRecording(run, criteria) : run;
       return files.length > 1 ? { ...judged, label: labelIn(name, run) } : judged;
     }),

@@ -3,7 +3,7 @@ import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
 import { entryOf } from '../maps.js';
-import { type Warn, didYouMean } from '../message.js';
+import { didYouMean, type Warn } from '../message.js';
 
 type List = 'nodes' | 'pods' | 'objects';
 
@@ -21,6 +21,8 @@ export class PlannedGroup {
   readonly fleet: FleetSpec;
   readonly list: List;
   spec: GroupSpec;
+  /** Whether a step may have stopped short of the size that was planned. */
+  isSizeUnknown = false;
   readonly #first: CheckedGroup;
   #members: PlannedObject[] | undefined;
   /** The index of the next node. A name is never reused, or the pods that were left on the old node would come back to life. */
@@ -30,7 +32,15 @@ export class PlannedGroup {
     [this.fleet, this.list, this.spec, this.#first, this.#nextNode] = [fleet, list, spec, group, group.count];
   }
 
+  get kind(): string {
+    return this.#first.kind;
+  }
+
   get members(): PlannedObject[] {
+    if (this.isSizeUnknown)
+      throw new InputError(
+        `the size of the group "${this.spec.name}" is not known here, since an earlier step grows it with "until"`,
+      );
     const group = this.#first;
     return (this.#members ??= Array.from({ length: group.count }, (_, index) => ({
       fleet: this.fleet.name,

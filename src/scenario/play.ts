@@ -1,27 +1,27 @@
+import pLimit from 'p-limit';
 import { adaptToGrowth } from '../cluster/adapt.js';
 import { liveComponentsAt } from '../cluster/health.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
 import type { ClusterSettings } from '../cluster/state.js';
-import { expected, ClusterError } from '../errors.js';
-import { mostNodesOf, hasNodes, sizeOf } from '../fleet/fleet.js';
+import { ClusterError, INTERRUPTED } from '../errors.js';
+import { hasNodes, mostNodesOf, sizeOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
 import { withChildEnvironment } from '../kube/config/child-environment.js';
 import { type Connect, Connection } from '../kube/http/connection.js';
 import { checkKubeletRequest, ensureKubelet, type KubeletHandle } from '../kubelet/ensure.js';
-import { formatCount, warningOnce, plural } from '../message.js';
+import { formatCount, plural, warningOnce } from '../message.js';
+import { resolveReadyWhen } from '../observe/tracked.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
 import type { Recording } from '../results/recording/format.js';
 import { withTasks } from '../tasks.js';
 import { createObjects, type CreateObjectsOptions } from '../write/create.js';
 import { requireSuccess } from '../write/engine/tally.js';
 import type { Progress } from '../write/engine/writer.js';
-import {
-  type TemporaryFleetOptions,
-  checkTemporaryFleets,
-  prepareCleanUp,
-  removalCommandOf,
-} from '../write/temporary-fleets.js';
-import { type WaitOptions, STATUS_MS, waitForFleet } from '../write/wait.js';
+import { checkTemporaryFleets, type TemporaryFleetOptions } from '../write/temporary-fleets.js';
+import { STATUS_MS, waitForFleet, type WaitOptions } from '../write/wait.js';
+import { prepareLeaving } from './clean-up.js';
+import { Controllers } from './controllers/controllers.js';
+import { groupsOfFleets, install, type Installation, installationFor } from './controllers/installation.js';
 import type { Plan } from './plan.js';
 import { DEFAULT_STEP_TIMEOUT_MS, performStep, type StepContext } from './step.js';
 import { WaitConditions } from './wait-conditions.js';
@@ -36,7 +36,7 @@ export interface ScenarioRunOptions
   settings: ClusterSettings;
   /** Leave all that was made, and the settings too. */
   keep?: boolean;
-  /** How long the fleet may take to be ready. */
+  /** How long each controller, and then the fleet, may take to be ready. */
   timeoutMs?: number;
 
   /** Gets a line when the work before or after the recording begins. */
@@ -47,11 +47,20 @@ export interface ScenarioRunOptions
 const ANSWER_MS = 1500;
 
 /** Refuses options that could not judge this plan's recording. */
-export function checkPlan({ expect, names }: Plan, options: SessionOptions): void {
-  checkSession({ ...options, expect: [...expect, ...(options.expect ?? [])] }, names);
+export function checkPlan(plan: Plan, options: SessionOptions): void {
+  checkSession(withPlan(options, plan), plan.names);
 }
 
-/** Creates the fleet, records while it plays the steps, and deletes what it made. */
+/** The options with the scenario's own expectations and tracked objects. */
+function withPlan(options: SessionOptions, { expect, track }: Plan): SessionOptions {
+  return {
+    ...options,
+    expect: [...expect, ...(options.expect ?? [])],
+    track: [...track, ...(options.track ?? [])],
+  };
+}
+
+/** Starts the controllers, creates the fleet, records while it plays the steps, and deletes what it made. */
 export async function playScenario(
   connect: Connect,
   plan: Plan,
@@ -59,7 +68,7 @@ export async function playScenario(
 ): Promise<Recording> {
   checkPlan(plan, given);
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
-  const { keep, concurrency, rate, onWarning, onNotice } = options;
+  const { keep, onWarning } = options;
   const fleets = [...plan.made.keys()];
   const request = {
     fleet: plan.spec.name,
@@ -71,46 +80,62 @@ export async function playScenario(
 
   return connect(async (connection) => {
     await checkKubeletRequest(connection.target, request);
-    await checkTemporaryFleets(connection, plan.made, options);
-    const cleanUp = await prepareCleanUp(connection, plan.made, {
-      concurrency,
-      rate,
-      onWarning,
-      onNotice,
+    const installation = await installationFor(connection.target, plan.spec.name, plan.controllers);
+    const installed = groupsOfFleets(installation.objects, installation.webhooks);
+    await checkTemporaryFleets(connection, new Map([...installed, ...plan.made]), options);
+    const leave = await prepareLeaving(connection, plan, installation, {
+      ...options,
       onProgress: showing('Deleting', options),
     });
-    const mostNodes = [...plan.made.values()].reduce((sum, groups) => sum + mostNodesOf(groups), 0);
-    if (mostNodes > 0) await adaptToGrowth({ connection, signal: options.signal }, mostNodes, options);
     const kubelet = await ensureKubelet(connection, request);
-    /** Cleans up, and returns a sentence for what could not be removed. */
-    const leave = async (): Promise<string[]> => {
-      if (keep) return [];
-      options.onNotice?.('Deleting what the play made.');
-      try {
-        await cleanUp().finally(kubelet.release);
-        return [];
-      } catch (error) {
-        const removal = fleets.map((fleet) => removalCommandOf(fleet, options)).join(' && ');
-        return [
-          `the clean-up failed: ${expected(error, ClusterError).message}. Remove what is left: ${removal}`,
-        ];
-      }
-    };
+    const controllers = new Controllers(connection, options);
 
-    const recording = await executePlan(connection, plan, kubelet, options).catch(async (error: unknown) => {
-      for (const trouble of await leave()) options.onWarning(trouble);
+    const recording = await withControllers(connection, plan, installation, controllers, options, () =>
+      executePlan(connection, plan, { kubelet, controllers }, { ...options, signal: controllers.signal }),
+    ).catch(async (error: unknown) => {
+      for (const trouble of await leave(controllers, kubelet)) options.onWarning(trouble);
       throw error;
     });
-    const stopped = [recording.stopped ?? [], await leave()].flat().join('. And ');
+    const stopped = [recording.stopped ?? [], await leave(controllers, kubelet)].flat().join('. And ');
     const settings = { ...recording.settings, fleet: plan.spec.name, seed: plan.spec.seed };
     return { ...recording, settings, ...(stopped && { stopped }) };
   });
 }
 
+/** Readies the cluster, and starts the controllers, before `play`. If one fails, that is why the play ended, whatever else went wrong then. */
+async function withControllers(
+  connection: Connection,
+  plan: Plan,
+  installation: Installation,
+  controllers: Controllers,
+  { concurrency, rate, signal, onNotice, onWarning }: ScenarioRunOptions,
+  play: () => Promise<Recording>,
+): Promise<Recording> {
+  try {
+    const mostNodes = [...plan.made.values()].reduce((sum, groups) => sum + mostNodesOf(groups), 0);
+    if (mostNodes > 0) await adaptToGrowth({ connection, signal }, mostNodes, { onNotice, onWarning });
+    await install(connection, installation, { concurrency, rate, signal, onWarning });
+    await controllers.start(plan.controllers);
+    const recording = await play();
+    // The steps are listed as they begin, so the last is the one that was under way.
+    const step = recording.steps.at(-1)?.name;
+    const stopped = controllers.failure
+      ? `${step ? `in the step ${step}, ` : ''}${controllers.failure}`
+      : recording.stopped;
+    if (stopped !== undefined && stopped !== INTERRUPTED) controllers.showLastLines();
+    return { ...recording, ...(stopped !== undefined && { stopped }) };
+  } catch (error) {
+    if (signal?.aborted) throw error;
+    controllers.showLastLines();
+    if (controllers.failure === undefined) throw error;
+    throw new ClusterError([controllers.failure, ...controllers.describeUse()].join('. '), { cause: error });
+  }
+}
+
 async function executePlan(
   connection: Connection,
   plan: Plan,
-  kubelet: KubeletHandle,
+  { kubelet, controllers }: { kubelet: KubeletHandle; controllers: Controllers },
   options: ScenarioRunOptions,
 ): Promise<Recording> {
   const { concurrency, rate, onWarning, onOutput } = options;
@@ -121,12 +146,17 @@ async function executePlan(
     return await withTasks(options.signal, async (kubelets) => {
       const confirmKubelet = (fleet: string): Promise<void> => kubelet.confirm(fleet, ANSWER_MS, kubelets);
       await createInitialFleet(connection, plan, confirmKubelet, { ...options, signal: kubelets.signal });
-      const expect = [...plan.expect, ...(options.expect ?? [])];
+      // What the fleet gave the controllers to do must not count for the first step.
+      if (sizeOf(plan.fleet.groups) > 0) await controllers.settle(kubelets.signal);
+      const client = { connection, signal: kubelets.signal };
+      const tracked = await pLimit(1).map(plan.made, ([fleet, groups]) =>
+        resolveReadyWhen(client, fleet, groups),
+      );
       const perform = (session: Session): Promise<void> =>
         withChildEnvironment(connection, (env) =>
           withTasks(session.signal, async ({ signal, start }) => {
             const context: StepContext = {
-              ...{ connection, signal, session, conditions, writing, confirmKubelet },
+              ...{ connection, signal, session, conditions, controllers, writing, confirmKubelet },
               timeoutMs: DEFAULT_STEP_TIMEOUT_MS,
               commands: { env, onOutput },
               startInBackground: (work) => start(work(signal)),
@@ -135,10 +165,16 @@ async function executePlan(
             await session.catchUp();
           }),
         );
-      const script = { perform, folds: [conditions], seesAllPods: true };
+      const script = {
+        perform,
+        folds: [conditions],
+        seesAllPods: true,
+        tracked: tracked.flat(),
+        controllers: controllers.measured,
+      };
       return (recording = await recordWhile(
         connection,
-        { ...options, expect, signal: kubelets.signal },
+        { ...withPlan(options, plan), signal: kubelets.signal },
         script,
       ));
     });

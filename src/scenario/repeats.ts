@@ -12,15 +12,18 @@ import type { Connect } from '../kube/http/connection.js';
 import { warningOnce } from '../message.js';
 import type { Recording } from '../results/recording/format.js';
 import type { Plan } from './plan.js';
-import { checkPlan, type ScenarioRunOptions, playScenario } from './play.js';
+import { checkPlan, playScenario, type ScenarioRunOptions } from './play.js';
 
-export interface RepeatOptions extends ScenarioRunOptions {
+export interface NewClusterOptions extends ScenarioRunOptions {
+  /** Connects to a cluster, given the path of its kubeconfig. */
+  connectTo: (kubeconfig: string) => Connect;
+}
+
+export interface RepeatOptions extends NewClusterOptions {
   /** Files with a KubeSchedulerConfiguration each. With none, the settings alone are tried. */
   schedulerConfigs: string[];
   /** The number of runs with each config. */
   runs?: number;
-  /** Connects to a cluster, given the path of its kubeconfig. */
-  connectTo: (kubeconfig: string) => Connect;
 }
 
 export interface RepeatedRuns {
@@ -49,13 +52,8 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
         if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
         onNotice?.(`Run ${run}/${runs} with ${label}.`);
         // Only the first start of a cluster reports its progress.
-        const reporting = recordings.length === 0 ? starting : { signal, onWarning };
-        await withTemporaryCluster('play', settings, reporting, async (cluster) => {
-          const connect = options.connectTo(kubeconfigOf(cluster));
-          // The cluster was made with the settings, and its end is the clean-up.
-          const once = { ...options, label, settings: emptyConfig(), keep: true };
-          recordings.push(await playScenario(connect, plan, once));
-        });
+        const onProgress = recordings.length === 0 ? onNotice : undefined;
+        recordings.push(await playOnNewCluster(plan, { ...options, label, settings }, onProgress));
       }
     }
     return { recordings };
@@ -63,6 +61,25 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
     if (recordings.length === 0 || !(error instanceof ClusterError)) throw error;
     return { recordings, stopped: signal?.aborted ? INTERRUPTED : error.message };
   }
+}
+
+/** Plays on a local cluster of its own, which is then deleted. `onProgress` is told of the cluster's start. */
+export function playOnNewCluster(
+  plan: Plan,
+  options: NewClusterOptions,
+  onProgress?: (line: string) => void,
+): Promise<Recording> {
+  const { settings, signal, onWarning } = options;
+  checkPlan(plan, options);
+  const own = { ...settings, kwokctl: withoutPortsAndWorkdir(settings.kwokctl) };
+  return withTemporaryCluster('play', own, { signal, onWarning, onProgress }, (cluster) =>
+    // The cluster was made with the settings, and its end is the clean-up.
+    playScenario(options.connectTo(kubeconfigOf(cluster)), plan, {
+      ...options,
+      settings: emptyConfig(),
+      keep: true,
+    }),
+  );
 }
 
 async function variantsOf(options: RepeatOptions): Promise<{ label: string; settings: ClusterSettings }[]> {

@@ -1,18 +1,21 @@
 import { withDeadline } from '../clock.js';
 import type { FleetSpec, GroupSpec } from '../config/fleet/spec.js';
-import { expected, FakeNodesError, ClusterError, INTERRUPTED } from '../errors.js';
+import { ClusterError, expected, FakeNodesError, INTERRUPTED } from '../errors.js';
 import { Connection } from '../kube/http/connection.js';
 import type { Fields } from '../maps.js';
 import { plural, type Warn } from '../message.js';
 import type { CommandOptions } from '../record/command.js';
 import type { Session } from '../record/session.js';
-import type { Lag } from '../results/recording/format.js';
+import type { StepOutcome } from '../results/recording/format.js';
+import type { PathNames } from '../results/recording/paths.js';
 import { Latencies } from '../stats/latency.js';
 import { inSeconds } from '../stats/numbers.js';
 import { withTasks } from '../tasks.js';
 import type { CreateObjectsOptions } from '../write/create.js';
-import { type SingleWrite, type SingleWriter, prepareSingleWrites } from '../write/single-writes.js';
+import { prepareSingleWrites, type SingleWrite, type SingleWriter } from '../write/single-writes.js';
 import { duration } from '../yaml/scalars.js';
+import { Controllers } from './controllers/controllers.js';
+import type { PlannedController } from './controllers/plan.js';
 import type { PlannedStep } from './plan.js';
 import { type PlannedObject, PlannedState } from './planned-state.js';
 import { WaitConditions } from './wait-conditions.js';
@@ -23,14 +26,21 @@ export interface Step {
   what: string;
   /** Whether it waits for a state of the cluster. */
   hasGoal?: boolean;
+  /** Whether it logs named steps of its own, which get the CPU profiles in its place. */
+  hasNamedSteps?: boolean;
   /** Does the step. When the context's signal fires it ends soon, and may say in an error what it was waiting for. */
-  perform: (context: StepContext) => Promise<Lag | undefined>;
+  perform: (context: StepContext) => Promise<StepOutcome | undefined>;
 }
 
 /** What a step is planned with. */
 export interface PlanContext {
   fleet: FleetSpec;
   planned: PlannedState;
+  controllers: PlannedController[];
+  /** The names of steps so far, and whether one measures a growth. A step adds what it brings. */
+  names: { steps: string[]; hasGrowth: boolean };
+  /** All the names that a path can have so far. */
+  pathNames: () => PathNames;
   /** From `--set`, for templates. */
   values?: Fields;
   /** Every group whose template could read `values`. A step adds the groups that it brings. */
@@ -49,6 +59,7 @@ export interface StepContext {
   timeoutMs: number;
   session: Session;
   conditions: WaitConditions;
+  controllers: Controllers;
   /** The concurrency, the rate and the warning callback for writes. */
   writing: CreateObjectsOptions;
   commands: Pick<CommandOptions, 'env' | 'onOutput'>;
@@ -88,9 +99,9 @@ export function writesOf(action: SingleWrite['action'], members: PlannedObject[]
   return members.map(({ group, index }) => ({ action, group, index }));
 }
 
-export function lagOf(latencies: Latencies): Lag {
+export function lagOf(latencies: Latencies): StepOutcome {
   const { p50, p99, max } = latencies.percentiles();
-  return { p50: inSeconds(p50), p99: inSeconds(p99), max: inSeconds(max) };
+  return { lagSeconds: { p50: inSeconds(p50), p99: inSeconds(p99), max: inSeconds(max) } };
 }
 
 /** Pods stay on a dead node for five minutes by default. */
@@ -101,14 +112,16 @@ class StepError extends ClusterError {}
 
 /** Plays one step within its time, and logs it. */
 export async function performStep(
-  { name, what, place, timeout, perform }: PlannedStep,
+  { name, what, place, timeout, hasNamedSteps, perform }: PlannedStep,
   outer: StepContext,
 ): Promise<void> {
-  const attempt = async (context: StepContext): Promise<Lag | undefined> => {
+  const attempt = async (context: StepContext): Promise<StepOutcome | undefined> => {
     let cause = '';
     try {
-      const lag = await perform(context);
-      if (!context.signal.aborted) return lag;
+      const outcome = await (name === undefined || hasNamedSteps
+        ? perform(context)
+        : context.controllers.withCpuProfiles(name, () => perform(context)));
+      if (!context.signal.aborted) return outcome;
     } catch (error) {
       if (error instanceof StepError && !context.signal.aborted) throw error;
       cause = expected(error, FakeNodesError).message;

@@ -2,7 +2,7 @@ import { workloadId } from '../api/resource.js';
 import type { Goal } from '../config/scenario-schema.js';
 import { ClusterSnapshot } from '../observe/cluster-snapshot.js';
 import type { Obstacle } from '../observe/readiness.js';
-import type { Fold, Transition } from '../observe/transition.js';
+import type { Fold, TrackedTransition, Transition } from '../observe/transition.js';
 import { describeUnreadyPods } from '../observe/workload-state.js';
 import type { WorkloadStatus } from '../record/metrics/replicas.js';
 
@@ -16,6 +16,8 @@ export class WaitConditions implements Fold {
   readonly #fleets: Set<string | undefined>;
   /** The pods and workloads that count, by `workloadId`. */
   readonly #followed = new Set<string>();
+  /** The tracked objects that count, by their resource and key. */
+  readonly #tracked = new Map<string, Obstacle | undefined>();
   #lastChangeAt = 0;
 
   constructor(fleets: Iterable<string>) {
@@ -25,6 +27,10 @@ export class WaitConditions implements Fold {
   add(transition: Transition): void {
     this.snapshot.add(transition);
     if (transition.type === 'gap' || transition.type === 'node') return;
+    if (transition.type === 'tracked') {
+      this.#addTracked(transition);
+      return;
+    }
     const { kind, key, at, isInitial, before, now } = transition;
     const id = workloadId(kind, key);
     if (now && ((!before && !isInitial) || this.#fleets.has(now.fleet))) this.#followed.add(id);
@@ -54,7 +60,8 @@ export class WaitConditions implements Fold {
         kind === 'Job' && !state?.isFinished ? { kind, key, cause: 'it has not ended' } : [],
       );
     const pods = this.#waitingPods(goal);
-    if (goal === 'ready') return [...workloads.flatMap(shortfallOf), ...pods];
+    const tracked = [...this.#tracked.values()].filter((obstacle) => obstacle !== undefined);
+    if (goal === 'ready') return [...tracked, ...workloads.flatMap(shortfallOf), ...pods];
     const isQuiet = now - Math.max(since, this.#lastChangeAt) >= QUIET_MS;
     return pods.length > 0 || isQuiet
       ? pods
@@ -66,6 +73,13 @@ export class WaitConditions implements Fold {
       const { obstacle: cause } = this.snapshot.nodes.get(key) ?? { obstacle: 'not seen in the cluster' };
       return cause === undefined ? [] : { kind: 'Node', key, cause };
     });
+  }
+
+  #addTracked({ kind, key, isInitial, before, now }: TrackedTransition): void {
+    const id = `${(now ?? before)?.name ?? ''} ${key}`;
+    if (!now || now.isTerminating) this.#tracked.delete(id);
+    else if (this.#tracked.has(id) || (!before && !isInitial) || this.#fleets.has(now.fleet))
+      this.#tracked.set(id, now.obstacle === undefined ? undefined : { kind, key, cause: now.obstacle });
   }
 
   #waitingPods(goal: Goal): Obstacle[] {

@@ -6,7 +6,7 @@ import { describeMissingAddon, findMissingAddons } from '../cluster/missing-addo
 import { settingsInEffect } from '../cluster/settings.js';
 import { arePodsStaged } from '../cluster/staged-pods.js';
 import { clusterCommand, localClusterAt } from '../cluster/state.js';
-import { expected, ClusterError, INTERRUPTED } from '../errors.js';
+import { ClusterError, expected, INTERRUPTED } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { KWOK_KEY } from '../fleet/labels.js';
 import { withoutRetries } from '../kube/http/client.js';
@@ -16,8 +16,8 @@ import { formatCount, type Warn } from '../message.js';
 import { takeSnapshot } from '../observe/cluster-snapshot.js';
 import { withCreateFailures } from '../observe/create-failures.js';
 import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
-import { observe, mayLag, untilSettled } from '../observe/observe.js';
-import { OrphanedPods, type Obstacle, Readiness } from '../observe/readiness.js';
+import { mayLag, observe, untilSettled } from '../observe/observe.js';
+import { type Obstacle, OrphanedPods, Readiness } from '../observe/readiness.js';
 import { round } from '../stats/numbers.js';
 import type { Failure, Summary } from './engine/tally.js';
 import { waitUntilKeepingUp } from './keeping-up.js';
@@ -61,8 +61,14 @@ export async function waitForFleet(
   }: WaitOptions,
 ): Promise<Pick<Summary, 'readySeconds' | 'notReady' | 'stopped'>> {
   const { namespace } = connection.target;
-  const readiness = new Readiness(awaitedOf(fleet, namespace));
-  const { subjects, namespaces = [] } = viewOfFleet(fleet, namespace);
+  const unknown = (error: unknown): Pick<Summary, 'stopped'> => {
+    const cause = `cannot tell whether the fleet is ready: ${expected(error, ClusterError).message}`;
+    return { stopped: interrupt?.aborted ? INTERRUPTED : cause };
+  };
+  const own = await viewOfFleet({ connection, signal: interrupt }, fleet).catch(unknown);
+  if (!('subjects' in own)) return own;
+  const readiness = new Readiness(awaitedOf(fleet, own, namespace));
+  const { subjects, tracked, namespaces = [] } = own;
   const hasWorkloads = subjects.some(({ resource }) => WORKLOADS.includes(resource));
   const orphanKeys = hasWorkloads
     ? keys.filter((key) => namespaces.includes(key.slice(0, key.indexOf('/'))))
@@ -71,6 +77,7 @@ export async function waitForFleet(
   const withAllPods = [...subjects.filter(({ resource }) => resource !== PODS), { resource: PODS }];
   const view = {
     subjects: orphanKeys.length > 0 ? withAllPods : subjects,
+    tracked,
     namespaces,
     mayPoll: true,
     fromCache: options.isCacheCurrent,
@@ -101,8 +108,7 @@ export async function waitForFleet(
       }),
     );
   } catch (error) {
-    const cause = `cannot tell whether the fleet is ready: ${expected(error, ClusterError).message}`;
-    return { stopped: interrupt?.aborted ? INTERRUPTED : cause };
+    return unknown(error);
   } finally {
     clearTimeout(hintTimer);
     clearInterval(statusTimer);

@@ -8,6 +8,7 @@ import { entryOf } from '../../src/maps.js';
 import { commandInProcess } from '../support/cli.js';
 import { commandsOf } from '../support/commands.js';
 import { BENCH, RECORDING, spyOnBuilding, spyOnEntries } from '../support/entries.js';
+import { WEBHOOK_OBJECTS, WIDGET_CRD } from '../support/controllers.js';
 import { fleetDocument, inProject, save, saveAll, scenarioDocument } from '../support/files.js';
 import { stageDocument } from '../support/stages.js';
 import { schedulerConfig } from '../support/workloads.js';
@@ -25,6 +26,7 @@ beforeAll(() => {
   save('node.yaml', 'apiVersion: v1\nkind: Node\nmetadata: { labels: { own: template } }');
   save('kubelet.yaml', 'kind: KubeletConfiguration\nmaxPods: 7');
   save('scheduler.json', schedulerConfig({}));
+  saveAll('crd.json', WIDGET_CRD, ...WEBHOOK_OBJECTS);
   save('nodes.json', { kind: 'NodeList', items: [] });
   const faster = JSON.parse(readFileSync(BENCH, 'utf8'));
   for (const { summary } of faster.points) for (const { perSecond } of summary) perSecond.median *= 2;
@@ -43,6 +45,7 @@ const BASES = {
   run: ['', '-f stage.yaml', '-f stage.yaml --local'],
   record: ['', '--local'],
   play: ['-f scenario.yaml'],
+  profile: ['-f fleet.yaml'],
   fail: ['--zone a'],
   'bench report <files..>': [BENCH],
   'report <files..>': [RECORDING, BENCH],
@@ -53,6 +56,22 @@ const BASES = {
 };
 
 const SAMPLES = {
+  ...{
+    grow: 'p=1,2',
+    size: '4Ki',
+    until: 'seconds>1',
+    track: 'pods:condition=Ready',
+    scrape: 'a=:9',
+    limit: '1Gi',
+  },
+  ...{
+    install: 'crd.json',
+    'growth-timeout': '5s',
+    env: 'A=b',
+    'pprof-dir': 'saved',
+    'write-kubeconfig': 'written',
+  },
+  ...{ ready: ':9', metrics: ':9', pprof: ':9', 'webhook-port': '9', 'webhook-cert-dir': 'certs' },
   ...{
     config: 'more.yaml',
     name: 'named',
@@ -138,7 +157,7 @@ const SAMPLES = {
 };
 
 /** What a flag needs beside it, where its definition cannot say so. */
-const BESIDE = { provider: ['preset'] };
+const BESIDE = { provider: ['preset'], 'no-webhooks': ['install'] };
 
 /** The files that a command or function has written. */
 const takeFiles = () =>
@@ -168,6 +187,7 @@ describe('every flag', () => {
         const result = await commandInProcess([
           ...`${usage.replace(/ [[<].*/, '')} ${base}`.trim().split(' '),
           ...wordsOf(names, base),
+          ...(usage === 'profile' ? ['--', 'true'] : []),
         ]);
         const files = takeFiles();
         return { ...result, files, calls: calls.splice(0) };
@@ -259,6 +279,7 @@ describe('every option', () => {
     cloneCluster: ['CloneOptions', library.cloneCluster],
     record: ['RecordOptions', (options) => library.record({ forMs: 1, ...options })],
     play: ['PlayOptions', (options) => library.play('scenario.yaml', options)],
+    profile: ['ProfileOptions', (options) => library.profile(['true'], options)],
     compareSchedulers: ['CompareOptions', (options) => library.compareSchedulers('scenario.yaml', options)],
     report: [
       'ResultOptions',
@@ -270,6 +291,13 @@ describe('every option', () => {
     ],
   };
   const VALUES = {
+    ...{
+      grow: { group: 'node', counts: [1, 2] },
+      size: '4Ki',
+      until: 'seconds>1',
+      track: 'pods:condition=Ready',
+      scrape: 'a=:9',
+    },
     ...{
       name: 'other',
       fleet: 'named',

@@ -56,7 +56,7 @@ export function spyOnEntries() {
     [bench, { runBench: read(BENCH) }],
     [record, { runRecording: read(RECORDING) }],
     [play, { playScenario: read(RECORDING) }],
-    [trials, { playRepeatedly: { recordings: [read(RECORDING)] } }],
+    [trials, { playRepeatedly: { recordings: [read(RECORDING)] }, playOnNewCluster: read(RECORDING) }],
     [clone, { cloneFleet: { name: 'clone', nodes: [] } }],
     [fit, { findFit: { results: [] } }],
     [snapshot, { saveCluster: 1, restoreCluster: { cluster: readState('default'), objects: 1 } }],

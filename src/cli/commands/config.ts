@@ -2,7 +2,7 @@ import { toDocument } from '../../config/fleet/spec.js';
 import { configJsonSchema } from '../../config/json-schema.js';
 import { kubeletDocuments } from '../../config/kubelet-settings.js';
 import { KWOK_API_VERSION } from '../../config/kwok/kwok.js';
-import { withoutEmpty, omit } from '../../maps.js';
+import { omit, withoutEmpty } from '../../maps.js';
 import { plural } from '../../message.js';
 import { writeOutput } from '../../output-file.js';
 import { packageFile } from '../../package-files.js';
@@ -19,7 +19,7 @@ import {
   specFrom,
   withFleetFlags,
 } from '../flags/fleet.js';
-import { byFlag } from '../flags/shared.js';
+import { metricFlags } from '../flags/shared.js';
 import { self } from '../output/advice.js';
 import { shellWord } from '../output/terminal.js';
 
@@ -68,17 +68,20 @@ export const viewCommand = defineCommand({
 });
 
 export const validateCommand = defineCommand({
-  flags: { ...fleetFlags, ...byFlag },
+  flags: { ...fleetFlags, ...metricFlags },
   examples: [['config validate -f fleet.yaml', 'Check a config and try all its objects, with no cluster']],
   async run(values, terminal, _, typed) {
     const config = await readConfig(values.config, terminal);
     if (!config.scenario) {
-      refuseFlags(typed, ['by'], 'is for the expectations of a Scenario, and these files have none');
+      refuseFlags(
+        typed,
+        Object.keys(metricFlags),
+        'is for the expectations of a Scenario, and these files have none',
+      );
       requireFleetForFlags(values, config, typed);
     }
     const plan =
-      config.scenario &&
-      (await (await import('../flags/scenario.js')).planFrom(values, config, terminal, values.by.flat()));
+      config.scenario && (await (await import('../flags/scenario.js')).planFrom(values, config, terminal));
     if (!plan && values.config.length > 0 && !describesFleet(values, config)) {
       terminal.print('The config is valid. It describes no fleet.');
       return;

@@ -6,7 +6,7 @@ import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
 import { ClusterError, INTERRUPTED } from '../../errors.js';
 import { connectTo } from '../../kube/http/connection.js';
 import { reportOn } from '../../results/results.js';
-import { type Plan, type ScenarioRunOptions, playScenario, playRepeatedly } from '../../scenario/scenario.js';
+import { type Plan, playRepeatedly, playScenario, type ScenarioRunOptions } from '../../scenario/scenario.js';
 import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
@@ -16,7 +16,7 @@ import { recordingFlags } from '../flags/results.js';
 import { planFrom } from '../flags/scenario.js';
 import { allowing, kubeletFlags, paceFlags, toggle, yesFlag } from '../flags/shared.js';
 import { removalCommand } from '../output/advice.js';
-import { whileRecording, deliverReport } from '../output/results.js';
+import { deliverReport, whileRecording } from '../output/results.js';
 import { Terminal } from '../output/terminal.js';
 
 const flags = {
@@ -30,7 +30,10 @@ const flags = {
     alias: 'repeat',
   }),
   keep: toggle('Leave what the play made in the cluster'),
-  timeout: one(duration, 'How long the fleet may take to be ready, before the steps (default: 5m)'),
+  timeout: one(
+    duration,
+    'How long the fleet may take to be ready (default: 5m), and each controller (default: 1m)',
+  ),
   ...paceFlags,
   ...yesFlag,
   ...allowing(PLAY_SIDE_EFFECTS),
@@ -58,7 +61,7 @@ export default defineCommand({
         'does not apply: each of several runs has a new local cluster, which is then deleted',
       );
     const config = await configFrom(values, terminal, isTrial || makesLocal(values));
-    const plan = await planFrom(values, config, terminal, values.by.flat());
+    const plan = await planFrom(values, config, terminal);
     return (isTrial ? playSeveral : playOnce)(plan, config, values, terminal);
   },
 });
@@ -68,7 +71,7 @@ async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal
   const settings = { ...config, scheduler: file ? await readSchedulerConfig(file) : config.scheduler };
   const removalOf = (fleet: string): string =>
     removalCommand(values, fleet, plan.made.get(fleet) ?? [], '--prerequisites');
-  const removal = [...plan.made.keys()].map(removalOf).join(' && ');
+  const removal = [...plan.made.keys(), ...plan.installed].map(removalOf).join(' && ');
   terminal.exitMessage = `Some of the fleet may be in the cluster. To remove it: ${removal}`;
   // The play itself gives the cluster the rest, and takes that back.
   const { kwok, kwokctl, componentsPatches } = config;

@@ -1,13 +1,13 @@
 import { dnsLabel } from '../../api/names.js';
-import { parseExpectation, type Expectation } from '../../config/expectation.js';
+import { type Expectation, parseExpectation } from '../../config/expectation.js';
 import { labelSelector } from '../../config/kwok/schema.js';
 import type { Criteria } from '../../results/expectations.js';
 import { checkResultFiles } from '../../results/files.js';
 import type { Result } from '../../results/kinds.js';
 import { readResults } from '../../results/results.js';
-import { nonEmpty, percentage, duration, positiveNumber } from '../../yaml/scalars.js';
+import { duration, nonEmpty, percentage, positiveNumber } from '../../yaml/scalars.js';
 import { many, one, type Values } from '../command.js';
-import { outputFlag, byFlag, connectionFlags } from './shared.js';
+import { connectionFlags, metricFlags, outputFlag } from './shared.js';
 
 /** What every command that measures or reports takes. */
 export const resultFlags = {
@@ -40,7 +40,7 @@ export type ResultValues = Values<typeof resultFlags> & Partial<Values<typeof be
 export const recordingFlags = {
   namespace: one(dnsLabel, 'Count only the pods of this namespace (default: all)', { alias: 'n' }),
   selector: one(labelSelector, 'Count only pods with these labels', { alias: 'l' }),
-  ...byFlag,
+  ...metricFlags,
   ...resultFlags,
   ...connectionFlags,
 };

@@ -1,9 +1,13 @@
 import { dnsLabel, labelKey, labelValue } from '../../api/names.js';
+import { parseTrack } from '../../api/wait-condition.js';
 import { ADDONS, addonWord } from '../../config/addons.js';
+import { parseScrapeTarget } from '../../config/controller-schema.js';
 import { seedNumber } from '../../config/fleet/schema.js';
 import { SIDE_EFFECTS } from '../../config/side-effects.js';
 import { parseShard } from '../../fleet/shard.js';
+import type { SessionOptions } from '../../record/session.js';
 import {
+  checkedBy,
   commaList,
   concurrencyNumber,
   duration,
@@ -12,7 +16,7 @@ import {
   positiveNumber,
   truth,
 } from '../../yaml/scalars.js';
-import { type FlagOptions, type Flag, many, one } from '../command.js';
+import { type Flag, type FlagOptions, many, one, type Values } from '../command.js';
 
 export function toggle(describe: string, options?: FlagOptions): Flag<boolean | undefined> {
   return { ...one(truth, describe, options), isSwitch: true };
@@ -100,7 +104,30 @@ export const destinationFlags = {
   ...connectionFlags,
 };
 
-export const byFlag = { by: many(commaList(labelKey), 'Also split the pods by this label; repeatable') };
+export const trackFlag = {
+  track: many(
+    checkedBy(parseTrack),
+    'Time objects until a state, as in databases.example.com:condition=Ready; repeatable',
+  ),
+};
+
+/** The flags that add to the metrics of a recording. */
+export const metricFlags = {
+  by: many(commaList(labelKey), 'Also split the pods by this label; repeatable'),
+  ...trackFlag,
+  scrape: many(
+    checkedBy(parseScrapeTarget),
+    'Measure a program by its Prometheus metrics: NAME=URL or NAME=pod/NAMESPACE/POD:PORT; repeatable',
+  ),
+};
+
+export function metricOptionsFrom({
+  by = [],
+  track,
+  scrape,
+}: Partial<Values<typeof metricFlags>>): Pick<SessionOptions, 'by' | 'track' | 'scrape'> {
+  return { by: [...new Set(by.flat())], track, scrape };
+}
 
 export const paceFlags = {
   concurrency: one(concurrencyNumber, 'Most requests in flight (default: 64)'),

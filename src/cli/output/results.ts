@@ -1,16 +1,17 @@
-import { plural, formatCount } from '../../message.js';
+import { formatCount, plural } from '../../message.js';
 import type { SessionOptions } from '../../record/session.js';
 import { writeResultFiles } from '../../results/files.js';
 import { RECORDING_FORMAT, type RecordingProgress } from '../../results/recording/format.js';
-import { type ResultReport, failureIn } from '../../results/results.js';
-import { type Values, EXIT } from '../command.js';
-import { recordingFlags, criteriaFrom, type ResultValues } from '../flags/results.js';
+import { failureIn, type ResultReport } from '../../results/results.js';
+import { EXIT, type Values } from '../command.js';
+import { criteriaFrom, recordingFlags, type ResultValues } from '../flags/results.js';
+import { metricOptionsFrom } from '../flags/shared.js';
 import { statusLine } from './progress.js';
-import { Terminal, printable } from './terminal.js';
+import { printable, Terminal } from './terminal.js';
 
 /** Runs `work` with the options that the flags give, and a line of progress. */
 export async function whileRecording<T>(
-  values: Values<typeof recordingFlags>,
+  values: ResultValues & Partial<Values<typeof recordingFlags>>,
   terminal: Terminal,
   work: (options: SessionOptions & { onStatus: (line: string) => void }) => Promise<T>,
 ): Promise<T> {
@@ -18,7 +19,7 @@ export async function whileRecording<T>(
   const line = statusLine(terminal);
   return work({
     ...{ namespace, selector, ...(await criteriaFrom(RECORDING_FORMAT, values)) },
-    by: [...new Set(values.by.flat())],
+    ...metricOptionsFrom(values),
     ...terminal.hooks,
     onOutput: terminal.say,
     onStatus: line.show,

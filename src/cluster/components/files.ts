@@ -3,12 +3,13 @@ import { kubeletFile } from '../../config/kubelet-settings.js';
 import type { Mount } from '../../config/kwok/schema.js';
 import { singleKubeconfig } from '../../kube/config/kubeconfig.js';
 import { emitYaml } from '../../yaml/emit.js';
-import { kubeconfigOf, inWorkdir } from '../paths.js';
+import { inWorkdir, kubeconfigOf } from '../paths.js';
 import { addressOf, isInContainers } from '../runtime/addresses.js';
-import { schedulerFileOf, schedulerFile } from '../scheduler/config.js';
+import { schedulerFile, schedulerFileOf } from '../scheduler/config.js';
 import { settingsInEffect } from '../settings.js';
 import { leaseSecondsOf } from '../size.js';
 import { type ClusterState, contextName, serverOf } from '../state.js';
+import { REQUEST_POLICY, requestPolicyFileOf } from './audit.js';
 import { type Component, enabledComponents, type Server } from './components.js';
 
 /** The kubeconfig by which the other components reach the API server. */
@@ -29,6 +30,7 @@ export async function writeFiles(state: ClusterState): Promise<void> {
   await save(forServers, await kubeconfig(state, `https://${addressOf(state, 'kube-apiserver')}`));
   await save(inWorkdir(state, 'run.yaml'), kubeletFile(kubelet));
   await save(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state));
+  await save(requestPolicyFileOf(state), emitYaml(REQUEST_POLICY));
   if (scheduler) await save(schedulerFileOf(state), schedulerFile(scheduler, forServers));
   if (kwokctl.prometheusPort)
     await save(inWorkdir(state, 'prometheus.yaml'), emitYaml(prometheusConfig(state)));
@@ -77,10 +79,10 @@ function prometheusConfig(state: ClusterState): object {
 /** What a server needs of this machine's files. A container has them at the same paths, so its flags are the same. */
 export function mountsOf(server: Server, state: ClusterState): Mount[] {
   const { kwokctl, scheduler, componentsPatches } = settingsInEffect(state);
-  const audit = kwokctl.kubeAuditPolicy;
+
   const own: Record<Server, { reads?: string; writes?: string }> = {
     etcd: { writes: inWorkdir(state, 'etcd') },
-    'kube-apiserver': audit ? { reads: audit, writes: inWorkdir(state, 'logs') } : {},
+    'kube-apiserver': { reads: kwokctl.kubeAuditPolicy, writes: inWorkdir(state, 'logs') },
     'kube-controller-manager': {},
     'kube-scheduler': scheduler ? { reads: schedulerFileOf(state) } : {},
     prometheus: { reads: inWorkdir(state, 'prometheus.yaml'), writes: inWorkdir(state, 'prometheus') },

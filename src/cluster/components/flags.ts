@@ -2,8 +2,8 @@ import { needEndpoint } from '../../config/addons.js';
 import { kubeletArgs } from '../../config/kubelet-settings.js';
 import type { KwokctlOptions } from '../../config/kwok/schema.js';
 import { KUBELET_ADDRESS } from '../../fleet/labels.js';
-import { etcdSocketOf, maySocketServe, SOCKET_URL, foreignStorageFlag } from '../etcd/storage.js';
-import { inWorkdir, logFileOf, kubeconfigOf } from '../paths.js';
+import { etcdSocketOf, foreignStorageFlag, maySocketServe, SOCKET_URL } from '../etcd/storage.js';
+import { inWorkdir, kubeconfigOf } from '../paths.js';
 import { addressOf, listenAddressOf } from '../runtime/addresses.js';
 import type { Invocation } from '../runtime/runtime.js';
 import { schedulerFileOf } from '../scheduler/config.js';
@@ -11,9 +11,10 @@ import { settingsInEffect } from '../settings.js';
 import { gcPercentOf, leaseSecondsOf } from '../size.js';
 import type { ClusterState } from '../state.js';
 import { costlyGatesOf, gateForEtcd } from '../versions.js';
-import { type Server, type Component, extraArgsOf } from './components.js';
+import { auditFlagsOf } from './audit.js';
+import { type Component, extraArgsOf, type Server } from './components.js';
 import { type Launch, launchSelf } from './daemon.js';
-import { serversKubeconfigOf, mountsOf } from './files.js';
+import { mountsOf, serversKubeconfigOf } from './files.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
@@ -128,8 +129,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       // As on the managed services, a pod that asks for a GPU tolerates the taint of GPU nodes.
       'enable-admission-plugins': 'ExtendedResourceToleration',
       'runtime-config': joined(stable, kwokctl.kubeRuntimeConfig),
-      'audit-policy-file': kwokctl.kubeAuditPolicy,
-      'audit-log-path': kwokctl.kubeAuditPolicy && logFileOf(state, 'audit'),
+      ...auditFlagsOf(state),
     };
   },
 

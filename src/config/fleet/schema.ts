@@ -2,8 +2,11 @@ import * as z from 'zod';
 import { parseRange } from '../../api/addresses.js';
 import { annotationKey, dnsLabel, labelKey, labelValue } from '../../api/names.js';
 import { TAINT_EFFECTS } from '../../api/placement.js';
-import { parseQuantity } from '../../api/quantity.js';
-import { LIMITS } from '../../limits.js';
+import { parseQuantity, quantityAsNumber } from '../../api/quantity.js';
+import { parseWaitCondition } from '../../api/wait-condition.js';
+import { InputError } from '../../errors.js';
+import { LIMITS, MiB } from '../../limits.js';
+import { quote } from '../../message.js';
 import { checkedBy, nonEmpty, oneOf, type Parser, truth, wholeNumber } from '../../yaml/scalars.js';
 import { oneOrMore, scalar, text, textMap } from '../../yaml/schema.js';
 import { kubeletSchema } from '../machines/kubelet-schema.js';
@@ -22,6 +25,18 @@ export const seedNumber = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 /** Text with an expression is checked for each object, once it is filled. */
 export function orExpression(parse: Parser<string>): Parser<string> {
   return (value) => (value.includes('{{') ? value : parse(value));
+}
+
+/** A size in bytes, as a quantity. A bare number other than 0 most likely lacks its unit. */
+export function byteSize(value: string): number {
+  const bytes = quantityAsNumber(value);
+  if (bytes === 0 || bytes >= 1000) return bytes;
+  throw new InputError(`${quote(value)} is ${bytes} bytes. Give a unit, as in 10Ki or 512Mi`);
+}
+
+export function objectSize(value: string): string {
+  if (byteSize(value) <= MiB) return value;
+  throw new InputError(`${quote(value)} is more than the limit of 1Mi`);
 }
 
 const resources = textMap(labelKey, checkedBy(parseQuantity));
@@ -44,8 +59,13 @@ const namespace = oneOrMore(orExpression(dnsLabel))
   .optional()
   .describe('One namespace, a list to deal objects out over, or an {{expression}}.');
 
+const size = scalar(objectSize)
+  .optional()
+  .describe('Fills each object to this size as stored, such as 10Ki, which is that of a real pod.');
+
 const nodeGroup = z.strictObject({
   ...group,
+  size,
   preset: text.optional().describe('A cloud machine type, such as m7g.2xlarge.'),
   provider: z
     .enum(PROVIDER_NAMES)
@@ -99,6 +119,7 @@ const toleration = z.strictObject({
 const podGroup = z.strictObject({
   ...group,
   namespace,
+  size,
   requests: resources.optional(),
   limits: resources.optional(),
   tolerations: z.array(toleration).optional(),
@@ -111,7 +132,13 @@ const podGroup = z.strictObject({
   nodeGroups: oneOrMore(dnsLabel).optional().describe('The node groups to run on. Default: all.'),
 });
 
-const objectGroup = z.strictObject({ ...group, namespace });
+const objectGroup = z.strictObject({
+  ...group,
+  namespace,
+  readyWhen: scalar(checkedBy(parseWaitCondition))
+    .optional()
+    .describe('The state that --wait and wait: ready wait for, such as condition=Ready.'),
+});
 
 const groups = <T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodArray<T>> =>
   z.array(schema).max(LIMITS.groups, `more than the limit of ${LIMITS.groups} groups`).optional();

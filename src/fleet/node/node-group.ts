@@ -9,14 +9,15 @@ import { type Fields, fieldsOf, itemsOf, omit } from '../../maps.js';
 import { message, type Warn } from '../../message.js';
 import { createRenderer, type Group } from '../group.js';
 import {
-  FAILURE_ANNOTATION,
   DEVICES_ANNOTATION,
   FAILED_ANNOTATION,
+  FAILURE_ANNOTATION,
   LEASE_ANNOTATION,
   REGION_LABEL,
   ZONE_LABEL,
 } from '../labels.js';
 import { type Draft, markNode } from '../ownership.js';
+import { padderFor } from '../padding.js';
 import { recordDevices } from './devices.js';
 import { isFailed } from './failure.js';
 import { type NodeNetwork, planNetwork } from './network.js';
@@ -39,6 +40,7 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
   const { capacity, allocatable } = resources;
   const devices = spec.devices?.length ? recordDevices(spec.devices) : undefined;
   const networkAt = planNetwork(spec);
+  const pad = padderFor(spec.size);
   const taints = uniqueTaints([...(kubelet?.registerWithTaints ?? []), ...(spec.taints ?? [])]);
   const locations = (spec.zones ?? [undefined]).map((zone) => {
     const region = spec.region ?? (zone && regionOf(zone));
@@ -87,6 +89,7 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
       if (kubelet?.nodeLeaseDurationSeconds)
         node.metadata.annotations[LEASE_ANNOTATION] = String(kubelet.nodeLeaseDurationSeconds);
       if (devices) node.metadata.annotations[DEVICES_ANNOTATION] = devices;
+      pad?.(node);
       return markNode(node, fleet.name, spec.name, spec.fakeTaint ?? true);
     },
   };

@@ -3,14 +3,17 @@ import { entryOf, filterEntries, mapValues } from '../../maps.js';
 import { type Curve, type Metrics, type Recording, worstFirst } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
 import { inSeconds, round } from '../../stats/numbers.js';
-import { type StateChange, ObservedCluster } from './observed-cluster.js';
+import { ObservedCluster, type StateChange } from './observed-cluster.js';
 import { PodTally, Throughput } from './pod-tally.js';
 import type { Milestone } from './pod-timelines.js';
 import { Availability } from './replicas.js';
+import { ObjectTally } from './tracked-objects.js';
 
 export interface MeterOptions {
   /** The labels to split the pods by. */
   by: string[];
+  /** The names of the tracked resources. */
+  tracked?: string[];
   seesNodes: boolean;
   tellsDisruptions: boolean;
 }
@@ -35,6 +38,7 @@ export class Meter {
   readonly #options: MeterOptions;
   readonly #pace = new Throughput();
   readonly #by: Map<string, Map<string, PodTally>>;
+  readonly #objects: Map<string, ObjectTally>;
   readonly #pending = new Level();
   readonly #nodes = new Level();
   readonly #nodesAtStart: number;
@@ -48,6 +52,7 @@ export class Meter {
     this.#by = new Map(
       ['priorityClass', 'namespace', ...options.by].map((name) => [name, new Map<string, PodTally>()]),
     );
+    this.#objects = new Map(options.tracked?.map((name) => [name, new ObjectTally()]));
     this.#nodesAtStart = cluster.nodeAllocation.nodes;
     this.note({ at: startedAt, milestones: [], workloads: [...cluster.replicas.workloads] });
   }
@@ -59,6 +64,7 @@ export class Meter {
       this.#count(milestone);
       this.#pace.add(at, milestone);
     }
+    for (const milestone of change.objects ?? []) this.#objects.get(milestone.name)?.add(milestone);
     this.#pending.set(at, timelines.pending);
     this.#nodes.set(at, nodeAllocation.nodes);
     for (const [resource, share] of nodeAllocation.shares())
@@ -79,6 +85,8 @@ export class Meter {
     const at = endedAt - this.#startedAt;
     const { tellsDisruptions } = this.#options;
     for (const milestone of this.#cluster.timelines.outstanding()) this.#count(milestone);
+    for (const milestone of this.#cluster.tracked.outstanding())
+      this.#objects.get(milestone.name)?.add(milestone);
     const [allocation, workloads] = [sortedRecord(this.#allocation), this.#workloadsByName()];
     const metrics: Metrics = {
       seconds: inSeconds(at),
@@ -94,6 +102,9 @@ export class Meter {
       by: mapValues(Object.fromEntries(this.#by), (tallies) =>
         mapValues(sortedRecord(tallies), (tally) => tally.read(tellsDisruptions)),
       ),
+      ...(this.#objects.size > 0 && {
+        objects: mapValues(sortedRecord(this.#objects), (tally) => tally.read()),
+      }),
     };
     const curveOf = (level: Level): Curve =>
       level.readAt(at).samples.map(([ms, value]) => [inSeconds(ms), round(value, 4)]);
@@ -109,7 +120,15 @@ export class Meter {
         ({ ready }) => curveOf(ready),
       ),
     };
-    return { metrics, series, distributions: this.tally.distributions() };
+    const { tally } = this;
+    return {
+      metrics,
+      series,
+      // Hundreds of percentiles take a good part of a second, and a step needs none of them.
+      get distributions() {
+        return tally.distributions();
+      },
+    };
   }
 
   #count(milestone: Milestone): void {

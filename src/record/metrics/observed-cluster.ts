@@ -1,8 +1,9 @@
 import { parseSelector, type Selector } from '../../api/selector.js';
 import type { PodTransition, Transition } from '../../observe/transition.js';
 import { NodeAllocation } from './node-allocation.js';
-import { PodTimelines, type Milestone } from './pod-timelines.js';
+import { type Milestone, PodTimelines } from './pod-timelines.js';
 import { Replicas, type WorkloadStatus } from './replicas.js';
+import { type ObjectMilestone, TrackedObjects } from './tracked-objects.js';
 
 /** Which pods count. */
 export interface PodFilter {
@@ -16,6 +17,7 @@ export interface PodFilter {
 export interface StateChange {
   at: number;
   milestones: Milestone[];
+  objects?: ObjectMilestone[];
   workloads: WorkloadStatus[];
 }
 
@@ -24,6 +26,7 @@ export class ObservedCluster {
   readonly timelines = new PodTimelines();
   readonly nodeAllocation = new NodeAllocation();
   readonly replicas = new Replicas();
+  readonly tracked = new TrackedObjects();
   readonly #prefix: string;
   readonly #selector: Selector | undefined;
   /** With a selector: the workloads that have had a pod which matches. */
@@ -45,6 +48,15 @@ export class ObservedCluster {
   }
 
   apply(transition: Transition): StateChange {
+    if (transition.type === 'tracked') {
+      const isCounted = transition.key.startsWith(this.#prefix) || !transition.key.includes('/');
+      return {
+        at: transition.at,
+        workloads: [],
+        milestones: [],
+        objects: isCounted ? this.tracked.follow(transition) : [],
+      };
+    }
     const workloads = this.replicas.follow(transition);
     const pod = transition.type === 'pod' ? this.#narrow(transition) : undefined;
     if (pod ?? transition.type === 'node') this.nodeAllocation.add(pod ?? transition);

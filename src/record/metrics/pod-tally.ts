@@ -1,4 +1,4 @@
-import type { Metrics, Curve, PodMetrics, Recording, Waits } from '../../results/recording/format.js';
+import type { Curve, Metrics, PodMetrics, Recording, Waits } from '../../results/recording/format.js';
 import { Latencies } from '../../stats/latency.js';
 import { inSeconds, round } from '../../stats/numbers.js';
 import type { Milestone } from './pod-timelines.js';
@@ -46,7 +46,7 @@ export class PodTally {
   }
 }
 
-function waitsOf(latencies: Latencies, never: number): Waits {
+export function waitsOf(latencies: Latencies, never: number): Waits {
   const { count } = latencies;
   const at = (percentile: number): number | null => (count > 0 ? inSeconds(latencies.at(percentile)) : null);
   return { count, never, p50: at(50), p90: at(90), p99: at(99), max: at(100) };

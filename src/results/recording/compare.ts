@@ -1,7 +1,7 @@
 import { groupBy } from '../../maps.js';
 import { type Spread, spreadOf } from '../../stats/numbers.js';
 import { directionOf } from '../expectations.js';
-import { figuresOf, type Recording } from './format.js';
+import { figuresOfRecording, type Recording } from './format.js';
 
 /** Repeated runs of one thing. */
 export interface RunGroup {
@@ -38,7 +38,7 @@ export function groupRuns(recordings: Recording[]): RunGroup[] {
 export function compare(groups: RunGroup[]): Comparison[] {
   const figures = groups.map(({ label, runs }) => ({
     label,
-    runs: runs.filter(({ stopped }) => stopped === undefined).map(({ metrics }) => figuresOf(metrics)),
+    runs: runs.filter(({ stopped }) => stopped === undefined).map(figuresOfRecording),
   }));
   const spreadsOf = (path: string): Comparison['sides'] =>
     Object.fromEntries(

@@ -1,55 +1,21 @@
-import * as z from 'zod';
-import { RESOURCES } from '../../api/requests.js';
-import { nameWarning } from '../../api/resource-warnings.js';
-import type { Expectation } from '../../config/expectation.js';
 import { at, InputError } from '../../errors.js';
-import { option, didYouMean, quote } from '../../message.js';
-import { round, median } from '../../stats/numbers.js';
-import { type Criteria, expectationsOf, judge, type Figures, type Baseline } from '../expectations.js';
+import { option } from '../../message.js';
+import { median, round } from '../../stats/numbers.js';
+import { type Baseline, type Criteria, expectationsOf, type Figures, judge } from '../expectations.js';
 import { onlyOfKind } from '../kinds.js';
 import { groupRuns } from './compare.js';
-import {
-  RECORDING_FORMAT,
-  allocationMetrics,
-  figuresOf,
-  lagMetrics,
-  podMetrics,
-  type Recording,
-  spanMetrics,
-  workloadMetrics,
-} from './format.js';
+import { figuresOfRecording, type Recording, RECORDING_FORMAT } from './format.js';
+import { checkPath, type PathNames } from './paths.js';
 
-/** The names that a recording's paths can have, besides those that the cluster gives. */
-interface PathNames {
-  by: string[];
-  steps: string[];
-}
-
-/** Refuses a path that no recording with these settings could have. */
-export function checkPath({ path }: Expectation, { by, steps }: PathNames): void {
-  const [, step, inner = path] = /^steps\.([^.]+)\.(.+)/.exec(path) ?? [];
-  if (step !== undefined && !steps.includes(step))
-    throw new InputError(`${quote(path)}: no step is named ${quote(step)}.${didYouMean(step, steps)}`);
-  const known = [...pathsLike(inner, by), ...(step === undefined ? [] : leavesOf(lagMetrics, 'lagSeconds.'))];
-  if (known.includes(inner)) return;
-  const [section = ''] = inner.split('.');
-  const near = known.filter((candidate) => candidate.startsWith(`${section}.`));
-  const advice =
-    section === 'by'
-      ? ` It takes by.${['priorityClass', 'namespace', ...by].join('.NAME, by.')}.NAME, and then a path such as pods.pending. Other labels must be asked for when recording`
-      : ` It has ${(near.length > 0 ? near : Object.keys(spanMetrics.shape)).join(', ')}`;
-  throw new InputError(`a recording has no figure ${quote(path)}.${didYouMean(inner, known) || advice}`);
-}
-
-/** The figures that still count in an unmeasured recording. Any other would meet an expectation only because nothing happened. */
-const STILL_MEASURED = {
-  'no-pods': /^(steps\.[^.]+\.)?(seconds|lagSeconds\.\w+|nodes\.(?!used)\w+)$/,
-  'no-scheduler': /^(steps\.[^.]+\.)?(seconds|lagSeconds\.\w+|nodes\.(?!used)\w+)$|(^|\.)pods\.created$/,
-};
+/** The figures that do not depend on pods. In an unmeasured recording, any other would meet an expectation only because nothing happened. */
+const WITHOUT_PODS =
+  /^(steps\.[^.]+\.)?(seconds|stoppedAt|restart\w+|nodes\.(?!used)\w+|(lagSeconds|processes|api|etcd|objects|growth)\..+)$/;
 
 /** The figures that a recording's verdict rests on. A baseline is compared on these unless the expectations name others. */
 const VERDICT_PATHS =
-  /^(pods\.(pending|failed|preempted|evicted)|(schedule|start)Seconds\.(p50|p99|never)|scheduledPerSecond\.mean|makespanSeconds|nodes\.used|workloads\..*\.(minReady|secondsBelow))$/;
+  /^(pods\.(pending|failed|preempted|evicted)|((schedule|start)|objects\..+\.ready)Seconds\.(p50|p99|never)|scheduledPerSecond\.mean|makespanSeconds|nodes\.used|workloads\..*\.(minReady|secondsBelow))$/;
+/** The same for a growth, in which pods and other objects are only the load. */
+const GROWTH_VERDICT_PATHS = /^growth\.(bytes|peakBytes)PerObject$/;
 
 /** Refuses criteria that could not judge a recording with these names and this label. */
 export function checkRecordingCriteria(criteria: Criteria, names: PathNames, label?: string): void {
@@ -63,10 +29,17 @@ export function judgeRecording(recording: Recording, criteria: Criteria): Record
   return { ...recording, expectations: judge(measuredFigures(recording), criteria, baseline) };
 }
 
-function measuredFigures({ metrics, unmeasured }: Recording): Figures {
-  return new Map(
-    [...figuresOf(metrics)].filter(([path]) => !unmeasured || STILL_MEASURED[unmeasured].test(path)),
+function measuredFigures(recording: Recording): Figures {
+  const { metrics, unmeasured } = recording;
+  const unseen = Object.entries(metrics.objects ?? {}).flatMap(([name, { created, ready, readySeconds }]) =>
+    created + ready + readySeconds.never === 0 ? `objects.${name}.` : [],
   );
+  const isMeasured = (path: string): boolean =>
+    !unseen.some((prefix) => path.includes(prefix)) &&
+    (!unmeasured ||
+      WITHOUT_PODS.test(path) ||
+      (unmeasured === 'no-scheduler' && /(^|\.)pods\.created$/.test(path)));
+  return new Map([...figuresOfRecording(recording)].filter(([path]) => isMeasured(path)));
 }
 
 /** The medians of the baseline's runs: of all of them, or of those with this label if it has several. */
@@ -86,29 +59,10 @@ function baselineOf({ baseline }: Criteria, label: string | undefined): Baseline
       return values.length === runs.length ? [[path, round(median(values), 6)] as const] : [];
     }),
   );
-  return { figures, paths: [...figures.keys()].filter((path) => VERDICT_PATHS.test(path)) };
-}
-
-/** Every valid path, with the resource, workload or label value of `path` filled in. Such names may hold dots. */
-function pathsLike(path: string, by: string[]): string[] {
-  const name = path.split('.').slice(1, -1).join('.');
-  const resource = name === 'gpu' || (name !== '' && nameWarning(name) === undefined) ? [name] : RESOURCES;
-  const split = ['priorityClass', 'namespace', ...by].flatMap((dimension) => {
-    const prefix = `by.${dimension}.`;
-    const value = path.startsWith(prefix) ? path.slice(prefix.length).split('.').slice(0, -2).join('.') : '';
-    return leavesOf(podMetrics, `${prefix}${value || 'NAME'}.`);
-  });
-  return [
-    ...leavesOf(spanMetrics, ''),
-    ...resource.flatMap((each) => leavesOf(allocationMetrics, `allocation.${each}.`)),
-    ...leavesOf(workloadMetrics, `workloads.${/^[^/]+\/./.test(name) ? name : 'NAMESPACE/NAME'}.`),
-    ...split,
-  ];
-}
-
-function leavesOf(schema: z.ZodObject, prefix: string): string[] {
-  return Object.entries(schema.shape).flatMap(([key, field]: [string, unknown]) => {
-    if (field instanceof z.ZodRecord) return [];
-    return field instanceof z.ZodObject ? leavesOf(field, `${prefix}${key}.`) : [prefix + key];
-  });
+  const pattern = group.runs.some(({ growth }) => growth) ? GROWTH_VERDICT_PATHS : VERDICT_PATHS;
+  const peaks = group.runs[0]?.settings.controllers?.map((name) => `processes.${name}.memoryBytes.peak`);
+  return {
+    figures,
+    paths: [...figures.keys()].filter((path) => pattern.test(path) || peaks?.includes(path)),
+  };
 }

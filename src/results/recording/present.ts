@@ -1,11 +1,14 @@
+import { MiB } from '../../limits.js';
 import { filterEntries, mapValues } from '../../maps.js';
 import { plural } from '../../message.js';
 import { round } from '../../stats/numbers.js';
-import { type Presentation, formatVerdict, type Chart, formatTable } from '../presentation.js';
+import { type Chart, formatTable, formatVerdict, type Presentation } from '../presentation.js';
 import { compare, groupRuns } from './compare.js';
 import type { Curve, Recording } from './format.js';
+import { growthChart, growthTable } from './growth-summary.js';
 import { sideBySide } from './side-by-side.js';
-import { verdictOf, tablesOf } from './summary.js';
+import { tablesOf, verdictOf } from './summary.js';
+import { usageSections } from './usage-summary.js';
 
 /** The most charts of resources, and of workloads. */
 const MAX_CHARTS = 6;
@@ -19,12 +22,21 @@ export function presentRecordings(recordings: Recording[]): Presentation {
     ? { verdict: verdictOf(only), details: tablesOf(only) }
     : sideBySide(groups, figures);
   const tables = details.map(({ table }) => formatTable(table));
+  const growth = only?.growth && growthTable(only.growth);
+  // A growth is about one controller, so the other tables are left to the page.
+  const text = growth
+    ? `${formatTable(growth)}\n${formatVerdict(verdict)}`
+    : [formatVerdict(verdict), ...tables].join('\n\n');
   const versions = [...new Set(recordings.map(({ serverVersion }) => serverVersion))].join(', ');
   const marked =
     recordings.length > 1 && recordings[0]?.steps.length ? '; the steps are marked as in the first run' : '';
   const setup = `${plural(recordings.length, 'run')} on Kubernetes ${versions}; ${recordings[0]?.startedAt ?? ''}${marked}`;
-  const page = { sections: [{ setup, verdict }], charts: chartsOf(recordings), details };
-  return { verdict: verdict.text, text: [formatVerdict(verdict), ...tables].join('\n\n'), figures, page };
+  const page = {
+    sections: [{ setup, verdict, table: growth }],
+    charts: chartsOf(recordings),
+    details: [...(only ? usageSections(only) : []), ...details],
+  };
+  return { verdict: verdict.text, text, figures, page };
 }
 
 function chartsOf(recordings: Recording[]): Chart[] {
@@ -72,11 +84,37 @@ function chartsOf(recordings: Recording[]): Chart[] {
     ),
   });
 
+  /** Memory and CPU, of the user's controllers or else of the cluster's components, which are often far larger. */
+  const usage = (ofControllers: boolean): Chart[] => {
+    const whose = ofControllers ? 'controllers' : 'the local cluster';
+    const scaled = (
+      recording: Recording,
+      curves: Record<string, Curve> = {},
+      factor: number,
+    ): Record<string, Curve> =>
+      mapValues(
+        filterEntries(
+          curves,
+          (name) => Boolean(recording.settings.controllers?.includes(name)) === ofControllers,
+        ),
+        (curve) => curve.map(([at, value]) => [at, round(factor * value, 1)]),
+      );
+    return [
+      ...family(`Memory of ${whose}`, 'MiB', (run) => scaled(run, run.series.memoryBytes, 1 / MiB)),
+      ...family(`CPU of ${whose}`, '% of a core', (run) => scaled(run, run.series.cpuCores, 100)),
+    ];
+  };
+
   const haveNodesChanged =
     new Set(recordings.flatMap(({ series }) => series.nodes.map(([, nodes]) => nodes))).size > 1;
   const pending = lines('pending', ({ series }) => series.pending);
   const nodes = lines('nodes', ({ series }) => series.nodes);
   return [
+    ...recordings.slice(0, MAX_CHARTS).flatMap(({ growth, label }) => {
+      const chart = growth && growthChart(growth);
+      return chart ? { ...chart, title: isAlone ? chart.title : `${chart.title}: ${label ?? ''}` } : [];
+    }),
+    ...usage(true),
     overTime('Pods pending', 'pods', pending),
     ...family('Allocation', '% of allocatable', ({ series, metrics }) =>
       mapValues(
@@ -92,6 +130,7 @@ function chartsOf(recordings: Recording[]): Chart[] {
     ...(haveNodesChanged ? [overTime('Nodes', 'nodes', nodes)] : []),
     distribution('Wait for a node', 'scheduleSeconds'),
     distribution('Wait until ready', 'startSeconds'),
+    ...(isAlone ? usage(false) : []),
   ].filter(({ series }) => series.some(({ points }) => points.length > 0));
 }
 

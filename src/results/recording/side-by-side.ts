@@ -4,11 +4,15 @@ import { listSome, plural } from '../../message.js';
 import type { Spread } from '../../stats/numbers.js';
 import type { Section, Verdict } from '../presentation.js';
 import type { Comparison, RunGroup } from './compare.js';
+import { formatMetric } from './figures.js';
 import type { Recording } from './format.js';
-import { describeCaveats, MAX_ROWS, describeTrouble, formatMetric } from './summary.js';
+import { describeCaveats, describeTrouble, MAX_ROWS } from './summary.js';
 
 /** The figures that a comparison shows, in its order. The rest are in the JSON. */
 const SHOWN = [
+  /^growth\./,
+  /^processes\.[^.]+\.(memoryBytes\.peak|cpuSeconds|requests\.total)$/,
+  /^objects\..*\.readySeconds\.(p50|p99|never)$/,
   /^pods\.pending$/,
   /^workloads\..*\.(minReady|secondsBelow)$/,
   /^nodes\.used$/,
@@ -85,13 +89,16 @@ function conclude(groups: RunGroup[], shown: Comparison[]): string {
   return [...claims, ...rest].join(' ');
 }
 
-/** A figure that is 0 everywhere is left out, and so is a split that has one part. */
+/** A figure that is 0 everywhere is left out, and so are a split that has one part and the cluster's own processes. */
 function hasSomethingToTell({ path, sides: spreads }: Comparison, groups: RunGroup[]): boolean {
   const isSplit = ({ metrics }: Recording): boolean =>
     Object.entries(metrics.by).some(
       ([name, values]) => path.startsWith(`by.${name}.`) && Object.keys(values).length > 1,
     );
   if (path.startsWith('by.') && !groups.some(({ runs }) => runs.some(isSplit))) return false;
+  const isOfController = ({ settings }: Recording): boolean =>
+    settings.controllers?.some((name) => path.startsWith(`processes.${name}.`)) ?? false;
+  if (path.startsWith('processes.') && !groups.some(({ runs }) => runs.some(isOfController))) return false;
   return path === 'pods.pending' || Object.values(spreads).some((spread) => spread?.max !== 0);
 }
 

@@ -1,11 +1,12 @@
-import { unitOf } from '../../config/expectation.js';
 import { groupBy } from '../../maps.js';
 import { formatCount, plural } from '../../message.js';
-import { round } from '../../stats/numbers.js';
-import { describeOutcome, describeJudgement } from '../expectations.js';
+import { describeJudgement, describeOutcome } from '../expectations.js';
 import type { Result } from '../kinds.js';
 import type { Section, Verdict } from '../presentation.js';
-import { type Metrics, type Recording, type Waits, worstFirst } from './format.js';
+import { describeWaits, formatMetric, formatSeconds } from './figures.js';
+import { type Metrics, type Recording, worstFirst } from './format.js';
+import { describeGrowth } from './growth-summary.js';
+import { controllersOf, describeControllers, describeSlowVerbs, describeUsage } from './usage-summary.js';
 
 /** The most rows in a table. The JSON has them all. */
 export const MAX_ROWS = 20;
@@ -15,16 +16,20 @@ const SPLIT_COLUMNS = ['CREATED', 'SCHEDULED', 'PREEMPTED', 'EVICTED', 'PENDING'
 
 /** What one recording says: the answer first, and then what it rests on. */
 export function verdictOf(recording: Recording): Verdict {
-  const { metrics, stopped, expectations, pending, behind = [] } = recording;
+  const { metrics, growth, stopped, expectations, pending, behind = [] } = recording;
+  // Pods are only the load of a growth, and some controllers have nothing to do with pods.
+  const isAboutOthers = controllersOf(recording).length > 0 || metrics.objects !== undefined;
+  const isAboutPods = !growth && !(isAboutOthers && recording.unmeasured === 'no-pods');
 
   // If no workload fell short, the placement of pods is the main finding and comes first.
   const findings = [describeWorkloads(recording) ?? [], describePlacement(recording)];
+  const hasShortfall = Object.values(metrics.workloads).some(({ secondsBelow }) => secondsBelow !== 0);
   const text = [
     ...(stopped === undefined ? [] : [`Ended early: ${stopped}.`]),
     ...describeOutcome(recording),
-    ...(Object.values(metrics.workloads).some(({ secondsBelow }) => secondsBelow !== 0)
-      ? findings
-      : findings.toReversed()),
+    ...(growth ? [describeGrowth(growth)] : describeControllers(recording)),
+    ...(isAboutPods ? (hasShortfall ? findings : findings.toReversed()) : []),
+    ...describeSlowVerbs(recording),
     ...(behind.length > 0
       ? [
           `${[...new Set(behind.map(({ component }) => component))].join(' and ')} fell behind, so times may be too long.`,
@@ -33,14 +38,15 @@ export function verdictOf(recording: Recording): Verdict {
   ];
   const evidence = [
     ...expectations.map(describeJudgement),
-    ...(recording.unmeasured ? [UNMEASURED[recording.unmeasured]] : []),
-    ...describeFigures(metrics),
+    ...describeUsage(recording),
+    ...(isAboutPods && recording.unmeasured ? [UNMEASURED[recording.unmeasured]] : []),
+    ...(isAboutPods ? describeFigures(metrics) : []),
     ...pending
       .slice(0, MAX_REASONS)
       .map(({ count, reason, first }) => `Pending, ${plural(count, 'pod')}: ${reason}. First: ${first}`),
     ...describeCaveats(recording),
   ];
-  return { text: text.flat().join(' '), evidence };
+  return { text: text.flat().join(' ') || `Recorded for ${formatSeconds(metrics.seconds)}.`, evidence };
 }
 
 /** What may have made a recording's figures wrong: gaps in its watches, and components that were behind. */
@@ -146,24 +152,6 @@ function describeFigures(metrics: Metrics): string[] {
     nodes.end !== null &&
       `Nodes: ${count(nodes.start)} at the start, ${count(nodes.peak)} at the peak, ${count(nodes.end)} at the end, of which ${count(nodes.used)} in use`,
   ].filter((line) => line !== false);
-}
-
-function describeWaits(title: string, { count, never, ...percentiles }: Waits): string | false {
-  const times = Object.entries(percentiles).map(([name, value]) => `${name} ${formatMetric(name, value)}`);
-  const parts = [count > 0 && times.join(', '), never > 0 && `${plural(never, 'pod')} never got there`];
-  return count + never > 0 && `${title}: ${parts.filter(Boolean).join('; ')}`;
-}
-
-/** A figure with the unit that its path implies: `62.5%`, `0.042 s`, `5,000`. */
-export function formatMetric(path: string, value: number | null): string {
-  if (value === null) return '-';
-  if (unitOf(path) === 'share') return `${round(100 * value, 1)}%`;
-  if (unitOf(path) === 'seconds') return formatSeconds(value);
-  return value < 100 ? String(round(value, 1)) : formatCount(value);
-}
-
-export function formatSeconds(seconds: number): string {
-  return `${seconds < 100 ? Number(seconds.toPrecision(3)) : formatCount(seconds)} s`;
 }
 
 export const UNMEASURED = {

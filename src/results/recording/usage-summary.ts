@@ -1,0 +1,126 @@
+// Says what a recording shows of the user's controllers, of tracked objects and of the API server.
+import { formatBytes, formatCount, plural } from '../../message.js';
+import { type Section, tableOf } from '../presentation.js';
+import { describeWaits, formatMetric, formatSeconds } from './figures.js';
+import { type ProcessMetrics, type Recording, type Verb, VERBS } from './format.js';
+
+/** Kubernetes' objective for the 99th percentile of a request, in seconds. */
+const OBJECTIVES: Partial<Record<Verb, number>> = {
+  get: 1,
+  list: 30,
+  create: 1,
+  update: 1,
+  patch: 1,
+  delete: 1,
+};
+/** The names that controller-runtime and client-go give these. Other programs put a prefix before them. */
+const [QUEUE_DEPTH, RECONCILE_TIME] = [
+  /workqueue_depth$/,
+  /(reconcile_time|workqueue_work_duration)_seconds$/,
+];
+const MAX_REQUESTS = 3;
+
+export function controllersOf({ settings, metrics }: Recording): [string, ProcessMetrics][] {
+  return Object.entries(metrics.processes ?? {}).filter(([name]) => settings.controllers?.includes(name));
+}
+
+/** A sentence for each controller. */
+export function describeControllers(recording: Recording): string[] {
+  return controllersOf(recording).map(([name, metrics]) => {
+    const use = describeUse(metrics);
+    return use ? `${name} used ${use}.` : `${name} reports neither its memory nor its CPU time.`;
+  });
+}
+
+/** `at most 61 MiB of memory, 0.4 s of CPU, 12 requests`. Empty if none of that is known. */
+export function describeUse({ memoryBytes, cpuSeconds, requests }: ProcessMetrics): string {
+  return [
+    memoryBytes.peak !== null && `at most ${formatBytes(memoryBytes.peak)} of memory`,
+    cpuSeconds !== null && `${formatSeconds(cpuSeconds)} of CPU`,
+    requests && plural(requests.total, 'request'),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** A sentence that names the verbs for which the API server missed Kubernetes' objective, if there are any. */
+export function describeSlowVerbs({ metrics: { api } }: Recording): string[] {
+  const slow = VERBS.flatMap((verb) => {
+    const [p99, objective = Infinity] = [api?.[verb]?.p99 ?? 0, OBJECTIVES[verb]];
+    return p99 > objective ? `${verb} (p99 ${formatSeconds(p99)}, against ${objective} s)` : [];
+  });
+  return slow.length > 0 ? [`The API server missed Kubernetes' objective for ${slow.join(' and ')}.`] : [];
+}
+
+/** A line for each tracked kind, for each controller's queues and requests, and for throttling. */
+export function describeUsage(recording: Recording): string[] {
+  const { objects = {}, api, steps } = recording.metrics;
+  return [
+    ...Object.entries(steps).flatMap(([name, { stoppedAt }]) =>
+      typeof stoppedAt === 'number'
+        ? `${name} stopped at ${formatCount(stoppedAt)}, where its "until" held`
+        : [],
+    ),
+    ...Object.entries(objects).map(([name, { created, ready, readySeconds }]) => {
+      const counts = `${name}: ${formatCount(created)} created, ${formatCount(ready)} ready`;
+      return describeWaits(`${counts}. Wait until ready`, readySeconds, 'object') || counts;
+    }),
+    ...controllersOf(recording).flatMap(([name, { metrics = {}, restarts }]) => [
+      ...(restarts > 0 && !recording.growth ? [`${name}: ${plural(restarts, 'restart')}`] : []),
+      ...describeQueues(name, metrics),
+      ...describeRequests(name, recording),
+    ]),
+    ...(api?.throttled ? [`The API server throttled ${plural(api.throttled, 'request')}`] : []),
+  ];
+}
+
+function describeQueues(name: string, metrics: NonNullable<ProcessMetrics['metrics']>): string[] {
+  const figureOf = (pattern: RegExp, figure: string): number | undefined =>
+    Object.entries(metrics).flatMap(([series, figures]) =>
+      pattern.test(series) && typeof figures === 'object' ? (figures[figure] ?? []) : [],
+    )[0];
+  const [depth, p50, p99] = [
+    figureOf(QUEUE_DEPTH, 'peak'),
+    figureOf(RECONCILE_TIME, 'p50'),
+    figureOf(RECONCILE_TIME, 'p99'),
+  ];
+  const parts = [
+    depth !== undefined && `queue depth at most ${formatCount(depth)}`,
+    p50 !== undefined &&
+      p99 !== undefined &&
+      `reconcile time p50 ${formatSeconds(p50)}, p99 ${formatSeconds(p99)}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? [`${name}: ${parts.join(', ')}`] : [];
+}
+
+function describeRequests(name: string, { costliestRequests = [] }: Recording): string[] {
+  const parts = costliestRequests
+    .filter(({ process }) => process === name)
+    .slice(0, MAX_REQUESTS)
+    .map(
+      ({ verb, resource, count, seconds }) =>
+        `${verb} ${resource} (${formatCount(count)} in ${formatSeconds(seconds)})`,
+    );
+  return parts.length > 0 ? [`Costliest requests of ${name}: ${parts.join(', ')}`] : [];
+}
+
+/** The tables of every process, and of the API server's times. */
+export function usageSections({ metrics: { processes = {}, api } }: Recording): Section[] {
+  const processRows = Object.entries(processes).map(([name, { memoryBytes, cpuSeconds, requests }]) => ({
+    PROCESS: name,
+    'MEMORY AT START': formatMetric('Bytes', memoryBytes.start),
+    PEAK: formatMetric('Bytes', memoryBytes.peak),
+    END: formatMetric('Bytes', memoryBytes.end),
+    CPU: formatMetric('seconds', cpuSeconds),
+    REQUESTS: formatMetric('', requests?.total ?? null),
+  }));
+  const verbRows = VERBS.flatMap((verb) => {
+    const { count = 0, p50 = null, p99 = null } = api?.[verb] ?? {};
+    const [P50, P99] = [p50, p99].map((seconds) => formatMetric('seconds', seconds));
+    return count > 0 ? { VERB: verb, REQUESTS: formatCount(count), P50, P99 } : [];
+  });
+  return [
+    { heading: 'Processes', table: tableOf(processRows) },
+    { heading: 'API server', setup: 'The requests of all clients.', table: tableOf(verbRows) },
+  ].filter(({ table }) => table.rows.length > 0);
+}

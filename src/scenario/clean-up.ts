@@ -1,0 +1,75 @@
+import { ClusterError, expected } from '../errors.js';
+import { Connection } from '../kube/http/connection.js';
+import type { KubeletHandle } from '../kubelet/ensure.js';
+import type { Progress } from '../write/engine/writer.js';
+import { type FleetGroups, prepareCleanUp, removalCommandOf } from '../write/temporary-fleets.js';
+import { Controllers } from './controllers/controllers.js';
+import {
+  deleteCustomResources,
+  groupsOfFleets,
+  type Installation,
+  turnConversionsOff,
+} from './controllers/installation.js';
+import type { Plan } from './plan.js';
+import type { ScenarioRunOptions } from './play.js';
+
+export interface LeavingOptions extends Pick<
+  ScenarioRunOptions,
+  'keep' | 'concurrency' | 'rate' | 'removalOf' | 'onNotice' | 'onWarning'
+> {
+  onProgress: (progress: Progress) => void;
+}
+
+/**
+ * Returns the function that ends a play, whatever has happened: it ends the controllers and, unless the play keeps its
+ * fleets, deletes those. It gives a sentence for whatever could not be removed.
+ */
+export async function prepareLeaving(
+  connection: Connection,
+  { made }: Plan,
+  { objects, webhooks }: Installation,
+  options: LeavingOptions,
+): Promise<(controllers: Controllers, kubelet: KubeletHandle) => Promise<string[]>> {
+  const { keep, concurrency, rate, onNotice, onWarning, onProgress } = options;
+  const writing = { concurrency, rate, onNotice, onWarning, onProgress };
+  const prepare = async (fleets: FleetGroups): Promise<() => Promise<void>> =>
+    fleets.size > 0 ? prepareCleanUp(connection, fleets, writing) : () => Promise.resolve();
+  const removeWebhooks = await prepare(groupsOfFleets(webhooks));
+  const removeFleets = await prepare(made);
+  const uninstall = await prepare(groupsOfFleets(objects));
+
+  return async (controllers, kubelet) => {
+    const [troubles, earlierFailure] = [[] as string[], controllers.failure];
+    const attempt = async (fleets: Iterable<string>, work: () => Promise<void>): Promise<void> => {
+      try {
+        await work();
+      } catch (error) {
+        const removal = [...fleets].map((fleet) => removalCommandOf(fleet, options)).join(' && ');
+        troubles.push(
+          `the clean-up failed: ${expected(error, ClusterError).message}. Remove what is left: ${removal}`,
+        );
+      }
+    };
+    try {
+      // Webhooks go even if the rest is kept, since with no program behind them they would refuse every write.
+      await attempt([webhooks.name], removeWebhooks);
+      if (!keep) {
+        onNotice?.('Deleting what the play made.');
+        await controllers.revive();
+        await attempt(made.keys(), () => removeFleets().finally(kubelet.release));
+        await attempt([objects.name], () => deleteCustomResources(connection, objects, writing));
+      }
+    } finally {
+      await controllers.close();
+    }
+    if (controllers.failure !== earlierFailure) {
+      controllers.showLastLines();
+      troubles.unshift(`in the clean-up, ${String(controllers.failure)}`);
+    }
+    await attempt([objects.name], async () => {
+      await turnConversionsOff(connection, objects);
+      if (!keep) await uninstall();
+    });
+    return troubles;
+  };
+}
