@@ -13,10 +13,13 @@ const OBJECTIVES: Partial<Record<Verb, number>> = {
   patch: 1,
   delete: 1,
 };
-/** The names that controller-runtime and client-go give these. Other programs put a prefix before them. */
-const [QUEUE_DEPTH, RECONCILE_TIME] = [
-  /workqueue_depth$/,
-  /(reconcile_time|workqueue_work_duration)_seconds$/,
+/** The names that kube-scheduler, controller-runtime and client-go give these, the most telling first. */
+const QUEUE_DEPTH = ['scheduler_pending_pods', 'workqueue_depth'];
+const RECONCILE_TIME = [
+  'scheduler_scheduling_attempt_duration_seconds',
+  'reconcile_time_seconds',
+  'reconcile_duration_seconds',
+  'workqueue_work_duration_seconds',
 ];
 const MAX_REQUESTS = 3;
 
@@ -75,9 +78,12 @@ export function describeUsage(recording: Recording): string[] {
 }
 
 function describeQueues(name: string, metrics: NonNullable<ProcessMetrics['metrics']>): string[] {
-  const figureOf = (pattern: RegExp, figure: string): number | undefined =>
-    Object.entries(metrics).flatMap(([series, figures]) =>
-      pattern.test(series) && typeof figures === 'object' ? (figures[figure] ?? []) : [],
+  // Many programs put their own name before that of a metric.
+  const figureOf = (endings: string[], figure: string): number | undefined =>
+    endings.flatMap((ending) =>
+      Object.entries(metrics).flatMap(([series, figures]) =>
+        series.endsWith(ending) && typeof figures === 'object' ? (figures[figure] ?? []) : [],
+      ),
     )[0];
   const [depth, p50, p99] = [
     figureOf(QUEUE_DEPTH, 'peak'),
