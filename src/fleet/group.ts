@@ -18,6 +18,8 @@ export interface Group {
   varies: boolean;
   /** Where the objects come from, for messages. */
   origin: string;
+  /** The size that each pod is filled to, if the group has one. */
+  podBytes?: number;
   /** The state in which an object counts as ready, as for `kubectl wait --for`. */
   readyWhen?: string;
   /** Where an object's row is, if it has one. */

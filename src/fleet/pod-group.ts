@@ -1,5 +1,5 @@
 import type { TextMap } from '../api/object.js';
-import { parseQuantity } from '../api/quantity.js';
+import { parseQuantity, quantityAsNumber } from '../api/quantity.js';
 import { needsEqualLimit } from '../api/requests.js';
 import { nameWarning } from '../api/resource-warnings.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
@@ -23,6 +23,7 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
 
   return {
     ...renderer,
+    podBytes: spec.size === undefined ? undefined : quantityAsNumber(spec.size),
     objectAt(index) {
       const [namespace, nodeName] = [renderer.namespaceAt(index), nodeAt?.(index)];
       const pod = renderer.draftAt(index, { namespace, nodeName, requests, limits, tolerations });

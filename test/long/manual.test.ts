@@ -16,15 +16,19 @@ beforeAll(async () => {
   symlinkSync((await findBinary('kube-scheduler', {}, {})).path, inHome('bin', 'kube-scheduler'));
 });
 
-/** Times and rates differ from run to run, and `...` stands for anything. */
+/** Times, rates and what `profile` measures differ from run to run, and `...` stands for anything. */
 function patternOf(lines) {
   const patterns = lines.map((line) =>
     line
       .replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
       .replaceAll('\\.\\.\\.', '.*')
+      .replace(/^([\d,]+) +\d+ Mi .*/, '$1 +\\d+ Mi .*')
+      .replace(/\b\d+(?= KiB)|(?<=at about )[\d,]+/g, '[\\d,]+')
+      .replace(/(?<=[A-Z]) {2,}(?=[A-Z]{2})/g, ' +')
       .replace(/\b\d[\d,]*(\\\.\d+)?(?=( m?|\/)s\b)/g, '[\\d,.]+'),
   );
-  return new RegExp(patterns.map((line) => `^${line}$`).join('[^]*'), 'm');
+  // The other test files keep the machine busy, which a verdict may note.
+  return new RegExp(patterns.map((line) => `^${line}( .* fell behind, .*)?$`).join('[^]*'), 'm');
 }
 
 const toFollow = PAGES.filter((page) => blocksOf(page).some(({ language }) => language === 'console'));

@@ -93,7 +93,7 @@ describe("the API server's metrics", () => {
       etcd: { sizeBytes: 4096 },
     });
     expect(describeSlowVerbs({ metrics })).toEqual([
-      "The API server missed Kubernetes' objective for create (p99 1.99 s, against 1 s).",
+      "The API server missed Kubernetes' objective for create (p99 1.99 s, against 1 s)",
     ]);
     expect(describeSlowVerbs({ metrics: apiServerMetrics(readingOf(1, 9, 0), readingOf(1, 9, 0)) })).toEqual(
       [],

@@ -50,3 +50,8 @@ test('a group that changes in a play counts once, with the most that it has at o
     { name: 'replay', count: 2 },
   ]);
 });
+
+test('the estimate for 16,000 pods of 10Ki is within a fifth of the measured 4.2 GiB', async () => {
+  const groups = await groupsOf({ pods: [{ name: 'pod', count: 16_000, size: '10Ki' }] });
+  expect(Math.abs(memoryFor(groups.flatMap(additionsOf)) / GiB / 4.2 - 1)).toBeLessThan(0.2);
+});

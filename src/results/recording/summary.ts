@@ -29,7 +29,7 @@ export function verdictOf(recording: Recording): Verdict {
     ...describeOutcome(recording),
     ...(growth ? [describeGrowth(growth)] : describeControllers(recording)),
     ...(isAboutPods ? (hasShortfall ? findings : findings.toReversed()) : []),
-    ...describeSlowVerbs(recording),
+
     ...(behind.length > 0
       ? [
           `${[...new Set(behind.map(({ component }) => component))].join(' and ')} fell behind, so times may be too long.`,
@@ -39,6 +39,7 @@ export function verdictOf(recording: Recording): Verdict {
   const evidence = [
     ...expectations.map(describeJudgement),
     ...describeUsage(recording),
+    ...describeSlowVerbs(recording),
     ...(isAboutPods && recording.unmeasured ? [UNMEASURED[recording.unmeasured]] : []),
     ...(isAboutPods ? describeFigures(metrics) : []),
     ...pending

@@ -46,13 +46,13 @@ export function describeUse({ memoryBytes, cpuSeconds, requests }: ProcessMetric
     .join(', ');
 }
 
-/** A sentence that names the verbs for which the API server missed Kubernetes' objective, if there are any. */
+/** A line that names the verbs for which the API server missed Kubernetes' objective, if there are any. */
 export function describeSlowVerbs({ metrics: { api } }: Recording): string[] {
   const slow = VERBS.flatMap((verb) => {
     const [p99, objective = Infinity] = [api?.[verb]?.p99 ?? 0, OBJECTIVES[verb]];
     return p99 > objective ? `${verb} (p99 ${formatSeconds(p99)}, against ${objective} s)` : [];
   });
-  return slow.length > 0 ? [`The API server missed Kubernetes' objective for ${slow.join(' and ')}.`] : [];
+  return slow.length > 0 ? [`The API server missed Kubernetes' objective for ${slow.join(', ')}`] : [];
 }
 
 /** A line for each tracked kind, for each controller's queues and requests, and for throttling. */

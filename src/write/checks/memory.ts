@@ -23,6 +23,8 @@ import { type Finding, PlannedObjects } from './planned.js';
  * object, and their garbage collectors want as much room again. The controller manager holds each node twice.
  */
 const COST = { cluster: 600 * MiB, node: 84 * 1024, other: 56 * 1024, perByte: 10 };
+/** A pod that is filled to a `size` has many small fields, each with its managed field. It costs as much as plain JSON of twice that size. */
+const FILLED_POD_WEIGHT = 2;
 /** The size of a built-in Node or Pod, which stands for that of the objects that a cluster has already. */
 const USUAL_BYTES = 1200;
 
@@ -80,10 +82,10 @@ export function memoryFor(additions: Addition[]): number {
 }
 
 /** The objects of a group, and the pods that they make if they are workloads with a number of replicas. */
-export function additionsOf({ kind, count, objectAt }: CheckedGroup): Addition[] {
+export function additionsOf({ kind, count, podBytes = 0, objectAt }: CheckedGroup): Addition[] {
   const sample = objectAt(0);
   const { replicas, template } = fieldsOf(sample.spec);
-  const own = { kind, count, bytes: JSON.stringify(sample).length };
+  const own = { kind, count, bytes: Math.max(JSON.stringify(sample).length, FILLED_POD_WEIGHT * podBytes) };
   return typeof replicas === 'number' && template
     ? [own, { kind: 'Pod', count: count * replicas, bytes: JSON.stringify(template).length }]
     : [own];
