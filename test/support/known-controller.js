@@ -48,8 +48,20 @@ async function follow(path, note) {
   }));
   if (!items) return console.error(message);
   for (const object of items) note(object, 'ADDED');
-  const input = await send('GET', `${path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
-  createInterface({ input }).on('line', (line) => note(JSON.parse(line).object, JSON.parse(line).type));
+  await watch(path, metadata.resourceVersion, note);
+}
+
+/** The API server cuts a watch that falls behind in a burst, so it is resumed, as an informer would do. */
+async function watch(path, version, note) {
+  const input = await send('GET', `${path}?watch=1&resourceVersion=${version}`);
+  if (input.statusCode !== 200) return;
+  createInterface({ input })
+    .on('line', (line) => {
+      const { object, type } = JSON.parse(line);
+      version = object.metadata.resourceVersion;
+      note(object, type);
+    })
+    .on('close', () => watch(path, version, note));
 }
 
 function notePod({ metadata: { uid } }, type) {

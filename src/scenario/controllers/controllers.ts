@@ -69,7 +69,7 @@ export class Controllers {
         onWarning?.(`${plan.name} gets your own HOME, since the kubeconfig's credential plugin needs it`);
       if (!environment.requestLog && localClusterAt(connection.target))
         onWarning?.(
-          `the requests of ${plan.name} are not counted, since the local cluster has other audit settings`,
+          `the requests of ${plan.name} are not counted, since the local cluster's API server was started with other audit settings`,
         );
       const onFailure = (cause: string): void => this.#fail(controller, cause);
       const controller: Controller = new Controller(plan, environment, {
