@@ -1,3 +1,4 @@
+import { API_VERSION } from '../src/config/fleet/schema.js';
 import { formatCount } from '../src/message.js';
 import { lineUp, type Settings } from './lineup.js';
 import { compare, measure, type Row } from './measure.js';
@@ -20,10 +21,24 @@ export async function render(settings: Settings): Promise<Row[]> {
     ]);
     printRates(await compare(`Render ${format}`, Math.min(settings.rounds, 3), contenders));
   }
+  await renderObjects(settings, ours);
   const million = lineUp(settings, [
     { name: 'fake-nodes', runWith: (cli) => measure([...cli, 'render', '--count=1000000']) },
   ]);
   return compare('Render a million', 1, million);
+}
+
+async function renderObjects(settings: Settings, count: number): Promise<void> {
+  const template = await save(
+    'settings.hbs',
+    'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: "{{name}}" }\ndata: { bucket: "{{mod index 8}}" }\n',
+  );
+  const spec = { objects: [{ name: 'settings', count, template }] };
+  const file = await save('objects.json', JSON.stringify({ apiVersion: API_VERSION, kind: 'Fleet', spec }));
+  const contenders = lineUp(settings, [
+    { name: `fake-nodes, ${formatCount(count)}`, runWith: (cli) => measure([...cli, 'render', '-f', file]) },
+  ]);
+  printRates(await compare('Render ConfigMaps', settings.rounds, contenders));
 }
 
 export function loopback(settings: Settings): Promise<Row[]> {

@@ -72,7 +72,9 @@ async function bundleTypes() {
   const { output } = await types.generate({});
   // A program that does not use `kubeConfig` must compile without the package.
   const optional = /^import .* from '@kubernetes\/client-node';$/m;
-  await writeFile('dist/index.d.ts', output[0].code.replace(optional, '// @ts-ignore\n$&'));
+  // A cluster's type names Symbol.asyncDispose, which most programs' settings lack.
+  const lib = '/// <reference lib="esnext.disposable" />\n';
+  await writeFile('dist/index.d.ts', lib + output[0].code.replace(optional, '// @ts-ignore\n$&'));
   await rm('dist/types', { recursive: true });
 }
 

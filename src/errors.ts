@@ -1,4 +1,4 @@
-import { type OptionRef, type Message, formatMessage, message, joinMessages } from './message.js';
+import { formatMessage, joinMessages, type Message, message, type OptionRef } from './message.js';
 
 /** What went wrong, for a program to act on. docs/library.md explains each code. */
 export type ErrorCode =
@@ -119,6 +119,10 @@ export function locate(place: Message, error: unknown): unknown {
 /** Collects input errors, so that the user sees them all at once. */
 export class Problems {
   readonly #errors = new Map<string, InputError>();
+
+  get isEmpty(): boolean {
+    return this.#errors.size === 0;
+  }
 
   add(problem: string): void {
     this.#errors.set(problem, new InputError(problem));

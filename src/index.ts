@@ -3,7 +3,7 @@ export { ClusterError, type ErrorCode, FakeNodesError, InputError } from './erro
 export { benchmark, type BenchmarkOptions } from './library/benchmark.js';
 export { cloneCluster, type CloneOptions } from './library/clone.js';
 export { type LocalCluster, startCluster, type StartClusterOptions } from './library/cluster.js';
-export type { LifecycleDefinition } from './library/config.js';
+export type { LifecycleDefinition, StepDefinition } from './library/definitions.js';
 export { BenchmarkError, FitError, IncompleteError, RecordingError } from './library/errors.js';
 export { fitFleet, type FitOptions } from './library/fit.js';
 export {
@@ -14,8 +14,23 @@ export {
   loadFleet,
 } from './library/fleet.js';
 export type { ClusterOptions } from './library/options.js';
-export { failNodes, type FailOptions, recoverNodes, type RecoverOptions } from './library/outage.js';
-export { type CompareOptions, compareSchedulers, play, type PlayOptions } from './library/play.js';
+export {
+  drainNodes,
+  type DrainOptions,
+  failNodes,
+  type FailOptions,
+  recoverNodes,
+  type RecoverOptions,
+  uncordonNodes,
+  type UncordonOptions,
+} from './library/outage.js';
+export {
+  type CompareOptions,
+  compareSchedulers,
+  play,
+  type PlayOptions,
+  type ScenarioDefinition,
+} from './library/play.js';
 export { type ControllerDefinition, profile, type ProfileOptions } from './library/profile.js';
 export { record, type RecordOptions } from './library/record.js';
 export { report, type Report, type ResultOptions } from './library/report.js';
@@ -33,6 +48,7 @@ export {
 export type { KubeObject } from './api/object.js';
 export type { Fit } from './fit/result.js';
 export type { OutageSummary } from './outage/displaced-pods.js';
+export type { DrainSummary } from './outage/drain-nodes.js';
 export type { BenchResult } from './results/benchmark/format.js';
 export type { Recording } from './results/recording/format.js';
 export type { Status } from './status/result.js';

@@ -6,8 +6,12 @@ export const LIMITS = {
   count: 10_000_000,
   /** The most node groups, pod groups or object groups in a fleet. */
   groups: 1000,
-  /** Steps in a scenario. */
+  /** The documents that a template gives for one copy. */
+  documents: 1000,
+  /** Steps in a scenario, with each round of a `repeat` counted. */
   steps: 1000,
+  /** The copies that the `update` steps of a scenario change. Each change is tried before the first write. */
+  updates: 1_000_000,
   /** Controllers in a scenario, and counts in one `grow` step. */
   controllers: 20,
   growthCounts: 50,

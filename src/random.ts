@@ -7,5 +7,9 @@ export function seededBytes(...key: (string | number)[]): Buffer {
 
 /** A number in [0, 1) that depends on the key alone. */
 export function seededFraction(...key: (string | number)[]): number {
-  return seededBytes(...key).readUIntBE(0, 6) / 2 ** 48;
+  return fractionOf(seededBytes(...key));
+}
+
+export function fractionOf(bytes: Buffer): number {
+  return bytes.readUIntBE(0, 6) / 2 ** 48;
 }

@@ -56,6 +56,11 @@ export function typeId({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'ki
   return `${apiVersion} ${kind}`;
 }
 
+/** Whether an object is of this kind of the core API group. */
+export function isCore({ apiVersion, kind }: KubeObject, wanted: string): boolean {
+  return apiVersion === 'v1' && kind === wanted;
+}
+
 // The library's exported types must not use those below: client-node's declarations need more packages to compile.
 
 /** client-node's types, but with times as the strings that they are in JSON. */

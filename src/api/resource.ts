@@ -1,6 +1,6 @@
 import { pluralOf } from '../message.js';
 import { objectName } from './names.js';
-import { controllerOf, keyOf, type LiveMetadata, type KubeObject, type Metadata } from './object.js';
+import { controllerOf, keyOf, type KubeObject, type LiveMetadata, type Metadata } from './object.js';
 
 /** A kind, as the API serves it. */
 export interface Resource {
@@ -82,6 +82,13 @@ export function resourceId({ apiVersion, plural }: Resource): string {
 /** `apps` for `apps/v1`. The core group has no name. */
 export function apiGroupOf(apiVersion: string): string {
   return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+}
+
+/** Whether the API server itself defines this API version, so that no webhook or other server stands behind it. */
+export function isBuiltIn(apiVersion: string): boolean {
+  return /^([a-z]*|((?!metrics\.)[a-z]+|rbac\.authorization|[a-z]+\.apiserver)\.k8s\.io)$/.test(
+    apiGroupOf(apiVersion),
+  );
 }
 
 export function apiPath(apiVersion: string): string {

@@ -5,17 +5,35 @@ import { amountWarning } from '../api/resource-warnings.js';
 import { parseSelector } from '../api/selector.js';
 import { InputError } from '../errors.js';
 import { quote } from '../message.js';
-import { checkedBy, duration, percentage, truth, wholeNumber } from '../yaml/scalars.js';
+import { seededFraction } from '../random.js';
+import { type Distribution, exponential, logNormal } from '../stats/distributions.js';
+import { checkedBy, duration, MAX_DURATION_MS, percentage, truth, wholeNumber } from '../yaml/scalars.js';
 import { oneOrMore, type Scalar, scalar, text } from '../yaml/schema.js';
 import { API_VERSION, seedNumber } from './fleet/schema.js';
 
-/** `5s`, `1s..10s` or `forever`, as the least and the most milliseconds. */
-export function parseSpan(span: string): [number, number] {
-  if (span === 'forever') return [Infinity, Infinity];
+/** `5s`, `1s..10s`, `logNormal(30s, 1)`, `exponential(2m)` or `forever`, as a distribution of milliseconds. */
+export function parseSpan(span: string): Distribution {
+  if (span === 'forever') return () => Infinity;
+  if (/^[a-z]/i.test(span)) {
+    const distribution = parseDistribution(span);
+    return (key) => Math.min(distribution(key), MAX_DURATION_MS);
+  }
   const [least = 0, most = least, ...rest] = span.split(/\.\.|-/).map((part) => duration(part.trim()));
   if (rest.length > 0 || most < least)
     throw new InputError(`expected a range such as 1s..10s, but got ${quote(span)}`);
-  return [least, most];
+  return least === most ? () => least : (key) => least + seededFraction(key) * (most - least);
+}
+
+function parseDistribution(text: string): Distribution {
+  const [, name = '', list = ''] = /^([a-z]+) ?\((.*)\)$/i.exec(text) ?? [];
+  const [time = '', sigma, ...rest] = list.split(',').map((part) => part.trim());
+  if (name.toLowerCase() === 'exponential' && sigma === undefined) return exponential(duration(time));
+  if (name.toLowerCase() === 'lognormal' && /^\d*\.?\d+$/.test(sigma ?? '') && rest.length === 0)
+    return logNormal(duration(time), Number(sigma));
+  const isCut = text.includes('(') && !text.includes(')');
+  throw new InputError(
+    `expected a time such as 5s, 1s..10s, logNormal(30s, 1), exponential(2m) or forever, but got ${quote(text)}${isCut ? '. Inside { }, put it in quotes, since a comma ends the value' : ''}`,
+  );
 }
 
 /** `10%` or `0.1`, as a fraction. */
@@ -47,7 +65,9 @@ function usageOf(resource: string): z.ZodOptional<z.ZodType<string, Scalar>> {
 const ruleFields = z.strictObject({
   selector: scalar(checkedBy(parseSelector)).optional().describe('A label selector. Default: every pod.'),
   namespaces: oneOrMore(dnsLabel).optional().describe('Only the pods of these. Default: all.'),
-  startDelay: span.describe('From binding to Running: 5s, 1s..10s or forever. Default: 0s.'),
+  startDelay: span.describe(
+    'From binding to Running: 5s, 1s..10s, logNormal(30s, 1), exponential(2m) or forever. Default: 0s.',
+  ),
   readyDelay: scalar((delay) => (delay === 'probes' ? delay : checkedBy(parseSpan)(delay)))
     .optional()
     .describe(
@@ -62,9 +82,13 @@ const ruleFields = z.strictObject({
       exitCode: scalar(wholeNumber(1, 255)).optional().describe('Default: 1.'),
       reason: text.optional().describe('Default: Error.'),
     })
-    .optional(),
+    .optional()
+    .describe('Makes a seeded share of the runs fail.'),
   usage: z
-    .strictObject({ cpu: usageOf('cpu'), memory: usageOf('memory') })
+    .strictObject({
+      cpu: usageOf('cpu').describe('Such as 200m or 50%.'),
+      memory: usageOf('memory').describe('Such as 256Mi or 80%.'),
+    })
     .optional()
     .describe('Of each container, for --with metrics: a quantity, or a share of its request such as 50%.'),
   logs: text.optional().describe('What each container prints, for --with logs.'),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { dnsLabel, labelValue } from '../api/names.js';
+import { dnsLabel, labelValue, objectName } from '../api/names.js';
 import { parseTrack } from '../api/wait-condition.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
@@ -27,10 +27,12 @@ export const ACTIONS = [
   'delete',
   'scale',
   'grow',
+  'update',
   'churn',
   'fail',
   'recover',
   'drain',
+  'uncordon',
   'reclaim',
   'roll',
   'replay',
@@ -38,6 +40,7 @@ export const ACTIONS = [
   'restart',
   'wait',
   'together',
+  'repeat',
 ] as const;
 
 const GOALS = ['ready', 'finished', 'settled'] as const;
@@ -56,12 +59,24 @@ function stepName(name: string): string {
   );
 }
 
+function workloadKey(key: string): string {
+  const [, namespace, name = ''] = /^([^/]+)\/([^/]+)$/.exec(key) ?? [];
+  if (namespace === undefined)
+    throw new InputError(`expected NAMESPACE/NAME, such as shop/web, but got ${quote(key)}`);
+  return `${dnsLabel(namespace)}/${objectName(name)}`;
+}
+
 const file = scalar(nonEmpty);
 const time = scalar(checkedBy(duration));
 const percent = scalar(checkedBy(percentage));
 const group = scalar(dnsLabel).describe('The name of a group.');
 
 const nodes = z.strictObject({
+  fleet: scalar(dnsLabel)
+    .optional()
+    .describe(
+      'Only the nodes of this fleet. It may exist already, and the play then puts back what it changed.',
+    ),
   group: oneOrMore(dnsLabel).optional().describe('Only the nodes of these groups.'),
   zone: oneOrMore((zone) => labelValue(nonEmpty(zone)))
     .optional()
@@ -77,7 +92,21 @@ const actions = z
     timeout: time.describe('The step fails if it takes longer. Default: 10m for each wait and drain.'),
     apply: file.describe('Creates or updates plain manifests, or another Fleet.'),
     delete: file.describe('Deletes what apply, or the fleet, made from this file.'),
-    scale: z.strictObject({ group, count: scalar(objectCount) }).describe('Resizes a group.'),
+    scale: z
+      .strictObject({
+        group,
+        count: scalar(objectCount).describe('The number of copies that it is to have.'),
+        rate: scalar(positiveNumber)
+          .optional()
+          .describe(
+            'Adds or removes so many a second, whether or not the cluster keeps up. Default: all at once.',
+          ),
+        arrivals: z
+          .enum(['even', 'poisson'])
+          .optional()
+          .describe('With rate: even (the default) for equal gaps, or poisson for random ones.'),
+      })
+      .describe('Resizes a group.'),
     grow: z
       .strictObject({
         group,
@@ -92,8 +121,24 @@ const actions = z
         restart: scalar(dnsLabel).optional().describe('A controller to restart at each count.'),
       })
       .describe('Scales a group to each count in turn, waits until all is ready, and measures.'),
+    update: z
+      .strictObject({
+        group,
+        percent: percent.optional().describe('The share of the group to change in each round. Default: 100.'),
+        set: z
+          .record(z.string(), z.unknown())
+          .describe('The new values. A text may hold {{expressions}}, in which revision numbers the rounds.'),
+        every: time.optional().describe('The time from one round to the next. Default: there is one round.'),
+        for: time.optional().describe('With every: how long to go on.'),
+      })
+      .describe('Changes the values of a seeded share of a group, once or again and again.'),
     churn: z
-      .strictObject({ group, percent, every: time, for: time })
+      .strictObject({
+        group,
+        percent: percent.describe('The share of the group to replace in each round.'),
+        every: time.describe('The time from one round to the next.'),
+        for: time.describe('How long to go on.'),
+      })
       .describe('Deletes and recreates a seeded share of a group.'),
     fail: nodes
       .extend({
@@ -111,20 +156,30 @@ const actions = z
       .describe('Takes nodes down.'),
     recover: nodes.describe('Brings failed nodes back. {} means all.'),
     drain: nodes.describe('Cordons nodes and evicts their pods, within disruption budgets.'),
+    uncordon: nodes.describe('Lets pods onto drained nodes again. {} means all.'),
     reclaim: nodes
-      .extend({ notice: time.optional().describe('Default: 0s.') })
+      .extend({ notice: time.optional().describe('The time for the drain. Default: 0s.') })
       .describe('Drains nodes for the notice, and then deletes them.'),
     roll: nodes
       .extend({
-        surge: scalar(wholeNumber(1, LIMITS.count)).optional().describe('Nodes at a time. Default: 1.'),
+        surge: scalar(objectCount)
+          .optional()
+          .describe('How many new nodes come before old ones go. Default: 1.'),
+        unavailable: scalar(objectCount)
+          .optional()
+          .describe(
+            'How many more old nodes go before their replacements come. Default: 0, or 1 if surge is 0.',
+          ),
         kubeletVersion: scalar(nonEmpty).optional().describe('Of the new nodes.'),
       })
       .describe('Adds new nodes, drains and deletes as many old ones, and repeats.'),
     replay: z
       .strictObject({
         rows: file.describe('A CSV file, whose cells the template sees as {{row.COLUMN}}.'),
-        template: file,
-        namespace: oneOrMore(orExpression(dnsLabel)).optional(),
+        template: file.describe('The template that is filled in for each row.'),
+        namespace: oneOrMore(orExpression(dnsLabel))
+          .optional()
+          .describe('One namespace, a list to deal objects out over, or an {{expression}}.'),
         at: text
           .optional()
           .describe(
@@ -142,18 +197,41 @@ const actions = z
       'Ends this controller, starts it again, and waits until it has settled.',
     ),
     background: scalar(truth).describe('With run: go on at once, and end the program when the play ends.'),
-    wait: scalar(checkedBy(parseWait)).describe('ready, finished, settled, or a pause such as 30s.'),
+    wait: z
+      .union([
+        z.strictObject({
+          ready: oneOrMore(workloadKey).describe(
+            'Deployments, StatefulSets or Jobs, each as NAMESPACE/NAME.',
+          ),
+        }),
+        scalar(checkedBy(parseWait)),
+      ])
+      .describe(
+        'ready, finished, settled, a pause such as 30s, or { ready: [...] } for some workloads only.',
+      ),
   })
   .partial();
 
-export type StepFields = z.output<typeof actions> & { together?: StepFields[] };
+export type StepFields = z.output<typeof actions> & {
+  together?: StepFields[];
+  repeat?: { times: number; steps: StepFields[] };
+};
 export type NodeChoice = z.output<typeof nodes>;
 
 const steps = (): z.ZodArray<z.ZodType<StepFields>> =>
   z.array(step).max(LIMITS.steps, `more than the limit of ${LIMITS.steps} steps`);
 
 const step: z.ZodType<StepFields> = actions
-  .extend({ together: z.lazy(steps).optional().describe('Steps to play at the same time.') })
+  .extend({
+    together: z.lazy(steps).optional().describe('Steps to play at the same time.'),
+    repeat: z
+      .strictObject({
+        times: scalar(wholeNumber(1, LIMITS.steps)).describe('The number of rounds.'),
+        steps: z.lazy(() => steps().min(1, 'the list is empty')).describe('Played in order in each round.'),
+      })
+      .optional()
+      .describe('Plays steps several times. One with a name gets metrics for each round, and for all.'),
+  })
   .superRefine((fields, context) => {
     const [first, second] = ACTIONS.filter((action) => fields[action] !== undefined);
     const refuse = (message: string, ...path: string[]): void =>
@@ -165,6 +243,10 @@ const step: z.ZodType<StepFields> = actions
       refuse('only run can be in the background. See together', 'background');
     if (fields.background && (fields.timeout ?? fields.name) !== undefined)
       refuse('a step in the background ends at once, so it takes no timeout or name', 'background');
+  })
+  .meta({
+    id: 'StepDefinition',
+    description: 'One step of a Scenario. It does one thing, and may have a name and a timeout.',
   });
 
 export const scenarioSchema = z.strictObject({
@@ -173,7 +255,7 @@ export const scenarioSchema = z.strictObject({
   metadata: z.strictObject({ name: scalar(dnsLabel).optional() }).optional(),
   spec: z.strictObject({
     controllers: z
-      .array(controllerSchema)
+      .array(controllerSchema.meta({ id: 'ScenarioController' }))
       .max(LIMITS.controllers, `more than the limit of ${LIMITS.controllers} controllers`)
       .optional()
       .describe('Programs to run against the cluster, and to measure, for as long as the play lasts.'),

@@ -3,7 +3,7 @@ export const SIDE_EFFECTS = [
   'traffic',
   'adoption',
   'scheduling',
-  'real-pods',
+
   'load-balancers',
   'volumes',
   'policies',

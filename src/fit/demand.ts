@@ -1,29 +1,30 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
-import { type TextMap, type KubeObject, keyOf, type Wire } from '../api/object.js';
-import { UNREACHABLE_TAINT, tolerates } from '../api/placement.js';
+import { keyOf, type KubeObject, type TextMap, type Wire } from '../api/object.js';
+import { tolerates, UNREACHABLE_TAINT } from '../api/placement.js';
 import {
-  typeMeta,
-  type Resource,
-  NAMESPACES,
-  PRIORITY_CLASSES,
-  RUNTIME_CLASSES,
-  LIMIT_RANGES,
-  PODS,
   DAEMON_SETS,
-  STATEFUL_SETS,
+  LIMIT_RANGES,
+  NAMESPACES,
   POD_TEMPLATES,
+  PODS,
+  PRIORITY_CLASSES,
+  type Resource,
+  RUNTIME_CLASSES,
+  STATEFUL_SETS,
+  typeMeta,
   workloadId,
 } from '../api/resource.js';
-import { InputError, at } from '../errors.js';
-import { readNeeds, type ClonedNeeds } from '../fleet/cloned-needs.js';
+import { at, InputError } from '../errors.js';
+import { type ClonedNeeds, readNeeds } from '../fleet/cloned-needs.js';
 import { type BuiltFleet, members } from '../fleet/fleet.js';
 import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
-import { changePodTemplates, type Draft } from '../fleet/ownership.js';
+import type { Draft } from '../fleet/ownership.js';
+import { changePodTemplates } from '../fleet/pod-specs.js';
 import { LIMITS } from '../limits.js';
-import { fieldsOf, type Fields, itemsOf, entryOf, omit } from '../maps.js';
-import { type Warn, message, option, formatCount, quote } from '../message.js';
-import { diskCounterFor, VOLUME_RESOURCE, refuseVolumeTopology, requestingVolumes } from './volumes.js';
-import { minReplicasIn, podsOf, isOf } from './workload-pods.js';
+import { entryOf, type Fields, fieldsOf, itemsOf, omit } from '../maps.js';
+import { formatCount, message, option, quote, type Warn } from '../message.js';
+import { diskCounterFor, refuseVolumeTopology, requestingVolumes, VOLUME_RESOURCE } from './volumes.js';
+import { isOf, minReplicasIn, podsOf } from './workload-pods.js';
 
 /** Pods of one owner that differ at most in their labels and the zones of their volumes. */
 export interface PodShape {

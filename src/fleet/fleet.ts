@@ -1,10 +1,11 @@
-import type { KubeObject } from '../api/object.js';
+import { type KubeObject, typeId } from '../api/object.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { Problems, within } from '../errors.js';
 import { groupBy } from '../maps.js';
 import { type Message, warningOnce } from '../message.js';
 import { type Manifest, readManifests } from '../yaml/manifests.js';
-import { identityOf, checkGroup, type CheckedGroup, type Group, namingRows } from './group.js';
+import { checkCopies, type Copies, copiesOf } from './copies.js';
+import { type CheckedGroup, checkGroup, type Group, identityOf, namingRows } from './group.js';
 import { MANIFEST_GROUP, manifestGroups } from './manifests/manifest-groups.js';
 import { deviceClassesOf } from './node/devices.js';
 import { checkNetworks } from './node/network.js';
@@ -12,7 +13,7 @@ import { nodeGroup } from './node/node-group.js';
 import { objectGroup } from './object-group.js';
 import { describeOverfill } from './overfill.js';
 import { podGroup } from './pod-group.js';
-import { isPrerequisite, listPrerequisites } from './prerequisites.js';
+import { listPrerequisites } from './prerequisites.js';
 import { inShard, type Shard } from './shard.js';
 import { checkRows, warningsAbout } from './warnings.js';
 
@@ -27,6 +28,11 @@ export interface BuiltFleet {
   warnings: Message[];
 }
 
+/** A fleet that was built from a config, whose groups a scenario can name. */
+export interface ConfiguredFleet extends BuiltFleet {
+  copies: Copies[];
+}
+
 export interface BuildOptions {
   shard?: Shard;
   /** Try only so many nodes of each group, so that a stream of millions starts at once. */
@@ -36,7 +42,7 @@ export interface BuildOptions {
 export async function buildFleet(
   spec: FleetSpec,
   { shard, nodeTrials = Infinity }: BuildOptions = {},
-): Promise<BuiltFleet> {
+): Promise<ConfiguredFleet> {
   const problems = new Problems();
   checkGroupNames(spec, problems);
   checkNetworks(spec.nodes, problems);
@@ -46,27 +52,26 @@ export async function buildFleet(
   const warn = warningOnce((warning) => warnings.push(warning));
   const taken = new Set<string>();
   const groups: CheckedGroup[] = [];
+  const copies: Copies[] = [];
   const givenPrerequisites: KubeObject[] = [];
-  const add = async (
-    given: GroupSpec,
-    building: Promise<Group>,
-    trials: number,
-    period = 1,
-  ): Promise<void> => {
-    const built = namingRows(await building, given);
-    // Where nothing varies, the objects differ only in names and namespaces, which repeat with `period`.
-    const group = checkGroup(built, built.varies ? trials : period, taken);
-    const first = group.objectAt(0);
-    for (const warning of [...(given.warnings ?? []), ...warningsAbout(given, first)]) warn(warning);
-    checkRows(given, group);
-    if (isPrerequisite(first)) for (const object of members(group)) givenPrerequisites.push(object);
-    else groups.push(group);
+  const add = (given: GroupSpec, checked: Copies): void => {
+    for (const warning of [...(given.warnings ?? []), ...warningsAbout(given, checked.objectsAt(0))])
+      warn(warning);
+    checkRows(given, checked);
+    for (const object of checked.prerequisites) givenPrerequisites.push(object);
+    groups.push(...checked.kinds);
+    if (checked.kinds.length > 0) copies.push(checked);
   };
+  // Where nothing varies, the objects differ only in names and namespaces, which repeat with `period`.
+  const addOfOneKind = (given: GroupSpec, group: Group, trials: number, period = 1): void =>
+    add(given, copiesOf(checkGroup(namingRows(group, given), group.varies ? trials : period)));
 
   for (const nodes of spec.nodes)
-    await problems.attempt(() => add(nodes, nodeGroup(nodes, spec, warn), nodeTrials));
+    await problems.attempt(async () => addOfOneKind(nodes, await nodeGroup(nodes, spec, warn), nodeTrials));
   for (const objects of spec.objects)
-    await problems.attempt(() => add(objects, objectGroup(objects, spec, warn), Infinity));
+    await problems.attempt(async () =>
+      add(objects, checkCopies(await objectGroup(objects, spec, warn), taken)),
+    );
   const manifests: Manifest[][] = [];
   for (const { file, place } of spec.manifests)
     manifests.push((await problems.attempt(() => within(place, readManifests(file)))) ?? []);
@@ -74,14 +79,16 @@ export async function buildFleet(
   groups.push(...(plain?.groups ?? []));
   givenPrerequisites.push(...(plain?.prerequisites ?? []));
   for (const pods of spec.pods)
-    await problems.attempt(() => add(pods, podGroup(pods, spec, warn), Infinity, pods.namespace?.length));
+    await problems.attempt(async () =>
+      addOfOneKind(pods, await podGroup(pods, spec, warn), Infinity, pods.namespace?.length),
+    );
   problems.throwIfAny();
   givenPrerequisites.push(
     ...deviceClassesOf(spec.nodes).filter((implied) => !taken.has(identityOf(implied))),
   );
   const overfill = describeOverfill(spec, groups);
   if (overfill) warn(overfill);
-  return { name: spec.name, groups, givenPrerequisites, shard, warnings };
+  return { name: spec.name, groups, copies, givenPrerequisites, shard, warnings };
 }
 
 /** Every object in order, prerequisites first. Pods and other objects that name no namespace get `namespace`. */
@@ -145,9 +152,9 @@ function checkGroupNames({ nodes, objects, pods, manifests }: FleetSpec, problem
   }
 }
 
-/** Each group once, with the most objects that it has at one time as its count. A play or a benchmark lists a group at each of its sizes. */
+/** Each kind of each group once, with the most objects that it has at one time as its count. A play or a benchmark lists a group at each of its sizes. */
 export function atTheirLargest(groups: CheckedGroup[]): CheckedGroup[] {
-  return [...groupBy(groups, ({ name }) => name).values()].map((sizes) => ({
+  return [...groupBy(groups, (group) => `${group.name} ${typeId(group)}`).values()].map((sizes) => ({
     ...sizes[0],
     count: sizes.reduce((most, { count, mostAtOnce = count }) => Math.max(most, mostAtOnce), 0),
   }));

@@ -1,11 +1,13 @@
+import assert from 'node:assert';
 import { keyOf, type KubeObject, type TextMap, typeId } from '../api/object.js';
 import { placeOfRow, rowAt } from '../config/fleet/rows.js';
 import { type FleetSpec, type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { at, InputError, locate, within } from '../errors.js';
+import { LIMITS } from '../limits.js';
 import type { Fields } from '../maps.js';
 import type { Warn } from '../message.js';
 import { packageFile } from '../package-files.js';
-import { compileExpression, compileTemplate } from '../template/template.js';
+import { compileDocuments, compileExpression } from '../template/template.js';
 import { readText } from '../yaml/read.js';
 import { checkMetadata, toDraft } from './manifests/manifest.js';
 import type { Draft } from './ownership.js';
@@ -25,7 +27,8 @@ export interface Group {
   /** Where an object's row is, if it has one. */
   rowOf?: (index: number) => string;
   nameAt: (index: number) => string;
-  objectAt: (index: number) => KubeObject;
+  /** `values` take the place of the group's own, as after an `update` step. */
+  objectAt: (index: number, values?: Fields) => KubeObject;
 }
 
 /** The steps that groups of every kind share. */
@@ -34,6 +37,8 @@ export interface Renderer extends Omit<Group, 'objectAt'> {
   source: string;
   /** Renders the template with `fields` in its context, and lays the group's labels and annotations over it. */
   draftAt: (index: number, fields: Fields, labels?: TextMap) => Draft;
+  /** As `draftAt`, for each document of the template. A draft is made only when its function is called. */
+  draftsAt: (index: number, fields: Fields, labels?: TextMap) => (() => Draft)[];
   namespaceAt: (index: number) => string | undefined;
 }
 
@@ -54,7 +59,7 @@ export async function createRenderer(
   const source = await within(placeOf(spec, 'template'), readText(file));
   warnOfShellVariables(source, file, warn);
 
-  const template = compileTemplate(source, file);
+  const template = compileDocuments(source, file, kind ? 1 : LIMITS.documents);
   const labelsAt = compileTextMap(spec.labels, placeOf(spec, 'labels'));
   const annotationsAt = compileTextMap(spec.annotations, placeOf(spec, 'annotations'));
   const namespaceTexts = 'namespace' in spec ? (spec.namespace ?? []) : [];
@@ -76,6 +81,28 @@ export async function createRenderer(
   });
   const randomKey = (index: number): string => `${fleet.seed} ${group} ${index}`;
 
+  const draftsAt: Renderer['draftsAt'] = (index, fields, computedLabels) => {
+    const context = Object.assign(contextAt(index), fields);
+    context.values ??= values;
+    const labels = (context.labels = {
+      ...computedLabels,
+      ...labelsAt(context, `${randomKey(index)} label`),
+    });
+    const annotations = (context.annotations = annotationsAt(context, `${randomKey(index)} annotation`));
+    return template(context, randomKey(index)).map((render) => () => {
+      const rendered = render();
+      const draft = at(file, () => toDraft(rendered, nameAt(index)));
+      if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1'))
+        throw new InputError(
+          `${file}: expected a ${kind} of apiVersion v1, but this is a ${draft.kind} of ${draft.apiVersion}`,
+        );
+      if (kind) draft.metadata.name = nameAt(index);
+      Object.assign(draft.metadata.labels, labels);
+      Object.assign(draft.metadata.annotations, annotations);
+      return draft;
+    });
+  };
+
   return {
     name: group,
     count,
@@ -86,24 +113,8 @@ export async function createRenderer(
     nameAt,
     namespaceAt: (index) =>
       namespaces[index % namespaces.length]?.(contextAt(index), `${randomKey(index)} namespace`),
-    draftAt(index, fields, computedLabels) {
-      const context = Object.assign(contextAt(index), fields);
-      const labels = (context.labels = {
-        ...computedLabels,
-        ...labelsAt(context, `${randomKey(index)} label`),
-      });
-      const annotations = (context.annotations = annotationsAt(context, `${randomKey(index)} annotation`));
-      const rendered = template(context, randomKey(index));
-      const draft = at(file, () => toDraft(rendered, nameAt(index)));
-      if (kind && (draft.kind !== kind || draft.apiVersion !== 'v1'))
-        throw new InputError(
-          `${file}: expected a ${kind} of apiVersion v1, but this is a ${draft.kind} of ${draft.apiVersion}`,
-        );
-      if (kind) draft.metadata.name = nameAt(index);
-      Object.assign(draft.metadata.labels, labels);
-      Object.assign(draft.metadata.annotations, annotations);
-      return draft;
-    },
+    draftsAt,
+    draftAt: (index, fields, labels) => draftsAt(index, fields, labels)[0]?.() ?? assert.fail('no document'),
   };
 }
 
@@ -111,7 +122,11 @@ export async function createRenderer(
 export function namingRows(group: Group, { table }: GroupSpec): Group {
   if (!table) return group;
   const rowOf = (index: number): string => placeOfRow(table, index);
-  return { ...group, rowOf, objectAt: (index) => at(rowOf(index), () => group.objectAt(index)) };
+  return {
+    ...group,
+    rowOf,
+    objectAt: (index, values) => at(rowOf(index), () => group.objectAt(index, values)),
+  };
 }
 
 function compileTextMap(map: TextMap = {}, place: string): (context: Fields, randomKey: string) => TextMap {
@@ -144,39 +159,34 @@ export interface CheckedGroup extends Group {
   mostAtOnce?: number;
 }
 
-/**
- * Renders a group's objects on trial, so that a mistake at any index shows before the first write.
- * `taken` gathers the names that templates choose, across groups.
- */
-export function checkGroup(group: Group, trials: number, taken: Set<string>): CheckedGroup {
+/** Renders a group of nodes or pods on trial, so that a mistake at any index shows before the first write. */
+export function checkGroup(group: Group, trials: number): CheckedGroup {
   const { apiVersion, kind } = group.objectAt(0);
   const namespaces = new Set<string | undefined>();
-  const keys = kind === 'Node' || kind === 'Pod' ? undefined : taken;
+
   const tryObject = (index: number): void => {
-    const object = group.objectAt(index);
-    const key = identityOf(object);
-    try {
-      checkMetadata(object.metadata);
-      if (object.kind !== kind || object.apiVersion !== apiVersion)
-        throw new InputError(`it is a ${object.kind}, but the first is a ${kind}. A group holds one kind`);
-      if (keys?.has(key))
-        throw new InputError(
-          `the name "${object.metadata.name}" is used twice. Put {{name}} or {{index}} in it`,
-        );
-    } catch (error) {
-      throw locate(
-        `${group.rowOf?.(index) ?? group.origin}: object ${index} of group "${group.name}"`,
-        error,
-      );
-    }
-    keys?.add(key);
-    namespaces.add(object.metadata.namespace);
+    const { metadata } = group.objectAt(index);
+    checkingAt(group, index, () => checkMetadata(metadata));
+    namespaces.add(metadata.namespace);
   };
 
   const tried = Math.min(trials, group.count);
   for (let index = 0; index < tried; index++) tryObject(index);
   if (tried < group.count) tryObject(group.count - 1);
   return { ...group, apiVersion, kind, namespaces };
+}
+
+/** Runs a check, and puts the place of the group's object `index` in front of any mistake. */
+export function checkingAt(
+  { name, origin, rowOf }: Pick<Group, 'name' | 'origin' | 'rowOf'>,
+  index: number,
+  check: () => void,
+): void {
+  try {
+    check();
+  } catch (error) {
+    throw locate(`${rowOf?.(index) ?? origin}: object ${index} of group "${name}"`, error);
+  }
 }
 
 export function identityOf(object: KubeObject): string {

@@ -3,7 +3,7 @@ import type { KubeObject, TextMap } from '../api/object.js';
 import { type Taint, taintId } from '../api/placement.js';
 import { InputError } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
-import { type Fields, fieldsOf, isFields, itemsOf, mapValues, omit } from '../maps.js';
+import { type Fields, fieldsOf, itemsOf } from '../maps.js';
 import {
   EXCLUSION_LABELS,
   FAKE_TAINT,
@@ -69,24 +69,6 @@ export function ontoFakeNodes(spec: Fields, fleet: string, fleetHasNodes: boolea
     },
     tolerations: [...itemsOf(spec.tolerations).filter(({ key }) => key !== KWOK_KEY), TOLERATION],
   };
-}
-
-/** Changes the spec of every pod template, wherever it is, so that kinds of an operator's own are covered too. */
-export function changePodTemplates(draft: Draft, change: (spec: Fields) => Fields): void {
-  Object.assign(
-    draft,
-    mapValues(omit(draft, ['metadata']), (part) => withPodSpecs(part, change)),
-  );
-}
-
-function withPodSpecs(value: unknown, change: (spec: Fields) => Fields): unknown {
-  if (Array.isArray(value)) return value.map((item) => withPodSpecs(item, change));
-  if (!isFields(value)) return value;
-  return mapValues(value, (field, key) =>
-    key === 'spec' && isFields(field) && Array.isArray(field.containers)
-      ? change(field)
-      : withPodSpecs(field, change),
-  );
 }
 
 /** What lets `apply` compare an object with the config from a metadata-only list. */

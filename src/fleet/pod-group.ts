@@ -24,9 +24,9 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
   return {
     ...renderer,
     podBytes: spec.size === undefined ? undefined : quantityAsNumber(spec.size),
-    objectAt(index) {
+    objectAt(index, values) {
       const [namespace, nodeName] = [renderer.namespaceAt(index), nodeAt?.(index)];
-      const pod = renderer.draftAt(index, { namespace, nodeName, requests, limits, tolerations });
+      const pod = renderer.draftAt(index, { namespace, nodeName, requests, limits, tolerations, values });
       const given = fieldsOf(pod.spec);
       const [main, ...others] = itemsOf(given.containers);
       if (!main) throw new InputError(`${renderer.origin}: a Pod needs spec.containers`);

@@ -1,12 +1,16 @@
 import { type GroupSpec, placeOf } from '../config/fleet/spec.js';
 import { InputError, within } from '../errors.js';
 import { type Fields, isFields } from '../maps.js';
-import { message, option, didYouMean } from '../message.js';
+import { didYouMean, type Message, message, option } from '../message.js';
 import { valuePathsIn } from '../template/variables.js';
 import { readText } from '../yaml/read.js';
 
 /** Refuses a value that no template or expression of these groups could read, such as one whose key is misspelt. */
-export async function requireValuesRead(given: Fields | undefined, groups: GroupSpec[]): Promise<void> {
+export async function requireValuesRead(
+  given: Fields | undefined,
+  groups: GroupSpec[],
+  spell = (path: string): Message => option('values', path),
+): Promise<void> {
   if (!given) return;
   const read = (await Promise.all(groups.map(sourcesOf))).flat().flatMap(valuePathsIn);
   // A template that reads a map may read all that is in it.
@@ -19,7 +23,7 @@ export async function requireValuesRead(given: Fields | undefined, groups: Group
   const names = new Set(read.map((path) => path.join('.')));
   const known = names.size > 0 ? ` They read: ${[...names].join(', ')}` : '';
   throw new InputError(
-    message`${option('values', unread)}: no template reads {{values.${unread}}}.${didYouMean(unread, names) || known}`,
+    message`${spell(unread)}: no template reads {{values.${unread}}}.${didYouMean(unread, names) || known}`,
   );
 }
 

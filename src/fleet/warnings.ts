@@ -1,18 +1,18 @@
 import type { KubeObject, TextMap } from '../api/object.js';
 import { parseQuantity, quantityAsNumber } from '../api/quantity.js';
-import { amountWarning, nameWarning, explicitAmount, resourceMeantBy } from '../api/resource-warnings.js';
+import { amountWarning, explicitAmount, nameWarning, resourceMeantBy } from '../api/resource-warnings.js';
 import { placeOfRow } from '../config/fleet/rows.js';
 import { type GroupSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { findPreset } from '../config/machines/presets.js';
-import { unlessInvalid, at, InputError } from '../errors.js';
+import { at, InputError, unlessInvalid } from '../errors.js';
 import { fieldsOf, isFields } from '../maps.js';
-import type { Group } from './group.js';
+import type { Copies } from './copies.js';
 
 /**
  * Refuses what Kubernetes would take from this group, but the user cannot have meant, and gives warnings for what is only odd.
- * `first` is the group's first object.
+ * `first` holds the objects of the group's first copy.
  */
-export function warningsAbout(spec: GroupSpec, first: KubeObject): string[] {
+export function warningsAbout(spec: GroupSpec, first: KubeObject[]): string[] {
   const { capacity, allocatable, kubeletConfiguration: kubelet } = spec as NodeGroupSpec;
   const { requests, limits } = spec as PodGroupSpec;
   const { pid: _kube, ...kubeReserved } = kubelet?.kubeReserved ?? {};
@@ -59,10 +59,10 @@ function presetWarnings(spec: NodeGroupSpec): string[] {
 }
 
 /** Refuses a row that gives no quantity where one belongs, or one that nobody would mean. */
-export function checkRows({ table }: GroupSpec, group: Group): void {
+export function checkRows({ table }: GroupSpec, group: Copies): void {
   for (let index = 0; table && index < Math.min(group.count, table.records.length); index++) {
     const place = placeOfRow(table, index);
-    for (const amounts of amountsIn(group.objectAt(index), '')) {
+    for (const amounts of amountsIn(group.objectsAt(index), '')) {
       for (const [name, amount] of Object.entries(fieldsOf(amounts))) {
         if (isFields(amount)) continue;
         at(`${place}: ${name}`, () => parseQuantity(String(amount)));

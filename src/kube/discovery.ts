@@ -68,13 +68,6 @@ function preferred(lists: ServedResource[][]): ServedResource[] {
   return [...resources.values()].reverse();
 }
 
-/** Whether the API server itself defines this API version, so that no webhook or other server stands behind it. */
-export function isBuiltIn(apiVersion: string): boolean {
-  return /^([a-z]*|((?!metrics\.)[a-z]+|rbac\.authorization|[a-z]+\.apiserver)\.k8s\.io)$/.test(
-    apiGroupOf(apiVersion),
-  );
-}
-
 const EXTENSION_TIMEOUT_MS = 5000;
 
 /**

@@ -1,7 +1,6 @@
 import type { KubeObject, Live, LiveMetadata, Metadata } from '../api/object.js';
-import { collectionPath, objectPath, PODS, type Resource } from '../api/resource.js';
+import { collectionPath, isBuiltIn, objectPath, PODS, type Resource } from '../api/resource.js';
 import { fieldsOf } from '../maps.js';
-import { isBuiltIn } from './discovery.js';
 import { hasStatus, unless } from './http/api-error.js';
 import { type Client, fetchJson, send } from './http/client.js';
 import { PROTOBUF, resourceVersionOf } from './http/protobuf.js';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { type CloneFleetOptions, cloneFleet } from '../clone/clone.js';
+import { cloneFleet, type CloneFleetOptions } from '../clone/clone.js';
 import { connectTo } from '../kube/http/connection.js';
 import type { FleetDefinition } from './fleet.js';
 import * as rules from './option-rules.js';
-import type { Public, ClusterAccessOptions } from './options.js';
+import type { ClusterAccessOptions, Public } from './options.js';
 import { readOptions } from './read-options.js';
 
 export interface CloneOptions extends ClusterAccessOptions, Public<Omit<CloneFleetOptions, 'name'>> {}
@@ -26,5 +26,5 @@ export async function cloneCluster(given: CloneOptions = {}): Promise<FleetDefin
     ...rest,
     ...(manifests && { manifests: manifests.map(inOut) }),
     ...(pods && { pods: pods.map((group) => ({ ...group, template: inOut(group.template) })) }),
-  } as FleetDefinition;
+  } as unknown as FleetDefinition;
 }

@@ -1,14 +1,15 @@
+import type { KubeConfig } from '@kubernetes/client-node';
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { adaptToPresentSize } from '../cluster/adapt.js';
 import { clusterDown, clusterStop, clusterUp } from '../cluster/cluster.js';
+import { listClusters } from '../cluster/overview.js';
 import { kubeconfigOf } from '../cluster/paths.js';
 import { serverOf } from '../cluster/state.js';
-import { runtimeName } from '../config/kwok/schema.js';
+import { runtimeName, versionNumber } from '../config/kwok/schema.js';
 import { codeOf, InputError } from '../errors.js';
 import { deepMerge } from '../maps.js';
-import { type ConfigOptions, type KubeletOptions, KUBELET_RULES, CONFIG_RULES, configOf } from './config.js';
+import { CONFIG_RULES, configOf, type ConfigOptions, KUBELET_RULES, type KubeletOptions } from './config.js';
 import * as rules from './option-rules.js';
 import type { CommonOptions } from './options.js';
 import { readOptions, SPREAD_CLUSTER } from './read-options.js';
@@ -19,13 +20,15 @@ export interface StartClusterOptions extends KubeletOptions, ConfigOptions, Comm
 
   /** Where its servers run. Default: `binary`, as processes, unless there are none for this machine. */
   runtime?: 'binary' | 'docker' | 'podman' | 'nerdctl';
+  /** The version of Kubernetes, such as `1.33.4`. Default: that of `fake-nodes cluster up`. */
+  kubeVersion?: string;
   /** `false` leaves the scheduler out, to run your own. */
   scheduler?: boolean;
   /** A file with a KubeSchedulerConfiguration. */
   schedulerConfig?: string;
 }
 
-/** A real control plane on this machine. Its processes outlive yours until you call `down` or `stop`. */
+/** A real control plane on this machine. Its processes outlive yours until you call `down` or `stop`, or declare it with `await using`. */
 export interface LocalCluster {
   readonly name: string;
   /** The path of its kubeconfig. */
@@ -42,12 +45,15 @@ export interface LocalCluster {
   stop(): Promise<void>;
   /** Stops its processes and deletes its data. */
   down(): Promise<void>;
+  /** For `await using`. It deletes a cluster that `startCluster` made, and leaves one that it reused running or stopped, as it was. */
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 const RULES = {
   ...{ ...KUBELET_RULES, ...rules.COMMON, ...CONFIG_RULES },
   name: rules.NAME,
   runtime: rules.textOf(runtimeName),
+  kubeVersion: rules.textOf(versionNumber),
   scheduler: rules.SWITCH,
   schedulerConfig: rules.TEXT,
 };
@@ -55,12 +61,21 @@ const RULES = {
 /** Starts etcd, the API server, the controllers, the scheduler and a kubelet, like `fake-nodes cluster up`. */
 export async function startCluster(given: StartClusterOptions = {}): Promise<LocalCluster> {
   const options = await readOptions('startCluster', given, RULES);
-  const { name = `temporary-${randomUUID().slice(0, 8)}`, runtime, scheduler, signal, onWarning } = options;
+  const {
+    name = `temporary-${randomUUID().slice(0, 8)}`,
+    runtime,
+    kubeVersion,
+    scheduler,
+    signal,
+    onWarning,
+  } = options;
   const config = await configOf(options);
   const kwokctl = deepMerge(config.kwokctl, {
     runtime,
+    kubeVersion,
     disableKubeScheduler: scheduler === undefined ? undefined : !scheduler,
   });
+  const before = listClusters().find((each) => each.name === name)?.state;
   const state = await clusterUp(name, { ...config, kwokctl }, { signal, onWarning });
   if (options.name !== undefined) await adaptToPresentSize(state, { onWarning });
   const cluster: Omit<LocalCluster, 'kubeConfig'> = {
@@ -78,6 +93,10 @@ export async function startCluster(given: StartClusterOptions = {}): Promise<Loc
     stop: () => clusterStop(name),
     async down() {
       await clusterDown(name);
+    },
+    async [Symbol.asyncDispose]() {
+      if (before === undefined) await clusterDown(name);
+      else if (before === 'stopped') await clusterStop(name);
     },
   };
   let kubeConfig: KubeConfig | undefined;

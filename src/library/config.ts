@@ -1,17 +1,13 @@
-import type * as z from 'zod';
 import { type AddonWord, addonWord } from '../config/addons.js';
 import { API_VERSION } from '../config/fleet/schema.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
-import type { lifecycleSchema } from '../config/lifecycle-schema.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { InputError } from '../errors.js';
 import type { Warn } from '../message.js';
-import { inlineDocument } from '../yaml/document.js';
+import { inlineDocument, type SourceDocument } from '../yaml/document.js';
+import type { LifecycleDefinition } from './definitions.js';
 import * as rules from './option-rules.js';
-
-/** The `spec` of a PodLifecycle. */
-export type LifecycleDefinition = z.input<typeof lifecycleSchema>['spec'];
 
 /** The kubelet's settings, other than the lifecycle of pods. */
 export interface KubeletOptions {
@@ -34,6 +30,8 @@ export const CONFIG_RULES = { config: rules.oneOrListOf(rules.textOf(String)), l
 interface Sources extends Pick<KubeletSettings, 'with' | 'admitAll'> {
   config?: string[];
   lifecycle?: LifecycleDefinition;
+  /** Documents that a program has built. They come after the files. */
+  documents?: SourceDocument[];
   schedulerConfig?: string;
   onWarning?: Warn;
 }
@@ -42,13 +40,11 @@ interface Sources extends Pick<KubeletSettings, 'with' | 'admitAll'> {
 export async function configOf(sources: Sources): Promise<Config> {
   const { config: files = [], lifecycle: spec, schedulerConfig, admitAll, onWarning } = sources;
   if (!files.every((file) => typeof file === 'string'))
-    throw new InputError(
-      'expected the path of a config file, or a list of such paths. Save a Scenario or another document in a file, and give its path',
-    );
+    throw new InputError('expected the path of a config file, or a list of such paths');
   const inline = spec
     ? [inlineDocument({ apiVersion: API_VERSION, kind: 'PodLifecycle', spec }, 'lifecycle')]
     : [];
-  const config = await loadConfig(files, { inline });
+  const config = await loadConfig(files, { inline: [...(sources.documents ?? []), ...inline] });
   for (const warning of config.warnings) onWarning?.(warning);
   return {
     ...config,

@@ -1,4 +1,3 @@
-import type * as z from 'zod';
 import type { KubeObject } from '../api/object.js';
 import { applyOverrides } from '../config/fleet/overrides.js';
 import { API_VERSION, fleetSchema } from '../config/fleet/schema.js';
@@ -8,14 +7,18 @@ import { InputError } from '../errors.js';
 import { buildFleet, type BuiltFleet, fleetObjects, sizeOf } from '../fleet/fleet.js';
 import { parseShard } from '../fleet/shard.js';
 import { formatMessage } from '../message.js';
-import { inlineDocument } from '../yaml/document.js';
+import { inlineDocument, type SourceDocument } from '../yaml/document.js';
 import { validate } from '../yaml/schema.js';
-import * as rules from './option-rules.js';
+import type { FleetSpecDefinition } from './definitions.js';
 import type { ReadOptions } from './option-rules.js';
+import * as rules from './option-rules.js';
 import { readOptions } from './read-options.js';
 
 /** The `spec` of a Fleet config, with the fleet's `name` beside it. */
-export type FleetDefinition = { name?: string } & NonNullable<z.input<typeof fleetSchema>['spec']>;
+export interface FleetDefinition extends FleetSpecDefinition {
+  /** The name of the fleet. Default: `fake`. */
+  name?: string;
+}
 
 /** What to change about a fleet as it is loaded, like the flags of the same names. */
 export interface FleetOptions {
@@ -45,17 +48,11 @@ export interface Fleet {
  * Makes a fleet from code. Template paths are relative to the working directory.
  * @throws {@link InputError} with every mistake that was found.
  */
-export async function defineFleet(
-  { name, ...spec }: FleetDefinition,
-  options: FleetOptions = {},
-): Promise<Fleet> {
+export async function defineFleet(definition: FleetDefinition, options: FleetOptions = {}): Promise<Fleet> {
   const overrides = await readOptions('defineFleet', options, RULES);
-  const document = inlineDocument(
-    { apiVersion: API_VERSION, kind: 'Fleet', metadata: { name }, spec: structuredClone(spec) },
-    'defineFleet',
-  );
+  const document = documentOf('Fleet', definition, 'defineFleet');
   const fleet = await mergeFleet(emptyFleet(), validate(fleetSchema, document), document);
-  return finish(fleet, overrides, emptyConfig());
+  return finish(fleet, overrides, emptyConfig(), []);
 }
 
 /**
@@ -67,16 +64,34 @@ export async function loadFleet(files: string | string[], options: FleetOptions 
   const overrides = await readOptions('loadFleet', options, RULES);
   const config = await loadConfig([files].flat());
   if (!config.fleet) throw new InputError(`found no Fleet document in ${[files].flat().join(', ')}`);
-  return finish(config.fleet, overrides, config);
+  return finish(config.fleet, overrides, config, [files].flat());
+}
+
+/** The document that a definition stands for. `origin` names it in messages. */
+export function documentOf(
+  kind: string,
+  { name, ...spec }: { name?: string },
+  origin: string,
+): SourceDocument {
+  return inlineDocument(
+    { apiVersion: API_VERSION, kind, metadata: { name }, spec: structuredClone(spec) },
+    origin,
+  );
 }
 
 interface FleetInternals {
   spec: FleetSpec;
   built: BuiltFleet;
   config: Config;
+  /** The files that it was loaded from. */
+  files: string[];
 }
 
 const internals = new WeakMap<Fleet, FleetInternals>();
+
+export function isFleet(value: object): value is Fleet {
+  return internals.has(value as Fleet);
+}
 
 export function internalsOf(fleet: Fleet): FleetInternals {
   const found = internals.get(fleet);
@@ -88,6 +103,7 @@ async function finish(
   given: FleetSpec,
   { shard, ...overrides }: ReadOptions<FleetOptions, typeof RULES>,
   config: Config,
+  files: string[],
 ): Promise<Fleet> {
   const spec = await applyOverrides(given, overrides);
   const built = await buildFleet(spec, { shard });
@@ -100,6 +116,6 @@ async function finish(
       for (const object of fleetObjects(built)) yield JSON.parse(JSON.stringify(object)) as KubeObject;
     },
   };
-  internals.set(fleet, { spec, built, config });
+  internals.set(fleet, { spec, built, config, files });
   return fleet;
 }

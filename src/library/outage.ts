@@ -4,13 +4,20 @@ import { seedNumber } from '../config/fleet/schema.js';
 import { labelSelector } from '../config/kwok/schema.js';
 import { connectTo } from '../kube/http/connection.js';
 import type { OutageSummary } from '../outage/displaced-pods.js';
-import { type FailureOptions, recoverFakeNodes, failFakeNodes } from '../outage/outage.js';
+import type { DrainSummary } from '../outage/drain-nodes.js';
+import {
+  drainFakeNodes,
+  failFakeNodes,
+  type FailureOptions,
+  recoverFakeNodes,
+  uncordonFakeNodes,
+} from '../outage/outage.js';
 import type { Selection } from '../outage/selection.js';
 import type { WriteOptions } from '../write/engine/writer.js';
 import { nonEmpty, percentage } from '../yaml/scalars.js';
 import { requireComplete } from './errors.js';
 import * as rules from './option-rules.js';
-import type { Public, ClusterAccessOptions } from './options.js';
+import type { ClusterAccessOptions, Public } from './options.js';
 import { readOptions } from './read-options.js';
 
 /** The options that a program may give in more forms than the feature takes. */
@@ -29,10 +36,22 @@ export interface RecoverOptions
 export interface FailOptions
   extends RecoverOptions, Omit<FailureOptions, keyof RecoverOptions | 'onWaiting' | 'onStatus'> {}
 
-const RECOVER_RULES = {
+/** Which nodes of a fleet. */
+export interface UncordonOptions
+  extends
+    ClusterAccessOptions,
+    NodeChoice,
+    Public<Omit<Selection & WriteOptions, keyof NodeChoice | 'allFleets'>> {}
+
+export interface DrainOptions extends UncordonOptions {
+  /** How long the pods may take to go. Default: ten minutes. */
+  timeoutMs?: number;
+}
+
+const CHOICE_RULES = {
   ...{ ...rules.ACCESS, ...rules.PACE },
   fleet: rules.NAME,
-  allFleets: { ...rules.SWITCH, excludes: ['fleet'] },
+
   node: rules.oneOrListOf(rules.textOf((name) => objectName(nonEmpty(name)))),
   selector: rules.textOf(labelSelector),
   zone: rules.oneOrListOf(rules.textOf((zone) => labelValue(nonEmpty(zone)))),
@@ -40,6 +59,8 @@ const RECOVER_RULES = {
   percent: rules.numberOf(percentage),
   seed: { ...rules.numberOf(seedNumber), needs: ['count', 'percent'] },
 };
+
+const RECOVER_RULES = { ...CHOICE_RULES, allFleets: { ...rules.SWITCH, excludes: ['fleet'] } };
 
 const FAIL_RULES = {
   ...{ ...RECOVER_RULES, ...rules.WAIT },
@@ -65,4 +86,23 @@ export async function failNodes(options: FailOptions): Promise<OutageSummary> {
 export async function recoverNodes(options: RecoverOptions = {}): Promise<OutageSummary> {
   const read = await readOptions('recoverNodes', options, RECOVER_RULES);
   return requireComplete(await recoverFakeNodes(connectTo(read), read));
+}
+
+/**
+ * Cordons fake nodes and evicts their pods, as `kubectl drain` does, so disruption budgets hold. It needs one of `node`,
+ * `selector`, `zone`, `count` and `percent`.
+ * @throws {@link IncompleteError} if a node could not be cordoned, or a pod was still there when the time was up.
+ */
+export async function drainNodes(options: DrainOptions): Promise<DrainSummary> {
+  const read = await readOptions('drainNodes', options, { ...CHOICE_RULES, timeoutMs: rules.MILLISECONDS });
+  return requireComplete(await drainFakeNodes(connectTo(read), read));
+}
+
+/**
+ * Lets pods onto cordoned fake nodes again. Default: all of the fleet's.
+ * @throws {@link IncompleteError} if a node could not be changed.
+ */
+export async function uncordonNodes(options: UncordonOptions = {}): Promise<OutageSummary> {
+  const read = await readOptions('uncordonNodes', options, CHOICE_RULES);
+  return requireComplete(await uncordonFakeNodes(connectTo(read), read));
 }

@@ -1,19 +1,31 @@
 import { basename } from 'node:path';
 import { applyOverrides } from '../config/fleet/overrides.js';
+import type { Config } from '../config/load.js';
 import { PLAY_SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
 import { connectTo } from '../kube/http/connection.js';
+import { isFields } from '../maps.js';
 import { type Recording, RECORDING_FORMAT } from '../results/recording/format.js';
 import type { ScenarioRunOptions } from '../scenario/play.js';
 import { fleetFor, type Plan, planScenario, playRepeatedly, playScenario } from '../scenario/scenario.js';
 import { oneOf, repeatNumber } from '../yaml/scalars.js';
-import { configOf, KUBELET_RULES, type KubeletOptions } from './config.js';
+import { configOf, type ConfigOptions, KUBELET_RULES, type KubeletOptions } from './config.js';
+import type { ScenarioSpecDefinition } from './definitions.js';
+import { documentOf, type Fleet, type FleetDefinition, internalsOf, isFleet } from './fleet.js';
 import type { ReadOptions } from './option-rules.js';
 import * as rules from './option-rules.js';
 import { type ClusterOptions, consentOf, type ConsentOptions } from './options.js';
 import { readOptions } from './read-options.js';
 import { MEASURE_RULES, type MeasureOptions, requireMet } from './record.js';
 import { criteriaOf } from './report.js';
+
+/** The `spec` of a Scenario, with what else a file of it could hold. Paths are relative to the working directory. */
+export interface ScenarioDefinition extends ScenarioSpecDefinition, ConfigOptions {
+  /** The name of what the steps make, if there is no fleet. Default: `scenario`. */
+  name?: string;
+  /** The fleet to create before the steps: a definition, or what `defineFleet` or `loadFleet` gave. */
+  fleet?: FleetDefinition | Fleet;
+}
 
 interface ScenarioOptions extends MeasureOptions, KubeletOptions {
   /** Total nodes. The node groups are scaled in proportion. */
@@ -63,12 +75,16 @@ const COMPARE_RULES = {
 };
 
 /**
- * Creates the Fleet of these files, records while it plays their Scenario, and cleans up, like `fake-nodes play`.
+ * Creates a scenario's fleet, records while it plays the steps, and cleans up, like `fake-nodes play`.
+ * @param scenario A definition, or files with a Scenario and its Fleet.
  * @throws {@link RecordingError} if a step fails, or an expectation is missed.
  */
-export async function play(files: string | string[], given: PlayOptions = {}): Promise<Recording> {
+export async function play(
+  scenario: ScenarioDefinition | string | string[],
+  given: PlayOptions = {},
+): Promise<Recording> {
   const options = await readOptions('play', given, PLAY_RULES);
-  const [plan, shared] = await prepare(files, options);
+  const [plan, shared] = await prepare(scenario, options);
   const label = options.schedulerConfig && basename(options.schedulerConfig);
   return requireMet(await playScenario(connectTo(options), plan, { ...shared, label }), options);
 }
@@ -78,12 +94,11 @@ export async function play(files: string | string[], given: PlayOptions = {}): P
  * @throws {@link RecordingError} if a step fails, or an expectation is missed, in any run.
  */
 export async function compareSchedulers(
-  files: string | string[],
+  scenario: ScenarioDefinition | string | string[],
   given: CompareOptions,
 ): Promise<Recording[]> {
   const options = await readOptions('compareSchedulers', given, COMPARE_RULES);
-
-  const [plan, shared] = await prepare(files, options);
+  const [plan, shared] = await prepare(scenario, options);
   const { recordings, stopped } = await playRepeatedly(plan, {
     ...{ ...shared, schedulerConfigs: options.schedulerConfigs ?? [] },
     connectTo: (kubeconfig) => connectTo({ kubeconfig, namespace: options.namespace }),
@@ -92,12 +107,15 @@ export async function compareSchedulers(
 }
 
 async function prepare(
-  files: string | string[],
+  given: ScenarioDefinition | string | string[],
   options: ReadOptions<PlayOptions, typeof PLAY_RULES>,
 ): Promise<[Plan, ScenarioRunOptions]> {
-  const settings = await configOf({ ...options, config: [files].flat() });
+  const files = typeof given === 'string' || Array.isArray(given) ? [given].flat() : undefined;
+  const settings = await (files
+    ? configOf({ ...options, config: files })
+    : configOfDefinition(given, options));
   const { scenario } = settings;
-  if (!scenario) throw new InputError(`found no Scenario document in ${[files].flat().join(', ')}`);
+  if (!scenario) throw new InputError(`found no Scenario document in ${String(files?.join(', '))}`);
   const spec = await applyOverrides(settings.fleet ?? fleetFor(scenario), {
     count: options.count,
     pods: options.pods,
@@ -109,4 +127,26 @@ async function prepare(
     plan,
     { ...options, ...(await criteriaOf(RECORDING_FORMAT, options)), ...consentOf(options), settings },
   ];
+}
+
+async function configOfDefinition(
+  given: unknown,
+  options: ReadOptions<PlayOptions, typeof PLAY_RULES>,
+): Promise<Config> {
+  if (!isFields(given)) throw new InputError('expected a scenario, as an object or as the path of its file');
+  if ('apiVersion' in given)
+    throw new InputError(
+      'expected the spec of a Scenario, such as { fleet, steps }, with no apiVersion and kind around it',
+    );
+  const { fleet, config = [], lifecycle, ...spec } = given as Partial<ScenarioDefinition>;
+  const loaded = fleet && isFleet(fleet) ? internalsOf(fleet) : undefined;
+  if (loaded?.built.shard) throw new InputError('a play needs the whole fleet, and this is one shard of it');
+  const documents = [
+    ...(fleet && !loaded ? [documentOf('Fleet', fleet, 'fleet')] : []),
+    documentOf('Scenario', spec, 'scenario'),
+  ];
+  // A fleet's own files come first, for the settings that they hold beside it.
+  const files = [...(loaded?.files ?? []), ...[config].flat()];
+  const settings = await configOf({ ...options, config: files, lifecycle, documents });
+  return loaded ? { ...settings, fleet: loaded.spec } : settings;
 }

@@ -10,6 +10,7 @@ import { inlineDocument } from '../yaml/document.js';
 import { checkedBy } from '../yaml/scalars.js';
 import { scalar, text, validate } from '../yaml/schema.js';
 import { CONFIG_RULES, configOf, KUBELET_RULES, type KubeletOptions } from './config.js';
+import type { ScenarioController } from './definitions.js';
 import * as rules from './option-rules.js';
 import type { CommonOptions, ConsentOptions } from './options.js';
 import { readOptions } from './read-options.js';
@@ -48,7 +49,10 @@ export interface ProfileOptions
 }
 
 /** An entry of a Scenario's `controllers`, in which `name` is optional. Paths are relative to the working directory. */
-export type ControllerDefinition = Omit<z.input<typeof controllerSchema>, 'name'> & { name?: string };
+export interface ControllerDefinition extends Omit<ScenarioController, 'name'> {
+  /** Its metrics are under `processes.NAME`. Default: the name of the program. */
+  name?: string;
+}
 
 const RULES = {
   ...{ ...rules.COMMON, ...RESULT_RULES, ...KUBELET_RULES, ...rules.RATE },

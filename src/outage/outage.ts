@@ -1,21 +1,23 @@
 import type { LiveNode } from '../api/object.js';
-import { NODES, JOBS, PODS } from '../api/resource.js';
+import { JOBS, NODES, PODS } from '../api/resource.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import { fleetOf, isFakeNode } from '../fleet/labels.js';
 import { retryOnConflict } from '../kube/conflict.js';
 import type { Client } from '../kube/http/client.js';
-import type { Connection, Connect } from '../kube/http/connection.js';
+import type { Connect, Connection } from '../kube/http/connection.js';
 import { patch } from '../kube/operations.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../kubelet/node/node-status.js';
 import type { Fields } from '../maps.js';
 import { formatCount, plural } from '../message.js';
 import { hasKubelet } from '../observe/leases.js';
-import { warnOfGaps, observe } from '../observe/observe.js';
+import { observe, warnOfGaps } from '../observe/observe.js';
 import { describeShortfall } from '../write/engine/tally.js';
 import { type Task, type WriteOptions, Writer } from '../write/engine/writer.js';
-import { type DetectionOptions, detectionDelayMs, requireOwnLeases } from './detection.js';
-import { type OutageSummary, DisplacedPods } from './displaced-pods.js';
-import { DELETED_BY_CLOUD, checkSelection, type Selection, selectNodes } from './selection.js';
+import { detectionDelayMs, type DetectionOptions, requireOwnLeases } from './detection.js';
+import { DisplacedPods, type OutageSummary } from './displaced-pods.js';
+import { checkSelection, DELETED_BY_CLOUD, type Selection, selectNodes } from './selection.js';
+
+export { drainFakeNodes, uncordonFakeNodes } from './drain-nodes.js';
 
 export interface FailureOptions extends Selection, DetectionOptions, WriteOptions {
   /** Have the kubelet recover the nodes after this long. Default: they stay down until they are recovered. */

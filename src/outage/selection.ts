@@ -7,7 +7,7 @@ import { defaultFleet, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/labels.j
 import { isFailed } from '../fleet/node/failure.js';
 import type { Client } from '../kube/http/client.js';
 import { list, slimMetadata } from '../kube/list.js';
-import { message, option, didYouMean, plural, quote } from '../message.js';
+import { didYouMean, message, option, plural, quote } from '../message.js';
 import { seededFraction } from '../random.js';
 
 /** Which fake nodes. `fleet`, `node`, `selector` and `zone` narrow them, and `count` or `percent` draws from those. */
@@ -28,7 +28,16 @@ export interface Selection {
   seed?: number;
 }
 
-type Purpose = 'fail' | 'recover';
+/** For each purpose: the nodes that it can be about, and how all others are. */
+const PURPOSES = {
+  fail: { isCandidate: ({ metadata }) => !isFailed(metadata), others: 'down already' },
+  recover: { isCandidate: ({ metadata }) => isFailed(metadata), others: 'up already' },
+  // A drain that has timed out leaves its nodes cordoned, and can be tried again.
+  drain: { isCandidate: () => true, others: '' },
+  uncordon: { isCandidate: ({ spec }) => spec?.unschedulable === true, others: 'schedulable already' },
+} satisfies Record<string, { isCandidate: (node: LiveNode) => boolean; others: string }>;
+
+type Purpose = keyof typeof PURPOSES;
 
 export const DELETED_BY_CLOUD =
   'A cloud controller deletes failed nodes that have no machine, and "fake-nodes apply" makes them again';
@@ -37,22 +46,29 @@ export const DELETED_BY_CLOUD =
 export function checkSelection({ selector, zone, node, count, percent }: Selection, purpose: Purpose): void {
   if (count !== undefined && percent !== undefined)
     throw new InputError(message`give ${option('count')} or ${option('percent')}, not both`);
-  if (purpose === 'fail' && [selector, zone, node, count, percent].every((choice) => choice === undefined))
+  if (
+    ['fail', 'drain'].includes(purpose) &&
+    [selector, zone, node, count, percent].every((choice) => choice === undefined)
+  )
     throw new InputError(
       message`say which nodes: ${option('node')}, ${option('selector')}, ${option('zone')}, ${option('count')} or ${option('percent')} (100 for all)`,
     );
 }
 
-/** The nodes to fail, from those that are up, or to recover, from those that are down. */
+/** Chooses among the nodes that suit the purpose: to fail them, for one, among those that are up. */
 export async function selectNodes(
   client: Client,
   selection: Selection,
   purpose: Purpose,
 ): Promise<LiveNode[]> {
   const { allFleets, selector, zone: zones, node: names, count, percent: share, seed = 0 } = selection;
-  const pick = ({ metadata, status }: LiveNode): LiveNode | undefined =>
+  const pick = ({ metadata, spec, status }: LiveNode): LiveNode | undefined =>
     isFakeNode(metadata)
-      ? { metadata: slimMetadata(metadata), status: { conditions: status?.conditions } }
+      ? {
+          metadata: slimMetadata(metadata),
+          spec: { unschedulable: spec?.unschedulable },
+          status: { conditions: status?.conditions },
+        }
       : undefined;
   const items = await list(client, NODES, {}, pick);
   const fleet =
@@ -74,12 +90,14 @@ export async function selectNodes(
   const matching = narrow(inZones, names, 'is named', ({ metadata }) => metadata.name);
   const ofWhich = fleet === undefined ? '' : ` of the fleet "${fleet}"`;
   if (matching.length === 0)
-    throw new InputError(`no fake node${ofWhich} matches. Real nodes are never failed`);
+    throw new InputError(`no fake node${ofWhich} matches. Real nodes are never chosen`);
 
-  const candidates = matching.filter((node) => isFailed(node.metadata) === (purpose === 'recover'));
+  const { isCandidate, others } = PURPOSES[purpose];
+  const candidates = matching.filter(isCandidate);
+  const mayBeDeleted = purpose === 'recover' && !localClusterAt(client.connection.target);
   if (candidates.length === 0)
     throw new InputError(
-      `all the nodes${ofWhich} that match are ${purpose === 'fail' ? 'down already' : `up already${localClusterAt(client.connection.target) ? '' : `. ${DELETED_BY_CLOUD}`}`}`,
+      `all the nodes${ofWhich} that match are ${others}${mayBeDeleted ? `. ${DELETED_BY_CLOUD}` : ''}`,
     );
   const wanted = count ?? (share === undefined ? candidates.length : Math.round(share * candidates.length));
   if (wanted === 0) throw new InputError(`this chooses none of ${plural(candidates.length, 'node')}`);

@@ -1,19 +1,17 @@
 import type { Gap } from '../observe/transition.js';
 import type { ResultHeader } from '../results/expectations.js';
-import type {
-  Growth,
-  Recording,
-  RecordingProgress,
-  StepMetrics,
-  StepOutcome,
-} from '../results/recording/format.js';
+import type { Growth, Recording, RecordingProgress, StepMetrics } from '../results/recording/format.js';
 import { inSeconds } from '../stats/numbers.js';
 import { Meter, type MeterOptions } from './metrics/meter.js';
 import { Replicas } from './metrics/replicas.js';
+import { joinResults, outcomeOf, type StepResult } from './metrics/step-result.js';
 import { Recorder } from './recorder.js';
 import { UsageMeter, type UsageReading } from './usage/usage.js';
 
 export type StepEntry = Recording['steps'][number];
+
+/** What a step is logged as. The metrics of all steps with the same `roundOf` are also summed under that name. */
+export type StepTitle = Pick<StepEntry, 'name' | 'what'> & { roundOf?: string };
 
 /** A pause between two watches that is shorter than this is no gap. */
 const GAP_MS = 1000;
@@ -31,6 +29,7 @@ export class ActiveRecording {
   readonly #steps: StepEntry[] = [];
   readonly #running = new Set<StepEntry>();
   readonly #measured: Recording['metrics']['steps'] = {};
+  readonly #rounds = new Map<string, { meter: Meter; result?: StepResult }>();
 
   static async begin(recorder: Recorder, usage: UsageMeter, options: MeterOptions): Promise<ActiveRecording> {
     return new ActiveRecording(recorder, usage, await usage.open(), options);
@@ -69,20 +68,38 @@ export class ActiveRecording {
   async beginStep({
     name,
     what,
-  }: Pick<StepEntry, 'name' | 'what'>): Promise<(outcome?: StepOutcome) => Promise<StepMetrics | undefined>> {
-    const closeUsage = name === undefined ? undefined : await this.#usage.open();
+    roundOf,
+  }: StepTitle): Promise<(result?: StepResult) => Promise<StepMetrics | undefined>> {
+    const closeUsage = name === undefined ? undefined : await this.#usage.open(roundOf);
     const began = performance.now();
     const entry: StepEntry = { name, what, from: this.secondsAt(began), to: 0 };
     const meter = name === undefined ? undefined : this.#recorder.open(began, this.#options);
+    const endRound = roundOf === undefined ? undefined : this.#beginRound(roundOf, began);
     this.#steps.push(entry);
     this.#running.add(entry);
-    return async (outcome) => {
-      const ended = performance.now();
+    return async (result) => {
+      const [ended, outcome] = [performance.now(), outcomeOf(result)];
+      const { lagSeconds, changes, changesPerSecond } = outcome;
       this.#running.delete(entry);
-      Object.assign(entry, { to: this.secondsAt(ended), lagSeconds: outcome?.lagSeconds });
+      Object.assign(entry, { to: this.secondsAt(ended), lagSeconds, changes, changesPerSecond });
       if (name === undefined || !meter) return undefined;
-      const { metrics } = this.#recorder.close(meter, ended);
-      return (this.#measured[name] = { ...metrics, ...(await closeUsage?.())?.metrics, ...outcome });
+      const [{ metrics }, ofRounds] = [this.#recorder.close(meter, ended), endRound?.(ended, result)];
+      const usage = await closeUsage?.();
+      if (roundOf !== undefined && ofRounds) this.#measured[roundOf] = { ...ofRounds, ...usage?.summed };
+      return (this.#measured[name] = { ...metrics, ...usage?.metrics, ...outcome });
+    };
+  }
+
+  /** Returns a function that ends the round, and gives the metrics of all rounds so far. */
+  #beginRound(name: string, began: number): (ended: number, result?: StepResult) => StepMetrics {
+    const earlier = this.#rounds.get(name);
+    const meter = earlier
+      ? this.#recorder.resume(earlier.meter, began)
+      : this.#recorder.open(began, this.#options);
+    return (ended, own) => {
+      const result = joinResults(earlier?.result, own);
+      this.#rounds.set(name, { meter, result });
+      return { ...this.#recorder.close(meter, ended).metrics, ...outcomeOf(result) };
     };
   }
 

@@ -2,7 +2,7 @@ import { groupBy } from '../maps.js';
 import type { Fold, Gap, Transition } from '../observe/transition.js';
 import type { Recording } from '../results/recording/format.js';
 import { Meter, type MeterOptions, type Reading } from './metrics/meter.js';
-import { type PodFilter, ObservedCluster } from './metrics/observed-cluster.js';
+import { ObservedCluster, type PodFilter } from './metrics/observed-cluster.js';
 
 /** Passes each change of the cluster to every open meter. */
 export class Recorder implements Fold {
@@ -25,6 +25,12 @@ export class Recorder implements Fold {
 
   open(at: number, options: MeterOptions): Meter {
     const meter = new Meter(this.cluster, at, options);
+    this.#meters.add(meter);
+    return meter;
+  }
+
+  resume(meter: Meter, at: number): Meter {
+    meter.resume(at);
     this.#meters.add(meter);
     return meter;
   }

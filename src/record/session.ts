@@ -17,13 +17,13 @@ import {
   RECORDING_FORMAT,
   type RecordingProgress,
   type StepMetrics,
-  type StepOutcome,
 } from '../results/recording/format.js';
 import type { PathNames } from '../results/recording/paths.js';
-import { ActiveRecording, type StepEntry } from './active-recording.js';
+import { ActiveRecording, type StepTitle } from './active-recording.js';
 import { withHealthLog } from './health-log.js';
 import type { PodFilter } from './metrics/observed-cluster.js';
 import { Replicas } from './metrics/replicas.js';
+import type { StepResult } from './metrics/step-result.js';
 import { Recorder } from './recorder.js';
 import { MeasuredProcess } from './usage/measured-process.js';
 import { type UsageOptions, withUsageMeter } from './usage/usage.js';
@@ -57,10 +57,7 @@ export interface Session {
   catchUp: (signal?: AbortSignal) => Promise<void>;
   replicas: Replicas;
   /** Logs the work as a step. A step with a name gets metrics of its own, which are returned too. */
-  step: (
-    step: Pick<StepEntry, 'name' | 'what'>,
-    work: () => Promise<StepOutcome | undefined>,
-  ) => Promise<StepMetrics | undefined>;
+  step: (step: StepTitle, work: () => Promise<StepResult | undefined>) => Promise<StepMetrics | undefined>;
   /** Makes this the recording's `growth`. */
   setGrowth: (growth: Growth) => void;
 }
@@ -215,7 +212,7 @@ async function perform(
     const isMeasured = entry.name !== undefined;
     if (isMeasured) await catchUp();
     const end = await active.beginStep(entry);
-    let outcome: StepOutcome | undefined;
+    let outcome: StepResult | undefined;
     try {
       outcome = await work();
       if (isMeasured) await catchUp();

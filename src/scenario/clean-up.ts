@@ -10,6 +10,7 @@ import {
   type Installation,
   turnConversionsOff,
 } from './controllers/installation.js';
+import { ExistingFleets } from './existing-fleets.js';
 import type { Plan } from './plan.js';
 import type { ScenarioRunOptions } from './play.js';
 
@@ -22,11 +23,12 @@ export interface LeavingOptions extends Pick<
 
 /**
  * Returns the function that ends a play, whatever has happened: it ends the controllers and, unless the play keeps its
- * fleets, deletes those. It gives a sentence for whatever could not be removed.
+ * fleets, deletes those and puts back what it changed of others. It gives a sentence for whatever could not be removed.
  */
 export async function prepareLeaving(
   connection: Connection,
   { made }: Plan,
+  existing: ExistingFleets,
   { objects, webhooks }: Installation,
   options: LeavingOptions,
 ): Promise<(controllers: Controllers, kubelet: KubeletHandle) => Promise<string[]>> {
@@ -50,13 +52,24 @@ export async function prepareLeaving(
         );
       }
     };
+    const putBack = async (what: string, work: () => Promise<void>): Promise<void> => {
+      if (!existing.isChanged) return;
+      await work().catch((error: unknown) => {
+        troubles.push(
+          `the ${what} of an existing fleet could not all be put back: ${expected(error, ClusterError).message}`,
+        );
+      });
+    };
     try {
       // Webhooks go even if the rest is kept, since with no program behind them they would refuse every write.
       await attempt([webhooks.name], removeWebhooks);
       if (!keep) {
         onNotice?.('Deleting what the play made.');
         await controllers.revive();
+        // The play's pods can end only on a node that works, and those that are put back need their room.
+        await putBack('nodes', () => existing.restoreNodes({ concurrency, rate }));
         await attempt(made.keys(), () => removeFleets().finally(kubelet.release));
+        await putBack('pods', () => existing.restorePods({ concurrency, rate }));
         await attempt([objects.name], () => deleteCustomResources(connection, objects, writing));
       }
     } finally {

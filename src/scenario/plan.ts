@@ -1,27 +1,20 @@
 import { COMPONENTS } from '../cluster/components/components.js';
 import { type Expectation, parseExpectation } from '../config/expectation.js';
 import { emptyFleet, type FleetSpec, groupSpecsOf, relativeTo } from '../config/fleet/spec.js';
-import type { Scenario, StepFields } from '../config/scenario-schema.js';
+import type { Scenario } from '../config/scenario-schema.js';
 import { at, InputError, Problems, within } from '../errors.js';
 import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
 import { requireValuesRead } from '../fleet/values.js';
-import { LIMITS } from '../limits.js';
 import type { Fields } from '../maps.js';
 import { type Message, type Warn, warningOnce } from '../message.js';
 import { pathNamesOf, type SessionOptions } from '../record/session.js';
 import { checkPath, type PathNames } from '../results/recording/paths.js';
-import type { Path } from '../yaml/document.js';
 import { buildInstallation, groupsOfFleets } from './controllers/installation.js';
 import { planController, type PlannedController } from './controllers/plan.js';
+import type { ExistingChoice } from './existing-fleets.js';
 import { PlannedState } from './planned-state.js';
-import { type PlanContext, type Step, togetherStep } from './step.js';
-import { applyStep, deleteStep } from './steps/files.js';
-import { churnStep, scaleStep } from './steps/groups.js';
-import { growStep, restartStep } from './steps/grow.js';
-import { drainStep, failStep, reclaimStep, recoverStep, rollStep } from './steps/nodes.js';
-import { replayStep } from './steps/replay.js';
-import { runStep } from './steps/run.js';
-import { waitStep } from './steps/wait.js';
+import { StepPlanner } from './step-planner.js';
+import type { PlanContext, Step } from './step.js';
 
 /** A scenario that has been checked, with its fleet. */
 export interface Plan {
@@ -30,6 +23,8 @@ export interface Plan {
   steps: PlannedStep[];
   /** Every fleet that the play makes, with the groups that it has at any time. */
   made: PlannedState['made'];
+  /** The choices among the nodes of fleets that must exist already. */
+  ofExistingFleets: ExistingChoice[];
   expect: Expectation[];
   controllers: PlannedController[];
   /** The fleets that hold the manifests of the controllers. */
@@ -42,7 +37,9 @@ export interface Plan {
 }
 
 export interface PlannedStep extends Step {
+  /** Inside a `repeat` it ends in the round, as `burst/2` does, and `roundOf` is the name as it was given. */
   name?: string;
+  roundOf?: string;
   timeout?: string;
   /** Where it is written. */
   place: string;
@@ -76,7 +73,7 @@ export async function planScenario(
   });
   const pathNames = (): PathNames =>
     pathNamesOf({ ...options, track: [...track, ...(options.track ?? [])] }, ownNames());
-  const planning: PlanContext = {
+  const planning: Omit<PlanContext, 'place' | 'round'> = {
     fleet: spec,
     ...{ controllers, names, pathNames },
     planned,
@@ -86,33 +83,12 @@ export async function planScenario(
     warn,
   };
 
-  let [count, commands] = [0, 0];
   planned.adopt(spec, fleet);
 
-  async function planAll(steps: StepFields[], parent: Path): Promise<PlannedStep[]> {
-    const planned: PlannedStep[] = [];
-    for (const [index, fields] of steps.entries()) {
-      const { grow, name = grow?.group, timeout, together, run, background } = fields;
-      const path = [...parent, index];
-      const place = source.place(path);
-      if (++count > LIMITS.steps)
-        throw new InputError(`${place}: more than the limit of ${LIMITS.steps} steps`);
-      if (name !== undefined && names.steps.includes(name))
-        problems.add(`${place}: another step is already named "${name}"`);
-      if (name !== undefined) names.steps.push(name);
-      const plan = async (): Promise<Step> =>
-        run
-          ? runStep(run, { folder: source.folder, background, mayBeMadeLater: commands++ > 0 })
-          : planAction({ ...fields, name }, planning);
-      const step = together
-        ? togetherStep(await planAll(together, [...path, 'together']))
-        : await problems.attempt(() => within(place, plan()));
-      if (step) planned.push({ ...step, name, timeout, place });
-    }
-    return planned;
-  }
-
-  const steps = await planAll(scenario.spec.steps, ['spec', 'steps']);
+  const planner = new StepPlanner(source, planning, problems);
+  const steps = await planner.planAll(scenario.spec.steps, ['spec', 'steps']);
+  for (const { fleet: name, place } of planned.ofExistingFleets)
+    if (planned.made.has(name)) problems.add(`${place}: the fleet "${name}" is made only by a later step`);
   const expect = (scenario.spec.expect ?? []).map(parseExpectation);
   for (const [index, expectation] of expect.entries())
     await problems.attempt(() =>
@@ -123,9 +99,10 @@ export async function planScenario(
   return {
     ...{ spec, fleet, steps, expect, controllers, track, warnings },
     made: planned.made,
+    ofExistingFleets: planned.ofExistingFleets,
     installed: [...groupsOfFleets(webhooks, objects).keys()],
     names: ownNames(),
-    runsCommands: commands > 0,
+    runsCommands: planner.runsCommands,
   };
 }
 
@@ -145,20 +122,4 @@ async function planControllers({ spec, source }: Scenario, warn: Warn): Promise<
 /** The empty fleet of a scenario that has no Fleet. It gives a name to what the steps make. */
 export function fleetFor({ metadata }: Scenario): FleetSpec {
   return { ...emptyFleet(), name: metadata?.name ?? 'scenario' };
-}
-
-function planAction(fields: StepFields, planning: PlanContext): Step | Promise<Step> {
-  if (fields.apply !== undefined) return applyStep(fields.apply, planning);
-  if (fields.delete !== undefined) return deleteStep(fields.delete, planning);
-  if (fields.scale) return scaleStep(fields.scale, planning);
-  if (fields.grow) return growStep(fields.grow, fields.name ?? '', planning);
-  if (fields.restart !== undefined) return restartStep(fields.restart, planning);
-  if (fields.churn) return churnStep(fields.churn, planning);
-  if (fields.fail) return failStep(fields.fail, planning);
-  if (fields.recover) return recoverStep(fields.recover, planning);
-  if (fields.drain) return drainStep(fields.drain, planning);
-  if (fields.reclaim) return reclaimStep(fields.reclaim, planning);
-  if (fields.roll) return rollStep(fields.roll, planning);
-  if (fields.replay) return replayStep(fields.replay, planning);
-  return waitStep(fields.wait ?? '');
 }

@@ -1,19 +1,28 @@
 import type { FleetSpec, GroupSpec, NodeGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
-import { buildFleet, type BuiltFleet } from '../fleet/fleet.js';
+import { type Copies, kindOfCopies } from '../fleet/copies.js';
+import { buildFleet, type ConfiguredFleet } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
-import { entryOf } from '../maps.js';
+import { entryOf, type Fields } from '../maps.js';
 import { didYouMean, type Warn } from '../message.js';
+import type { ExistingChoice } from './existing-fleets.js';
 
 type List = 'nodes' | 'pods' | 'objects';
 
-/** One object, as the steps so far will have left it. */
-export interface PlannedObject {
-  fleet: string;
-  group: CheckedGroup;
-  index: number;
+/** What the steps so far will have done to a node. */
+export interface NodeMarks {
   isFailed?: boolean;
   isDrained?: boolean;
+  isGone?: boolean;
+}
+
+/** One copy of a group, as the steps so far will have left it. */
+export interface PlannedObject extends NodeMarks {
+  fleet: string;
+  group: Copies;
+  index: number;
+  /** Its values, if an `update` has changed them. */
+  values?: Fields;
 }
 
 /** One group, as the steps so far will have left it. */
@@ -23,17 +32,20 @@ export class PlannedGroup {
   spec: GroupSpec;
   /** Whether a step may have stopped short of the size that was planned. */
   isSizeUnknown = false;
-  readonly #first: CheckedGroup;
+  /** The number of rounds of `update` so far. */
+  revision = 0;
+  readonly #first: Copies;
   #members: PlannedObject[] | undefined;
   /** The index of the next node. A name is never reused, or the pods that were left on the old node would come back to life. */
   #nextNode: number;
 
-  constructor(fleet: FleetSpec, list: List, spec: GroupSpec, group: CheckedGroup) {
+  constructor(fleet: FleetSpec, list: List, spec: GroupSpec, group: Copies) {
     [this.fleet, this.list, this.spec, this.#first, this.#nextNode] = [fleet, list, spec, group, group.count];
   }
 
+  /** What one of its copies is called. */
   get kind(): string {
-    return this.#first.kind;
+    return kindOfCopies(this.#first);
   }
 
   get members(): PlannedObject[] {
@@ -80,7 +92,8 @@ export class PlannedGroup {
   async #add(indexes: number[], warn?: Warn): Promise<PlannedObject[]> {
     const count = indexes.reduce((most, index) => Math.max(most, index + 1), 0);
     const built = await buildAlone(this.fleet, this.list, { ...this.spec, count }, warn);
-    const group = { ...built, mostAtOnce: this.members.length + indexes.length };
+    const mostAtOnce = this.list === 'nodes' ? this.members.length + indexes.length : undefined;
+    const group = { ...built, kinds: built.kinds.map((kind) => ({ ...kind, mostAtOnce })) };
     const added = indexes.map((index) => ({ fleet: this.fleet.name, group, index }));
     this.#members = [...this.members, ...added];
     this.#nextNode = Math.max(this.#nextNode, count);
@@ -92,17 +105,21 @@ export class PlannedGroup {
 export class PlannedState {
   /** Every fleet that the play makes, with the groups that it has at any time. */
   readonly made = new Map<string, CheckedGroup[]>();
+  /** The choices among the nodes of fleets that exist already, in the order of their steps. Only the cluster can answer those. */
+  readonly ofExistingFleets: ExistingChoice[] = [];
+  /** The number of copies that `update` steps change. */
+  updates = 0;
   #plannedGroups: PlannedGroup[] = [];
 
   get nodeGroups(): PlannedGroup[] {
     return this.#plannedGroups.filter(({ list }) => list === 'nodes');
   }
 
-  adopt(spec: FleetSpec, { groups }: BuiltFleet): void {
+  adopt(spec: FleetSpec, { groups, copies }: ConfiguredFleet): void {
     this.note(spec.name, groups);
     const plannedGroups = (['nodes', 'pods', 'objects'] as const).flatMap((list) =>
       spec[list].flatMap((given: GroupSpec) => {
-        const group = groups.find(({ name }) => name === given.name);
+        const group = copies.find(({ name }) => name === given.name);
         return group ? new PlannedGroup(spec, list, given, group) : [];
       }),
     );
@@ -148,13 +165,13 @@ export async function buildAlone(
   list: List,
   spec: GroupSpec,
   warn?: Warn,
-): Promise<CheckedGroup> {
-  const { groups, warnings } = await buildFleet(
+): Promise<Copies> {
+  const { copies, warnings } = await buildFleet(
     { ...fleet, pods: [], objects: [], manifests: [], [list]: [spec] },
     { nodeTrials: list === 'nodes' ? Infinity : 1 },
   );
   for (const warning of warnings) warn?.(warning);
-  const group = groups.find(({ name }) => name === spec.name);
+  const group = copies.find(({ name }) => name === spec.name);
   if (group) return group;
   throw new InputError(
     'namespaces, CRDs and default accounts are made once, and stay. Give them in the fleet',

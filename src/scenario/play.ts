@@ -22,6 +22,7 @@ import { STATUS_MS, waitForFleet, type WaitOptions } from '../write/wait.js';
 import { prepareLeaving } from './clean-up.js';
 import { Controllers } from './controllers/controllers.js';
 import { groupsOfFleets, install, type Installation, installationFor } from './controllers/installation.js';
+import { ExistingFleets } from './existing-fleets.js';
 import type { Plan } from './plan.js';
 import { DEFAULT_STEP_TIMEOUT_MS, performStep, type StepContext } from './step.js';
 import { WaitConditions } from './wait-conditions.js';
@@ -83,7 +84,12 @@ export async function playScenario(
     const installation = await installationFor(connection.target, plan.spec.name, plan.controllers);
     const installed = groupsOfFleets(installation.objects, installation.webhooks);
     await checkTemporaryFleets(connection, new Map([...installed, ...plan.made]), options);
-    const leave = await prepareLeaving(connection, plan, installation, {
+    const existing = await ExistingFleets.open(
+      { connection, signal: options.signal },
+      plan.ofExistingFleets,
+      plan.spec.seed,
+    );
+    const leave = await prepareLeaving(connection, plan, existing, installation, {
       ...options,
       onProgress: showing('Deleting', options),
     });
@@ -91,7 +97,12 @@ export async function playScenario(
     const controllers = new Controllers(connection, options);
 
     const recording = await withControllers(connection, plan, installation, controllers, options, () =>
-      executePlan(connection, plan, { kubelet, controllers }, { ...options, signal: controllers.signal }),
+      executePlan(
+        connection,
+        plan,
+        { kubelet, controllers, existing },
+        { ...options, signal: controllers.signal },
+      ),
     ).catch(async (error: unknown) => {
       for (const trouble of await leave(controllers, kubelet)) options.onWarning(trouble);
       throw error;
@@ -135,12 +146,19 @@ async function withControllers(
 async function executePlan(
   connection: Connection,
   plan: Plan,
-  { kubelet, controllers }: { kubelet: KubeletHandle; controllers: Controllers },
+  {
+    kubelet,
+    controllers,
+    existing,
+  }: Pick<StepContext, 'controllers' | 'existing'> & { kubelet: KubeletHandle },
   options: ScenarioRunOptions,
 ): Promise<Recording> {
   const { concurrency, rate, onWarning, onOutput } = options;
   const writing = { concurrency, rate, onWarning };
-  const conditions = new WaitConditions(plan.made.keys());
+  const conditions = new WaitConditions([
+    ...plan.made.keys(),
+    ...plan.ofExistingFleets.map(({ fleet }) => fleet),
+  ]);
   let recording: Recording | undefined;
   try {
     return await withTasks(options.signal, async (kubelets) => {
@@ -156,7 +174,8 @@ async function executePlan(
         withChildEnvironment(connection, (env) =>
           withTasks(session.signal, async ({ signal, start }) => {
             const context: StepContext = {
-              ...{ connection, signal, session, conditions, controllers, writing, confirmKubelet },
+              ...{ connection, signal, session, conditions, controllers, existing, writing, confirmKubelet },
+              values: new Map(),
               timeoutMs: DEFAULT_STEP_TIMEOUT_MS,
               commands: { env, onOutput },
               startInBackground: (work) => start(work(signal)),

@@ -7,7 +7,7 @@ import { schedulerOf } from '../cluster/scheduler/config.js';
 import { type ClusterSettings, withoutPortsAndWorkdir } from '../cluster/state.js';
 import { emptyConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
-import { ClusterError, INTERRUPTED } from '../errors.js';
+import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import type { Connect } from '../kube/http/connection.js';
 import { warningOnce } from '../message.js';
 import type { Recording } from '../results/recording/format.js';
@@ -71,6 +71,11 @@ export function playOnNewCluster(
 ): Promise<Recording> {
   const { settings, signal, onWarning } = options;
   checkPlan(plan, options);
+  const [asked] = plan.ofExistingFleets;
+  if (asked)
+    throw new InputError(
+      `${asked.place}: the fleet "${asked.fleet}" does not exist, since each run has a new cluster. Play once, or make the fleet a part of the play`,
+    );
   const own = { ...settings, kwokctl: withoutPortsAndWorkdir(settings.kwokctl) };
   return withTemporaryCluster('play', own, { signal, onWarning, onProgress }, (cluster) =>
     // The cluster was made with the settings, and its end is the clean-up.

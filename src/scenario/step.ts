@@ -1,21 +1,22 @@
+import { isCore, type KubeObject } from '../api/object.js';
+import { CRDS } from '../api/resource.js';
 import { withDeadline } from '../clock.js';
 import type { FleetSpec, GroupSpec } from '../config/fleet/spec.js';
 import { ClusterError, expected, FakeNodesError, INTERRUPTED } from '../errors.js';
 import { Connection } from '../kube/http/connection.js';
 import type { Fields } from '../maps.js';
-import { plural, type Warn } from '../message.js';
+import { formatCount, plural, type Warn } from '../message.js';
 import type { CommandOptions } from '../record/command.js';
+import type { StepResult } from '../record/metrics/step-result.js';
 import type { Session } from '../record/session.js';
-import type { StepOutcome } from '../results/recording/format.js';
 import type { PathNames } from '../results/recording/paths.js';
-import { Latencies } from '../stats/latency.js';
-import { inSeconds } from '../stats/numbers.js';
 import { withTasks } from '../tasks.js';
 import type { CreateObjectsOptions } from '../write/create.js';
 import { prepareSingleWrites, type SingleWrite, type SingleWriter } from '../write/single-writes.js';
 import { duration } from '../yaml/scalars.js';
 import { Controllers } from './controllers/controllers.js';
 import type { PlannedController } from './controllers/plan.js';
+import { ExistingFleets } from './existing-fleets.js';
 import type { PlannedStep } from './plan.js';
 import { type PlannedObject, PlannedState } from './planned-state.js';
 import { WaitConditions } from './wait-conditions.js';
@@ -29,7 +30,7 @@ export interface Step {
   /** Whether it logs named steps of its own, which get the CPU profiles in its place. */
   hasNamedSteps?: boolean;
   /** Does the step. When the context's signal fires it ends soon, and may say in an error what it was waiting for. */
-  perform: (context: StepContext) => Promise<StepOutcome | undefined>;
+  perform: (context: StepContext) => Promise<StepResult | undefined>;
 }
 
 /** What a step is planned with. */
@@ -45,6 +46,10 @@ export interface PlanContext {
   values?: Fields;
   /** Every group whose template could read `values`. A step adds the groups that it brings. */
   valueReaders: GroupSpec[];
+  /** Where the step is written. */
+  place: string;
+  /** The round of each `repeat` that the step is in, such as `/2`. It is part of the key of the step's draws. */
+  round: string;
   /** Resolves a path that is relative to the scenario's file. */
   pathOf: (file: string) => string;
   warn: Warn;
@@ -60,6 +65,9 @@ export interface StepContext {
   session: Session;
   conditions: WaitConditions;
   controllers: Controllers;
+  existing: ExistingFleets;
+  /** The values of each copy that an `update` has changed so far. */
+  values: Map<PlannedObject, Fields>;
   /** The concurrency, the rate and the warning callback for writes. */
   writing: CreateObjectsOptions;
   commands: Pick<CommandOptions, 'env' | 'onOutput'>;
@@ -73,35 +81,37 @@ export function writingIn({ writing, signal }: StepContext): CreateObjectsOption
   return { ...writing, signal };
 }
 
-/** Prepares to write these members of one fleet, and others of their kinds. */
+/** Prepares to write these members of one fleet, and others of their groups. */
 export function singleWriterFor(
   context: StepContext,
   members: PlannedObject[],
   onlyToDelete = false,
 ): Promise<SingleWriter> {
-  const groups = [...new Set(members.map(({ group }) => group))];
-  const fleet = { name: members[0]?.fleet ?? '', groups, givenPrerequisites: [], warnings: [] };
+  const copies = [...new Set(members.map(({ group }) => group))];
+  const prerequisites = copies.flatMap((group) => group.prerequisites);
+  // A copy's own Namespace is made when the copy is, and not beforehand.
+  const own = new Set<string | undefined>(namespacesAmong(prerequisites));
+  const groups = copies
+    .flatMap(({ kinds }) => kinds)
+    .map((kind) => ({ ...kind, namespaces: new Set([...kind.namespaces].filter((name) => !own.has(name))) }));
+  const givenPrerequisites = prerequisites.filter(({ kind }) => kind === CRDS.kind);
+  const fleet = { name: members[0]?.fleet ?? '', groups, givenPrerequisites, warnings: [] };
   return prepareSingleWrites(context.connection, fleet, { ...writingIn(context), onlyToDelete });
 }
 
-/** Does the same write to each of these members of one fleet. */
-export async function writeAll(
-  context: StepContext,
-  action: 'apply' | 'delete',
-  members: PlannedObject[],
-): Promise<void> {
-  if (members.length === 0) return;
-  const write = await singleWriterFor(context, members, action === 'delete');
-  await write(writesOf(action, members));
+export function namespacesAmong(objects: KubeObject[]): string[] {
+  return objects.filter((object) => isCore(object, 'Namespace')).map(({ metadata }) => metadata.name);
 }
 
-export function writesOf(action: SingleWrite['action'], members: PlannedObject[]): SingleWrite[] {
-  return members.map(({ group, index }) => ({ action, group, index }));
-}
-
-export function lagOf(latencies: Latencies): StepOutcome {
-  const { p50, p99, max } = latencies.percentiles();
-  return { lagSeconds: { p50: inSeconds(p50), p99: inSeconds(p99), max: inSeconds(max) } };
+/** The write of a member, with the values that it has when the write is due. */
+export function writeOf(
+  { values }: StepContext,
+  action: SingleWrite['action'],
+  member: PlannedObject,
+  dueMs?: number,
+): SingleWrite {
+  const { group, index } = member;
+  return { action, group, index, dueMs, objects: () => group.objectsAt(index, values.get(member)) };
 }
 
 /** Pods stay on a dead node for five minutes by default. */
@@ -112,10 +122,10 @@ class StepError extends ClusterError {}
 
 /** Plays one step within its time, and logs it. */
 export async function performStep(
-  { name, what, place, timeout, hasNamedSteps, perform }: PlannedStep,
+  { name, roundOf, what, place, timeout, hasNamedSteps, perform }: PlannedStep,
   outer: StepContext,
 ): Promise<void> {
-  const attempt = async (context: StepContext): Promise<StepOutcome | undefined> => {
+  const attempt = async (context: StepContext): Promise<StepResult | undefined> => {
     let cause = '';
     try {
       const outcome = await (name === undefined || hasNamedSteps
@@ -137,13 +147,25 @@ export async function performStep(
     );
   };
   if (outer.signal.aborted) throw new ClusterError(INTERRUPTED);
-  await outer.session.step({ name, what }, () =>
+  await outer.session.step({ name, roundOf, what }, () =>
     timeout === undefined
       ? attempt(outer)
       : withDeadline(duration(timeout), outer.signal, (signal) =>
           attempt({ ...outer, signal, timeoutMs: Infinity }),
         ),
   );
+}
+
+/** `rounds` holds the steps of each round. */
+export function repeatStep(rounds: PlannedStep[][]): Step {
+  const steps = rounds.flat();
+  return {
+    what: `repeat ${plural(rounds[0]?.length ?? 0, 'step')} ${rounds.length === 1 ? 'once' : `${formatCount(rounds.length)} times`}`,
+    async perform(context) {
+      for (const step of steps) await performStep(step, context);
+      return undefined;
+    },
+  };
 }
 
 /** Runs steps in parallel. The first to fail ends the others. */

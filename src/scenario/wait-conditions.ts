@@ -1,5 +1,6 @@
 import { workloadId } from '../api/resource.js';
 import type { Goal } from '../config/scenario-schema.js';
+import { groupBy } from '../maps.js';
 import { ClusterSnapshot } from '../observe/cluster-snapshot.js';
 import type { Obstacle } from '../observe/readiness.js';
 import type { Fold, TrackedTransition, Transition } from '../observe/transition.js';
@@ -96,6 +97,13 @@ export class WaitConditions implements Fold {
     }
     return obstacles;
   }
+}
+
+/** What keeps the workloads with these keys from being ready, whoever made them. */
+export function obstaclesOfNamed(keys: string[], all: Iterable<WorkloadStatus>): Obstacle[] {
+  const byKey = groupBy(all, ({ key }) => key);
+  const cause = 'there is no Deployment, StatefulSet or Job of this name';
+  return keys.flatMap((key) => byKey.get(key)?.flatMap(shortfallOf) ?? { kind: 'Workload', key, cause });
 }
 
 function shortfallOf({ kind, key, state, ready }: WorkloadStatus): Obstacle[] {

@@ -14,6 +14,12 @@ export interface Percentiles {
   max: number;
 }
 
+/** How writes kept to their timetable. `lag` has a sample for each that changed something: how long after its time it was done. */
+export interface Timekeeping {
+  lag: Latencies;
+  elapsedMs: number;
+}
+
 /** Latencies in an HDR histogram of microseconds: three significant digits in constant memory. */
 export class Latencies {
   readonly #histogram: Histogram;
@@ -42,6 +48,10 @@ export class Latencies {
   /** HdrHistogram's own compressed format, which its other implementations read. */
   encode(): string {
     return encodeIntoCompressedBase64(this.#histogram);
+  }
+
+  add(other: Latencies): void {
+    this.#histogram.add(other.#histogram);
   }
 
   addEncoded(encoded: string): void {

@@ -11,6 +11,7 @@ export class Series {
   readonly #totals = new Map<string, number>();
   readonly #gauges = new Map<string, number>();
   readonly #peaksOfSpans = new Set<Map<string, number>>();
+  readonly #sums = new Map<string, SpanValues>();
 
   add(counter: string, increase: number): void {
     this.#totals.set(counter, (this.#totals.get(counter) ?? 0) + increase);
@@ -25,8 +26,18 @@ export class Series {
     }
   }
 
-  /** Begins a span, and returns the function that ends it. */
-  open(): () => SpanValues {
+  /** Begins a span, and returns the function that ends it. Spans with the same `sum` count as one, without the time between them. */
+  open(sum?: string): () => SpanValues {
+    const close = this.#open();
+    if (sum === undefined) return close;
+    return () => {
+      const values = joinSpans(this.#sums.get(sum), close());
+      this.#sums.set(sum, values);
+      return values;
+    };
+  }
+
+  #open(): () => SpanValues {
     const [totals, starts, peaks] = [new Map(this.#totals), new Map(this.#gauges), new Map(this.#gauges)];
     this.#peaksOfSpans.add(peaks);
     return () => {
@@ -42,4 +53,14 @@ export class Series {
       };
     };
   }
+}
+
+function joinSpans(earlier: SpanValues | undefined, later: SpanValues): SpanValues {
+  const [increases, gauges] = [new Map(earlier?.increases), new Map(earlier?.gauges)];
+  for (const [name, increase] of later.increases) increases.set(name, (increases.get(name) ?? 0) + increase);
+  for (const [name, { start, peak, end }] of later.gauges) {
+    const before = gauges.get(name) ?? { start, peak };
+    gauges.set(name, { start: before.start, peak: Math.max(before.peak, peak), end });
+  }
+  return { increases, gauges };
 }

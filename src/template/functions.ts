@@ -3,6 +3,8 @@ import { nthHost, nthSubnet, parseRange } from '../api/addresses.js';
 import { InputError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { quote } from '../message.js';
+import { fractionOf } from '../random.js';
+import { type Distribution, exponential, logNormal, weighted, zipf } from '../stats/distributions.js';
 
 /** The next bytes of this object's seeded random stream. */
 export type Draw = () => Buffer;
@@ -37,6 +39,7 @@ export const FUNCTIONS = new Map<string, TemplateFunction>(
     mul: fold((a, b) => a * b),
     div: fold((a, b) => Math.floor(a / b)),
     mod: fold(modulo),
+    round: { arity: [1, 1], call: ([value]) => Math.round(asNumber(value)) },
     min: fold(Math.min),
     max: fold(Math.max),
 
@@ -79,6 +82,17 @@ export const FUNCTIONS = new Map<string, TemplateFunction>(
       call: ([list], draw) => pick(asList(list), between(0, asList(list).length - 1, draw)),
     },
     uuid: { arity: [0, 0], call: (_, draw) => uuid({ random: draw().subarray(0, 16) }) },
+
+    weighted: { arity: [2, Infinity], call: (args, draw) => sample(weighted(choicesOf(args)), draw) },
+    zipf: { arity: [2, 2], call: ([n, s], draw) => sample(zipf(asInteger(n), asNumber(s)), draw) },
+    logNormal: {
+      arity: [2, 2],
+      call: ([median, sigma], draw) => shorten(sample(logNormal(asNumber(median), asNumber(sigma)), draw)),
+    },
+    exponential: {
+      arity: [1, 1],
+      call: ([mean], draw) => shorten(sample(exponential(asNumber(mean)), draw)),
+    },
   } satisfies Record<string, TemplateFunction>),
 );
 
@@ -136,7 +150,23 @@ function pick(list: unknown[], n: number): unknown {
 }
 
 function fraction(draw: Draw): number {
-  return draw().readUIntBE(0, 6) / 2 ** 48;
+  return fractionOf(draw());
+}
+
+/** Takes one draw, however many numbers the distribution needs, so that its parameters do not change later values. */
+function sample<T>(distribution: Distribution<T>, draw: Draw): T {
+  return distribution(draw().toString('base64'));
+}
+
+/** Keeps six digits. The last digits of a logarithm may differ from one machine to the next. */
+function shorten(value: number): number {
+  return Number(value.toPrecision(6));
+}
+
+function choicesOf(args: unknown[]): { value: unknown; weight: number }[] {
+  if (args.length % 2 > 0)
+    throw new InputError('give a weight after each value, as in weighted "small" 80 "large" 20');
+  return args.flatMap((value, n) => (n % 2 === 0 ? { value, weight: asNumber(args[n + 1]) } : []));
 }
 
 function between(min: number, max: number, draw: Draw): number {

@@ -1,8 +1,8 @@
-import { type Scalar, visit } from 'yaml';
+import { type Document, type Scalar, visit } from 'yaml';
 import { at, InputError, locate } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { type Fields, isFields, mapValues } from '../maps.js';
-import { quote } from '../message.js';
+import { formatCount, quote } from '../message.js';
 import { holdsText, KUBECTL_YAML, Leaf } from '../yaml/kubectl.js';
 import { parseYaml, toData } from '../yaml/parse.js';
 import { asText } from './functions.js';
@@ -13,10 +13,10 @@ export type Fill<T> = (slots: Slot[]) => T;
 type Where = (line: number) => string;
 
 /**
- * Parses a template's output once, with its slots in it, into a function that builds the object from their values.
+ * Parses a template's output once, with its slots in it, into a function for each document that builds its object from their values.
  * Parts without slots are built once, frozen, and shared by all objects.
  */
-export function compileShape(marked: string, file: string): Fill<Fields> {
+export function compileShape(marked: string, file: string, mostDocuments: number): Fill<Fields>[] {
   const where: Where = (line) => `${file}:${line}`;
   const lines = marked.split('\n');
   const sourceLine = (line: number): number =>
@@ -28,15 +28,24 @@ export function compileShape(marked: string, file: string): Fill<Fields> {
     const cause = isSlot ? STRUCTURE : problem.replace(new RegExp(SLOT_TOKEN, 'g'), '{{...}}');
     return new InputError(`${where(sourceLine(line))}  ${cause}`);
   });
-  const [document, second] = documents;
-  if (!document) throw new InputError(`${file}: the template gives no document`);
-  if (second) {
-    const line = sourceLine(position(second.range[0]).line);
-    throw new InputError(
-      `${where(line)}  a template holds one document. Give this one a file and a group of its own`,
-    );
+  const lineOf: LineOf = (offset) => sourceLine(position(offset).line);
+  const surplus = documents[mostDocuments];
+  if (documents.length === 0) throw new InputError(`${file}: the template gives no document`);
+  if (surplus) {
+    const problem =
+      mostDocuments === 1
+        ? 'a template of nodes or pods holds one document. One with several belongs in a group under objects'
+        : `more than the limit of ${formatCount(mostDocuments)} documents for one copy`;
+    throw new InputError(`${where(lineOf(surplus.range[0]))}  ${problem}`);
   }
+  return documents.map((document) => compileDocument(document, file, lineOf));
+}
 
+/** The line of the template that an offset in its output comes from. */
+type LineOf = (offset: number) => number;
+
+function compileDocument(document: Document.Parsed, file: string, lineOf: LineOf): Fill<Fields> {
+  const where: Where = (line) => `${file}:${line}`;
   visit(document, {
     Scalar(key, node) {
       if (key !== 'key') node.value = new Leaf(node);
@@ -44,12 +53,14 @@ export function compileShape(marked: string, file: string): Fill<Fields> {
     Pair(_, { key, value }) {
       const { source, range } = key as Scalar;
       if (source === '<<' && SLOT_TOKEN.test((value as Scalar | null)?.source ?? ''))
-        throw new InputError(`${where(sourceLine(position(range?.[0] ?? 0).line))}  ${STRUCTURE}`);
+        throw new InputError(`${where(lineOf(range?.[0] ?? 0))}  ${STRUCTURE}`);
     },
   });
   const tree = at(file, () => toData(document, LIMITS.objectBytes));
   if (tree instanceof Leaf || !isFields(tree))
-    throw new InputError(`${where(1)}  expected a Kubernetes object, with apiVersion and kind`);
+    throw new InputError(
+      `${where(lineOf(document.contents?.range[0] ?? 0))}  expected a Kubernetes object, with apiVersion and kind`,
+    );
   const built = build(tree, [], where);
   return (slots) => filled(built, slots) as Fields;
 }

@@ -1,7 +1,9 @@
+import assert from 'node:assert';
 import type { KubeObject, LiveMetadata } from '../api/object.js';
 import {
   CRDS,
   DEVICE_CLASSES,
+  isBuiltIn,
   NAMESPACES,
   NODES,
   PODS,
@@ -11,7 +13,7 @@ import {
 import { pollUntil } from '../clock.js';
 import { ClusterError, InputError } from '../errors.js';
 import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/labels.js';
-import { discoverAll, isBuiltIn, discoverVersion } from '../kube/discovery.js';
+import { discoverAll, discoverVersion } from '../kube/discovery.js';
 import { hasStatus, unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { listMetadata, type Query } from '../kube/list.js';
@@ -41,7 +43,7 @@ export async function ensurePrerequisites(
     );
   for (const resource of RESOURCES) {
     const objects = prerequisites.filter(({ kind }) => kind === resource.kind);
-    await writer.runUncounted(objects, (object, client) => ensure(client, resource, object, fleet));
+    await writer.runUncounted(objects, (object, client) => ensurePrerequisite(client, object, fleet));
   }
   for (const { apiVersion, kind } of prerequisites.flatMap(definedResources)) {
     const isServed = async (): Promise<boolean> =>
@@ -62,11 +64,11 @@ export async function findPrerequisites(client: Client, fleet: string): Promise<
   return lists.flatMap((made = []) => made.map(({ uid }) => uid));
 }
 
-/** Deletes the prerequisites made for this fleet, unless something else would be lost with them or `spared` has their uid. */
+/** Deletes the prerequisites made for this fleet, unless something else would be lost with them or they are spared. */
 export async function removePrerequisites(
   writer: Writer,
   fleet: string,
-  spared: string[] = [],
+  isSpared: (prerequisite: LiveMetadata, resource: Resource) => boolean = () => false,
 ): Promise<void> {
   const listMade = async (resource: Resource): Promise<LiveMetadata[]> => {
     // Few fleets have devices, so neither the server nor the user's role need know of them.
@@ -74,7 +76,7 @@ export async function removePrerequisites(
       resource === DEVICE_CLASSES ? [403, 404] : [],
       listMetadata(writer.client, resource, madeFor(fleet)),
     );
-    return made?.filter(({ uid }) => !spared.includes(uid)) ?? [];
+    return made?.filter((metadata) => !isSpared(metadata, resource)) ?? [];
   };
   const isOurs = ({ labels }: LiveMetadata): boolean => labels?.[PREREQUISITE_LABEL] === fleet;
   const made = new Map<Resource, LiveMetadata[]>();
@@ -93,9 +95,17 @@ export async function removePrerequisites(
     );
   }
   for (const resource of RESOURCES) {
-    const isGone = async (): Promise<boolean> =>
-      (await listMade(resource)).every((metadata) => isUsed(resource, metadata));
-    await waitUntil(isGone, writer, `some ${resource.plural} were deleted, but are still terminating`);
+    const countLeft = async (): Promise<number> =>
+      (await listMade(resource)).filter((metadata) => !isUsed(resource, metadata)).length;
+    // Hundreds of namespaces take minutes to go, so the wait fails only when none has gone for a while.
+    for (let left = await countLeft(); left > 0 && !writer.stopped;) {
+      const before = left;
+      await waitUntil(
+        async () => (left = await countLeft()) < before,
+        writer,
+        `some ${resource.plural} were deleted, but are still terminating`,
+      );
+    }
   }
 }
 
@@ -127,7 +137,9 @@ export async function resolveResource(
   throw new InputError(`${origin}: the cluster has no kind ${kind} in ${apiVersion}.${hint || otherwise}`);
 }
 
-async function ensure(client: Client, resource: Resource, object: KubeObject, fleet: string): Promise<void> {
+/** Creates one prerequisite if it is absent. */
+export async function ensurePrerequisite(client: Client, object: KubeObject, fleet: string): Promise<void> {
+  const resource = RESOURCES.find(({ kind }) => kind === object.kind) ?? assert.fail('no prerequisite');
   const { metadata } = object;
   const namespace = resource.namespaced
     ? (metadata.namespace ?? client.connection.target.namespace)

@@ -58,7 +58,9 @@ export async function prepareCleanUp(
 ): Promise<() => Promise<void>> {
   const { concurrency, rate, onProgress, onNotice } = options;
   const names = [...fleets.keys()].reverse();
-  const spared = (await Promise.all(names.map((fleet) => findPrerequisites({ connection }, fleet)))).flat();
+  const spared = new Set(
+    (await Promise.all(names.map((fleet) => findPrerequisites({ connection }, fleet)))).flat(),
+  );
   return async () => {
     for (const fleet of names) {
       const groups = fleets.get(fleet)?.filter(({ count }) => count > 0);
@@ -75,7 +77,10 @@ export async function prepareCleanUp(
     }
     await whileFinishingPodDeletion(connection, names, async () => {
       for (const fleet of names)
-        await unless([403], removePrerequisites(new Writer(connection, options), fleet, spared));
+        await unless(
+          [403],
+          removePrerequisites(new Writer(connection, options), fleet, ({ uid }) => spared.has(uid)),
+        );
     });
     await adaptToShrinking({ connection }, options);
   };

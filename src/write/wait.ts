@@ -19,7 +19,7 @@ import { awaitedOf, viewOfFleet } from '../observe/fleet-view.js';
 import { mayLag, observe, untilSettled } from '../observe/observe.js';
 import { type Obstacle, OrphanedPods, Readiness } from '../observe/readiness.js';
 import { round } from '../stats/numbers.js';
-import type { Failure, Summary } from './engine/tally.js';
+import { type Failure, firstOf, type Summary } from './engine/tally.js';
 import { waitUntilKeepingUp } from './keeping-up.js';
 import { waitForSlices } from './removal/resource-slices.js';
 
@@ -165,7 +165,8 @@ async function pendingPodsOf(
 export function groupObstacles(obstacles: Obstacle[]): Failure[] {
   return [...groupBy(obstacles, ({ kind, cause }) => `${kind} ${cause}`).values()].map((alike) => {
     const [{ kind, cause, key }] = alike;
-    return { kind, cause, count: alike.length, first: key.slice(key.indexOf('/') + 1) };
+    const [name = '', namespace] = key.split('/').reverse();
+    return { kind, cause, count: alike.length, ...firstOf(name, namespace) };
   });
 }
 

@@ -102,7 +102,7 @@ test("config view prints a config that gives the same objects, with kwok's kinds
 test('config schema prints the schema that the package ships', async () => {
   const schema = JSON.parse(await output('config schema'));
   expect(schema).toEqual(JSON.parse(readFileSync(inProject('dist/schema.json'), 'utf8')));
-  expect(schema.anyOf[0].properties.spec.properties.nodes.items.properties).toHaveProperty('capacity');
+  expect(schema.definitions.NodeGroupDefinition.properties).toHaveProperty('capacity');
   for (const field of [
     'provider',
     'devices',

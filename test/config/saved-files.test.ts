@@ -181,8 +181,8 @@ test('the copies of a plain manifest get names of their own, unless each has a n
   expect(await namesOf({ count: 2, namespace: ['a', 'b'] })).toEqual(['settings', 'settings']);
 });
 
-test('a Scenario that is given as an object is told where it belongs', () =>
-  expect(play({ steps: [] })).rejects.toMatchObject({
+test('a document that is given in a list of files is told where it belongs', () =>
+  expect(play([{ steps: [] }])).rejects.toMatchObject({
     name: 'InputError',
     message: expect.stringContaining('path of a config file'),
   }));

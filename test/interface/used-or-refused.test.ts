@@ -275,6 +275,8 @@ describe('every option', () => {
     simulate: ['SimulateOptions', (options) => library.simulate({ config: 'stage.yaml', ...options })],
     failNodes: ['FailOptions', library.failNodes],
     recoverNodes: ['RecoverOptions', library.recoverNodes],
+    drainNodes: ['DrainOptions', library.drainNodes],
+    uncordonNodes: ['UncordonOptions', library.uncordonNodes],
     fleetStatus: ['StatusOptions', library.fleetStatus],
     cloneCluster: ['CloneOptions', library.cloneCluster],
     record: ['RecordOptions', (options) => library.record({ forMs: 1, ...options })],
@@ -324,6 +326,7 @@ describe('every option', () => {
       with: 'events',
       config: 'more.yaml',
       runtime: 'podman',
+      kubeVersion: '1.30.0',
     },
     ...{
       schedulerConfig: 'scheduler.json',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isBuiltIn, unlessBroken } from '../../src/kube/discovery.js';
+import { unlessBroken } from '../../src/kube/discovery.js';
 import { ApiError } from '../../src/kube/http/api-error.js';
 
 test('built-in versions are told from those of extensions', () => {

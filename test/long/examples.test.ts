@@ -1,7 +1,7 @@
 // Each example is run by the command that stands at its top.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { compareSchedulers, report } from '../../src/index.js';
+import { compareSchedulers, report, startCluster } from '../../src/index.js';
 import { api } from '../support/api.js';
 import { json, output } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
@@ -70,4 +70,22 @@ test('the library compares configs too, and names no winner by one run', async (
     metrics: { ...recordings[0].metrics, nodes: { ...recordings[0].metrics.nodes, used: 32 } },
   };
   expect((await report([...recordings, other])).verdict).toContain('no winner is named');
+});
+
+test('a cluster that is disposed of goes only if startCluster made it', async () => {
+  const statesNow = async () =>
+    (await json('cluster list')).clusters.map(({ name, state }) => `${name} ${state}`);
+  const use = async (options) => {
+    const cluster = await startCluster(options);
+    await cluster[Symbol.asyncDispose]();
+  };
+  const kept = await startCluster({ name: 'kept', scheduler: false });
+  await use({ name: 'kept' });
+  await use({ name: 'brief', kubeVersion: (await json('cluster list')).clusters[0].kubeVersion });
+  expect(await statesNow()).toEqual(['default running', 'kept running']);
+  await kept.stop();
+  await use({ name: 'kept' });
+  expect(await statesNow()).toEqual(['default running', 'kept stopped']);
+  await kept.down();
+  await expect(startCluster({ kubeVersion: '1.2.3' })).rejects.toThrow('1.2');
 });

@@ -22,7 +22,7 @@ test('the memory for each pod comes within 20% of the truth, and a baseline catc
   const ownBytes = recording.metrics.processes.known.memoryBytes.start;
   expect(Math.abs(limitReachedAt / ((200 * MiB - ownBytes) / (MiB / 2)) - 1)).toBeLessThan(0.2);
   // A restart takes two lists and two watches. While the pods come, it only resumes a watch that was cut.
-  const resumed = (count) => recording.metrics.steps[`pod/${count}`].processes.known.requests.watch;
+  const resumed = (count) => recording.metrics.steps[`grow/${count}`].processes.known.requests.watch;
   expect([isEstimate, points.map(({ count, requests }) => requests - resumed(count))]).toEqual([
     false,
     [4, 4, 4],

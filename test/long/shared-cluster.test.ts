@@ -13,7 +13,7 @@ import {
 } from '../support/api.js';
 import { command, fakeNodes, json, kubectl, outcome, output, said } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
-import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
+import { fleetDocument, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
 import { apartFrom, HOST, requesting, spreadOver, workload, ZONE } from '../support/production.js';
 import { startProxy } from '../support/proxy.js';
 import { stageDocument } from '../support/stages.js';
@@ -67,11 +67,7 @@ describe('what a fleet would do to others is refused before the first write, wit
       },
     },
   });
-  const unconfined = () => ({
-    objects: [
-      { name: 'o', template: save('app.yaml', JSON.stringify(app('Deployment', 'loose'), undefined, 1)) },
-    ],
-  });
+
   const mounting = { volumes: [{ name: 'v', persistentVolumeClaim: { claimName: 'theirs' } }] };
 
   test.each([
@@ -171,7 +167,7 @@ describe('what a fleet would do to others is refused before the first write, wit
           metadata: { name: 'wider', labels: { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' } },
         }),
     ],
-    ['real-pods', 'Deployment default/loose', [], unconfined],
+
     [
       'load-balancers',
       'Service default/public',

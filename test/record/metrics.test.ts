@@ -1,6 +1,7 @@
 // Times are milliseconds. A recording starts at 1,000, and what happens at 0 was there before.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { workloadId } from '../../src/api/resource.js';
 import { Recorder } from '../../src/record/recorder.js';
 import { DOWN, history, PENDING } from '../support/history.js';
 
@@ -372,4 +373,33 @@ test('a scheduler that stops deciding is noticed, but not one that is busy, has 
     told.pod(8000, 'x/next', { nodeName: 'a' }),
   ];
   expect([silentAt(9000, refused), silentAt(9000, busy)]).toEqual([false, false]);
+});
+
+test('a meter that is resumed adds up its spans, and knows nothing of the time between them', () => {
+  const { pod, node, workload, recorder } = recording({
+    before: (told) => {
+      told.workload(0, 'x/web', { wanted: 1 });
+      told.pod(0, 'x/web-1', { nodeName: 'a', workload: workloadId('Deployment', 'x/web') });
+    },
+  });
+  const wait = (name, from, to) => {
+    pod(from, name, PENDING);
+    pod(to, name, { nodeName: 'a', ...RUNNING });
+  };
+  const meter = recorder.open(1000, OPTIONS);
+  wait('x/first', 1000, 2000);
+  pod(2500, 'x/web-1', null);
+  recorder.close(meter, 3000);
+  wait('x/between', 4000, 9000);
+  workload(9000, 'x/web', null);
+  node(9000, 'b');
+  recorder.resume(meter, 10_000);
+  wait('x/second', 10_000, 13_000);
+  expect(recorder.close(meter, 14_000).metrics).toMatchObject({
+    seconds: 2 + 4,
+    pods: { created: 2, scheduled: 2 },
+    scheduleSeconds: { count: 2, p50: about(1), max: about(3) },
+    nodes: { start: 1, end: 2, nodeSeconds: 1 * 2 + 2 * 4 },
+    workloads: { 'x/web': { secondsBelow: 0.5 } },
+  });
 });

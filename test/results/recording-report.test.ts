@@ -151,5 +151,7 @@ test('the steps have a column for lag only if one of them keeps a timetable', as
   const step = { what: 'wait 1s', from: 0, to: 1 };
   const timed = { ...step, lagSeconds: { p50: 1, p99: 2, max: 2 } };
   expect((await report([{ ...SAVED, steps: [step] }])).text).toMatch(/^STEP +AT +TOOK$/m);
-  expect((await report([{ ...SAVED, steps: [step, timed] }])).text).toMatch(/^STEP +AT +TOOK +BEHIND TIME$/m);
+  expect((await report([{ ...SAVED, steps: [step, timed] }])).text).toMatch(
+    /^STEP +AT +TOOK +CHANGES +BEHIND TIME$/m,
+  );
 });

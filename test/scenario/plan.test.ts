@@ -5,12 +5,13 @@ import { loadConfig } from '../../src/config/load.js';
 import { buildFleet } from '../../src/fleet/fleet.js';
 import { plannedName, PlannedState } from '../../src/scenario/planned-state.js';
 import { labelsOf } from '../../src/scenario/repeats.js';
-import { ANY_NODE, chooseNodes } from '../../src/scenario/steps/choose-nodes.js';
-import { draw } from '../../src/scenario/steps/groups.js';
+import { chooseNodes } from '../../src/scenario/steps/choose-nodes.js';
+import { draw } from '../../src/scenario/steps/rounds.js';
 import { scheduleOf } from '../../src/scenario/steps/replay.js';
 import { command, json, output } from '../support/cli.js';
 import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
 
+const ANY_NODE = { noun: 'node', test: () => true };
 const NODES = [
   { name: 'spot', count: 6, zones: ['a', 'b', 'c'], podCIDR: '10.0.0.0/21' },
   { name: 'steady', count: 4, labels: { tier: 'gold' } },
@@ -123,7 +124,8 @@ describe('the roster', () => {
   test("gives a successor its predecessor's zone, and a name that no node has had", async () => {
     const planned = await rosterOf();
     const plannedGroup = planned.find('node');
-    const zoneOf = ({ group, index }) => group.objectAt(index).metadata.labels['topology.kubernetes.io/zone'];
+    const zoneOf = ({ group, index }) =>
+      group.objectsAt(index)[0].metadata.labels['topology.kubernetes.io/zone'];
     const names = plannedGroup.members.map(plannedName);
     for (const count of [1, 7, 30]) {
       const old = chooseNodes(planned, { count }, ANY_NODE);

@@ -12,6 +12,7 @@ import * as fit from '../../src/fit/fit.js';
 import * as fleet from '../../src/fleet/fleet.js';
 import * as connection from '../../src/kube/http/connection.js';
 import * as simulate from '../../src/kubelet/kubelet.js';
+import * as drain from '../../src/outage/drain-nodes.js';
 import * as outage from '../../src/outage/outage.js';
 import * as record from '../../src/record/record.js';
 import * as plan from '../../src/scenario/plan.js';
@@ -50,8 +51,15 @@ export function spyOnEntries() {
   const results = [
     [write, { writeFleet: summary }],
     [remove, { removeFleet: summary }],
-    [outage, { failFakeNodes: summary, recoverFakeNodes: summary }],
-    [status, { readStatus: { fleets: [], pending: [] } }],
+    [
+      outage,
+      {
+        failFakeNodes: summary,
+        recoverFakeNodes: summary,
+      },
+    ],
+    [drain, { drainFakeNodes: summary, uncordonFakeNodes: summary }],
+    [status, { readStatus: { fleets: [], pending: [] }, watchStatus: undefined }],
     [simulate, { runKubelet: undefined }],
     [bench, { runBench: read(BENCH) }],
     [record, { runRecording: read(RECORDING) }],

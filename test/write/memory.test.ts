@@ -4,7 +4,8 @@ import { defineFleet } from '../../src/index.js';
 import { internalsOf } from '../../src/library/fleet.js';
 import { mostAtOnceIn } from '../../src/scenario/steps/replay.js';
 import { additionsOf, memoryFor } from '../../src/write/checks/memory.js';
-import { save } from '../support/files.js';
+import { save, saveAll } from '../support/files.js';
+import { configMapText, deploymentText, tenants } from '../support/tenants.js';
 import { deployment } from '../support/workloads.js';
 
 const GiB = 2 ** 30;
@@ -54,4 +55,23 @@ test('a group that changes in a play counts once, with the most that it has at o
 test('the estimate for 16,000 pods of 10Ki is within a fifth of the measured 4.2 GiB', async () => {
   const groups = await groupsOf({ pods: [{ name: 'pod', count: 16_000, size: '10Ki' }] });
   expect(Math.abs(memoryFor(groups.flatMap(additionsOf)) / GiB / 4.2 - 1)).toBeLessThan(0.2);
+});
+
+test('every kind of a group counts, and workloads of different sizes by their sum', async () => {
+  const manifests = [
+    saveAll(
+      'mixed.yaml',
+      { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'a' } },
+      deployment('web', 7),
+    ),
+  ];
+  const groups = await groupsOf({
+    manifests,
+    objects: [tenants(10, [configMapText(), deploymentText('{{index}}')])],
+  });
+  expect(
+    atTheirLargest(groups)
+      .flatMap(additionsOf)
+      .map(({ kind, count }) => `${count} ${kind}`),
+  ).toEqual([...['10 ConfigMap', '10 Deployment', '45 Pod'], ...['1 Secret', '1 Deployment', '7 Pod']]);
 });

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { parseSelector } from '../../src/api/selector.js';
 import { parseAssignment } from '../../src/config/fleet/overrides.js';
 import { parseSpan } from '../../src/config/lifecycle-schema.js';
+import { seededFraction } from '../../src/random.js';
 import { duration } from '../../src/yaml/scalars.js';
 
 test.each([
@@ -24,11 +25,8 @@ test('durations need a unit, and fit a timer', () => {
 });
 
 test('a span is fixed, a range, or forever', () => {
-  expect(['5s', '1s..10s', 'forever'].map(parseSpan)).toEqual([
-    [5000, 5000],
-    [1000, 10_000],
-    [Infinity, Infinity],
-  ]);
+  const [fixed, range, forever] = ['5s', '1s..10s', 'forever'].map(parseSpan);
+  expect([fixed('a'), range('a'), forever('a')]).toEqual([5000, 1000 + 9000 * seededFraction('a'), Infinity]);
   expect(() => parseSpan('10s..1s')).toThrow('expected a range');
 });
 

@@ -3,34 +3,65 @@ import { RESOURCES } from '../../api/requests.js';
 import { describeComponentTrouble } from '../../cluster/health.js';
 import { describeMissingAddon } from '../../cluster/missing-addons.js';
 import { KWOK_KEY } from '../../fleet/labels.js';
+import type { Connect } from '../../kube/http/connection.js';
 import { formatCount, plural } from '../../message.js';
 import { formatTable } from '../../results/presentation.js';
 import type { FleetStatus, Placement, Status } from '../../status/result.js';
-import { readStatus } from '../../status/status.js';
+import { readStatus, watchStatus } from '../../status/status.js';
 import { defineCommand, one } from '../command.js';
 import { connector } from '../connect.js';
 import { readFleet } from '../flags/fleet.js';
-import { configFlag, connectionFlags, outputFlag } from '../flags/shared.js';
+import { configFlag, connectionFlags, outputFlag, toggle } from '../flags/shared.js';
+import { Terminal } from '../output/terminal.js';
 
 export default defineCommand({
   flags: {
     name: one(dnsLabel, "Only this fleet (default: the config's fleet, else all)"),
+    watch: toggle('Keep showing the status as it changes, until Ctrl-C', { alias: 'w' }),
     ...configFlag,
     ...outputFlag,
     ...connectionFlags,
   },
   examples: [
     ['status --local', 'Nodes ready, pods by phase, how full each group and zone is, and why pods wait'],
+    ['status --local --watch', 'The same, kept up to date while a play runs in another terminal'],
   ],
   async run(values, terminal) {
     const fleet = await readFleet(values.config, terminal);
     const only = values.name ?? fleet?.name;
+    if (values.watch) {
+      await watch(connector(values, terminal), only, terminal);
+      return;
+    }
     const status = await readStatus(connector(values, terminal), { fleet: only });
-    const text = [...status.fleets.map(describeFleet), ...describePending(status)].join('\n\n');
-    terminal.printResult(status, status.fleets.length > 0 ? text : 'There are no fleets in this cluster.');
+    terminal.printResult(status, describeStatus(status, only));
     for (const warning of warningsOf(status)) terminal.warn(warning);
   },
 });
+
+/** On a terminal each status replaces the last. Elsewhere it follows the last: as text under its time, or as one line of JSON. */
+async function watch(connect: Connect, fleet: string | undefined, terminal: Terminal): Promise<void> {
+  const isRedrawn = terminal.host.stdout.isTTY && !terminal.wantsJson;
+  const show = (status: Status): void => {
+    const text = `${new Date().toTimeString().slice(0, 8)}\n${describeStatus(status, fleet)}\n`;
+    terminal.print(terminal.wantsJson ? JSON.stringify(status) : (isRedrawn ? CLEAR_SCREEN : '') + text);
+    for (const warning of warningsOf(status)) terminal.warn(warning);
+  };
+  const signal = AbortSignal.any([terminal.signal, terminal.readerGone]);
+  await watchStatus(connect, { fleet, signal }, show).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+}
+
+const CLEAR_SCREEN = '\x1b[H\x1b[2J';
+
+function describeStatus(status: Status, only: string | undefined): string {
+  if (status.fleets.length > 0)
+    return [...status.fleets.map(describeFleet), ...describePending(status)].join('\n\n');
+  return only === undefined
+    ? 'There are no fleets in this cluster.'
+    : `There is no fleet "${only}" with nodes or pods.`;
+}
 
 function warningsOf({ fleets, pending, wants = [], behind = [] }: Status): string[] {
   const lacking = pending.reduce((sum, { lackToleration }) => sum + lackToleration, 0);

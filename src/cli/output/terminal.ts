@@ -3,8 +3,8 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
 import { styleText } from 'node:util';
-import { FakeNodesError, messageOf, codeOf } from '../../errors.js';
-import { type Warn, type Message, formatMessage } from '../../message.js';
+import { codeOf, FakeNodesError, messageOf } from '../../errors.js';
+import { formatMessage, type Message, type Warn } from '../../message.js';
 
 /** What a command needs of its process. */
 export interface ProcessHost {
@@ -23,6 +23,7 @@ export class Terminal {
   /** Whether `-o json` was given. */
   wantsJson = false;
   readonly #interrupter = new AbortController();
+  readonly #reader = new AbortController();
   #catchesSignals = false;
   /** Whether standard output has had a result. */
   hasPrinted = false;
@@ -34,6 +35,7 @@ export class Terminal {
     host.stderr.on('error', () => undefined);
     host.stdout.on('error', (error: Error) => {
       if (codeOf(error) !== 'EPIPE') this.#printFailure ??= error;
+      this.#reader.abort();
     });
   }
 
@@ -44,6 +46,11 @@ export class Terminal {
         this.host.on(name, () => this.#interrupt(name));
     this.#catchesSignals = true;
     return this.#interrupter.signal;
+  }
+
+  /** Fires when nothing more can be printed, for a command that would otherwise print for ever. */
+  get readerGone(): AbortSignal {
+    return this.#reader.signal;
   }
 
   /** The options by which work is interrupted, and warns the user. */

@@ -45,7 +45,9 @@ const anyFields = z.record(z.string(), z.unknown());
 
 const group = {
   name: scalar(dnsLabel).describe('Unique in the fleet. Objects are named <fleet>-<group>-<index>.'),
-  count: scalar(objectCount).optional().describe('How many objects. Default: 1, or the number of rows.'),
+  count: scalar(objectCount)
+    .optional()
+    .describe('How many copies of the template. Default: 1, or the number of rows.'),
   labels: textMap(labelKey, orExpression(labelValue)).optional().describe('Values may hold {{expressions}}.'),
   annotations: textMap(annotationKey, String).optional().describe('Values may hold {{expressions}}.'),
   template: text.optional().describe('A template file, relative to this file.'),
@@ -77,7 +79,7 @@ const nodeGroup = z.strictObject({
     .optional()
     .describe('Default: 32 cpu, 256Gi memory, 100Gi ephemeral-storage, 110 pods.'),
   allocatable: resources.optional().describe('Replaces what follows from capacity and kubelet settings.'),
-  taints: z.array(taintSchema).optional(),
+  taints: z.array(taintSchema).optional().describe('Taints beside the one that marks a fake node.'),
   fakeTaint: scalar(truth).optional().describe('false leaves out the taint that keeps ordinary pods off.'),
   zones: oneOrMore(labelValue).optional().describe('Dealt out evenly, by index.'),
   region: scalar(labelValue).optional().describe('Default: what the name of the zone implies.'),
@@ -86,8 +88,8 @@ const nodeGroup = z.strictObject({
     .describe('A range to cut a subnet from for each node: IPv4, IPv6, or one of each.'),
   podCIDRPrefix: z
     .strictObject({
-      ipv4: scalar(wholeNumber(1, 32)).optional(),
-      ipv6: scalar(wholeNumber(1, 128)).optional(),
+      ipv4: scalar(wholeNumber(1, 32)).optional().describe('The length of the prefix. Default: 24.'),
+      ipv6: scalar(wholeNumber(1, 128)).optional().describe('The length of the prefix. Default: 64.'),
     })
     .optional()
     .describe("The size of each node's subnet. Default: /24 and /64."),
@@ -109,22 +111,28 @@ const nodeGroup = z.strictObject({
 });
 
 const toleration = z.strictObject({
-  key: scalar(labelKey).optional(),
-  operator: z.enum(['Equal', 'Exists']).optional(),
-  value: scalar(labelValue).optional(),
-  effect: z.enum(TAINT_EFFECTS).optional(),
-  tolerationSeconds: scalar(wholeNumber(0, Number.MAX_SAFE_INTEGER)).optional(),
+  key: scalar(labelKey).optional().describe('The key of the taint. With none, and Exists, all taints match.'),
+  operator: z.enum(['Equal', 'Exists']).optional().describe('Equal (the default) also compares the value.'),
+  value: scalar(labelValue).optional().describe('The value of the taint, for Equal.'),
+  effect: z.enum(TAINT_EFFECTS).optional().describe('The effect of the taint. Default: any.'),
+  tolerationSeconds: scalar(wholeNumber(0, Number.MAX_SAFE_INTEGER))
+    .optional()
+    .describe('How long a pod stays under a NoExecute taint. Default: for ever.'),
 });
 
 const podGroup = z.strictObject({
   ...group,
   namespace,
   size,
-  requests: resources.optional(),
-  limits: resources.optional(),
-  tolerations: z.array(toleration).optional(),
-  schedulerName: text.optional(),
-  priorityClassName: text.optional(),
+  requests: resources.optional().describe('The requests of the first container, such as cpu: 500m.'),
+  limits: resources
+    .optional()
+    .describe('The limits of the first container. GPUs and hugepages get one equal to their request.'),
+  tolerations: z.array(toleration).optional().describe('Tolerations beside the one for fake nodes.'),
+  schedulerName: text
+    .optional()
+    .describe('The scheduler that is to place the pods. Default: default-scheduler.'),
+  priorityClassName: text.optional().describe('A PriorityClass of the cluster or of the fleet.'),
   placement: z
     .enum(['scheduler', 'spread'])
     .optional()
@@ -150,9 +158,11 @@ export const fleetSchema = z.strictObject({
   spec: z
     .strictObject({
       seed: scalar(seedNumber).optional().describe('Seeds every random helper. Default: 0.'),
-      nodes: groups(nodeGroup),
-      pods: groups(podGroup),
-      objects: groups(objectGroup),
+      nodes: groups(nodeGroup.meta({ id: 'NodeGroupDefinition' })).describe('Groups of Nodes.'),
+      pods: groups(podGroup.meta({ id: 'PodGroupDefinition' })).describe('Groups of Pods.'),
+      objects: groups(objectGroup.meta({ id: 'ObjectGroupDefinition' })).describe(
+        'Groups of any other kinds. A template may hold several documents.',
+      ),
       manifests: oneOrMore(nonEmpty)
         .optional()
         .describe('Plain files of many objects, such as helm template prints.'),

@@ -1,7 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import pLimit from 'p-limit';
 import { InputError, locate, Problems, within } from '../../errors.js';
-import { type Fields, deepMerge, omit } from '../../maps.js';
+import { deepMerge, type Fields, omit } from '../../maps.js';
 import type { Message } from '../../message.js';
 import type { SourceDocument } from '../../yaml/document.js';
 import { filesAt } from '../../yaml/read.js';
@@ -32,11 +32,7 @@ type Resolved = Placed & { count: number };
 export type NodeGroupSpec = Omit<NodeGroupFields, 'kubeletConfiguration' | 'kubeProxyConfiguration'> &
   Resolved & { kubeletConfiguration?: KubeletConfiguration; kubeProxyConfiguration?: Fields };
 export type PodGroupSpec = PodGroupFields & Resolved;
-export type ObjectGroupSpec = ObjectGroupFields &
-  Resolved & {
-    /** Keep the pods of its objects to the fleet's nodes, as those of manifests are. No config can say this. */
-    confinesPods?: boolean;
-  };
+export type ObjectGroupSpec = ObjectGroupFields & Resolved;
 export type GroupSpec = NodeGroupSpec | PodGroupSpec | ObjectGroupSpec;
 
 /** A fleet's config once all documents are merged and all files but templates and manifests are read. */

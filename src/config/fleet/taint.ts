@@ -5,9 +5,9 @@ import { keyAndValue, oneOf } from '../../yaml/scalars.js';
 import { scalar } from '../../yaml/schema.js';
 
 export const taintSchema = z.strictObject({
-  key: scalar(labelKey),
-  value: scalar(labelValue).optional(),
-  effect: z.enum(TAINT_EFFECTS),
+  key: scalar(labelKey).describe('The key that a toleration must name.'),
+  value: scalar(labelValue).optional().describe('Default: none.'),
+  effect: z.enum(TAINT_EFFECTS).describe('What happens to pods that do not tolerate it.'),
 });
 
 /** `key=value:Effect` or `key:Effect`, as in the kubelet's flags. */

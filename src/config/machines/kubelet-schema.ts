@@ -19,16 +19,31 @@ const natural = scalar(wholeNumber(0, 2 ** 31 - 1));
 
 /** The settings that show on a Node. */
 const effective = {
-  kubeReserved: reserved.optional(),
-  systemReserved: reserved.optional(),
-  reservedSystemCPUs: scalar(checkedBy(countCpus)).optional(),
-  evictionHard: textMap(oneOf(SIGNALS), threshold).optional(),
-  mergeDefaultEvictionSettings: scalar(truth).optional(),
-  maxPods: natural.optional(),
-  podsPerCore: natural.optional(),
-  port: scalar(wholeNumber(0, 65535)).optional(),
-  registerWithTaints: z.array(taintSchema.loose()).optional(),
-  nodeLeaseDurationSeconds: natural.optional(),
+  kubeReserved: reserved
+    .optional()
+    .describe("What Kubernetes' own daemons take from the allocatable resources."),
+  systemReserved: reserved
+    .optional()
+    .describe('What the operating system takes from the allocatable resources.'),
+  reservedSystemCPUs: scalar(checkedBy(countCpus))
+    .optional()
+    .describe('A CPU set, such as 0-3, that replaces both reservations of cpu.'),
+  evictionHard: textMap(oneOf(SIGNALS), threshold)
+    .optional()
+    .describe('Thresholds such as memory.available: 100Mi, which lower the allocatable resources.'),
+  mergeDefaultEvictionSettings: scalar(truth)
+    .optional()
+    .describe('Keep the default thresholds that evictionHard does not name.'),
+  maxPods: natural.optional().describe('The most pods on a node.'),
+  podsPerCore: natural.optional().describe('The most pods for each core. 0 sets no limit.'),
+  port: scalar(wholeNumber(0, 65535)).optional().describe('The port that the node reports for its kubelet.'),
+  registerWithTaints: z
+    .array(taintSchema.loose())
+    .optional()
+    .describe('Taints that each node has from the start.'),
+  nodeLeaseDurationSeconds: natural
+    .optional()
+    .describe('The duration of the lease, which is renewed at a quarter of it.'),
 };
 
 export const KUBELET_FIELDS = Object.keys(effective);

@@ -1,12 +1,13 @@
-import { type KubeObject, typeId } from '../../api/object.js';
+import { isCore, type KubeObject, typeId } from '../../api/object.js';
 import { API_VERSION } from '../../config/fleet/schema.js';
 import type { FleetSpec } from '../../config/fleet/spec.js';
 import { at, InputError } from '../../errors.js';
-import { type Fields, fieldsOf, groupBy, omit } from '../../maps.js';
-import { message, type Warn, quote } from '../../message.js';
+import { fieldsOf, groupBy } from '../../maps.js';
+import { message, quote, type Warn } from '../../message.js';
 import type { Manifest } from '../../yaml/manifests.js';
-import { identityOf, type CheckedGroup, memberName } from '../group.js';
-import { changePodTemplates, type Draft, ontoFakeNodes, markAsOurs } from '../ownership.js';
+import { type CheckedGroup, identityOf } from '../group.js';
+import { type Draft, markAsOurs } from '../ownership.js';
+import { confinePods, creationRank } from '../pod-specs.js';
 import { isPrerequisite } from '../prerequisites.js';
 import { checkMetadata, toDraft } from './manifest.js';
 import { withoutGenerated } from './saved-objects.js';
@@ -24,10 +25,9 @@ export interface ManifestSet {
 interface Entry {
   draft: Draft;
   place: string;
-  runsPods: boolean;
 }
 
-/** Groups the objects of plain manifests by kind. `taken` gathers the names that are in use, as in `checkGroup`. */
+/** Groups the objects of plain manifests by kind. `taken` gathers the names that are in use, as in `checkCopies`. */
 export function manifestGroups(
   manifests: Manifest[],
   fleet: FleetSpec,
@@ -46,9 +46,9 @@ export function manifestGroups(
       throw new InputError(`${place}: the ${draft.kind} "${draft.metadata.name}" is given twice`);
     taken.add(key);
   }
-  const rank = ({ draft, runsPods }: Entry): number => Number(runsPods) + Number(isCore(draft, 'Pod'));
+
   const kinds = groupBy(
-    owned.toSorted((a, b) => rank(a) - rank(b)),
+    owned.toSorted((a, b) => creationRank(a.draft) - creationRank(b.draft)),
     ({ draft }) => typeId(draft),
   );
   return {
@@ -73,19 +73,12 @@ function entryOf({ fields, place }: Manifest, index: number, fleet: FleetSpec, w
   if (!draft.metadata.namespace) delete draft.metadata.namespace;
   checkMetadata(draft.metadata);
 
-  let runsPods = false;
-  const confine = (spec: Fields): Fields => {
-    runsPods = true;
-    const isPinned =
-      typeof spec.nodeName === 'string' && spec.nodeName !== '' && !isNodeOf(fleet, spec.nodeName);
-    if (isPinned)
-      warn(`dropped the nodeName ${quote(String(spec.nodeName))}, which is not one of the fleet's nodes`);
-    return ontoFakeNodes(isPinned ? omit(spec, ['nodeName']) : spec, fleet.name, fleet.nodes.length > 0);
-  };
-  if (isCore(draft, 'Pod')) draft.spec = confine(fieldsOf(draft.spec));
-  else if (!isPrerequisite(draft)) changePodTemplates(draft, confine);
+  if (!isPrerequisite(draft))
+    confinePods(draft, fleet, (node) =>
+      warn(`dropped the nodeName ${quote(node)}, which is not one of the fleet's nodes`),
+    );
   draft.status = undefined;
-  return { draft, place, runsPods };
+  return { draft, place };
 }
 
 function groupOf(entries: [Entry, ...Entry[]], fleet: string): CheckedGroup {
@@ -108,12 +101,4 @@ function groupOf(entries: [Entry, ...Entry[]], fleet: string): CheckedGroup {
     nameAt: (index) => objectAt(index).metadata.name,
     objectAt,
   };
-}
-
-function isNodeOf({ name, nodes }: FleetSpec, node: string): boolean {
-  return nodes.some((group) => node === memberName(name, group.name, Number(node.split('-').at(-1))));
-}
-
-function isCore({ apiVersion, kind }: KubeObject, wanted: string): boolean {
-  return apiVersion === 'v1' && kind === wanted;
 }

@@ -54,7 +54,7 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
 
   return {
     ...renderer,
-    objectAt(index) {
+    objectAt(index, values) {
       const { zone, region, labels } = locations[index % locations.length] ?? {};
       const network = networkAt(index);
       const { podCIDRs, internalIPs } = network;
@@ -73,6 +73,7 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
           kubeletConfiguration: kubelet,
           kubeProxyConfiguration,
           kubeletVersion: spec.kubeletVersion,
+          values,
         },
         labels,
       );

@@ -7,6 +7,7 @@ import { unlessInvalid } from '../../errors.js';
 import { fleetOf } from '../../fleet/labels.js';
 import { mapValues } from '../../maps.js';
 import { seededFraction } from '../../random.js';
+import type { Distribution } from '../../stats/distributions.js';
 import { duration } from '../../yaml/scalars.js';
 
 export interface Exit {
@@ -81,7 +82,7 @@ export function compileLifecycle(
   { seed = 0, rules }: Lifecycle = { rules: [] },
   isAlwaysAdmitted?: boolean,
 ): (pod: LivePod) => PodTimings {
-  const spanOf = (span?: string): [number, number] | undefined =>
+  const spanOf = (span?: string): Distribution | undefined =>
     span === undefined || span === 'probes' ? undefined : parseSpan(span);
   const ruleOf = compileRules(rules, ({ failure, ...rule }) => ({
     startDelay: spanOf(rule.startDelay),
@@ -101,12 +102,8 @@ export function compileLifecycle(
     const { metadata } = pod;
     const rule = ruleOf(pod);
     const chance = (what: string): number => seededFraction(seed, keyOf(metadata), restartsOf(pod), what);
-    const draw = (what: 'startDelay' | 'readyDelay' | 'runTime' | 'terminationDelay'): number | undefined => {
-      const [least, most] = rule?.[what] ?? [];
-      return least === undefined || most === undefined || least === most
-        ? least
-        : least + chance(what) * (most - least);
-    };
+    const draw = (what: 'startDelay' | 'readyDelay' | 'runTime' | 'terminationDelay'): number | undefined =>
+      rule?.[what]?.([seed, keyOf(metadata), restartsOf(pod), what].join('\n'));
     const failure = rule?.failure && chance('failure') < rule.failure.share ? rule.failure : undefined;
     // A pod that is to fail has to end, whoever owns it.
     const ends = failure !== undefined || isTask(pod);

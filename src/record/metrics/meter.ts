@@ -6,7 +6,7 @@ import { inSeconds, round } from '../../stats/numbers.js';
 import { ObservedCluster, type StateChange } from './observed-cluster.js';
 import { PodTally, Throughput } from './pod-tally.js';
 import type { Milestone } from './pod-timelines.js';
-import { Availability } from './replicas.js';
+import { Availability, type WorkloadStatus } from './replicas.js';
 import { ObjectTally } from './tracked-objects.js';
 
 export interface MeterOptions {
@@ -34,7 +34,9 @@ const CHARTED_WORKLOADS = 8;
 export class Meter {
   readonly tally = new PodTally();
   readonly #cluster: ObservedCluster;
-  readonly #startedAt: number;
+  /** The time of the start, put later by any pauses, so that the meter's own time has no gaps. */
+  #startedAt: number;
+  #closedAt = 0;
   readonly #options: MeterOptions;
   readonly #pace = new Throughput();
   readonly #by: Map<string, Map<string, PodTally>>;
@@ -80,8 +82,20 @@ export class Meter {
     }
   }
 
-  /** Ends the span and returns its metrics. Call it once, since it adds the pods that are still waiting. */
+  /** Goes on after `close`, as if the time in between had not passed. */
+  resume(at: number): void {
+    this.#startedAt += at - this.#closedAt;
+    // Those that have gone in the meantime come with no state.
+    const workloads = new Map<string, WorkloadStatus>(
+      [...this.#workloads].map(([id, { key }]) => [id, { id, key, kind: '', ready: 0, wasWhole: false }]),
+    );
+    for (const workload of this.#cluster.replicas.workloads) workloads.set(workload.id, workload);
+    this.note({ at, milestones: [], workloads: [...workloads.values()] });
+  }
+
+  /** Ends the span and returns the metrics so far. Call it once for a span, since it adds the pods that are still waiting. */
   close(endedAt: number): Reading {
+    this.#closedAt = endedAt;
     const at = endedAt - this.#startedAt;
     const { tellsDisruptions } = this.#options;
     for (const milestone of this.#cluster.timelines.outstanding()) this.#count(milestone);

@@ -40,24 +40,41 @@ export async function readApiServer(connection: Connection): Promise<Sample[] | 
   return reply && parseSamples(Buffer.concat(reply.chunks).toString(), WANTED);
 }
 
-/** What happened between two readings. There are no figures if they are of different servers, or of one that has restarted. */
+/** The API server's counters over one or more spans of time. */
+export interface ApiServerCounts {
+  byVerb: Map<Verb, Buckets>;
+  throttled: number;
+  /** Whether some span could not be read, or the server restarted in it. */
+  isIncomplete: boolean;
+}
+
+export function emptyCounts(): ApiServerCounts {
+  const byVerb = new Map<Verb, Buckets>([...VERBS_OF_LABELS.values()].map((verb) => [verb, new Map()]));
+  return { byVerb, throttled: 0, isIncomplete: false };
+}
+
+/**
+ * Adds what happened between two readings to `counts`, and gives their figures.
+ * There are none if the readings are of different servers, or of one that has restarted.
+ */
 export function apiServerMetrics(
   before: Sample[] = [],
   after: Sample[] = [],
+  counts = emptyCounts(),
 ): Pick<UsageMetrics, 'api' | 'etcd'> {
   const valuesOf = (samples: Sample[], ...names: string[]): number[] =>
     samples.flatMap(({ name, value }) => (names.includes(name) ? value : []));
   const [first = NaN, second = NaN] = [before, after].map((samples) => valuesOf(samples, START_TIME)[0] ?? 0);
-  if (before.length === 0 || after.length === 0 || Math.abs(first - second) > 1) return {};
+  counts.isIncomplete ||= before.length === 0 || after.length === 0 || Math.abs(first - second) > 1;
+  if (counts.isIncomplete) return {};
 
-  const byVerb = new Map<Verb, Buckets>([...VERBS_OF_LABELS.values()].map((verb) => [verb, new Map()]));
-  let throttled = 0;
+  const { byVerb } = counts;
   for (const [samples, sign] of [
     [after, 1],
     [before, -1],
   ] as const) {
     for (const { name, labels, value, upperBound = 0 } of samples) {
-      if (name === THROTTLED) throttled += sign * value;
+      if (name === THROTTLED) counts.throttled += sign * value;
       // Health checks and these metrics themselves have no resource.
       const verb = name === DURATIONS && labels.resource ? VERBS_OF_LABELS.get(labels.verb ?? '') : undefined;
       const buckets = verb && byVerb.get(verb);
@@ -71,7 +88,7 @@ export function apiServerMetrics(
   }));
   const sizes = valuesOf(after, ...ETCD_SIZES);
   return {
-    api: { ...latencies, throttled },
+    api: { ...latencies, throttled: counts.throttled },
     etcd: { sizeBytes: sizes.length > 0 ? Math.max(...sizes) : null },
   };
 }

@@ -58,9 +58,9 @@ export class MeasuredProcess {
     for (const { sample } of this.#samplers) await sample(true);
   }
 
-  /** Begins a span of time, and returns the function that ends it. */
-  open(): () => { metrics: ProcessMetrics; costs: RequestCost[] } {
-    const [usage, requests, own] = [this.usage.open(), this.requests?.open(), this.metrics?.open()];
+  /** Begins a span of time, and returns the function that ends it. Spans with the same `sum` count as one. */
+  open(sum?: string): () => { metrics: ProcessMetrics; costs: RequestCost[] } {
+    const [usage, requests, own] = [this.usage.open(sum), this.requests?.open(sum), this.metrics?.open(sum)];
     return () => {
       const [audited, metrics] = [requests?.(), own?.()];
       // Without the API server's log, client-go's own counter gives the total.

@@ -37,8 +37,8 @@ export class ProcessUsage {
   }
 
   /** Begins a span of time, and returns the function that ends it. */
-  open(): () => Pick<ProcessMetrics, 'memoryBytes' | 'cpuSeconds' | 'restarts'> {
-    const close = this.#series.open();
+  open(sum?: string): () => Pick<ProcessMetrics, 'memoryBytes' | 'cpuSeconds' | 'restarts'> {
+    const close = this.#series.open(sum);
     return () => {
       const { gauges, increases } = close();
       const cpuSeconds = increases.get('cpu');

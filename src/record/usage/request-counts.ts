@@ -49,8 +49,8 @@ export class RequestCounts {
   }
 
   /** Begins a span of time, and returns the function that ends it. `costs` has the costliest first. */
-  open(): () => { requests: NonNullable<ProcessMetrics['requests']>; costs: RequestCost[] } {
-    const [closeCounts, closeSeconds] = [this.#counts.open(), this.#seconds.open()];
+  open(sum?: string): () => { requests: NonNullable<ProcessMetrics['requests']>; costs: RequestCost[] } {
+    const [closeCounts, closeSeconds] = [this.#counts.open(sum), this.#seconds.open(sum)];
     return () => {
       const seconds = closeSeconds().increases;
       const costs = [...closeCounts().increases].flatMap(([key, count]) => {

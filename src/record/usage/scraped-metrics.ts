@@ -54,8 +54,8 @@ export class ScrapedMetrics {
   }
 
   /** Begins a span of time, and returns the function that ends it. */
-  open(): () => NonNullable<ProcessMetrics['metrics']> {
-    const close = this.#series.open();
+  open(sum?: string): () => NonNullable<ProcessMetrics['metrics']> {
+    const close = this.#series.open(sum);
     return () => {
       const { increases, gauges } = close();
       const figures = new Map<string, number | Record<string, number | null>>();

@@ -6,13 +6,14 @@ import { localClusterAt, tryReadState } from '../../cluster/state.js';
 import { parseScrapeTarget, type ScrapeTarget } from '../../config/controller-schema.js';
 import { ClusterError, expected } from '../../errors.js';
 import { Connection } from '../../kube/http/connection.js';
-import { mapValues } from '../../maps.js';
+import { entryOf, mapValues } from '../../maps.js';
 import type { Warn } from '../../message.js';
-import type { Recording, UsageMetrics } from '../../results/recording/format.js';
+import type { ProcessMetrics, Recording, UsageMetrics } from '../../results/recording/format.js';
 import { withTasks } from '../../tasks.js';
-import { apiServerMetrics, readApiServer } from './api-server.js';
+import { type ApiServerCounts, apiServerMetrics, emptyCounts, readApiServer } from './api-server.js';
 import { MeasuredProcess } from './measured-process.js';
 import { ProcessTree } from './process-tree.js';
+import type { RequestCost } from './request-counts.js';
 import { addScraping, scrape } from './scrape.js';
 
 export interface UsageOptions {
@@ -25,7 +26,15 @@ const COMPONENT_MS = 1000;
 
 export interface UsageReading {
   metrics: UsageMetrics;
+  /** The same for all the spans so far that have this span's `sum`. */
+  summed?: UsageMetrics;
   costliestRequests: NonNullable<Recording['costliestRequests']>;
+}
+
+interface ProcessReading {
+  name: string;
+  metrics: ProcessMetrics;
+  costs: RequestCost[];
 }
 
 const MAX_COSTS = 5;
@@ -34,6 +43,7 @@ export class UsageMeter {
   readonly #connection: Connection;
   /** The user's own programs, and then the cluster's. */
   readonly #processes: MeasuredProcess[];
+  readonly #apiSums = new Map<string, ApiServerCounts>();
 
   constructor(connection: Connection, processes: MeasuredProcess[]) {
     this.#connection = connection;
@@ -41,20 +51,26 @@ export class UsageMeter {
   }
 
   /** Begins a span of time, and returns the function that ends it. */
-  async open(): Promise<() => Promise<UsageReading>> {
+  async open(sum?: string): Promise<() => Promise<UsageReading>> {
     // The API server's work on its own metrics stays outside the span.
     const before = await readApiServer(this.#connection);
     await this.#refresh();
-    const spans = this.#processes.map((each) => ({ name: each.name, close: each.open() }));
+    const close = this.#openProcesses();
+    const closeSum = sum === undefined ? undefined : this.#openProcesses(sum);
+    const apiSum = sum === undefined ? undefined : entryOf(this.#apiSums, sum, emptyCounts);
     return async () => {
       await this.#refresh();
-      const readings = spans.map(({ name, close }) => ({ name, ...close() }));
-      const processes = Object.fromEntries(readings.map(({ name, metrics }) => [name, metrics]));
+      const [readings, summed] = [close(), closeSum?.()];
+      const after = before && (await readApiServer(this.#connection));
+      const metricsOf = (own: ProcessReading[], counts?: ApiServerCounts): UsageMetrics => ({
+        ...(own.length > 0 && {
+          processes: Object.fromEntries(own.map(({ name, metrics }) => [name, metrics])),
+        }),
+        ...apiServerMetrics(before, after, counts),
+      });
       return {
-        metrics: {
-          ...(readings.length > 0 && { processes }),
-          ...apiServerMetrics(before, before && (await readApiServer(this.#connection))),
-        },
+        metrics: metricsOf(readings),
+        summed: summed && metricsOf(summed, apiSum),
         costliestRequests: readings.flatMap(({ name, costs }) =>
           costs.slice(0, MAX_COSTS).map((cost) => ({ process: name, ...cost })),
         ),
@@ -77,6 +93,11 @@ export class UsageMeter {
       memoryBytes: mapValues(curves, ({ memoryBytes }) => memoryBytes),
       cpuCores: mapValues(curves, ({ cpuCores }) => cpuCores),
     };
+  }
+
+  #openProcesses(sum?: string): () => ProcessReading[] {
+    const spans = this.#processes.map((each) => ({ name: each.name, close: each.open(sum) }));
+    return () => spans.map(({ name, close }) => ({ name, ...close() }));
   }
 
   async #refresh(): Promise<void> {

@@ -94,9 +94,17 @@ export const spanMetrics = z.object({
 /** How long after their time the writes of a timetable were done. */
 export const lagMetrics = z.object({ p50: z.number(), p99: z.number(), max: z.number() });
 
+/** The figures of a step that writes by a timetable. */
+const timekeeping = z.object({
+  lagSeconds: lagMetrics.optional(),
+  /** How often it created, changed or deleted a copy of its group. */
+  changes: count.optional(),
+  changesPerSecond: z.number().optional(),
+});
+
 /** The figures that only some kinds of step have. */
 export const stepOutcome = z.object({
-  lagSeconds: lagMetrics.optional(),
+  ...timekeeping.shape,
   /** The count at which the `until` of a `grow` step held. Null if it held at none. */
   stoppedAt: figure.optional(),
   /** From the start of a restarted controller until it had settled, and the most memory that it had in that time. */
@@ -182,7 +190,7 @@ export const recordingSchema = z.object({
       what: z.string(),
       from: z.number(),
       to: z.number(),
-      lagSeconds: lagMetrics.optional(),
+      ...timekeeping.shape,
     }),
   ),
   expectations: z.array(judgementSchema),

@@ -77,12 +77,17 @@ export function tablesOf({ metrics, steps }: Recording): Section[] {
     secondsBelow === null ? 'all the time' : formatSeconds(secondsBelow),
   ]);
   const splits = Object.entries(metrics.by).filter(([, values]) => Object.keys(values).length > 1);
-  const hasLag = steps.some(({ lagSeconds }) => lagSeconds);
-  const log = steps.map(({ name, what, from, to, lagSeconds: lag }) => [
+  const isTimed = steps.some(({ lagSeconds, changes }) => (lagSeconds ?? changes) !== undefined);
+  const log = steps.map(({ name, what, from, to, lagSeconds: lag, changes, changesPerSecond = null }) => [
     name === undefined ? what : `${name} (${what})`,
     formatSeconds(from),
     formatSeconds(to - from),
-    ...(lag ? [`p50 ${formatSeconds(lag.p50)}, max ${formatSeconds(lag.max)}`] : hasLag ? ['-'] : []),
+    ...(isTimed
+      ? [
+          changes === undefined ? '-' : `${formatCount(changes)}, ${formatMetric('', changesPerSecond)}/s`,
+          lag ? `p50 ${formatSeconds(lag.p50)}, max ${formatSeconds(lag.max)}` : '-',
+        ]
+      : []),
   ]);
   return [
     section('Workloads', ['WORKLOAD', 'WANTED', 'LEAST READY', 'SHORT FOR'], workloads),
@@ -99,7 +104,7 @@ export function tablesOf({ metrics, steps }: Recording): Section[] {
         ]),
       ),
     ),
-    section('Steps', ['STEP', 'AT', 'TOOK', ...(hasLag ? ['BEHIND TIME'] : [])], log, Infinity),
+    section('Steps', ['STEP', 'AT', 'TOOK', ...(isTimed ? ['CHANGES', 'BEHIND TIME'] : [])], log, Infinity),
   ].filter(({ table }) => table.rows.length > 0);
 }
 

@@ -7,12 +7,12 @@ import { Connection } from '../../kube/http/connection.js';
 import { formatBytes, type Warn } from '../../message.js';
 import { killProcessesWith, signalGroup } from '../../processes.js';
 import { CommandError, runCommand } from '../../record/command.js';
+import type { StepResult } from '../../record/metrics/step-result.js';
 import { MeasuredProcess } from '../../record/usage/measured-process.js';
 import { ProcessTree } from '../../record/usage/process-tree.js';
 import type { Sample } from '../../record/usage/prometheus-text.js';
 import { RequestCounts } from '../../record/usage/request-counts.js';
 import { addScraping, scrape } from '../../record/usage/scrape.js';
-import type { StepOutcome } from '../../results/recording/format.js';
 import { inSeconds } from '../../stats/numbers.js';
 import { recordTemporary } from '../../temporary.js';
 import { findTakenAddress, findUnservedAddress } from './endpoints.js';
@@ -124,7 +124,7 @@ export class Controller {
   }
 
   /** Restarts the program, and waits until it has settled. Steps that do so at the same time take turns. */
-  restart(signal: AbortSignal): Promise<StepOutcome & { isSettled: boolean }> {
+  restart(signal: AbortSignal): Promise<StepResult & { isSettled: boolean }> {
     return this.#inTurn(async () => {
       await this.stop();
       const [close, startedAt] = [this.measured.usage.open(), performance.now()];

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { CRDS } from '../../api/resource.js';
+import { CRDS, isBuiltIn } from '../../api/resource.js';
 import { inWorkdir } from '../../cluster/paths.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
 import { localClusterAt } from '../../cluster/state.js';
@@ -9,7 +9,6 @@ import type { BuiltFleet } from '../../fleet/fleet.js';
 import { PREREQUISITE_LABEL } from '../../fleet/labels.js';
 import { manifestGroups } from '../../fleet/manifests/manifest-groups.js';
 import type { Target } from '../../kube/config/kubeconfig.js';
-import { isBuiltIn } from '../../kube/discovery.js';
 import { Connection } from '../../kube/http/connection.js';
 import { get, patch } from '../../kube/operations.js';
 import type { Warn } from '../../message.js';

@@ -5,13 +5,13 @@ import {
   API_SERVICES,
   CRON_JOBS,
   DEPLOYMENTS,
+  isBuiltIn,
   PODS,
   SERVICES,
   STATEFUL_SETS,
   WORKLOADS,
 } from '../../api/resource.js';
 import { InputError } from '../../errors.js';
-import { isBuiltIn } from '../../kube/discovery.js';
 import { type Fields, fieldsOf, itemsOf } from '../../maps.js';
 import type { Warn } from '../../message.js';
 import { definedResources } from '../../write/prerequisites.js';

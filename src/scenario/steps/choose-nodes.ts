@@ -1,3 +1,4 @@
+import type { TextMap } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
 import type { NodeChoice } from '../../config/scenario-schema.js';
 import { InputError } from '../../errors.js';
@@ -5,50 +6,76 @@ import { ZONE_LABEL } from '../../fleet/labels.js';
 import { didYouMean, plural, quote } from '../../message.js';
 import { seededFraction } from '../../random.js';
 import { percentage } from '../../yaml/scalars.js';
-import { type PlannedObject, plannedName, PlannedState } from '../planned-state.js';
+import { type NodeMarks, plannedName, type PlannedObject, PlannedState } from '../planned-state.js';
 
-/** Which nodes a step can be about, and what they are called. */
-export interface Eligibility {
+/** What a step does to nodes: which it can be about, what those are called, and how it leaves them. */
+export interface NodeChange {
+  verb: string;
   noun: string;
-  test: (node: PlannedObject) => boolean;
+  test: (node: NodeMarks) => boolean;
+  leaves: NodeMarks;
 }
 
-export const ANY_NODE: Eligibility = { noun: 'node', test: () => true };
+/** A node that a step could choose. Its labels are read only if the choice needs them. */
+export interface Candidate<Node extends NodeMarks> {
+  node: Node;
+  name: string;
+  seed: number;
+  labels: () => TextMap | undefined;
+}
 
-/** Chooses nodes as `fake-nodes fail` does. A choice of no node is refused, so that it cannot pass for a harmless step. */
+/** Chooses among the play's own nodes. */
 export function chooseNodes(
   planned: PlannedState,
   choice: NodeChoice,
-  { noun, test }: Eligibility,
+  change: Pick<NodeChange, 'noun' | 'test'>,
+  round = '',
 ): PlannedObject[] {
-  const { group: groups, zone: zones, selector, count, percent } = choice;
-  if (count !== undefined && percent !== undefined) throw new InputError('give count or percent, not both');
-  const all = planned.nodeGroups;
-  const plannedGroups = groups ? [...new Set(groups)].map((name) => planned.find(name, all)) : all;
-  const nodes = plannedGroups.flatMap(({ members, fleet }) =>
+  const all = planned.nodeGroups.filter(({ fleet }) => fleet.name === (choice.fleet ?? fleet.name));
+  const plannedGroups = choice.group
+    ? [...new Set(choice.group)].map((name) => planned.find(name, all))
+    : all;
+  const candidates = plannedGroups.flatMap(({ members, fleet: { seed } }) =>
     members.map((node) => ({
-      node,
-      draw: seededFraction(fleet.seed, plannedName(node)),
-      labels: (zones ?? selector) ? node.group.objectAt(node.index).metadata.labels : undefined,
+      ...{ node, seed, name: plannedName(node) },
+      labels: () => node.group.objectsAt(node.index, node.values)[0]?.metadata.labels,
     })),
   );
+  if (all.length === 0)
+    throw new InputError(
+      'the play has no nodes of its own by then. For those of a fleet that exists already, give its name as fleet',
+    );
+  return drawNodes(candidates, choice, change, round);
+}
 
+/** Chooses nodes as `fake-nodes fail` does. A choice of no node is refused, so that it cannot pass for a harmless step. */
+export function drawNodes<Node extends NodeMarks>(
+  candidates: Candidate<Node>[],
+  { zone: zones, selector, count, percent }: NodeChoice,
+  { noun, test }: Pick<NodeChange, 'noun' | 'test'>,
+  round: string,
+): Node[] {
+  const nodes = candidates.map(({ node, name, seed, labels }) => ({
+    node,
+    draw: seededFraction(seed, name + round),
+    labels: (zones ?? selector) ? labels() : undefined,
+  }));
   const zoneOf = ({ labels }: (typeof nodes)[number]): string => labels?.[ZONE_LABEL] ?? '';
   const known = new Set(nodes.map(zoneOf));
   const unknown = zones?.find((zone) => !known.has(zone));
   if (unknown !== undefined)
     throw new InputError(`none of these nodes is in zone ${quote(unknown)}.${didYouMean(unknown, known)}`);
+
   const matches = parseSelector(selector ?? '');
-  const candidates = nodes.filter(
+  const matching = nodes.filter(
     (each) => test(each.node) && matches(each.labels) && (zones?.includes(zoneOf(each)) ?? true),
   );
-
-  const wanted = count ?? Math.round(percentage(percent ?? '100') * candidates.length);
-  if (wanted === 0 || wanted > candidates.length)
+  const wanted = count ?? Math.round(percentage(percent ?? '100') * matching.length);
+  if (wanted === 0 || wanted > matching.length)
     throw new InputError(
-      `this chooses ${wanted || 'none'} of ${plural(candidates.length, noun)} that match by then`,
+      `this chooses ${wanted || 'none'} of ${plural(matching.length, noun)} that match by then`,
     );
-  return candidates
+  return matching
     .sort((a, b) => a.draw - b.draw)
     .slice(0, wanted)
     .map(({ node }) => node);
@@ -58,4 +85,8 @@ export function chooseNodes(
 export function requireChoice({ group, zone, selector, count, percent }: NodeChoice): void {
   if ((group ?? zone ?? selector ?? count ?? percent) === undefined)
     throw new InputError('say which nodes: group, zone, selector, count or percent (100 for all)');
+}
+
+export function checkChoice({ count, percent }: NodeChoice): void {
+  if (count !== undefined && percent !== undefined) throw new InputError('give count or percent, not both');
 }

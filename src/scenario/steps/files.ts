@@ -5,14 +5,15 @@ import { API_VERSION } from '../../config/fleet/schema.js';
 import { type FleetSpec, groupSpecsOf } from '../../config/fleet/spec.js';
 import { loadConfig } from '../../config/load.js';
 import { InputError } from '../../errors.js';
-import { hasNodes, buildFleet, type BuiltFleet, indexesOf } from '../../fleet/fleet.js';
+import { copiesOf } from '../../fleet/copies.js';
+import { buildFleet, type ConfiguredFleet, hasNodes, indexesOf } from '../../fleet/fleet.js';
 import type { CheckedGroup } from '../../fleet/group.js';
 import { manifestGroups } from '../../fleet/manifests/manifest-groups.js';
 import type { Message } from '../../message.js';
 import { applyObjects } from '../../write/apply.js';
 import { deleteObjects } from '../../write/delete.js';
 import { requireSuccess } from '../../write/engine/tally.js';
-import { type SingleWrite, prepareSingleWrites } from '../../write/single-writes.js';
+import { prepareSingleWrites, type SingleWrite } from '../../write/single-writes.js';
 import { readManifests } from '../../yaml/manifests.js';
 import { type PlanContext, type Step, writingIn } from '../step.js';
 
@@ -69,13 +70,13 @@ export async function deleteStep(file: string, planning: PlanContext): Promise<S
 async function readContents(
   file: string,
   { fleet: own, values, valueReaders, pathOf }: PlanContext,
-): Promise<{ spec?: FleetSpec; fleet: BuiltFleet }> {
+): Promise<{ spec?: FleetSpec; fleet: ConfiguredFleet }> {
   const manifests = await readManifests(pathOf(file));
   const configs = manifests.filter(({ fields }) => fields.apiVersion === API_VERSION);
   if (configs.length === 0) {
     const warnings: Message[] = [];
     const { groups, prerequisites } = manifestGroups(manifests, own, (warning) => warnings.push(warning));
-    return { fleet: { name: own.name, groups, givenPrerequisites: prerequisites, warnings } };
+    return { fleet: { name: own.name, groups, copies: [], givenPrerequisites: prerequisites, warnings } };
   }
   const otherKind = manifests.find(({ fields }) => fields.kind !== 'Fleet');
   if (otherKind)
@@ -88,5 +89,6 @@ async function readContents(
 }
 
 function* allOf(action: SingleWrite['action'], group: CheckedGroup): Generator<SingleWrite> {
-  for (const index of indexesOf(group)) yield { action, group, index };
+  const copies = copiesOf(group);
+  for (const index of indexesOf(group)) yield { action, group: copies, index };
 }

@@ -4,19 +4,15 @@ import { type Expectation, parseExpectation } from '../../config/expectation.js'
 import type { StepFields } from '../../config/scenario-schema.js';
 import { ClusterError, InputError, INTERRUPTED } from '../../errors.js';
 import { didYouMean, formatCount } from '../../message.js';
-import {
-  figuresOf,
-  type GrowthPoint,
-  type StepMetrics,
-  type StepOutcome,
-} from '../../results/recording/format.js';
+import type { StepResult } from '../../record/metrics/step-result.js';
+import { figuresOf, type GrowthPoint, type StepMetrics } from '../../results/recording/format.js';
 import { fitGrowth } from '../../results/recording/growth.js';
 import { checkPath } from '../../results/recording/paths.js';
 import { round } from '../../stats/numbers.js';
 import type { PlannedController } from '../controllers/plan.js';
 import { LONGEST_SETTLING_MS } from '../controllers/settle.js';
 import type { PlanContext, Step, StepContext } from '../step.js';
-import { scaleStep } from './groups.js';
+import { scaleStep } from './scale.js';
 import { waitStep } from './wait.js';
 
 export function restartStep(name: string, planning: PlanContext): Step {
@@ -128,7 +124,7 @@ async function measureRestart(
 async function measure(
   entry: { name: string; what: string },
   { session, controllers, signal }: StepContext,
-  work: () => Promise<StepOutcome | undefined>,
+  work: () => Promise<StepResult | undefined>,
 ): Promise<StepMetrics> {
   const metrics = await session.step(entry, () => controllers.withCpuProfiles(entry.name, work));
   if (signal.aborted || !metrics) throw new ClusterError(INTERRUPTED);

@@ -1,84 +1,115 @@
-// The steps `fail`, `recover`, `drain`, `reclaim` and `roll`.
+// The steps `fail`, `recover`, `drain`, `uncordon`, `reclaim` and `roll`.
 import { withDeadline } from '../../clock.js';
 import type { NodeChoice, StepFields } from '../../config/scenario-schema.js';
-import { ClusterError } from '../../errors.js';
+import { ClusterError, InputError } from '../../errors.js';
 import { deepMerge, groupBy } from '../../maps.js';
 import { plural } from '../../message.js';
-import type { Obstacle } from '../../observe/readiness.js';
-import { type PodEntry, keepEvicting, cordonNodes, isEvictable } from '../../outage/drain.js';
-import { recoverFakeNodes, failFakeNodes } from '../../outage/outage.js';
+import {
+  deleteNodes,
+  type FleetNode,
+  keepEvicting,
+  obstacleToDrain,
+  type PodEntry,
+  podsToEvict,
+  setCordon,
+} from '../../outage/drain.js';
+import { failFakeNodes, recoverFakeNodes } from '../../outage/outage.js';
 import { withTasks } from '../../tasks.js';
 import { requireSuccess } from '../../write/engine/tally.js';
 import { duration } from '../../yaml/scalars.js';
-import { type PlannedObject, plannedName } from '../planned-state.js';
+import { plannedName, type PlannedObject } from '../planned-state.js';
 import {
-  writeAll,
-  type StepContext,
-  singleWriterFor,
-  writesOf,
   type PlanContext,
+  singleWriterFor,
   type Step,
+  type StepContext,
+  writeOf,
   writingIn,
 } from '../step.js';
-import { ANY_NODE, chooseNodes, requireChoice } from './choose-nodes.js';
+import { checkChoice, chooseNodes, type NodeChange, requireChoice } from './choose-nodes.js';
 import { waitUntilClear } from './wait.js';
 
 export function failStep(
   { mode, detect, taintAtOnce, ...choice }: NonNullable<StepFields['fail']>,
-  { planned }: PlanContext,
+  planning: PlanContext,
 ): Step {
   requireChoice(choice);
-  const nodes = chooseNodes(planned, choice, { noun: 'working node', test: ({ isFailed }) => !isFailed });
-  for (const node of nodes) node.isFailed = true;
   const detection = { mode, taintAtOnce, detectMs: detect === undefined ? undefined : duration(detect) };
-  return outageStep('fail', nodes, (connect, options) =>
-    failFakeNodes(connect, { ...options, ...detection }),
+  const change: NodeChange = {
+    verb: 'fail',
+    noun: 'working node',
+    test: ({ isFailed }) => !isFailed,
+    leaves: { isFailed: true },
+  };
+  return nodeStep(choice, change, planning, (context, nodes) =>
+    changeByFleet(context, nodes, (connect, options) => failFakeNodes(connect, { ...options, ...detection })),
   );
 }
 
-export function recoverStep(choice: NodeChoice, { planned }: PlanContext): Step {
-  const nodes = chooseNodes(planned, choice, { noun: 'failed node', test: (node) => node.isFailed === true });
-  for (const node of nodes) node.isFailed = false;
-  return outageStep('recover', nodes, recoverFakeNodes);
+export function recoverStep(choice: NodeChoice, planning: PlanContext): Step {
+  const change: NodeChange = {
+    verb: 'recover',
+    noun: 'failed node',
+    test: ({ isFailed = false }) => isFailed,
+    leaves: { isFailed: false },
+  };
+  return nodeStep(choice, change, planning, (context, nodes) =>
+    changeByFleet(context, nodes, recoverFakeNodes),
+  );
 }
 
-export function drainStep(choice: NodeChoice, { planned }: PlanContext): Step {
+export function drainStep(choice: NodeChoice, planning: PlanContext): Step {
   requireChoice(choice);
-  const nodes = chooseNodes(planned, choice, { noun: 'undrained node', test: ({ isDrained }) => !isDrained });
-  for (const node of nodes) node.isDrained = true;
-  return {
-    what: `drain ${plural(nodes.length, 'node')}`,
-    async perform(context) {
-      await drain(context, nodes);
-    },
+  const change: NodeChange = {
+    verb: 'drain',
+    noun: 'undrained node',
+    test: ({ isDrained }) => !isDrained,
+    leaves: { isDrained: true },
   };
+  return nodeStep(choice, change, planning, drain);
+}
+
+export function uncordonStep(choice: NodeChoice, planning: PlanContext): Step {
+  const change: NodeChange = {
+    verb: 'uncordon',
+    noun: 'drained node',
+    test: ({ isDrained = false }) => isDrained,
+    leaves: { isDrained: false },
+  };
+  return nodeStep(choice, change, planning, async (context, nodes) =>
+    requireSuccess(await setCordon(context.connection, nodes, false, writingIn(context))),
+  );
 }
 
 export function reclaimStep(
   { notice = '0s', ...choice }: NonNullable<StepFields['reclaim']>,
-  { planned }: PlanContext,
+  planning: PlanContext,
 ): Step {
   requireChoice(choice);
-  const nodes = chooseNodes(planned, choice, ANY_NODE);
-  for (const plannedGroup of planned.nodeGroups) plannedGroup.remove(nodes);
-  return {
-    what: `reclaim ${plural(nodes.length, 'node')}`,
-    async perform(context) {
-      const noticeMs = duration(notice);
-      if (noticeMs > 0)
-        await withDeadline(noticeMs, context.signal, (signal) =>
-          drainUntilStopped({ ...context, signal }, nodes),
-        );
-      for (const own of byFleet(nodes)) await writeAll(context, 'delete', own);
-    },
-  };
+  const change: NodeChange = { verb: 'reclaim', ...ANY_NODE, leaves: { isGone: true } };
+  return nodeStep(choice, change, planning, async (context, nodes) => {
+    const noticeMs = duration(notice);
+    if (noticeMs > 0)
+      await withDeadline(noticeMs, context.signal, (signal) =>
+        drainUntilStopped({ ...context, signal }, nodes),
+      );
+    await deleteNodes(context.connection, nodes, writingIn(context));
+  });
 }
 
 export async function rollStep(
-  { surge = 1, kubeletVersion, ...choice }: NonNullable<StepFields['roll']>,
-  { planned }: PlanContext,
+  fields: NonNullable<StepFields['roll']>,
+  { planned, round }: PlanContext,
 ): Promise<Step> {
-  const chosen = new Set(chooseNodes(planned, choice, ANY_NODE));
+  const { surge = 1, unavailable = surge === 0 ? 1 : 0, kubeletVersion, ...choice } = fields;
+  checkChoice(choice);
+  if (surge + unavailable === 0)
+    throw new InputError('surge and unavailable are both 0, so no node could be replaced');
+  if (choice.fleet !== undefined && !planned.made.has(choice.fleet))
+    throw new InputError(
+      `roll makes new nodes from their group's config, and so is only for a fleet of the play's own, which "${choice.fleet}" is not`,
+    );
+  const chosen = new Set(chooseNodes(planned, choice, ANY_NODE, round));
   const pools: { old: PlannedObject[]; fresh: PlannedObject[] }[] = [];
   for (const plannedGroup of planned.nodeGroups) {
     const old = plannedGroup.members.filter((node) => chosen.has(node));
@@ -86,39 +117,73 @@ export async function rollStep(
     plannedGroup.spec = deepMerge(plannedGroup.spec, { kubeletVersion });
     pools.push({ old, fresh: await plannedGroup.replace(old) });
   }
+  const batch = surge + unavailable;
+
   return {
     what: `roll ${plural(chosen.size, 'node')}`,
     async perform(context) {
       for (const { old, fresh } of pools) {
         const write = await singleWriterFor(context, fresh);
-        for (let first = 0; first < old.length; first += surge) {
-          const [going, coming] = [old.slice(first, first + surge), fresh.slice(first, first + surge)];
-          await write(writesOf('apply', coming));
-          await waitUntilClear(context, () => context.conditions.unreadyAmong(coming.map(plannedName)));
+        const add = async (nodes: PlannedObject[]): Promise<void> => {
+          if (nodes.length === 0) return;
+          await write(nodes.map((node) => writeOf(context, 'apply', node)));
+          await waitUntilClear(context, () => context.conditions.unreadyAmong(nodes.map(plannedName)));
+        };
+        for (let first = 0; first < old.length; first += batch) {
+          const going = old.slice(first, first + batch).map(nameOfNode);
+          await add(fresh.slice(first, first + surge));
           await drain(context, going);
-          await write(writesOf('delete', going));
+          await deleteNodes(context.connection, going, writingIn(context));
+          await add(fresh.slice(first + surge, first + batch));
         }
       }
     },
   };
 }
 
+const ANY_NODE = { noun: 'node', test: () => true };
+
+/** A step that chooses nodes, of the play's own or of a fleet that exists already, and does `work` with them. */
+function nodeStep(
+  choice: NodeChoice,
+  change: NodeChange,
+  { planned, place, round }: PlanContext,
+  work: (context: StepContext, nodes: FleetNode[]) => Promise<void>,
+): Step {
+  const { fleet } = choice;
+  checkChoice(choice);
+  if (fleet !== undefined && !planned.made.has(fleet)) {
+    const asked = { fleet, choice, change, place, round };
+    planned.ofExistingFleets.push(asked);
+    return {
+      what: `${change.verb} nodes of the fleet ${fleet}`,
+      perform: (context) => work(context, context.existing.take(asked)).then(() => undefined),
+    };
+  }
+  const nodes = chooseNodes(planned, choice, change, round);
+  for (const node of nodes) Object.assign(node, change.leaves);
+  if (change.leaves.isGone) for (const plannedGroup of planned.nodeGroups) plannedGroup.remove(nodes);
+  return {
+    what: `${change.verb} ${plural(nodes.length, 'node')}`,
+    perform: (context) => work(context, nodes.map(nameOfNode)).then(() => undefined),
+  };
+}
+
+function nameOfNode(node: PlannedObject): FleetNode {
+  return { name: plannedName(node), fleet: node.fleet };
+}
+
 /** Cordons the nodes, and evicts their pods until none is left. */
-async function drain(context: StepContext, nodes: PlannedObject[]): Promise<void> {
+async function drain(context: StepContext, nodes: FleetNode[]): Promise<void> {
   const podsLeft = await cordon(context, nodes);
-  const obstacleOf = ([key, { isTerminating }]: PodEntry): Obstacle => ({
-    kind: 'Pod',
-    key,
-    cause: isTerminating ? 'it is still terminating' : 'its disruption budget allows no eviction',
-  });
   await withTasks(context.signal, ({ signal, start }) => {
     start(keepEvicting(context.connection, podsLeft, { ...context.writing, signal }));
-    return waitUntilClear({ ...context, signal }, () => podsLeft().map(obstacleOf));
+    return waitUntilClear({ ...context, signal }, () => podsLeft().map(obstacleToDrain));
   });
 }
 
 /** Drains for as long as the signal allows, whatever is left then. */
-async function drainUntilStopped(context: StepContext, nodes: PlannedObject[]): Promise<void> {
+async function drainUntilStopped(context: StepContext, nodes: FleetNode[]): Promise<void> {
   try {
     await keepEvicting(context.connection, await cordon(context, nodes), writingIn(context));
   } catch (error) {
@@ -127,31 +192,19 @@ async function drainUntilStopped(context: StepContext, nodes: PlannedObject[]): 
 }
 
 /** Returns a function that lists the pods which a drain has yet to remove. */
-async function cordon(context: StepContext, nodes: PlannedObject[]): Promise<() => PodEntry[]> {
-  const named = nodes.map((node) => ({ name: plannedName(node), fleet: node.fleet }));
-  await cordonNodes(context.connection, named, writingIn(context));
+async function cordon(context: StepContext, nodes: FleetNode[]): Promise<() => PodEntry[]> {
+  requireSuccess(await setCordon(context.connection, nodes, true, writingIn(context)));
   await context.session.catchUp(context.signal);
-  const names = new Set(nodes.map(plannedName));
-  return () =>
-    [...context.conditions.snapshot.pods].filter(
-      ([, pod]) => names.has(pod.nodeName ?? '') && isEvictable(pod),
-    );
+  return podsToEvict(context.conditions.snapshot, nodes);
 }
 
-function outageStep(verb: string, nodes: PlannedObject[], change: typeof recoverFakeNodes): Step {
-  return {
-    what: `${verb} ${plural(nodes.length, 'node')}`,
-    async perform(context) {
-      for (const own of byFleet(nodes)) {
-        const selection = { fleet: own[0].fleet, node: own.map(plannedName) };
-        requireSuccess(
-          await change((work) => work(context.connection), { ...writingIn(context), ...selection }),
-        );
-      }
-    },
-  };
-}
-
-function byFleet(nodes: PlannedObject[]): Iterable<[PlannedObject, ...PlannedObject[]]> {
-  return groupBy(nodes, ({ fleet }) => fleet).values();
+async function changeByFleet(
+  context: StepContext,
+  nodes: FleetNode[],
+  change: typeof recoverFakeNodes,
+): Promise<void> {
+  for (const [fleet, own] of groupBy(nodes, (node) => node.fleet)) {
+    const selection = { fleet, node: own.map(({ name }) => name) };
+    requireSuccess(await change((work) => work(context.connection), { ...writingIn(context), ...selection }));
+  }
 }

@@ -1,12 +1,14 @@
+import { isCore } from '../../api/object.js';
 import { placeOfRow, readRows, type Rows } from '../../config/fleet/rows.js';
 import type { StepFields } from '../../config/scenario-schema.js';
 import { at, InputError } from '../../errors.js';
+import { kindOfCopies } from '../../fleet/copies.js';
 import { createRenderer } from '../../fleet/group.js';
 import { didYouMean, formatCount, plural, quote } from '../../message.js';
 import { MAX_DURATION_MS } from '../../yaml/scalars.js';
 import { buildAlone } from '../planned-state.js';
-import { lagOf, singleWriterFor, type PlanContext, type Step } from '../step.js';
-import { timeReaderFor, type RowTime } from './row-times.js';
+import { type PlanContext, singleWriterFor, type Step } from '../step.js';
+import { type RowTime, timeReaderFor } from './row-times.js';
 
 type Replay = NonNullable<StepFields['replay']>;
 
@@ -34,24 +36,27 @@ export async function replayStep(
     table,
     namespace,
     values,
-    confinesPods: true,
   };
   valueReaders.push(spec);
   const renderer = await createRenderer(spec, fleet, undefined, warn);
-  const { apiVersion, kind } = renderer.draftAt(0, { namespace: renderer.namespaceAt(0) });
+  const [first, second] = renderer.draftsAt(0, { namespace: renderer.namespaceAt(0) });
   const group = await buildAlone(
     fleet,
-    apiVersion === 'v1' && kind === 'Pod' ? 'pods' : 'objects',
+    first && !second && isCore(first(), 'Pod') ? 'pods' : 'objects',
     spec,
     warn,
   );
 
-  planned.note(fleet.name, [{ ...group, mostAtOnce: mostAtOnceIn(schedule) }]);
+  const share = mostAtOnceIn(schedule) / group.count;
+  planned.note(
+    fleet.name,
+    group.kinds.map((kind) => ({ ...kind, mostAtOnce: Math.round(share * kind.count) })),
+  );
   return {
-    what: `replay ${plural(group.count, kind)}`,
+    what: `replay ${plural(group.count, kindOfCopies(group))}`,
     async perform(context) {
       const write = await singleWriterFor(context, [{ fleet: fleet.name, group, index: 0 }]);
-      return lagOf(await write(schedule.map((write) => ({ ...write, group }))));
+      return { timekeeping: await write(schedule.map((write) => ({ ...write, group }))) };
     },
   };
 }

@@ -1,22 +1,24 @@
 import prettyMs from 'pretty-ms';
 import { pause } from '../../clock.js';
-import { parseWait } from '../../config/scenario-schema.js';
+import { parseWait, type StepFields } from '../../config/scenario-schema.js';
 import { ClusterError } from '../../errors.js';
+import { listSome } from '../../message.js';
 import { withCreateFailures } from '../../observe/create-failures.js';
 import type { Obstacle } from '../../observe/readiness.js';
 import { describeFailure } from '../../write/engine/tally.js';
 import { groupObstacles } from '../../write/wait.js';
-import type { StepContext, Step } from '../step.js';
+import type { Step, StepContext } from '../step.js';
+import { obstaclesOfNamed } from '../wait-conditions.js';
 
 const MAX_CAUSES = 5;
 
 /** After this long, a wait says what holds it up. */
 const LONG_WAIT_MS = 30_000;
 
-export function waitStep(text: string): Step {
-  const goal = parseWait(text);
+export function waitStep(wait: NonNullable<StepFields['wait']>): Step {
+  const goal = typeof wait === 'string' ? parseWait(wait) : wait;
   return {
-    what: `wait ${text}`,
+    what: typeof wait === 'string' ? `wait ${wait}` : `wait for ${listSome(wait.ready, 3)}`,
     hasGoal: typeof goal !== 'number',
     async perform(context) {
       const { session, conditions, signal } = context;
@@ -25,7 +27,9 @@ export function waitStep(text: string): Step {
       // Before the watch shows what the last step did, all may seem well.
       await session.catchUp(signal);
       await waitUntilClear(context, () =>
-        conditions.obstaclesTo(goal, session.replicas.workloads, { since, now: performance.now() }),
+        typeof goal === 'object'
+          ? obstaclesOfNamed(goal.ready, session.replicas.workloads)
+          : conditions.obstaclesTo(goal, session.replicas.workloads, { since, now: performance.now() }),
       );
       if (goal === 'finished' && !conditions.hasSeenJob)
         throw new ClusterError('it waits for Jobs, and there has been none');

@@ -1,22 +1,22 @@
 // Every command that writes a fleet runs these checks before its first write.
-import { type LiveMetadata, keyOf } from '../../api/object.js';
+import { keyOf, type LiveMetadata } from '../../api/object.js';
 import { mayRunOn } from '../../api/placement.js';
 import { DAEMON_SETS, NODES } from '../../api/resource.js';
 import { type PlaySideEffect, SIDE_EFFECTS, type SideEffect } from '../../config/side-effects.js';
 import { InputError } from '../../errors.js';
 import type { CheckedGroup } from '../../fleet/group.js';
 import { serverName } from '../../kube/config/kubeconfig.js';
-import { unless, hasStatus } from '../../kube/http/api-error.js';
+import { hasStatus, unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { type Warn, plural, type Message, message, option, joinMessages } from '../../message.js';
+import { joinMessages, type Message, message, option, plural, type Warn } from '../../message.js';
 import { findAddressOverlap } from './address-clash.js';
 import { findLoadBalancers, findVolumes } from './cloud.js';
 import { findDroppedFields } from './dropped-fields.js';
 import { ForeignObjects } from './foreign.js';
 import { findMemoryShortage } from './memory.js';
-import { PlannedObjects, describeFinding, type Finding } from './planned.js';
+import { describeFinding, type Finding, PlannedObjects } from './planned.js';
 import { findPolicies } from './policies.js';
-import { taintsOf, findRealPods, findSchedulingEffects } from './scheduling.js';
+import { findSchedulingEffects, taintsOf } from './scheduling.js';
 import { findAdoption, findTraffic } from './selectors.js';
 
 /** What the user has agreed to. */
@@ -37,7 +37,7 @@ const CHECKS: Record<SideEffect, Check> = {
   traffic: findTraffic,
   adoption: findAdoption,
   scheduling: findSchedulingEffects,
-  'real-pods': findRealPods,
+
   'load-balancers': findLoadBalancers,
   volumes: findVolumes,
   policies: findPolicies,

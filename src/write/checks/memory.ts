@@ -27,6 +27,7 @@ const COST = { cluster: 600 * MiB, node: 84 * 1024, other: 56 * 1024, perByte: 1
 const FILLED_POD_WEIGHT = 2;
 /** The size of a built-in Node or Pod, which stands for that of the objects that a cluster has already. */
 const USUAL_BYTES = 1200;
+const SAMPLED_WORKLOADS = 1000;
 
 /** Some objects that are alike. */
 export interface Addition {
@@ -87,8 +88,23 @@ export function additionsOf({ kind, count, podBytes = 0, objectAt }: CheckedGrou
   const { replicas, template } = fieldsOf(sample.spec);
   const own = { kind, count, bytes: Math.max(JSON.stringify(sample).length, FILLED_POD_WEIGHT * podBytes) };
   return typeof replicas === 'number' && template
-    ? [own, { kind: 'Pod', count: count * replicas, bytes: JSON.stringify(template).length }]
+    ? [
+        own,
+        {
+          kind: 'Pod',
+          count: Math.round(count * meanReplicas(count, objectAt)),
+          bytes: JSON.stringify(template).length,
+        },
+      ]
     : [own];
+}
+
+/** Workloads may differ much in size, so the mean is taken over many. */
+function meanReplicas(count: number, objectAt: CheckedGroup['objectAt']): number {
+  const sampled = Math.min(count, SAMPLED_WORKLOADS);
+  let sum = 0;
+  for (let index = 0; index < sampled; index++) sum += Number(fieldsOf(objectAt(index).spec).replicas ?? 1);
+  return sum / Math.max(sampled, 1);
 }
 
 /** The number of replicas of each object of a group that exists already. It is 0 for one that is no workload. */

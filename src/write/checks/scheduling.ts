@@ -3,7 +3,7 @@ import type { V1PodAffinityTerm, V1PodSpec } from '@kubernetes/client-node';
 import type { KubeObject, TextMap, Wire } from '../../api/object.js';
 import { mayRunOn, selects, type Taint } from '../../api/placement.js';
 import { CRON_JOBS, DAEMON_SETS, NODES, WORKLOADS } from '../../api/resource.js';
-import { asksForFakeNodes, FLEET_LABEL, HOSTNAME_LABEL } from '../../fleet/labels.js';
+import { HOSTNAME_LABEL } from '../../fleet/labels.js';
 import { fieldsOf, groupBy } from '../../maps.js';
 import { type ForeignObject, ForeignObjects } from './foreign.js';
 import { type Finding, nameOfObject, PlannedObjects, type PlannedPod } from './planned.js';
@@ -93,26 +93,6 @@ function reaches(
   const isInScope =
     namespaceSelector !== undefined || (namespaces.length > 0 ? namespaces : [from]).includes(to);
   return isInScope && labelSelector !== undefined && selects(labelSelector, labels);
-}
-
-export async function findRealPods(planned: PlannedObjects, foreign: ForeignObjects): Promise<Finding[]> {
-  if (planned.namespaces.length === 0 || !(await foreign.isShared())) return [];
-  const loose = [...planned.pods()].filter(({ spec }) => !isKeptToFakeNodes(spec));
-  const problem = `the pods of these have no node selector for ${FLEET_LABEL}, and would run on real nodes`;
-  return [{ problem, objects: loose.map(({ source }) => nameOfObject(source)) }];
-}
-
-function isKeptToFakeNodes({ nodeSelector, affinity }: Wire<V1PodSpec>): boolean {
-  const terms =
-    affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const isKept = terms.every(({ matchExpressions = [] }) =>
-    matchExpressions.some(
-      ({ key, operator, values = [''] }) =>
-        ['In', 'Exists'].includes(operator) &&
-        values.every((value) => asksForFakeNodes({ nodeSelector: { [key]: value } })),
-    ),
-  );
-  return asksForFakeNodes({ nodeSelector }) || (terms.length > 0 && isKept);
 }
 
 export function taintsOf(node: KubeObject): Taint[] {

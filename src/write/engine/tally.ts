@@ -1,3 +1,4 @@
+import { keyOf } from '../../api/object.js';
 import { systemClock } from '../../clock.js';
 import { ClusterError } from '../../errors.js';
 import { plural } from '../../message.js';
@@ -23,6 +24,8 @@ export interface Failure {
   count: number;
   /** The name of the first. */
   first: string;
+  /** The namespace of the first, unless that is `default`. */
+  namespace?: string;
 }
 
 /** The outcome of `create`, `apply` or `delete`. Its counts are what the cluster holds, even after faults. */
@@ -93,9 +96,9 @@ export class Tally {
     }
   }
 
-  add({ action, kind, name, latencyMs, cause = '' }: WriteResult): void {
+  add({ action, kind, name, namespace, latencyMs, cause = '' }: WriteResult): void {
     this.counts[action]++;
-    if (action === 'failed') this.#addFailure(kind, cause, name);
+    if (action === 'failed') this.#addFailure(kind, cause, name, namespace);
     else if (latencyMs !== undefined) this.#latencies.record(latencyMs);
   }
 
@@ -116,10 +119,15 @@ export class Tally {
     };
   }
 
-  #addFailure(kind: string, given: string, first: string): void {
+  #addFailure(kind: string, given: string, first: string, namespace?: string): void {
     const hasRoom = this.#failures.size < MAX_CAUSES || this.#failures.has(`${kind} ${given}`);
     const cause = hasRoom ? given : 'other causes';
-    const failure = this.#failures.get(`${kind} ${cause}`) ?? { kind, cause, count: 0, first };
+    const failure = this.#failures.get(`${kind} ${cause}`) ?? {
+      kind,
+      cause,
+      count: 0,
+      ...firstOf(first, namespace),
+    };
     failure.count++;
     this.#failures.set(`${kind} ${cause}`, failure);
   }
@@ -140,7 +148,16 @@ export function requireSuccess(summary: Summary): void {
   if (shortfall !== undefined) throw new ClusterError(shortfall);
 }
 
-export function describeFailure({ count, kind, cause, first }: Failure, what: string): string {
+/** Copies of a template often have the same name, and differ only in their namespace. */
+export function firstOf(name: string, namespace = 'default'): Pick<Failure, 'first' | 'namespace'> {
+  return { first: name, ...(namespace !== 'default' && { namespace }) };
+}
+
+export function describeFailure(
+  { count, kind, cause, first: name, namespace }: Failure,
+  what: string,
+): string {
+  const first = keyOf({ name, namespace });
   return count === 1
     ? `${kind} ${first} ${what}: ${cause}`
     : `${plural(count, kind)} ${what}: ${cause}. First: ${first}`;

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { pause } from '../../clock.js';
-import { FakeNodesError, expected, ClusterError, INTERRUPTED, messageOf } from '../../errors.js';
+import { ClusterError, expected, FakeNodesError, INTERRUPTED, messageOf } from '../../errors.js';
 import { ApiError } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import type { Connection } from '../../kube/http/connection.js';
-import type { Warn, Message } from '../../message.js';
+import type { Message, Warn } from '../../message.js';
 import { Direct } from '../direct/direct.js';
 import { Pacer, Throttle } from './pacing.js';
-import { type WriteResult, type Summary, Tally } from './tally.js';
+import { requireSuccess, type Summary, Tally, type WriteResult } from './tally.js';
 
 export const DEFAULT_CONCURRENCY = 64;
 /** After this many refusals in a row for the same reason, the rest would be refused too. */
@@ -203,6 +203,16 @@ export class Writer {
       },
     };
   }
+}
+
+/** Does the tasks, and fails unless all succeed. */
+export async function performAll(
+  connection: Connection,
+  tasks: Iterable<Task>,
+  options: WriteOptions,
+): Promise<void> {
+  const writer = new Writer(connection, options);
+  requireSuccess(await writer.summarise('', () => writer.run(tasks)));
 }
 
 /** An error's message without what differs from object to object, so that failures can be grouped. */

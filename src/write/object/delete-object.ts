@@ -1,9 +1,10 @@
-import type { LiveMetadata } from '../../api/object.js';
+import type { LiveMetadata, Metadata } from '../../api/object.js';
 import type { Resource } from '../../api/resource.js';
-import { retryOnConflict, rethrowIfLost } from '../../kube/conflict.js';
+import { ClusterError } from '../../errors.js';
+import { rethrowIfLost, retryOnConflict } from '../../kube/conflict.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { remove } from '../../kube/operations.js';
+import { get, remove } from '../../kube/operations.js';
 import { fieldsOf } from '../../maps.js';
 
 export interface Removal {
@@ -37,4 +38,17 @@ export async function deleteObject(
     );
     return 'deleted';
   });
+}
+
+/** Deletes the object of this name if it exists, and fails if it is someone else's. */
+export async function deleteIfOurs(
+  client: Client,
+  removal: Removal,
+  name: Pick<Metadata, 'name' | 'namespace'>,
+): Promise<'deleted' | 'unchanged'> {
+  const live = await get(client, removal.resource, name);
+  if (!live) return 'unchanged';
+  if (!removal.isOurs(live.metadata))
+    throw new ClusterError("it is not this fleet's, and was left untouched");
+  return deleteObject(client, removal, live.metadata, fieldsOf(live.spec).nodeName as string | undefined);
 }

@@ -1,9 +1,9 @@
 import type { KubeObject, Live, LiveMetadata } from '../../api/object.js';
 import { isMember } from '../../fleet/labels.js';
-import { retryOnConflict, rethrowIfLost } from '../../kube/conflict.js';
+import { rethrowIfLost, retryOnConflict } from '../../kube/conflict.js';
 import type { Client } from '../../kube/http/client.js';
 import { jsonOf } from '../../kube/http/reply.js';
-import { versionIn, get, patch } from '../../kube/operations.js';
+import { get, patch, versionIn } from '../../kube/operations.js';
 import { fieldsOf } from '../../maps.js';
 import { createObject, notOurs } from './create-object.js';
 import { deleteObject, type Removal } from './delete-object.js';
@@ -19,11 +19,25 @@ export async function createOrUpdate(
   const action = await createObject(client, removal.resource, desired, fleet);
   const live = action === 'unchanged' ? await get(client, removal.resource, desired.metadata) : undefined;
   return live && !isCurrent(live.metadata, desired.metadata)
-    ? updateObject(client, removal, live.metadata, desired, fleet)
+    ? patchOrReplace(client, removal, live, desired, fleet)
     : action;
 }
 
-/** Brings one of the fleet's objects up to date, by a patch or else by replacing it. */
+/** As `createOrUpdate`, with fewer requests for an object that most likely exists. */
+export async function updateOrCreate(
+  client: Client,
+  removal: Removal,
+  desired: KubeObject,
+  fleet: string,
+): Promise<'created' | 'updated' | 'unchanged'> {
+  const live = await get(client, removal.resource, desired.metadata);
+  if (!live) return createOrUpdate(client, removal, desired, fleet);
+  return isCurrent(live.metadata, desired.metadata) && !live.metadata.deletionTimestamp
+    ? 'unchanged'
+    : patchOrReplace(client, removal, live, desired, fleet);
+}
+
+/** Brings one of the fleet's objects up to date, of which a list has shown the metadata. */
 export async function updateObject(
   client: Client,
   removal: Removal,
@@ -32,12 +46,25 @@ export async function updateObject(
   fleet: string,
   isDrifted = false,
 ): Promise<'created' | 'updated' | 'unchanged'> {
-  const { resource } = removal;
   // A change of labels or annotations needs no more than the list has shown.
   const first =
     isDrifted || bodyChanged(seen, desired.metadata)
-      ? await get(client, resource, seen)
+      ? await get(client, removal.resource, seen)
       : { ...desired, metadata: seen };
+  return first
+    ? patchOrReplace(client, removal, first, desired, fleet, isDrifted)
+    : createObject(client, removal.resource, desired, fleet);
+}
+
+async function patchOrReplace(
+  client: Client,
+  removal: Removal,
+  first: Live,
+  desired: KubeObject,
+  fleet: string,
+  isDrifted = false,
+): Promise<'created' | 'updated' | 'unchanged'> {
+  const [{ resource }, seen] = [removal, first.metadata];
 
   const outcome = await retryOnConflict({ client, resource, name: seen }, first, async (live, failure) => {
     const isDone = !isDrifted && live !== undefined && isCurrent(live.metadata, desired.metadata);

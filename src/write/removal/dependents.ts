@@ -1,20 +1,21 @@
 // What would be lost with a prerequisite: all in a namespace, and all objects of a CRD.
 import pLimit from 'p-limit';
-import { type LiveMetadata, type OwnerReference, keyOf, type Live } from '../../api/object.js';
+import { keyOf, type Live, type LiveMetadata, type OwnerReference } from '../../api/object.js';
 import {
   apiGroupOf,
-  type Resource,
   CRDS,
   DEVICE_CLAIMS,
   DEVICE_CLASSES,
+  isBuiltIn,
   NAMESPACES,
   NODES,
+  type Resource,
   RESOURCE_SLICES,
   resourceId,
   SERVICE_ACCOUNTS,
 } from '../../api/resource.js';
-import { DEVICES_ANNOTATION, fleetOf, STAGE_ANNOTATION } from '../../fleet/labels.js';
-import { discoverAll, isBuiltIn, storesNothing, unlessBroken } from '../../kube/discovery.js';
+import { DEVICES_ANNOTATION, fleetOf, isMember, STAGE_ANNOTATION } from '../../fleet/labels.js';
+import { discoverAll, storesNothing, unlessBroken } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { list, listMetadata, slimMetadata } from '../../kube/list.js';
@@ -64,7 +65,8 @@ export async function findDependents(
         (await unless([403], isGarbage(metadata)))
       )
         continue;
-      const reason = `it holds the ${resource.kind} ${keyOf(metadata)}, which is not this fleet's`;
+      const whose = isMember(resource.kind, metadata, fleet) ? '' : ", which is not this fleet's";
+      const reason = `it holds the ${resource.kind} ${keyOf(metadata)}${whose}`;
       entryOf(inNamespace, namespace, () => reason);
       entryOf(ofKind, id, () => reason);
     }

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
 import { keyOf, type LiveMetadata, type LivePod } from '../../api/object.js';
-import { PODS, type Resource, resourceId } from '../../api/resource.js';
+import { isBuiltIn, PODS, type Resource, resourceId } from '../../api/resource.js';
 import { namespacesOf } from '../../fleet/fleet.js';
 import { fleetSelector, isMember } from '../../fleet/labels.js';
-import { discoverAll, isBuiltIn, storesNothing, unlessBroken } from '../../kube/discovery.js';
+import { discoverAll, storesNothing, unlessBroken } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
-import { listWherePermitted, type HasMetadata, listPage, slimMetadata } from '../../kube/list.js';
+import { type HasMetadata, listPage, listWherePermitted, slimMetadata } from '../../kube/list.js';
 import { listSome } from '../../message.js';
 import type { Batch } from '../prepare.js';
 
