@@ -40,7 +40,7 @@ const LAYERS = {
   status: MEASURING,
   outage: [...MEASURING, 'kubelet', 'write'],
   record: [...MEASURING, 'results'],
-  scenario: [...MEASURING, 'kubelet', 'write', 'outage', 'record', 'results'],
+  scenario: [...MEASURING, 'template', 'kubelet', 'write', 'outage', 'record', 'results'],
   clone: BASE,
   fit: MEASURING,
   deploy: [...BASE, 'stages/compile', 'template', 'write'],
@@ -61,9 +61,16 @@ const CALLERS = {
   // A step works on a connection that is open already, with a fleet that the play has checked.
   scenario: [
     ...ENTRIES,
-    ...['apply', 'create', 'delete', 'prerequisites', 'single-writes', 'temporary-fleets', 'wait'].map(
-      (name) => `write/${name}`,
-    ),
+    ...[
+      'apply',
+      'create',
+      'delete',
+      'prerequisites',
+      'removal/dependents',
+      'single-writes',
+      'temporary-fleets',
+      'wait',
+    ].map((name) => `write/${name}`),
     'kubelet/ensure',
     'outage/drain',
     'outage/saved-nodes',

@@ -82,3 +82,11 @@ export function parseFields(text: string): Fields {
 export function itemsOf(value: unknown): Fields[] {
   return Array.isArray(value) ? value.filter(isFields) : [];
 }
+
+/** Every way to take one item from each list. */
+export function combinations<T>(lists: T[][]): T[][] {
+  return lists.reduce<T[][]>(
+    (taken, list) => taken.flatMap((some) => list.map((item) => [...some, item])),
+    [[]],
+  );
+}

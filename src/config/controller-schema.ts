@@ -30,7 +30,7 @@ export const controllerSchema = z.strictObject({
     .array(text)
     .min(1, 'the list is empty')
     .describe(
-      'The program and its arguments. No shell reads them, but $(NAME) is replaced by that variable.',
+      'The program and its arguments. No shell reads them, but $(NAME) is replaced by that variable, and {{values.x}} by that value.',
     ),
   install: oneOrMore(nonEmpty)
     .optional()

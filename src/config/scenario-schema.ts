@@ -43,7 +43,7 @@ export const ACTIONS = [
   'repeat',
 ] as const;
 
-const GOALS = ['ready', 'finished', 'settled'] as const;
+const GOALS = ['ready', 'finished', 'settled', 'stable'] as const;
 
 export type Goal = (typeof GOALS)[number];
 
@@ -77,7 +77,9 @@ const nodes = z.strictObject({
     .describe(
       'Only the nodes of this fleet. It may exist already, and the play then puts back what it changed.',
     ),
-  group: oneOrMore(dnsLabel).optional().describe('Only the nodes of these groups.'),
+  group: oneOrMore(dnsLabel)
+    .optional()
+    .describe("Only the nodes of these groups. A controller's name stands for the nodes that it made."),
   zone: oneOrMore((zone) => labelValue(nonEmpty(zone)))
     .optional()
     .describe('Only nodes in these zones.'),
@@ -199,16 +201,18 @@ const actions = z
     background: scalar(truth).describe('With run: go on at once, and end the program when the play ends.'),
     wait: z
       .union([
-        z.strictObject({
-          ready: oneOrMore(workloadKey).describe(
-            'Deployments, StatefulSets or Jobs, each as NAMESPACE/NAME.',
-          ),
-        }),
+        z
+          .strictObject({
+            ready: oneOrMore(workloadKey).describe(
+              'Deployments, StatefulSets or Jobs, each as NAMESPACE/NAME.',
+            ),
+            stable: time.describe('The time for which no node may come or go.'),
+          })
+          .partial()
+          .refine((goals) => Object.keys(goals).length === 1, 'give one of ready and stable'),
         scalar(checkedBy(parseWait)),
       ])
-      .describe(
-        'ready, finished, settled, a pause such as 30s, or { ready: [...] } for some workloads only.',
-      ),
+      .describe('ready, finished, settled, stable, a pause such as 30s, { ready: [...] } or { stable: 2m }.'),
   })
   .partial();
 

@@ -40,10 +40,16 @@ export interface Renderer extends Omit<Group, 'objectAt'> {
   /** As `draftAt`, for each document of the template. A draft is made only when its function is called. */
   draftsAt: (index: number, fields: Fields, labels?: TextMap) => (() => Draft)[];
   namespaceAt: (index: number) => string | undefined;
+  /** Compiles a field of the group that may hold expressions. */
+  compileField: (text: string, field: string) => (index: number, fields: Fields) => string;
 }
 
 export function memberName(fleet: string, group: string, index: number): string {
   return `${fleet}-${group}-${String(index).padStart(6, '0')}`;
+}
+
+export function isMemberName(name: string, fleet: string, group: string): boolean {
+  return name === memberName(fleet, group, Number(name.split('-').at(-1)));
 }
 
 export async function createRenderer(
@@ -113,6 +119,10 @@ export async function createRenderer(
     nameAt,
     namespaceAt: (index) =>
       namespaces[index % namespaces.length]?.(contextAt(index), `${randomKey(index)} namespace`),
+    compileField(text, field) {
+      const fill = compileExpression(text, placeOf(spec, field));
+      return (index, fields) => fill({ ...contextAt(index), ...fields }, `${randomKey(index)} ${field}`);
+    },
     draftsAt,
     draftAt: (index, fields, labels) => draftsAt(index, fields, labels)[0]?.() ?? assert.fail('no document'),
   };

@@ -47,6 +47,8 @@ export const EXCLUSION_LABELS: TextMap = {
   ...SHARED_ONLY_LABELS,
 };
 
+/** What a node costs for an hour. Karpenter's kwok provider sets it too. */
+export const PRICE_LABEL = 'eks-node-viewer/instance-price';
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 export const REGION_LABEL = 'topology.kubernetes.io/region';
@@ -71,6 +73,11 @@ export function isMember(kind: string, metadata: Marked, fleet: string | undefin
 
 export function isFakeNode(metadata: Marked): boolean {
   return fleetOf(metadata) !== undefined || metadata.annotations?.[KWOK_KEY] === 'fake';
+}
+
+export function priceOf({ labels }: Marked): number | undefined {
+  const text = labels?.[PRICE_LABEL] ?? '';
+  return /^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
 }
 
 /** Whether neither a fleet nor a Stage made an object. A Deployment passes its annotations on to its ReplicaSets. */

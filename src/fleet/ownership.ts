@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import type { KubeObject, TextMap } from '../api/object.js';
 import { type Taint, taintId } from '../api/placement.js';
+import type { FleetSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
-import { type Fields, fieldsOf, itemsOf } from '../maps.js';
+import { deepMerge, type Fields, fieldsOf, itemsOf } from '../maps.js';
 import {
   EXCLUSION_LABELS,
   FAKE_TAINT,
@@ -54,21 +55,35 @@ export function markNode(node: Draft, fleet: string, group: string, fakeTaint: b
 
 const TOLERATION = Object.freeze({ key: KWOK_KEY, operator: 'Exists', effect: 'NoSchedule' });
 
-export function markPod(pod: Draft, fleet: string, group: string, fleetHasNodes: boolean): KubeObject {
-  pod.spec = ontoFakeNodes(fieldsOf(pod.spec), fleet, fleetHasNodes);
-  return markAsOurs(pod, fleet, group);
+export function markPod(pod: Draft, fleet: FleetSpec, group: string): KubeObject {
+  pod.spec = ontoFakeNodes(fieldsOf(pod.spec), fleet);
+  return markAsOurs(pod, fleet.name, group);
 }
 
 /** A pod's spec that fits fake nodes alone. The node selector keeps it off real ones, where it would really run. */
-export function ontoFakeNodes(spec: Fields, fleet: string, fleetHasNodes: boolean): Fields {
-  return {
-    ...spec,
-    nodeSelector: {
-      ...fieldsOf(spec.nodeSelector),
-      ...(fleetHasNodes ? { [FLEET_LABEL]: fleet } : { [MANAGED_BY]: PRODUCT }),
-    },
-    tolerations: [...itemsOf(spec.tolerations).filter(({ key }) => key !== KWOK_KEY), TOLERATION],
-  };
+export function ontoFakeNodes(spec: Fields, { name, nodes, openPlacement }: FleetSpec): Fields {
+  const tolerations = [...itemsOf(spec.tolerations).filter(({ key }) => key !== KWOK_KEY), TOLERATION];
+  if (!openPlacement) {
+    const own = nodes.length > 0 ? { [FLEET_LABEL]: name } : { [MANAGED_BY]: PRODUCT };
+    return { ...spec, nodeSelector: { ...fieldsOf(spec.nodeSelector), ...own }, tolerations };
+  }
+  const values = openPlacement.avoidedFleets;
+  const affinity =
+    values.length > 0
+      ? requireOfNodes(spec.affinity, { key: FLEET_LABEL, operator: 'NotIn', values })
+      : undefined;
+  return deepMerge(spec, { tolerations, affinity });
+}
+
+/** What to lay over an affinity for it to require this of nodes too. Terms are alternatives, so each gains the requirement. */
+export function requireOfNodes(affinity: unknown, requirement: Fields): Fields {
+  const field = 'requiredDuringSchedulingIgnoredDuringExecution';
+  const terms = itemsOf(fieldsOf(fieldsOf(fieldsOf(affinity).nodeAffinity)[field]).nodeSelectorTerms);
+  const nodeSelectorTerms = (terms.length > 0 ? terms : [{} as Fields]).map((term) => ({
+    ...term,
+    matchExpressions: [...itemsOf(term.matchExpressions), requirement],
+  }));
+  return { nodeAffinity: { [field]: { nodeSelectorTerms } } };
 }
 
 /** What lets `apply` compare an object with the config from a metadata-only list. */

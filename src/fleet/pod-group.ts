@@ -4,11 +4,11 @@ import { needsEqualLimit } from '../api/requests.js';
 import { nameWarning } from '../api/resource-warnings.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
-import { deepMerge, type Fields, fieldsOf, filterEntries, itemsOf, omit } from '../maps.js';
+import { deepMerge, fieldsOf, filterEntries, itemsOf, omit } from '../maps.js';
 import { didYouMean, type Warn } from '../message.js';
 import { createRenderer, type Group, memberName } from './group.js';
 import { GROUP_LABEL } from './labels.js';
-import { markPod } from './ownership.js';
+import { markPod, requireOfNodes } from './ownership.js';
 import { padderFor } from './padding.js';
 
 export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn): Promise<Group> {
@@ -43,13 +43,15 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
         containers: [(requests ?? limits) ? deepMerge(main, { resources }) : main, ...others],
         tolerations: [...itemsOf(given.tolerations), ...tolerations],
         affinity:
-          spec.nodeGroups && !nodeAt ? requireGroups(fieldsOf(given.affinity), spec.nodeGroups) : undefined,
+          spec.nodeGroups && !nodeAt
+            ? requireOfNodes(given.affinity, { key: GROUP_LABEL, operator: 'In', values: spec.nodeGroups })
+            : undefined,
         schedulerName,
         priorityClassName,
         nodeName,
       });
       pad?.(pod);
-      return markPod(pod, fleet.name, spec.name, fleet.nodes.length > 0);
+      return markPod(pod, fleet, spec.name);
     },
   };
 }
@@ -105,16 +107,4 @@ function spreadOver(
     }
     return undefined;
   };
-}
-
-/** A node affinity for these groups. Terms are alternatives, so each of the template's own gains the requirement. */
-function requireGroups(affinity: Fields, groups: string[]): Fields {
-  const field = 'requiredDuringSchedulingIgnoredDuringExecution';
-  const terms = itemsOf(fieldsOf(fieldsOf(affinity.nodeAffinity)[field]).nodeSelectorTerms);
-  const requirement = { key: GROUP_LABEL, operator: 'In', values: groups };
-  const nodeSelectorTerms = (terms.length > 0 ? terms : [{} as Fields]).map((term) => ({
-    ...term,
-    matchExpressions: [...itemsOf(term.matchExpressions), requirement],
-  }));
-  return { nodeAffinity: { [field]: { nodeSelectorTerms } } };
 }

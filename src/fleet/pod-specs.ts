@@ -2,7 +2,7 @@
 import { isCore, type KubeObject } from '../api/object.js';
 import type { FleetSpec } from '../config/fleet/spec.js';
 import { type Fields, fieldsOf, isFields, mapValues, omit } from '../maps.js';
-import { memberName } from './group.js';
+import { isMemberName } from './group.js';
 import { type Draft, ontoFakeNodes } from './ownership.js';
 
 /** Keeps an object's pods to the fleet's nodes. `onDropped` gets each `nodeName` that is of another node. */
@@ -11,7 +11,7 @@ export function confinePods(draft: Draft, fleet: FleetSpec, onDropped: (nodeName
     const { nodeName } = spec;
     const isPinned = typeof nodeName === 'string' && nodeName !== '' && !isNodeOf(fleet, nodeName);
     if (isPinned) onDropped(nodeName);
-    return ontoFakeNodes(isPinned ? omit(spec, ['nodeName']) : spec, fleet.name, fleet.nodes.length > 0);
+    return ontoFakeNodes(isPinned ? omit(spec, ['nodeName']) : spec, fleet);
   };
   if (isCore(draft, 'Pod')) draft.spec = confine(fieldsOf(draft.spec));
   else changePodTemplates(draft, confine);
@@ -53,5 +53,5 @@ function withPodSpecs(value: unknown, change: (spec: Fields) => Fields): unknown
 }
 
 function isNodeOf({ name, nodes }: FleetSpec, node: string): boolean {
-  return nodes.some((group) => node === memberName(name, group.name, Number(node.split('-').at(-1))));
+  return nodes.some((group) => isMemberName(node, name, group.name));
 }

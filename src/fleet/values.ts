@@ -5,14 +5,14 @@ import { didYouMean, type Message, message, option } from '../message.js';
 import { valuePathsIn } from '../template/variables.js';
 import { readText } from '../yaml/read.js';
 
-/** Refuses a value that no template or expression of these groups could read, such as one whose key is misspelt. */
+/** Refuses a value that no template or expression of these groups, and none of these texts, could read, such as one whose key is misspelt. */
 export async function requireValuesRead(
   given: Fields | undefined,
-  groups: GroupSpec[],
+  readers: (GroupSpec | string)[],
   spell = (path: string): Message => option('values', path),
 ): Promise<void> {
   if (!given) return;
-  const read = (await Promise.all(groups.map(sourcesOf))).flat().flatMap(valuePathsIn);
+  const read = (await Promise.all(readers.map(sourcesOf))).flat().flatMap(valuePathsIn);
   // A template that reads a map may read all that is in it.
   const isRead = (path: string[]): boolean =>
     read.some((other) => other.every((key, depth) => key === (path[depth] ?? key)));
@@ -27,12 +27,14 @@ export async function requireValuesRead(
   );
 }
 
-async function sourcesOf(group: GroupSpec): Promise<string[]> {
+async function sourcesOf(group: GroupSpec | string): Promise<string[]> {
+  if (typeof group === 'string') return [group];
   const { template, labels = {}, annotations = {} } = group;
   return [
     ...(template === undefined ? [] : [await within(placeOf(group, 'template'), readText(template))]),
     ...Object.values(labels),
     ...Object.values(annotations),
+    ...('providerID' in group ? [group.providerID ?? ''] : []),
     ...('namespace' in group ? (group.namespace ?? []) : []),
   ];
 }

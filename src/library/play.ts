@@ -1,14 +1,19 @@
 import { basename } from 'node:path';
+import * as z from 'zod';
 import { applyOverrides } from '../config/fleet/overrides.js';
 import type { Config } from '../config/load.js';
 import { PLAY_SIDE_EFFECTS, type PlaySideEffect } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
 import { connectTo } from '../kube/http/connection.js';
-import { isFields } from '../maps.js';
+import { deepMerge, type Fields, isFields } from '../maps.js';
+import { warningOnce } from '../message.js';
 import { type Recording, RECORDING_FORMAT } from '../results/recording/format.js';
 import type { ScenarioRunOptions } from '../scenario/play.js';
+import { type ComparedValues, planVariants } from '../scenario/repeats.js';
 import { fleetFor, type Plan, planScenario, playRepeatedly, playScenario } from '../scenario/scenario.js';
+import { inlineDocument } from '../yaml/document.js';
 import { oneOf, repeatNumber } from '../yaml/scalars.js';
+import { text, validate } from '../yaml/schema.js';
 import { configOf, type ConfigOptions, KUBELET_RULES, type KubeletOptions } from './config.js';
 import type { ScenarioSpecDefinition } from './definitions.js';
 import { documentOf, type Fleet, type FleetDefinition, internalsOf, isFleet } from './fleet.js';
@@ -32,6 +37,8 @@ interface ScenarioOptions extends MeasureOptions, KubeletOptions {
   count?: number;
   /** Total pods. The pod groups are scaled in proportion. */
   pods?: number;
+  /** Values for the templates and the controllers, like `--set`. */
+  values?: Record<string, unknown>;
   /** The most requests in flight. Default: 64. */
   concurrency?: number;
   /** The most writes in a second, for each step. Default: no limit. */
@@ -50,6 +57,8 @@ export interface PlayOptions extends ClusterOptions, ScenarioOptions, ConsentOpt
 export interface CompareOptions extends ScenarioOptions, Pick<ConsentOptions, 'allow'> {
   /** Files with a KubeSchedulerConfiguration each. With none, the scenario is repeated as it is. */
   schedulerConfigs?: string[];
+  /** Values to compare, like `--compare`. With `{ idle: ['10s', '5m'] }`, the scenario is played with each as `values.idle`. */
+  compare?: Record<string, (string | number | boolean)[]>;
   /** The number of runs with each config. Default: 1. */
   runs?: number;
 }
@@ -58,6 +67,7 @@ const SCENARIO_RULES = {
   ...{ ...MEASURE_RULES, ...KUBELET_RULES, ...rules.RATE },
   count: rules.COUNT,
   pods: rules.COUNT,
+  values: rules.OBJECT,
   timeoutMs: rules.MILLISECONDS,
   allow: rules.oneOrListOf(rules.textOf(oneOf(PLAY_SIDE_EFFECTS))),
 };
@@ -72,6 +82,10 @@ const COMPARE_RULES = {
   ...SCENARIO_RULES,
   schedulerConfigs: rules.listOf(rules.textOf(String)),
   runs: rules.numberOf(repeatNumber),
+  compare: {
+    read: (value: unknown): ComparedValues[] =>
+      Object.entries(validate(z.record(z.string(), z.array(text)), inlineDocument(value, 'the value'))),
+  },
 };
 
 /**
@@ -84,13 +98,14 @@ export async function play(
   given: PlayOptions = {},
 ): Promise<Recording> {
   const options = await readOptions('play', given, PLAY_RULES);
-  const [plan, shared] = await prepare(scenario, options);
+  const [planWith, shared] = await prepare(scenario, options);
+  const plan = await planWith([]);
   const label = options.schedulerConfig && basename(options.schedulerConfig);
   return requireMet(await playScenario(connectTo(options), plan, { ...shared, label }), options);
 }
 
 /**
- * Plays once for each config, `runs` times in alternation, each on a new local cluster. `report` tells what differs.
+ * Plays once for each scheduler config and each compared value, `runs` times in alternation, each on a new local cluster. `report` tells what differs.
  * @throws {@link RecordingError} if a step fails, or an expectation is missed, in any run.
  */
 export async function compareSchedulers(
@@ -98,8 +113,8 @@ export async function compareSchedulers(
   given: CompareOptions,
 ): Promise<Recording[]> {
   const options = await readOptions('compareSchedulers', given, COMPARE_RULES);
-  const [plan, shared] = await prepare(scenario, options);
-  const { recordings, stopped } = await playRepeatedly(plan, {
+  const [planWith, shared] = await prepare(scenario, options);
+  const { recordings, stopped } = await playRepeatedly(await planVariants(options.compare ?? [], planWith), {
     ...{ ...shared, schedulerConfigs: options.schedulerConfigs ?? [] },
     connectTo: (kubeconfig) => connectTo({ kubeconfig, namespace: options.namespace }),
   });
@@ -109,22 +124,27 @@ export async function compareSchedulers(
 async function prepare(
   given: ScenarioDefinition | string | string[],
   options: ReadOptions<PlayOptions, typeof PLAY_RULES>,
-): Promise<[Plan, ScenarioRunOptions]> {
+): Promise<[planWith: (assignments: Fields[]) => Promise<Plan>, ScenarioRunOptions]> {
   const files = typeof given === 'string' || Array.isArray(given) ? [given].flat() : undefined;
   const settings = await (files
     ? configOf({ ...options, config: files })
     : configOfDefinition(given, options));
   const { scenario } = settings;
   if (!scenario) throw new InputError(`found no Scenario document in ${String(files?.join(', '))}`);
-  const spec = await applyOverrides(settings.fleet ?? fleetFor(scenario), {
-    count: options.count,
-    pods: options.pods,
-  });
-  const { by, track, scrape } = options;
-  const plan = await planScenario(scenario, spec, { by, track, scrape });
-  for (const warning of plan.warnings) options.onWarning?.(warning);
+  const { count, pods, by, track, scrape } = options;
+  const warn = warningOnce(options.onWarning);
+  const planWith = async (assignments: Fields[]): Promise<Plan> => {
+    const values = assignments.reduce<Fields | undefined>(
+      (all = {}, each) => deepMerge(all, each),
+      options.values,
+    );
+    const spec = await applyOverrides(settings.fleet ?? fleetFor(scenario), { count, pods, values });
+    const plan = await planScenario(scenario, spec, { by, track, scrape, values });
+    for (const warning of plan.warnings) warn(warning);
+    return plan;
+  };
   return [
-    plan,
+    planWith,
     { ...options, ...(await criteriaOf(RECORDING_FORMAT, options)), ...consentOf(options), settings },
   ];
 }

@@ -2,8 +2,8 @@ import type { LiveNode } from '../api/object.js';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../api/placement.js';
 import { type Amounts, amountsOf } from '../api/requests.js';
 import { conditionOf, isReady } from '../api/status.js';
-import { fleetOf, GROUP_LABEL, KWOK_KEY, ZONE_LABEL } from '../fleet/labels.js';
-import { isUp, isFailed } from '../fleet/node/failure.js';
+import { fleetOf, GROUP_LABEL, KWOK_KEY, priceOf, ZONE_LABEL } from '../fleet/labels.js';
+import { isFailed, isUp } from '../fleet/node/failure.js';
 
 /** What an observer keeps of a Node. */
 export interface NodeState {
@@ -20,6 +20,8 @@ export interface NodeState {
   /** What keeps it from being Ready and schedulable. */
   obstacle?: string;
   allocatable: Amounts;
+  /** What it costs for an hour. */
+  price?: number;
 }
 
 export function nodeState(node: LiveNode): NodeState {
@@ -34,6 +36,7 @@ export function nodeState(node: LiveNode): NodeState {
     hasFakeTaint: spec?.taints?.some(({ key }) => key === KWOK_KEY) ?? false,
     obstacle: obstacleOf(node),
     allocatable: amountsOf(status?.allocatable),
+    price: priceOf(metadata),
   };
 }
 

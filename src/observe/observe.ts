@@ -153,7 +153,10 @@ function readingOf(
   if (resource === NODES) return { type: 'node', keep: nodeState };
   const labelled = (pod: LivePod): PodState => ({ ...podState(pod), labels: pod.metadata.labels });
   if (resource === PODS) return { type: 'pod', keep: keepsPodLabels ? labelled : podState };
-  return { type: 'workload', keep: (workload: LiveWorkload) => workloadState(resource.kind, workload) };
+  return {
+    type: 'workload',
+    keep: (workload: LiveWorkload) => workloadState(resource.kind, workload, keepsPodLabels),
+  };
 }
 
 /** The time that a controller gets to bring its status up to date with what we have seen. */

@@ -1,12 +1,12 @@
-import { controllerOf, type TextMap, type LivePod } from '../api/object.js';
+import { controllerOf, type LivePod, type TextMap } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import { workloadOf } from '../api/resource.js';
 import {
+  asAllocated,
   conditionOf,
   isFinished,
   isReady,
   pendingReason,
-  asAllocated,
   RESIZE_PENDING,
 } from '../api/status.js';
 import { FLEET_LABEL, fleetOf, GROUP_LABEL, KWOK_KEY } from '../fleet/labels.js';
@@ -32,6 +32,8 @@ export interface PodState {
   isReady: boolean;
   /** Whether the scheduler has tried it, and found no room. */
   isUnschedulable: boolean;
+  /** Whether scheduling gates hold it back. */
+  isGated?: boolean;
   /** Why it is still Pending, if it is. */
   pendingReason?: string;
   /** Whether its kubelet would not admit it, which is for good. */
@@ -66,6 +68,7 @@ export function podState(pod: LivePod): PodState {
       ?.reason,
     isReady: isReady(pod),
     isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
+    ...(spec?.schedulingGates?.length && { isGated: true }),
     pendingReason: waiting,
     isRejected: rejection !== undefined,
     obstacle: waiting ? `Pending: ${waiting}` : obstacleOf(pod, rejection),

@@ -1,5 +1,5 @@
 import type { V1DaemonSet, V1Deployment, V1Job, V1ReplicaSet, V1StatefulSet } from '@kubernetes/client-node';
-import type { LiveMetadata, Wire } from '../api/object.js';
+import type { LiveMetadata, TextMap, Wire } from '../api/object.js';
 import { fleetOf } from '../fleet/labels.js';
 import { formatCount } from '../message.js';
 
@@ -16,6 +16,11 @@ export interface WorkloadState {
   hasFailed: boolean;
   /** A Job that has ended, well or not. */
   isFinished?: boolean;
+  /** A Job that is suspended, as one in a queue is. */
+  isSuspended?: boolean;
+  /** Of a Job: the priority class of its pods and, if the view has `keepsPodLabels`, its labels over those of its pods. */
+  priorityClass?: string;
+  labels?: TextMap;
   isTerminating: boolean;
 }
 
@@ -23,10 +28,15 @@ export interface LiveWorkload {
   metadata: LiveMetadata;
 }
 
-export function workloadState(kind: string, workload: LiveWorkload): WorkloadState {
+export function workloadState(kind: string, workload: LiveWorkload, keepsLabels = false): WorkloadState {
   const { uid, generation = 0, deletionTimestamp } = workload.metadata;
   const identity = { uid, fleet: fleetOf(workload.metadata), isTerminating: deletionTimestamp !== undefined };
-  if (kind === 'Job') return { ...identity, ...jobState(workload as Wire<V1Job>) };
+  if (kind === 'Job') {
+    const { suspend: isSuspended, template } = (workload as Wire<V1Job>).spec ?? {};
+    const labels = keepsLabels ? { ...template?.metadata?.labels, ...workload.metadata.labels } : undefined;
+    const priorityClass = template?.spec?.priorityClassName;
+    return { ...identity, ...jobState(workload as Wire<V1Job>), isSuspended, priorityClass, labels };
+  }
   const { wanted, ready, outdated } = rolloutOf(kind, workload);
   const { observedGeneration = 0 } = (workload as Wire<V1ReplicaSet>).status ?? {};
   const obstacle = [

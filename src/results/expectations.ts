@@ -52,7 +52,7 @@ export function resultHeader(serverVersion: string): ResultHeader {
 }
 
 const LESS_IS_BETTER =
-  /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start|create|ready|delete)Seconds\.(p\d+|max|never)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow|memoryBytes\.(peak|end)|(cpu|restart)Seconds|restartPeakBytes|requests\.\w+|(bytes|peakBytes)PerObject|api\.(\w+\.p\d+|throttled))$/;
+  /(^|\.)(pods\.(pending|failed|preempted|evicted)|(schedule|start|queue|nodeStart|create|ready|delete)Seconds\.(p\d+|max|never)|cost\.(total|perHour\.\w+)|makespanSeconds|nodes\.(used|nodeSeconds)|secondsBelow|memoryBytes\.(peak|end)|(cpu|restart)Seconds|restartPeakBytes|requests\.\w+|(bytes|peakBytes)PerObject|api\.(\w+\.p\d+|throttled))$/;
 const MORE_IS_BETTER =
   /(^|\.)(pods\.succeeded|scheduledPerSecond\.\w+|createdPerSecond|allocation\..+|minReady|limitReachedAt)$/;
 

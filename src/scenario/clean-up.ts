@@ -9,6 +9,7 @@ import {
   groupsOfFleets,
   type Installation,
   turnConversionsOff,
+  untilFinalized,
 } from './controllers/installation.js';
 import { ExistingFleets } from './existing-fleets.js';
 import type { Plan } from './plan.js';
@@ -27,20 +28,35 @@ export interface LeavingOptions extends Pick<
  */
 export async function prepareLeaving(
   connection: Connection,
+  controllers: Controllers,
   { made }: Plan,
   existing: ExistingFleets,
   { objects, webhooks }: Installation,
   options: LeavingOptions,
-): Promise<(controllers: Controllers, kubelet: KubeletHandle) => Promise<string[]>> {
+): Promise<(kubelet: KubeletHandle) => Promise<string[]>> {
   const { keep, concurrency, rate, onNotice, onWarning, onProgress } = options;
   const writing = { concurrency, rate, onNotice, onWarning, onProgress };
   const prepare = async (fleets: FleetGroups): Promise<() => Promise<void>> =>
-    fleets.size > 0 ? prepareCleanUp(connection, fleets, writing) : () => Promise.resolve();
+    fleets.size > 0
+      ? prepareCleanUp(connection, fleets, { ...writing, otherNodes: controllers.nodes.makers })
+      : () => Promise.resolve();
   const removeWebhooks = await prepare(groupsOfFleets(webhooks));
   const removeFleets = await prepare(made);
   const uninstall = await prepare(groupsOfFleets(objects));
 
-  return async (controllers, kubelet) => {
+  // An autoscaler may go on making nodes for as long as it has pods, or until it is stopped.
+  let knownNodes = 0;
+  const removeWithNodes = async (): Promise<void> => {
+    await controllers.adoptNodes();
+    knownNodes = controllers.nodes.makers.size;
+    await removeFleets();
+  };
+  const removeLateNodes = async (): Promise<void> => {
+    await controllers.adoptNodes();
+    if (controllers.nodes.makers.size > knownNodes) await removeWithNodes();
+  };
+
+  return async (kubelet) => {
     const [troubles, earlierFailure] = [[] as string[], controllers.failure];
     const attempt = async (fleets: Iterable<string>, work: () => Promise<void>): Promise<void> => {
       try {
@@ -68,13 +84,16 @@ export async function prepareLeaving(
         await controllers.revive();
         // The play's pods can end only on a node that works, and those that are put back need their room.
         await putBack('nodes', () => existing.restoreNodes({ concurrency, rate }));
-        await attempt(made.keys(), () => removeFleets().finally(kubelet.release));
+        await attempt(made.keys(), () => removeWithNodes().finally(kubelet.release));
         await putBack('pods', () => existing.restorePods({ concurrency, rate }));
         await attempt([objects.name], () => deleteCustomResources(connection, objects, writing));
+        await attempt(made.keys(), removeLateNodes);
+        if (troubles.length === 0) await attempt([objects.name], () => untilFinalized(connection, objects));
       }
     } finally {
       await controllers.close();
     }
+    if (!keep) await attempt(made.keys(), removeLateNodes);
     if (controllers.failure !== earlierFailure) {
       controllers.showLastLines();
       troubles.unshift(`in the clean-up, ${String(controllers.failure)}`);

@@ -10,7 +10,12 @@ import { type Message, type Warn, warningOnce } from '../message.js';
 import { pathNamesOf, type SessionOptions } from '../record/session.js';
 import { checkPath, type PathNames } from '../results/recording/paths.js';
 import { buildInstallation, groupsOfFleets } from './controllers/installation.js';
-import { planController, type PlannedController } from './controllers/plan.js';
+import {
+  expressionsOf,
+  fillExpressions,
+  planController,
+  type PlannedController,
+} from './controllers/plan.js';
 import type { ExistingChoice } from './existing-fleets.js';
 import { PlannedState } from './planned-state.js';
 import { StepPlanner } from './step-planner.js';
@@ -33,6 +38,8 @@ export interface Plan {
   /** The names that the scenario gives to the paths of its recording. */
   names: Partial<PathNames>;
   runsCommands: boolean;
+  /** The same plan for pods that may also land on nodes which the controllers make. */
+  withOpenPlacement: (openPlacement: FleetSpec['openPlacement']) => Promise<Plan>;
   warnings: Message[];
 }
 
@@ -62,7 +69,7 @@ export async function planScenario(
   const warnings: Message[] = [];
   const warn = warningOnce((warning) => warnings.push(warning));
   for (const warning of fleet.warnings) warn(warning);
-  const controllers = await planControllers(scenario, warn);
+  const controllers = await planControllers(scenario, values, warn);
   const { objects, webhooks } = buildInstallation(spec.name, controllers, warn, '');
   const { track = [] } = scenario.spec;
   const names = { steps: [] as string[], hasGrowth: false };
@@ -95,7 +102,10 @@ export async function planScenario(
       at(source.place(['spec', 'expect', index]), () => checkPath(expectation, pathNames())),
     );
   problems.throwIfAny();
-  await requireValuesRead(values, planning.valueReaders);
+  await requireValuesRead(values, [
+    ...planning.valueReaders,
+    ...(scenario.spec.controllers ?? []).flatMap(expressionsOf),
+  ]);
   return {
     ...{ spec, fleet, steps, expect, controllers, track, warnings },
     made: planned.made,
@@ -103,10 +113,16 @@ export async function planScenario(
     installed: [...groupsOfFleets(webhooks, objects).keys()],
     names: ownNames(),
     runsCommands: planner.runsCommands,
+    withOpenPlacement: (openPlacement) =>
+      planScenario(scenario, { ...spec, openPlacement }, { values, ...options }),
   };
 }
 
-async function planControllers({ spec, source }: Scenario, warn: Warn): Promise<PlannedController[]> {
+async function planControllers(
+  { spec, source }: Scenario,
+  values: Fields | undefined,
+  warn: Warn,
+): Promise<PlannedController[]> {
   const controllers: PlannedController[] = [];
   for (const [index, fields] of spec.controllers?.entries() ?? []) {
     const place = source.place(['spec', 'controllers', index]);
@@ -114,7 +130,8 @@ async function planControllers({ spec, source }: Scenario, warn: Warn): Promise<
       throw new InputError(
         `${place}: another controller, or a component of the local cluster, is named "${fields.name}"`,
       );
-    controllers.push(await within(place, planController(fields, source, warn)));
+    const filled = at(place, () => fillExpressions(fields, values));
+    controllers.push(await within(place, planController(filled, source, warn)));
   }
   return controllers;
 }

@@ -2,14 +2,15 @@ import pLimit from 'p-limit';
 import { adaptToGrowth } from '../cluster/adapt.js';
 import { liveComponentsAt } from '../cluster/health.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
-import type { ClusterSettings } from '../cluster/state.js';
+import { type ClusterSettings, localClusterAt } from '../cluster/state.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import { hasNodes, mostNodesOf, sizeOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
 import { withChildEnvironment } from '../kube/config/child-environment.js';
+import type { Client } from '../kube/http/client.js';
 import { type Connect, Connection } from '../kube/http/connection.js';
 import { checkKubeletRequest, ensureKubelet, type KubeletHandle } from '../kubelet/ensure.js';
-import { formatCount, plural, warningOnce } from '../message.js';
+import { formatCount, plural, type Warn, warningOnce } from '../message.js';
 import { resolveReadyWhen } from '../observe/tracked.js';
 import { checkSession, recordWhile, type Session, type SessionOptions } from '../record/session.js';
 import type { Recording } from '../results/recording/format.js';
@@ -22,6 +23,7 @@ import { STATUS_MS, waitForFleet, type WaitOptions } from '../write/wait.js';
 import { prepareLeaving } from './clean-up.js';
 import { Controllers } from './controllers/controllers.js';
 import { groupsOfFleets, install, type Installation, installationFor } from './controllers/installation.js';
+import { findOpenPlacement } from './controllers/provisioned-nodes.js';
 import { ExistingFleets } from './existing-fleets.js';
 import type { Plan } from './plan.js';
 import { DEFAULT_STEP_TIMEOUT_MS, performStep, type StepContext } from './step.js';
@@ -64,16 +66,16 @@ function withPlan(options: SessionOptions, { expect, track }: Plan): SessionOpti
 /** Starts the controllers, creates the fleet, records while it plays the steps, and deletes what it made. */
 export async function playScenario(
   connect: Connect,
-  plan: Plan,
+  planned: Plan,
   given: ScenarioRunOptions,
 ): Promise<Recording> {
-  checkPlan(plan, given);
+  checkPlan(planned, given);
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const { keep, onWarning } = options;
-  const fleets = [...plan.made.keys()];
+  const fleets = [...planned.made.keys()];
   const request = {
-    fleet: plan.spec.name,
-    hasNodes: hasNodes({ groups: [...plan.made.values()].flat() }),
+    fleet: planned.spec.name,
+    hasNodes: hasNodes({ groups: [...planned.made.values()].flat() }),
     settings: { ...options.settings, scheduler: await schedulerOf(options.settings) },
     play: { fleets, keep, allowRealCluster: options.allow?.includes('stages') },
     onWarning,
@@ -81,6 +83,7 @@ export async function playScenario(
 
   return connect(async (connection) => {
     await checkKubeletRequest(connection.target, request);
+    const plan = await planFor({ connection, signal: options.signal }, planned, onWarning);
     const installation = await installationFor(connection.target, plan.spec.name, plan.controllers);
     const installed = groupsOfFleets(installation.objects, installation.webhooks);
     await checkTemporaryFleets(connection, new Map([...installed, ...plan.made]), options);
@@ -89,12 +92,12 @@ export async function playScenario(
       plan.ofExistingFleets,
       plan.spec.seed,
     );
-    const leave = await prepareLeaving(connection, plan, existing, installation, {
+    const controllers = new Controllers(connection, [plan.spec.name, ...fleets], options);
+    const leave = await prepareLeaving(connection, controllers, plan, existing, installation, {
       ...options,
       onProgress: showing('Deleting', options),
     });
     const kubelet = await ensureKubelet(connection, request);
-    const controllers = new Controllers(connection, options);
 
     const recording = await withControllers(connection, plan, installation, controllers, options, () =>
       executePlan(
@@ -104,13 +107,26 @@ export async function playScenario(
         { ...options, signal: controllers.signal },
       ),
     ).catch(async (error: unknown) => {
-      for (const trouble of await leave(controllers, kubelet)) options.onWarning(trouble);
+      for (const trouble of await leave(kubelet)) options.onWarning(trouble);
       throw error;
     });
-    const stopped = [recording.stopped ?? [], await leave(controllers, kubelet)].flat().join('. And ');
+    const stopped = [recording.stopped ?? [], await leave(kubelet)].flat().join('. And ');
     const settings = { ...recording.settings, fleet: plan.spec.name, seed: plan.spec.seed };
     return { ...recording, settings, ...(stopped && { stopped }) };
   });
+}
+
+/** The plan as it suits this cluster. Where a controller may make nodes, and that is safe, the pods may land on those. */
+async function planFor(client: Client, plan: Plan, onWarning: Warn): Promise<Plan> {
+  const makers = plan.controllers.filter(({ mayCreateNodes }) => mayCreateNodes);
+  const openPlacement = makers.length > 0 ? await findOpenPlacement(client, plan.spec) : undefined;
+  if (openPlacement) return plan.withOpenPlacement(openPlacement);
+  // An admin may do anything, which says nothing of what it will do.
+  for (const { name } of makers.filter(({ pod }) => pod))
+    onWarning(
+      `${name} may create nodes, but the play's pods land on those only on a local cluster with no real node${localClusterAt(client.connection.target) ? '' : '. Nor can the play remove them here'}`,
+    );
+  return plan;
 }
 
 /** Readies the cluster, and starts the controllers, before `play`. If one fails, that is why the play ended, whatever else went wrong then. */

@@ -11,7 +11,7 @@ import { emptyFleet, type FleetSpec, type GroupSpec, groupSpecsOf } from '../con
 import type { Config } from '../config/load.js';
 import { type Scenario, scenarioSchema } from '../config/scenario-schema.js';
 import { InputError } from '../errors.js';
-import { type Fields, omit } from '../maps.js';
+import { type Fields, mapValues, omit } from '../maps.js';
 import { didYouMean, message, option, quote } from '../message.js';
 import { inlineDocument } from '../yaml/document.js';
 import { validate } from '../yaml/schema.js';
@@ -76,7 +76,11 @@ export async function describeProfile(
   const counts = [...new Set(growth.counts)].sort((a, b) => a - b);
   const timeout = request.growthTimeoutMs && `${request.growthTimeoutMs / 1000}s`;
   const steps = [{ name: 'grow', timeout, grow: { group: growth.group, counts, until, restart: name } }];
-  const fields = { controllers: [{ name, ...omit<unknown>(controller, ['name']) }], track, steps };
+  const fields = {
+    controllers: [{ name, ...omit<unknown>(asPlainText(controller), ['name']) }],
+    track,
+    steps,
+  };
   const source = inlineDocument(
     asStored({ apiVersion: API_VERSION, kind: 'Scenario', spec: fields }),
     'profile',
@@ -142,4 +146,16 @@ export function nameAfter([program = '', ...args]: string[]): string {
     .match(/[a-z\d]+/g);
   const name = words?.join('-').slice(0, 50).replace(/-$/, '') ?? 'controller';
   return COMPONENTS.some((component) => component === name) ? `my-${name}` : name;
+}
+
+/** In a Scenario these fields hold expressions. What is typed after `profile` is meant as it stands. */
+function asPlainText(controller: ProfileRequest['controller']): ProfileRequest['controller'] {
+  const escape = (text: string): string => text.replaceAll('{{', '{{concat "{" "{"}}');
+  const { run, install, env } = controller;
+  return {
+    ...controller,
+    run: run.map(escape),
+    install: install?.map(escape),
+    env: env && mapValues(env, escape),
+  };
 }

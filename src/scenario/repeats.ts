@@ -1,15 +1,18 @@
 import { basename } from 'node:path';
+import pLimit from 'p-limit';
 import { withTemporaryCluster } from '../cluster/cluster.js';
 import { kubeconfigOf } from '../cluster/paths.js';
 import { withRuntime } from '../cluster/runtime/choice.js';
 import { checkSchedulerConfig } from '../cluster/scheduler/check.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
 import { type ClusterSettings, withoutPortsAndWorkdir } from '../cluster/state.js';
+import { parseAssignment } from '../config/fleet/overrides.js';
 import { emptyConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import type { Connect } from '../kube/http/connection.js';
-import { warningOnce } from '../message.js';
+import { combinations, type Fields, groupBy } from '../maps.js';
+import { message, option, warningOnce } from '../message.js';
 import type { Recording } from '../results/recording/format.js';
 import type { Plan } from './plan.js';
 import { checkPlan, playScenario, type ScenarioRunOptions } from './play.js';
@@ -32,14 +35,50 @@ export interface RepeatedRuns {
   stopped?: string;
 }
 
-/** Plays once for each config, in alternation so that a machine which slows favours none, each time on a new cluster. */
-export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<RepeatedRuns> {
+/** A scenario as it is planned with some values. With only one, it needs no label. */
+export interface LabelledPlan {
+  label?: string;
+  plan: Plan;
+}
+
+/** Values to compare: a path under `values`, and what it is in each variant. */
+export type ComparedValues = [path: string, values: string[]];
+
+const MAX_VARIANTS = 50;
+
+/** Plans a scenario for each combination of the compared values, which `planWith` is to lay over any others. */
+export async function planVariants(
+  compared: ComparedValues[],
+  planWith: (assignments: Fields[]) => Promise<Plan>,
+): Promise<LabelledPlan[]> {
+  const choices = [...groupBy(compared, ([path]) => path)].map(([path, given]) =>
+    [...new Set(given.flatMap(([, values]) => values))].map((value) => `${path}=${value}`),
+  );
+  const single = choices.find((texts) => texts.length < 2);
+  if (single)
+    throw new InputError(message`${option('compare', single[0])} needs two values or more to compare`);
+  if (choices.reduce((count, { length }) => count * length, 1) > MAX_VARIANTS)
+    throw new InputError(`these values give more than the limit of ${MAX_VARIANTS} combinations`);
+  return pLimit(1).map(combinations(choices), async (texts) => ({
+    label: texts.join(' ') || undefined,
+    plan: await planWith(texts.map(parseAssignment)),
+  }));
+}
+
+/** Plays once for each plan and config, in alternation so that a machine which slows favours none, each time on a new cluster. */
+export async function playRepeatedly(plans: LabelledPlan[], given: RepeatOptions): Promise<RepeatedRuns> {
   const options = { ...given, onWarning: warningOnce(given.onWarning) };
   const { runs = 1, signal, onNotice, onWarning } = options;
   const starting = { signal, onWarning, onProgress: onNotice };
-  const variants = await variantsOf(options);
-  for (const { label } of variants) checkPlan(plan, { ...options, label });
-  for (const { settings } of variants) {
+  const configs = await schedulerVariantsOf(options);
+  const variants = plans.flatMap(({ label: values, plan }) =>
+    configs.map(({ label: file, settings }) => ({
+      label: [values, file].filter(Boolean).join(' ') || 'this scenario',
+      ...{ plan, settings },
+    })),
+  );
+  for (const { label, plan } of variants) checkPlan(plan, { ...options, label });
+  for (const { settings } of configs) {
     if (!settings.scheduler) continue;
     const cluster = { name: 'play', settings: await withRuntime(settings, {}) };
     await checkSchedulerConfig(settings.scheduler, cluster, starting);
@@ -48,7 +87,7 @@ export async function playRepeatedly(plan: Plan, given: RepeatOptions): Promise<
   const recordings: Recording[] = [];
   try {
     for (let run = 1; run <= runs; run++) {
-      for (const { label, settings } of variants) {
+      for (const { label, plan, settings } of variants) {
         if (signal?.aborted) return { recordings, stopped: INTERRUPTED };
         onNotice?.(`Run ${run}/${runs} with ${label}.`);
         // Only the first start of a cluster reports its progress.
@@ -87,14 +126,16 @@ export function playOnNewCluster(
   );
 }
 
-async function variantsOf(options: RepeatOptions): Promise<{ label: string; settings: ClusterSettings }[]> {
+async function schedulerVariantsOf(
+  options: RepeatOptions,
+): Promise<{ label?: string; settings: ClusterSettings }[]> {
   const { schedulerConfigs: files, settings } = options;
   const kwokctl = withoutPortsAndWorkdir(settings.kwokctl);
   const schedulers =
     files.length > 0 ? await Promise.all(files.map(readSchedulerConfig)) : [await schedulerOf(settings)];
   const labels = labelsOf(files);
   return schedulers.map((scheduler, index) => ({
-    label: labels[index] ?? 'this scenario',
+    label: labels[index],
     settings: { ...settings, kwokctl, scheduler },
   }));
 }

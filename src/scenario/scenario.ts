@@ -2,4 +2,4 @@
 export { fleetFor, type Plan, planScenario } from './plan.js';
 export { playScenario, type ScenarioRunOptions } from './play.js';
 export { describeProfile, type ProfileRequest } from './profile.js';
-export { playOnNewCluster, playRepeatedly } from './repeats.js';
+export { type ComparedValues, planVariants, playOnNewCluster, playRepeatedly } from './repeats.js';

@@ -20,6 +20,7 @@ export class WaitConditions implements Fold {
   /** The tracked objects that count, by their resource and key. */
   readonly #tracked = new Map<string, Obstacle | undefined>();
   #lastChangeAt = 0;
+  #lastNodeChangeAt = 0;
 
   constructor(fleets: Iterable<string>) {
     this.#fleets = new Set(fleets);
@@ -27,6 +28,10 @@ export class WaitConditions implements Fold {
 
   add(transition: Transition): void {
     this.snapshot.add(transition);
+    if (transition.type === 'node' && !(transition.before && transition.now)) {
+      const fleet = (transition.now ?? transition.before)?.fleet;
+      if (fleet === undefined || this.#fleets.has(fleet)) this.#lastNodeChangeAt = transition.at;
+    }
     if (transition.type === 'gap' || transition.type === 'node') return;
     if (transition.type === 'tracked') {
       this.#addTracked(transition);
@@ -51,7 +56,7 @@ export class WaitConditions implements Fold {
 
   /** The obstacles to a goal at the time `now`. For `settled`, only the quiet time after `since` counts. */
   obstaclesTo(
-    goal: Goal,
+    goal: Exclude<Goal, 'stable'>,
     all: Iterable<WorkloadStatus>,
     { since, now }: { since: number; now: number },
   ): Obstacle[] {
@@ -67,6 +72,12 @@ export class WaitConditions implements Fold {
     return pods.length > 0 || isQuiet
       ? pods
       : [{ kind: 'The', key: 'cluster', cause: 'pods still come, go or are bound' }];
+  }
+
+  /** The obstacle to a time of `quietMs` after `since` in which no node comes or goes. Those of other fleets do not count. */
+  obstaclesToStability(quietMs: number, { since, now }: { since: number; now: number }): Obstacle[] {
+    const isStable = now - Math.max(since, this.#lastNodeChangeAt) >= quietMs;
+    return isStable ? [] : [{ kind: 'The', key: 'cluster', cause: 'nodes still come or go' }];
   }
 
   unreadyAmong(nodes: string[]): Obstacle[] {

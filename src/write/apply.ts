@@ -1,6 +1,7 @@
 import { keyOf, type KubeObject, type LiveMetadata } from '../api/object.js';
 import { PODS, resourceId } from '../api/resource.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
+import { isMemberName } from '../fleet/group.js';
 import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard } from '../fleet/shard.js';
 import type { Connection } from '../kube/http/connection.js';
@@ -134,12 +135,14 @@ function actionFor(live: LiveMetadata | undefined, desired: KubeObject): 'create
 function findSurplus(writer: Writer, unclaimed: LiveKind[], fleet: BuiltFleet, prune: boolean): LiveKind[] {
   const given = new Set(fleet.groups.map(({ name }) => name));
   const kept = new Map<string, number>();
-  for (const { members } of unclaimed) {
+  for (const { resource, members } of unclaimed) {
     for (const [key, { name, labels }] of members) {
       const group = labels?.[GROUP_LABEL] ?? '';
-      const isKept = !prune && !given.has(group);
+      // An autoscaler copies a node with all its labels, but gives the copy a name of its own.
+      const isCopy = resourceId(resource) === 'nodes' && !isMemberName(name, fleet.name, group);
+      const isKept = !isCopy && !prune && !given.has(group);
       if (isKept) kept.set(group, (kept.get(group) ?? 0) + 1);
-      if (isKept || !inShard(name, fleet.shard)) members.delete(key);
+      if (isCopy || isKept || !inShard(name, fleet.shard)) members.delete(key);
     }
   }
   for (const [group, count] of kept) {

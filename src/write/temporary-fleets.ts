@@ -10,7 +10,7 @@ import { deleteObjects } from './delete.js';
 import { requireSuccess } from './engine/tally.js';
 import { type WriteOptions, Writer } from './engine/writer.js';
 import { findPrerequisites, removePrerequisites } from './prerequisites.js';
-import { whileFinishingPodDeletion } from './removal/finish-pod-deletion.js';
+import { type OtherNodes, whileFinishingPodDeletion } from './removal/finish-pod-deletion.js';
 import { takeInventory } from './removal/inventory.js';
 
 // Fleets that a measurement makes from nothing, and deletes again.
@@ -54,7 +54,7 @@ export async function checkTemporaryFleets(
 export async function prepareCleanUp(
   connection: Connection,
   fleets: FleetGroups,
-  options: Omit<WriteOptions, 'signal'> & AdaptOptions,
+  options: Omit<WriteOptions, 'signal'> & AdaptOptions & { otherNodes?: OtherNodes },
 ): Promise<() => Promise<void>> {
   const { concurrency, rate, onProgress, onNotice } = options;
   const names = [...fleets.keys()].reverse();
@@ -75,13 +75,18 @@ export async function prepareCleanUp(
         }),
       );
     }
-    await whileFinishingPodDeletion(connection, names, async () => {
-      for (const fleet of names)
-        await unless(
-          [403],
-          removePrerequisites(new Writer(connection, options), fleet, ({ uid }) => spared.has(uid)),
-        );
-    });
+    await whileFinishingPodDeletion(
+      connection,
+      names,
+      async () => {
+        for (const fleet of names)
+          await unless(
+            [403],
+            removePrerequisites(new Writer(connection, options), fleet, ({ uid }) => spared.has(uid)),
+          );
+      },
+      options.otherNodes,
+    );
     await adaptToShrinking({ connection }, options);
   };
 }

@@ -5,9 +5,11 @@ import { readSchedulerConfig } from '../../config/scheduler.js';
 import { PLAY_SIDE_EFFECTS } from '../../config/side-effects.js';
 import { ClusterError, INTERRUPTED } from '../../errors.js';
 import { connectTo } from '../../kube/http/connection.js';
+import { warningOnce } from '../../message.js';
 import { reportOn } from '../../results/results.js';
+import { type ComparedValues, planVariants } from '../../scenario/repeats.js';
 import { type Plan, playRepeatedly, playScenario, type ScenarioRunOptions } from '../../scenario/scenario.js';
-import { duration, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
+import { commaList, duration, keyAndValue, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';
 import { fleetFlags } from '../flags/fleet.js';
@@ -19,11 +21,20 @@ import { removalCommand } from '../output/advice.js';
 import { deliverReport, whileRecording } from '../output/results.js';
 import { Terminal } from '../output/terminal.js';
 
+function comparedValues(text: string): ComparedValues {
+  const [path, list] = keyAndValue(text);
+  return [path, commaList(nonEmpty)(list)];
+}
+
 const flags = {
   ...fleetFlags,
   'scheduler-config': many(
     nonEmpty,
     'A KubeSchedulerConfiguration for the local scheduler; repeat it to compare several',
+  ),
+  compare: many(
+    comparedValues,
+    'key=a,b: play with each as {{values.key}}, and compare the results; repeatable',
   ),
   ...kubeletFlags,
   runs: one(repeatNumber, 'Play so many times with each, each time on a new local cluster', {
@@ -51,9 +62,11 @@ export default defineCommand({
       'play -f packing.yaml --scheduler-config a.yaml --scheduler-config b.yaml --runs 3',
       'Compare two scheduler configs',
     ],
+    ['play -f autoscaler.yaml --compare idle=10s,5m --runs 3', "Compare two of a controller's settings"],
   ],
   async run(values, terminal, _, typed) {
-    const isTrial = values['scheduler-config'].length > 1 || values.runs !== undefined;
+    const isTrial =
+      values['scheduler-config'].length > 1 || values.compare.length > 0 || values.runs !== undefined;
     if (isTrial)
       refuseFlags(
         typed,
@@ -61,8 +74,9 @@ export default defineCommand({
         'does not apply: each of several runs has a new local cluster, which is then deleted',
       );
     const config = await configFrom(values, terminal, isTrial || makesLocal(values));
-    const plan = await planFrom(values, config, terminal);
-    return (isTrial ? playSeveral : playOnce)(plan, config, values, terminal);
+    return isTrial
+      ? playSeveral(config, values, terminal)
+      : playOnce(await planFrom(values, config, terminal), config, values, terminal);
   },
 });
 
@@ -91,14 +105,13 @@ async function playOnce(plan: Plan, config: Config, values: PlayValues, terminal
   return code;
 }
 
-async function playSeveral(
-  plan: Plan,
-  settings: Config,
-  values: PlayValues,
-  terminal: Terminal,
-): Promise<number> {
+async function playSeveral(settings: Config, values: PlayValues, terminal: Terminal): Promise<number> {
+  const warn = warningOnce(terminal.warn);
+  const plans = await planVariants(values.compare, (assignments) =>
+    planFrom({ ...values, set: [...values.set, ...assignments] }, settings, { warn }),
+  );
   const { recordings, stopped } = await whileRecording(values, terminal, (options) =>
-    playRepeatedly(plan, {
+    playRepeatedly(plans, {
       ...{ ...options, ...playOptions(values, terminal), settings },
       schedulerConfigs: values['scheduler-config'],
       runs: values.runs,

@@ -10,7 +10,7 @@ import { metricFlags, metricOptionsFrom } from './shared.js';
 export async function planFrom(
   values: FleetValues & Values<typeof metricFlags>,
   config: Config,
-  terminal: Terminal,
+  terminal: Pick<Terminal, 'warn'>,
 ): Promise<Plan> {
   const { scenario } = config;
   if (!scenario)

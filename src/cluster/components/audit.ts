@@ -12,6 +12,14 @@ export const REQUEST_POLICY = {
   kind: 'Policy',
   rules: [
     { level: 'Metadata', userGroups: [MEASURED_GROUP], verbs: ['list'] },
+    // Only the reply has the name of a node that was made with generateName.
+    {
+      level: 'RequestResponse',
+      userGroups: [MEASURED_GROUP],
+      verbs: ['create'],
+      resources: [{ group: '', resources: ['nodes'] }],
+      omitStages: ['RequestReceived'],
+    },
     { level: 'Metadata', userGroups: [MEASURED_GROUP], omitStages: ['RequestReceived'] },
   ],
 };

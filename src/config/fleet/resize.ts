@@ -1,5 +1,5 @@
 import type { TextMap } from '../../api/object.js';
-import { quantityAsNumber, formatQuantity, parseQuantity } from '../../api/quantity.js';
+import { formatQuantity, parseQuantity, quantityAsNumber } from '../../api/quantity.js';
 import { at, InputError } from '../../errors.js';
 import { filterEntries, omit } from '../../maps.js';
 import { option } from '../../message.js';
@@ -15,6 +15,7 @@ export interface Size {
 /** The labels by which Kubernetes and the clouds describe a type of machine. */
 const MACHINE_LABELS = [
   /^(beta\.)?kubernetes\.io\/arch$/,
+  /^eks-node-viewer\/instance-price$/,
   /^(beta|node)\.kubernetes\.io\/instance-type$/,
   /^(karpenter\.k8s\.aws|eks\.amazonaws\.com)\/instance-/,
   /^cloud\.google\.com\/(machine-family|gke-accelerator)$/,
@@ -63,6 +64,8 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): Nod
   return {
     ...group,
     preset: preset ?? group.preset,
+    // A price is that of the old type.
+    price: (preset ?? group.preset) === group.preset ? group.price : undefined,
     capacity:
       (group.capacity ?? cpu ?? memory) ? { ...omit(group.capacity ?? {}, replaced), ...given } : undefined,
     allocatable: group.allocatable && allocatable,

@@ -34,6 +34,14 @@ export function byteSize(value: string): number {
   throw new InputError(`${quote(value)} is ${bytes} bytes. Give a unit, as in 10Ki or 512Mi`);
 }
 
+export function hourlyPrice(value: string): number {
+  const price = /^\d*\.?\d+$/.test(value) ? Number(value) : NaN;
+  if (price >= 1e-6 && price <= 1e9) return price;
+  throw new InputError(
+    `expected a price above 0, such as 0.384, with a decimal point and no currency, but got ${quote(value)}`,
+  );
+}
+
 export function objectSize(value: string): string {
   if (byteSize(value) <= MiB) return value;
   throw new InputError(`${quote(value)} is more than the limit of 1Mi`);
@@ -79,6 +87,12 @@ const nodeGroup = z.strictObject({
     .optional()
     .describe('Default: 32 cpu, 256Gi memory, 100Gi ephemeral-storage, 110 pods.'),
   allocatable: resources.optional().describe('Replaces what follows from capacity and kubelet settings.'),
+  price: scalar(hourlyPrice)
+    .optional()
+    .describe('What one node costs for an hour, in any currency. Recordings and fit use it.'),
+  providerID: scalar(nonEmpty)
+    .optional()
+    .describe('Such as kwok:{{name}}, by which an autoscaler knows the nodes as its own.'),
   taints: z.array(taintSchema).optional().describe('Taints beside the one that marks a fake node.'),
   fakeTaint: scalar(truth).optional().describe('false leaves out the taint that keeps ordinary pods off.'),
   zones: oneOrMore(labelValue).optional().describe('Dealt out evenly, by index.'),

@@ -43,6 +43,8 @@ export interface FleetSpec {
   pods: PodGroupSpec[];
   objects: ObjectGroupSpec[];
   manifests: { file: string; place: string }[];
+  /** Set by a play whose controllers make nodes. Its pods then select no nodes, and avoid only those of these fleets. */
+  openPlacement?: { avoidedFleets: string[] };
 }
 
 export function emptyFleet(): FleetSpec {

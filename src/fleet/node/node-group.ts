@@ -13,6 +13,7 @@ import {
   FAILED_ANNOTATION,
   FAILURE_ANNOTATION,
   LEASE_ANNOTATION,
+  PRICE_LABEL,
   REGION_LABEL,
   ZONE_LABEL,
 } from '../labels.js';
@@ -40,6 +41,12 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
   const { capacity, allocatable } = resources;
   const devices = spec.devices?.length ? recordDevices(spec.devices) : undefined;
   const networkAt = planNetwork(spec);
+  if (spec.providerID?.includes('{{') === false)
+    throw new InputError(
+      `${placeOf(spec, 'providerID')}: every node would have the same one. Put {{name}} or {{index}} in it`,
+    );
+  const providerIdAt =
+    spec.providerID === undefined ? undefined : renderer.compileField(spec.providerID, 'providerID');
   const pad = padderFor(spec.size);
   const taints = uniqueTaints([...(kubelet?.registerWithTaints ?? []), ...(spec.taints ?? [])]);
   const locations = (spec.zones ?? [undefined]).map((zone) => {
@@ -54,6 +61,7 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
 
   return {
     ...renderer,
+    varies: renderer.varies || providerIdAt !== undefined,
     objectAt(index, values) {
       const { zone, region, labels } = locations[index % locations.length] ?? {};
       const network = networkAt(index);
@@ -81,7 +89,11 @@ export async function nodeGroup(given: NodeGroupSpec, fleet: FleetSpec, warn: Wa
         dropIdentity(node, renderer.source, (what) => warn(message`${renderer.origin}: ${what}`));
         alignPlatform(node);
       }
-      node.spec = nodeSpec(fieldsOf(node.spec), taints, network);
+      node.spec = {
+        ...nodeSpec(fieldsOf(node.spec), taints, network),
+        ...(providerIdAt && { providerID: providerIdAt(index, { zone, region }) }),
+      };
+      if (spec.price !== undefined) node.metadata.labels[PRICE_LABEL] = String(spec.price);
       node.status = {
         ...fieldsOf(node.status),
         ...resources.over(fieldsOf(node.status)),

@@ -3,6 +3,7 @@ import { entryOf, filterEntries, mapValues } from '../../maps.js';
 import { type Curve, type Metrics, type Recording, worstFirst } from '../../results/recording/format.js';
 import { Level } from '../../stats/level.js';
 import { inSeconds, round } from '../../stats/numbers.js';
+import { NodeTally } from './node-timelines.js';
 import { ObservedCluster, type StateChange } from './observed-cluster.js';
 import { PodTally, Throughput } from './pod-tally.js';
 import type { Milestone } from './pod-timelines.js';
@@ -44,6 +45,7 @@ export class Meter {
   readonly #pending = new Level();
   readonly #nodes = new Level();
   readonly #nodesAtStart: number;
+  readonly #nodeTally = new NodeTally();
   readonly #allocation = new Map<string, Level>();
   readonly #workloads = new Map<string, { id: string; key: string; availability: Availability }>();
 
@@ -61,7 +63,9 @@ export class Meter {
 
   note(change: StateChange): void {
     const at = change.at - this.#startedAt;
-    const { timelines, nodeAllocation } = this.#cluster;
+    const { timelines, nodeAllocation, nodeTimelines } = this.#cluster;
+    for (const milestone of change.nodes ?? []) this.#nodeTally.add(milestone);
+    this.#nodeTally.setCost(at, nodeTimelines.costPerHour);
     for (const milestone of change.milestones) {
       this.#count(milestone);
       this.#pace.add(at, milestone);
@@ -99,6 +103,8 @@ export class Meter {
     const at = endedAt - this.#startedAt;
     const { tellsDisruptions } = this.#options;
     for (const milestone of this.#cluster.timelines.outstanding()) this.#count(milestone);
+    for (const milestone of this.#cluster.queue.outstanding()) this.#count(milestone);
+    for (const milestone of this.#cluster.nodeTimelines.outstanding()) this.#nodeTally.add(milestone);
     for (const milestone of this.#cluster.tracked.outstanding())
       this.#objects.get(milestone.name)?.add(milestone);
     const [allocation, workloads] = [sortedRecord(this.#allocation), this.#workloadsByName()];
@@ -112,6 +118,7 @@ export class Meter {
         end: level.value === undefined ? null : round(level.value, 4),
       })),
       nodes: this.#readNodes(at),
+      ...this.#nodeTally.readAt(at, this.#options.seesNodes),
       workloads: mapValues(workloads, (availability) => availability.readAt(at)),
       by: mapValues(Object.fromEntries(this.#by), (tallies) =>
         mapValues(sortedRecord(tallies), (tally) => tally.read(tellsDisruptions)),
@@ -156,10 +163,19 @@ export class Meter {
 
   #readNodes(at: number): Metrics['nodes'] {
     if (!this.#options.seesNodes)
-      return { start: null, end: null, peak: null, used: null, nodeSeconds: null };
+      return {
+        start: null,
+        end: null,
+        peak: null,
+        used: null,
+        nodeSeconds: null,
+        added: null,
+        removed: null,
+      };
     const { nodes: end, used } = this.#cluster.nodeAllocation;
     const nodeSeconds = inSeconds(this.#nodes.readAt(at).area);
-    return { start: this.#nodesAtStart, end, peak: this.#nodes.peak, used, nodeSeconds };
+    const { added, removed } = this.#nodeTally.counts;
+    return { start: this.#nodesAtStart, end, peak: this.#nodes.peak, used, nodeSeconds, added, removed };
   }
 
   #workloadsByName(): Record<string, Availability> {

@@ -1,7 +1,9 @@
 import { parseSelector, type Selector } from '../../api/selector.js';
-import type { PodTransition, Transition } from '../../observe/transition.js';
+import type { PodTransition, Transition, WorkloadTransition } from '../../observe/transition.js';
 import { NodeAllocation } from './node-allocation.js';
+import { type NodeMilestone, NodeTimelines } from './node-timelines.js';
 import { type Milestone, PodTimelines } from './pod-timelines.js';
+import { Queue } from './queue.js';
 import { Replicas, type WorkloadStatus } from './replicas.js';
 import { type ObjectMilestone, TrackedObjects } from './tracked-objects.js';
 
@@ -18,6 +20,7 @@ export interface StateChange {
   at: number;
   milestones: Milestone[];
   objects?: ObjectMilestone[];
+  nodes?: NodeMilestone[];
   workloads: WorkloadStatus[];
 }
 
@@ -25,6 +28,8 @@ export interface StateChange {
 export class ObservedCluster {
   readonly timelines = new PodTimelines();
   readonly nodeAllocation = new NodeAllocation();
+  readonly nodeTimelines = new NodeTimelines();
+  readonly queue = new Queue();
   readonly replicas = new Replicas();
   readonly tracked = new TrackedObjects();
   readonly #prefix: string;
@@ -60,7 +65,24 @@ export class ObservedCluster {
     const workloads = this.replicas.follow(transition);
     const pod = transition.type === 'pod' ? this.#narrow(transition) : undefined;
     if (pod ?? transition.type === 'node') this.nodeAllocation.add(pod ?? transition);
-    return { at: transition.at, workloads, milestones: pod ? this.timelines.follow(pod) : [] };
+    const queued =
+      pod ?? (transition.type === 'workload' && this.#coversJob(transition) ? transition : undefined);
+    return {
+      at: transition.at,
+      workloads,
+      milestones: [...(pod ? this.timelines.follow(pod) : []), ...(queued ? this.queue.follow(queued) : [])],
+      nodes: transition.type === 'node' ? this.nodeTimelines.follow(transition) : undefined,
+    };
+  }
+
+  /** A Job in a queue has no pod yet, so a selector goes by its labels and those of its template. */
+  #coversJob({ kind, key, before, now }: WorkloadTransition): boolean {
+    const matches = this.#selector ?? (() => true);
+    return (
+      kind === 'Job' &&
+      key.startsWith(this.#prefix) &&
+      [before, now].some((job) => job && matches(job.labels))
+    );
   }
 
   /** Applies the filter. A pod that comes to match does not count as created, and one that stops matching counts as gone. */

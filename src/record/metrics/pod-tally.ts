@@ -9,11 +9,12 @@ export class PodTally {
   readonly #waits = {
     scheduled: new Latencies({ isPacked: true }),
     ready: new Latencies({ isPacked: true }),
+    admitted: new Latencies({ isPacked: true }),
   };
 
   add({ what, waitedMs }: Milestone): void {
     this.#counts.set(what, this.countOf(what) + 1);
-    if (waitedMs !== undefined && (what === 'scheduled' || what === 'ready'))
+    if (waitedMs !== undefined && (what === 'scheduled' || what === 'ready' || what === 'admitted'))
       this.#waits[what].record(waitedMs);
   }
 
@@ -35,6 +36,7 @@ export class PodTally {
       },
       scheduleSeconds: waitsOf(this.#waits.scheduled, this.countOf('neverScheduled')),
       startSeconds: waitsOf(this.#waits.ready, this.countOf('neverReady')),
+      queueSeconds: waitsOf(this.#waits.admitted, this.countOf('neverAdmitted')),
     };
   }
 

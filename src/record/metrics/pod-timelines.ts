@@ -5,11 +5,11 @@ const POD_STAGES = ['scheduled', 'ready', 'succeeded', 'failed', 'preempted', 'e
 
 type PodStage = (typeof POD_STAGES)[number];
 
-/** What happens to a pod at most once. */
+/** What happens to a pod at most once. A queue admits Jobs too. */
 export interface Milestone {
-  what: PodStage | 'created' | 'neverScheduled' | 'neverReady' | 'pending';
+  what: PodStage | 'created' | 'neverScheduled' | 'neverReady' | 'pending' | 'admitted' | 'neverAdmitted';
   key: string;
-  pod: PodState;
+  pod: Pick<PodState, 'priorityClass' | 'labels' | 'pendingReason'>;
   /** The time since the pod was first seen. Absent if this was true from the start, as for a pod that is created with a node. */
   waitedMs?: number;
 }

@@ -7,11 +7,29 @@ export interface AuditEvent {
   auditID: string;
   stage: 'RequestReceived' | 'ResponseStarted' | 'ResponseComplete' | 'Panic';
   verb: string;
-  objectRef?: { resource?: string; subresource?: string; apiGroup?: string; namespace?: string };
+  objectRef?: {
+    resource?: string;
+    subresource?: string;
+    apiGroup?: string;
+    namespace?: string;
+    name?: string;
+  };
+  responseObject?: { metadata?: { name?: string } };
   responseStatus?: { code?: number };
   requestReceivedTimestamp: string;
   stageTimestamp: string;
   annotations?: TextMap;
+}
+
+/** The name of the node that a request has created, if it has. */
+export function nodeCreatedBy({
+  objectRef = {},
+  responseStatus,
+  responseObject,
+}: AuditEvent): string | undefined {
+  const { resource, apiGroup, subresource, name } = objectRef;
+  const isCreation = resource === 'nodes' && !apiGroup && !subresource && responseStatus?.code === 201;
+  return isCreation ? (responseObject?.metadata?.name ?? name) : undefined;
 }
 
 /** Reads what a local API server adds to its log of requests from now on, for the members of one group. */

@@ -24,7 +24,9 @@ export interface Comparison {
 }
 
 /** The figures that count only the pods which were scheduled, or became ready. */
-const TIMED = /(?:(schedule|start)Seconds\.(?:p\d+|max)|scheduledPerSecond\.\w+)$/;
+const TIMED = /(?:(schedule|start|queue|nodeStart)Seconds\.(?:p\d+|max)|scheduledPerSecond\.\w+)$/;
+
+const COST = /\bcost\.(total|perHour\.\w+)$/;
 
 /** Groups recordings by label. Runs with the same label are repeats. */
 export function groupRuns(recordings: Recording[]): RunGroup[] {
@@ -44,7 +46,7 @@ export function compare(groups: RunGroup[]): Comparison[] {
     Object.fromEntries(
       figures.map(({ label, runs }) => {
         const values = runs.flatMap((run) => run.get(path) ?? []);
-        return [label, values.length > 0 && values.length === runs.length ? spreadOf(values, 4) : null];
+        return [label, values.length > 0 && values.length === runs.length ? spreadOf(values, 6) : null];
       }),
     );
   const isRepeated = figures.every(({ runs }) => runs.length > 1);
@@ -54,9 +56,12 @@ export function compare(groups: RunGroup[]): Comparison[] {
     if (Object.values(spreads).every((spread) => !spread)) return [];
     const decision = decide(path, Object.entries(spreads), isRepeated);
     // A group does not win on time if it left more pods waiting than the others.
+    // Nor does it win on cost so, since no nodes at all are the cheapest.
     const never = TIMED.test(path)
       ? spreadsOf(path.replace(TIMED, (_, wait?: string) => `${wait ?? 'schedule'}Seconds.never`))
-      : {};
+      : COST.test(path)
+        ? spreadsOf(path.replace(COST, 'scheduleSeconds.never'))
+        : {};
     const leftOut = never[decision.winner ?? '']?.median ?? 0;
     const isFair = Object.values(never).every((spread) => (spread?.median ?? 0) >= leftOut);
     return { path, sides: spreads, ...(isFair ? decision : { outcome: 'differs' }) };

@@ -9,11 +9,11 @@ import { checkPath, type PathNames } from './paths.js';
 
 /** The figures that do not depend on pods. In an unmeasured recording, any other would meet an expectation only because nothing happened. */
 const WITHOUT_PODS =
-  /^(steps\.[^.]+\.)?(seconds|stoppedAt|restart\w+|nodes\.(?!used)\w+|(lagSeconds|processes|api|etcd|objects|growth)\..+)$/;
+  /^(steps\.[^.]+\.)?(seconds|stoppedAt|changes\w*|restart\w+|nodes\.(?!used)\w+|(lagSeconds|nodeStartSeconds|cost|processes|api|etcd|objects|growth)\..+)$/;
 
 /** The figures that a recording's verdict rests on. A baseline is compared on these unless the expectations name others. */
 const VERDICT_PATHS =
-  /^(pods\.(pending|failed|preempted|evicted)|((schedule|start)|objects\..+\.ready)Seconds\.(p50|p99|never)|scheduledPerSecond\.mean|makespanSeconds|nodes\.used|workloads\..*\.(minReady|secondsBelow))$/;
+  /^(pods\.(pending|failed|preempted|evicted)|((schedule|start|queue)|objects\..+\.ready)Seconds\.(p50|p99|never)|cost\.total|scheduledPerSecond\.mean|makespanSeconds|nodes\.used|workloads\..*\.(minReady|secondsBelow))$/;
 /** The same for a growth, in which pods and other objects are only the load. */
 const GROWTH_VERDICT_PATHS = /^growth\.(bytes|peakBytes)PerObject$/;
 

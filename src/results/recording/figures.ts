@@ -10,6 +10,7 @@ export function formatMetric(path: string, value: number | null): string {
   if (unitOf(path) === 'share') return `${round(100 * value, 1)}%`;
   if (unitOf(path) === 'seconds') return formatSeconds(value);
   if (unitOf(path) === 'bytes') return formatBytes(value);
+  if (/(^|\.)cost\./.test(path)) return formatCost(value);
   return value < 100 ? String(round(value, 1)) : formatCount(value);
 }
 
@@ -26,4 +27,9 @@ export function describeWaits(
   const times = Object.entries(percentiles).map(([name, value]) => `${name} ${formatMetric(name, value)}`);
   const parts = [count > 0 && times.join(', '), never > 0 && `${plural(never, noun)} never got there`];
   return count + never > 0 && `${title}: ${parts.filter(Boolean).join('; ')}`;
+}
+
+/** A cost has no currency. That of a short recording is a small fraction, so it keeps three digits. */
+export function formatCost(cost: number): string {
+  return cost < 100 ? String(Number(cost.toPrecision(3))) : formatCount(cost);
 }

@@ -33,6 +33,8 @@ export const podMetrics = z.object({
   }),
   scheduleSeconds: waits,
   startSeconds: waits,
+  /** Of the Jobs and pods that a queue held. Not every recording of version 1 has it, nor the other optional figures of a span. */
+  queueSeconds: waits.optional(),
 });
 
 export const allocationMetrics = z.object({ mean: z.number(), peak: z.number(), end: figure });
@@ -84,7 +86,20 @@ export const spanMetrics = z.object({
   makespanSeconds: figure,
   allocation: named(allocationMetrics),
   /** Null for a user who may not list nodes. */
-  nodes: z.object({ start: figure, end: figure, peak: figure, used: figure, nodeSeconds: figure }),
+  nodes: z.object({
+    start: figure,
+    end: figure,
+    peak: figure,
+    used: figure,
+    nodeSeconds: figure,
+    added: figure.optional(),
+    removed: figure.optional(),
+  }),
+  nodeStartSeconds: waits.optional(),
+  /** Null if some node has no price. */
+  cost: z
+    .object({ perHour: z.object({ mean: figure, peak: figure, end: figure }), total: figure })
+    .optional(),
   workloads: named(workloadMetrics),
   by: named(named(podMetrics)),
   objects: named(objectMetrics).optional(),

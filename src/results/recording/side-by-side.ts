@@ -14,6 +14,8 @@ const SHOWN = [
   /^processes\.[^.]+\.(memoryBytes\.peak|cpuSeconds|requests\.total)$/,
   /^objects\..*\.readySeconds\.(p50|p99|never)$/,
   /^pods\.pending$/,
+  /^cost\.(total|perHour\.(mean|peak))$/,
+  /^queueSeconds\.(p50|p99|never)$/,
   /^workloads\..*\.(minReady|secondsBelow)$/,
   /^nodes\.used$/,
   /^pods\.scheduled$/,
@@ -22,10 +24,10 @@ const SHOWN = [
   /^makespanSeconds$/,
   /^(schedule|start)Seconds\.(p50|p99)$/,
   /^scheduledPerSecond\.mean$/,
-  /^nodes\.end$/,
+  /^nodes\.(added|removed|end)$/,
   /^seconds$/,
-  /^by\..*\.(pods\.(pending|preempted)|scheduleSeconds\.p99)$/,
-  /^steps\.[^.]+\.(seconds|pods\.pending|scheduleSeconds\.p99|lagSeconds\.max)$/,
+  /^by\..*\.(pods\.(pending|preempted)|(schedule|queue)Seconds\.p99)$/,
+  /^steps\.[^.]+\.(seconds|pods\.pending|cost\.total|scheduleSeconds\.p99|lagSeconds\.max)$/,
 ];
 
 /** Several recordings: who wins on what, and the table behind that. */

@@ -28,6 +28,8 @@ export function verdictOf(recording: Recording): Verdict {
     ...(stopped === undefined ? [] : [`Ended early: ${stopped}.`]),
     ...describeOutcome(recording),
     ...(growth ? [describeGrowth(growth)] : describeControllers(recording)),
+    ...describeScaling(metrics),
+    ...describeQueue(metrics),
     ...(isAboutPods ? (hasShortfall ? findings : findings.toReversed()) : []),
 
     ...(behind.length > 0
@@ -76,6 +78,7 @@ export function tablesOf({ metrics, steps }: Recording): Section[] {
     formatCount(minReady),
     secondsBelow === null ? 'all the time' : formatSeconds(secondsBelow),
   ]);
+  const hasQueue = describeQueue(metrics).length > 0;
   const splits = Object.entries(metrics.by).filter(([, values]) => Object.keys(values).length > 1);
   const isTimed = steps.some(({ lagSeconds, changes }) => (lagSeconds ?? changes) !== undefined);
   const log = steps.map(({ name, what, from, to, lagSeconds: lag, changes, changesPerSecond = null }) => [
@@ -94,15 +97,22 @@ export function tablesOf({ metrics, steps }: Recording): Section[] {
     ...splits.map(([dimension, values]) =>
       section(
         `By ${dimension}`,
-        [dimension.toUpperCase(), ...SPLIT_COLUMNS],
-        Object.entries(values).map(([value, { pods, scheduleSeconds: waits }]) => [
+        [dimension.toUpperCase(), ...SPLIT_COLUMNS, ...(hasQueue ? ['QUEUED P50', 'MAX'] : [])],
+        Object.entries(values).map(([value, { pods, scheduleSeconds: waits, queueSeconds: queued }]) => [
           value,
           ...[pods.created, pods.scheduled, pods.preempted, pods.evicted, pods.pending].map((count) =>
             formatMetric('', count),
           ),
-          ...[waits.p50, waits.p99, waits.max].map((wait) => formatMetric('seconds', wait)),
+          ...[waits.p50, waits.p99, waits.max, ...(hasQueue ? [queued?.p50, queued?.max] : [])].map(
+            (wait = null) => formatMetric('seconds', wait),
+          ),
         ]),
       ),
+    ),
+    section(
+      'Nodes and cost',
+      ['STEP', 'NODES', 'ADDED', 'REMOVED', 'COST AN HOUR', 'COST', 'WAIT P50', 'MAX'],
+      scalingRows(metrics),
     ),
     section('Steps', ['STEP', 'AT', 'TOOK', ...(isTimed ? ['CHANGES', 'BEHIND TIME'] : [])], log, Infinity),
   ].filter(({ table }) => table.rows.length > 0);
@@ -114,6 +124,42 @@ function section(heading: string, head: string[], rows: string[][], most = MAX_R
       ? [head.map((_, column) => (column === 0 ? `and ${formatCount(rows.length - most)} more` : ''))]
       : [];
   return { heading, table: { head, rows: [...rows.slice(0, most), ...more] } };
+}
+
+function hasScaled({ nodes, cost }: Metrics): boolean {
+  return Boolean(cost?.total) && (nodes.added ?? 0) + (nodes.removed ?? 0) > 0;
+}
+
+/** For each named step: the nodes and their cost at its end, the cost of the step, and the waits of pods for a node. */
+function scalingRows(metrics: Recording['metrics']): string[][] {
+  return Object.entries(hasScaled(metrics) ? metrics.steps : {}).map(
+    ([name, { nodes, cost, scheduleSeconds }]) => [
+      name,
+      ...[nodes.end, nodes.added, nodes.removed].map((count = null) => formatMetric('', count)),
+      ...[cost?.perHour.end, cost?.total].map((amount = null) => formatMetric('cost.', amount)),
+      ...[scheduleSeconds.p50, scheduleSeconds.max].map((wait) => formatMetric('seconds', wait)),
+    ],
+  );
+}
+
+function describeScaling(metrics: Metrics): string[] {
+  const { nodes, cost } = metrics;
+  if (!hasScaled(metrics)) return [];
+  const [peak, end] = [cost?.perHour.peak, cost?.perHour.end].map((amount = null) =>
+    formatMetric('cost.', amount),
+  );
+  return [
+    `${plural(nodes.added ?? 0, 'node')} came and ${formatCount(nodes.removed ?? 0)} went. The nodes cost ${peak} an hour at the peak, and ${end} at the end.`,
+  ];
+}
+
+function describeQueue({ queueSeconds: queued }: Metrics): string[] {
+  if (!queued || queued.count + queued.never === 0) return [];
+  const { count, never, max } = queued;
+  const longest = max === null ? '' : `, after up to ${formatSeconds(max)}`;
+  return [
+    `A queue held ${formatCount(count + never)} of the Jobs and pods, and let ${never === 0 ? 'all' : formatCount(count)} go${longest}.`,
+  ];
 }
 
 function describeWorkloads({ metrics: { workloads }, series }: Recording): string | undefined {
@@ -138,7 +184,8 @@ function describePlacement({ metrics: { seconds, pods }, unstarted = 0 }: Record
 }
 
 function describeFigures(metrics: Metrics): string[] {
-  const { pods, scheduledPerSecond: rate, makespanSeconds, allocation, nodes } = metrics;
+  const { pods, scheduledPerSecond: rate, makespanSeconds, allocation, nodes, cost } = metrics;
+  const { queueSeconds, nodeStartSeconds } = metrics;
   const counts = Object.entries(pods).flatMap(([what, count]) =>
     count ? `${formatCount(count)} ${what}` : [],
   );
@@ -149,6 +196,7 @@ function describeFigures(metrics: Metrics): string[] {
   const count = (value: number | null): string => formatMetric('', value);
   return [
     counts.length > 0 && `Pods: ${counts.join(', ')}`,
+    queueSeconds ? describeWaits('Wait in a queue', queueSeconds, 'workload') : false,
     describeWaits('Wait for a node', metrics.scheduleSeconds),
     describeWaits('Wait until ready', metrics.startSeconds),
     rate.mean !== null &&
@@ -157,6 +205,11 @@ function describeFigures(metrics: Metrics): string[] {
     shares.length > 0 && `Allocation at the end (mean, peak): ${shares.join(', ')}`,
     nodes.end !== null &&
       `Nodes: ${count(nodes.start)} at the start, ${count(nodes.peak)} at the peak, ${count(nodes.end)} at the end, of which ${count(nodes.used)} in use`,
+    nodeStartSeconds
+      ? describeWaits('Wait until a new node is schedulable', nodeStartSeconds, 'node')
+      : false,
+    Boolean(cost?.total) &&
+      `Cost: ${formatMetric('cost.', cost?.total ?? null)} in all, which is ${formatMetric('cost.', cost?.perHour.mean ?? null)} an hour on average`,
   ].filter((line) => line !== false);
 }
 

@@ -12,6 +12,7 @@ import { MeasuredProcess } from '../../record/usage/measured-process.js';
 import { ProcessTree } from '../../record/usage/process-tree.js';
 import type { Sample } from '../../record/usage/prometheus-text.js';
 import { RequestCounts } from '../../record/usage/request-counts.js';
+import { nodeCreatedBy } from '../../record/usage/request-log.js';
 import { addScraping, scrape } from '../../record/usage/scrape.js';
 import { inSeconds } from '../../stats/numbers.js';
 import { recordTemporary } from '../../temporary.js';
@@ -44,6 +45,7 @@ interface Surroundings {
   onWarning?: Warn;
   /** Gets the words that follow the controller's name, when it ends unasked or is refused a request. */
   onFailure: (cause: string) => void;
+  onNodeCreated: (name: string) => void;
 }
 
 /** One program of the user's, from its first start to its last end. */
@@ -55,6 +57,7 @@ export class Controller {
   readonly #environment: ControllerEnvironment;
   readonly #onFailure: (cause: string) => void;
 
+  readonly #onNodeCreated: (name: string) => void;
   readonly #startTimeoutMs: number;
   readonly #inTurn = pLimit(1);
   #run: Run | undefined;
@@ -64,9 +67,9 @@ export class Controller {
   constructor(
     plan: PlannedController,
     environment: ControllerEnvironment,
-    { connection, startTimeoutMs, onWarning, onFailure }: Surroundings,
+    { connection, startTimeoutMs, onWarning, onFailure, onNodeCreated }: Surroundings,
   ) {
-    this.#startTimeoutMs = startTimeoutMs;
+    [this.#startTimeoutMs, this.#onNodeCreated] = [startTimeoutMs, onNodeCreated];
     [this.plan, this.#environment, this.#onFailure] = [plan, environment, onFailure];
     const measured = (this.measured = new MeasuredProcess(plan.name));
     const tree = new ProcessTree(measured.usage, { hasChildren: true });
@@ -76,7 +79,7 @@ export class Controller {
     });
     if (environment.requestLog) {
       measured.requests = new RequestCounts();
-      measured.addSampler({ intervalMs: SAMPLE_MS, sample: () => this.#readRequests() });
+      measured.addSampler({ intervalMs: SAMPLE_MS, sample: () => this.readRequests() });
     }
     const { name, metrics: url } = plan;
     if (!url) return;
@@ -98,7 +101,7 @@ export class Controller {
     const [{ name }, timeoutMs] = [this.plan, this.#startTimeoutMs];
     const taken = await findTakenAddress(this.plan);
     if (taken) throw new ClusterError(`another program listens on ${taken}, where ${name} is to serve`);
-    this.#readRequests();
+    this.readRequests();
     this.measured.requests?.noteRestart();
     this.measured.metrics?.noteRestart();
 
@@ -160,7 +163,7 @@ export class Controller {
       killProcessesWith(marker);
       forget();
       this.#run = undefined;
-      this.#readRequests();
+      this.readRequests();
       if (!stopper.signal.aborted) this.#onFailure(this.#describeEnd(error));
     };
     return (this.#run = { pid, isReady: false, stopper, ended: running.then(finish, finish) });
@@ -175,9 +178,14 @@ export class Controller {
       : findUnservedAddress(this.plan);
   }
 
-  #readRequests(): void {
+  /** Takes in the requests that it has made since the last call. */
+  readRequests(): void {
     const { requests } = this.measured;
-    for (const event of this.#environment.requestLog?.read() ?? []) requests?.add(event);
+    for (const event of this.#environment.requestLog?.read() ?? []) {
+      requests?.add(event);
+      const node = nodeCreatedBy(event);
+      if (node !== undefined) this.#onNodeCreated(node);
+    }
     if (requests?.forbidden) this.#refuse(requests.forbidden);
   }
 

@@ -11,6 +11,7 @@ import { Controller } from './controller.js';
 import { prepareEnvironment, TemporaryFiles } from './environment.js';
 import type { PlannedController } from './plan.js';
 import { saveCpuProfile, saveHeapProfile } from './pprof.js';
+import { ProvisionedNodes } from './provisioned-nodes.js';
 import { untilIdle } from './settle.js';
 
 export interface ControllerOptions {
@@ -29,6 +30,7 @@ export class Controllers {
   failure: string | undefined;
   /** Fires when a controller fails, or the play is interrupted. */
   readonly signal: AbortSignal;
+  readonly nodes: ProvisionedNodes;
   readonly #connection: Connection;
   readonly #options: ControllerOptions;
   readonly #all: Controller[] = [];
@@ -42,7 +44,12 @@ export class Controllers {
   #haveStarted = false;
   #isProfiling = false;
 
-  constructor(connection: Connection, options: ControllerOptions) {
+  constructor(
+    connection: Connection,
+    fleets: [own: string, ...others: string[]],
+    options: ControllerOptions,
+  ) {
+    this.nodes = new ProvisionedNodes(connection, fleets, options.onWarning);
     [this.#connection, this.#options] = [connection, options];
     this.signal = AbortSignal.any([this.#failed.signal, options.signal ?? []].flat());
     setMaxListeners(0, this.signal, this.#closed.signal);
@@ -77,6 +84,7 @@ export class Controllers {
         startTimeoutMs: timeoutMs,
         onWarning,
         onFailure,
+        onNodeCreated: (node) => this.nodes.adopt(node, plan.name),
       });
       this.#all.push(controller);
       this.#lifetimes.set(plan.name, controller.measured.open());
@@ -88,6 +96,12 @@ export class Controllers {
     }
     await this.settle(this.signal);
     this.#haveStarted = true;
+  }
+
+  /** Waits until every node that they have created so far is labelled as the play's. */
+  async adoptNodes(): Promise<void> {
+    for (const controller of this.#all) controller.readRequests();
+    await this.nodes.finish();
   }
 
   /** Waits until all are idle, and returns the names of those that never were. */
@@ -140,6 +154,7 @@ export class Controllers {
       this.#closed.abort();
       await Promise.all(this.#sampling);
       for (const controller of this.#all) controller.close();
+      await this.nodes.finish();
       await this.#files.remove();
     }
   }

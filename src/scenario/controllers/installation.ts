@@ -1,20 +1,27 @@
 import { readFile } from 'node:fs/promises';
+import { keyOf } from '../../api/object.js';
 import { CRDS, isBuiltIn } from '../../api/resource.js';
+import { pollUntil } from '../../clock.js';
 import { inWorkdir } from '../../cluster/paths.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
 import { localClusterAt } from '../../cluster/state.js';
 import { emptyFleet } from '../../config/fleet/spec.js';
-import { InputError } from '../../errors.js';
+import { ClusterError, InputError } from '../../errors.js';
 import type { BuiltFleet } from '../../fleet/fleet.js';
 import { PREREQUISITE_LABEL } from '../../fleet/labels.js';
 import { manifestGroups } from '../../fleet/manifests/manifest-groups.js';
 import type { Target } from '../../kube/config/kubeconfig.js';
+import { discoverAll } from '../../kube/discovery.js';
+import { unless } from '../../kube/http/api-error.js';
 import { Connection } from '../../kube/http/connection.js';
+import { listMetadata } from '../../kube/list.js';
 import { get, patch } from '../../kube/operations.js';
-import type { Warn } from '../../message.js';
+import { listSome, type Warn } from '../../message.js';
 import { createObjects, type CreateObjectsOptions } from '../../write/create.js';
 import { deleteObjects, type DeleteObjectsOptions } from '../../write/delete.js';
 import { requireSuccess } from '../../write/engine/tally.js';
+import { definedResources } from '../../write/prerequisites.js';
+import { garbageTest } from '../../write/removal/dependents.js';
 import type { FleetGroups } from '../../write/temporary-fleets.js';
 import type { Manifest } from '../../yaml/manifests.js';
 import type { PlannedController } from './plan.js';
@@ -111,6 +118,36 @@ export async function deleteCustomResources(
     requireSuccess(
       await deleteObjects(connection, name, { ...options, groups, kinds: groups.map(({ kind }) => kind) }),
     );
+}
+
+const FINALIZING_MS = 60_000;
+
+/** Waits until the controllers have let go of their own objects that are to be deleted. Those would stay for ever once they have stopped. */
+export async function untilFinalized(
+  connection: Connection,
+  { givenPrerequisites }: BuiltFleet,
+): Promise<void> {
+  const client = { connection };
+  const defined = givenPrerequisites.flatMap((crd) => definedResources(crd).slice(0, 1));
+  let held: string[] = [];
+  const isClear = async (): Promise<boolean> => {
+    const lists = await Promise.all(
+      defined.map(async (resource) => ({
+        resource,
+        objects: await unless([403, 404], listMetadata(client, resource)),
+      })),
+    );
+    const guarded = lists.flatMap(({ resource: { kind }, objects = [] }) =>
+      objects.flatMap((metadata) => (metadata.finalizers?.length ? { kind, metadata } : [])),
+    );
+    const isGarbage = garbageTest(client, guarded.length > 0 ? (await discoverAll(client)).resources : []);
+    held = [];
+    for (const object of guarded)
+      if (await isGarbage(object.metadata)) held.push(`${object.kind} ${keyOf(object.metadata)}`);
+    return held.length === 0;
+  };
+  if (!(await pollUntil(isClear, { intervalMs: 250, timeoutMs: FINALIZING_MS })))
+    throw new ClusterError(`after ${FINALIZING_MS / 1000} s, finalizers still hold ${listSome(held, 3)}`);
 }
 
 /** Takes the conversion webhooks out of the CRDs that were made for this fleet, since nothing answers them any more. */

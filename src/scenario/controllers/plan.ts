@@ -7,11 +7,14 @@ import { type ControllerFields, httpUrl } from '../../config/controller-schema.j
 import { byteSize } from '../../config/fleet/schema.js';
 import { relativeTo } from '../../config/fleet/spec.js';
 import { InputError } from '../../errors.js';
+import { type Fields, mapValues } from '../../maps.js';
 import type { Warn } from '../../message.js';
 import { checkProgram } from '../../record/command.js';
+import { compileExpression } from '../../template/template.js';
 import type { SourceDocument } from '../../yaml/document.js';
 import { readManifests } from '../../yaml/manifests.js';
 import { type ControllerManifest, sortManifest } from './manifest.js';
+import { mayCreateNodes } from './provisioned-nodes.js';
 import { CERTIFICATE_FILES, hasConversionWebhook } from './webhooks.js';
 
 /** A controller whose program and manifest have been checked. Its paths are absolute. */
@@ -28,9 +31,30 @@ export interface PlannedController extends Omit<ControllerManifest, 'webhookPort
   /** Present if the program serves webhooks. With no `certDir`, the certificate goes where controller-runtime looks. */
   webhook?: { port: number; certDir?: string };
   kubeconfigFile?: string;
+  mayCreateNodes: boolean;
 }
 
 const DEFAULT_WEBHOOK_PORT = 9443;
+
+/** The texts of a controller that may hold expressions. */
+export function expressionsOf({ run, install = [], env = {} }: ControllerFields): string[] {
+  return [...run, ...install, ...Object.values(env)];
+}
+
+/** The controller with `values` filled in. */
+export function fillExpressions(fields: ControllerFields, values: Fields = {}): ControllerFields {
+  const fill =
+    (field: string) =>
+    (text: string): string =>
+      compileExpression(text, field)({ values }, '');
+  const { run, install, env } = fields;
+  return {
+    ...fields,
+    run: run.map(fill('run')),
+    install: install?.map(fill('install')),
+    env: env && mapValues(env, fill('env')),
+  };
+}
 
 export async function planController(
   fields: ControllerFields,
@@ -59,6 +83,7 @@ export async function planController(
   const planned = {
     ...{ ...manifest, name, run, ready, metrics },
     folder: source.folder,
+    mayCreateNodes: mayCreateNodes(manifest),
     env: { ...manifest.pod?.env, ...env },
     limitBytes: (limit !== undefined && byteSize(limit)) || null,
     pprof: pprof && { url: pprof, folder: pathOf(pprofDir) },

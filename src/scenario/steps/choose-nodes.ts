@@ -2,11 +2,14 @@ import type { TextMap } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
 import type { NodeChoice } from '../../config/scenario-schema.js';
 import { InputError } from '../../errors.js';
-import { ZONE_LABEL } from '../../fleet/labels.js';
+import { GROUP_LABEL, ZONE_LABEL } from '../../fleet/labels.js';
 import { didYouMean, plural, quote } from '../../message.js';
+import type { FleetNode } from '../../outage/drain.js';
+import { listNodesOf } from '../../outage/saved-nodes.js';
 import { seededFraction } from '../../random.js';
 import { percentage } from '../../yaml/scalars.js';
 import { type NodeMarks, plannedName, type PlannedObject, PlannedState } from '../planned-state.js';
+import type { StepContext } from '../step.js';
 
 /** What a step does to nodes: which it can be about, what those are called, and how it leaves them. */
 export interface NodeChange {
@@ -45,6 +48,24 @@ export function chooseNodes(
     throw new InputError(
       'the play has no nodes of its own by then. For those of a fleet that exists already, give its name as fleet',
     );
+  return drawNodes(candidates, choice, change, round);
+}
+
+/** Chooses among the nodes that the play's fleets have now. A controller's name stands for the group of those that it made. */
+export async function chooseLiveNodes(
+  { connection, signal, controllers }: StepContext,
+  asked: { fleets: string[]; choice: NodeChoice; change: NodeChange; round: string; seed: number },
+): Promise<FleetNode[]> {
+  const { fleets, choice, change, round, seed } = asked;
+  await controllers.adoptNodes();
+  const nodes = await Promise.all(fleets.map((fleet) => listNodesOf({ connection, signal }, fleet)));
+  const candidates = nodes.flat().flatMap(({ name, fleet, labels, failure, isCordoned }) => {
+    const groups = [labels?.[GROUP_LABEL], controllers.nodes.makers.get(name)];
+    const node = { name, fleet, isFailed: failure !== undefined, isDrained: isCordoned };
+    return (choice.group?.some((group) => groups.includes(group)) ?? true)
+      ? { node, name, seed, labels: () => labels }
+      : [];
+  });
   return drawNodes(candidates, choice, change, round);
 }
 

@@ -83,7 +83,8 @@ async function readContents(
     throw new InputError(
       `${otherKind.place}: a step's file holds a Fleet, or plain manifests, and nothing beside. Move this ${String(otherKind.fields.kind)} out`,
     );
-  const spec = await applyOverrides((await loadConfig([pathOf(file)])).fleet ?? own, { values });
+  const given = await applyOverrides((await loadConfig([pathOf(file)])).fleet ?? own, { values });
+  const spec = { ...given, openPlacement: own.openPlacement };
   valueReaders.push(...groupSpecsOf(spec));
   return { spec, fleet: await buildFleet(spec) };
 }

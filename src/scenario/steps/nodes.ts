@@ -26,7 +26,7 @@ import {
   writeOf,
   writingIn,
 } from '../step.js';
-import { checkChoice, chooseNodes, type NodeChange, requireChoice } from './choose-nodes.js';
+import { checkChoice, chooseLiveNodes, chooseNodes, type NodeChange, requireChoice } from './choose-nodes.js';
 import { waitUntilClear } from './wait.js';
 
 export function failStep(
@@ -147,7 +147,7 @@ const ANY_NODE = { noun: 'node', test: () => true };
 function nodeStep(
   choice: NodeChoice,
   change: NodeChange,
-  { planned, place, round }: PlanContext,
+  { planned, place, round, controllers, fleet: own }: PlanContext,
   work: (context: StepContext, nodes: FleetNode[]) => Promise<void>,
 ): Step {
   const { fleet } = choice;
@@ -158,6 +158,21 @@ function nodeStep(
     return {
       what: `${change.verb} nodes of the fleet ${fleet}`,
       perform: (context) => work(context, context.existing.take(asked)).then(() => undefined),
+    };
+  }
+  const makers = controllers.flatMap(({ name, mayCreateNodes }) => (mayCreateNodes ? name : []));
+  if (choice.group?.some((name) => makers.includes(name)) ?? makers.length > 0) {
+    for (const name of choice.group ?? []) if (!makers.includes(name)) planned.find(name, planned.nodeGroups);
+    const asked = {
+      fleets: fleet === undefined ? [...planned.made.keys()] : [fleet],
+      choice,
+      change,
+      round,
+      seed: own.seed,
+    };
+    return {
+      what: `${change.verb} nodes${choice.group ? ` of ${choice.group.join(', ')}` : ''}`,
+      perform: async (context) => work(context, await chooseLiveNodes(context, asked)).then(() => undefined),
     };
   }
   const nodes = chooseNodes(planned, choice, change, round);

@@ -7,6 +7,7 @@ import { withCreateFailures } from '../../observe/create-failures.js';
 import type { Obstacle } from '../../observe/readiness.js';
 import { describeFailure } from '../../write/engine/tally.js';
 import { groupObstacles } from '../../write/wait.js';
+import { duration } from '../../yaml/scalars.js';
 import type { Step, StepContext } from '../step.js';
 import { obstaclesOfNamed } from '../wait-conditions.js';
 
@@ -15,24 +16,60 @@ const MAX_CAUSES = 5;
 /** After this long, a wait says what holds it up. */
 const LONG_WAIT_MS = 30_000;
 
+/** For how long no node may come or go, by default. */
+const STABLE_MS = 30_000;
+
 export function waitStep(wait: NonNullable<StepFields['wait']>): Step {
-  const goal = typeof wait === 'string' ? parseWait(wait) : wait;
+  if (typeof wait !== 'string') {
+    const { ready: keys, stable = '' } = wait;
+    return keys
+      ? goalStep(`wait for ${listSome(keys, 3)}`, ({ session }) =>
+          obstaclesOfNamed(keys, session.replicas.workloads),
+        )
+      : stableStep(`wait stable for ${stable}`, duration(stable));
+  }
+  const [what, goal] = [`wait ${wait}`, parseWait(wait)];
+  if (typeof goal === 'number')
+    return { what, perform: ({ signal }) => pause(goal, signal).then(() => undefined) };
+  if (goal === 'stable') return stableStep(what, STABLE_MS);
+
+  const step = goalStep(what, ({ session, conditions }, since) =>
+    conditions.obstaclesTo(goal, session.replicas.workloads, { since, now: performance.now() }),
+  );
   return {
-    what: typeof wait === 'string' ? `wait ${wait}` : `wait for ${listSome(wait.ready, 3)}`,
-    hasGoal: typeof goal !== 'number',
+    ...step,
     async perform(context) {
-      const { session, conditions, signal } = context;
-      if (typeof goal === 'number') return pause(goal, signal).then(() => undefined);
-      const since = performance.now();
-      // Before the watch shows what the last step did, all may seem well.
-      await session.catchUp(signal);
-      await waitUntilClear(context, () =>
-        typeof goal === 'object'
-          ? obstaclesOfNamed(goal.ready, session.replicas.workloads)
-          : conditions.obstaclesTo(goal, session.replicas.workloads, { since, now: performance.now() }),
-      );
-      if (goal === 'finished' && !conditions.hasSeenJob)
+      await step.perform(context);
+      if (goal === 'finished' && !context.conditions.hasSeenJob)
         throw new ClusterError('it waits for Jobs, and there has been none');
+      return undefined;
+    },
+  };
+}
+
+function stableStep(what: string, quietMs: number): Step {
+  return goalStep(
+    what,
+    ({ conditions }, since) => conditions.obstaclesToStability(quietMs, { since, now: performance.now() }),
+    quietMs,
+  );
+}
+
+/** `leastMs` is the time that the wait takes at the least, which counts neither as long nor against the default time-out. */
+function goalStep(
+  what: string,
+  obstacles: (context: StepContext, since: number) => Obstacle[],
+  leastMs = 0,
+): Step {
+  return {
+    what,
+    hasGoal: true,
+    async perform(context) {
+      const since = performance.now();
+      if (leastMs > 0) await pause(leastMs, context.signal);
+      // Before the watch shows what the last step did, all may seem well.
+      await context.session.catchUp(context.signal);
+      await waitUntilClear(context, () => obstacles(context, since));
       return undefined;
     },
   };

@@ -13,6 +13,9 @@ import { DEFAULT_CONCURRENCY } from '../engine/writer.js';
 /** If no pod changes for this long, nobody is deleting those that are left. */
 const QUIET_MS = 1500;
 
+/** Those of the fleets' nodes that a controller made, and so are not named after a fleet. */
+export type OtherNodes = Pick<ReadonlySet<string>, 'has'>;
+
 /**
  * A pod that is deleted after its node has no kubelet to finish that. It would hold up its namespace, and land on the next fleet's nodes, until the garbage collector came a minute later. So this finishes what others have begun, and deletes no other pod.
  */
@@ -20,12 +23,13 @@ export async function whileFinishingPodDeletion(
   connection: Connection,
   fleets: string[],
   work: () => Promise<void>,
+  otherNodes: OtherNodes = new Set(),
 ): Promise<void> {
   const live = await unless([403], listMetadata({ connection }, NODES));
   if (!live) return work();
   const nodes = new Set(live.map(({ name }) => name));
   const wasOurs = (node = ''): boolean =>
-    !nodes.has(node) && fleets.some((fleet) => node.startsWith(`${fleet}-`));
+    !nodes.has(node) && (otherNodes.has(node) || fleets.some((fleet) => node.startsWith(`${fleet}-`)));
   const keep = ({ metadata, spec }: LivePod): LiveMetadata | undefined =>
     wasOurs(spec?.nodeName) ? slimMetadata(metadata) : undefined;
 
