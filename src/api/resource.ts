@@ -84,6 +84,14 @@ export function apiGroupOf(apiVersion: string): string {
   return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 }
 
+const CLUSTER_SCOPED =
+  /^(Namespace|Node|PersistentVolume|ClusterRole(Binding)?|CustomResourceDefinition|APIService|(Priority|Storage|Runtime|Ingress|Device|VolumeAttributes)Class|CSI(Driver|Node)|VolumeAttachment|ResourceSlice|(Mutating|Validating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|CertificateSigningRequest|ClusterTrustBundle|FlowSchema|PriorityLevelConfiguration|IPAddress|ServiceCIDR)$/;
+
+/** Whether an object is of a built-in kind that has no namespace. Of any other kind, only the cluster can tell. */
+export function isClusterScoped({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): boolean {
+  return CLUSTER_SCOPED.test(kind) && isBuiltIn(apiVersion);
+}
+
 /** Whether the API server itself defines this API version, so that no webhook or other server stands behind it. */
 export function isBuiltIn(apiVersion: string): boolean {
   return /^([a-z]*|((?!metrics\.)[a-z]+|rbac\.authorization|[a-z]+\.apiserver)\.k8s\.io)$/.test(

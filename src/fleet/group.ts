@@ -39,7 +39,7 @@ export interface Renderer extends Omit<Group, 'objectAt'> {
   draftAt: (index: number, fields: Fields, labels?: TextMap) => Draft;
   /** As `draftAt`, for each document of the template. A draft is made only when its function is called. */
   draftsAt: (index: number, fields: Fields, labels?: TextMap) => (() => Draft)[];
-  namespaceAt: (index: number) => string | undefined;
+  namespaceAt: (index: number, values?: Fields) => string | undefined;
   /** Compiles a field of the group that may hold expressions. */
   compileField: (text: string, field: string) => (index: number, fields: Fields) => string;
 }
@@ -77,12 +77,12 @@ export async function createRenderer(
   ];
 
   const nameAt = (index: number): string => memberName(fleet.name, group, index);
-  const contextAt = (index: number): Fields => ({
+  const contextAt = (index: number, changed = values): Fields => ({
     name: nameAt(index),
     index,
     fleet: fleet.name,
     group,
-    values,
+    values: changed,
     ...(table && { row: rowAt(table, index) }),
   });
   const randomKey = (index: number): string => `${fleet.seed} ${group} ${index}`;
@@ -117,8 +117,8 @@ export async function createRenderer(
     varies: spec.template !== undefined || texts.some((text) => text.includes('{{')),
 
     nameAt,
-    namespaceAt: (index) =>
-      namespaces[index % namespaces.length]?.(contextAt(index), `${randomKey(index)} namespace`),
+    namespaceAt: (index, changed) =>
+      namespaces[index % namespaces.length]?.(contextAt(index, changed), `${randomKey(index)} namespace`),
     compileField(text, field) {
       const fill = compileExpression(text, placeOf(spec, field));
       return (index, fields) => fill({ ...contextAt(index), ...fields }, `${randomKey(index)} ${field}`);

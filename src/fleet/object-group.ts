@@ -1,4 +1,5 @@
 import { isCore, type KubeObject } from '../api/object.js';
+import { isClusterScoped } from '../api/resource.js';
 import { placeOfRow } from '../config/fleet/rows.js';
 import type { FleetSpec, ObjectGroupSpec } from '../config/fleet/spec.js';
 import { at, InputError } from '../errors.js';
@@ -19,13 +20,13 @@ export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn:
   const namespaces = spec.namespace?.some((text) => text.includes('{{'))
     ? Infinity
     : (spec.namespace?.length ?? 1);
-  const needsNames = !renderer.source.includes('{{') && spec.count > namespaces;
+  const isPlain = !renderer.source.includes('{{');
   const onDropped = (): void => warn(`${origin}: dropped a nodeName that is not one of the fleet's nodes`);
   const rowOf = table && ((index: number): string => placeOfRow(table, index));
   const inRow = <T>(index: number, action: () => T): T => (rowOf ? at(rowOf(index), action) : action());
 
   function render(index: number, values?: Fields): (() => KubeObject)[] {
-    const given = renderer.namespaceAt(index);
+    const given = renderer.namespaceAt(index, values);
     const drafts = renderer.draftsAt(index, { namespace: given, values });
     const isAlone = drafts.length === 1;
     const own = isAlone || given !== undefined ? undefined : onlyNamespaceAmong(drafts);
@@ -37,11 +38,11 @@ export async function objectGroup(spec: ObjectGroupSpec, fleet: FleetSpec, warn:
         );
       const namespace = given ?? object.metadata.namespace ?? own;
       object.status = undefined;
-      if (isPrerequisite(object) && object.kind !== 'ServiceAccount') return object;
-      if (namespace !== undefined) object.metadata.namespace = namespace;
+      if (namespace !== undefined && !isClusterScoped(object)) object.metadata.namespace = namespace;
       if (isPrerequisite(object)) return object;
       // The documents of one copy may name each other, so they keep their names.
-      if (needsNames && isAlone) object.metadata.name = renderer.nameAt(index);
+      if (isAlone && isPlain && spec.count > (isClusterScoped(object) ? 1 : namespaces))
+        object.metadata.name = renderer.nameAt(index);
       confinePods(object, fleet, onDropped);
       return markAsOurs(object, fleet.name, spec.name);
     };

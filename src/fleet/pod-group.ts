@@ -25,7 +25,7 @@ export async function podGroup(spec: PodGroupSpec, fleet: FleetSpec, warn: Warn)
     ...renderer,
     podBytes: spec.size === undefined ? undefined : quantityAsNumber(spec.size),
     objectAt(index, values) {
-      const [namespace, nodeName] = [renderer.namespaceAt(index), nodeAt?.(index)];
+      const [namespace, nodeName] = [renderer.namespaceAt(index, values), nodeAt?.(index)];
       const pod = renderer.draftAt(index, { namespace, nodeName, requests, limits, tolerations, values });
       const given = fieldsOf(pod.spec);
       const [main, ...others] = itemsOf(given.containers);

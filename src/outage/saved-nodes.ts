@@ -11,16 +11,20 @@ import {
   type TextMap,
 } from '../api/object.js';
 import { NODES, PODS, typeMeta } from '../api/resource.js';
-import { InputError } from '../errors.js';
+import { pollUntil } from '../clock.js';
+import { ClusterError, InputError } from '../errors.js';
 import { fleetOf, fleetSelector, isMember } from '../fleet/labels.js';
 import { failureOf, type NodeFailure } from '../fleet/node/failure.js';
 import { retryOnConflict } from '../kube/conflict.js';
+import { unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
 import { list, withoutManagedFields } from '../kube/list.js';
-import { get, patch } from '../kube/operations.js';
+import { get, patch, remove } from '../kube/operations.js';
 import { failurePatch, healthyStatus, recoveryPatch } from '../kubelet/node/node-status.js';
+import { deepMerge } from '../maps.js';
 import { listSome } from '../message.js';
+import { podState } from '../observe/pod-state.js';
 import { performAll, type Task, type WriteOptions, Writer } from '../write/engine/writer.js';
 import { createObject } from '../write/object/create-object.js';
 import { type FleetNode, tryCordon } from './drain.js';
@@ -78,10 +82,12 @@ export async function saveBarePods(client: Client, nodes: SavedNode[]): Promise<
   for (const pod of pods) byName.get(pod.spec?.nodeName)?.barePods.push(asNew({ ...pod, ...typeMeta(PODS) }));
 }
 
-/** Makes these aspects of each node as they were saved. A node that someone else has deleted stays so. */
+export type ChangedNodes = ReadonlyMap<SavedNode, ReadonlySet<NodeAspect>>;
+
+/** Brings the nodes back, up or down as they were. One with bare pods stays cordoned, so that no other pod takes their room. */
 export async function restoreNodes(
   connection: Connection,
-  changed: ReadonlyMap<SavedNode, ReadonlySet<NodeAspect>>,
+  changed: ChangedNodes,
   options: WriteOptions,
 ): Promise<void> {
   const healthy = await healthyStatus();
@@ -90,45 +96,81 @@ export async function restoreNodes(
     saved: SavedNode,
     aspects: ReadonlySet<NodeAspect>,
   ): Promise<'updated'> => {
-    const { name, fleet, failure, isCordoned, object } = saved;
-    if (object && aspects.has('existence')) await createObject(client, NODES, object, fleet);
-    const change = { client, resource: NODES, name: saved };
-    await retryOnConflict(change, await get<LiveNode>(client, NODES, saved), async (node) => {
-      if (!node || !isMember('Node', node.metadata, fleet)) return;
+    const { fleet, failure, object, barePods } = saved;
+    if (object && aspects.has('existence'))
+      await createObject(client, NODES, deepMerge(object, { spec: { unschedulable: true } }), fleet);
+    if (barePods.length > 0) await tryCordon(client, saved, true);
+    const first = await get<LiveNode>(client, NODES, saved);
+    await retryOnConflict({ client, resource: NODES, name: saved }, first, async (node) => {
+      if (!node || !isMember('Node', node.metadata, fleet))
+        throw new ClusterError('something else has deleted it. "fake-nodes apply" makes it again');
       if (!aspects.has('failure') || isDeepStrictEqual(failureOf(node.metadata), failure)) return;
       const body = failure
         ? failurePatch(node, failure, Date.now())
         : recoveryPatch(node, healthy, Date.now());
       await patch(client, NODES, node.metadata, { type: 'merge', body }, 'status');
     });
-    if (aspects.has('cordon')) await tryCordon(client, { name, fleet }, isCordoned);
     return 'updated';
   };
-  const tasks: Task[] = [...changed].map(([saved, aspects]) => ({
+  await performAll(connection, tasksFor(changed, restore), options);
+}
+
+/** Makes again those of the nodes' bare pods that are gone, and then puts each node's cordon back as it was. */
+export async function restoreBarePods(
+  connection: Connection,
+  changed: ChangedNodes,
+  options: WriteOptions,
+): Promise<void> {
+  const restore = async (
+    client: Client,
+    saved: SavedNode,
+    aspects: ReadonlySet<NodeAspect>,
+  ): Promise<'updated'> => {
+    const { barePods, isCordoned } = saved;
+    if (!(await get(client, NODES, saved))) return 'updated';
+    try {
+      const made: KubeObject[] = [];
+      for (const pod of barePods)
+        if ((await createObject(client, PODS, pod, fleetOf(pod.metadata) ?? '')) === 'created')
+          made.push(pod);
+      await requireAdmitted(client, made);
+    } finally {
+      if (aspects.has('cordon') || barePods.length > 0) await tryCordon(client, saved, isCordoned);
+    }
+    return 'updated';
+  };
+  await performAll(connection, tasksFor(changed, restore), options);
+}
+
+/** With no kubelet there is no answer, and the pods stay Pending as they would have. */
+const ADMISSION_MS = 5000;
+
+/** Fails if a node rejects one of these pods. Such a pod is deleted, since `apply` would take it for a good one. */
+async function requireAdmitted(client: Client, pods: KubeObject[]): Promise<void> {
+  let live: (LivePod | undefined)[] = [];
+  const isAnswered = async (): Promise<boolean> => {
+    live = await Promise.all(pods.map(({ metadata }) => get<LivePod>(client, PODS, metadata)));
+    return live.every((pod) => pod?.status?.startTime !== undefined || pod?.status?.phase !== 'Pending');
+  };
+  await pollUntil(isAnswered, { intervalMs: 100, timeoutMs: ADMISSION_MS });
+  const rejected = live.flatMap((pod) => (pod && podState(pod).isRejected ? pod.metadata : []));
+  for (const { name, namespace, uid } of rejected)
+    await unless([404, 409], remove(client, PODS, { name, namespace, uid }, 0));
+  if (rejected.length > 0)
+    throw new ClusterError(
+      'other pods have taken the room of its bare pods. Once there is room, "fake-nodes apply" makes them again',
+    );
+}
+
+function tasksFor(
+  changed: ChangedNodes,
+  restore: (client: Client, saved: SavedNode, aspects: ReadonlySet<NodeAspect>) => Promise<'updated'>,
+): Task[] {
+  return [...changed].map(([saved, aspects]) => ({
     kind: 'Node',
     name: saved.name,
     run: (client) => restore(client, saved, aspects),
   }));
-  await performAll(connection, tasks, options);
-}
-
-/** Makes again those of the nodes' bare pods that are gone, each on the node that it had. */
-export async function restoreBarePods(
-  connection: Connection,
-  nodes: SavedNode[],
-  options: WriteOptions,
-): Promise<void> {
-  const tasks = nodes.flatMap(({ name: node, barePods }) =>
-    barePods.map((pod): Task => ({
-      kind: 'Pod',
-      name: pod.metadata.name,
-      run: async (client) =>
-        (await get(client, NODES, { name: node }))
-          ? createObject(client, PODS, pod, fleetOf(pod.metadata) ?? '')
-          : 'unchanged',
-    })),
-  );
-  await performAll(connection, tasks, options);
 }
 
 /** An object without what the server has filled in. */

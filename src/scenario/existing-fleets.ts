@@ -96,7 +96,7 @@ export class ExistingFleets {
   }
 
   restorePods(options: WriteOptions): Promise<void> {
-    return restoreBarePods(this.#connection, [...this.#changed.keys()], options);
+    return restoreBarePods(this.#connection, this.#changed, options);
   }
 }
 

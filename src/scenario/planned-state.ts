@@ -21,6 +21,8 @@ export interface PlannedObject extends NodeMarks {
   fleet: string;
   group: Copies;
   index: number;
+  /** Whether a step adds it, so that it does not come with its fleet. */
+  isAdded?: boolean;
   /** Its values, if an `update` has changed them. */
   values?: Fields;
 }
@@ -94,7 +96,7 @@ export class PlannedGroup {
     const built = await buildAlone(this.fleet, this.list, { ...this.spec, count }, warn);
     const mostAtOnce = this.list === 'nodes' ? this.members.length + indexes.length : undefined;
     const group = { ...built, kinds: built.kinds.map((kind) => ({ ...kind, mostAtOnce })) };
-    const added = indexes.map((index) => ({ fleet: this.fleet.name, group, index }));
+    const added = indexes.map((index) => ({ fleet: this.fleet.name, group, index, isAdded: true }));
     this.#members = [...this.members, ...added];
     this.#nextNode = Math.max(this.#nextNode, count);
     return added;

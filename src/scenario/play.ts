@@ -18,6 +18,7 @@ import { withTasks } from '../tasks.js';
 import { createObjects, type CreateObjectsOptions } from '../write/create.js';
 import { requireSuccess } from '../write/engine/tally.js';
 import type { Progress } from '../write/engine/writer.js';
+import { findPrerequisites } from '../write/prerequisites.js';
 import { checkTemporaryFleets, type TemporaryFleetOptions } from '../write/temporary-fleets.js';
 import { STATUS_MS, waitForFleet, type WaitOptions } from '../write/wait.js';
 import { prepareLeaving } from './clean-up.js';
@@ -25,6 +26,7 @@ import { Controllers } from './controllers/controllers.js';
 import { groupsOfFleets, install, type Installation, installationFor } from './controllers/installation.js';
 import { findOpenPlacement } from './controllers/provisioned-nodes.js';
 import { ExistingFleets } from './existing-fleets.js';
+import { LiveCopies } from './live-copies.js';
 import type { Plan } from './plan.js';
 import { DEFAULT_STEP_TIMEOUT_MS, performStep, type StepContext } from './step.js';
 import { WaitConditions } from './wait-conditions.js';
@@ -175,6 +177,7 @@ async function executePlan(
     ...plan.made.keys(),
     ...plan.ofExistingFleets.map(({ fleet }) => fleet),
   ]);
+  const sparedUids = await findPrerequisites({ connection }, [...plan.made.keys()]);
   let recording: Recording | undefined;
   try {
     return await withTasks(options.signal, async (kubelets) => {
@@ -191,7 +194,8 @@ async function executePlan(
           withTasks(session.signal, async ({ signal, start }) => {
             const context: StepContext = {
               ...{ connection, signal, session, conditions, controllers, existing, writing, confirmKubelet },
-              values: new Map(),
+              copies: new LiveCopies(),
+              sparedUids,
               timeoutMs: DEFAULT_STEP_TIMEOUT_MS,
               commands: { env, onOutput },
               startInBackground: (work) => start(work(signal)),

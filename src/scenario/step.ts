@@ -12,11 +12,12 @@ import type { Session } from '../record/session.js';
 import type { PathNames } from '../results/recording/paths.js';
 import { withTasks } from '../tasks.js';
 import type { CreateObjectsOptions } from '../write/create.js';
-import { prepareSingleWrites, type SingleWrite, type SingleWriter } from '../write/single-writes.js';
+import { prepareSingleWrites, type SingleWriter } from '../write/single-writes.js';
 import { duration } from '../yaml/scalars.js';
 import { Controllers } from './controllers/controllers.js';
 import type { PlannedController } from './controllers/plan.js';
 import { ExistingFleets } from './existing-fleets.js';
+import { LiveCopies } from './live-copies.js';
 import type { PlannedStep } from './plan.js';
 import { type PlannedObject, PlannedState } from './planned-state.js';
 import { WaitConditions } from './wait-conditions.js';
@@ -66,8 +67,9 @@ export interface StepContext {
   conditions: WaitConditions;
   controllers: Controllers;
   existing: ExistingFleets;
-  /** The values of each copy that an `update` has changed so far. */
-  values: Map<PlannedObject, Fields>;
+  copies: LiveCopies;
+  /** The uids of the prerequisites that the play's fleets had before it began, and that it leaves. */
+  sparedUids: ReadonlySet<string>;
   /** The concurrency, the rate and the warning callback for writes. */
   writing: CreateObjectsOptions;
   commands: Pick<CommandOptions, 'env' | 'onOutput'>;
@@ -101,17 +103,6 @@ export function singleWriterFor(
 
 export function namespacesAmong(objects: KubeObject[]): string[] {
   return objects.filter((object) => isCore(object, 'Namespace')).map(({ metadata }) => metadata.name);
-}
-
-/** The write of a member, with the values that it has when the write is due. */
-export function writeOf(
-  { values }: StepContext,
-  action: SingleWrite['action'],
-  member: PlannedObject,
-  dueMs?: number,
-): SingleWrite {
-  const { group, index } = member;
-  return { action, group, index, dueMs, objects: () => group.objectsAt(index, values.get(member)) };
 }
 
 /** Pods stay on a dead node for five minutes by default. */

@@ -1,5 +1,6 @@
 import type { KubeObject, LiveMetadata } from '../api/object.js';
-import { NODES, placed, type Resource, resourceId } from '../api/resource.js';
+import { isClusterScoped, NODES, placed, type Resource, resourceId } from '../api/resource.js';
+import { InputError } from '../errors.js';
 import {
   type BuiltFleet,
   indexesOf,
@@ -45,6 +46,7 @@ export async function prepare(
   const batches: PreparedBatch[] = [];
   for (const group of fleet.groups) {
     const resource = await resolveResource(client, group, fleet.givenPrerequisites);
+    if (!resource.namespaced && !isClusterScoped(group)) checkNamesDiffer(group);
     const last = batches.at(-1);
     if (
       last &&
@@ -85,6 +87,19 @@ export async function prepare(
   if (!dryRun)
     await ensurePrerequisites(writer, prerequisitesOf({ ...fleet, groups }, namespace), fleet.name);
   return { batches, nodes, namespaces: namespacesOf(groups, namespace) };
+}
+
+/** Objects that were told apart by their namespaces are one and the same, if their kind turns out to have none. */
+function checkNamesDiffer(group: CheckedGroup): void {
+  const names = new Set<string>();
+  for (const index of indexesOf(group)) {
+    const name = group.nameAt(index);
+    if (names.has(name))
+      throw new InputError(
+        `${group.origin}: the name "${name}" is used twice for a ${group.kind}, which has no namespace. Put {{name}} or {{index}} in it`,
+      );
+    names.add(name);
+  }
 }
 
 /** The objects of a batch, each in the namespace where it will live. */

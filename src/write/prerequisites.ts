@@ -56,12 +56,14 @@ export async function ensurePrerequisites(
   }
 }
 
-/** The uids of the prerequisites that have been made for this fleet so far. */
-export async function findPrerequisites(client: Client, fleet: string): Promise<string[]> {
+/** The uids of the prerequisites that have been made for these fleets so far. */
+export async function findPrerequisites(client: Client, fleets: string[]): Promise<Set<string>> {
   const lists = await Promise.all(
-    RESOURCES.map((resource) => unless([403, 404], listMetadata(client, resource, madeFor(fleet)))),
+    fleets.flatMap((fleet) =>
+      RESOURCES.map((resource) => unless([403, 404], listMetadata(client, resource, madeFor(fleet)))),
+    ),
   );
-  return lists.flatMap((made = []) => made.map(({ uid }) => uid));
+  return new Set(lists.flatMap((made = []) => made.map(({ uid }) => uid)));
 }
 
 /** Deletes the prerequisites made for this fleet, unless something else would be lost with them or they are spared. */

@@ -15,14 +15,14 @@ import { requireSuccess, type WriteResult } from './engine/tally.js';
 import { type Task, type WriteOptions, Writer } from './engine/writer.js';
 import { deleteIfOurs, type Removal } from './object/delete-object.js';
 import { type Register, registrationFor } from './object/registration.js';
-import { createOrUpdate, updateOrCreate } from './object/update-object.js';
+import { createOrUpdate, updateIfPresent } from './object/update-object.js';
 import { prepare } from './prepare.js';
 import { ensurePrerequisite, removePrerequisites, resolveResource } from './prerequisites.js';
 import { prepareRemoval } from './removal/removal.js';
 
 /** One write of one copy of a group, with all its objects. */
 export interface SingleWrite {
-  /** `update` does what `apply` does, for objects that most likely exist. Only `apply` makes a copy's Namespace. */
+  /** `update` creates nothing, and only `apply` makes a copy's Namespace. */
   action: 'apply' | 'update' | 'delete' | 'recreate';
   group: Copies;
   index: number;
@@ -30,6 +30,8 @@ export interface SingleWrite {
   dueMs?: number;
   /** Gives the objects when the write is due. Default: those of the copy. */
   objects?: () => KubeObject[];
+  /** Makes the write wait for those that other writers have under way for the same copy. */
+  inTurn?: <T>(write: () => Promise<T>) => Promise<T>;
 }
 
 /** Makes the writes, and fails unless all succeed. Returns how those with a `dueMs` kept to their times. */
@@ -83,7 +85,7 @@ export async function prepareSingleWrites(
         const earlyMs = started + (dueMs ?? 0) - performance.now();
         if (earlyMs > 0) await pause(earlyMs, client.signal);
         if (writer.stopped) return 'unchanged';
-        const done = await writeCopy(client, write);
+        const done = await (write.inTurn?.(() => writeCopy(client, write)) ?? writeCopy(client, write));
         if (dueMs !== undefined && done !== 'unchanged') lag.record(performance.now() - started - dueMs);
         return done;
       };
@@ -112,13 +114,13 @@ export async function prepareSingleWrites(
 export function removeNamespaces(
   connection: Connection,
   fleet: string,
-  names: ReadonlySet<string>,
+  { names, sparedUids }: { names: ReadonlySet<string>; sparedUids: ReadonlySet<string> },
   options: WriteOptions,
 ): Promise<void> {
   return removePrerequisites(
     new Writer(connection, options),
     fleet,
-    ({ name }, resource) => resource !== NAMESPACES || !names.has(name),
+    ({ name, uid }, resource) => resource !== NAMESPACES || !names.has(name) || sparedUids.has(uid),
   );
 }
 
@@ -140,7 +142,7 @@ async function objectWriterFor(
     const object = placed(given, removal.resource, client.connection.target.namespace);
     if (action === 'delete') return deleteIfOurs(client, removal, object.metadata);
     if (action === 'recreate') await deleteIfOurs(client, removal, object.metadata);
-    return (action === 'update' ? updateOrCreate : createOrUpdate)(client, removal, register(object), fleet);
+    return (action === 'update' ? updateIfPresent : createOrUpdate)(client, removal, register(object), fleet);
   };
 }
 

@@ -58,9 +58,7 @@ export async function prepareCleanUp(
 ): Promise<() => Promise<void>> {
   const { concurrency, rate, onProgress, onNotice } = options;
   const names = [...fleets.keys()].reverse();
-  const spared = new Set(
-    (await Promise.all(names.map((fleet) => findPrerequisites({ connection }, fleet)))).flat(),
-  );
+  const spared = await findPrerequisites({ connection }, names);
   return async () => {
     for (const fleet of names) {
       const groups = fleets.get(fleet)?.filter(({ count }) => count > 0);

@@ -5,6 +5,7 @@ import {
   applyFleet,
   createFleet,
   defineFleet,
+  deleteFleet,
   drainNodes,
   failNodes,
   play,
@@ -110,6 +111,34 @@ test('a wrong choice, or a pod that could not be put back, is refused before the
     });
   }
   expect([await versions(), await membersOf('guest')]).toEqual([before, []]);
+});
+
+test('pods that wait do not get the room of a bare pod, and the play fails if one has, or a node was deleted', async () => {
+  const tight = await defineFleet({
+    name: 'tight',
+    nodes: [{ name: 'node', capacity: { cpu: 2 } }],
+    pods: [{ name: 'bare', placement: 'spread', requests: { cpu: 2 } }],
+  });
+  await createFleet(tight, { wait: true });
+  const onTight = {
+    nodeSelector: { 'fake-nodes/fleet': 'tight' },
+    tolerations: [{ key: 'kwok.x-k8s.io/node', operator: 'Exists' }],
+  };
+  const path = '/apis/apps/v1/namespaces/default/deployments';
+  await api(path, 'POST', deployment('rival', 1, podSpec('2', onTight)));
+  onTestFinished(() => Promise.all([api(`${path}/rival`, 'DELETE'), deleteFleet('tight')]));
+  const phases = async () => (await membersOf('tight', 'pods')).map(({ status }) => status.phase);
+  const all = { fleet: 'tight', percent: 100 };
+
+  await play({ steps: [{ drain: all }] });
+  await expect.poll(phases).toEqual(['Running']);
+  const steps = [{ drain: all }, { uncordon: all }, { wait: { ready: ['default/rival'] } }];
+  await expect(play({ steps })).rejects.toThrow('other pods have taken the room of its bare pods');
+  expect([await phases(), (await membersOf('tight')).map(marksOf)]).toEqual([[], ['0']]);
+  const deleted = [{ fail: all }, { run: ['kubectl', 'delete', 'node', 'tight-node-000000'] }];
+  await expect(play({ steps: deleted })).rejects.toThrow(
+    'tight-node-000000 failed: something else has deleted it',
+  );
 });
 
 test('with keep, a play leaves the fleet as its steps did', async () => {

@@ -6,6 +6,7 @@ import { applyFleet, createFleet, defineFleet, deleteFleet, play } from '../../s
 import { membersOf, names, requestCount, select } from '../support/api.js';
 import { json } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
+import { WIDGET_CRD } from '../support/controllers.js';
 import { inHome, inProject, save } from '../support/files.js';
 import { startProxy } from '../support/proxy.js';
 import { configMapText, deploymentText, saveDocuments, tenants } from '../support/tenants.js';
@@ -132,6 +133,60 @@ test('copies come, change, churn and go as a whole', async () => {
   expect(metrics.steps).toMatchObject({ come: { changes: 2 }, text: { changes: 9 }, size: { changes: 3 } });
   expect(await namespacesOf('whole')).toEqual([]);
 }, 120_000);
+
+test("steps that run together keep each other's changes, and skip the copies that are not there", async () => {
+  const template = saveDocuments(
+    configMapText('{{name}}', 'both: "{{default values.a 0}}{{default values.b 0}}{{default values.c 0}}"'),
+  );
+  const group = 'map';
+  const often = { group, every: '50ms', for: '500ms' };
+  const all = 'configmaps -l fake-nodes/fleet=both';
+  const { metrics } = await play({
+    fleet: { name: 'both', objects: [{ name: group, count: 60, template }] },
+    steps: [
+      { together: [{ update: { group, set: { a: 1 } } }, { update: { group, set: { b: 1 } } }] },
+      look('both.json', all),
+      { scale: { group, count: 6 } },
+      {
+        together: [
+          { update: { ...often, set: { c: '{{revision}}' } } },
+          { churn: { ...often, percent: 100 } },
+          { scale: { group, count: 2 } },
+        ],
+      },
+      look('fewer.json', all),
+      {
+        together: [
+          { name: 'come', scale: { group, count: 5, rate: 5 } },
+          { churn: { ...often, percent: 100 } },
+        ],
+      },
+    ],
+  });
+  expect(seen('both.json').map(({ data }) => data.both)).toEqual(Array(60).fill('110'));
+  expect(seen('fewer.json').map(({ data }) => data.both)).toEqual(['1112', '1112']);
+  expect(metrics.steps.come.changes).toBe(3);
+});
+
+test('scaling down leaves a Namespace that is older than the play', async () => {
+  const fleet = { name: 'older', objects: [tenants(1, [configMapText()])] };
+  await createFleet(await defineFleet(fleet));
+  await deleteFleet('older');
+  await play({ fleet, steps: [{ scale: { group: 'tenant', count: 0 } }] });
+  expect((await namespacesOf('older')).map(({ status }) => status.phase)).toEqual(['Active']);
+});
+
+test('copies of a custom kind that has no namespace need names of their own', async () => {
+  const crd = { ...WIDGET_CRD, spec: { ...WIDGET_CRD.spec, scope: 'Cluster' } };
+  const group = tenants(2, [
+    JSON.stringify(crd, undefined, 1),
+    'apiVersion: example.com/v1\nkind: Widget\nmetadata: { name: same }',
+  ]);
+  await expect(createFleet(await defineFleet({ name: 'same', objects: [group] }))).rejects.toThrow(
+    'used twice for a Widget',
+  );
+  expect(await namespacesOf('same')).toEqual([]);
+});
 
 test('a cluster that stalls shows as lag, and the arrivals after the stall are made up for', async () => {
   // Nothing is answered until all 20 have been asked for, which a sender that waits for answers would never do.

@@ -136,6 +136,14 @@ test.each([
     () => ({ objects: [{ name: 'g', count: 2, template: saveDocuments(WIDGET, POD) }] }),
   ],
   [
+    'used twice for a ClusterRole',
+    () => ({
+      objects: [
+        tenants(2, ['apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: { name: a }']),
+      ],
+    }),
+  ],
+  [
     'a Node belongs in a group under nodes',
     () => ({ objects: [tenants(1, ['apiVersion: v1\nkind: Node'])] }),
   ],

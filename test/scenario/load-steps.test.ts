@@ -115,6 +115,13 @@ test.each([
   ]);
 });
 
+test("an update cannot move objects by the group's namespace", async () => {
+  const fleet = { pods: [{ name: 'pod', namespace: 'n-{{values.a}}', values: { a: 1 } }] };
+  await expect(play({ fleet, steps: [{ update: { group: 'pod', set: { a: 2 } } }] })).rejects.toThrow(
+    'would add the Pod',
+  );
+});
+
 test('a round that there will not be has no metrics to expect', async () => {
   const steps = [{ repeat: { times: 2, steps: [{ name: 'a', ...pause }] } }];
   expect((await validate(steps, { expect: ['steps.a/3.seconds < 1'] })).stderr).toContain(

@@ -1,6 +1,6 @@
 import type { StepFields } from '../../config/scenario-schema.js';
 import { formatCount } from '../../message.js';
-import { type PlanContext, type Step, writeOf } from '../step.js';
+import type { PlanContext, Step } from '../step.js';
 import { planRounds } from './rounds.js';
 
 export function churnStep(churn: NonNullable<StepFields['churn']>, { planned, round }: PlanContext): Step {
@@ -9,6 +9,6 @@ export function churnStep(churn: NonNullable<StepFields['churn']>, { planned, ro
   const rounds = planRounds(churn, working, `${fleet.seed} churn ${churn.group}${round}`);
   return {
     what: `churn ${formatCount(rounds.size)} of ${churn.group} every ${churn.every}`,
-    perform: (context) => rounds.perform(context, (member) => writeOf(context, 'recreate', member)),
+    perform: (context) => rounds.perform(context, (member) => context.copies.writeOf('recreate', member)),
   };
 }

@@ -18,14 +18,7 @@ import { withTasks } from '../../tasks.js';
 import { requireSuccess } from '../../write/engine/tally.js';
 import { duration } from '../../yaml/scalars.js';
 import { plannedName, type PlannedObject } from '../planned-state.js';
-import {
-  type PlanContext,
-  singleWriterFor,
-  type Step,
-  type StepContext,
-  writeOf,
-  writingIn,
-} from '../step.js';
+import { type PlanContext, singleWriterFor, type Step, type StepContext, writingIn } from '../step.js';
 import { checkChoice, chooseLiveNodes, chooseNodes, type NodeChange, requireChoice } from './choose-nodes.js';
 import { waitUntilClear } from './wait.js';
 
@@ -126,7 +119,7 @@ export async function rollStep(
         const write = await singleWriterFor(context, fresh);
         const add = async (nodes: PlannedObject[]): Promise<void> => {
           if (nodes.length === 0) return;
-          await write(nodes.map((node) => writeOf(context, 'apply', node)));
+          await write(nodes.map((node) => context.copies.writeOf('apply', node)));
           await waitUntilClear(context, () => context.conditions.unreadyAmong(nodes.map(plannedName)));
         };
         for (let first = 0; first < old.length; first += batch) {

@@ -11,7 +11,6 @@ import {
   singleWriterFor,
   type Step,
   type StepContext,
-  writeOf,
   writingIn,
 } from '../step.js';
 
@@ -43,17 +42,17 @@ export async function scaleStep(scale: Scale, { planned, warn, round }: PlanCont
       const due = list === 'pods' ? await absentAmong(members, context) : added;
       const times = arrivalTimes(scale, `${fleet.seed} scale ${group} ${count}${round}`);
       function* writes(): Generator<SingleWrite> {
-        for (const member of surplus) yield writeOf(context, 'delete', member, times.next().value);
-        for (const member of due) yield writeOf(context, 'apply', member, times.next().value);
+        for (const member of surplus) yield context.copies.writeOf('delete', member, times.next().value);
+        for (const member of due) yield context.copies.writeOf('apply', member, times.next().value);
       }
       const write = await singleWriterFor(context, [...surplus, ...due], due.length === 0);
       const [timekeeping] = await Promise.all([
         write(writes()),
         first && list === 'nodes' && confirmKubeletFor(first, context),
       ]);
-      for (const member of surplus) context.values.delete(member);
+      const namespaces = { names: vacated, sparedUids: context.sparedUids };
       if (vacated.size > 0)
-        await removeNamespaces(context.connection, fleet.name, vacated, writingIn(context));
+        await removeNamespaces(context.connection, fleet.name, namespaces, writingIn(context));
       return rate === undefined ? undefined : { timekeeping };
     },
   };

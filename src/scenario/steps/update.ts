@@ -12,23 +12,20 @@ import { LIMITS } from '../../limits.js';
 import { deepMerge, type Fields } from '../../maps.js';
 import { formatCount } from '../../message.js';
 import type { PlannedObject } from '../planned-state.js';
-import { type PlanContext, type Step, writeOf } from '../step.js';
+import type { PlanContext, Step } from '../step.js';
 import { planRounds, type Rounds } from './rounds.js';
 type Update = NonNullable<StepFields['update']>;
 
 /** Gives the values that a member has after a round, from those that it had before. */
 type Change = (member: PlannedObject, round: number, before?: Fields) => Fields;
 
-export async function updateStep(
-  update: Update,
-  { planned, warn, round, place }: PlanContext,
-): Promise<Step> {
+export async function updateStep(update: Update, { planned, warn, place }: PlanContext): Promise<Step> {
   const { group, set, every } = update;
   const plannedGroup = planned.find(group);
   const { spec, fleet, members, revision } = plannedGroup;
   if (Object.keys(set).length === 0) throw new InputError('set is empty. Give it the values to change');
   await requireValuesRead(set, [spec], (path) => `set.${path}`);
-  const rounds = planRounds(update, members, `${fleet.seed} update ${group}${round}`);
+  const rounds = planRounds(update, members, `${fleet.seed} update ${group} ${revision}`);
   if ((planned.updates += rounds.count * rounds.size) > LIMITS.updates)
     throw new InputError(`the scenario has more than the limit of ${formatCount(LIMITS.updates)} updates`);
   if (rounds.count > 1 && !JSON.stringify(set).includes('{{'))
@@ -51,13 +48,14 @@ export async function updateStep(
     what: `update ${formatCount(rounds.size)} of ${group}${every === undefined ? '' : ` every ${every}`}`,
     perform: (context) =>
       rounds.perform(context, (member, turn) => ({
-        ...writeOf(context, 'update', member),
+        ...context.copies.writeOf('update', member),
         // Another step may have changed other values since this one was planned.
         objects() {
-          const before = context.values.get(member);
-          const after = change(member, turn, before);
-          context.values.set(member, after);
-          return changedObjects(member, before, after);
+          const copy = context.copies.of(member);
+          const before = copy.values;
+          return copy.isPresent
+            ? changedObjects(member, before, (copy.values = change(member, turn, before)))
+            : [];
         },
       })),
   };

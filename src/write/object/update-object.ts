@@ -23,16 +23,14 @@ export async function createOrUpdate(
     : action;
 }
 
-/** As `createOrUpdate`, with fewer requests for an object that most likely exists. */
-export async function updateOrCreate(
+export async function updateIfPresent(
   client: Client,
   removal: Removal,
   desired: KubeObject,
   fleet: string,
 ): Promise<'created' | 'updated' | 'unchanged'> {
   const live = await get(client, removal.resource, desired.metadata);
-  if (!live) return createOrUpdate(client, removal, desired, fleet);
-  return isCurrent(live.metadata, desired.metadata) && !live.metadata.deletionTimestamp
+  return !live || live.metadata.deletionTimestamp || isCurrent(live.metadata, desired.metadata)
     ? 'unchanged'
     : patchOrReplace(client, removal, live, desired, fleet);
 }
