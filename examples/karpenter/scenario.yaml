@@ -17,7 +17,10 @@ spec:
     - name: karpenter
       run: ['{{values.program}}']
       install: '{{values.manifest}}'
-      env: { DISABLE_LEADER_ELECTION: true }
+      env:
+        DISABLE_LEADER_ELECTION: true
+        # The chart of version 1.8 leaves one of its gates without a value, which Karpenter refuses.
+        FEATURE_GATES: NodeRepair=false
       ready: http://127.0.0.1:8081/readyz
   steps:
     - name: burst

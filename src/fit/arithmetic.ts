@@ -82,7 +82,7 @@ export function nodesFilledBy(pods: { shape: AdmittedShape }[], hosts: TrialNode
   return hosts.length * Math.max(...shares);
 }
 
-function totalOf(shapes: AdmittedShape[]): Amounts {
+export function totalOf(shapes: AdmittedShape[]): Amounts {
   return sum(
     shapes.map(({ requests, pods }) => mapValues(requests, (amount) => amount * pods.length) as Amounts),
   );
@@ -93,6 +93,11 @@ function lacking(wanted: Amounts, room: Amounts): string[] {
   return Object.entries(wanted).flatMap(([name, amount]) =>
     name !== 'gpu' && amount > 0 && exceeds(amount, room[name] ?? 0) ? name : [],
   );
+}
+
+/** How many such pods an empty node could take. */
+export function slotsOn(host: TrialNode, shape: AdmittedShape): number {
+  return host.takes(shape) ? Math.min(isOnePerNode(shape) ? 1 : Infinity, slotsFor(shape, host)) : 0;
 }
 
 function slotsFor({ requests }: AdmittedShape, { room }: TrialNode): number {

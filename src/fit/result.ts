@@ -14,6 +14,10 @@ export interface FitResult {
   nodesAtBest: number | null;
   /** How many of them each node group has. */
   groups: Record<string, number>;
+  /** What those nodes cost for an hour. Present if every group has a price, and the answer is then the cheapest mix. */
+  costPerHour?: number;
+  /** Present if the search ended while a mix of fewer nodes, or a cheaper one, was still untried. */
+  isCutShort?: true;
   /** The scheduler's reasons at one node fewer, the commonest first. */
   limitedBy: string[];
   /** Requests ÷ allocatable on that many nodes, for each resource that is requested. */
@@ -27,6 +31,8 @@ export interface FitResult {
   /** Each time that the scheduler was asked. One with no `order` had the hardest pods first. */
   trials: {
     nodes: number;
+    /** With several groups, the nodes of each. */
+    groups?: Record<string, number>;
     order?: 'hardest-last' | 'one-of-each-last';
     lostZone?: string;
     unplaced: number;

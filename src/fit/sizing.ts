@@ -1,51 +1,72 @@
+import assert from 'node:assert';
+import { isDeepStrictEqual } from 'node:util';
 import { ClusterError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { groupBy } from '../maps.js';
-import { plural, formatCount } from '../message.js';
-import { allocationOf, leastWhere, mayFit, nodesFilledBy, obstacleTo } from './arithmetic.js';
-import { hardestFirst, unluckyOrders, type OrderName } from './order.js';
+import { formatCount, plural } from '../message.js';
+import { allocationOf, mayFit, obstacleTo } from './arithmetic.js';
+import { hardestFirst, type OrderName, unluckyOrders } from './order.js';
+import { poolSetsOf } from './pool-set.js';
 import type { FitResult } from './result.js';
 import { causesIn } from './scheduling-results.js';
-import { NodeSupply, without } from './supply.js';
+import { isWithin, SetSearch } from './set-search.js';
+import { addMixes, type Mix, nodesIn, without } from './supply.js';
 import type { TrialCluster } from './trial-cluster.js';
-import { TrialRunner, type SizeResult, type SizingProblem } from './trial-runner.js';
+import { type SizeResult, type SizingProblem, TrialRunner } from './trial-runner.js';
 
 type Answer = Omit<FitResult, 'preset'>;
 
-/** The fewest nodes of this supply on which the scheduler places every pod: in a lucky order, and then in unlucky ones too. */
+/** Off the first path, a search tries at most as many mixes as it had trials on that path, and at least this many. */
+const LEAST_TRIES = 10;
+
+/** The cheapest nodes of this supply on which the scheduler places every pod: in a lucky order, and then in unlucky ones too. */
 export async function findSize(cluster: TrialCluster, problem: SizingProblem): Promise<Answer> {
-  const { supply, zones } = problem;
+  const { supply, zones, isProportional = false } = problem;
   const shapes = problem.shapes.filter(({ isDaemon }) => !isDaemon);
-  const pods = hardestFirst(shapes, supply.samples);
+  const pods = hardestFirst(shapes, supply.samples.flat());
   const runner = new TrialRunner(cluster, problem, pods);
   const { trials } = runner;
   const none = { nodes: null, nodesAtBest: null, groups: {}, limitedBy: [], allocation: {}, trials };
   const obstacles = obstaclesIn(problem);
   if (obstacles.length > 0) return { ...none, unplaceable: obstacles };
 
-  const isEnough = (nodes: number): boolean =>
-    zones.every((zone) => mayFit(shapes, without(zone, supply.hostsAt(nodes))));
-  const best = await search(
-    runner,
-    supply,
-    ['hardest-first'],
-    leastWhere(isEnough, LIMITS.fitNodes) ?? Infinity,
-  );
-  const orders = best.nodes === null ? [] : unluckyOrders(pods);
-  const { nodes, miss } =
-    best.nodes !== null && orders.length > 0 ? await search(runner, supply, orders, best.nodes, best) : best;
-  if (nodes === null) return { ...none, nodesAtBest: best.nodes, unplaceable: byOwner(miss) };
+  const searches = poolSetsOf(shapes, supply, isProportional).map((set) => {
+    const mayHold = (mix: Mix): boolean =>
+      zones.every((zone) => mayFit([...set.slots.keys()], without(zone, supply.hostsAt(mix))));
+    return new SetSearch(set, supply, mayHold);
+  });
+  const stuck = await searchTogether(runner, searches, ['hardest-first']);
+  if (stuck) return { ...none, unplaceable: byOwner(stuck) };
+  const lucky = bestMixOf(searches);
 
+  const unlucky = unluckyOrders(pods);
+  for (const search of unlucky.length > 0 ? searches : []) search.reopen();
+  const stuckLater = await searchTogether(runner, searches, unlucky, lucky);
+  if (stuckLater) return { ...none, nodesAtBest: nodesIn(lucky), unplaceable: byOwner(stuckLater) };
+
+  // The unlucky orders come first, since they are the likelier to fail, which saves the other trials.
+  const orders: OrderName[] = [...unlucky, 'hardest-first'];
+  for (const search of searches) search.improve(Math.max(LEAST_TRIES, trials.length));
+  const stuckLast = await searchTogether(runner, searches, orders, lucky);
+  if (stuckLast) return { ...none, nodesAtBest: nodesIn(lucky), unplaceable: byOwner(stuckLast) };
+
+  const mix = bestMixOf(searches);
+  const misses = searches.flatMap(
+    ({ misses: own }) => own.findLast((miss) => isWithin(miss.mix, mix)) ?? own.at(-1) ?? [],
+  );
+  const lostZone = misses.find((miss) => miss.lostZone)?.lostZone;
   const stranded = zones.includes(undefined)
     ? []
     : shapes.flatMap(({ owner, stranding: reason }) => (reason ? { owner, reason } : []));
   return {
-    nodes,
-    nodesAtBest: best.nodes,
-    groups: supply.groupsAt(nodes),
-    limitedBy: causesIn(miss.refused.map(({ reason }) => reason)),
-    allocation: allocationOf(shapes, supply.hostsAt(nodes)),
-    ...(miss.lostZone && { lostZone: miss.lostZone }),
+    nodes: nodesIn(mix),
+    nodesAtBest: Math.min(nodesIn(lucky), nodesIn(mix)),
+    groups: supply.groupsAt(mix),
+    ...(supply.isPriced && { costPerHour: supply.costOf(mix) }),
+    ...(searches.some(({ isCutShort }) => isCutShort) && { isCutShort: true }),
+    limitedBy: causesIn(misses.flatMap(({ refused }) => refused.map(({ reason }) => reason))),
+    allocation: allocationOf(shapes, supply.hostsAt(mix)),
+    ...(lostZone && { lostZone }),
     ...(stranded.length > 0 && {
       stranded: [...groupBy(stranded, ({ owner }) => owner).values()].map(([first]) => first),
     }),
@@ -53,47 +74,54 @@ export async function findSize(cluster: TrialCluster, problem: SizingProblem): P
   };
 }
 
-interface Search {
-  /** Null if no number would do. */
-  nodes: number | null;
-  /** The result on the largest number of nodes that was not enough. */
-  miss: SizeResult;
+function bestMixOf(searches: SetSearch[]): Mix {
+  return addMixes(searches.map(({ best }) => best ?? assert.fail('a search is not over')));
 }
 
-/** Searches from `start`. After an `earlier` search, no number below its answer is tried. */
-async function search(
+/**
+ * Takes all searches to their end, with one trial for the next mix of each. It returns the result that shows that no mix
+ * will do, if there is one. `lucky` is the mix that was enough in a lucky order.
+ */
+async function searchTogether(
   runner: TrialRunner,
-  supply: NodeSupply,
+  searches: SetSearch[],
   orders: OrderName[],
-  start: number,
-  earlier?: Search,
-): Promise<Search> {
-  const attemptOf = (nodes: number, { refused }: SizeResult): Attempt => ({
-    nodes,
-    unplaced: refused.length,
-    shortfall: nodesFilledBy(refused, supply.hostsAt(nodes)),
-  });
-  const attempts = earlier ? [attemptOf(start - 1, earlier.miss)] : [];
-  let [fewest, miss] = [Infinity, earlier?.miss ?? { refused: [] }];
-  for (let nodes: number | undefined = start; nodes !== undefined; nodes = nextCount(attempts)) {
-    if (nodes > LIMITS.fitNodes)
+  lucky?: Mix,
+): Promise<SizeResult | undefined> {
+  if (searches.every(({ next }) => !next)) return undefined;
+  let verified: Mix | undefined = runner.lastFit;
+  for (;;) {
+    const open = searches.filter(({ next }) => next);
+    // Sets can affect each other through pod affinity and spread, so the answer must have held all pods in one trial.
+    if (open.length === 0 && isDeepStrictEqual(verified, bestMixOf(searches))) return undefined;
+    const mixes = searches.map(({ next, best }) => next ?? best ?? assert.fail('a search has no mix'));
+    const whole = addMixes(mixes);
+    if (nodesIn(whole) > LIMITS.fitNodes)
       throw new ClusterError(
-        `${earlier ? `in a lucky order the pods fit on ${plural(start, 'node')}, but in an unlucky one they` : 'the pods'} need more than the ${formatCount(LIMITS.fitNodes)} nodes that fit tries`,
+        `${lucky ? `in a lucky order the pods fit on ${plural(nodesIn(lucky), 'node')}, but in an unlucky one they` : 'the pods'} need more than the ${formatCount(LIMITS.fitNodes)} nodes that fit tries`,
       );
-    const outcome = await (fewest === Infinity
-      ? runner.tryOrGiveUp(nodes, orders)
-      : runner.tryOrders(nodes, orders));
-    if (outcome.isUnsolvable) return { nodes: null, miss: outcome };
-    attempts.push(attemptOf(nodes, outcome));
-    if (outcome.refused.length === 0) fewest = nodes;
-    else miss = outcome;
+
+    const asked = open.length > 0 ? open : searches;
+    const results = await runner.tryMix(
+      whole,
+      orders,
+      asked.map(({ set, best }) => ({ shapes: set.slots, mayGiveUp: !best })),
+    );
+    const stuck = results.find(({ isUnsolvable }) => isUnsolvable);
+    if (stuck) return stuck;
+    for (const [index, search] of asked.entries()) {
+      const result = results[index] ?? { refused: [] };
+      if (open.length === 0 && result.refused.length > 0) search.reopen();
+      if (search.next) search.note(mixes[searches.indexOf(search)] ?? [], result);
+    }
+    verified = runner.lastFit;
   }
-  return { nodes: fewest, miss };
 }
 
 type Unplaceable = NonNullable<Answer['unplaceable']>;
 
-function obstaclesIn({ shapes, supply: { samples }, zones }: SizingProblem): Unplaceable {
+function obstaclesIn({ shapes, supply, zones }: SizingProblem): Unplaceable {
+  const samples = supply.samples.flat();
   const cases = [...new Set([undefined, ...zones])].map((zone) => ({ zone, hosts: without(zone, samples) }));
   return shapes.flatMap((shape) => {
     for (const { zone, hosts } of cases) {
@@ -115,33 +143,4 @@ function byOwner({ refused, lostZone, order }: SizeResult): Unplaceable {
 
 function inCase(lostZone: string | undefined, reason: string): string {
   return lostZone === undefined ? reason : `without ${lostZone}, ${reason}`;
-}
-
-export interface Attempt {
-  nodes: number;
-  unplaced: number;
-  /** How many nodes the unplaced pods would fill. */
-  shortfall: number;
-}
-
-/** The number of nodes to try next. Undefined when one that fits is next to one that does not. */
-export function nextCount(attempts: Attempt[]): number | undefined {
-  const misses = attempts.filter(({ unplaced }) => unplaced > 0);
-  const fewest = Math.min(...attempts.filter(({ unplaced }) => unplaced === 0).map(({ nodes }) => nodes));
-  // Each miss is at more nodes than the one before.
-  const [miss, earlier] = [misses.at(-1), misses.at(-2)];
-  if (!miss) return Math.max(0, fewest - 2 ** (attempts.length - 1));
-  if (fewest - miss.nodes === 1) return undefined;
-
-  const gained = earlier ? (earlier.unplaced - miss.unplaced) / (miss.nodes - earlier.nodes) : 0;
-  // Pods with anti-affinity need more nodes than they fill, which shows from one miss to the next.
-  const step = Math.max(1, Math.ceil(gained > 0 ? miss.unplaced / gained : miss.shortfall));
-  if (fewest === Infinity)
-    return miss.nodes + Math.min(Math.max(step, 2 ** (misses.length - 1)), miss.nodes + 1);
-  // The estimate is mostly right or one off. Where it is not, halving is the surer way.
-  const sinceBracketed =
-    attempts.length -
-    1 -
-    attempts.findIndex(({ unplaced }) => unplaced > 0 !== (attempts[0]?.unplaced ?? 0) > 0);
-  return sinceBracketed < 1 ? Math.min(miss.nodes + step, fewest - 1) : Math.floor((miss.nodes + fewest) / 2);
 }

@@ -1,11 +1,10 @@
 import type { KubeObject } from '../api/object.js';
-import { mayRunOn, UNREACHABLE_TAINT, type Taint } from '../api/placement.js';
+import { mayRunOn, type Taint, UNREACHABLE_TAINT } from '../api/placement.js';
 import { type Amounts, amountsOf, sum } from '../api/requests.js';
-import { apportion } from '../config/fleet/overrides.js';
-import type { FleetSpec } from '../config/fleet/spec.js';
 import type { Group } from '../fleet/group.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../fleet/labels.js';
-import { fieldsOf, itemsOf, deepMerge, entryOf, groupBy, mapValues, omit } from '../maps.js';
+import { deepMerge, entryOf, fieldsOf, groupBy, itemsOf, mapValues, omit } from '../maps.js';
+import { round } from '../stats/numbers.js';
 import type { AdmittedShape } from './trial-cluster.js';
 import { withVolumeLimit } from './volumes.js';
 
@@ -23,57 +22,84 @@ export interface TrialNode {
 /** How many further nodes of a group are searched for new label values. */
 const LOOKAHEAD = 100;
 
+/** The number of nodes in each pool. */
+export type Mix = number[];
+
+/** One node group, as `fit` sizes it. */
+export interface Pool {
+  group: Group;
+  zones: number;
+  /** What one node costs for an hour. */
+  price?: number;
+}
+
 /** The nodes of a fleet at any size. */
 export class NodeSupply {
-  readonly #pools: { group: Group; zones: number; hosts: TrialNode[] }[];
+  readonly pools: Pool[];
+  /** Whether every pool has a price. If not, a mix costs its number of nodes. */
+  readonly isPriced: boolean;
+  readonly #hostsOfPools: TrialNode[][];
   readonly #daemons: AdmittedShape[];
 
-  constructor({ nodes }: FleetSpec, groups: Group[], daemons: AdmittedShape[]) {
-    // As with --count, a group of none stays so, unless all are.
-    const used = groups.filter(({ count }) => count > 0 || groups.every((group) => group.count === 0));
-    const zonesOf = ({ name }: Group): number => nodes.find((spec) => spec.name === name)?.zones?.length ?? 1;
-    this.#pools = used.map((group) => ({ group, zones: zonesOf(group), hosts: [] }));
+  constructor(pools: Pool[], daemons: AdmittedShape[]) {
+    this.pools = pools;
+    this.isPriced = pools.every(({ price }) => price !== undefined);
+    this.#hostsOfPools = pools.map(() => []);
     this.#daemons = daemons;
   }
 
-  groupsAt(total: number): Record<string, number> {
-    const counts = apportion(
-      this.#pools.map(({ group }) => group.count),
-      total,
-    );
-    return Object.fromEntries(this.#pools.map(({ group }, index) => [group.name, counts[index] ?? 0]));
+  /** What one node of each pool adds to the cost. */
+  get weights(): number[] {
+    return this.pools.map(({ price = 1 }) => (this.isPriced ? price : 1));
   }
 
-  hostsAt(total: number): TrialNode[] {
-    const counts = this.groupsAt(total);
-    return this.#hosts(({ group }) => [0, counts[group.name] ?? 0]);
+  costOf(mix: Mix): number {
+    return round(
+      this.weights.reduce((cost, weight, pool) => cost + weight * (mix[pool] ?? 0), 0),
+      6,
+    );
+  }
+
+  groupsAt(mix: Mix): Record<string, number> {
+    return Object.fromEntries(this.pools.map(({ group }, pool) => [group.name, mix[pool] ?? 0]));
+  }
+
+  hostsAt(mix: Mix): TrialNode[] {
+    return this.#hosts((_, pool) => [0, mix[pool] ?? 0]).flat();
   }
 
   /** One of each type of node that a larger fleet would add: for each group, zone, and rack or the like. */
-  nextNodesAt(total: number): TrialNode[] {
-    const counts = this.groupsAt(total);
-    const further = this.#hosts(({ group, zones }) => {
-      const from = counts[group.name] ?? 0;
+  nextNodesAt(mix: Mix): TrialNode[] {
+    const further = this.#hosts(({ group, zones }, pool) => {
+      const from = mix[pool] ?? 0;
       return [from, Math.max(group.count, from + Math.max(zones, group.varies ? LOOKAHEAD : 0))];
     });
     const shapeOf = ({ node, allocatable }: TrialNode): string =>
       JSON.stringify([omit(node.metadata.labels ?? {}, [HOSTNAME_LABEL]), allocatable]);
-    return [...groupBy(further, shapeOf).values()].map(([first]) => first);
+    return [...groupBy(further.flat(), shapeOf).values()].map(([first]) => first);
   }
 
-  /** Every type of node: those of the config, and for each group at least one in each zone. */
-  get samples(): TrialNode[] {
+  /** Every type of node of each pool: those of the config, and at least one in each zone. */
+  get samples(): TrialNode[][] {
     return this.#hosts(({ group, zones }) => [0, Math.max(group.count, zones)]);
   }
 
-  #hosts(rangeOf: (pool: { group: Group; zones: number }) => [from: number, to: number]): TrialNode[] {
-    return this.#pools.flatMap((pool) => {
-      const [{ group, hosts }, [from, to]] = [pool, rangeOf(pool)];
+  #hosts(rangeOf: (pool: Pool, index: number) => [from: number, to: number]): TrialNode[][] {
+    return this.pools.map((pool, index) => {
+      const [hosts = [], [from, to]] = [this.#hostsOfPools[index], rangeOf(pool, index)];
       while (hosts.length < to)
-        hosts.push(hostOf(withVolumeLimit(group.objectAt(hosts.length)), this.#daemons));
+        hosts.push(hostOf(withVolumeLimit(pool.group.objectAt(hosts.length)), this.#daemons));
       return hosts.slice(from, to);
     });
   }
+}
+
+export function nodesIn(mix: Mix): number {
+  return mix.reduce((total, count) => total + count, 0);
+}
+
+export function addMixes(mixes: Mix[]): Mix {
+  return mixes.reduce((sum, mix) => sum.map((count, pool) => count + (mix[pool] ?? 0)));
 }
 
 export function without(zone: string | undefined, hosts: TrialNode[]): TrialNode[] {

@@ -50,6 +50,10 @@ export interface NodeGroupDefinition {
   capacity?: Record<string, string | number | boolean>;
   /** Replaces what follows from capacity and kubelet settings. */
   allocatable?: Record<string, string | number | boolean>;
+  /** What one node costs for an hour, in any currency. Recordings and fit use it. */
+  price?: string | number | boolean;
+  /** Such as kwok:{{name}}, by which an autoscaler knows the nodes as its own. */
+  providerID?: string | number | boolean;
   /** Taints beside the one that marks a fake node. */
   taints?: {
     /** The key that a toleration must name. */
@@ -260,7 +264,7 @@ export interface ScenarioController {
   /** Its metrics are under processes.NAME. */
   name: string | number | boolean;
   /**
-   * The program and its arguments. No shell reads them, but $(NAME) is replaced by that variable.
+   * The program and its arguments. No shell reads them, but $(NAME) is replaced by that variable, and {{values.x}} by that value.
    *
    * @minItems 1
    */
@@ -356,7 +360,7 @@ export interface StepDefinition {
   fail?: {
     /** Only the nodes of this fleet. It may exist already, and the play then puts back what it changed. */
     fleet?: string | number | boolean;
-    /** Only the nodes of these groups. */
+    /** Only the nodes of these groups. A controller's name stands for the nodes that it made. */
     group?: string | number | (string | number | boolean)[] | boolean;
     /** Only nodes in these zones. */
     zone?: string | number | (string | number | boolean)[] | boolean;
@@ -377,7 +381,7 @@ export interface StepDefinition {
   recover?: {
     /** Only the nodes of this fleet. It may exist already, and the play then puts back what it changed. */
     fleet?: string | number | boolean;
-    /** Only the nodes of these groups. */
+    /** Only the nodes of these groups. A controller's name stands for the nodes that it made. */
     group?: string | number | (string | number | boolean)[] | boolean;
     /** Only nodes in these zones. */
     zone?: string | number | (string | number | boolean)[] | boolean;
@@ -392,7 +396,7 @@ export interface StepDefinition {
   drain?: {
     /** Only the nodes of this fleet. It may exist already, and the play then puts back what it changed. */
     fleet?: string | number | boolean;
-    /** Only the nodes of these groups. */
+    /** Only the nodes of these groups. A controller's name stands for the nodes that it made. */
     group?: string | number | (string | number | boolean)[] | boolean;
     /** Only nodes in these zones. */
     zone?: string | number | (string | number | boolean)[] | boolean;
@@ -407,7 +411,7 @@ export interface StepDefinition {
   uncordon?: {
     /** Only the nodes of this fleet. It may exist already, and the play then puts back what it changed. */
     fleet?: string | number | boolean;
-    /** Only the nodes of these groups. */
+    /** Only the nodes of these groups. A controller's name stands for the nodes that it made. */
     group?: string | number | (string | number | boolean)[] | boolean;
     /** Only nodes in these zones. */
     zone?: string | number | (string | number | boolean)[] | boolean;
@@ -422,7 +426,7 @@ export interface StepDefinition {
   reclaim?: {
     /** Only the nodes of this fleet. It may exist already, and the play then puts back what it changed. */
     fleet?: string | number | boolean;
-    /** Only the nodes of these groups. */
+    /** Only the nodes of these groups. A controller's name stands for the nodes that it made. */
     group?: string | number | (string | number | boolean)[] | boolean;
     /** Only nodes in these zones. */
     zone?: string | number | (string | number | boolean)[] | boolean;
@@ -439,7 +443,7 @@ export interface StepDefinition {
   roll?: {
     /** Only the nodes of this fleet. It may exist already, and the play then puts back what it changed. */
     fleet?: string | number | boolean;
-    /** Only the nodes of these groups. */
+    /** Only the nodes of these groups. A controller's name stands for the nodes that it made. */
     group?: string | number | (string | number | boolean)[] | boolean;
     /** Only nodes in these zones. */
     zone?: string | number | (string | number | boolean)[] | boolean;
@@ -481,11 +485,13 @@ export interface StepDefinition {
   restart?: string | number | boolean;
   /** With run: go on at once, and end the program when the play ends. */
   background?: string | number | boolean;
-  /** ready, finished, settled, a pause such as 30s, or { ready: [...] } for some workloads only. */
+  /** ready, finished, settled, stable, a pause such as 30s, { ready: [...] } or { stable: 2m }. */
   wait?:
     | {
         /** Deployments, StatefulSets or Jobs, each as NAMESPACE/NAME. */
-        ready: string | number | (string | number | boolean)[] | boolean;
+        ready?: string | number | (string | number | boolean)[] | boolean;
+        /** The time for which no node may come or go. */
+        stable?: string | number | boolean;
       }
     | (string | number | boolean);
   /**

@@ -1,17 +1,20 @@
 import { applyOverrides } from '../config/fleet/overrides.js';
-import { providerName } from '../config/fleet/schema.js';
+import { hourlyPrice, providerName } from '../config/fleet/schema.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
 import { InputError } from '../errors.js';
-import { type FindFitOptions, describeUnplaceable, findFit } from '../fit/fit.js';
+import { describeUnplaceable, findFit, type FindFitOptions } from '../fit/fit.js';
 import type { Fit } from '../fit/result.js';
+import { inlineDocument } from '../yaml/document.js';
 import { oneOf } from '../yaml/scalars.js';
+import { keyedBy, scalar, validate } from '../yaml/schema.js';
 import { FitError } from './errors.js';
 import { type Fleet, internalsOf } from './fleet.js';
 import * as rules from './option-rules.js';
 import type { CommonOptions } from './options.js';
 import { readOptions } from './read-options.js';
 
-export interface FitOptions extends CommonOptions, Pick<FindFitOptions, 'presets' | 'survive' | 'onTrial'> {
+export interface FitOptions
+  extends CommonOptions, Pick<FindFitOptions, 'presets' | 'prices' | 'proportional' | 'survive' | 'onTrial'> {
   /** Give every node group the reservation, pod limit and labels of this service. Default: that of each preset's cloud. */
   provider?: 'eks' | 'gke' | 'aks' | 'none';
 
@@ -22,6 +25,11 @@ export interface FitOptions extends CommonOptions, Pick<FindFitOptions, 'presets
 const RULES = {
   ...rules.COMMON,
   presets: rules.listOf(rules.textOf(String)),
+  prices: {
+    read: (value: unknown) =>
+      validate(keyedBy(String, scalar(hourlyPrice)), inlineDocument(value, 'the value')),
+  },
+  proportional: rules.SWITCH,
   provider: rules.textOf(providerName),
   survive: rules.textOf(oneOf(['zone'])),
   schedulerConfig: rules.TEXT,
@@ -29,7 +37,7 @@ const RULES = {
 };
 
 /**
- * Finds the fewest nodes on which the real scheduler places all the fleet's pods, like `fake-nodes fit`.
+ * Finds the fewest nodes, or with prices the cheapest, on which the real scheduler places all the fleet's pods, like `fake-nodes fit`.
  * It starts a local cluster of its own, and deletes it.
  * @throws {@link FitError} if some pod fits on no number of nodes.
  */

@@ -9,8 +9,15 @@ import { deepMerge, type Fields, isFields } from '../maps.js';
 import { warningOnce } from '../message.js';
 import { type Recording, RECORDING_FORMAT } from '../results/recording/format.js';
 import type { ScenarioRunOptions } from '../scenario/play.js';
-import { type ComparedValues, planVariants } from '../scenario/repeats.js';
-import { fleetFor, type Plan, planScenario, playRepeatedly, playScenario } from '../scenario/scenario.js';
+import {
+  type ComparedValues,
+  fleetFor,
+  type Plan,
+  planScenario,
+  planVariants,
+  playRepeatedly,
+  playScenario,
+} from '../scenario/scenario.js';
 import { inlineDocument } from '../yaml/document.js';
 import { oneOf, repeatNumber } from '../yaml/scalars.js';
 import { text, validate } from '../yaml/schema.js';

@@ -32,8 +32,8 @@ export interface PodState {
   isReady: boolean;
   /** Whether the scheduler has tried it, and found no room. */
   isUnschedulable: boolean;
-  /** Whether scheduling gates hold it back. */
-  isGated?: boolean;
+  /** Present while scheduling gates hold it back: the time of its creation, by the server's clock. */
+  heldSince?: string;
   /** Why it is still Pending, if it is. */
   pendingReason?: string;
   /** Whether its kubelet would not admit it, which is for good. */
@@ -68,7 +68,7 @@ export function podState(pod: LivePod): PodState {
       ?.reason,
     isReady: isReady(pod),
     isUnschedulable: conditionOf(pod, 'PodScheduled') === 'False',
-    ...(spec?.schedulingGates?.length && { isGated: true }),
+    ...(spec?.schedulingGates?.length && { heldSince: metadata.creationTimestamp ?? '' }),
     pendingReason: waiting,
     isRejected: rejection !== undefined,
     obstacle: waiting ? `Pending: ${waiting}` : obstacleOf(pod, rejection),

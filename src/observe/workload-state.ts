@@ -16,8 +16,8 @@ export interface WorkloadState {
   hasFailed: boolean;
   /** A Job that has ended, well or not. */
   isFinished?: boolean;
-  /** A Job that is suspended, as one in a queue is. */
-  isSuspended?: boolean;
+  /** Present while a Job is suspended, as one in a queue is: the time of its creation, by the server's clock. */
+  heldSince?: string;
   /** Of a Job: the priority class of its pods and, if the view has `keepsPodLabels`, its labels over those of its pods. */
   priorityClass?: string;
   labels?: TextMap;
@@ -32,10 +32,11 @@ export function workloadState(kind: string, workload: LiveWorkload, keepsLabels 
   const { uid, generation = 0, deletionTimestamp } = workload.metadata;
   const identity = { uid, fleet: fleetOf(workload.metadata), isTerminating: deletionTimestamp !== undefined };
   if (kind === 'Job') {
-    const { suspend: isSuspended, template } = (workload as Wire<V1Job>).spec ?? {};
+    const { suspend, template } = (workload as Wire<V1Job>).spec ?? {};
+    const heldSince = suspend ? (workload.metadata.creationTimestamp ?? '') : undefined;
     const labels = keepsLabels ? { ...template?.metadata?.labels, ...workload.metadata.labels } : undefined;
     const priorityClass = template?.spec?.priorityClassName;
-    return { ...identity, ...jobState(workload as Wire<V1Job>), isSuspended, priorityClass, labels };
+    return { ...identity, ...jobState(workload as Wire<V1Job>), heldSince, priorityClass, labels };
   }
   const { wanted, ready, outdated } = rolloutOf(kind, workload);
   const { observedGeneration = 0 } = (workload as Wire<V1ReplicaSet>).status ?? {};

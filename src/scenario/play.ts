@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { adaptToGrowth } from '../cluster/adapt.js';
 import { liveComponentsAt } from '../cluster/health.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
-import { type ClusterSettings, localClusterAt } from '../cluster/state.js';
+import type { ClusterSettings } from '../cluster/state.js';
 import { ClusterError, INTERRUPTED } from '../errors.js';
 import { hasNodes, mostNodesOf, sizeOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
@@ -24,7 +24,7 @@ import { STATUS_MS, waitForFleet, type WaitOptions } from '../write/wait.js';
 import { prepareLeaving } from './clean-up.js';
 import { Controllers } from './controllers/controllers.js';
 import { groupsOfFleets, install, type Installation, installationFor } from './controllers/installation.js';
-import { findOpenPlacement } from './controllers/provisioned-nodes.js';
+import { findOpenPlacement, tellsWhoMadeNodes, watchForStrayNodes } from './controllers/provisioned-nodes.js';
 import { ExistingFleets } from './existing-fleets.js';
 import { LiveCopies } from './live-copies.js';
 import type { Plan } from './plan.js';
@@ -85,21 +85,22 @@ export async function playScenario(
 
   return connect(async (connection) => {
     await checkKubeletRequest(connection.target, request);
-    const plan = await planFor({ connection, signal: options.signal }, planned, onWarning);
+    const client = { connection, signal: options.signal };
+    const plan = await planFor(client, planned, onWarning);
+    const isBlind =
+      plan.controllers.some(({ mayCreateNodes }) => mayCreateNodes) && !tellsWhoMadeNodes(client);
+    const warnOfStrayNodes = isBlind ? await watchForStrayNodes(client, onWarning) : undefined;
     const installation = await installationFor(connection.target, plan.spec.name, plan.controllers);
     const installed = groupsOfFleets(installation.objects, installation.webhooks);
     await checkTemporaryFleets(connection, new Map([...installed, ...plan.made]), options);
-    const existing = await ExistingFleets.open(
-      { connection, signal: options.signal },
-      plan.ofExistingFleets,
-      plan.spec.seed,
-    );
+    const existing = await ExistingFleets.open(client, plan.ofExistingFleets, plan.spec.seed);
     const controllers = new Controllers(connection, [plan.spec.name, ...fleets], options);
-    const leave = await prepareLeaving(connection, controllers, plan, existing, installation, {
+    const cleanUp = await prepareLeaving(connection, controllers, plan, existing, installation, {
       ...options,
       onProgress: showing('Deleting', options),
     });
     const kubelet = await ensureKubelet(connection, request);
+    const leave = (): Promise<string[]> => cleanUp(kubelet).finally(warnOfStrayNodes);
 
     const recording = await withControllers(connection, plan, installation, controllers, options, () =>
       executePlan(
@@ -109,10 +110,10 @@ export async function playScenario(
         { ...options, signal: controllers.signal },
       ),
     ).catch(async (error: unknown) => {
-      for (const trouble of await leave(kubelet)) options.onWarning(trouble);
+      for (const trouble of await leave()) options.onWarning(trouble);
       throw error;
     });
-    const stopped = [recording.stopped ?? [], await leave(kubelet)].flat().join('. And ');
+    const stopped = [recording.stopped ?? [], await leave()].flat().join('. And ');
     const settings = { ...recording.settings, fleet: plan.spec.name, seed: plan.spec.seed };
     return { ...recording, settings, ...(stopped && { stopped }) };
   });
@@ -126,7 +127,7 @@ async function planFor(client: Client, plan: Plan, onWarning: Warn): Promise<Pla
   // An admin may do anything, which says nothing of what it will do.
   for (const { name } of makers.filter(({ pod }) => pod))
     onWarning(
-      `${name} may create nodes, but the play's pods land on those only on a local cluster with no real node${localClusterAt(client.connection.target) ? '' : '. Nor can the play remove them here'}`,
+      `${name} may create nodes, but the play's pods can land on those only on a local cluster with no real node, and with no audit settings of yours`,
     );
   return plan;
 }

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { leastWhere } from '../../src/fit/arithmetic.js';
 import { causesIn } from '../../src/fit/scheduling-results.js';
-import { nextCount } from '../../src/fit/sizing.js';
+import { nextCount } from '../../src/fit/next-count.js';
 
 function search(start, unplacedAt) {
   const attempts = [];

@@ -68,8 +68,9 @@ test("the library's definitions are those of the schemas", async () => {
     `// Made from the schemas in config/. To renew it: npx vitest run test/interface -u\n\n${types}`
       .replace(/^export type Definition = .*;\n/m, '')
       .replace(/\/\*\*\n +\* (.*)\n +\*\//g, '/** $1 */')
-      .replace(/\{\s*\[k: string\]: ([^;{]*);\s*\}/g, 'Record<string, $1>')
-      .replace(/\{\s*\[k: string\]:([^;{]*);\s*\}/g, 'Record<string, $1>');
+      // Twice, for a map in a map.
+      .replace(INDEX_SIGNATURE, 'Record<string, $1>')
+      .replace(INDEX_SIGNATURE, 'Record<string, $1>');
   await expect(await format(text, { ...(await resolveConfig(FILE)), filepath: FILE })).toMatchFileSnapshot(
     FILE,
   );

@@ -73,7 +73,8 @@ test('the exports and their types', async () => {
     if (fields.length === 0) return [line];
     return fields.flatMap((field) =>
       linesOf(
-        `${path}.${field.name}${field.flags & ts.SymbolFlags.Optional ? '?' : ''}`,
+        // The name of a symbol ends in a number that any new code can change.
+        `${path}.${field.name.replace(/^__(@\w+)@\d+$/, '$1')}${field.flags & ts.SymbolFlags.Optional ? '?' : ''}`,
         checker.getTypeOfSymbol(field),
       ),
     );

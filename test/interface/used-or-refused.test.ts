@@ -135,6 +135,7 @@ const SAMPLES = {
     percent: '5',
     from: 'nodes.json',
   },
+  ...{ compare: 'size=l,xl', price: 'n=0.5' },
   ...{ survive: 'zone', shards: '2', image: 'image', 'kube-version': '1.30.0', runtime: 'podman', tail: '2' },
   ...{
     'prometheus-port': '9',
@@ -334,6 +335,7 @@ describe('every option', () => {
       presets: ['m6i.large'],
       provider: 'eks',
     },
+    ...{ compare: { size: ['l', 'xl'] }, values: { size: 'l' }, prices: { n: 0.5 } },
     ...{
       mode: 'not-ready',
       survive: 'zone',

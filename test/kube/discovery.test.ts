@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { isBuiltIn } from '../../src/api/resource.js';
 import { unlessBroken } from '../../src/kube/discovery.js';
 import { ApiError } from '../../src/kube/http/api-error.js';
 

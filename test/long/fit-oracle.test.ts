@@ -134,7 +134,14 @@ test.for(samples.map((sample, index) => ({ ...sample, name: `oracle${index}` }))
       await output(`delete --name ${name}`);
       await api('/api/v1/namespaces/default/pods', 'DELETE', { gracePeriodSeconds: 0 });
     });
-    await output(['create', '-f', file, `--count=${results[0].nodes}`]);
+    const sized = Object.entries(results[0].groups).map(([group, count]) => ({ name: group, count }));
+    await output([
+      'create',
+      '-f',
+      file,
+      '-f',
+      saveAll(`${name}-sized.yaml`, fleetDocument(name, { nodes: sized })),
+    ]);
     const wanted = workloads.reduce((sum, each) => sum + podsOf(each), 0);
     await expect.poll(() => countRunning(name), { message: context }).toBe(wanted);
     if (survives) {

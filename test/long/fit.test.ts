@@ -79,17 +79,85 @@ test('a lost zone: 26 pods of a core need 7 nodes outside the largest of three z
   ]);
 });
 
-test('a pod that is refused before its partner is placed gets another turn, and groups keep their proportion', async () => {
+test('a pod that is refused before its partner is placed gets another turn, and groups can keep their proportion', async () => {
   const follower = workload('Deployment', 'follower', 3, requesting('2', beside('web', ZONE)));
   const pinned = workload('Deployment', 'pinned', 4, requesting('3', { nodeSelector: { pool: 'small' } }));
   const nodes = [NODES, { ...NODES, name: 'small', count: 25, labels: { pool: 'small' } }];
   // Four of the small group take 11 nodes in all, at one for every two.
   const file = config([follower, pinned, web(3, '100m', spreadOver('web', ZONE))], nodes);
-  const { nodesAtBest, nodes: total, groups } = await fit(file);
+  const { nodesAtBest, nodes: total, groups } = await fit(file, '--proportional');
   expect([nodesAtBest, groups]).toEqual([
     11,
     { n: total - Math.round(total / 3), small: Math.round(total / 3) },
   ]);
+});
+
+test('each pool is sized by itself, in no more trials than the proportions take', async () => {
+  const pool = (name, cpu) => ({ name, count: 5, capacity: { cpu }, labels: { pool: name } });
+  const on = (name, pods, cpu) =>
+    workload('Deployment', name, pods, requesting(cpu, { nodeSelector: { pool: name } }));
+  const file = config(
+    [on('a', 8, '2'), on('b', 2, '3'), on('c', 5, '3')],
+    [pool('a', 4), pool('b', 8), pool('c', 8)],
+  );
+  const [own, together] = [await fit(file), await fit(file, '--proportional')];
+  expect([own.groups, own.nodes, own.costPerHour, together.nodes]).toEqual([
+    { a: 4, b: 1, c: 3 },
+    8,
+    undefined,
+    10,
+  ]);
+  expect(own.trials.length).toBeLessThanOrEqual(together.trials.length);
+});
+
+test('with a group for each zone, it grows the one that the refused pods need', async () => {
+  const nodes = ['a', 'b', 'c'].map((name) => ({ name, capacity: { cpu: 4 }, zones: name }));
+  const term = { topologyKey: ZONE, labelSelector: { matchLabels: { app: 'web' } } };
+  const apart = { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } };
+  expect((await fit(config([web(3, '1', apart)], nodes))).groups).toEqual({ a: 1, b: 1, c: 1 });
+  // No two of these share a node, unless two of the smaller do, so a zone needs five at best.
+  const uneven = [web(3, '3'), workload('Deployment', 'other', 3, requesting('2'))];
+  const { groups } = await fit(config(uneven, nodes.slice(0, 2)), '--survive=zone');
+  for (const count of Object.values(groups)) expect([5, 6]).toContain(count);
+}, 300_000);
+
+test('with prices it finds the mix that trying every one gives, for each preset of one group', async () => {
+  const nodes = [
+    { name: 'small', capacity: { cpu: 4 }, price: 0.25 },
+    { name: 'large', capacity: { cpu: 64 }, price: 9 },
+  ];
+  const prices = { 'm6i.2xlarge': 0.4, 'm6i.4xlarge': 0.9 };
+  const { results } = await fit(
+    config([web(11, '3')], nodes),
+    '--preset=large=m6i.2xlarge,m6i.4xlarge',
+    ...Object.entries(prices).map((price) => `--price=${price.join('=')}`),
+  );
+  // A small node holds one pod, and the others two and five.
+  const cheapest = (pods, price) =>
+    Array.from({ length: 12 }, (_, large) => ({ small: Math.max(0, 11 - pods * large), large }))
+      .map((groups) => ({
+        groups,
+        costPerHour: Number((0.25 * groups.small + price * groups.large).toFixed(2)),
+      }))
+      .sort((a, b) => a.costPerHour - b.costPerHour)[0];
+  expect(results).toMatchObject([
+    { preset: 'large=m6i.2xlarge', ...cheapest(2, 0.4) },
+    { preset: 'large=m6i.4xlarge', ...cheapest(5, 0.9) },
+  ]);
+});
+
+test.each([
+  [['--price=smal=1'], 'Did you mean "small"?'],
+  [['--price=small=1'], 'there is no price for large'],
+  [['--preset=large=m6i.large', '--price=small=1', '--price=large=2'], 'there is no price for m6i.large'],
+  [['--price=small=0,4'], 'with a decimal point'],
+  [['--preset=huge=m6i.large'], 'no node group is named "huge"'],
+])('%s is refused', async (flags, problem) => {
+  const { exitCode, stderr } = await fit(
+    config([web(1, '1')], [{ name: 'small' }, { name: 'large' }]),
+    ...flags,
+  );
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(problem)]);
 });
 
 test('a pod that no node can hold is named with no trial, and one that no number can after the first', async () => {

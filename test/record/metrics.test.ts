@@ -199,7 +199,7 @@ describe('nodes', () => {
     expect(allocation.cpu).toEqual({ mean: (0.5 + 2 * 0.25 + 0.75 + 1) / 5, peak: 1, end: 1 });
     expect(allocation['example.com/fpga']).toEqual({ mean: 0.125, peak: 0.25, end: 0.25 });
     expect(Object.keys(allocation)).toEqual(['cpu', 'example.com/fpga', 'pods']);
-    expect(nodes).toEqual({ start: 1, end: 2, peak: 2, used: 2, nodeSeconds: 5 + 4 });
+    expect(nodes).toEqual({ start: 1, end: 2, peak: 2, used: 2, nodeSeconds: 5 + 4, added: 1, removed: 0 });
   });
 
   test("a DaemonSet's pod, a finished pod and an orphan use no node; with no node there is no allocation", () => {
@@ -402,4 +402,65 @@ test('a meter that is resumed adds up its spans, and knows nothing of the time b
     nodes: { start: 1, end: 2, nodeSeconds: 1 * 2 + 2 * 4 },
     workloads: { 'x/web': { secondsBelow: 0.5 } },
   });
+});
+
+describe('nodes and their cost', () => {
+  const priced = (price) => recording({ before: ({ node }) => node(0, 'a', { price }) });
+
+  test('a node costs from when it comes until it goes, and has started once it is schedulable', () => {
+    const { node, end } = priced(0.1);
+    const HOUR = 3_600_000;
+    node(1000 + HOUR, 'b', { price: 0.2, obstacle: 'not ready' });
+    node(4000 + HOUR, 'b', { obstacle: undefined });
+    node(5000 + HOUR, 'b', { obstacle: 'it is cordoned' });
+    node(1000 + 2 * HOUR, 'c', { price: 0.4, obstacle: 'not ready' });
+    node(1000 + 3 * HOUR, 'c', null);
+    node(1000 + 3 * HOUR, 'b', null);
+    expect(end(1000 + 4 * HOUR)).toMatchObject({
+      nodes: { added: 2, removed: 2 },
+      nodeStartSeconds: { count: 1, never: 1, max: about(3) },
+      cost: { perHour: { mean: 0.3, peak: 0.7, end: 0.1 }, total: 1.2 },
+    });
+  });
+
+  test('there is no cost if a node had no price at any time, and no start where no node came', () => {
+    const { node, open, end } = priced(1);
+    node(2000, 'b');
+    node(2001, 'b', null);
+    const later = open(3000);
+    expect(later(3000 + 3600).metrics).toMatchObject({
+      cost: { total: 0.001 },
+      nodeStartSeconds: { count: 0, max: null },
+    });
+    expect(end(9000).cost).toEqual({ perHour: { mean: null, peak: null, end: null }, total: null });
+  });
+});
+
+test('a Job that was in a queue before the recording counts from its creation', () => {
+  const heldSince = new Date(Date.now() - 60_000).toISOString();
+  const { job, end } = recording({ before: (told) => told.job(0, 'x/old', { heldSince }) });
+  job(2000, 'x/old', { heldSince: undefined });
+  expect(end(3000).queueSeconds.max).toBeGreaterThanOrEqual(61.9);
+});
+
+test('a queue holds a Job until it is first let go, and a pod until its gates are gone', () => {
+  const { job, pod, end } = recording({ by: ['team'] });
+  job(1000, 'x/held', { heldSince: '', labels: { team: 'a' } });
+  job(1000, 'x/free', { heldSince: undefined });
+  job(1000, 'x/stuck', { heldSince: '', labels: { team: 'b' } });
+  job(1000, 'y/dropped', { heldSince: '' });
+  pod(2000, 'y/gated', { ...PENDING, heldSince: '' });
+  job(3000, 'y/dropped', null);
+  pod(3000, 'y/gated', { heldSince: undefined });
+  job(34_000, 'x/held', { heldSince: undefined });
+  job(35_000, 'x/held', { heldSince: '' });
+  const { queueSeconds, by } = end(40_000);
+  expect(queueSeconds).toMatchObject({ count: 2, never: 2, p50: about(1), max: expect.closeTo(33, 1) });
+  expect(
+    [by.team.a, by.team.b, by.namespace.y].map(({ queueSeconds: { count, never } }) => [count, never]),
+  ).toEqual([
+    [1, 0],
+    [0, 1],
+    [1, 1],
+  ]);
 });

@@ -1,7 +1,10 @@
 import { parseAllDocuments } from 'yaml';
 import { describe, expect, test } from 'vitest';
+import { loadConfig } from '../../src/config/load.js';
 import { expandVariables } from '../../src/scenario/controllers/environment.js';
 import { sortManifest } from '../../src/scenario/controllers/manifest.js';
+import { fillExpressions } from '../../src/scenario/controllers/plan.js';
+import { mayCreateNodes } from '../../src/scenario/controllers/provisioned-nodes.js';
 import { untilIdle } from '../../src/scenario/controllers/settle.js';
 import { withConversionServer } from '../../src/scenario/controllers/webhooks.js';
 import { nameAfter } from '../../src/scenario/profile.js';
@@ -182,4 +185,53 @@ describe('profile', () => {
     ['kube-scheduler', 'my-kube-scheduler'],
     ['./_', 'controller'],
   ])('calls %s by the name %s', (words, name) => expect(nameAfter(words.split(' '))).toBe(name));
+});
+
+test("a Scenario fills values into a controller's words, and profile leaves those that are typed as they are", async () => {
+  const word = '{{.metadata.name}} {{{x}}}';
+  const printed = await output(['profile', '--dry-run', '--', 'true', word]);
+  const [controller] = (await loadConfig([save('typed.yaml', printed)])).scenario.spec.controllers;
+  expect(fillExpressions(controller).run).toEqual(['true', word]);
+  const written = {
+    name: 'a',
+    run: ['true', '--idle={{values.idle}}'],
+    env: { A: '{{default values.a "b"}}' },
+  };
+  expect(fillExpressions(written, { idle: '5s' })).toMatchObject({
+    run: ['true', '--idle=5s'],
+    env: { A: 'b' },
+  });
+  expect(() => fillExpressions(written)).toThrow('unknown variable "values.idle"');
+});
+
+test.each([
+  [true, []],
+  [false, manifestOf(['pods'])],
+  [true, manifestOf(['nodes'])],
+  [true, manifestOf(['*'])],
+])('it is %s that a controller with this manifest may create nodes', (may, objects) => {
+  const manifests = objects.map((fields) => ({ fields, place: '' }));
+  expect(mayCreateNodes(sortManifest(manifests, 'known', () => undefined))).toBe(may);
+});
+
+test("a step chooses the config's nodes beforehand, also beside a controller that may make others", async () => {
+  const validate = (...steps) =>
+    command([
+      ...['config', 'validate', '-f'],
+      saveAll(
+        'mixed.yaml',
+        fleetDocument('mixed', { nodes: [{ name: 'w', count: 2 }] }),
+        scenarioDocument(steps, { controllers: [{ name: 'auto', run: ['true'] }] }),
+      ),
+    ]);
+  const { stdout } = await validate(
+    { fail: { count: 1 } },
+    { recover: { group: 'w' } },
+    { drain: { group: 'auto' } },
+  );
+  expect(stdout).toContain('fail 1 node\n  recover 1 node\n  drain nodes of auto');
+  expect((await validate({ reclaim: { count: 1 } }, { fail: { group: 'w', count: 2 } })).stderr).toContain(
+    'chooses 2 of 1',
+  );
+  expect((await validate({ fail: { group: ['w', 'auto'] } })).stderr).toContain('Make two steps of it');
 });

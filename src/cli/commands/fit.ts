@@ -1,28 +1,50 @@
+import { hourlyPrice } from '../../config/fleet/schema.js';
 import { describeUnplaceable, findFit } from '../../fit/fit.js';
 import type { Fit } from '../../fit/result.js';
 import { groupBy } from '../../maps.js';
 import { plural } from '../../message.js';
-import { tableOf, formatTable } from '../../results/presentation.js';
-import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
-import { defineCommand, EXIT, many, one } from '../command.js';
+import { formatTable, tableOf } from '../../results/presentation.js';
+import { commaList, keyAndValue, nonEmpty, oneOf } from '../../yaml/scalars.js';
+import { defineCommand, EXIT, keyed, many, one } from '../command.js';
 import { fleetFlags, specFrom } from '../flags/fleet.js';
 import { configFrom } from '../flags/kubelet.js';
-import { outputFlag, schedulerFlag } from '../flags/shared.js';
+import { outputFlag, schedulerFlag, toggle } from '../flags/shared.js';
 import { printable } from '../output/terminal.js';
 
 const ORDER =
   'NODES allows for pods that come in an unlucky order. AT BEST is enough only if the hardest pods come first, as with a higher priority.';
 const PROPORTIONS =
   'The groups keep the proportions of their counts in the config, so a full one keeps the others large.';
+const CUT_SHORT =
+  'The pods can go to several groups, and not every mix of those was tried. One with fewer nodes, or a cheaper one, may exist.';
+
+/** `gpu=a,b` stands for `gpu=a` and `gpu=b`. */
+function presetList(text: string): string[] {
+  const [group, list] = text.includes('=') ? keyAndValue(text) : [undefined, text];
+  return commaList(nonEmpty)(list).map((preset) =>
+    group === undefined || preset.includes('=') ? preset : `${group}=${preset}`,
+  );
+}
+
+function parsePrice(text: string): [string, number] {
+  const [name, price] = keyAndValue(text);
+  return [name, hourlyPrice(price)];
+}
 
 const { count: _count, 'no-taint': _taint, ...shared } = fleetFlags;
 
 export default defineCommand({
   flags: {
     ...shared,
-    preset: many(commaList(nonEmpty), 'Machine types to compare, such as m7g.2xlarge,m7g.4xlarge', {
-      choices: shared.preset.choices,
-    }),
+    preset: many(
+      presetList,
+      'Machine types to compare, such as m7g.2xlarge,m7g.4xlarge; GROUP=a,b for one group',
+      {
+        choices: shared.preset.choices,
+      },
+    ),
+    price: keyed(parsePrice, 'NAME=0.77: what a node of this group or preset costs for an hour; repeatable'),
+    proportional: toggle("Keep the proportions of the groups' counts, and do not size each by itself"),
     survive: one(oneOf(['zone']), 'zone: the pods must also fit with any one zone gone'),
     ...schedulerFlag,
     ...outputFlag,
@@ -30,19 +52,22 @@ export default defineCommand({
   examples: [
     ['fit -f prod/fleet.yaml', 'Find the fewest nodes on which the scheduler places every pod'],
     ['fit -f prod/fleet.yaml --preset m6i.2xlarge,m6i.4xlarge', 'Compare machine types'],
+    ['fit -f prod/fleet.yaml --price small=0.19 --price large=0.7', 'Find the cheapest mix of two groups'],
     ['fit -f prod/fleet.yaml --survive zone', 'With any one zone gone'],
   ],
   async run(values, terminal) {
     const config = await configFrom(values, terminal, true);
     const fit = await findFit({
       presets: values.preset.flat(),
+      prices: Object.fromEntries(values.price),
+      proportional: values.proportional,
       specWith: ({ preset, count }) => specFrom({ ...values, preset, count, 'no-taint': undefined }, config),
       settings: config,
       survive: values.survive,
       ...terminal.hooks,
       onProgress: terminal.say,
-      onTrial({ preset, nodes, order, lostZone, unplaced }) {
-        const tried = `${plural(nodes, preset ? `${preset} node` : 'node')}${order ? ', in an unlucky order' : ''}${lostZone ? `, without ${lostZone}` : ''}`;
+      onTrial({ preset, nodes, groups, order, lostZone, unplaced }) {
+        const tried = `${plural(nodes, preset ? `${preset} node` : 'node')}${groups ? ` (${describeGroups(groups)})` : ''}${order ? ', in an unlucky order' : ''}${lostZone ? `, without ${lostZone}` : ''}`;
         terminal.say(
           `${tried}: ${unplaced > 0 ? `no place for ${plural(unplaced, 'pod')}` : 'all pods are placed'}`,
         );
@@ -50,39 +75,51 @@ export default defineCommand({
     });
     if (values.output) terminal.printJson(fit);
     else if (fit.results.some(({ nodes }) => nodes !== null))
-      terminal.print(printable(describe(fit, values.survive)));
+      terminal.print(printable(describe(fit, values)));
     const problem = describeUnplaceable(fit);
     if (problem) terminal.error(problem);
     return problem ? EXIT.failed : EXIT.ok;
   },
 });
 
-function describe({ results }: Fit, survive: 'zone' | undefined): string {
+function describeGroups(groups: Record<string, number>): string {
+  return Object.entries(groups)
+    .map((group) => group.join(' '))
+    .join(', ');
+}
+
+function describe(
+  { results }: Fit,
+  { survive, proportional }: { survive?: 'zone'; proportional?: boolean },
+): string {
+  const isPriced = results.some(({ costPerHour }) => costPerHour !== undefined);
   const resources = [...new Set(results.flatMap(({ allocation }) => Object.keys(allocation)))].filter(
     (name) => !name.endsWith('/gpu'),
   );
   const dependsOnOrder = results.some(({ nodes, nodesAtBest }) => nodes !== nodesAtBest);
   const percent = (share?: number): string => (share === undefined ? '-' : `${Math.round(100 * share)}%`);
-  const rows = results.map(({ preset, nodes, nodesAtBest, groups, allocation, limitedBy, lostZone }) => ({
-    PRESET: preset ?? '-',
-    NODES: nodes ?? 'none',
-    'AT BEST': dependsOnOrder ? (nodesAtBest ?? 'none') : undefined,
-    GROUPS:
-      Object.entries(groups)
-        .map((group) => group.join(' '))
-        .join(', ') || '-',
-    ...Object.fromEntries(resources.map((name) => [name.toUpperCase(), percent(allocation[name])])),
-    'AT ONE FEWER':
-      nodes === null ? '-' : `${lostZone ? `without ${lostZone}: ` : ''}${limitedBy.slice(0, 2).join(', ')}`,
-  }));
+  const rows = results.map(
+    ({ preset, nodes, nodesAtBest, groups, costPerHour, allocation, limitedBy, lostZone }) => ({
+      PRESET: preset ?? '-',
+      NODES: nodes ?? 'none',
+      'AT BEST': dependsOnOrder ? (nodesAtBest ?? 'none') : undefined,
+      GROUPS: describeGroups(groups) || '-',
+      'COST AN HOUR': isPriced ? (costPerHour ?? '-') : undefined,
+      ...Object.fromEntries(resources.map((name) => [name.toUpperCase(), percent(allocation[name])])),
+      'AT ONE FEWER':
+        nodes === null
+          ? '-'
+          : `${lostZone ? `without ${lostZone}: ` : ''}${limitedBy.slice(0, 2).join(', ')}`,
+    }),
+  );
   const hasSeveralGroups = results.some(({ groups }) => Object.keys(groups).length > 1);
   const stranded = results.find((result) => result.stranded)?.stranded ?? [];
   return [
     formatTable(tableOf(rows)),
     '',
-    `On that many nodes the scheduler placed every pod${survive ? ', and again after the loss of any one zone' : ''}. On one fewer it did not.`,
+    `On that many nodes the scheduler placed every pod${survive ? ', and again after the loss of any one zone' : ''}. ${results.some(({ isCutShort }) => isCutShort) ? CUT_SHORT : `On ${isPriced && hasSeveralGroups && !proportional ? 'cheaper ones' : 'one fewer'} it did not.`}`,
     ...(dependsOnOrder ? [ORDER] : []),
-    ...(hasSeveralGroups ? [PROPORTIONS] : []),
+    ...(hasSeveralGroups && proportional ? [PROPORTIONS] : []),
     ...(stranded.length > 0
       ? ['These have room in the other zones, but Kubernetes does not move their pods there by itself:']
       : []),

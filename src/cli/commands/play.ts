@@ -7,8 +7,14 @@ import { ClusterError, INTERRUPTED } from '../../errors.js';
 import { connectTo } from '../../kube/http/connection.js';
 import { warningOnce } from '../../message.js';
 import { reportOn } from '../../results/results.js';
-import { type ComparedValues, planVariants } from '../../scenario/repeats.js';
-import { type Plan, playRepeatedly, playScenario, type ScenarioRunOptions } from '../../scenario/scenario.js';
+import {
+  type ComparedValues,
+  type Plan,
+  planVariants,
+  playRepeatedly,
+  playScenario,
+  type ScenarioRunOptions,
+} from '../../scenario/scenario.js';
 import { commaList, duration, keyAndValue, nonEmpty, repeatNumber } from '../../yaml/scalars.js';
 import { defineCommand, many, one, refuseFlags, type Values } from '../command.js';
 import { connectionOptions, connector, consentFrom, makesLocal } from '../connect.js';

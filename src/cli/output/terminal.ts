@@ -142,6 +142,7 @@ const FLAG_NAMES: Record<string, string> = {
   fleet: 'name',
   kubeletConfiguration: 'kubelet-config',
   presets: 'preset',
+  prices: 'price',
   values: 'set',
 };
 

@@ -65,7 +65,7 @@ export function resize(group: NodeGroupSpec, { cpu, memory, preset }: Size): Nod
     ...group,
     preset: preset ?? group.preset,
     // A price is that of the old type.
-    price: (preset ?? group.preset) === group.preset ? group.price : undefined,
+    price: preset === group.preset && Object.keys(given).length === 0 ? group.price : undefined,
     capacity:
       (group.capacity ?? cpu ?? memory) ? { ...omit(group.capacity ?? {}, replaced), ...given } : undefined,
     allocatable: group.allocatable && allocatable,

@@ -7,12 +7,14 @@ import { type WaitEnd, Waiting } from './waiting.js';
 export class Queue {
   readonly #waiting = new Waiting<Milestone['pod']>();
 
-  follow({ kind, key, at, before, now }: PodTransition | WorkloadTransition): Milestone[] {
+  follow({ kind, key, at, isInitial, before, now }: PodTransition | WorkloadTransition): Milestone[] {
     const id = workloadId(kind, key);
-    const isHeld = now && ('phase' in now ? now.isGated : now.isSuspended);
-    if (isHeld && !before)
-      this.#waiting.begin(id, key, { priorityClass: now.priorityClass, labels: now.labels }, at);
-    return isHeld ? [] : this.#waiting.end(id, now && at).map(milestoneOf);
+    if (now?.heldSince === undefined) return this.#waiting.end(id, now && at).map(milestoneOf);
+    // A queue may have held something for hours before the recording began, which only its timestamp tells.
+    const ageMs = isInitial ? Math.max(0, Date.now() - Date.parse(now.heldSince)) || 0 : 0;
+    if (!before)
+      this.#waiting.begin(id, key, { priorityClass: now.priorityClass, labels: now.labels }, at - ageMs);
+    return [];
   }
 
   outstanding(): Milestone[] {

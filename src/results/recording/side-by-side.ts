@@ -11,11 +11,12 @@ import { describeCaveats, describeTrouble, MAX_ROWS } from './summary.js';
 /** The figures that a comparison shows, in its order. The rest are in the JSON. */
 const SHOWN = [
   /^growth\./,
+  /^cost\.(total|perHour\.(mean|peak))$/,
+  /^queueSeconds\.(p50|p99|never)$/,
   /^processes\.[^.]+\.(memoryBytes\.peak|cpuSeconds|requests\.total)$/,
   /^objects\..*\.readySeconds\.(p50|p99|never)$/,
   /^pods\.pending$/,
-  /^cost\.(total|perHour\.(mean|peak))$/,
-  /^queueSeconds\.(p50|p99|never)$/,
+
   /^workloads\..*\.(minReady|secondsBelow)$/,
   /^nodes\.used$/,
   /^pods\.scheduled$/,

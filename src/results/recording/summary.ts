@@ -28,7 +28,7 @@ export function verdictOf(recording: Recording): Verdict {
     ...(stopped === undefined ? [] : [`Ended early: ${stopped}.`]),
     ...describeOutcome(recording),
     ...(growth ? [describeGrowth(growth)] : describeControllers(recording)),
-    ...describeScaling(metrics),
+    ...describeScaling(recording),
     ...describeQueue(metrics),
     ...(isAboutPods ? (hasShortfall ? findings : findings.toReversed()) : []),
 
@@ -71,7 +71,8 @@ function describeGaps(gaps: Recording['gaps']): string[] {
 }
 
 /** The tables of workloads, splits and steps, without the empty ones. */
-export function tablesOf({ metrics, steps }: Recording): Section[] {
+export function tablesOf(recording: Recording): Section[] {
+  const { metrics, steps } = recording;
   const workloads = worstFirst(metrics.workloads).map(([name, { wanted, minReady, secondsBelow }]) => [
     name,
     formatCount(wanted),
@@ -112,7 +113,7 @@ export function tablesOf({ metrics, steps }: Recording): Section[] {
     section(
       'Nodes and cost',
       ['STEP', 'NODES', 'ADDED', 'REMOVED', 'COST AN HOUR', 'COST', 'WAIT P50', 'MAX'],
-      scalingRows(metrics),
+      scalingRows(recording),
     ),
     section('Steps', ['STEP', 'AT', 'TOOK', ...(isTimed ? ['CHANGES', 'BEHIND TIME'] : [])], log, Infinity),
   ].filter(({ table }) => table.rows.length > 0);
@@ -126,13 +127,15 @@ function section(heading: string, head: string[], rows: string[][], most = MAX_R
   return { heading, table: { head, rows: [...rows.slice(0, most), ...more] } };
 }
 
-function hasScaled({ nodes, cost }: Metrics): boolean {
-  return Boolean(cost?.total) && (nodes.added ?? 0) + (nodes.removed ?? 0) > 0;
+/** Whether nodes came or went, and that is what the recording is about: they have a price, or a controller ran. */
+function hasScaled({ metrics: { nodes, cost }, settings, growth }: Recording): boolean {
+  const isAboutNodes = Boolean(cost?.total) || (settings.controllers !== undefined && !growth);
+  return isAboutNodes && (nodes.added ?? 0) + (nodes.removed ?? 0) > 0;
 }
 
 /** For each named step: the nodes and their cost at its end, the cost of the step, and the waits of pods for a node. */
-function scalingRows(metrics: Recording['metrics']): string[][] {
-  return Object.entries(hasScaled(metrics) ? metrics.steps : {}).map(
+function scalingRows(recording: Recording): string[][] {
+  return Object.entries(hasScaled(recording) ? recording.metrics.steps : {}).map(
     ([name, { nodes, cost, scheduleSeconds }]) => [
       name,
       ...[nodes.end, nodes.added, nodes.removed].map((count = null) => formatMetric('', count)),
@@ -142,14 +145,17 @@ function scalingRows(metrics: Recording['metrics']): string[][] {
   );
 }
 
-function describeScaling(metrics: Metrics): string[] {
-  const { nodes, cost } = metrics;
-  if (!hasScaled(metrics)) return [];
+function describeScaling(recording: Recording): string[] {
+  const { nodes, cost } = recording.metrics;
+  if (!hasScaled(recording)) return [];
   const [peak, end] = [cost?.perHour.peak, cost?.perHour.end].map((amount = null) =>
     formatMetric('cost.', amount),
   );
   return [
-    `${plural(nodes.added ?? 0, 'node')} came and ${formatCount(nodes.removed ?? 0)} went. The nodes cost ${peak} an hour at the peak, and ${end} at the end.`,
+    `${plural(nodes.added ?? 0, 'node')} came and ${formatCount(nodes.removed ?? 0)} went.`,
+    typeof cost?.total === 'number'
+      ? `The nodes cost ${peak} an hour at the peak, and ${end} at the end.`
+      : 'Their cost is not known, since some node has no price.',
   ];
 }
 

@@ -100,7 +100,8 @@ export class Controllers {
 
   /** Waits until every node that they have created so far is labelled as the play's. */
   async adoptNodes(): Promise<void> {
-    for (const controller of this.#all) controller.readRequests();
+    // Those that were closed have been read to their end.
+    for (const controller of this.#closed.signal.aborted ? [] : this.#all) controller.readRequests();
     await this.nodes.finish();
   }
 

@@ -1,9 +1,10 @@
 // The nodes that a play's controllers create, as an autoscaler does. The audit log of a local cluster tells who made each.
 import pLimit from 'p-limit';
 import { NODES } from '../../api/resource.js';
+import { requestLogOf } from '../../cluster/components/audit.js';
 import { localClusterAt } from '../../cluster/state.js';
 import type { FleetSpec } from '../../config/fleet/spec.js';
-import { ClusterError, messageOf } from '../../errors.js';
+import { ClusterError, messageOf, unlessError } from '../../errors.js';
 import {
   FLEET_LABEL,
   fleetOf,
@@ -20,7 +21,7 @@ import { Connection } from '../../kube/http/connection.js';
 import { listMetadata } from '../../kube/list.js';
 import { get, patch } from '../../kube/operations.js';
 import { fieldsOf, itemsOf } from '../../maps.js';
-import type { Warn } from '../../message.js';
+import { listSome, type Warn } from '../../message.js';
 import type { Manifest } from '../../yaml/manifests.js';
 import type { ControllerManifest } from './manifest.js';
 
@@ -35,12 +36,33 @@ export function mayCreateNodes({ pod, objects }: Pick<ControllerManifest, 'pod' 
   return !pod || objects.some(grants);
 }
 
+export function tellsWhoMadeNodes({ connection }: Client): boolean {
+  const cluster = localClusterAt(connection.target);
+  return cluster !== undefined && requestLogOf(cluster) !== undefined;
+}
+
+/** For a cluster that does not tell who made a node. Returns a function that warns of the fake nodes of no fleet that have come since. */
+export async function watchForStrayNodes(client: Client, onWarning: Warn): Promise<() => Promise<void>> {
+  const listStrays = async (): Promise<string[]> =>
+    ((await unlessError(ClusterError, listMetadata({ connection: client.connection }, NODES))) ?? []).flatMap(
+      (node) => (isFakeNode(node) && fleetOf(node) === undefined ? node.name : []),
+    );
+  const before = new Set(await listStrays());
+  return async () => {
+    const left = (await listStrays()).filter((name) => !before.has(name));
+    if (left.length > 0)
+      onWarning(
+        `these fake nodes came during the play and are still there, since this cluster does not tell who made them: ${listSome(left, 5)}`,
+      );
+  };
+}
+
 /**
  * How a play's pods can be let onto nodes that do not exist yet. An autoscaler makes no node for a pod that selects a
  * label which its nodes would lack. So the pods go without their selector, but only where no real node could run them.
  */
 export async function findOpenPlacement(client: Client, own: FleetSpec): Promise<FleetSpec['openPlacement']> {
-  if (!localClusterAt(client.connection.target)) return undefined;
+  if (!tellsWhoMadeNodes(client)) return undefined;
   const nodes = await listMetadata(client, NODES);
   if (!nodes.every(isFakeNode)) return undefined;
   // A fleet with no nodes of its own may use those of any other.

@@ -2,7 +2,7 @@ import type { TextMap } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
 import type { NodeChoice } from '../../config/scenario-schema.js';
 import { InputError } from '../../errors.js';
-import { GROUP_LABEL, ZONE_LABEL } from '../../fleet/labels.js';
+import { ZONE_LABEL } from '../../fleet/labels.js';
 import { didYouMean, plural, quote } from '../../message.js';
 import type { FleetNode } from '../../outage/drain.js';
 import { listNodesOf } from '../../outage/saved-nodes.js';
@@ -51,7 +51,7 @@ export function chooseNodes(
   return drawNodes(candidates, choice, change, round);
 }
 
-/** Chooses among the nodes that the play's fleets have now. A controller's name stands for the group of those that it made. */
+/** Chooses among the nodes that controllers have made so far. `group` holds the names of controllers. */
 export async function chooseLiveNodes(
   { connection, signal, controllers }: StepContext,
   asked: { fleets: string[]; choice: NodeChoice; change: NodeChange; round: string; seed: number },
@@ -60,9 +60,9 @@ export async function chooseLiveNodes(
   await controllers.adoptNodes();
   const nodes = await Promise.all(fleets.map((fleet) => listNodesOf({ connection, signal }, fleet)));
   const candidates = nodes.flat().flatMap(({ name, fleet, labels, failure, isCordoned }) => {
-    const groups = [labels?.[GROUP_LABEL], controllers.nodes.makers.get(name)];
+    const maker = controllers.nodes.makers.get(name);
     const node = { name, fleet, isFailed: failure !== undefined, isDrained: isCordoned };
-    return (choice.group?.some((group) => groups.includes(group)) ?? true)
+    return maker !== undefined && (choice.group?.includes(maker) ?? true)
       ? { node, name, seed, labels: () => labels }
       : [];
   });

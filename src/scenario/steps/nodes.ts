@@ -154,8 +154,13 @@ function nodeStep(
     };
   }
   const makers = controllers.flatMap(({ name, mayCreateNodes }) => (mayCreateNodes ? name : []));
-  if (choice.group?.some((name) => makers.includes(name)) ?? makers.length > 0) {
-    for (const name of choice.group ?? []) if (!makers.includes(name)) planned.find(name, planned.nodeGroups);
+  const hasOwn = planned.nodeGroups.some(({ members }) => members.length > 0);
+  if (choice.group?.some((name) => makers.includes(name)) ?? (makers.length > 0 && !hasOwn)) {
+    // The plan could not follow what such a step does to the nodes of the config.
+    if (choice.group?.some((name) => !makers.includes(name)))
+      throw new InputError(
+        "a step chooses among the nodes of the config, or among a controller's. Make two steps of it",
+      );
     const asked = {
       fleets: fleet === undefined ? [...planned.made.keys()] : [fleet],
       choice,

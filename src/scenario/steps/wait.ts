@@ -69,7 +69,12 @@ function goalStep(
       if (leastMs > 0) await pause(leastMs, context.signal);
       // Before the watch shows what the last step did, all may seem well.
       await context.session.catchUp(context.signal);
-      await waitUntilClear(context, () => obstacles(context, since));
+      // An autoscaler takes minutes to shrink a cluster, which is no cause for a warning.
+      await waitUntilClear(
+        context,
+        () => obstacles(context, since),
+        leastMs > 0 ? 10 * LONG_WAIT_MS : LONG_WAIT_MS,
+      );
       return undefined;
     },
   };
@@ -79,6 +84,7 @@ function goalStep(
 export async function waitUntilClear(
   { connection, session, timeoutMs, signal, writing }: StepContext,
   obstacles: () => Obstacle[],
+  longMs = LONG_WAIT_MS,
 ): Promise<void> {
   let nextLook = 0;
   const isClear = (): boolean => {
@@ -94,9 +100,9 @@ export async function waitUntilClear(
       .slice(0, MAX_CAUSES)
       .map((failure) => describeFailure(failure, 'held it up'));
   const reminder = setTimeout(() => {
-    const heading = `still waiting after ${prettyMs(LONG_WAIT_MS)}`;
+    const heading = `still waiting after ${prettyMs(longMs)}`;
     writing.onWarning?.([heading, ...causes()].join('; '));
-  }, LONG_WAIT_MS);
+  }, longMs);
   try {
     if (await session.until(isClear, timeoutMs, signal)) return;
   } finally {
