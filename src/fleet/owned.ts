@@ -16,12 +16,21 @@ export interface Owned {
 
 const VERSION = 1;
 
+/** The last record. Neighbours in a group mostly differ in values alone, and comparing keys is cheaper than writing them. */
+let last: { keys: KeyTree; record: string } | undefined;
+
 export function recordOwned(object: KubeObject): string {
   const { kind, metadata, apiVersion: _, status, ...body } = object;
   const tracked: Fields = { metadata: { labels: metadata.labels, annotations: metadata.annotations } };
   // A Pod whose spec changes is replaced, so only its metadata is ever patched.
   if (kind !== 'Pod') Object.assign(tracked, body);
-  if (kind !== 'Node') return JSON.stringify({ version: VERSION, keys: keyTree(tracked) });
+  if (kind !== 'Node') {
+    if (!last || !hasKeys(tracked, last.keys)) {
+      const keys = keyTree(tracked);
+      last = { keys, record: JSON.stringify({ version: VERSION, keys }) };
+    }
+    return last.record;
+  }
 
   const { capacity, allocatable, addresses } = fieldsOf(status);
   tracked.status = { capacity, allocatable, addresses };
@@ -62,4 +71,17 @@ function keyTree(map: Fields): KeyTree {
     if (value !== undefined) tree.push(isFields(value) ? { [key]: keyTree(value) } : key);
   }
   return tree;
+}
+
+/** Whether `keyTree` would give this tree for the map. */
+function hasKeys(map: Fields, tree: KeyTree): boolean {
+  let count = 0;
+  for (const key of Object.keys(map)) {
+    const value = map[key];
+    if (value === undefined) continue;
+    const entry = tree[count++];
+    const inner = typeof entry === 'object' && Object.hasOwn(entry, key) ? entry[key] : undefined;
+    if (isFields(value) ? !inner || !hasKeys(value, inner) : entry !== key) return false;
+  }
+  return count === tree.length;
 }

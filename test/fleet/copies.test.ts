@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { recordOwned } from '../../src/fleet/owned.js';
 import { defineFleet } from '../../src/index.js';
 import { internalsOf } from '../../src/library/fleet.js';
 import { output } from '../support/cli.js';
@@ -161,3 +162,22 @@ test.each([
 ])('a fleet is refused with %s', (problem, definition) =>
   expect(defineFleet(definition())).rejects.toThrow(problem),
 );
+
+test("an object's record of its keys does not depend on the object before it", () => {
+  const key = fc.constantFrom('a', 'b', 'constructor');
+  const { map } = fc.letrec((tie) => ({
+    map: fc.dictionary(key, fc.oneof({ maxDepth: 2 }, fc.constantFrom(1, undefined, []), tie('map')), {
+      maxKeys: 2,
+    }),
+  }));
+  const recordOf = (spec) => recordOwned({ apiVersion: 'v1', kind: 'Thing', metadata: { name: 'a' }, spec });
+  fc.assert(
+    fc.property(map, map, (before, spec) => {
+      recordOf({ unlike: 1 });
+      const alone = recordOf(spec);
+      recordOf(before);
+      expect(recordOf(spec)).toBe(alone);
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
