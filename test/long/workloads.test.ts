@@ -185,7 +185,7 @@ test('fail draws fake nodes by its seed, and --for brings them back', async () =
     .toHaveLength(10);
   expect(await outcome('fail --selector !type')).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringContaining('Real nodes are never failed'),
+    stderr: expect.stringContaining('Real nodes are never chosen'),
   });
   expect(await outcome('fail --node draw-node-000001,real')).toMatchObject({
     exitCode: 2,
