@@ -16,8 +16,7 @@ export function mayFit(shapes: AdmittedShape[], hosts: TrialNode[]): boolean {
     lacking(totalOf(some), sum(theirs.map(({ room }) => room))).length === 0;
   const haveSlots = (shape: AdmittedShape): boolean => {
     let missing = shape.pods.length;
-    const most = isOnePerNode(shape) ? 1 : Infinity;
-    return hosts.some((host) => host.takes(shape) && (missing -= Math.min(most, slotsFor(shape, host))) <= 0);
+    return hosts.some((host) => (missing -= slotsOn(host, shape)) <= 0);
   };
   return (
     haveRoom(shapes, hosts) &&

@@ -5,7 +5,7 @@ import { type Constraint, type Model, solve } from 'yalps';
 import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { fieldsOf, groupBy, omit } from '../maps.js';
 import { slotsOn, totalOf } from './arithmetic.js';
-import { type Mix, nodesIn, type TrialNode } from './supply.js';
+import { isWithin, type Mix, nodesIn, type TrialNode } from './supply.js';
 import type { AdmittedShape } from './trial-cluster.js';
 
 /** A mix meets this if its counts, times these factors, add up to 1 or more. */
@@ -67,10 +67,8 @@ export function requirementsOf(
 /** Leaves out each requirement that another implies. Thousands of shapes then leave a handful. */
 function withoutImplied(requirements: Requirement[]): Requirement[] {
   const kept: Requirement[] = [];
-  const implies = (stricter: Requirement, other: Requirement): boolean =>
-    stricter.every((factor, pool) => factor <= (other[pool] ?? 0));
   for (const requirement of requirements.toSorted((a, b) => nodesIn(a) - nodesIn(b)))
-    if (!kept.some((other) => implies(other, requirement))) kept.push(requirement);
+    if (!kept.some((other) => isWithin(other, requirement))) kept.push(requirement);
   return kept;
 }
 

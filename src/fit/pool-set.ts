@@ -21,9 +21,7 @@ export function poolSetsOf(shapes: AdmittedShape[], supply: NodeSupply, isPropor
   const { samples, pools: all, weights } = supply;
   const slots = slotsByPool(shapes, samples);
   if (isProportional || all.length === 1) {
-    const start = all.map(({ group }) =>
-      Math.max(group.count, all.every((pool) => pool.group.count === 0) ? 1 : 0),
-    );
+    const start = all.map(({ group }) => group.count);
     return [{ pools: all.map((_, pool) => pool), slots, requirements: [], start, isFixed: true }];
   }
 
@@ -39,7 +37,7 @@ export function poolSetsOf(shapes: AdmittedShape[], supply: NodeSupply, isPropor
   return sets.map((pools) => {
     const own = new Map([...slots].filter(([, perNode]) => pools.some((pool) => perNode[pool])));
     const requirements = requirementsOf(own, samples);
-    const even = all.map((_, pool) => Number(pools.includes(pool)));
+    const even = supply.evenMixOf(pools);
     const start = (pools.length > 1 ? cheapestMix(requirements, weights) : undefined) ?? even;
     return { pools, slots: own, requirements, start, isFixed: pools.length === 1 };
   });

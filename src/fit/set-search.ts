@@ -5,7 +5,7 @@ import { leastWhere, nodesFilledBy } from './arithmetic.js';
 import { likeliestCheaperMix } from './mix-program.js';
 import { type Attempt, nextCount } from './next-count.js';
 import { MixPath, nodesWantedBy, type PoolSet } from './pool-set.js';
-import { type Mix, nodesIn, NodeSupply, without } from './supply.js';
+import { isWithin, type Mix, nodesIn, NodeSupply, without } from './supply.js';
 import type { SizeResult } from './trial-runner.js';
 
 /** The search for the size of one set of pools. Several go on in the same trials. */
@@ -40,7 +40,7 @@ export class SetSearch {
     this.#nodes = leastWhere((nodes) => mayFit(this.#path.at(nodes)), LIMITS.fitNodes);
     // The cheapest pools may all be in one zone, and so survive its loss at no size.
     if (this.#nodes === undefined && !set.isFixed) {
-      this.#path = new MixPath(set.start.map((_, pool) => Number(set.pools.includes(pool))));
+      this.#path = new MixPath(supply.evenMixOf(set.pools));
       this.#nodes = leastWhere((nodes) => mayFit(this.#path.at(nodes)), LIMITS.fitNodes);
     }
     this.#nodes ??= LIMITS.fitNodes + 1;
@@ -102,7 +102,7 @@ export class SetSearch {
       earlier?.lostZone === miss?.lostZone &&
       (miss?.refused.length ?? 0) >= (earlier?.refused.length ?? 0);
     this.#stalls = isStalled ? this.#stalls + 1 : this.#stalls < STALLS_UNTIL_ALL ? 0 : this.#stalls;
-    const all = wanted.map((_, pool) => Number(this.set.pools.includes(pool)));
+    const all = this.#supply.evenMixOf(this.set.pools);
     const others = all.map((share, pool) => (this.#shares[pool] ? 0 : share));
     const isTakenBack = isStalled && this.#stalls === STALLS_UNTIL_ALL - 1 && nodesIn(others) > 0;
     if (isTakenBack) this.#attempts.pop();
@@ -149,8 +149,4 @@ function withoutSmaller(mixes: Mix[]): Mix[] {
   for (const mix of mixes.toSorted((a, b) => nodesIn(b) - nodesIn(a)))
     if (!kept.some((other) => isWithin(mix, other))) kept.push(mix);
   return kept;
-}
-
-export function isWithin(mix: Mix, other: Mix): boolean {
-  return mix.every((count, pool) => count <= (other[pool] ?? 0));
 }

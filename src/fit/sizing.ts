@@ -9,8 +9,8 @@ import { hardestFirst, type OrderName, unluckyOrders } from './order.js';
 import { poolSetsOf } from './pool-set.js';
 import type { FitResult } from './result.js';
 import { causesIn } from './scheduling-results.js';
-import { isWithin, SetSearch } from './set-search.js';
-import { addMixes, type Mix, nodesIn, without } from './supply.js';
+import { SetSearch } from './set-search.js';
+import { addMixes, isWithin, type Mix, nodesIn, without } from './supply.js';
 import type { TrialCluster } from './trial-cluster.js';
 import { type SizeResult, type SizingProblem, TrialRunner } from './trial-runner.js';
 
@@ -89,11 +89,10 @@ async function searchTogether(
   lucky?: Mix,
 ): Promise<SizeResult | undefined> {
   if (searches.every(({ next }) => !next)) return undefined;
-  let verified: Mix | undefined = runner.lastFit;
   for (;;) {
     const open = searches.filter(({ next }) => next);
     // Sets can affect each other through pod affinity and spread, so the answer must have held all pods in one trial.
-    if (open.length === 0 && isDeepStrictEqual(verified, bestMixOf(searches))) return undefined;
+    if (open.length === 0 && isDeepStrictEqual(runner.lastFit, bestMixOf(searches))) return undefined;
     const mixes = searches.map(({ next, best }) => next ?? best ?? assert.fail('a search has no mix'));
     const whole = addMixes(mixes);
     if (nodesIn(whole) > LIMITS.fitNodes)
@@ -114,7 +113,6 @@ async function searchTogether(
       if (open.length === 0 && result.refused.length > 0) search.reopen();
       if (search.next) search.note(mixes[searches.indexOf(search)] ?? [], result);
     }
-    verified = runner.lastFit;
   }
 }
 

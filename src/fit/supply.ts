@@ -60,6 +60,11 @@ export class NodeSupply {
     );
   }
 
+  /** One node in each of these pools, and none in the others. */
+  evenMixOf(pools: number[]): Mix {
+    return this.pools.map((_, pool) => Number(pools.includes(pool)));
+  }
+
   groupsAt(mix: Mix): Record<string, number> {
     return Object.fromEntries(this.pools.map(({ group }, pool) => [group.name, mix[pool] ?? 0]));
   }
@@ -100,6 +105,11 @@ export function nodesIn(mix: Mix): number {
 
 export function addMixes(mixes: Mix[]): Mix {
   return mixes.reduce((sum, mix) => sum.map((count, pool) => count + (mix[pool] ?? 0)));
+}
+
+/** Whether it has no more in any pool than the other. */
+export function isWithin(mix: Mix, other: Mix): boolean {
+  return mix.every((count, pool) => count <= (other[pool] ?? 0));
 }
 
 export function without(zone: string | undefined, hosts: TrialNode[]): TrialNode[] {

@@ -75,9 +75,10 @@ export async function startCluster(given: StartClusterOptions = {}): Promise<Loc
     kubeVersion,
     disableKubeScheduler: scheduler === undefined ? undefined : !scheduler,
   });
-  const before = listClusters().find((each) => each.name === name)?.state;
+  const isNamed = options.name !== undefined;
+  const before = isNamed ? listClusters().find((each) => each.name === name)?.state : undefined;
   const state = await clusterUp(name, { ...config, kwokctl }, { signal, onWarning });
-  if (options.name !== undefined) await adaptToPresentSize(state, { onWarning });
+  if (isNamed) await adaptToPresentSize(state, { onWarning });
   const cluster: Omit<LocalCluster, 'kubeConfig'> = {
     name,
     kubeconfig: kubeconfigOf(state),

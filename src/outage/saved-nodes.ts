@@ -11,6 +11,7 @@ import {
   type TextMap,
 } from '../api/object.js';
 import { NODES, PODS, typeMeta } from '../api/resource.js';
+import { isFinished } from '../api/status.js';
 import { pollUntil } from '../clock.js';
 import { ClusterError, InputError } from '../errors.js';
 import { fleetOf, fleetSelector, isMember } from '../fleet/labels.js';
@@ -63,9 +64,8 @@ export async function saveObjects(client: Client, nodes: SavedNode[]): Promise<v
 export async function saveBarePods(client: Client, nodes: SavedNode[]): Promise<void> {
   const byName = new Map<string | undefined, SavedNode>(nodes.map((node) => [node.name, node]));
   const pick = (pod: LivePod): LivePod | undefined => {
-    const { metadata, spec, status } = pod;
-    const isOver =
-      metadata.deletionTimestamp !== undefined || /^(Succeeded|Failed)$/.test(status?.phase ?? '');
+    const { metadata, spec } = pod;
+    const isOver = metadata.deletionTimestamp !== undefined || isFinished(pod);
     return byName.has(spec?.nodeName) && !controllerOf(metadata) && !isOver
       ? withoutManagedFields(pod)
       : undefined;

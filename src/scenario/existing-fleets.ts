@@ -19,7 +19,7 @@ import {
 } from '../outage/saved-nodes.js';
 import type { WriteOptions } from '../write/engine/writer.js';
 import type { NodeMarks } from './planned-state.js';
-import { drawNodes, type NodeChange } from './steps/choose-nodes.js';
+import { drawNodes, marksOf, type NodeChange } from './steps/choose-nodes.js';
 
 /** A step's choice among the nodes of a fleet that the play does not make. */
 export interface ExistingChoice {
@@ -44,8 +44,7 @@ export class ExistingFleets {
     for (const [fleet, own] of groupBy(choices, (each) => each.fleet)) {
       const nodes: Node[] = (await listNodesOf(client, fleet)).map((saved) => ({
         saved,
-        isFailed: saved.failure !== undefined,
-        isDrained: saved.isCordoned,
+        ...marksOf(saved),
       }));
       if (nodes.length === 0)
         throw new InputError(

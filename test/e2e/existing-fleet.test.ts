@@ -1,5 +1,4 @@
 // Outages of a fleet that exists already: by a play, which puts back what it changed, and by the library.
-import { readFileSync } from 'node:fs';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import {
   applyFleet,
@@ -15,15 +14,14 @@ import {
 import { api, membersOf, names, select } from '../support/api.js';
 import { fakeNodes } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
-import { inHome, saveAll } from '../support/files.js';
+import { saveAll } from '../support/files.js';
+import { look, seen } from '../support/steps.js';
 import { budget, deployment, podSpec } from '../support/workloads.js';
 
 useCluster(['controllers', 'scheduler', 'run']);
 
 const fleet = 'backdrop';
 const node = (index) => `backdrop-node-00000${index}`;
-const look = (file, query) => ({ run: ['sh', '-c', `kubectl get ${query} -o json > ${inHome(file)}`] });
-const seen = (file) => JSON.parse(readFileSync(inHome(file), 'utf8')).items;
 const marksOf = ({ metadata, spec }) =>
   `${metadata.name.at(-1)}${'fake-nodes/failed' in metadata.annotations ? ' failed' : ''}${spec.unschedulable ? ' cordoned' : ''}`;
 const stateNow = async () => ({

@@ -7,15 +7,14 @@ import { membersOf, names, requestCount, select } from '../support/api.js';
 import { json } from '../support/cli.js';
 import { useCluster } from '../support/cluster.js';
 import { WIDGET_CRD } from '../support/controllers.js';
-import { inHome, inProject, save } from '../support/files.js';
+import { inProject, save } from '../support/files.js';
 import { startProxy } from '../support/proxy.js';
+import { look, seen } from '../support/steps.js';
 import { configMapText, deploymentText, saveDocuments, tenants } from '../support/tenants.js';
 import { deployment } from '../support/workloads.js';
 
 useCluster(['controllers', 'scheduler', 'run']);
 
-const look = (file, query) => ({ run: ['sh', '-c', `kubectl get ${query} -o json > ${inHome(file)}`] });
-const seen = (file) => JSON.parse(readFileSync(inHome(file), 'utf8')).items;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const namespacesOf = (fleet) => select('namespaces', `fake-nodes/prerequisite-of=${fleet}`);
 const settings = (count) => ({ name: 'tenant', count, template: saveDocuments(configMapText('{{name}}')) });

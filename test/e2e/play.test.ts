@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, watch } from 'node:fs';
+import { watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
 import { isRunning } from '../../src/cluster/components/daemon.js';
@@ -13,7 +13,8 @@ import { play } from '../../src/index.js';
 import { addRealNode, api, membersOf, names, select } from '../support/api.js';
 import { fakeNodes, json, outcome, output, said } from '../support/cli.js';
 import { kill, useCluster } from '../support/cluster.js';
-import { fleetDocument, inHome, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
+import { fleetDocument, save, saveAll, saveFleet, scenarioDocument } from '../support/files.js';
+import { seen } from '../support/steps.js';
 import { budget, claim, deployment, podSpec, schedulerConfig } from '../support/workloads.js';
 
 useCluster(['controllers', 'scheduler', 'run']);
@@ -26,8 +27,8 @@ afterEach(async () => {
 const nodes = (count, more = {}) => [{ name: 'node', count, capacity: { cpu: 8 }, ...more }];
 const saved = (name, fleet, steps, ...more) =>
   saveAll(`${name}.yaml`, fleetDocument(name, fleet), scenarioDocument(steps), ...more);
+/** Its path is relative, so that it also shows in which folder a command runs. */
 const look = (file, query) => ({ run: ['sh', '-c', `kubectl get ${query} -o json > ${file}`] });
-const seen = (file) => JSON.parse(readFileSync(inHome(file), 'utf8')).items;
 const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
 
 test('every step does what it says, to our own nodes alone', async () => {

@@ -1,23 +1,15 @@
 // A controller whose right answers are known. It lists and watches Pods and Widgets once each, holds BYTES of memory for
 // each pod, and marks each Widget Ready after DELAY_MS, by one patch. Other variables make it serve, or misbehave.
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { Agent, createServer as createSecureServer, request } from 'node:https';
+import { createServer as createSecureServer } from 'node:https';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { send, write } from './controller-client.js';
 
 const { BYTES = 0, DELAY_MS = 0, PORT, WEBHOOK_PORT, FINALIZER, DIE_AT, DEATH, CHILD } = process.env;
-const { clusters, users } = JSON.parse(readFileSync(process.env.KUBECONFIG, 'utf8'));
-const [{ cluster }, { user }] = [clusters[0], users[0]];
-const [ca, cert, key] = [
-  cluster['certificate-authority-data'],
-  user['client-certificate-data'],
-  user['client-key-data'],
-].map((data) => data && atob(data));
-const agent = new Agent({ keepAlive: true, ca, cert, key });
 const held = new Map();
 const reconciled = new Set();
 
@@ -28,19 +20,6 @@ setInterval(() => undefined, 1e6);
 await follow('/api/v1/pods', notePod);
 await follow('/apis/example.com/v1/widgets', noteWidget);
 if (PORT) createServer((_, response) => response.end(metrics())).listen(PORT, '127.0.0.1');
-
-async function send(method, path, body) {
-  const headers = {
-    'content-type': 'application/merge-patch+json',
-    ...(user.token && { authorization: `Bearer ${user.token}` }),
-  };
-  return (
-    await once(
-      request(cluster.server + path, { method, headers, agent }).end(JSON.stringify(body)),
-      'response',
-    )
-  )[0];
-}
 
 async function follow(path, note) {
   const { items, metadata, message } = await json(await send('GET', path)).catch(() => ({
@@ -77,7 +56,7 @@ function notePod({ metadata: { uid } }, type) {
 
 async function noteWidget({ metadata: { namespace, name, uid, deletionTimestamp }, spec, status }, type) {
   const path = `/apis/example.com/v1/namespaces/${namespace}/widgets/${name}`;
-  const patch = async (body) => (await send('PATCH', path, body)).resume();
+  const patch = (body) => write('PATCH', path, body);
   if (deletionTimestamp && type !== 'DELETED') return patch({ metadata: { finalizers: null } });
   if (status || spec?.isIgnored || reconciled.has(uid)) return;
   reconciled.add(uid);

@@ -3,33 +3,11 @@
 // The autoscaler adds one node of one core for each unschedulable pod, START_MS after it sees the pod, and deletes a node
 // that has been empty for IDLE_MS. As real ones do, it makes no node for a pod that selects a label, and guards its nodes
 // with a finalizer. The queue lets one Job run at a time, the oldest first, and lifts scheduling gates after GATE_MS.
-import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { Agent, request } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { send, write } from './controller-client.js';
 
 const { START_MS = 0, IDLE_MS = Infinity, GATE_MS = 0, ANNOTATION = 'fake' } = process.env;
-const { clusters, users } = JSON.parse(readFileSync(process.env.KUBECONFIG, 'utf8'));
-const [{ cluster }, { user }] = [clusters[0], users[0]];
-const [ca, cert, key] = [
-  cluster['certificate-authority-data'],
-  user['client-certificate-data'],
-  user['client-key-data'],
-].map(atob);
-const agent = new Agent({ keepAlive: true, ca, cert, key });
-
-async function send(method, path, body) {
-  const headers = {
-    'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
-  };
-  const [reply] = await once(
-    request(cluster.server + path, { method, headers, agent }).end(JSON.stringify(body)),
-    'response',
-  );
-  return reply;
-}
-const write = async (...args) => (await send(...args)).resume();
 
 /** Keeps the objects of a kind by one watch, so that the controller makes no request while nothing happens. */
 async function follow(path) {

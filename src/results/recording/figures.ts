@@ -10,12 +10,12 @@ export function formatMetric(path: string, value: number | null): string {
   if (unitOf(path) === 'share') return `${round(100 * value, 1)}%`;
   if (unitOf(path) === 'seconds') return formatSeconds(value);
   if (unitOf(path) === 'bytes') return formatBytes(value);
-  if (/(^|\.)cost\./.test(path)) return formatCost(value);
+  if (/(^|\.)cost\./.test(path)) return formatSignificant(value);
   return value < 100 ? String(round(value, 1)) : formatCount(value);
 }
 
 export function formatSeconds(seconds: number): string {
-  return `${seconds < 100 ? Number(seconds.toPrecision(3)) : formatCount(seconds)} s`;
+  return `${formatSignificant(seconds)} s`;
 }
 
 /** A line for some waits, or false if there were none. */
@@ -29,7 +29,7 @@ export function describeWaits(
   return count + never > 0 && `${title}: ${parts.filter(Boolean).join('; ')}`;
 }
 
-/** A cost has no currency. That of a short recording is a small fraction, so it keeps three digits. */
-export function formatCost(cost: number): string {
-  return cost < 100 ? String(Number(cost.toPrecision(3))) : formatCount(cost);
+/** Keeps three digits of a small value, such as a short wait or the cost of a short recording. */
+function formatSignificant(value: number): string {
+  return value < 100 ? String(Number(value.toPrecision(3))) : formatCount(value);
 }

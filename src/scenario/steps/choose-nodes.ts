@@ -5,7 +5,7 @@ import { InputError } from '../../errors.js';
 import { ZONE_LABEL } from '../../fleet/labels.js';
 import { didYouMean, plural, quote } from '../../message.js';
 import type { FleetNode } from '../../outage/drain.js';
-import { listNodesOf } from '../../outage/saved-nodes.js';
+import { listNodesOf, type SavedNode } from '../../outage/saved-nodes.js';
 import { seededFraction } from '../../random.js';
 import { percentage } from '../../yaml/scalars.js';
 import { type NodeMarks, plannedName, type PlannedObject, PlannedState } from '../planned-state.js';
@@ -59,14 +59,19 @@ export async function chooseLiveNodes(
   const { fleets, choice, change, round, seed } = asked;
   await controllers.adoptNodes();
   const nodes = await Promise.all(fleets.map((fleet) => listNodesOf({ connection, signal }, fleet)));
-  const candidates = nodes.flat().flatMap(({ name, fleet, labels, failure, isCordoned }) => {
+  const candidates = nodes.flat().flatMap((saved) => {
+    const { name, fleet, labels } = saved;
     const maker = controllers.nodes.makers.get(name);
-    const node = { name, fleet, isFailed: failure !== undefined, isDrained: isCordoned };
+    const node = { name, fleet, ...marksOf(saved) };
     return maker !== undefined && (choice.group?.includes(maker) ?? true)
       ? { node, name, seed, labels: () => labels }
       : [];
   });
   return drawNodes(candidates, choice, change, round);
+}
+
+export function marksOf({ failure, isCordoned }: SavedNode): NodeMarks {
+  return { isFailed: failure !== undefined, isDrained: isCordoned };
 }
 
 /** Chooses nodes as `fake-nodes fail` does. A choice of no node is refused, so that it cannot pass for a harmless step. */
