@@ -161,6 +161,12 @@ test('what a finalizer holds, or a real node runs, is not reported as deleted', 
   expect((await membersOf('held', 'pods'))[0].metadata.deletionGracePeriodSeconds).toBe(30);
 });
 
+test('delete does not wait for the kubelet of a node that is gone, whatever that node was named', async () => {
+  await output('create --name orphan --count 1 --pods 1 --yes');
+  await bind('orphan-pod-000000', 'made-by-an-autoscaler');
+  expect(await outcome('delete --name orphan --timeout 200ms')).toMatchObject({ exitCode: 0, deleted: 2 });
+});
+
 test('delete fails for the kinds that it may not list, unless the config shows that the fleet has none', async () => {
   await output('create --name narrow --count 2');
   const token = await addAccount('narrow', [

@@ -10,8 +10,8 @@ import { fieldsOf } from '../../maps.js';
 export interface Removal {
   resource: Resource;
   isOurs: (metadata: LiveMetadata) => boolean;
-  /** For pods: whether a node is fake, so that no kubelet would ever finish the deletion. */
-  isFake?: (nodeName: string) => boolean;
+  /** For pods: whether a node is fake or gone, so that no real kubelet would finish the deletion. */
+  isFake?: (client: Client, nodeName: string) => Promise<boolean>;
   /** For pods: whether the cluster has no real node. */
   areAllFake?: boolean;
   /** Called before the delete, while the object still exists. */
@@ -32,10 +32,8 @@ export async function deleteObject(
     if (failure && !isOurs(live.metadata)) return 'unchanged';
     rethrowIfLost(failure);
     const { nodeName: node } = fieldsOf(live.spec);
-    await unless(
-      [404],
-      remove(client, resource, live.metadata, typeof node === 'string' && isFake?.(node) ? 0 : undefined),
-    );
+    const goesAtOnce = typeof node === 'string' && (await isFake?.(client, node));
+    await unless([404], remove(client, resource, live.metadata, goesAtOnce ? 0 : undefined));
     return 'deleted';
   });
 }

@@ -14,11 +14,12 @@ import { fleetOf, fleetSelector, isFakeNode, isMember } from '../../fleet/labels
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { listMetadata } from '../../kube/list.js';
+import { get } from '../../kube/operations.js';
 import type { Direct } from '../direct/direct.js';
 import type { Task, Writer } from '../engine/writer.js';
 import { deleteObject, type Removal } from '../object/delete-object.js';
 import { markClaimsOf } from './claims.js';
-import { type LiveKind, listBindings, listMembers } from './inventory.js';
+import { listBindings, listMembers, type LiveKind } from './inventory.js';
 import { removeSlices } from './resource-slices.js';
 
 export const DEFAULT_REMOVAL_TIMEOUT_MS = 60_000;
@@ -103,7 +104,8 @@ async function removeKind(
         const run: Task['run'] = async (client) => {
           const nodeName = bindings?.get(member.uid);
           // A real node's kubelet must get to stop its pod.
-          const isGone = (!nodeName || removal.isFake?.(nodeName)) && (await etcdWriter?.take(member));
+          const isGone =
+            (!nodeName || (await removal.isFake?.(client, nodeName))) && (await etcdWriter?.take(member));
           if (isGone) writer.tally.counts.direct++;
           const action = isGone ? 'deleted' : await deleteObject(client, removal, member, nodeName);
           if (action === 'deleted') accepted.add(member.uid);
@@ -123,9 +125,15 @@ export async function prepareRemoval(client: Client, resource: Resource, fleet: 
   if (resourceId(resource) !== resourceId(PODS)) return { resource, isOurs };
   const nodes = await unless([403], listMetadata(client, NODES));
   const fakeness = new Map(nodes?.map((node) => [node.name, isFakeNode(node)]));
-  // A node of the fleet that is already gone has no kubelet either.
-  const isFake = (name: string): boolean =>
-    fakeness.get(name) ?? (nodes !== undefined && name.startsWith(`${fleet}-`));
+  const isFake = async (asker: Client, name: string): Promise<boolean> => {
+    if (!nodes) return false;
+    // A node that was not listed has come since, as an autoscaler's does, or is gone and so has no kubelet either.
+    if (!fakeness.has(name) && !name.startsWith(`${fleet}-`)) {
+      const lookup = get(asker, NODES, { name }).then((node) => !node || isFakeNode(node.metadata));
+      fakeness.set(name, (await unless([403], lookup)) ?? false);
+    }
+    return fakeness.get(name) ?? true;
+  };
   return { resource, isOurs, isFake, areAllFake: nodes?.every(isFakeNode) };
 }
 
