@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 const { clusters, users } = JSON.parse(readFileSync(process.env.KUBECONFIG, 'utf8'));
 const [{ cluster }, { user }] = [clusters[0], users[0]];
@@ -21,7 +22,11 @@ export async function send(method, path, body) {
     request(cluster.server + path, { method, headers, agent }).end(JSON.stringify(body)),
     'response',
   );
-  return reply;
+  // The cache of a new kind refuses watches until it is filled.
+  if (reply.statusCode !== 429) return reply;
+  reply.resume();
+  await sleep(100);
+  return send(method, path, body);
 }
 
 /** Sends a request whose reply is of no interest. */
