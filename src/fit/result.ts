@@ -33,7 +33,7 @@ export interface FitResult {
     nodes: number;
     /** With several groups, the nodes of each. */
     groups?: Record<string, number>;
-    order?: 'hardest-last' | 'one-of-each-last';
+    order?: 'hardest-last' | 'one-of-each-last' | 'largest-last' | 'shuffled';
     lostZone?: string;
     unplaced: number;
   }[];

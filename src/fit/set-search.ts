@@ -71,6 +71,13 @@ export class SetSearch {
     this.isCutShort = this.#triesLeft !== undefined && !this.set.isFixed;
   }
 
+  /** Takes in that the best mix has failed after all, and searches on from there. */
+  reject(result: SizeResult): void {
+    const best = this.best ?? assert.fail('the search is not over');
+    this.reopen();
+    this.note(best, result);
+  }
+
   /** Goes on to mixes that are off the path, and would cost less. So many of those may be tried. */
   improve(tries: number): void {
     this.#triesLeft = tries;

@@ -5,7 +5,7 @@ import { LIMITS } from '../limits.js';
 import { groupBy } from '../maps.js';
 import { formatCount, plural } from '../message.js';
 import { allocationOf, mayFit, obstacleTo } from './arithmetic.js';
-import { hardestFirst, type OrderName, unluckyOrders } from './order.js';
+import { hardestFirst, type OrderName, repeatsOf, unluckyOrders } from './order.js';
 import { poolSetsOf } from './pool-set.js';
 import type { FitResult } from './result.js';
 import { causesIn } from './scheduling-results.js';
@@ -46,8 +46,9 @@ export async function findSize(cluster: TrialCluster, problem: SizingProblem): P
 
   // The unlucky orders come first, since they are the likelier to fail, which saves the other trials.
   const orders: OrderName[] = [...unlucky, 'hardest-first'];
-  for (const search of searches) search.improve(Math.max(LEAST_TRIES, trials.length));
-  const stuckLast = await searchTogether(runner, searches, orders, lucky);
+  const sets = searches.map(({ set }) => [...set.slots.keys()]);
+  const repeats = repeatsOf(unlucky, sets, zones.length);
+  const stuckLast = await improveTogether(runner, searches, { orders, repeats }, lucky);
   if (stuckLast) return { ...none, nodesAtBest: nodesIn(lucky), unplaceable: byOwner(stuckLast) };
 
   const mix = bestMixOf(searches);
@@ -76,6 +77,30 @@ export async function findSize(cluster: TrialCluster, problem: SizingProblem): P
 
 function bestMixOf(searches: SetSearch[]): Mix {
   return addMixes(searches.map(({ best }) => best ?? assert.fail('a search is not over')));
+}
+
+/** Looks for cheaper mixes, until the cheapest that holds the pods in `orders` does so in all `repeats` too. It returns as `searchTogether` does. */
+async function improveTogether(
+  runner: TrialRunner,
+  searches: SetSearch[],
+  { orders, repeats }: Record<'orders' | 'repeats', OrderName[]>,
+  lucky: Mix,
+): Promise<SizeResult | undefined> {
+  const tries = Math.max(LEAST_TRIES, runner.trials.length);
+  const questions = searches.map(({ set }) => ({ shapes: set.slots, mayGiveUp: true }));
+  for (let doubted = searches; ;) {
+    for (const search of doubted) search.improve(tries);
+    const stuck = await searchTogether(runner, searches, orders, lucky);
+    if (stuck) return stuck;
+
+    const results = await runner.tryMix(bestMixOf(searches), repeats, questions);
+    const unsolvable = results.find(({ isUnsolvable }) => isUnsolvable);
+    doubted = searches.filter((_, index) => results[index]?.refused.length);
+    if (unsolvable ?? doubted.length === 0) return unsolvable;
+    for (const search of doubted) search.reject(results[searches.indexOf(search)] ?? { refused: [] });
+    const stuckLarger = await searchTogether(runner, searches, orders, lucky);
+    if (stuckLarger) return stuckLarger;
+  }
 }
 
 /**
@@ -110,8 +135,8 @@ async function searchTogether(
     if (stuck) return stuck;
     for (const [index, search] of asked.entries()) {
       const result = results[index] ?? { refused: [] };
-      if (open.length === 0 && result.refused.length > 0) search.reopen();
-      if (search.next) search.note(mixes[searches.indexOf(search)] ?? [], result);
+      if (open.length === 0 && result.refused.length > 0) search.reject(result);
+      else if (search.next) search.note(mixes[searches.indexOf(search)] ?? [], result);
     }
   }
 }

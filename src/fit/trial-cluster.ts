@@ -4,13 +4,13 @@ import { droppedPaths, fieldPathsOf } from '../api/field-paths.js';
 import { keyOf, type KubeObject, type TextMap, type Wire } from '../api/object.js';
 import { type Amounts, requestsOf } from '../api/requests.js';
 import {
-  typeMeta,
-  REPLICA_SETS,
   collectionPath,
   NAMESPACES,
   NODES,
   objectPath,
   PODS,
+  REPLICA_SETS,
+  typeMeta,
 } from '../api/resource.js';
 import { startComponents } from '../cluster/components/start.js';
 import { stopComponents } from '../cluster/components/stop.js';
@@ -41,6 +41,8 @@ export interface TrialPod {
   id: number;
   shape: AdmittedShape;
   labels: TextMap;
+  /** How much of the scarcest resource it requests, where the largest pod has 1. */
+  size?: number;
   /** The zone that its volumes keep it to. */
   zone?: string;
 }

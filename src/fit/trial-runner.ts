@@ -57,7 +57,10 @@ export class TrialRunner {
     let isFit = true;
     for (const order of orders) {
       const arrange = (some: TrialPod[]): TrialPod[] =>
-        ORDERS[order](some.toSorted((a, b) => (rank.get(a.id) ?? 0) - (rank.get(b.id) ?? 0)));
+        ORDERS[order](
+          some.toSorted((a, b) => (rank.get(a.id) ?? 0) - (rank.get(b.id) ?? 0)),
+          this.trials.length,
+        );
       const { placed, refused: atStart } = await runTrial(this.#cluster, arrange(this.#pods), hosts);
       for (const lostZone of new Set([undefined, ...worstFirst(zones, hosts)])) {
         const refused =

@@ -4,11 +4,11 @@ import { groupBy } from '../maps.js';
 import { isUnschedulableMessage } from './scheduling-results.js';
 import { asDead, type TrialNode } from './supply.js';
 import type {
-  TrialResult,
-  BoundPod,
   AdmittedShape,
-  TrialPod,
+  BoundPod,
   TrialCluster,
+  TrialPod,
+  TrialResult,
   UnschedulablePod,
 } from './trial-cluster.js';
 
@@ -39,8 +39,8 @@ export async function runOutageTrial(
     evicted,
   );
   // Room is kept even for a pod whose volumes cannot follow it.
-  return (await place(cluster, arrange(evicted.map(({ id, shape, labels }) => ({ id, shape, labels })))))
-    .refused;
+  const moving = evicted.map(({ id, shape, labels, size }) => ({ id, shape, labels, size }));
+  return (await place(cluster, arrange(moving))).refused;
 }
 
 async function place(cluster: TrialCluster, pods: TrialPod[]): Promise<TrialResult> {

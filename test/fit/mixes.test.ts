@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { hardestFirst, ORDERS } from '../../src/fit/order.js';
 import { findSize } from '../../src/fit/sizing.js';
-import { NodeSupply } from '../../src/fit/supply.js';
+import { isWithin, NodeSupply } from '../../src/fit/supply.js';
 import { defineFleet } from '../../src/index.js';
 import { internalsOf } from '../../src/library/fleet.js';
-import { combinations } from '../../src/maps.js';
+import { combinations, omit } from '../../src/maps.js';
 
 /** Gives each pod the node that it leaves emptiest. */
 function pack(pods, hosts, used = new Map()) {
@@ -57,7 +57,7 @@ async function problemOf(pools, workloads) {
 }
 
 const holds = ({ shapes, supply }, mix) =>
-  Object.values(ORDERS).every(
+  Object.values(omit(ORDERS, ['shuffled'])).every(
     (order) =>
       pack(order(hardestFirst(shapes, supply.samples.flat())), supply.hostsAt(mix)).refused.length === 0,
   );
@@ -84,7 +84,7 @@ test('the answer holds the pods and, unless it says that it was cut short, no mi
   for (const { pools, isPriced, workloads } of samples) {
     const problem = await problemOf(isPriced ? pools : pools.map(({ cpu }) => ({ cpu })), workloads);
     const { supply } = problem;
-    const { groups, costPerHour, nodes, isCutShort } = await findSize(trialCluster(), problem);
+    const { groups, costPerHour, nodes, isCutShort, trials } = await findSize(trialCluster(), problem);
     const [found, about] = [Object.values(groups), JSON.stringify({ pools, isPriced, workloads, groups })];
     const cost = found.reduce((sum, count, n) => sum + count * (isPriced ? pools[n].price : 1), 0);
     expect(holds(problem, found), about).toBe(true);
@@ -92,14 +92,36 @@ test('the answer holds the pods and, unless it says that it was cut short, no mi
 
     const counts = Array.from({ length: 16 }, (_, count) => count);
     const cheaper = combinations(pools.map(() => counts)).filter((mix) => supply.costOf(mix) < cost - 1e-9);
+    const failedShuffled = (mix) =>
+      trials.some(
+        ({ order, unplaced, groups: tried }) =>
+          order === 'shuffled' && unplaced > 0 && isWithin(mix, Object.values(tried)),
+      );
     if (isCutShort) cutShort++;
     else
       expect(
-        cheaper.filter((mix) => holds(problem, mix)),
+        cheaper.filter((mix) => holds(problem, mix) && !failedShuffled(mix)),
         about,
       ).toEqual([]);
   }
   expect(cutShort / samples.length).toBeLessThan(0.05);
+});
+
+test('an answer seldom fails in an order that was not tried', async () => {
+  const shares = [];
+  for (const { pools, workloads } of fc.sample(cases, { seed: 2, numRuns: 300 })) {
+    const problem = await problemOf(pools, workloads);
+    const { groups } = await findSize(trialCluster(), problem);
+    const pods = hardestFirst(problem.shapes, problem.supply.samples.flat());
+    const hosts = problem.supply.hostsAt(Object.values(groups));
+    const orders = fc.sample(fc.shuffledSubarray(pods, { minLength: pods.length }), {
+      seed: 1,
+      numRuns: 100,
+    });
+    shares.push(orders.filter((order) => pack(order, hosts).refused.length > 0).length / orders.length);
+  }
+  expect(Math.max(...shares)).toBeLessThan(0.15);
+  expect(shares.filter(Boolean).length / shares.length).toBeLessThan(0.03);
 });
 
 test('pools that share no pod are sized in the same trials', async () => {
