@@ -1,10 +1,10 @@
 // Which nodes a pod's selector, affinity and tolerations allow. Resources and other pods are not considered.
 import type {
-  V1Toleration,
   V1LabelSelector,
   V1NodeSelectorRequirement,
   V1NodeSelectorTerm,
   V1PodSpec,
+  V1Toleration,
 } from '@kubernetes/client-node';
 import type { Metadata, TextMap, Wire } from './object.js';
 
@@ -55,13 +55,18 @@ function holds({ key, operator, values = [] }: Wire<V1NodeSelectorRequirement>, 
       return (value !== undefined && values.includes(value)) === (operator === 'In');
     case 'Gt':
     case 'Lt':
-      return (
-        /^-?\d+$/.test(value ?? '') &&
-        Math.sign(Number(value) - Number(values[0])) === (operator === 'Gt' ? 1 : -1)
-      );
+      return compares(value, operator, values[0]);
     default:
       return (value !== undefined) === (operator === 'Exists');
   }
+}
+
+/** Whether both are whole numbers, and the first is greater or less than the second. */
+function compares(value = '', operator: 'Gt' | 'Lt', bound = ''): boolean {
+  return (
+    [value, bound].every((text) => /^-?\d+$/.test(text)) &&
+    Math.sign(Number(value) - Number(bound)) === (operator === 'Gt' ? 1 : -1)
+  );
 }
 
 export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
@@ -82,9 +87,7 @@ export function taintId({ key, effect }: Taint): string {
 
 export function tolerates(toleration: V1Toleration, taint: Taint): boolean {
   const { key, operator, value = '', effect } = toleration;
-  return (
-    (!effect || effect === taint.effect) &&
-    (!key || key === taint.key) &&
-    (operator === 'Exists' || value === (taint.value ?? ''))
-  );
+  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
+  if (operator === 'Gt' || operator === 'Lt') return compares(taint.value, operator, value);
+  return operator === 'Exists' || value === (taint.value ?? '');
 }

@@ -9,7 +9,7 @@ import { findProcess } from '../processes.js';
 import { enabledComponents, isPaused, PAUSABLE } from './components/components.js';
 import { kubeconfigOf } from './paths.js';
 import { describeSize, isWorthPausing, LARGE_CLUSTER_NODES } from './size.js';
-import { type ClusterState, localClusterAt } from './state.js';
+import { type ClusterState, simulatedClusterAt } from './state.js';
 
 export interface AdaptOptions {
   /** Is told what was changed. Default: `onWarning`. */
@@ -19,14 +19,14 @@ export interface AdaptOptions {
 
 /** Gives the cluster the settings of a large one, if it will be that with `adding` more nodes. No other process takes them back while this one lives. */
 export async function adaptToGrowth(client: Client, adding: number, options: AdaptOptions): Promise<void> {
-  const cluster = localClusterAt(client.connection.target);
+  const cluster = simulatedClusterAt(client.connection.target);
   if (cluster && ((await countObjects(client, NODES)) ?? 0) + adding > LARGE_CLUSTER_NODES)
     await setLarge(cluster, true, options);
 }
 
 /** Gives a large cluster its usual settings again, if few nodes are left and no other command may add more. */
 export async function adaptToShrinking(client: Client, options: AdaptOptions): Promise<void> {
-  const cluster = localClusterAt(client.connection.target);
+  const cluster = simulatedClusterAt(client.connection.target);
   if (!cluster?.isLarge || isPaused(cluster) || hasOthersPlay(cluster)) return;
   if (((await countObjects(client, NODES)) ?? Infinity) <= LARGE_CLUSTER_NODES)
     await setLarge(cluster, false, options);
@@ -49,7 +49,7 @@ export async function pauseControllersFor(
   { onWarning, onNotice = onWarning }: AdaptOptions,
 ): Promise<(() => Promise<void>) | undefined> {
   const [adding, changing] = 'adding' in change ? [change.adding, change.adding] : [0, change.deleting];
-  const cluster = isWorthPausing(changing, 0) && localClusterAt(client.connection.target);
+  const cluster = isWorthPausing(changing, 0) && simulatedClusterAt(client.connection.target);
   if (!cluster) return undefined;
   const [nodes = 0, pods = 0] = await Promise.all(
     [NODES, PODS].map((resource) => countObjects(client, resource)),

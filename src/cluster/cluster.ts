@@ -16,6 +16,7 @@ import {
   asStored,
   checkChangeable,
   checkPlaysAgree,
+  fixedInKind,
   mergeSettings,
   outdatedComponents,
   settingsInEffect,
@@ -24,6 +25,7 @@ import { rollBack } from './snapshot/backup.js';
 import {
   type ClusterSettings,
   type ClusterState,
+  isKind,
   type PlaySettings,
   readState,
   requireState,
@@ -116,6 +118,7 @@ async function createCluster(
     { kwok: {}, kwokctl: { runtime: given.kwokctl.runtime }, componentsPatches: [] },
     given,
   );
+  await checkRuntime(settings);
   await checkScheduler({ name, settings }, options);
   const state = { ...(await createState(name, given)), settings };
   try {
@@ -142,6 +145,9 @@ async function reconfigureCluster(
     isLarge: changes.isLarge ?? isLarge,
   };
   const outdated = outdatedComponents(state, next);
+  if (outdated.length > 0) await checkRuntime(settingsInEffect(next));
+  if (isKind(settings) && outdated.includes('kube-controller-manager'))
+    throw fixedInKind(name, ['nodeLeaseDurationSeconds']);
   if (outdated.includes('kube-scheduler'))
     await checkScheduler({ name, settings: settingsInEffect(next) }, options);
   warnOfLostStages(settings, asked, options);
@@ -185,6 +191,10 @@ async function startCluster(state: ClusterState, options: FetchOptions): Promise
 async function start(state: ClusterState, components: Component[], options: FetchOptions): Promise<void> {
   if (components.length > 0)
     await (await import('./components/start.js')).startComponents(state, components, options);
+}
+
+async function checkRuntime(settings: ClusterSettings): Promise<void> {
+  if (isKind(settings)) (await import('./runtime/kind/config.js')).checkKindSettings(settings);
 }
 
 async function checkScheduler(

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, rmdir } from 'node:fs/promises';
 import { InputError } from '../errors.js';
 import { stopBackgroundKubeletsAt } from './background-kubelet.js';
-import { clusterFolder, WORKDIR_ENTRIES, inWorkdir } from './paths.js';
+import { clusterFolder, inWorkdir, WORKDIR_ENTRIES } from './paths.js';
 import { runtimeOf } from './runtime/runtime.js';
-import { type ClusterSettings, type ClusterState, serverOf, writeState } from './state.js';
+import { type ClusterSettings, type ClusterState, isKind, serverOf, writeState } from './state.js';
 
 export async function createState(name: string, given: ClusterSettings): Promise<ClusterState> {
   const { runtime } = given.kwokctl;
@@ -31,7 +31,8 @@ export async function createState(name: string, given: ClusterSettings): Promise
 /** Deletes a stopped cluster. Its folder goes last, since `cluster.json` says what else there is to remove. */
 export async function removeCluster(state: ClusterState): Promise<void> {
   await stopBackgroundKubeletsAt(serverOf(state));
-  await (await runtimeOf(state)).close(state);
+  if (isKind(state.settings)) await (await import('./runtime/kind/kind.js')).deleteKindCluster(state);
+  else await (await runtimeOf(state)).close(state);
   for (const entry of WORKDIR_ENTRIES)
     await rm(inWorkdir(state, entry), { recursive: true, force: true, maxRetries: 5 });
   // A workdir that the user chose may hold their files too.

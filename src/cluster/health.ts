@@ -44,7 +44,7 @@ export async function findTroubles(
   if (troubles.some(({ component }) => ['etcd', 'kube-apiserver', 'run'].includes(component)))
     return troubles;
   troubles.push(...((await unlessError(ApiError, readKubeletBacklog(withoutRetries(connection)))) ?? []));
-  const mayHaveOutgrown = cluster && !cluster.isLarge && troubles.length > 0;
+  const mayHaveOutgrown = cluster && !cluster.isLarge && !cluster.kind && troubles.length > 0;
   return mayHaveOutgrown ? [...troubles, ...(await findOutgrownSettings(connection, cluster))] : troubles;
 }
 
@@ -107,6 +107,12 @@ async function probe(
   cluster: ClusterState,
   admin: Target,
 ): Promise<string | undefined> {
+  if (cluster.kind && component !== 'run' && component !== 'kube-apiserver') {
+    const { isStaticPodReady } = await import('./runtime/kind/real-node.js');
+    const connection = new Connection(admin, { requestTimeoutMs: PROBE_MS });
+    const isReady = await isStaticPodReady(connection, cluster, component).finally(() => connection.close());
+    return isReady ? undefined : "is not ready in kind's node";
+  }
   const url = healthUrl(component, cluster);
   const path =
     { 'kube-controller-manager': '/metrics', 'kube-scheduler': '/readyz' }[component as string] ??

@@ -2,13 +2,13 @@ import type { V1StorageClass, V2HorizontalPodAutoscaler } from '@kubernetes/clie
 import { keyOf, type LiveClaim, type LiveOf, type LiveService } from '../api/object.js';
 import { AUTOSCALERS, CLAIMS, type Resource, SERVICES, STORAGE_CLASSES } from '../api/resource.js';
 import { type Addon, PORTABLE_ADDONS } from '../config/addons.js';
-import { unlessError, ClusterError } from '../errors.js';
+import { ClusterError, unlessError } from '../errors.js';
 import { PRODUCT, PROVISIONER } from '../fleet/labels.js';
 import type { Client } from '../kube/http/client.js';
 import { type HasMetadata, list, type Picker } from '../kube/list.js';
 import { plural } from '../message.js';
 import { settingsInEffect } from './settings.js';
-import { localClusterAt } from './state.js';
+import { simulatedClusterAt } from './state.js';
 
 /** Objects that wait for an addon that is not enabled. */
 export interface MissingAddon {
@@ -21,7 +21,7 @@ export interface MissingAddon {
 
 /** Finds the objects that wait for an addon. This is only a hint, so kinds that cannot be listed are left out. */
 export async function findMissingAddons(client: Client): Promise<MissingAddon[]> {
-  const cluster = localClusterAt(client.connection.target);
+  const cluster = simulatedClusterAt(client.connection.target);
   const given = cluster && settingsInEffect(cluster).with;
   const find = async (
     addon: MissingAddon['with'],

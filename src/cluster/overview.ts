@@ -1,7 +1,7 @@
-import { wantedComponents, type Component, enabledComponents } from './components/components.js';
+import { type Component, enabledComponents, wantedComponents } from './components/components.js';
 import { pidOf } from './components/daemon.js';
 import { kubeconfigOf } from './paths.js';
-import { clusterNames, type ClusterState, tryReadState, serverOf } from './state.js';
+import { clusterNames, type ClusterState, serverOf, tryReadState } from './state.js';
 
 export interface ClusterOutline {
   name: string;
@@ -46,7 +46,7 @@ function outlineOf(name: string): ClusterOutline {
   return {
     name,
     state: running.every(Boolean) ? 'running' : running.some(Boolean) ? 'partly running' : 'stopped',
-    kubeVersion: state.settings.kwokctl.kubeVersion,
+    kubeVersion: state.kind?.version ?? state.settings.kwokctl.kubeVersion,
     server: state.ports['kube-apiserver'] === undefined ? undefined : serverOf(state),
     kubeconfig: kubeconfigOf(state),
   };

@@ -24,7 +24,7 @@ export function inWorkdir(
   return join(workdir, entry, ...path);
 }
 
-export function logFileOf(state: ClusterState, component: Component | 'audit' | 'requests'): string {
+export function logFileOf(state: ClusterState, component: Component | 'audit' | 'requests' | 'kind'): string {
   return inWorkdir(state, 'logs', `${component}.log`);
 }
 

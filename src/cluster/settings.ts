@@ -1,12 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { kubeletDocuments, kubeletArgs } from '../config/kubelet-settings.js';
+import { kubeletArgs, kubeletDocuments } from '../config/kubelet-settings.js';
 import { InputError } from '../errors.js';
-import { fieldsOf, deepMerge, omit } from '../maps.js';
+import { deepMerge, fieldsOf, omit } from '../maps.js';
 import { message, option } from '../message.js';
 import { type Component, COMPONENTS } from './components/components.js';
 import { isRunning } from './components/daemon.js';
 import { addonsFor, checkSameRuntime } from './runtime/choice.js';
-import { type ClusterState, type ClusterSettings, clusterCommand, type PlaySettings } from './state.js';
+import {
+  clusterCommand,
+  type ClusterSettings,
+  type ClusterState,
+  isKind,
+  type PlaySettings,
+} from './state.js';
 
 // How a local cluster's settings change. These functions only decide; `cluster.ts` stops and starts the components.
 
@@ -79,10 +85,22 @@ export function checkChangeable(state: ClusterState, asked: ClusterSettings): vo
   const differing = Object.entries({ ...kwokctl, componentsPatches }).filter(
     ([key, value]) => !isDeepStrictEqual(value, present[key]),
   );
+  if (differing.length > 0 && isKind(settings))
+    throw fixedInKind(
+      name,
+      differing.map(([key]) => key),
+    );
   if (differing.length > 0 && isRunning(processes['kube-apiserver']))
     throw new InputError(
       `the local cluster "${name}" is running with other settings: ${differing.map(([key]) => key).join(', ')}. To change them, first run "${clusterCommand('stop', name)}"`,
     );
+}
+
+/** The refusal to change these settings of a cluster in kind. */
+export function fixedInKind(name: string, changed: string[]): InputError {
+  return new InputError(
+    `the local cluster "${name}" runs in kind, whose servers keep the settings that they were made with. To change ${changed.join(', ')}, first run "${clusterCommand('down', name)}"`,
+  );
 }
 
 /** Refuses a play that would change the result of one that is under way, or have its own changed. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { AddonWord } from '../config/addons.js';
 import type { KubeletSettings, PodSettings } from '../config/kubelet-settings.js';
-import type { KwokctlOptions } from '../config/kwok/schema.js';
+import type { EngineName, KwokctlOptions } from '../config/kwok/schema.js';
 import type { Config } from '../config/load.js';
 import { codeOf, InputError } from '../errors.js';
 import type { Target } from '../kube/config/kubeconfig.js';
@@ -48,6 +48,18 @@ export interface ClusterState {
   kubectl?: string;
   /** Whether the container engine may hold anything of this cluster. Until it does, removing the cluster needs no engine. */
   hasNetwork?: boolean;
+  /** Present from just before kind is asked to make the cluster. */
+  kind?: KindState;
+}
+
+export interface KindState {
+  /** The name by which kind knows the cluster. */
+  name: string;
+  engine: EngineName;
+  /** The id of the node's container, once kind has made it. */
+  container?: string;
+  /** The version of Kubernetes in the node's image. Present once the node is prepared. */
+  version?: string;
 }
 
 const anyFields = z.looseObject({});
@@ -104,9 +116,17 @@ export function clusterNames(): string[] {
     : [];
 }
 
-/** The options for a temporary cluster, without the folder and ports that belong to the user's own. */
-export function withoutPortsAndWorkdir(kwokctl: KwokctlOptions): KwokctlOptions {
-  return filterEntries<unknown>(kwokctl, (key) => !/^workdir$|Port$/.test(key));
+/** The options for a temporary cluster. The folder and ports belong to the user's own, and it is to have no real node. */
+export function forTemporaryCluster(kwokctl: KwokctlOptions): KwokctlOptions {
+  return filterEntries<unknown>(
+    kwokctl,
+    (key) => !/^workdir$|Port$|^kind/.test(key) && !(key === 'runtime' && isKind({ kwokctl })),
+  );
+}
+
+/** Whether the cluster runs in kind, and so has a real node. */
+export function isKind({ kwokctl }: Pick<ClusterSettings, 'kwokctl'>): boolean {
+  return kwokctl.runtime?.startsWith('kind') ?? false;
 }
 
 export function contextName(name: string): string {
@@ -124,4 +144,10 @@ export function localClusterAt({ server }: Target): ClusterState | undefined {
     .find(
       (state) => state && serverOf(state) === server.origin && isRunning(state.processes['kube-apiserver']),
     );
+}
+
+/** As `localClusterAt`, but not for a cluster in kind. Any other has no real node, and servers whose files and processes are ours. */
+export function simulatedClusterAt(target: Target): ClusterState | undefined {
+  const cluster = localClusterAt(target);
+  return cluster && !isKind(cluster.settings) ? cluster : undefined;
 }

@@ -1,3 +1,4 @@
+import { versionHas } from '../api/versions.js';
 import { InputError } from '../errors.js';
 import type { Server } from './components/components.js';
 
@@ -6,13 +7,10 @@ interface Versions {
   kubeVersion?: string;
 }
 
-/** The oldest supported version. Up to 1.22 the scheduler also listens on all interfaces, on a port that needs no credentials. */
-const OLDEST_KUBERNETES = '1.23.0';
-
 export function checkKubeVersion(version: string | undefined): void {
-  if (version !== undefined && isBefore(version, OLDEST_KUBERNETES))
+  if (version !== undefined && !versionHas(version, 'closedPorts'))
     throw new InputError(
-      `Kubernetes ${version} is too old: its components open ports that need no credentials. Use ${OLDEST_KUBERNETES} or later`,
+      `Kubernetes ${version} is too old: its components open ports that need no credentials. Use 1.23.0 or later`,
     );
 }
 
@@ -23,20 +21,22 @@ function lacksStreamingLists(version: string | undefined): boolean {
 
 /**
  * The API server's gate that such an etcd calls for. Left on, it turns any watch that names no version into a streaming
- * list, which then fails or hangs. In other versions the gate is off already, or is not known to be one that can be set.
+ * list, which then fails or hangs.
  */
-export function gateForEtcd({ etcdVersion, kubeVersion = '' }: Versions): string | undefined {
-  return lacksStreamingLists(etcdVersion) && /^1\.3[2-5]\./.test(kubeVersion) ? 'WatchList=false' : undefined;
+export function gateForEtcd({ etcdVersion, kubeVersion }: Versions): string | undefined {
+  return lacksStreamingLists(etcdVersion) && versionHas(kubeVersion, 'watchListGate')
+    ? 'WatchList=false'
+    : undefined;
 }
 
 /**
  * The gates that are turned off because their work only costs time here. The API server's read all of etcd every few minutes,
- * and the scheduler's makes a logger for each node that it tries. They are set only in versions that are known to have them.
+ * and the scheduler's makes a logger for each node that it tries.
  */
-export function costlyGatesOf(server: Server, { kubeVersion = '' }: Versions): string | undefined {
-  if (server === 'kube-apiserver' && kubeVersion.startsWith('1.34.'))
+export function costlyGatesOf(server: Server, { kubeVersion }: Versions): string | undefined {
+  if (server === 'kube-apiserver' && versionHas(kubeVersion, 'etcdScanGates'))
     return 'DetectCacheInconsistency=false,SizeBasedListCostEstimate=false';
-  return server === 'kube-scheduler' && /^1\.3[0-4]\./.test(kubeVersion)
+  return server === 'kube-scheduler' && versionHas(kubeVersion, 'contextualLoggingGate')
     ? 'ContextualLogging=false'
     : undefined;
 }

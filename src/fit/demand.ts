@@ -122,8 +122,14 @@ export function demandOf(fleet: BuiltFleet, { schedulers, zones, onWarning }: De
   return { shapes: all, context: contextOf(others, all) };
 }
 
+/** A pod that requests this, with the name of a DeviceClass after it, gets a claim from the scheduler. */
+const DEVICE_CLASS_RESOURCE = 'deviceclass.resource.kubernetes.io/';
+
 function requireCountable(owner: string, spec: Fields, needs: ClonedNeeds, schedulers: string[]): void {
-  if (needs.claimsDevices === true || itemsOf(spec.resourceClaims).length > 0)
+  const asksForClass = JSON.stringify([spec.containers, spec.initContainers]).includes(
+    `"${DEVICE_CLASS_RESOURCE}`,
+  );
+  if (needs.claimsDevices === true || asksForClass || itemsOf(spec.resourceClaims).length > 0)
     throw new InputError(
       `${owner} claims devices, which fit cannot count. Request them as a resource, such as nvidia.com/gpu, in place of the claim or its annotation`,
     );

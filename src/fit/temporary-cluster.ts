@@ -3,7 +3,7 @@ import type { FetchOptions } from '../cluster/binaries/binaries.js';
 import { withTemporaryCluster } from '../cluster/cluster.js';
 import { stopComponents } from '../cluster/components/stop.js';
 import { kubeconfigOf } from '../cluster/paths.js';
-import { type ClusterSettings, withoutPortsAndWorkdir } from '../cluster/state.js';
+import { type ClusterSettings, forTemporaryCluster } from '../cluster/state.js';
 import { SCHEDULER_KIND, type SchedulerConfig } from '../config/scheduler.js';
 import { connectTo } from '../kube/http/connection.js';
 import { type Fields, fieldsOf, itemsOf } from '../maps.js';
@@ -23,7 +23,7 @@ export function withTrialCluster<T>(
   ];
   const settings = {
     kwok: {},
-    kwokctl: { ...withoutPortsAndWorkdir(kwokctl), disableKubeControllerManager: true },
+    kwokctl: { ...forTemporaryCluster(kwokctl), disableKubeControllerManager: true },
     scheduler: withoutPreemption(scheduler),
     componentsPatches: [{ name: 'kube-apiserver', extraArgs, extraEnvs: [] }, ...componentsPatches],
   };

@@ -17,10 +17,11 @@ import { stopComponents } from '../cluster/components/stop.js';
 import type { ClusterState } from '../cluster/state.js';
 import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { ZONE_LABEL } from '../fleet/labels.js';
-import { withBetaLabels } from '../fleet/node/registration.js';
+import { declaredFeaturesFor, withBetaLabels } from '../fleet/node/registration.js';
 import { hasStatus, unless } from '../kube/http/api-error.js';
 import { type Client, fetchJson, send } from '../kube/http/client.js';
 import { patch, post, postAsDryRun } from '../kube/operations.js';
+import { fieldsOf } from '../maps.js';
 import type { Until } from '../observe/observe.js';
 import type { PodDemand, PodShape } from './demand.js';
 import type { SchedulingResults } from './scheduling-results.js';
@@ -130,7 +131,9 @@ export class TrialCluster {
   async add(hosts: TrialNode[], boundPods: BoundPod[] = [], evicted: BoundPod[] = []): Promise<void> {
     await stopComponents(this.#cluster, ['kube-scheduler'], 0);
     await inParallel(hosts, async ({ node, daemons }) => {
-      await post(this.#client, NODES, withBetaLabels(node));
+      const status = fieldsOf(node.status);
+      const features = declaredFeaturesFor(status, this.#cluster.settings.kwokctl.kubeVersion);
+      await post(this.#client, NODES, withBetaLabels({ ...node, status: { ...status, ...features } }));
       for (const shape of daemons)
         await post(this.#client, PODS, this.#podOf(shape, shape.pods[0], node.metadata.name));
     });

@@ -18,8 +18,8 @@ export interface StartClusterOptions extends KubeletOptions, ConfigOptions, Comm
   /** A cluster of this name is reused if it exists. Default: a new name, so that test suites do not meet. */
   name?: string;
 
-  /** Where its servers run. Default: `binary`, as processes, unless there are none for this machine. */
-  runtime?: 'binary' | 'docker' | 'podman' | 'nerdctl';
+  /** Where its servers run. Default: `binary`, as processes, unless there are none for this machine. `kind` adds a real node. */
+  runtime?: 'binary' | 'docker' | 'podman' | 'nerdctl' | 'kind' | 'kind-podman' | 'kind-nerdctl';
   /** The version of Kubernetes, such as `1.33.4`. Default: that of `fake-nodes cluster up`. */
   kubeVersion?: string;
   /** `false` leaves the scheduler out, to run your own. */

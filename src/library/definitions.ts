@@ -161,9 +161,9 @@ export interface PodGroupDefinition {
   tolerations?: {
     /** The key of the taint. With none, and Exists, all taints match. */
     key?: string | number | boolean;
-    /** Equal (the default) also compares the value. */
-    operator?: 'Equal' | 'Exists';
-    /** The value of the taint, for Equal. */
+    /** Equal (the default) also compares the value. Gt and Lt compare it as a number, and need the feature gate TaintTolerationComparisonOperators. */
+    operator?: 'Equal' | 'Exists' | 'Gt' | 'Lt';
+    /** What the value of the taint is compared with. */
     value?: string | number | boolean;
     /** The effect of the taint. Default: any. */
     effect?: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute';

@@ -1,4 +1,5 @@
 import { DEPLOYMENTS, JOBS, NODES, PODS, resourceId, STATEFUL_SETS } from '../api/resource.js';
+import { versionHas } from '../api/versions.js';
 import { parseTrack } from '../api/wait-condition.js';
 import { COMPONENTS } from '../cluster/components/components.js';
 import { parseScrapeTarget } from '../config/controller-schema.js';
@@ -147,7 +148,7 @@ export async function recordWhile(
         label: options.label,
         settings: { namespace, selector, by, ...(controllers.length > 0 && { controllers }) },
       } as const;
-      const tellsDisruptions = Number(/^v1\.(\d+)/.exec(version)?.[1] ?? Infinity) >= 26;
+      const tellsDisruptions = versionHas(version, 'disruptionConditions');
       const metering = {
         by,
         seesNodes: watches.has(NODES),

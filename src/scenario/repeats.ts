@@ -5,7 +5,7 @@ import { kubeconfigOf } from '../cluster/paths.js';
 import { withRuntime } from '../cluster/runtime/choice.js';
 import { checkSchedulerConfig } from '../cluster/scheduler/check.js';
 import { schedulerOf } from '../cluster/scheduler/config.js';
-import { type ClusterSettings, withoutPortsAndWorkdir } from '../cluster/state.js';
+import { type ClusterSettings, forTemporaryCluster } from '../cluster/state.js';
 import { parseAssignment } from '../config/fleet/overrides.js';
 import { emptyConfig } from '../config/load.js';
 import { readSchedulerConfig } from '../config/scheduler.js';
@@ -115,7 +115,7 @@ export function playOnNewCluster(
     throw new InputError(
       `${asked.place}: the fleet "${asked.fleet}" does not exist, since each run has a new cluster. Play once, or make the fleet a part of the play`,
     );
-  const own = { ...settings, kwokctl: withoutPortsAndWorkdir(settings.kwokctl) };
+  const own = { ...settings, kwokctl: forTemporaryCluster(settings.kwokctl) };
   return withTemporaryCluster('play', own, { signal, onWarning, onProgress }, (cluster) =>
     // The cluster was made with the settings, and its end is the clean-up.
     playScenario(options.connectTo(kubeconfigOf(cluster)), plan, {
@@ -130,7 +130,7 @@ async function schedulerVariantsOf(
   options: RepeatOptions,
 ): Promise<{ label?: string; settings: ClusterSettings }[]> {
   const { schedulerConfigs: files, settings } = options;
-  const kwokctl = withoutPortsAndWorkdir(settings.kwokctl);
+  const kwokctl = forTemporaryCluster(settings.kwokctl);
   const schedulers =
     files.length > 0 ? await Promise.all(files.map(readSchedulerConfig)) : [await schedulerOf(settings)];
   const labels = labelsOf(files);

@@ -3,7 +3,7 @@ import { NODES } from '../api/resource.js';
 import { pollUntil } from '../clock.js';
 import type { Component } from '../cluster/components/components.js';
 import { type ComponentTrouble, probeComponents, readKubeletBacklog, STOPPED } from '../cluster/health.js';
-import { localClusterAt } from '../cluster/state.js';
+import { simulatedClusterAt } from '../cluster/state.js';
 import { type BuiltFleet, hasNodes, mostNodesOf } from '../fleet/fleet.js';
 import { lateRenewalMs } from '../fleet/node/backlog.js';
 import type { Client } from '../kube/http/client.js';
@@ -35,7 +35,7 @@ export async function waitUntilKeepingUp(
   let checksWithStopped = 0;
 
   const isDecided = async (): Promise<boolean> => {
-    const cluster = localClusterAt(connection.target);
+    const cluster = simulatedClusterAt(connection.target);
     // In a small cluster, a server's backlog passes by itself and costs no node its readiness.
     const asked = alive.filter((component) => component === 'run' || cluster?.isLarge);
     let troubles = cluster && asked.length > 0 ? await probeComponents(cluster, asked) : [];
@@ -54,7 +54,7 @@ async function renewalTrialMs(client: Client, { name, groups }: BuiltFleet): Pro
   const own = mostNodesOf(groups);
   // One kubelet serves all the fleets of a local cluster.
   const nodes =
-    (own > 0 && localClusterAt(client.connection.target) && (await countObjects(client, NODES))) || own;
+    (own > 0 && simulatedClusterAt(client.connection.target) && (await countObjects(client, NODES))) || own;
   const seconds = nodes < FEW_NODES ? undefined : await leaseSecondsOfFleet(client, name);
   // A kubelet that is too slow to keep its nodes Ready is late by this much within twice the time.
   return seconds && (4 * nodes) / seconds > SAFE_RENEWALS_PER_SECOND ? 2 * lateRenewalMs(seconds) + 1000 : 0;

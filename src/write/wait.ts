@@ -5,7 +5,7 @@ import { type ComponentTrouble, describeComponentTrouble } from '../cluster/heal
 import { describeMissingAddon, findMissingAddons } from '../cluster/missing-addons.js';
 import { settingsInEffect } from '../cluster/settings.js';
 import { arePodsStaged } from '../cluster/staged-pods.js';
-import { clusterCommand, localClusterAt } from '../cluster/state.js';
+import { clusterCommand, simulatedClusterAt } from '../cluster/state.js';
 import { ClusterError, expected, INTERRUPTED } from '../errors.js';
 import type { BuiltFleet } from '../fleet/fleet.js';
 import { KWOK_KEY } from '../fleet/labels.js';
@@ -185,7 +185,7 @@ export function hintsFor(
     if (!onWarning) return;
     for (const want of await findMissingAddons({ connection })) say(want.with, describeMissingAddon(want));
     const cluster =
-      isHeldUp && groups.some(({ kind }) => kind !== 'Node') && localClusterAt(connection.target);
+      isHeldUp && groups.some(({ kind }) => kind !== 'Node') && simulatedClusterAt(connection.target);
     // A hint is not worth a failure.
     if (cluster && (await arePodsStaged({ connection }, settingsInEffect(cluster)).catch(() => false)))
       say(

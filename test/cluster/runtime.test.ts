@@ -7,6 +7,8 @@ import { containerName } from '../../src/cluster/runtime/addresses.js';
 import { withRuntime } from '../../src/cluster/runtime/choice.js';
 import { imageOf } from '../../src/cluster/runtime/containers.js';
 import { Engine } from '../../src/cluster/runtime/engine.js';
+import { kindConfigOf, nodeImageOf } from '../../src/cluster/runtime/kind/config.js';
+import { forTemporaryCluster } from '../../src/cluster/state.js';
 import { command } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';
 
@@ -49,6 +51,54 @@ test('images are named as in kwok: a whole name, else a prefix and a version', (
   );
 });
 
+test("kind's node image is named as in kwok, and is left to kind if nothing is said of it", () => {
+  const options = [
+    {},
+    { kubeVersion: '1.36.1' },
+    { kindNodeImagePrefix: 'a/' },
+    { kindNodeImage: 'b', kubeVersion: '1.30.0' },
+  ];
+  expect(options.map(nodeImageOf)).toEqual([
+    undefined,
+    'docker.io/kindest/node:v1.36.1',
+    'a/node:v1.34.3',
+    'b',
+  ]);
+});
+
+test('gates and APIs go to kind, and the real node never gets a grace period that it could miss', () => {
+  const kwokctl = { kubeFeatureGates: 'A=true, B=False', kubeRuntimeConfig: 'x/v1beta1,y/v1=false' };
+  const settings = { kwok: { nodeLeaseDurationSeconds: 5 }, kwokctl, componentsPatches: [] };
+  const { featureGates, runtimeConfig, kubeadmConfigPatches } = kindConfigOf({ settings, ports: {} });
+  expect([featureGates, runtimeConfig]).toEqual([
+    { A: true, B: false },
+    { 'x/v1beta1': 'true', 'y/v1': 'false' },
+  ]);
+  expect(JSON.parse(kubeadmConfigPatches[0]).controllerManager.extraArgs['node-monitor-grace-period']).toBe(
+    '50s',
+  );
+});
+
+test.each([
+  [{ docker: '' }, 'the runtime is kind, which is not on PATH'],
+  [{ kind: '' }, 'the runtime kind needs one of docker, nerdctl, podman on PATH'],
+])('what kind lacks is named, and no cluster is left: %j', async (scripts, cause) => {
+  onPath(`kind-${Object.keys(scripts)}`, scripts);
+  expect(await command('cluster up --runtime kind')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining(cause),
+  });
+  expect(existsSync(clusterFolder('default'))).toBe(false);
+});
+
+test('a temporary cluster takes no runtime that has a real node', () => {
+  const options = [
+    { runtime: 'kind-podman', kindNodeImage: 'a', kubeVersion: '1.33.4' },
+    { runtime: 'podman' },
+  ];
+  expect(options.map(forTemporaryCluster)).toEqual([{ kubeVersion: '1.33.4' }, { runtime: 'podman' }]);
+});
+
 test.each([
   ['linux', 'x64', ['docker'], undefined],
   ['darwin', 'arm64', ['docker', 'micromamba'], undefined],
@@ -61,6 +111,13 @@ test.each([
   const options = { platform: { platform, arch }, onProgress: (line) => said.push(line) };
   expect((await withRuntime({ kwokctl: {}, componentsPatches: [] }, options)).kwokctl.runtime).toBe(runtime);
   expect(said).toEqual(runtime ? [expect.stringContaining(`runs in ${runtime}`)] : []);
+});
+
+test('on Apple Silicon, a version that conda-forge lacks runs in containers', async () => {
+  onPath('newer', { docker: '', micromamba: '' });
+  const given = { kwokctl: { kubeVersion: '1.36.1' }, componentsPatches: [] };
+  const { kwokctl } = await withRuntime(given, { platform: { platform: 'darwin', arch: 'arm64' } });
+  expect(kwokctl.runtime).toBe('docker');
 });
 
 test('fields of the other runtime are named', async () => {
@@ -108,7 +165,13 @@ test.each([
 });
 
 test.each([
-  [{ runtime: 'kind' }, /"kind create cluster", then "fake-nodes run/],
+  [{ runtime: 'kind', prometheusPort: 9090 }, /with the runtime kind: its servers listen inside the node/],
+  [
+    { runtime: 'kind', disableKubeScheduler: false, disableKubeControllerManager: true },
+    /need the scheduler and the controller manager/,
+  ],
+  [{ runtime: 'kind', kubeAuthorization: false }, /needs RBAC/],
+  [{ runtime: 'kind', kindNodeImage: '--privileged' }, /kindNodeImage: expected the name of an image/],
   [{ runtime: 'dokcer' }, /docker/],
   [{ securePort: false }, /no port without TLS/],
   [{ runtime: 'docker', etcdImage: '--privileged' }, /etcdImage: expected the name of an image/],

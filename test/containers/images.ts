@@ -90,7 +90,7 @@ async function librariesOf(program) {
   return (await execa('ldd', [program, '/bin/sh'], { reject: false })).stdout.match(/\/\S+(?= \()/g) ?? [];
 }
 
-async function addProgram(source, root, path) {
+export async function addProgram(source, root, path) {
   const libraries = await librariesOf(source);
   for (const [from, to] of [[source, path], ...libraries.map((library) => [library, library])]) {
     mkdirSync(dirname(join(root, to)), { recursive: true });
@@ -98,11 +98,12 @@ async function addProgram(source, root, path) {
   }
 }
 
-async function importImage(root, image, variables = []) {
+export async function importImage(root, image, variables = [], entrypoint = undefined) {
   await execa('tar', ['-cf', `${root}.tar`, '-C', root, '.']);
   await execa(ENGINE, [
     'import',
     ...variables.map((variable) => `--change=ENV ${variable}`),
+    ...(entrypoint ? [`--change=ENTRYPOINT ["${entrypoint}"]`] : []),
     `${root}.tar`,
     image,
   ]);

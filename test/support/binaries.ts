@@ -20,14 +20,18 @@ export default async function setup() {
   // From Node 22 on, this shortens each of the CLI's many starts.
   process.env.NODE_COMPILE_CACHE = resolve('node_modules/.cache/node');
   const kubectl = await findBinary('kubectl', OPTIONS, { onProgress: console.log });
-  process.env.PATH = [dirname(kubectl.path), await fetchHelm(), process.env.PATH].join(':');
+  process.env.PATH = [
+    dirname(kubectl.path),
+    await installFromCondaForge('helm', 'kubernetes-helm=4.2.0'),
+    process.env.PATH,
+  ].join(':');
 }
 
-/** Gives its folder. */
-async function fetchHelm() {
-  const prefix = join(process.env.FAKE_NODES_CACHE_DIR, 'helm');
-  const source = ['--override-channels', '--channel', 'conda-forge', 'kubernetes-helm=4.2.0'];
-  if (!existsSync(join(prefix, 'bin', 'helm')))
+/** Gives the program's folder. */
+export async function installFromCondaForge(program, spec) {
+  const prefix = join(process.env.FAKE_NODES_CACHE_DIR, program);
+  const source = ['--override-channels', '--channel', 'conda-forge', spec];
+  if (!existsSync(join(prefix, 'bin', program)))
     await execa('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, ...source]);
   return join(prefix, 'bin');
 }

@@ -89,9 +89,8 @@ export function spyOnEntries() {
       },
     });
   });
-  vi.spyOn(state, 'localClusterAt').mockImplementation(({ isLocal }) =>
-    isLocal ? readState('default') : undefined,
-  );
+  for (const lookup of ['localClusterAt', 'simulatedClusterAt'] as const)
+    vi.spyOn(state, lookup).mockImplementation(({ isLocal }) => (isLocal ? readState('default') : undefined));
   onTestFinished(() => vi.restoreAllMocks());
   return calls;
 }

@@ -7,7 +7,7 @@ import { afterAll } from 'vitest';
 
 for (const name of Object.keys(process.env)) {
   if (
-    /^(KUBE|FAKE_NODES_(?!CACHE_DIR)|npm_command$|NODE_EXTRA_CA_CERTS$|SSL_CERT_|(https?|no|all)_proxy$)/i.test(
+    /^(KUBE|KIND_|FAKE_NODES_(?!CACHE_DIR)|npm_command$|NODE_EXTRA_CA_CERTS$|SSL_CERT_|(https?|no|all)_proxy$)/i.test(
       name,
     )
   )

@@ -1,19 +1,19 @@
 import { createReadStream, existsSync } from 'node:fs';
+import { KUBERNETES_VERSION } from '../../api/versions.js';
 import { adaptToPresentSize } from '../../cluster/adapt.js';
 import { clusterDown, clusterStop, clusterUp } from '../../cluster/cluster.js';
 import { COMPONENTS, enabledComponents } from '../../cluster/components/components.js';
 import { logTail } from '../../cluster/components/daemon.js';
-import { findTroublesOfRunning, describeComponentTrouble } from '../../cluster/health.js';
+import { describeComponentTrouble, findTroublesOfRunning } from '../../cluster/health.js';
 import { componentsOf, listClusters } from '../../cluster/overview.js';
-import { logFileOf, kubeconfigOf } from '../../cluster/paths.js';
-import { isInContainers } from '../../cluster/runtime/addresses.js';
+import { kubeconfigOf, logFileOf } from '../../cluster/paths.js';
 import { describeSize } from '../../cluster/size.js';
 import { clusterNames, DEFAULT_CLUSTER, readState, requireState, serverOf } from '../../cluster/state.js';
-import { ENGINES, portNumber, runtimeName, versionNumber } from '../../config/kwok/schema.js';
+import { portNumber, runtimeName, versionNumber } from '../../config/kwok/schema.js';
 import type { Config } from '../../config/load.js';
 import { at, InputError } from '../../errors.js';
 import { deepMerge, withoutEmpty } from '../../maps.js';
-import { tableOf, formatTable } from '../../results/presentation.js';
+import { formatTable, tableOf } from '../../results/presentation.js';
 import { oneOf, wholeNumber } from '../../yaml/scalars.js';
 import { defineCommand, EXIT, one } from '../command.js';
 import { startOptions } from '../connect.js';
@@ -25,10 +25,14 @@ export const upCommand = defineCommand({
   flags: {
     ...clusterFlag,
     ...configFlag,
-    'kube-version': one(versionNumber, 'Version of Kubernetes, from 1.23 (default: 1.34.3)'),
-    runtime: one(runtimeName, 'Where its servers run: binary, docker, podman or nerdctl (default: binary)', {
-      choices: () => ['binary', ...ENGINES],
-    }),
+    'kube-version': one(
+      versionNumber,
+      `Version of Kubernetes, from 1.23 to 1.37 (default: ${KUBERNETES_VERSION})`,
+    ),
+    runtime: one(
+      runtimeName,
+      'Where its servers run: binary, docker, podman, nerdctl, or kind for a real node too (default: binary)',
+    ),
     'no-scheduler': toggle('Leave the scheduler out, to run your own'),
     ...localFlags,
     'no-stages': toggle('Drop the Stages that files gave the cluster'),
@@ -40,6 +44,7 @@ export const upCommand = defineCommand({
     ['cluster up', 'Start etcd, the API server, the controllers, the scheduler and run'],
     ['cluster up --with all', 'With events, logs, metrics, volumes and load balancers, for a chart'],
     ['cluster up --runtime docker', 'With the servers in containers'],
+    ['cluster up --runtime kind', 'With one real node, for a controller that runs in a pod'],
     ['cluster up --cluster mine --no-scheduler', 'A second cluster, for a scheduler of your own'],
   ],
   async run(values, terminal) {
@@ -115,6 +120,7 @@ export const statusCommand = defineCommand({
         server: state && serverOf(state),
         kubeconfig: state && kubeconfigOf(state),
         runtime: state && (state.settings.kwokctl.runtime ?? 'binary'),
+        kindCluster: state?.kind?.name,
         with: state?.settings.with,
         components,
       });
@@ -137,8 +143,9 @@ export const statusCommand = defineCommand({
       terminal.print(formatTable(tableOf(rows)));
       for (const trouble of behind) terminal.warn(describeComponentTrouble(trouble));
       if (state.isLarge) terminal.print(describeSize(state));
-      if (isInContainers(state.settings))
-        terminal.print(`Runtime: ${String(state.settings.kwokctl.runtime)}`);
+      const { runtime = 'binary' } = state.settings.kwokctl;
+      if (runtime !== 'binary') terminal.print(`Runtime: ${runtime}`);
+      if (state.kind) terminal.print(`Name in kind: ${state.kind.name}`);
       const { stages = [] } = state.settings;
       if (stages.length > 0)
         terminal.print(`Stages: ${stages.map(({ metadata }) => metadata.name).join(', ')}`);
@@ -173,6 +180,8 @@ export const logsCommand = defineCommand({
   examples: [['cluster logs kube-scheduler', `One of ${COMPONENTS.join(', ')} or audit`]],
   async run({ cluster = DEFAULT_CLUSTER, tail }, terminal, [word]) {
     const state = requireState(cluster);
+    if (state.kind && word !== 'run')
+      await (await import('../../cluster/runtime/kind/kind.js')).copyKindLogs(state);
     if (word === undefined) {
       const files = enabledComponents(state.settings)
         .map((component) => logFileOf(state, component))

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { dnsLabel } from '../../api/names.js';
 import { announceReady } from '../../cluster/components/daemon.js';
-import { localClusterAt } from '../../cluster/state.js';
+import { simulatedClusterAt } from '../../cluster/state.js';
 import { hasStages } from '../../config/kubelet-settings.js';
 import { portNumber } from '../../config/kwok/schema.js';
 import type { Connect } from '../../kube/http/connection.js';
@@ -9,7 +9,7 @@ import { runKubelet } from '../../kubelet/kubelet.js';
 import { plural } from '../../message.js';
 import { defineCommand, EXIT, one, refuseFlags } from '../command.js';
 import { connector, wantsLocal } from '../connect.js';
-import { configFrom, kwokFlags, withKwokFlags, NO_STAGES } from '../flags/kubelet.js';
+import { configFrom, kwokFlags, NO_STAGES, withKwokFlags } from '../flags/kubelet.js';
 import {
   allFleetsFlag,
   configFlag,
@@ -66,7 +66,7 @@ export default defineCommand({
     const open = connector(values, terminal);
     const connect: Connect = (work) =>
       open((connection) => {
-        if (values['manage-all-nodes'] && !localClusterAt(connection.target))
+        if (values['manage-all-nodes'] && !simulatedClusterAt(connection.target))
           refuseFlags(typed, ['manage-all-nodes'], 'is only for the local cluster, where no node is real');
         return work(connection);
       });

@@ -28,6 +28,11 @@ export function describeAccess(cluster: ClusterState): string {
   const flag = cluster.name === DEFAULT_CLUSTER ? '' : ` --cluster ${cluster.name}`;
   return [
     `Look:    ${kubectl} --kubeconfig ${shellWord(kubeconfigOf(cluster))} get nodes`,
+    ...(cluster.kind
+      ? [
+          `Images:  ${cluster.kind.engine === 'docker' ? '' : `KIND_EXPERIMENTAL_PROVIDER=${cluster.kind.engine} `}kind load docker-image --name ${cluster.kind.name} IMAGE`,
+        ]
+      : []),
     `Remove:  ${self()} cluster down${flag}`,
   ].join('\n');
 }

@@ -1,9 +1,10 @@
+import { execa } from 'execa';
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { execa } from 'execa';
 import which from 'which';
+import { KUBERNETES_VERSION, versionHas } from '../../api/versions.js';
 import type { KwokctlOptions } from '../../config/kwok/schema.js';
 import { ClusterError, InputError } from '../../errors.js';
 import type { Warn } from '../../message.js';
@@ -11,7 +12,7 @@ import { stateFolder } from '../../state-folder.js';
 import { recordChild } from '../../temporary.js';
 import { withLock } from '../lock.js';
 import { download, withoutSecrets } from './download.js';
-import { type Platform, type BinaryName, type BinarySource, sourcesOf } from './sources.js';
+import { type BinaryName, type BinarySource, type Platform, sourcesOf } from './sources.js';
 
 export interface Binary {
   path: string;
@@ -58,18 +59,19 @@ export async function findBinary(
       failures.push(`  ${error.message}`);
     }
   }
-  const advice =
-    'Install micromamba, Docker or Podman, name the binaries in a KwokctlConfiguration, or start a cluster with kind and use that one';
+  const advice = 'Install micromamba, Docker, Podman or kind, or name the binaries in a KwokctlConfiguration';
   throw new ClusterError(
     [`found no ${program} for ${platform.platform}/${platform.arch}.`, ...failures, advice].join('\n'),
   );
 }
 
-/** Whether `findBinary` has any source to try on this machine. */
-export function mayFindBinary(program: BinaryName, options: KwokctlOptions, platform: Platform): boolean {
+/** Whether `findBinary` is likely to find Kubernetes' servers for this machine. */
+export function mayFindServers(options: KwokctlOptions, platform: Platform): boolean {
+  const program = 'kube-apiserver';
+  const condaMayHaveIt =
+    condaTool() !== undefined && versionHas(options.kubeVersion ?? KUBERNETES_VERSION, 'condaServers');
   return sourcesOf(program, options, platform).some(
-    (source) =>
-      source.type !== 'conda' || condaTool() !== undefined || isComplete(folderOf(source, program, platform)),
+    (source) => source.type !== 'conda' || condaMayHaveIt || isComplete(folderOf(source, program, platform)),
   );
 }
 

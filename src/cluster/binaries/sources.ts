@@ -1,9 +1,14 @@
+import { KUBERNETES_VERSION, versionHas } from '../../api/versions.js';
 import type { KwokctlOptions } from '../../config/kwok/schema.js';
 
-export const KUBERNETES_VERSION = '1.34.3';
-
 export type BinaryName =
-  'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'kubectl' | 'prometheus';
+  | 'etcd'
+  | 'kube-apiserver'
+  | 'kube-controller-manager'
+  | 'kube-scheduler'
+  | 'kubectl'
+  | 'prometheus'
+  | 'kind';
 
 export interface Download {
   type: 'download';
@@ -36,6 +41,7 @@ const OPTION_NAMES = {
   'kube-scheduler': 'kubeSchedulerBinary',
   kubectl: 'kubectlBinary',
   prometheus: 'prometheusBinary',
+  kind: 'kindBinary',
 } as const;
 
 /** Programs that come in archives. conda-forge lags behind, and etcd's old releases lack Apple Silicon. */
@@ -64,6 +70,12 @@ export function sourcesOf(
   const goArch = { x64: 'amd64', arm64: 'arm64' }[arch];
   if (!goArch || (platform !== 'linux' && platform !== 'darwin')) return [];
 
+  if (program === 'kind') {
+    const { kindVersion: version, kindBinaryPrefix: mirror } = options;
+    const url = `${trimSlash(mirror ?? `https://github.com/kubernetes-sigs/kind/releases/download/v${String(version)}`)}/kind-${platform}-${goArch}`;
+    return [{ type: 'download', version, url, sums: `${url}.sha256sum`, isArchive: false }];
+  }
+
   if (program === 'etcd' || program === 'prometheus') {
     const archive = options[`${program}BinaryTar`];
     if (archive) return [named(archive, true)];
@@ -88,7 +100,8 @@ export function sourcesOf(
     };
     if (mirror) return [download];
     const packaged: BinarySource = { type: 'conda', package: program, version: chosen ?? conda };
-    return program === 'etcd' && !chosen ? [download, packaged] : [packaged, download];
+    if (program !== 'etcd' || chosen) return [packaged, download];
+    return versionHas(options.kubeVersion, 'streamingClients') ? [download] : [download, packaged];
   }
 
   const { kubeVersion: version = KUBERNETES_VERSION, kubeBinaryPrefix: mirror } = options;

@@ -19,21 +19,32 @@ export function serversKubeconfigOf(state: ClusterState): string {
 
 /** Writes the files that follow from the state: the kubeconfig, and the components' configs. */
 export async function writeFiles(state: ClusterState): Promise<void> {
-  const save = (file: string, text: string | Buffer): Promise<void> => writeFile(file, text, { mode: 0o600 });
-  const { kwok, lifecycle, stages, kwokctl, scheduler } = settingsInEffect(state);
-  const kubelet = { lifecycle, stages, kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) } };
+  const { kwokctl, scheduler } = settingsInEffect(state);
+  await writeKubeletFile(state);
   // A container engine would create a missing folder itself, owned by root.
-  for (const folder of ['logs', 'etcd', 'etcd-socket', 'prometheus'] as const)
+  for (const folder of ['etcd', 'etcd-socket', 'prometheus'] as const)
     await mkdir(inWorkdir(state, folder), { recursive: true, mode: 0o700 });
   const forServers = serversKubeconfigOf(state);
   await save(kubeconfigOf(state), await kubeconfig(state, serverOf(state)));
   await save(forServers, await kubeconfig(state, `https://${addressOf(state, 'kube-apiserver')}`));
-  await save(inWorkdir(state, 'run.yaml'), kubeletFile(kubelet));
+
   await save(inWorkdir(state, 'pki', 'clients.crt'), await trustedClients(state));
   await save(requestPolicyFileOf(state), emitYaml(REQUEST_POLICY));
   if (scheduler) await save(schedulerFileOf(state), schedulerFile(scheduler, forServers));
   if (kwokctl.prometheusPort)
     await save(inWorkdir(state, 'prometheus.yaml'), emitYaml(prometheusConfig(state)));
+}
+
+/** Writes what `run` needs beside the kubeconfig. */
+export async function writeKubeletFile(state: ClusterState): Promise<void> {
+  const { kwok, lifecycle, stages } = settingsInEffect(state);
+  const kubelet = { lifecycle, stages, kwok: { ...kwok, nodeLeaseDurationSeconds: leaseSecondsOf(state) } };
+  await mkdir(inWorkdir(state, 'logs'), { recursive: true, mode: 0o700 });
+  await save(inWorkdir(state, 'run.yaml'), kubeletFile(kubelet));
+}
+
+function save(file: string, text: string | Buffer): Promise<void> {
+  return writeFile(file, text, { mode: 0o600 });
 }
 
 /** The client CA bundle. It includes the admin certificate itself, which spares the API server a signature check on every request. */

@@ -18,6 +18,29 @@ import { mountsOf, serversKubeconfigOf } from './files.js';
 
 type Flags = Record<string, string | number | boolean | undefined>;
 
+const CLIENT_TUNING = {
+  'leader-elect': false,
+  // The default client rates, 20 and 50 a second, would be the limit of every test.
+  'kube-api-qps': 5000,
+  'kube-api-burst': 10_000,
+};
+
+/** The flags that suit a control plane for many nodes, wherever it runs. */
+export const TUNING = {
+  etcd: { 'quota-backend-bytes': 8 * 1024 ** 3 },
+  'kube-apiserver': {
+    'etcd-compaction-interval': '2m',
+    // This plugin taints every new node as not ready, which costs each a second write.
+    'disable-admission-plugins': 'TaintNodesByCondition',
+    // As on the managed services, a pod that asks for a GPU tolerates the taint of GPU nodes.
+    'enable-admission-plugins': 'ExtendedResourceToleration',
+  },
+  // The TTL controller rewrites every node several times as a cluster grows, for the sake of kubelets' caches.
+  'kube-controller-manager': { ...CLIENT_TUNING, controllers: '*,-ttl' },
+  // By default the scheduler notes a stack trace each time that one of its threads waits.
+  'kube-scheduler': { ...CLIENT_TUNING, 'contention-profiling': false },
+};
+
 export function kubeletLaunch(state: ClusterState): Launch {
   return launchSelf(['run', ...argsOf('run', state), ...kubeletArgs(settingsInEffect(state))]);
 }
@@ -87,7 +110,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       'initial-cluster': `default=${peer}`,
       ...tls(''),
       ...tls('peer-'),
-      'quota-backend-bytes': 8 * 1024 ** 3,
+      ...TUNING.etcd,
       // With one member there is no vote to wait for.
       'heartbeat-interval': 20,
       'election-timeout': 200,
@@ -96,8 +119,8 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
 
   'kube-apiserver'(state) {
     const { kwokctl } = state.settings;
-    const stable = kwokctl.mode && 'api/alpha=false,api/beta=false';
     return {
+      ...TUNING['kube-apiserver'],
       ...serving('kube-apiserver', state),
       'feature-gates': joined(
         gateForEtcd(kwokctl),
@@ -109,7 +132,6 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       'endpoint-reconciler-type': 'none',
       ...storage(state),
       'etcd-prefix': kwokctl.etcdPrefix,
-      'etcd-compaction-interval': '2m',
       'anonymous-auth': false,
       'authorization-mode': kwokctl.kubeAuthorization === false ? 'AlwaysAllow' : 'RBAC',
       'service-account-issuer': 'https://kubernetes.default.svc.cluster.local',
@@ -124,19 +146,14 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       'kubelet-client-key': pki(state, 'server.key'),
       'proxy-client-cert-file': pki(state, 'server.crt'),
       'proxy-client-key-file': pki(state, 'server.key'),
-      // This plugin taints every new node as not ready, which costs each a second write.
-      'disable-admission-plugins': 'TaintNodesByCondition',
-      // As on the managed services, a pod that asks for a GPU tolerates the taint of GPU nodes.
-      'enable-admission-plugins': 'ExtendedResourceToleration',
-      'runtime-config': joined(stable, kwokctl.kubeRuntimeConfig),
+      'runtime-config': runtimeConfig(kwokctl),
       ...auditFlagsOf(state),
     };
   },
 
   'kube-controller-manager': (state) => ({
     ...controller('kube-controller-manager', state),
-    // The TTL controller rewrites every node several times as a cluster grows, for the sake of kubelets' caches.
-    controllers: '*,-ttl',
+    ...TUNING['kube-controller-manager'],
     'service-account-private-key-file': pki(state, 'service-account.key'),
     'root-ca-file': pki(state, 'ca.crt'),
     'node-monitor-grace-period': `${leaseSecondsOf(state)}s`,
@@ -150,8 +167,7 @@ const FLAGS: Record<Component, (state: ClusterState) => Flags> = {
       costlyGatesOf('kube-scheduler', state.settings.kwokctl),
       featureGates(state.settings.kwokctl),
     ),
-    // By default the scheduler notes a stack trace each time that one of its threads waits.
-    'contention-profiling': false,
+    ...TUNING['kube-scheduler'],
     config: settingsInEffect(state).scheduler ? schedulerFileOf(state) : undefined,
   }),
 
@@ -200,15 +216,15 @@ function controller(component: Component, state: ClusterState): Flags {
     ...serving(component, state),
     kubeconfig: serversKubeconfigOf(state),
     'authentication-skip-lookup': true,
-    'leader-elect': false,
-    // The default client rates, 20 and 50 a second, would be the limit of every test.
-    'kube-api-qps': 5000,
-    'kube-api-burst': 10_000,
   };
 }
 
 export function featureGates({ mode, kubeFeatureGates }: KwokctlOptions): string | undefined {
   return joined(mode && 'AllAlpha=false,AllBeta=false', kubeFeatureGates);
+}
+
+export function runtimeConfig({ mode, kubeRuntimeConfig }: KwokctlOptions): string | undefined {
+  return joined(mode && 'api/alpha=false,api/beta=false', kubeRuntimeConfig);
 }
 
 function joined(...lists: (string | undefined)[]): string | undefined {

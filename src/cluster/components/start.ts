@@ -6,13 +6,13 @@ import { ClusterError } from '../../errors.js';
 import { loadTarget } from '../../kube/config/kubeconfig.js';
 import { Connection } from '../../kube/http/connection.js';
 import { type FetchOptions, findBinary } from '../binaries/binaries.js';
-import { inWorkdir, logFileOf, kubeconfigOf } from '../paths.js';
+import { inWorkdir, kubeconfigOf, logFileOf } from '../paths.js';
 import { hostsOf } from '../runtime/addresses.js';
 import { type Runtime, runtimeOf } from '../runtime/runtime.js';
-import { type ClusterState, writeState } from '../state.js';
-import { type Component, serversAmong, type Server } from './components.js';
+import { type ClusterState, isKind, writeState } from '../state.js';
+import { type Component, type Server, serversAmong } from './components.js';
 import { isRunning, type Launch, logTail, startDaemon, type Started } from './daemon.js';
-import { writeFiles } from './files.js';
+import { writeFiles, writeKubeletFile } from './files.js';
 import { healthUrl, invocationOf, kubeletLaunch } from './flags.js';
 import { assignPorts } from './ports.js';
 
@@ -25,6 +25,7 @@ export async function startComponents(
   options: FetchOptions,
   withEtcdAlone?: () => Promise<void>,
 ): Promise<void> {
+  if (isKind(state.settings)) return startInKind(state, starting, options);
   const [runtime, servers] = [await runtimeOf(state), serversAmong(starting)];
   const launchers = await fetchPrograms(state, runtime, servers, options);
   if (servers.length > 0) {
@@ -39,22 +40,45 @@ export async function startComponents(
   if (starting.includes('etcd')) await rm(inWorkdir(state, 'etcd-socket'), { recursive: true, force: true });
   await writeFiles(state);
 
-  options.onProgress?.(`Starting the local cluster "${state.name}": ${starting.join(', ')}`);
+  announce(state, starting, options);
   const wave = (component: Component): number => ({ etcd: 0, 'kube-apiserver': 1 })[component as string] ?? 2;
   for (const turn of [0, 1, 2]) {
     const together = starting.filter((component) => wave(component) === turn);
-    const started = new Map<Component, Started['ready']>();
-    for (const component of together) {
-      const launch = launchers.get(component)?.() ?? kubeletLaunch(state);
-      const { ready } = await startDaemon(launch, logFileOf(state, component), (daemon) => {
-        state.processes[component] = daemon;
-        writeState(state);
-      });
-      started.set(component, ready);
-    }
-    for (const [component, ready] of started) await untilHealthy(component, state, ready, options.signal);
+    await startTogether(state, together, launchers, options.signal);
     if (turn === 0) await withEtcdAlone?.();
   }
+}
+
+async function startInKind(state: ClusterState, starting: Component[], options: FetchOptions): Promise<void> {
+  await writeKubeletFile(state);
+  announce(state, starting, options);
+  if (serversAmong(starting).length > 0)
+    await (await import('../runtime/kind/kind.js')).startKindNode(state, options);
+  if (!starting.includes('run')) return;
+  await assignPorts(state, ['run']);
+  await startTogether(state, ['run'], new Map(), options.signal);
+}
+
+function announce({ name }: ClusterState, starting: Component[], { onProgress }: FetchOptions): void {
+  onProgress?.(`Starting the local cluster "${name}": ${starting.join(', ')}`);
+}
+
+async function startTogether(
+  state: ClusterState,
+  components: Component[],
+  launchers: Map<Component, () => Launch>,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const started = new Map<Component, Started['ready']>();
+  for (const component of components) {
+    const launch = launchers.get(component)?.() ?? kubeletLaunch(state);
+    const { ready } = await startDaemon(launch, logFileOf(state, component), (daemon) => {
+      state.processes[component] = daemon;
+      writeState(state);
+    });
+    started.set(component, ready);
+  }
+  for (const [component, ready] of started) await untilHealthy(component, state, ready, signal);
 }
 
 /** Fetches each server's program. Returns for each a function that gives its command line once the ports are known. */

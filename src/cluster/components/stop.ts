@@ -1,5 +1,5 @@
 import { runtimeOf } from '../runtime/runtime.js';
-import type { ClusterState } from '../state.js';
+import { type ClusterState, isKind } from '../state.js';
 import { type Component, serversAmong } from './components.js';
 import { stopDaemon } from './daemon.js';
 
@@ -11,10 +11,12 @@ export async function stopComponents(
   components: readonly Component[],
   etcdGraceMs: number,
 ): Promise<void> {
+  if (state.kind && components.includes('kube-apiserver'))
+    await (await import('../runtime/kind/kind.js')).stopKindNode(state, etcdGraceMs);
   for (const component of components.toReversed()) {
     await stopDaemon(state.processes[component], component === 'etcd' ? etcdGraceMs : 0);
     state.processes[component] = undefined;
   }
   const servers = serversAmong(components);
-  if (servers.length > 0) await (await runtimeOf(state)).clear(state, servers);
+  if (servers.length > 0 && !isKind(state.settings)) await (await runtimeOf(state)).clear(state, servers);
 }

@@ -1,12 +1,14 @@
-import type { KwokctlOptions, EngineName, Mount } from '../../config/kwok/schema.js';
+import { KUBERNETES_VERSION } from '../../api/versions.js';
+import type { EngineName, KwokctlOptions, Mount } from '../../config/kwok/schema.js';
 import { InputError } from '../../errors.js';
 import type { FetchOptions } from '../binaries/binaries.js';
-import { KUBERNETES_VERSION, releaseOf, trimSlash } from '../binaries/sources.js';
+import { releaseOf, trimSlash } from '../binaries/sources.js';
 import { type Server, SERVERS } from '../components/components.js';
 import { type ClusterState, writeState } from '../state.js';
+
 import { containerName, networkName } from './addresses.js';
 import { Engine } from './engine.js';
-import type { Invocation, ServerProgram, Runtime } from './runtime.js';
+import type { Invocation, Runtime, ServerProgram } from './runtime.js';
 
 const LABEL = 'fake-nodes/cluster';
 

@@ -1,5 +1,5 @@
 import type { TextMap } from '../../api/object.js';
-import type { Mount } from '../../config/kwok/schema.js';
+import { ENGINES, type Mount } from '../../config/kwok/schema.js';
 import type { FetchOptions } from '../binaries/binaries.js';
 import type { Server } from '../components/components.js';
 import type { Launch } from '../components/daemon.js';
@@ -7,7 +7,7 @@ import type { ClusterState } from '../state.js';
 
 /**
  * Where a cluster's servers run. Either way each has a process on this machine that lasts as long as it does and
- * writes its log. So only starting and tidying up need a runtime.
+ * writes its log. So only starting and tidying up need a runtime. kind starts its servers itself, and is in `kind/`.
  */
 export interface Runtime {
   /** Gets the program, unless it is here already. */
@@ -41,8 +41,8 @@ export async function runtimeOf({
   name,
   settings,
 }: Pick<ClusterState, 'name' | 'settings'>): Promise<Runtime> {
-  const { runtime = 'binary' } = settings.kwokctl;
-  return runtime === 'binary'
-    ? (await import('./processes.js')).processes(settings.kwokctl)
-    : new (await import('./containers.js')).Containers(runtime, name, settings.kwokctl);
+  const engine = ENGINES.find((each) => each === settings.kwokctl.runtime);
+  return engine
+    ? new (await import('./containers.js')).Containers(engine, name, settings.kwokctl)
+    : (await import('./processes.js')).processes(settings.kwokctl);
 }

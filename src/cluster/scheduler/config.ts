@@ -7,7 +7,7 @@ import { fieldsOf } from '../../maps.js';
 import { message, option } from '../../message.js';
 import { emitYaml } from '../../yaml/emit.js';
 import { clusterFolder } from '../paths.js';
-import { localClusterAt, type ClusterSettings, type ClusterState } from '../state.js';
+import { type ClusterSettings, type ClusterState, isKind, localClusterAt } from '../state.js';
 
 /** The client rate, which a scheduler with a config takes from there and not from flags. The default of 50 would limit every test. */
 const CLIENT = { qps: 5000, burst: 10_000 };
@@ -46,6 +46,10 @@ export function withScheduler(connect: Connect, scheduler: SchedulerConfig | und
 
 export function requireOwnScheduler(target: Target, { place }: SchedulerConfig): ClusterState {
   const cluster = localClusterAt(target);
+  if (cluster && isKind(cluster.settings))
+    throw new InputError(
+      `${place}: in kind the scheduler is a static pod, which takes no config from this machine`,
+    );
   if (cluster) return cluster;
   throw new InputError(`${place}: only the scheduler of a local cluster can be given a config`, {
     fix: message`Pass ${option('local')}`,

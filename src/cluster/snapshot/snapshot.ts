@@ -6,9 +6,9 @@ import type { FetchOptions } from '../binaries/binaries.js';
 import { extraArgsOf } from '../components/components.js';
 import type { Etcd } from '../etcd/client.js';
 import type { KeyValue } from '../etcd/protocol.js';
-import { NODES_FOLDER, foreignStorageFlag, keyPrefixOf } from '../etcd/storage.js';
-import { LARGE_CLUSTER_NODES, describeSize } from '../size.js';
-import { type ClusterSettings, type ClusterState, readState } from '../state.js';
+import { foreignStorageFlag, keyPrefixOf, NODES_FOLDER } from '../etcd/storage.js';
+import { describeSize, LARGE_CLUSTER_NODES } from '../size.js';
+import { type ClusterSettings, type ClusterState, isKind, readState } from '../state.js';
 import { checkKubeVersion, isEarlierMinor } from '../versions.js';
 import { readData, replaceData } from './data.js';
 import { readSnapshot, SAVED_CLUSTER, type SavedSettings, writeSnapshot } from './file.js';
@@ -18,6 +18,7 @@ const OWN_TRUST = 'configmaps/kube-system/extension-apiserver-authentication';
 
 /** Writes all objects of a local cluster, as of one moment, to a file. Returns their number. */
 export async function saveCluster(name: string, file: string, options: FetchOptions = {}): Promise<number> {
+  checkReachable(name);
   await checkOutput(file, SAVED_CLUSTER);
   return readData(name, options, (etcd, { settings }) => {
     checkStorage(settings);
@@ -40,6 +41,7 @@ export async function restoreCluster(
   file: string,
   options: FetchOptions = {},
 ): Promise<{ cluster: ClusterState; objects: number }> {
+  checkReachable(name);
   let nodes = 0;
   const { settings, count } = await readSnapshot(
     file,
@@ -86,6 +88,14 @@ function checkFit(saved: SavedSettings, own: ClusterSettings | undefined, file: 
     throw new InputError(`${file} is from Kubernetes ${needed}, and this cluster has the older ${running}`, {
       fix: message`Restore it into a new cluster, with ${option('clusterName', 'NAME')}`,
     });
+}
+
+function checkReachable(name: string): void {
+  const settings = readState(name)?.settings;
+  if (settings && isKind(settings))
+    throw new InputError(
+      `the local cluster "${name}" runs in kind, and cannot be saved or restored: its etcd is inside the node, and its objects describe that real node`,
+    );
 }
 
 function checkStorage(settings: ClusterSettings): void {

@@ -126,8 +126,13 @@ const nodeGroup = z.strictObject({
 
 const toleration = z.strictObject({
   key: scalar(labelKey).optional().describe('The key of the taint. With none, and Exists, all taints match.'),
-  operator: z.enum(['Equal', 'Exists']).optional().describe('Equal (the default) also compares the value.'),
-  value: scalar(labelValue).optional().describe('The value of the taint, for Equal.'),
+  operator: z
+    .enum(['Equal', 'Exists', 'Gt', 'Lt'])
+    .optional()
+    .describe(
+      'Equal (the default) also compares the value. Gt and Lt compare it as a number, and need the feature gate TaintTolerationComparisonOperators.',
+    ),
+  value: scalar(labelValue).optional().describe('What the value of the taint is compared with.'),
   effect: z.enum(TAINT_EFFECTS).optional().describe('The effect of the taint. Default: any.'),
   tolerationSeconds: scalar(wholeNumber(0, Number.MAX_SAFE_INTEGER))
     .optional()

@@ -32,13 +32,8 @@ export function versionNumber(version: string): string {
 export const ENGINES = ['docker', 'podman', 'nerdctl'] as const;
 export type EngineName = (typeof ENGINES)[number];
 
-export function runtimeName(name: string): 'binary' | EngineName {
-  if (/^kind(-|$)/.test(name))
-    throw new InputError(
-      'fake-nodes starts no kind cluster itself. These two commands do the same: "kind create cluster", then "fake-nodes run --context kind-kind"',
-    );
-  return oneOf(['binary', ...ENGINES])(name);
-}
+export const RUNTIMES = ['binary', ...ENGINES, 'kind', 'kind-podman', 'kind-nerdctl'] as const;
+export const runtimeName = oneOf(RUNTIMES);
 
 /** An image name becomes an argument of the container engine, which must not take it for a flag. */
 const imageName = scalar((name: string) => {
@@ -102,6 +97,11 @@ export const kwokctlSchema = z
     kubeSchedulerImage: imageName,
     etcdImage: imageName,
     prometheusImage: imageName,
+    kindNodeImage: imageName,
+    kindNodeImagePrefix: imageName,
+    kindVersion: scalar(versionNumber),
+    kindBinary: text,
+    kindBinaryPrefix: text,
     etcdPrefix: text,
     kubeFeatureGates: text,
     kubeRuntimeConfig: text,

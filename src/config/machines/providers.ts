@@ -1,16 +1,17 @@
 // What the managed services make of a machine. The sources:
 // - EKS: nodeadm/internal/kubelet/config.go in awslabs/amazon-eks-ami, and the user guide for the cap of managed node groups.
-// - GKE Standard, up to 1.36: "Plan node sizes" in its manual, and pkg/cloudprovider/gke/reserved.go in
+// - GKE Standard: "Plan node sizes" in its manual, and pkg/cloudprovider/gke/reserved.go in
 //   GoogleCloudPlatform/cluster-autoscaler, whose bands are those that real nodes show.
 // - AKS, from 1.29: articles/aks/node-resource-reservations.md in MicrosoftDocs/azure-aks-docs.
 import type { TextMap } from '../../api/object.js';
 import { quantityAsNumber } from '../../api/quantity.js';
+import { versionHas } from '../../api/versions.js';
 import { InputError } from '../../errors.js';
 import { MiB } from '../../limits.js';
 import { deepMerge } from '../../maps.js';
 import type { ProviderName } from '../fleet/schema.js';
 import type { NodeGroupSpec } from '../fleet/spec.js';
-import { presetNamedIn, allPresets, type Cloud, DEFAULT_CAPACITY, type Preset } from './presets.js';
+import { allPresets, type Cloud, DEFAULT_CAPACITY, type Preset, presetNamedIn } from './presets.js';
 
 interface Machine {
   cores: number;
@@ -21,6 +22,7 @@ interface Machine {
   /** The pod limits of the machine's network, and of its kubelet. */
   slots: number;
   maxPods: number;
+  kubeletVersion?: string;
 }
 
 interface Provider {
@@ -70,7 +72,7 @@ const PROVIDERS: Record<Service, Provider> = {
     kernelShare: 0.018,
     disk: '96410Mi',
     maxPods: () => 110,
-    reserved({ cores, memory, disk, maxPods }) {
+    reserved({ cores, memory, disk, maxPods, kubeletVersion }) {
       const shares: Bands = [
         [4000, 0.25],
         [8000, 0.2],
@@ -80,9 +82,12 @@ const PROVIDERS: Record<Service, Provider> = {
       ];
       // The system takes this much of the boot disk, whose whole size is what counts.
       const bootDisk = Math.round((disk + 4.25) / 0.984);
+      const [mostCpu, mostMemory] = versionHas(kubeletVersion, 'cappedGkeReservation')
+        ? [1000, 15 * maxPods + 500]
+        : [Infinity, Infinity];
       return {
-        cpu: `${banded(cores, USUAL_CPU) + (maxPods > 110 ? 400 : 0)}m`,
-        memory: `${memory <= 1000 ? 255 : banded(memory, shares)}Mi`,
+        cpu: `${Math.min(mostCpu, banded(cores, USUAL_CPU) + (maxPods > 110 ? 400 : 0))}m`,
+        memory: `${Math.min(mostMemory, memory <= 1000 ? 255 : banded(memory, shares))}Mi`,
         'ephemeral-storage': `${Math.floor(Math.min(bootDisk / 2, 6 + 0.35 * bootDisk, 100))}Gi`,
       };
     },
@@ -150,6 +155,7 @@ export function withProvider(group: NodeGroupSpec, preset: Preset | undefined): 
     slots,
     maxPods,
     disk: amount('ephemeral-storage') / MiB / 1024,
+    kubeletVersion: group.kubeletVersion,
   });
   const capacity = {
     'ephemeral-storage': disk,

@@ -4,6 +4,7 @@ import { parseFields } from '../../maps.js';
 import { type ApiError, credentialFailure } from '../http/api-error.js';
 import type { Credential } from './credentials.js';
 import type { ExecEntry, Target } from './kubeconfig.js';
+import { kubercForbidding } from './kuberc.js';
 
 const outputSchema = z.object({
   status: z
@@ -23,6 +24,12 @@ export async function runExecPlugin(
   target: Target,
   ca: Buffer | undefined,
 ): Promise<Credential> {
+  // Neither the plugin's arguments nor its output go into a message: both can hold secrets.
+  const fail = (what: string): ApiError =>
+    credentialFailure(`the credential plugin ${exec.command} of context "${target.context}" ${what}`);
+  const kuberc = await kubercForbidding(exec.command);
+  if (kuberc) throw fail(`is not allowed by the credentialPluginPolicy in ${kuberc}`);
+
   const interactive = exec.interactiveMode !== 'Never' && process.stdin.isTTY;
   const { cluster } = target;
   const clusterInfo = {
@@ -49,9 +56,6 @@ export async function runExecPlugin(
     reject: false,
   });
 
-  // Neither the plugin's arguments nor its output go into a message: both can hold secrets.
-  const fail = (what: string): ApiError =>
-    credentialFailure(`the credential plugin ${exec.command} of context "${target.context}" ${what}`);
   if (result.code === 'ENOENT') throw fail(`is not installed. ${exec.installHint ?? ''}`.trimEnd());
   if (result.failed)
     throw fail(`failed with ${result.code ?? result.signal ?? `exit code ${String(result.exitCode)}`}`);

@@ -1,10 +1,11 @@
 import type { LiveNode } from '../../api/object.js';
-import { taintId, NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../api/placement.js';
+import { NOT_READY_TAINT, taintId, UNREACHABLE_TAINT } from '../../api/placement.js';
 import { platformOf } from '../../api/platform.js';
 import { NODES } from '../../api/resource.js';
-import { conditionOf, timestamp, isReady } from '../../api/status.js';
-import { OWNED_ANNOTATION, KUBELET_ADDRESS } from '../../fleet/labels.js';
+import { conditionOf, isReady, timestamp } from '../../api/status.js';
+import { KUBELET_ADDRESS, OWNED_ANNOTATION } from '../../fleet/labels.js';
 import { failureOf, type NodeFailure } from '../../fleet/node/failure.js';
+import { declaredFeaturesFor, UNKNOWN_KUBELET_VERSION } from '../../fleet/node/registration.js';
 import { unless } from '../../kube/http/api-error.js';
 import { patch } from '../../kube/operations.js';
 import type { Fields } from '../../maps.js';
@@ -117,6 +118,9 @@ function lackOfHealth(
   }
   if (status.conditions && !nodeInfo?.kubeletVersion)
     status.nodeInfo = { ...healthy.nodeInfo, kubeletVersion, ...platformOf(node.metadata.labels) };
+  // A node that fake-nodes has created has its version and its features. Where the API server drops those, they stay away.
+  if ([undefined, '', UNKNOWN_KUBELET_VERSION].includes(nodeInfo?.kubeletVersion))
+    Object.assign(status, declaredFeaturesFor({ ...node.status }, kubeletVersion));
   // The API server gives this phase to a node that is made with no status. A real node has none.
   if (phase === 'Pending') status.phase = null;
   if (status.conditions && !daemonEndpoints?.kubeletEndpoint?.Port)

@@ -139,7 +139,8 @@ async function scrapedProcess(
 function localComponents({ target }: Connection): MeasuredProcess[] {
   const cluster = localClusterAt(target);
   return (cluster ? componentsOf(cluster) : []).flatMap(({ name, running }) => {
-    if (!cluster || !running || (name !== 'run' && isInContainers(cluster.settings))) return [];
+    if (!cluster || !running || (name !== 'run' && (isInContainers(cluster.settings) || cluster.kind)))
+      return [];
     const measured = new MeasuredProcess(name);
     const tree = new ProcessTree(measured.usage, { hasChildren: false });
     const sample = (): Promise<void> =>

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setMaxListeners } from 'node:events';
-import { localClusterAt } from '../../cluster/state.js';
+import { simulatedClusterAt } from '../../cluster/state.js';
 import { ClusterError, INTERRUPTED, messageOf, unlessError } from '../../errors.js';
 import { Connection } from '../../kube/http/connection.js';
 import type { Warn } from '../../message.js';
@@ -74,7 +74,7 @@ export class Controllers {
       const environment = await prepareEnvironment(connection, plan, this.#files);
       if (environment.env.HOME === process.env.HOME && plan.env.HOME === undefined)
         onWarning?.(`${plan.name} gets your own HOME, since the kubeconfig's credential plugin needs it`);
-      if (!environment.requestLog && localClusterAt(connection.target))
+      if (!environment.requestLog && simulatedClusterAt(connection.target))
         onWarning?.(
           `the requests of ${plan.name} are not counted, since the local cluster's API server was started with other audit settings`,
         );

@@ -8,7 +8,7 @@ import type { TextMap } from '../../api/object.js';
 import { objectPath, SERVICE_ACCOUNTS } from '../../api/resource.js';
 import { MEASURED_GROUP, requestLogOf } from '../../cluster/components/audit.js';
 import { inWorkdir } from '../../cluster/paths.js';
-import { type ClusterState, localClusterAt } from '../../cluster/state.js';
+import { type ClusterState, simulatedClusterAt } from '../../cluster/state.js';
 import { ClusterError, describeFileError } from '../../errors.js';
 import { singleKubeconfig, type UserEntry } from '../../kube/config/kubeconfig.js';
 import { fetchJson } from '../../kube/http/client.js';
@@ -70,7 +70,7 @@ export async function prepareEnvironment(
   files: TemporaryFiles,
 ): Promise<ControllerEnvironment> {
   const { context, server, cluster: entry } = connection.target;
-  const cluster = localClusterAt(connection.target);
+  const cluster = simulatedClusterAt(connection.target);
   const namespace = controller.pod?.namespace ?? connection.target.namespace;
   const group = `${MEASURED_GROUP}:${randomUUID()}`;
   const user = cluster

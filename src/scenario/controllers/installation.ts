@@ -4,7 +4,7 @@ import { CRDS, isBuiltIn } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
 import { inWorkdir } from '../../cluster/paths.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
-import { localClusterAt } from '../../cluster/state.js';
+import { simulatedClusterAt } from '../../cluster/state.js';
 import { emptyFleet } from '../../config/fleet/spec.js';
 import { ClusterError, InputError } from '../../errors.js';
 import type { BuiltFleet } from '../../fleet/fleet.js';
@@ -79,7 +79,7 @@ export async function installationFor(
   fleet: string,
   controllers: PlannedController[],
 ): Promise<Installation> {
-  const cluster = localClusterAt(target);
+  const cluster = simulatedClusterAt(target);
   const server = controllers.find(({ webhook }) => webhook);
   if (server && (!cluster || isInContainers(cluster.settings)))
     throw new InputError(

@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import { NODES } from '../../api/resource.js';
 import { requestLogOf } from '../../cluster/components/audit.js';
-import { localClusterAt } from '../../cluster/state.js';
+import { simulatedClusterAt } from '../../cluster/state.js';
 import type { FleetSpec } from '../../config/fleet/spec.js';
 import { ClusterError, messageOf, unlessError } from '../../errors.js';
 import {
@@ -37,7 +37,7 @@ export function mayCreateNodes({ pod, objects }: Pick<ControllerManifest, 'pod' 
 }
 
 export function tellsWhoMadeNodes({ connection }: Client): boolean {
-  const cluster = localClusterAt(connection.target);
+  const cluster = simulatedClusterAt(connection.target);
   return cluster !== undefined && requestLogOf(cluster) !== undefined;
 }
 

@@ -2,6 +2,7 @@
 import { keyOf, type LiveMetadata } from '../../api/object.js';
 import { mayRunOn } from '../../api/placement.js';
 import { DAEMON_SETS, NODES } from '../../api/resource.js';
+import { localClusterAt } from '../../cluster/state.js';
 import { type PlaySideEffect, SIDE_EFFECTS, type SideEffect } from '../../config/side-effects.js';
 import { InputError } from '../../errors.js';
 import type { CheckedGroup } from '../../fleet/group.js';
@@ -113,8 +114,12 @@ export async function announceRealNodes(
       names.length > 0
         ? `These DaemonSets will put a pod on each fake node: ${names.join(', ')}`
         : 'No DaemonSet of others will put pods on the fake ones';
-  warn(
-    `this cluster has ${real.length > 0 ? plural(real.length, 'real node') : 'workloads that wait for real nodes'}. ${effect}`,
-  );
-  return true;
+  // The user who asked for a local cluster in kind has agreed to its real node.
+  const isKindsOwn =
+    real.length === 1 && localClusterAt(foreign.client.connection.target)?.kind !== undefined;
+  if (!isKindsOwn || names?.length !== 0)
+    warn(
+      `this cluster has ${real.length > 0 ? plural(real.length, 'real node') : 'workloads that wait for real nodes'}. ${effect}`,
+    );
+  return !isKindsOwn;
 }

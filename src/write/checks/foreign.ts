@@ -9,7 +9,6 @@ import {
 } from '../../api/object.js';
 import type { Demands } from '../../api/placement.js';
 import {
-  typeMeta,
   CLAIMS,
   CRON_JOBS,
   DEPLOYMENTS,
@@ -20,14 +19,15 @@ import {
   SERVICES,
   STATEFUL_SETS,
   STORAGE_CLASSES,
+  typeMeta,
   WORKLOADS,
 } from '../../api/resource.js';
-import { localClusterAt } from '../../cluster/state.js';
+import { simulatedClusterAt } from '../../cluster/state.js';
 import { asksForFakeNodes, isFakeNode, isForeign, MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { listWherePermitted } from '../../kube/list.js';
-import { fieldsOf, isFields, entryOf } from '../../maps.js';
+import { entryOf, fieldsOf, isFields } from '../../maps.js';
 import { podTemplatesIn } from './planned.js';
 
 /** What the checks need of an object that is not ours. */
@@ -86,13 +86,14 @@ export class ForeignObjects {
     const nodes = await unless([403], this.of(NODES));
     if (nodes?.length) return true;
     // Everything in a local cluster belongs to its user, and no autoscaler there can start a machine.
-    if (localClusterAt(this.client.connection.target)) return false;
+    if (simulatedClusterAt(this.client.connection.target)) return false;
     const workloads = nodes && (await unless([403], this.of(DEPLOYMENTS, STATEFUL_SETS)));
     return workloads?.some(({ demands }) => demands) ?? true;
   }
 
   async #list(resource: Resource): Promise<ForeignObject[]> {
-    const areAllFake = localClusterAt(this.client.connection.target)?.settings.kwok.manageAllNodes === true;
+    const areAllFake =
+      simulatedClusterAt(this.client.connection.target)?.settings.kwok.manageAllNodes === true;
     const pick = (object: Live): ForeignObject | undefined => {
       const isOthers =
         isForeign(object.metadata) && !(resource === NODES && (areAllFake || isFakeNode(object.metadata)));

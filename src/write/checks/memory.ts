@@ -3,7 +3,7 @@ import { freemem, totalmem } from 'node:os';
 import type { Live } from '../../api/object.js';
 import { NODES, PODS } from '../../api/resource.js';
 import { componentsOf } from '../../cluster/overview.js';
-import { type ClusterState, localClusterAt } from '../../cluster/state.js';
+import { type ClusterState, simulatedClusterAt } from '../../cluster/state.js';
 import { tryOr } from '../../errors.js';
 import { atTheirLargest } from '../../fleet/fleet.js';
 import type { CheckedGroup } from '../../fleet/group.js';
@@ -43,7 +43,7 @@ export async function findMemoryShortage(
   { client }: ForeignObjects,
   fleet: string,
 ): Promise<Finding[]> {
-  const cluster = localClusterAt(client.connection.target);
+  const cluster = simulatedClusterAt(client.connection.target);
   const groups = atTheirLargest(planned.groups(() => true));
   const free = freeMemory();
   if (!cluster || memoryFor(groups.flatMap(additionsOf)) <= free) return [];

@@ -7,13 +7,13 @@ import { foreignStorageFlag, keyPrefixOf } from '../../cluster/etcd/storage.js';
 import { withLock } from '../../cluster/lock.js';
 import { clusterFolder } from '../../cluster/paths.js';
 import { settingsInEffect } from '../../cluster/settings.js';
-import { type ClusterState, localClusterAt, requireState } from '../../cluster/state.js';
+import { type ClusterState, isKind, localClusterAt, requireState } from '../../cluster/state.js';
 import { InputError } from '../../errors.js';
 import { fleetSelector } from '../../fleet/labels.js';
 import { serverName, type Target } from '../../kube/config/kubeconfig.js';
 import type { Client } from '../../kube/http/client.js';
 import { listMetadata } from '../../kube/list.js';
-import { type Warn, message, option, warningOnce } from '../../message.js';
+import { message, option, type Warn, warningOnce } from '../../message.js';
 import { findAdmissionWebhook, namespacesWithQuota, type Operation } from './admission-webhooks.js';
 import { EtcdStore } from './etcd-store.js';
 import { Loader } from './loader.js';
@@ -40,6 +40,13 @@ export async function withDirect<T>(
     throw new InputError(
       message`${option('direct')} writes to the etcd of a local cluster, and ${serverName(target)} is not one`,
       { fix: message`Pass ${option('local')}, or leave ${option('direct')} out` },
+    );
+  if (isKind(cluster.settings))
+    throw new InputError(
+      message`${option('direct')} cannot be used with the runtime kind: its etcd is inside the node`,
+      {
+        fix: message`Leave ${option('direct')} out`,
+      },
     );
   const etcd = new Etcd(cluster);
   try {
