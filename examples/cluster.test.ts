@@ -1,4 +1,4 @@
-// A vitest suite with a real control plane behind it, which loses a zone.
+// A vitest suite that starts a real control plane, and tests what happens when the nodes of a zone fail.
 import { createFleet, defineFleet, failNodes, fleetStatus, recoverNodes, startCluster } from 'fake-nodes';
 import { beforeAll, expect, test } from 'vitest';
 

@@ -1,4 +1,4 @@
-// Grows a fleet in steps on a cluster of its own, and prints how long each step takes to be ready.
+// Starts a local cluster, grows a fleet in steps, and prints how long the fleet takes to become ready at each size.
 //   node examples/load-test.js 500 1000 2000
 import { applyFleet, defineFleet, startCluster } from 'fake-nodes';
 

@@ -1,4 +1,4 @@
-# The settings of cluster-autoscaler's kwok provider, and one node to copy for each of its node groups.
+# The settings of cluster-autoscaler's kwok provider, and a template node for each of its node groups.
 apiVersion: v1
 kind: ConfigMap
 metadata: { name: provider-settings, namespace: kube-system }

@@ -1,5 +1,5 @@
-# How many nodes does cluster-autoscaler add for a burst of pods, what do they cost, and how soon are they gone again?
-# It needs cluster-autoscaler and its chart. docs/guides/autoscalers.md says how to make both.
+# How many nodes does cluster-autoscaler add for a burst of pods, what do they cost, and how soon are they removed?
+# You need the cluster-autoscaler program and its rendered chart. docs/guides/autoscalers.md says how to get both.
 #   fake-nodes play --local -f examples/cluster-autoscaler/scenario.yaml --set program=$PWD/cluster-autoscaler --set manifest=$PWD/cluster-autoscaler.yaml
 apiVersion: fake-nodes/v1alpha1
 kind: Fleet

@@ -1,5 +1,5 @@
-# Which nodes does Karpenter start for a burst of pods, what do they cost, and how soon are they gone again?
-# It needs Karpenter's kwok provider and its chart. docs/guides/autoscalers.md says how to make both.
+# Which nodes does Karpenter start for a burst of pods, what do they cost, and how soon are they removed?
+# You need Karpenter's kwok provider and its rendered chart. docs/guides/autoscalers.md says how to get both.
 #   fake-nodes play --local -f examples/karpenter/scenario.yaml --set program=$PWD/karpenter --set manifest=$PWD/karpenter.yaml
 apiVersion: fake-nodes/v1alpha1
 kind: Fleet

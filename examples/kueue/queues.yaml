@@ -1,4 +1,4 @@
-# Each team has 8 cores, and may borrow those that the other does not use.
+# Each team has a quota of 8 cores, and may borrow the cores that the other team is not using.
 apiVersion: kueue.x-k8s.io/v1beta1
 kind: ResourceFlavor
 metadata: { name: standard }

@@ -1,5 +1,5 @@
 # How long do the Jobs of two teams wait in Kueue when the teams share a quota?
-# It needs Kueue and its manifests. docs/guides/autoscalers.md says how to make both.
+# You need the Kueue program and its manifests. docs/guides/autoscalers.md says how to get both.
 #   fake-nodes play --local -f examples/kueue/scenario.yaml --set program=$PWD/kueue --set manifest=$PWD/kueue.yaml
 apiVersion: fake-nodes/v1alpha1
 kind: Fleet

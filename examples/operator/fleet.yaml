@@ -1,4 +1,4 @@
-# Custom resources in many namespaces, as load for an operator that runs on the host.
+# Custom resources in many namespaces, as load for an operator that runs on your machine.
 #   fake-nodes apply --local -f examples/operator/fleet.yaml
 #   fake-nodes apply --local -f examples/operator/fleet.yaml --set version=2
 #   fake-nodes delete --local --name operator --prerequisites

@@ -1,6 +1,6 @@
-// A small operator. It gives each Database a pod, and marks the Database Ready when that pod is.
+// A small operator. It creates a pod for each Database, and marks the Database Ready when that pod is Ready.
 //   fake-nodes profile --install examples/operator/manifests -- node examples/operator/operator.js
-// Like many operators, it caches every pod of the cluster. With --own-pods it caches only those that it has made.
+// Like many operators, it caches every pod of the cluster. With --own-pods, it caches only the pods that it created.
 import { Agent } from 'node:https';
 import * as k8s from '@kubernetes/client-node';
 

@@ -1,3 +1,3 @@
-# The scheduler as it comes, which prefers the emptiest node.
+# The default scheduler config, which prefers the emptiest node.
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration

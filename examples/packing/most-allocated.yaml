@@ -1,4 +1,4 @@
-# Prefers the fullest node that has room.
+# A scheduler config that prefers the fullest node that still has room.
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 profiles:

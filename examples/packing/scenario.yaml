@@ -1,4 +1,4 @@
-# Does MostAllocated pack the same pods onto fewer nodes than the default?
+# Does the scheduler's MostAllocated strategy pack the same pods onto fewer nodes than its default strategy?
 #   fake-nodes play -f examples/packing/scenario.yaml --scheduler-config examples/packing/default.yaml --scheduler-config examples/packing/most-allocated.yaml --runs 3
 apiVersion: fake-nodes/v1alpha1
 kind: Fleet

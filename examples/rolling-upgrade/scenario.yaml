@@ -1,4 +1,5 @@
-# Which Deployment falls short while every node is replaced, and for how long? Only one has a disruption budget.
+# Which Deployment has too few ready pods while every node is replaced, and for how long?
+# Only one of the Deployments has a PodDisruptionBudget.
 #   fake-nodes play --local -f examples/rolling-upgrade/scenario.yaml
 apiVersion: fake-nodes/v1alpha1
 kind: Fleet

@@ -1,4 +1,4 @@
-# Does the shop stay up when half of its spot nodes are taken back?
+# Does the shop stay up when the cloud provider reclaims half of its spot nodes?
 #   fake-nodes play --local -f examples/spot-reclaim/scenario.yaml
 apiVersion: fake-nodes/v1alpha1
 kind: Fleet

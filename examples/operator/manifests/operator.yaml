@@ -1,4 +1,5 @@
-# What the operator's authors would publish. With --install, the program on this machine stands in for the Deployment.
+# The install manifest that an operator's authors would publish. With --install, the program that runs on your machine
+# takes the place of the Deployment.
 apiVersion: v1
 kind: Namespace
 metadata:
