@@ -26,6 +26,7 @@ export default defineConfig(({ mode }) => ({
           globalSetup: [
             'test/support/binaries.ts',
             'test/support/pool.ts',
+            ...(mode === 'long' ? ['test/support/helm.ts'] : []),
             ...(mode === 'containers' ? ['test/containers/images.ts'] : []),
           ],
         },

@@ -18,7 +18,7 @@ export function nameWarning(name: string): string | undefined {
   const advice = meant
     ? `Did you mean "${meant}"?`
     : `A resource of your own needs a domain, as in example.com/${name}`;
-  return `${quote(name)} is no resource that a pod can ask for. ${advice}`;
+  return `${quote(name)} is not a resource that a pod can request. ${advice}`;
 }
 
 /** The same amount, written with an exponent, which nobody does by mistake. */

@@ -54,7 +54,7 @@ export async function planBench(given: FleetSpec, sweep: Sweep): Promise<BenchPl
       for (const rate of rates) steps.push({ settings: { count, concurrency, rate }, fleet });
   }
   const first = steps[0]?.fleet;
-  if (!first) throw new InputError('there is nothing to measure: a list of the sweep is empty');
+  if (!first) throw new InputError('there is nothing to measure: a list of settings to try is empty');
   return {
     steps,
     repeat,

@@ -1,12 +1,14 @@
 import { basename } from 'node:path';
 import { removeLeftovers } from '../cluster/leftovers.js';
-import { FakeNodesError, codeOf, InputError } from '../errors.js';
+import { codeOf, FakeNodesError, InputError } from '../errors.js';
 import { packageVersion } from '../package-files.js';
 import { READY_VARIABLE } from '../processes.js';
 import { EXIT } from './command.js';
 import { COMPLETE, completeWords, formatCompletions } from './completion.js';
 import { describeCommands, requireKnownCommand } from './help.js';
 import { describeError, type ProcessHost, Terminal } from './output/terminal.js';
+
+const HELP_WIDTH = 110;
 
 /** Runs the command that the host's arguments name, and gives the exit code. */
 export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | 'env'>): Promise<number> {
@@ -45,11 +47,19 @@ async function dispatch(
 ): Promise<number | undefined> {
   const args = given[0] === 'help' ? [...given.slice(1), '--help'] : given;
   const line = args.join(' ');
-  if (['', '--help', '-h'].includes(line)) terminal.print(describeCommands(program));
+  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  const wantsHelp = own.includes('--help') || own.includes('-h');
+  if (line === '' || (wantsHelp && line.startsWith('-'))) terminal.print(describeCommands(program));
   else if (line === '--version' || line === 'version') terminal.print(packageVersion());
   else if (args[0] === COMPLETE)
     await terminal.stream([formatCompletions(await completeWords(args.slice(2)), env)]);
-  else {
+  else if (wantsHelp) {
+    requireKnownCommand(args, program);
+    const { describeCommand } = await import('./command-help.js');
+    terminal.print(
+      await describeCommand(own, program, Math.min(process.stdout.columns || HELP_WIDTH, HELP_WIDTH)),
+    );
+  } else {
     requireKnownCommand(args, program);
     const invocation = await (await import('./parse.js')).parseArguments(args, env, program);
     if (!invocation) return EXIT.ok;

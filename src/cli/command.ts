@@ -33,6 +33,8 @@ type Outcome = number | undefined;
 
 export interface Command<F extends Flags = Flags> {
   flags: F;
+  /** The flags that the help lists first. */
+  common?: string[];
   examples: [command: string, purpose: string][];
   /** The words that completion offers after the command's name. */
   choices?: readonly string[];

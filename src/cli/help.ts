@@ -30,7 +30,7 @@ const JOBS: { title: string; commands: string[]; example: string }[] = [
   },
 ];
 
-/** The help of the program itself. yargs has no groups of commands. */
+/** The help of the program itself. */
 export function describeCommands(program: string): string {
   const purposes = new Map(COMMANDS.map((entry) => [commandName(entry), entry.describe]));
   const sections = JOBS.map(({ title, commands, example }) =>
@@ -42,10 +42,10 @@ export function describeCommands(program: string): string {
   );
   return [
     `${program} <command>`,
-    'Thousands of fake Kubernetes nodes and pods, as fast as the API server takes them.',
+    'Fills a Kubernetes cluster with thousands of fake nodes and pods, and measures what happens.',
     ...sections,
-    `"${program} COMMAND --help" has that command's flags and examples, and --version prints the version.\n` +
-      'Each flag can also be a variable: --count is FAKE_NODES_COUNT.',
+    `"${program} COMMAND --help" shows a command's options and examples. --version prints the version.\n` +
+      'You can also set each option in an environment variable: FAKE_NODES_COUNT stands for --count.',
   ].join('\n\n');
 }
 

@@ -1,10 +1,10 @@
 import yargs, { type Argv } from 'yargs';
 import { at, InputError, messageOf } from '../errors.js';
 import { mapValues } from '../maps.js';
-import { option, didYouMean } from '../message.js';
+import { didYouMean, option } from '../message.js';
 import { packageVersion } from '../package-files.js';
 import { type Command, type Flag, type Flags, refuseFlags, type Values } from './command.js';
-import { COMMANDS, type CommandEntry, commandName } from './registry.js';
+import { type CommandEntry, commandName, COMMANDS } from './registry.js';
 
 export interface ParsedCommand {
   command: Command;
@@ -13,7 +13,7 @@ export interface ParsedCommand {
   typed: string[];
 }
 
-/** The command to run. Undefined if yargs has answered with help or the version. */
+/** The command to run. Undefined if yargs has answered with the version. */
 export async function parseArguments(
   all: string[],
   env: NodeJS.ProcessEnv,
@@ -43,8 +43,7 @@ export async function parseArguments(
           ...Object.keys(command?.flags ?? {}).map((name) => `--${name}`),
         ];
         register(inner, entry.children ?? [], chosen.path);
-        const examples = command?.examples ?? entry.examples ?? [];
-        inner.example(examples.map(([words, purpose]) => [`${program} ${words}`, purpose] as const));
+
         return command
           ? declare(inner, command)
           : inner.demandCommand(1, `name a command: ${chosen.names.join(', ')}`);
@@ -69,11 +68,8 @@ export async function parseArguments(
     );
   };
 
-  // yargs would read kubectl's -ojson as five flags. Its published types lack this method.
-  const root = yargs(args.map((arg) => arg.replace(/^-o(?=json|yaml)/, '-o='))) as Argv & {
-    usageConfiguration: (settings: object) => Argv;
-  };
-  await register(root.usageConfiguration({ 'hide-types': true }), COMMANDS, program)
+  // yargs would read kubectl's -ojson as five flags.
+  await register(yargs(args.map((arg) => arg.replace(/^-o(?=json|yaml)/, '-o='))), COMMANDS, program)
     .scriptName(program)
     .parserConfiguration({
       'parse-numbers': false,
@@ -83,9 +79,9 @@ export async function parseArguments(
       'boolean-negation': false,
     })
     .version(packageVersion())
-    .alias('help', 'h')
+    .help(false)
     .detectLocale(false)
-    .wrap(Math.min(process.stdout.columns || 110, 110))
+
     .strict()
     .demandCommand(1, 'name a command')
     .exitProcess(false)
@@ -97,11 +93,9 @@ export async function parseArguments(
 }
 
 function declare(parser: Argv, { flags }: Command): Argv {
-  for (const [name, { describe, alias, hidden, isSwitch }] of Object.entries(flags)) {
+  for (const [name, { alias, isSwitch }] of Object.entries(flags)) {
     parser.option(name, {
-      describe,
       alias,
-      hidden,
       // A global flag would be accepted by subcommands too, and ignored there.
       global: false,
       ...(isSwitch ? { type: 'boolean' } : { type: 'string', nargs: 1 }),

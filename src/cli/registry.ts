@@ -45,28 +45,28 @@ function entry(usage: string, module: keyof typeof MODULES, describe: string): C
   return { usage, describe, load };
 }
 
-const report = entry('report <files..>', 'report', 'Show, compare and judge saved recordings or benchmarks');
+const report = entry('report <files..>', 'report', 'Show, compare and check saved recordings or benchmarks');
 
 export const COMMANDS: CommandEntry[] = [
-  entry('create', 'create', 'Create the objects of a fleet that are missing'),
-  entry('apply', 'apply', 'Make the cluster match a fleet: create, update, delete the surplus'),
+  entry('create', 'create', "Create a fleet's nodes, pods and other objects, and skip those that exist"),
+  entry('apply', 'apply', 'Create, update and delete objects until the cluster matches a fleet'),
   entry('delete', 'delete', 'Remove a fleet, and check that it is gone'),
-  entry('render', 'render', 'Print a fleet, for kubectl; needs no cluster'),
+  entry('render', 'render', "Print a fleet's manifests for kubectl, without using a cluster"),
   entry('status', 'status', 'Show fleets, their nodes and pods, and how full the nodes are'),
   entry('run', 'run', 'Keep fake nodes Ready and start their pods, as a kubelet would'),
   {
-    ...entry('bench', 'bench', 'Measure throughput and latency, and say what set the limit'),
+    ...entry('bench', 'bench', 'Measure how fast a cluster takes new objects, and say what limits that'),
     children: [report],
   },
   {
-    ...entry('record', 'record', 'Measure how pods fare in any cluster, for a time or while a command runs'),
+    ...entry('record', 'record', 'Measure scheduling and availability, for a time or while a command runs'),
     takesCommand: true,
   },
   {
     ...entry('profile', 'profile', "Measure your controller's memory, CPU and requests as the cluster grows"),
     takesCommand: true,
   },
-  entry('play', 'play', 'Create a fleet, record while a scenario plays, and clean up'),
+  entry('play', 'play', 'Create a fleet, measure it through the steps of a scenario, and delete it'),
   report,
   entry('fail', 'outage', 'Take fake nodes down'),
   entry('recover', 'outage', 'Bring failed nodes back'),
@@ -77,18 +77,22 @@ export const COMMANDS: CommandEntry[] = [
     usage: 'cluster',
     describe: 'Run a real control plane on this machine',
     examples: [
-      ['cluster up', 'Start it; --local on other commands does so too'],
-      ['cluster down', 'Be rid of it'],
+      ['cluster up', 'Start the local cluster. --local on another command does so too'],
+      ['cluster down', 'Stop the local cluster and delete its data'],
     ],
     children: [
       entry('up', 'cluster', 'Start the local cluster'),
-      entry('stop', 'cluster', 'Stop it, and keep its objects'),
-      entry('down', 'cluster', 'Stop it, and delete its data'),
-      entry('save <file>', 'snapshot', 'Write its objects to a file'),
-      entry('restore <file>', 'snapshot', 'Replace its objects with those of a file, and start it'),
+      entry('stop', 'cluster', 'Stop the local cluster, and keep its objects'),
+      entry('down', 'cluster', 'Stop the local cluster, and delete its data'),
+      entry('save <file>', 'snapshot', "Save the local cluster's objects to a file"),
+      entry(
+        'restore <file>',
+        'snapshot',
+        "Replace the local cluster's objects with those in a file, and start it",
+      ),
       entry('list', 'cluster', 'List all local clusters'),
-      entry('status', 'cluster', 'Show its components'),
-      entry('kubeconfig', 'cluster', 'Print the path of its kubeconfig'),
+      entry('status', 'cluster', "Show the state of the local cluster's components"),
+      entry('kubeconfig', 'cluster', "Print the path of the local cluster's kubeconfig"),
       entry('logs [component]', 'cluster', 'Print the log of a component'),
     ],
   },
@@ -96,22 +100,18 @@ export const COMMANDS: CommandEntry[] = [
     usage: 'config',
     describe: 'Write, show and check configs',
     examples: [
-      ['config init fleet.yaml', 'Write one to start from'],
-      ['config validate -f fleet.yaml', 'Check it'],
+      ['config init fleet.yaml', 'Write a config to start from'],
+      ['config validate -f fleet.yaml', 'Check the config'],
     ],
     children: [
       entry('init [file]', 'config', 'Write a commented config to start from'),
       entry('view', 'config', 'Print the config that is in effect'),
-      entry('validate', 'config', 'Check a config, and render its objects on trial'),
+      entry('validate', 'config', 'Check a config, and that all its objects can be rendered'),
       entry('presets [word]', 'presets', 'List the cloud machine types'),
       entry('schema', 'config', 'Print the JSON Schema of configs'),
     ],
   },
-  entry(
-    'completion [shell]',
-    'completion',
-    'Print a script for bash or zsh, as in: source <(fake-nodes completion)',
-  ),
+  entry('completion [shell]', 'completion', 'Print a completion script for bash or zsh'),
 ];
 
 export function commandName({ usage }: Pick<CommandEntry, 'usage'>): string {

@@ -8,14 +8,14 @@ import { configFrom } from './flags/kubelet.js';
 import { destinationFlags, outputFlag, paceFlags, toggle, waitFlags } from './flags/shared.js';
 import { describeAccess, removalCommand } from './output/advice.js';
 import { statusLine, withProgress } from './output/progress.js';
-import { withError, withSummaryOnFailure, describeSummary, reportOutcome } from './output/summary.js';
+import { describeSummary, reportOutcome, withError, withSummaryOnFailure } from './output/summary.js';
 import type { Terminal } from './output/terminal.js';
 
 export const writeFlags = {
   ...fleetFlags,
   ...waitFlags,
   'keep-alive': toggle(
-    'Keep the nodes Ready and run their pods, in the background, until the fleet is deleted',
+    'Start a background process that keeps the nodes Ready and runs their pods, until the fleet is deleted',
   ),
   ...paceFlags,
   ...outputFlag,
@@ -62,7 +62,7 @@ export async function runWrite(
   const present = summary.created + summary.updated + summary.unchanged;
   if (code !== EXIT.ok && present > 0)
     terminal.say(
-      `The cluster holds at least ${plural(present, 'object')} of this fleet. ${summary.skipped > 0 ? 'The same command goes on from there. ' : ''}To remove it: ${removal}`,
+      `The cluster holds at least ${plural(present, 'object')} of this fleet. ${summary.skipped > 0 ? 'Run the same command again to continue. ' : ''}To remove it: ${removal}`,
     );
   if (code === EXIT.ok && !asJson && wantsLocal(values))
     terminal.say(describeAccess(requireState(values.cluster ?? DEFAULT_CLUSTER)));

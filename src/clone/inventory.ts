@@ -1,8 +1,6 @@
-import type { Warn } from '../message.js';
-import { resourcesSchema } from './pod-schema.js';
 import { RESIZE_PENDING } from '../api/status.js';
-import type { PodSpec } from './pod-schema.js';
-import type { ClonedContainer } from './pod-schema.js';
+import type { Warn } from '../message.js';
+import { type ClonedContainer, type PodSpec, resourcesSchema } from './pod-schema.js';
 // What a clone with workloads reads. It names every kind that it asks for, and Secrets and ConfigMaps are not among them.
 import * as z from 'zod';
 import {
@@ -118,8 +116,7 @@ export function objectsOfCluster(client: Client, onWarning: Warn): Promise<Sourc
       validate(schema, inlineDocument(object, 'the cluster')),
     );
     const found = await unless(resource === PODS ? [] : [403], listing);
-    if (!found)
-      onWarning(`you may not list ${resource.plural}, so the clone has only what the pods tell of them`);
+    if (!found) onWarning(`you may not list ${resource.plural}, so the clone rebuilds them from their pods`);
     return found ?? [];
   });
 }

@@ -7,14 +7,15 @@ import type { ClonedContainer, NodeTerm, PodSpec, PodTerm } from './pod-schema.j
 
 /** What a clone cannot have of a pod. */
 export const LOSSES = {
-  volumes: 'their persistent volumes, but for their number and zones, which fit counts',
+  volumes: 'their persistent volumes (their number and zones are kept, for fit)',
   pin: 'their pins to certain nodes',
   claims: 'their claims for devices',
   scheduler: 'their own scheduler, so that the default one places them',
   gates: 'their scheduling gates',
-  variety: 'the ways in which their pods differ: all are like the commonest, and as large as the largest',
-  elsewhere: 'altogether, since they can run only on nodes that are left out',
-  finished: 'altogether, since they had finished. To size for them, clone while they run',
+  variety:
+    'the differences between their pods: each copy is like the most common pod, with the requests of the largest',
+  elsewhere: 'everything, since they can run only on nodes that are left out',
+  finished: 'everything, since they had finished. To size for them, clone while they run',
 } as const;
 
 export type Loss = keyof typeof LOSSES;

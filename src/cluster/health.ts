@@ -54,7 +54,7 @@ async function findOutgrownSettings(
   { name }: ClusterState,
 ): Promise<ComponentTrouble[]> {
   const nodes = (await unlessError(ApiError, countObjects(withoutRetries(connection), NODES))) ?? 0;
-  const cause = `has ${formatCount(nodes)} nodes, and the settings for fewer. To adapt it, run "${clusterCommand('up', name)}"`;
+  const cause = `has ${formatCount(nodes)} nodes, but still has the settings for a small cluster. To adapt it, run "${clusterCommand('up', name)}"`;
   return nodes > LARGE_CLUSTER_NODES ? [{ component: 'the local cluster', cause }] : [];
 }
 

@@ -54,10 +54,11 @@ export function obstacleTo(shape: AdmittedShape, hosts: TrialNode[]): string | u
     );
     return resource && `the DaemonSets of a node together request more ${resource} than it has`;
   }
-  if (own.length === 0) return 'no node has the labels that it selects, and only taints that it tolerates';
+  if (own.length === 0)
+    return 'no node both has the labels that it selects and is free of taints that it does not tolerate';
   if (own.some((host) => slotsFor(shape, host) > 0)) return undefined;
   const resources = new Set(own.flatMap(({ room }) => lacking(shape.requests, room)));
-  return `it requests more ${[...resources].join(' or ')} than any of its nodes has, beside the DaemonSets`;
+  return `it requests more ${[...resources].join(' or ')} than any of its nodes has left after the DaemonSets`;
 }
 
 export function allocationOf(shapes: AdmittedShape[], hosts: TrialNode[]): Record<string, number> {

@@ -162,7 +162,7 @@ function strandingOf(kind: string, { tolerations = [] }: Wire<V1PodSpec>, disks:
   const unreachable = { key: UNREACHABLE_TAINT, effect: 'NoExecute' };
   if (disks > 0) return 'its volumes stay in their zone';
   if (kind === STATEFUL_SETS.kind) return 'a StatefulSet waits until its dead node is deleted';
-  if (kind === PODS.kind) return 'no controller makes a bare pod again';
+  if (kind === PODS.kind) return 'no controller recreates a bare pod';
   return tolerations.some(
     (toleration) => tolerates(toleration, unreachable) && toleration.tolerationSeconds === undefined,
   )

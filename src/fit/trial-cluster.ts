@@ -177,7 +177,9 @@ export class TrialCluster {
     for (let before = Infinity; awaited.size > 0;) {
       if (this.#client.signal?.aborted) throw new ClusterError(INTERRUPTED);
       if (awaited.size === before)
-        throw new ClusterError(`the scheduler has judged no pod for ${SILENCE_MS / 1000} s`);
+        throw new ClusterError(
+          `the scheduler has neither bound nor refused any pod for ${SILENCE_MS / 1000} s`,
+        );
       before = awaited.size;
       await this.#until(() => awaited.size === 0, SILENCE_MS);
     }

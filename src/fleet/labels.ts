@@ -120,7 +120,7 @@ export function defaultFleet(nodes: Metadata[]): string | undefined {
       fix: message`Choose one with ${option('fleet')}, or pass ${option('allFleets')}`,
     });
   if (fleets.length === 0 && nodes.some(isFakeNode))
-    throw new InputError("the fake nodes of this cluster are kwok's, and of no fleet", {
+    throw new InputError('the fake nodes of this cluster were made by kwok, and belong to no fleet', {
       fix: message`To act on them, pass ${option('allFleets')}`,
     });
   return fleets[0];

@@ -44,7 +44,7 @@ export function warningsAbout(spec: GroupSpec, first: KubeObject[]): string[] {
   return [...presetWarnings(spec), ...oddities.values()];
 }
 
-const NAME_ON_PURPOSE = 'To give a node that very name, write it in a Node template';
+const NAME_ON_PURPOSE = 'To give a node exactly that name, write it in a Node template';
 
 /** A real node reports a little less memory than its type has, which is no contradiction. */
 function presetWarnings(spec: NodeGroupSpec): string[] {

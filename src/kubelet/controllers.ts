@@ -81,7 +81,7 @@ export async function startControllers(
   const isOff = (addon: Addon): boolean => isAdmin && !inEffect?.with?.includes(addon);
   if (config.kwok.manageAllNodes && !isLocal)
     onWarning?.(
-      'manageAllNodes holds only on the local cluster. Here, nodes that are not marked as fake are left alone',
+      'manageAllNodes applies only on the local cluster. Here, nodes that are not marked as fake are left alone',
     );
   const [client, activity] = [{ connection, signal }, new Activity(onWarning)];
   const { manageAllNodes, manageNodesWithAnnotationSelector, manageNodesWithLabelSelector } = config.kwok;
@@ -145,7 +145,7 @@ export async function startControllers(
     { isConfined: !isLocal && !allowRealCluster, fleet: scope.fleet, shard },
   );
   if (stages?.set.governs(PODS) && config.lifecycle?.rules.length)
-    onWarning?.('there are Stages for Pod, so the PodLifecycle decides no start, end or failure');
+    onWarning?.('there are Stages for Pod, so the PodLifecycle does not decide when pods start, end or fail');
   startNodeController(shared, { ...healthy, kubeletPort: logPort }, stages?.set);
   startDeviceController(shared);
   if (stages) runner?.runNodeStages(stages);

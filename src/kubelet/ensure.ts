@@ -2,7 +2,7 @@ import { isRunning } from '../cluster/components/daemon.js';
 import { withClusterLock } from '../cluster/lock.js';
 import { requireOwnScheduler } from '../cluster/scheduler/config.js';
 import { asStored } from '../cluster/settings.js';
-import { localClusterAt, type ClusterState } from '../cluster/state.js';
+import { type ClusterState, localClusterAt } from '../cluster/state.js';
 import { chooseAddons, PORTABLE_ADDONS } from '../config/addons.js';
 import type { KubeletSettings } from '../config/kubelet-settings.js';
 import type { SchedulerConfig } from '../config/scheduler.js';
@@ -10,7 +10,7 @@ import { InputError } from '../errors.js';
 import type { Shard } from '../fleet/shard.js';
 import type { Target } from '../kube/config/kubeconfig.js';
 import { Connection } from '../kube/http/connection.js';
-import { type Warn, message, option, joinMessages } from '../message.js';
+import { joinMessages, message, option, type Warn } from '../message.js';
 import { hasKubelet } from '../observe/leases.js';
 import { identityOfProcess } from '../processes.js';
 import type { Tasks } from '../tasks.js';
@@ -47,7 +47,7 @@ export async function checkKubeletRequest(target: Target, request: KubeletReques
   chooseAddons(settings.with, PORTABLE_ADDONS);
   if (!keepAlive && !play && (settings.with ?? settings.admitAll))
     throw new InputError(
-      message`${option('with')} and ${option('admitAll')} are for whatever acts as the kubelet`,
+      message`${option('with')} and ${option('admitAll')} are settings of the kubelet, and this command starts none`,
       {
         fix: message`Add ${option('local')} or ${option('keepAlive')}, or give them to "fake-nodes run"`,
       },
@@ -163,7 +163,7 @@ async function findOrStartKubelet(
     const names = stated.filter((name) => name !== undefined && name !== false);
     if (names.length > 0)
       onWarning?.(
-        message`these settings hold only if the "run" or simulate() for this cluster was given them too: ${joinMessages(names, ', ')}`,
+        message`these settings apply only if the "run" or simulate() for this cluster was given them too: ${joinMessages(names, ', ')}`,
       );
     return;
   }

@@ -37,7 +37,7 @@ export async function serveMetrics(port: number, stats: () => KubeletStats): Pro
     'Pods left Pending because their range is full.',
     (now) => now.podsWithoutAddress,
   );
-  gauge('queue_length', 'Objects that wait to be looked at.', (now) => now.queued);
+  gauge('queue_length', 'Objects that wait in the work queues.', (now) => now.queued);
   new Counter({
     name: 'fake_nodes_writes_total',
     help: 'Writes to the API server, by what they were for. Those that failed count under "error".',

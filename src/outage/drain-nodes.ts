@@ -81,7 +81,8 @@ async function cordonChosen(
   const chosen = await selectNodes({ connection, signal: options.signal }, options, purpose);
   const nodes = chosen.map(({ metadata }): FleetNode => {
     const fleet = fleetOf(metadata);
-    if (fleet === undefined) throw new InputError(`the node ${metadata.name} is kwok's, and of no fleet`);
+    if (fleet === undefined)
+      throw new InputError(`the node ${metadata.name} was made by kwok, and belongs to no fleet`);
     return { name: metadata.name, fleet };
   });
   const summary = await setCordon(connection, nodes, purpose === 'drain', options);

@@ -54,7 +54,7 @@ export async function failFakeNodes(connect: Connect, options: FailureOptions): 
     const fleet = nodes[0] && fleetOf(nodes[0].metadata);
     if (needsRun && fleet && (await hasKubelet(connection, fleet)) === false)
       options.onWarning?.(
-        'nothing acts as the kubelet of these nodes, so the times of this failure hold only once "fake-nodes run" is started',
+        'nothing acts as the kubelet of these nodes, so the times of this failure apply only once "fake-nodes run" is started',
       );
 
     const fail = (): Promise<OutageSummary> => {
@@ -111,7 +111,7 @@ async function failAndWait(
       if (pods.waiting === 0) return { ...summary, pods };
       const cause = displacedPods.anyAwaitsEviction
         ? EVICTION_TIMERS
-        : 'They were evicted, so their controller has given up or shrunk, or its new pods do not get ready';
+        : 'They were evicted, so their controller has given up or was scaled down, or its new pods do not become ready';
       const stopped = `timed out with no replacement yet for ${plural(pods.waiting, 'pod')}. ${cause}`;
       return { ...summary, pods, stopped };
     });

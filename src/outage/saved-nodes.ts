@@ -74,7 +74,7 @@ export async function saveBarePods(client: Client, nodes: SavedNode[]): Promise<
   const foreign = pods.filter(({ metadata }) => !isMember('Pod', metadata, undefined));
   if (foreign.length > 0)
     throw new InputError(
-      `nothing was written, because the steps would evict pods that have no controller and are of no fleet, and so could not be put back: ${listSome(
+      `nothing was written, because the steps would evict pods that have no controller and belong to no fleet, and so could not be put back: ${listSome(
         foreign.map(({ metadata }) => keyOf(metadata)),
         5,
       )}. Choose other nodes, or remove these pods`,

@@ -27,7 +27,10 @@ export interface RecordingOptions extends SessionOptions, RecordingEnd {
 export async function runRecording(connect: Connect, options: RecordingOptions): Promise<Recording> {
   const { forMs, command, during, sharesInput, onOutput, onStarted } = options;
   const ends = [forMs, command, during].filter((end) => end !== undefined);
-  if (ends.length > 1) throw new InputError('a recording has one end: give either a time, or work to do');
+  if (ends.length > 1)
+    throw new InputError(
+      'a recording can end in only one way: give a duration, or work to wait for, but not both',
+    );
   if (command) checkProgram(command);
   checkSession(options);
 

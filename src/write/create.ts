@@ -4,13 +4,13 @@ import type { BuiltFleet } from '../fleet/fleet.js';
 import type { Connection } from '../kube/http/connection.js';
 import { plural } from '../message.js';
 import type { Consent } from './checks/checks.js';
-import type { EtcdWriter, Direct } from './direct/direct.js';
-import type { WriteResult, Summary } from './engine/tally.js';
+import type { Direct, EtcdWriter } from './direct/direct.js';
+import type { Summary, WriteResult } from './engine/tally.js';
 import { type Task, Writer, type WriterOptions } from './engine/writer.js';
 import { type LoadOptions, withClusterAdapted } from './large-load.js';
 import { createObject } from './object/create-object.js';
 import { isCurrent } from './object/patches.js';
-import { type PreparedBatch, objectsOf, prepare } from './prepare.js';
+import { objectsOf, prepare, type PreparedBatch } from './prepare.js';
 import { listMembers } from './removal/inventory.js';
 
 export interface CreateObjectsOptions extends WriterOptions, Omit<LoadOptions, 'dryRun'> {
@@ -71,7 +71,7 @@ export function createObjects(
     }
     if (differing > 0 && !writer.stopped)
       writer.warn(
-        `create changes nothing that exists, and left ${plural(differing, 'object')} unlike the config. Use apply to update`,
+        `create changes nothing that exists, and left ${plural(differing, 'object')} different from the config. Use apply to update`,
       );
   }
 

@@ -20,8 +20,8 @@ import { CLAIM_GROUP } from './removal/claims.js';
 import { whileFinishingPodDeletion } from './removal/finish-pod-deletion.js';
 import {
   describeUnlisted,
-  type LiveKind,
   type Inventory,
+  type LiveKind,
   requireListing,
   takeInventory,
 } from './removal/inventory.js';
@@ -132,7 +132,7 @@ function refuseOtherNamespaces(liveKinds: Inventory['liveKinds'], given: string 
     for (const { namespace } of members.values())
       if (namespace && namespace !== given)
         throw new InputError(
-          `nothing was deleted: the fleet also has objects in the namespace "${namespace}", and goes only as a whole. Name no namespace`,
+          `nothing was deleted: the fleet also has objects in the namespace "${namespace}", and can only be deleted as a whole. Leave the namespace out`,
         );
 }
 

@@ -41,7 +41,7 @@ export async function waitUntilKeepingUp(
     let troubles = cluster && asked.length > 0 ? await probeComponents(cluster, asked) : [];
     if (troubles.length === 0 && hasNodes(fleet)) troubles = await readKubeletBacklog(client);
     if (troubles.length === 0 && performance.now() < trialEnd)
-      troubles = [{ component: 'run', cause: 'has yet to show that it renews so many leases in time' }];
+      troubles = [{ component: 'run', cause: 'has not yet shown that it can renew so many leases in time' }];
     onTroubles(troubles);
     checksWithStopped = troubles.some(({ cause }) => cause === STOPPED) ? checksWithStopped + 1 : 0;
     return troubles.length === 0 || checksWithStopped > RESTART_CHECKS;

@@ -116,7 +116,7 @@ export async function waitForFleet(
   }
 
   for (const key of readiness.idleDaemonSets)
-    onWarning?.(`the DaemonSet ${key} wants no pod on any node. Does it tolerate the taint ${KWOK_KEY}?`);
+    onWarning?.(`the DaemonSet ${key} schedules no pod on any node. Does it tolerate the taint ${KWOK_KEY}?`);
   const obstacles = [...readiness.obstacles, ...orphans.obstacles, ...withoutDevices];
   const readySeconds = round((performance.now() - started) / 1000, 3);
   const isPlain = fleet.groups.every(({ kind }) => kind === 'Node' || kind === 'Pod');
@@ -190,7 +190,7 @@ export function hintsFor(
     if (cluster && (await arePodsStaged({ connection }, settingsInEffect(cluster)).catch(() => false)))
       say(
         'stages',
-        `Stages decide the life of pods here. If one fails or none matches, "${clusterCommand('logs run', cluster.name)}" says so`,
+        `Stages control the lifecycle of pods here. If a Stage fails or none matches, "${clusterCommand('logs run', cluster.name)}" says so`,
       );
   };
 }

@@ -145,7 +145,6 @@ test('the help has every command under one job, and each job and command has an 
     expect(job).toContain(`\n  ${words[0]} `);
     expect(await parseArguments(words, {}, 'fake-nodes')).toBeDefined();
   }
-  expect((await fakeNodes('cluster --help')).stdout).toMatch(/Examples:\n +fake-nodes cluster up/);
 });
 
 test.each([

@@ -61,7 +61,7 @@ test.each([
 
 test.each([
   [['a;1/2/2026;3/2/2026'], 'may have its day or its month first'],
-  [['a;10;2026-01-01'], 'Write all alike'],
+  [['a;10;2026-01-01'], 'Write all times in the same form'],
   [['a;2026-02-30;'], 'expected seconds such as 90'],
 ])('a replay refuses %j', (rows, message) => expect(timesIn(...rows)).rejects.toThrow(message));
 

@@ -24,7 +24,7 @@ test('every command has only flags that exist, with values that they take', asyn
   ].filter((line) => line.startsWith('fake-nodes '));
   expect(lines.length).toBeGreaterThan(50);
   // The shell takes the quotes and comments away. What follows a pipe is some other program's.
-  const script = lines.map((line) => `printf '%s\\t' ${line.replace(/ [|>] .*/, '')}\necho`).join('\n');
+  const script = lines.map((line) => `printf '%s\\t' ${line.replace(/ [|>]+ .*/, '')}\necho`).join('\n');
   for (const line of (await execa('bash', ['-c', script])).stdout.split('\n'))
     expect(await parseArguments(line.split('\t').slice(1, -1), {}, 'fake-nodes'), line).toBeDefined();
 });

@@ -29,7 +29,7 @@ test('create makes what is missing, and delete removes it', async () => {
   const number = expect.any(Number);
   expect(await outcome('create --count 30 --cpu 2')).toEqual({
     exitCode: 0,
-    stderr: expect.stringContaining('left 20 objects unlike the config'),
+    stderr: expect.stringContaining('left 20 objects different from the config'),
     ...{
       fleet: 'fake',
       created: 10,

@@ -98,7 +98,7 @@ test('a wrong choice, or a pod that could not be put back, is refused before the
   for (const [choice, problem] of [
     [{ fleet: 'backdorp', count: 1 }, 'there is no fleet "backdorp" with nodes. The cluster has: backdrop'],
     [{ fleet, group: 'nodes' }, 'Did you mean "node"?'],
-    [{ fleet, count: 7 }, 'this chooses 7 of 6'],
+    [{ fleet, count: 7 }, 'asks for 7 of the matching nodes, and the earlier steps leave 6'],
     [{ fleet, zone: 'f' }, 'could not be put back: default/theirs'],
   ]) {
     const steps = [{ fail: { fleet, zone: 'a' } }, { drain: choice }];

@@ -164,14 +164,16 @@ test("without --yes, Stages change only a fleet's objects and what they made, an
 
   const confined = await startRun(stages);
   await expect.poll(() => dataOf('made')).toEqual({ applied: 'yes', touched: 'yes' });
-  await expect.poll(confined.log).toMatch(/ConfigMap "foreign" is there already and is not ours.*--yes/);
+  await expect
+    .poll(confined.log)
+    .toMatch(/ConfigMap "foreign" exists already and was not made by fake-nodes.*--yes/);
   expect(await dataOf('foreign')).toEqual({ own: 'yes' });
   await confined.stop();
 
   const free = await startRun(stages, ['--yes']);
   await expect.poll(() => dataOf('foreign')).toEqual({ own: 'yes', applied: 'yes', touched: 'yes' });
   expect(free.log()).toContain('act on every ConfigMap of this cluster');
-  await expect.poll(free.log).toContain('Node "real" is there already and is not ours');
+  await expect.poll(free.log).toContain('Node "real" exists already and was not made by fake-nodes');
   expect((await api('/api/v1/nodes/real')).spec).toEqual({});
 });
 

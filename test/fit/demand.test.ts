@@ -85,6 +85,19 @@ test("a pod's disks count, but not a shared file system, and a clone's stay in t
 test.each([
   ['share the claim "data"', [claim('data'), deployment('web', 3, mounting('data'))]],
   [
+    'claims devices',
+    [
+      deployment('web', 1, {
+        containers: [
+          {
+            name: 'main',
+            resources: { limits: { 'deviceclass.resource.kubernetes.io/gpu.example.com': 1 } },
+          },
+        ],
+      }),
+    ],
+  ],
+  [
     'names the scheduler "volcano"',
     [workload('Deployment', 'web', 1, requesting('1', { schedulerName: 'volcano' }))],
   ],

@@ -159,6 +159,6 @@ test('--wait does not say Ready where the leases cannot be renewed in time, and 
 test('a fleet that needs many renewals is Ready once the kubelet has shown that it makes them', async () => {
   await output('cluster up --node-lease-duration-seconds=40');
   const { stderr, stdout } = await command('create --local --direct --count 5001 --wait --timeout 3m');
-  expect(stderr).toContain('5,001 of 5,001 ready, but run has yet to show');
+  expect(stderr).toContain('5,001 of 5,001 ready, but run has not yet shown');
   expect(stdout).toContain('Ready after');
 }, 300_000);

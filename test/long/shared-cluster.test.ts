@@ -419,7 +419,7 @@ describe('the one fleet that is meant', () => {
       metadata: { name: 'kwoks', annotations: { 'kwok.x-k8s.io/node': 'fake' } },
     });
     onTestFinished(() => api('/api/v1/nodes/kwoks', 'DELETE'));
-    expect((await command('fail --percent 100')).stderr).toContain("kwok's, and of no fleet");
+    expect((await command('fail --percent 100')).stderr).toContain('made by kwok, and belong to no fleet');
     await addFleets('one');
     expect((await json('fail --percent 100')).nodes).toEqual(['one-node-000000', 'one-node-000001']);
     await addFleets('two');

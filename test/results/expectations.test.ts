@@ -124,7 +124,7 @@ describe('a recording', () => {
       'is not compared with a run that ended early',
       1,
       recordingOf(1, { stopped: 'x' }),
-      [2, 'the baseline has no run that got to its end'],
+      [2, 'the baseline has no run that finished'],
     ],
     [
       'is not compared with one that saw no pod',

@@ -28,7 +28,7 @@ describe('a comparison', () => {
 
   test('names no winner where the spread covers the difference, and says so', async () => {
     const { verdict, text } = await report([...using('a', 10, 30, 11), ...using('b', 20, 21, 22)]);
-    expect(verdict).toBe('No winner: the spread of the runs covers every difference.');
+    expect(verdict).toBe('No winner: every difference is smaller than the variation between runs.');
     expect(text).toMatch(/nodes.used +11 \(10 to 30\) +21 \(20 to 22\) +\(within spread\)/);
   });
 

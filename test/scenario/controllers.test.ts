@@ -74,7 +74,7 @@ describe('a published manifest', () => {
     const other = { ...manifestOf().at(-1), metadata: { name: 'other', namespace: 'elsewhere' } };
     const manifests = asFile([...manifestOf(), other]);
     expect(sortManifest(manifests, 'other', expect.fail).pod.namespace).toBe('elsewhere');
-    expect(() => sortManifest(manifests, 'manager', expect.fail)).toThrow('stands in for: known, other');
+    expect(() => sortManifest(manifests, 'manager', expect.fail)).toThrow('replaces: known, other');
   });
 
   test('has its conversion webhooks pointed at the program, or turned off', () => {
@@ -231,7 +231,7 @@ test("a step chooses the config's nodes beforehand, also beside a controller tha
   );
   expect(stdout).toContain('fail 1 node\n  recover 1 node\n  drain nodes of auto');
   expect((await validate({ reclaim: { count: 1 } }, { fail: { group: 'w', count: 2 } })).stderr).toContain(
-    'chooses 2 of 1',
+    'asks for 2 of the matching nodes, and the earlier steps leave 1 ',
   );
-  expect((await validate({ fail: { group: ['w', 'auto'] } })).stderr).toContain('Make two steps of it');
+  expect((await validate({ fail: { group: ['w', 'auto'] } })).stderr).toContain('Use two steps');
 });

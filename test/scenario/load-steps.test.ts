@@ -86,7 +86,7 @@ test.each([
   ],
   [
     { repeat: { times: 9, steps: [{ reclaim: { count: 4 } }] } },
-    /^[^\n]*round 2: this chooses 4 of 2 nodes[^\n]*$/,
+    /^[^\n]*round 2: this step asks for 4 .* leave 2 nodes[^\n]*$/,
   ],
   [
     {
@@ -100,7 +100,7 @@ test.each([
     },
     'already named "a"',
   ],
-  [{ uncordon: {} }, 'none of 0 drained nodes'],
+  [{ uncordon: {} }, 'leave no drained node'],
   [{ roll: { surge: 0, unavailable: 0 } }, 'both 0'],
   [{ roll: { fleet: 'backdrop' } }, "only for a fleet of the play's own"],
   [{ drain: { fleet: 'backdrop' } }, 'say which nodes'],

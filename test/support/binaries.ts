@@ -20,11 +20,7 @@ export default async function setup() {
   // From Node 22 on, this shortens each of the CLI's many starts.
   process.env.NODE_COMPILE_CACHE = resolve('node_modules/.cache/node');
   const kubectl = await findBinary('kubectl', OPTIONS, { onProgress: console.log });
-  process.env.PATH = [
-    dirname(kubectl.path),
-    await installFromCondaForge('helm', 'kubernetes-helm=4.2.0'),
-    process.env.PATH,
-  ].join(':');
+  process.env.PATH = [dirname(kubectl.path), process.env.PATH].join(':');
 }
 
 /** Gives the program's folder. */

@@ -12,7 +12,7 @@ export async function everything() {
   for (const root of roots) {
     for (const { name, kind, verbs } of (await api(root)).resources) {
       if (name.includes('/') || !verbs.includes('list') || !verbs.includes('delete')) continue;
-      for (const { metadata } of (await api(`${root}/${name}`)).items) {
+      for (const { metadata } of (await api(`${root}/${name}`)).items ?? []) {
         const scope = metadata.namespace ? `/namespaces/${metadata.namespace}` : '';
         objects.push({ kind, metadata, path: `${root}${scope}/${name}/${metadata.name}` });
       }

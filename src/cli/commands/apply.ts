@@ -5,20 +5,21 @@ import { defineCommand, type Values } from '../command.js';
 import { connector, consentFrom } from '../connect.js';
 import { fleetFrom, readConfig, specFrom } from '../flags/fleet.js';
 import { localFlags, paceFlags, toggle, waitFlags } from '../flags/shared.js';
-import { withSummaryOnFailure, reportSummary } from '../output/summary.js';
+import { reportSummary, withSummaryOnFailure } from '../output/summary.js';
 import type { Terminal } from '../output/terminal.js';
 import { runWrite, writeFlags } from '../write-fleet.js';
 
 const flags = {
-  'dry-run': toggle('Print the plan, and write nothing', {
+  'dry-run': toggle('Print what would change, and change nothing', {
     excludes: Object.keys({ ...waitFlags, ...paceFlags, ...localFlags, 'keep-alive': true }),
   }),
-  prune: toggle("Also delete the fleet's groups that the config does not have"),
+  prune: toggle("Also delete the fleet's groups that are no longer in the config"),
   ...writeFlags,
 };
 
 export default defineCommand({
   flags,
+  common: ['count', 'pods', 'config', 'name', 'local', 'wait'],
   examples: [
     ['apply --count 1000', 'Grow or shrink the fleet to 1,000 nodes'],
     ['apply -f fleet.yaml --prune --dry-run', 'See what a changed config would do'],

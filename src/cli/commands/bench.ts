@@ -7,7 +7,7 @@ import { defineCommand, one } from '../command.js';
 import { connector, consentFrom, makesLocal } from '../connect.js';
 import { fleetFlags, specFrom } from '../flags/fleet.js';
 import { configFrom, requireLocalForKubeletFlags } from '../flags/kubelet.js';
-import { resultFlags, benchGateFlags, criteriaFrom } from '../flags/results.js';
+import { benchGateFlags, criteriaFrom, resultFlags } from '../flags/results.js';
 import { destinationFlags, toggle, waitFlags } from '../flags/shared.js';
 import { commandLine } from '../output/advice.js';
 import { deliverReport } from '../output/results.js';
@@ -15,20 +15,32 @@ import { deliverReport } from '../output/results.js';
 export default defineCommand({
   flags: {
     ...fleetFlags,
-    count: one(commaList(objectCount), 'Total nodes; a list such as 1000,5000 is a sweep'),
+    count: one(
+      commaList(objectCount),
+      'Number of nodes. With a list, such as 1000,5000, each number is measured',
+    ),
     concurrency: one(
       commaList(concurrencyNumber),
-      'Most requests in flight; a list is a sweep (default: 64)',
+      'Maximum number of requests in flight. With a list, each number is measured (default: 64)',
     ),
-    rate: one(commaList(positiveNumber), 'Requests to offer each second, open-loop; a list is a sweep'),
-    repeat: one(repeatNumber, 'Runs of each combination (default: 3)', { alias: 'runs' }),
-    'warm-up': one(objectCount, 'Objects of each group to create first, unmeasured (default: 200)'),
+    rate: one(
+      commaList(positiveNumber),
+      'Send this many requests per second, whether or not the server keeps up. With a list, each rate is measured',
+    ),
+    repeat: one(repeatNumber, 'How many times to measure each combination of settings (default: 3)', {
+      alias: 'runs',
+    }),
+    'warm-up': one(
+      objectCount,
+      'How many objects of each group to create before measuring begins (default: 200)',
+    ),
     ...waitFlags,
     wait: toggle('Also measure the time until nodes, pods and workloads are ready'),
     ...resultFlags,
     ...benchGateFlags,
     ...destinationFlags,
   },
+  common: ['count', 'pods', 'config', 'local', 'concurrency', 'rate', 'wait', 'html'],
   examples: [
     [
       'bench --local --count 1000 --concurrency 4,16,64 --html report.html',

@@ -12,19 +12,20 @@ export default defineCommand({
   flags: {
     from: one(
       nonEmpty,
-      'Read this file or folder (from kubectl get, or cluster-info dump) in place of a cluster; - is standard input',
+      'Read the output of kubectl get or kubectl cluster-info dump from this file or folder, and use no cluster. - is standard input',
       { excludes: Object.keys(connectionFlags) },
     ),
     name: one(dnsLabel, 'Name of the fleet in the config (default: clone)'),
-    'control-plane': toggle('Keep control-plane nodes too'),
-    workloads: toggle('Copy the workloads too, cut down to what a scheduler reads; needs --out'),
-    out: one(nonEmpty, 'Write fleet.yaml, and the files that it names, to this folder'),
+    'control-plane': toggle('Copy control-plane nodes too'),
+    workloads: toggle('Copy the workloads too, with only the fields that a scheduler reads. It needs --out'),
+    out: one(nonEmpty, 'Write fleet.yaml, and the files that it refers to, to this folder'),
     ...connectionFlags,
   },
+  common: ['name', 'out', 'context'],
   examples: [
-    ['clone --context prod > prod.yaml', 'Copy the shape of a cluster; it is only read'],
-    ['clone --context prod --workloads --out prod', 'With its workloads, for "fit" or "create"'],
-    ['clone --from nodes.json', 'The same from saved nodes'],
+    ['clone --context prod > prod.yaml', 'Describe the nodes of a cluster, without changing it'],
+    ['clone --context prod --workloads --out prod', 'Copy its workloads too, for "fit" or "create"'],
+    ['clone --from nodes.json', 'Describe nodes that kubectl saved to a file'],
   ],
   async run(values, terminal) {
     const { from, name, workloads, out } = values;

@@ -31,21 +31,25 @@ export const upCommand = defineCommand({
     ),
     runtime: one(
       runtimeName,
-      'Where its servers run: binary, docker, podman, nerdctl, or kind for a real node too (default: binary)',
+      'Run the servers as processes (binary), in containers (docker, podman or nerdctl), or in kind, which adds a real node (default: binary)',
     ),
-    'no-scheduler': toggle('Leave the scheduler out, to run your own'),
+    'no-scheduler': toggle('Do not start a scheduler, so that you can run your own'),
     ...localFlags,
-    'no-stages': toggle('Drop the Stages that files gave the cluster'),
+    'no-stages': toggle('Remove the Stages that config files gave the cluster earlier'),
     ...stageSeedFlag,
-    'prometheus-port': one(portNumber, 'Run Prometheus on this port, scraping the components'),
+    'prometheus-port': one(portNumber, 'Start a Prometheus on this port that scrapes the components'),
     ...kwokFlags,
   },
+  common: ['cluster', 'config', 'kube-version', 'runtime', 'with'],
   examples: [
-    ['cluster up', 'Start etcd, the API server, the controllers, the scheduler and run'],
-    ['cluster up --with all', 'With events, logs, metrics, volumes and load balancers, for a chart'],
-    ['cluster up --runtime docker', 'With the servers in containers'],
-    ['cluster up --runtime kind', 'With one real node, for a controller that runs in a pod'],
-    ['cluster up --cluster mine --no-scheduler', 'A second cluster, for a scheduler of your own'],
+    ['cluster up', 'Start etcd, the API server, the controller manager, the scheduler and a fake kubelet'],
+    [
+      'cluster up --with all',
+      'Also simulate events, logs, metrics, volumes and load balancers, to test a chart',
+    ],
+    ['cluster up --runtime docker', 'Run the servers in containers'],
+    ['cluster up --runtime kind', 'Add one real node, for a controller that runs in a pod'],
+    ['cluster up --cluster mine --no-scheduler', 'Start a second cluster, for a scheduler of your own'],
   ],
   async run(values, terminal) {
     const name = values.cluster ?? DEFAULT_CLUSTER;
@@ -68,7 +72,7 @@ export const upCommand = defineCommand({
 
 export const stopCommand = defineCommand({
   flags: clusterFlag,
-  examples: [['cluster stop', 'Free the CPU; "cluster up" brings the objects back']],
+  examples: [['cluster stop', 'Stop the local cluster. "cluster up" starts it again with the same objects']],
   async run({ cluster = DEFAULT_CLUSTER }, terminal) {
     await clusterStop(cluster);
     terminal.print(`The local cluster "${cluster}" is stopped, and keeps its objects.`);
@@ -104,7 +108,7 @@ export const listCommand = defineCommand({
 export const statusCommand = defineCommand({
   flags: { ...clusterFlag, ...outputFlag },
   examples: [
-    ['cluster status', 'List the components; the exit code is 1 unless all are running and keep up'],
+    ['cluster status', 'List the components. The exit code is 1 if one is stopped or has fallen behind'],
   ],
   async run({ cluster: name = DEFAULT_CLUSTER, output }, terminal) {
     const state = readState(name);
@@ -158,7 +162,7 @@ export const statusCommand = defineCommand({
 export const kubeconfigCommand = defineCommand({
   flags: { ...clusterFlag, raw: toggle('Print the file itself, credentials included, in place of its path') },
   examples: [
-    ['cluster kubeconfig', 'Print the path, as for export KUBECONFIG="$(fake-nodes cluster kubeconfig)"'],
+    ['cluster kubeconfig', 'Print the path, for use in export KUBECONFIG="$(fake-nodes cluster kubeconfig)"'],
   ],
   async run({ cluster = DEFAULT_CLUSTER, raw }, terminal) {
     const path = kubeconfigOf(requireState(cluster));
@@ -173,11 +177,13 @@ export const logsCommand = defineCommand({
     ...clusterFlag,
     tail: one(
       wholeNumber(1, 1_000_000),
-      'Only the last lines (default: all of one component, or 10 of each)',
+      'Print only this many lines from the end (default: the whole log of one component, or 10 lines of each)',
     ),
   },
   choices: LOGS,
-  examples: [['cluster logs kube-scheduler', `One of ${COMPONENTS.join(', ')} or audit`]],
+  examples: [
+    ['cluster logs kube-scheduler', `Print one log. The choices are ${COMPONENTS.join(', ')} or audit`],
+  ],
   async run({ cluster = DEFAULT_CLUSTER, tail }, terminal, [word]) {
     const state = requireState(cluster);
     if (state.kind && word !== 'run')

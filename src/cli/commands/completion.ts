@@ -25,7 +25,7 @@ export default defineCommand({
   choices: SHELLS,
   examples: [
     ['completion bash >> ~/.bashrc', 'Complete commands, flags and values in each new bash'],
-    ['completion zsh >> ~/.zshrc', 'The same for zsh, after its compinit'],
+    ['completion zsh >> ~/.zshrc', 'Do the same in zsh. These lines must come after compinit'],
   ],
   run(_values, terminal, [shell = process.env.SHELL?.includes('zsh') ? 'zsh' : 'bash']) {
     terminal.print(SCRIPTS[at('completion', () => oneOf(SHELLS)(shell))]);

@@ -25,7 +25,9 @@ import { shellWord } from '../output/terminal.js';
 
 export const initCommand = defineCommand({
   flags: {},
-  examples: [['config init fleet.yaml', 'Write a commented config to start from; with no file, print it']],
+  examples: [
+    ['config init fleet.yaml', 'Write a commented config to start from. Without a file name, it is printed'],
+  ],
   async run(_, terminal, [file]) {
     const starter = await readText(packageFile('templates', 'starter.yaml'));
     if (file === undefined) await terminal.stream([starter]);
@@ -39,10 +41,18 @@ export const initCommand = defineCommand({
 export const viewCommand = defineCommand({
   flags: {
     ...fleetFlags,
-    output: one(oneOf(['yaml', 'json']), 'yaml (default), or json for an array of documents', { alias: 'o' }),
+    output: one(
+      oneOf(['yaml', 'json']),
+      'Output format: yaml, or json for an array of documents (default: yaml)',
+      { alias: 'o' },
+    ),
   },
+  common: ['config', 'output'],
   examples: [
-    ['config view -f base.yaml -f big.yaml --count 5000', 'See what files, variables and flags add up to'],
+    [
+      'config view -f base.yaml -f big.yaml --count 5000',
+      'Print the config that results from these files, options and environment variables',
+    ],
   ],
   async run(values, terminal, _, typed) {
     const config = await readConfig(values.config, terminal, true);
@@ -69,7 +79,10 @@ export const viewCommand = defineCommand({
 
 export const validateCommand = defineCommand({
   flags: { ...fleetFlags, ...metricFlags },
-  examples: [['config validate -f fleet.yaml', 'Check a config and try all its objects, with no cluster']],
+  common: ['config'],
+  examples: [
+    ['config validate -f fleet.yaml', 'Check a config and render all its objects, without a cluster'],
+  ],
   async run(values, terminal, _, typed) {
     const config = await readConfig(values.config, terminal);
     if (!config.scenario) {
@@ -95,7 +108,9 @@ export const validateCommand = defineCommand({
 
 export const schemaCommand = defineCommand({
   flags: {},
-  examples: [['config schema > fleet.schema.json', 'For completion and checks in your editor']],
+  examples: [
+    ['config schema > fleet.schema.json', 'Save the schema, for completion and checks in your editor'],
+  ],
   run(_, terminal) {
     terminal.printJson(configJsonSchema());
   },

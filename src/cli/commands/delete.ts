@@ -19,7 +19,7 @@ import {
   toggle,
 } from '../flags/shared.js';
 import { withProgress } from '../output/progress.js';
-import { withSummaryOnFailure, reportSummary } from '../output/summary.js';
+import { reportSummary, withSummaryOnFailure } from '../output/summary.js';
 
 export default defineCommand({
   flags: {
@@ -27,11 +27,11 @@ export default defineCommand({
     ...configFlag,
     set: {
       ...shapeFlags.set,
-      describe: "key=value for the config's templates; repeatable",
+      describe: "Set key=value for the config's templates (repeatable)",
       needs: ['config'],
     },
     prerequisites: toggle(
-      'Also delete the namespaces, accounts and CRDs that were made for this fleet, if nothing else is in them',
+      'Also delete the namespaces, ServiceAccounts and CRDs that were created for this fleet, if nothing else is in them',
     ),
     timeout: one(duration, 'How long to wait for finalizers (default: 1m)'),
     ...directFlag,
@@ -41,6 +41,7 @@ export default defineCommand({
     ...namespaceFlag,
     ...connectionFlags,
   },
+  common: ['name', 'config', 'set', 'local'],
   examples: [
     ['delete', 'Remove the fleet named "fake"'],
     ['delete --name shop --prerequisites', 'Remove a fleet, and the namespaces made for it'],
@@ -70,7 +71,7 @@ export default defineCommand({
     const left = summary.failed + summary.skipped;
     if (code !== EXIT.ok)
       terminal.say(
-        `${left > 0 ? plural(left, 'object') : 'Some'} of the fleet may be left. The same command goes on from there.`,
+        `${left > 0 ? plural(left, 'object') : 'Some'} of the fleet may be left. Run the same command again to continue.`,
       );
     return code;
   },

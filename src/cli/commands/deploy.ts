@@ -26,19 +26,23 @@ export default defineCommand({
     shards: one(wholeNumber(1, MAX_SHARDS), 'How many pods share the work (default: 4)'),
     image: one(
       nonEmpty,
-      "Where you pushed the image built from this project's Dockerfile (default: fake-nodes:<version>)",
+      "The image to run, which you build from this project's Dockerfile (default: fake-nodes:<version>)",
     ),
-    namespace: one(dnsLabel, 'An existing namespace to run in (default: default)', { alias: 'n' }),
+    namespace: one(dnsLabel, 'Namespace for the pods, which must exist (default: default)', { alias: 'n' }),
     ...fleetFlags,
     concurrency: {
       ...paceFlags.concurrency,
-      describe: 'Most requests in flight, in each shard (default: 64)',
+      describe: 'Maximum number of requests in flight from each pod (default: 64)',
     },
-    rate: { ...paceFlags.rate, describe: 'Most writes a second, in each shard' },
-    repeat: one(repeatNumber, 'Runs (for bench; default: 1, as shards keep in step only for the first)', {
-      alias: 'runs',
-    }),
-    wait: toggle('Also measure the time until ready (for bench)'),
+    rate: { ...paceFlags.rate, describe: 'Maximum number of writes per second from each pod' },
+    repeat: one(
+      repeatNumber,
+      'For bench: how many times to measure. The pods start together only the first time (default: 1)',
+      {
+        alias: 'runs',
+      },
+    ),
+    wait: toggle('For bench: also measure the time until the objects are ready'),
     ...forRun({
       ...kubeletFlags,
       with: {
@@ -52,10 +56,11 @@ export default defineCommand({
     ...allowFlag,
   },
   choices: DEPLOYABLE,
+  common: ['config', 'image', 'shards', 'namespace'],
   examples: [
     [
       'deploy create -f fleet.yaml --shards 8 --image IMAGE | kubectl apply -f -',
-      'Create from eight pods; the command is create (default), bench or run',
+      'Create a fleet from eight pods. The command can be create (the default), bench or run',
     ],
     ['deploy run --image IMAGE | kubectl apply -f -', 'Keep the fleet alive from inside the cluster'],
   ],

@@ -12,11 +12,11 @@ import { outputFlag, schedulerFlag, toggle } from '../flags/shared.js';
 import { printable } from '../output/terminal.js';
 
 const ORDER =
-  'NODES allows for pods that come in an unlucky order. AT BEST is enough only if the hardest pods come first, as with a higher priority.';
+  'NODES is enough even if the pods arrive in an unlucky order. AT BEST is enough only if the pods that are hardest to place arrive first, as they would with a higher priority.';
 const PROPORTIONS =
-  'The groups keep the proportions of their counts in the config, so a full one keeps the others large.';
+  'The groups keep the proportions of their counts in the config, so one full group can leave the others larger than they need to be.';
 const CUT_SHORT =
-  'The pods can go to several groups, and not every mix of those was tried. One with fewer nodes, or a cheaper one, may exist.';
+  'The pods can go to several groups, and not every mix of those was tried. A smaller or cheaper mix may exist.';
 
 /** `gpu=a,b` stands for `gpu=a` and `gpu=b`. */
 function presetList(text: string): string[] {
@@ -38,22 +38,23 @@ export default defineCommand({
     ...shared,
     preset: many(
       presetList,
-      'Machine types to compare, such as m7g.2xlarge,m7g.4xlarge; GROUP=a,b for one group',
+      'Machine types to compare, such as m7g.2xlarge,m7g.4xlarge. GROUP=a,b compares them for one node group',
       {
         choices: shared.preset.choices,
       },
     ),
-    price: keyed(parsePrice, 'NAME=0.77: what a node of this group or preset costs for an hour; repeatable'),
-    proportional: toggle("Keep the proportions of the groups' counts, and do not size each by itself"),
-    survive: one(oneOf(['zone']), 'zone: the pods must also fit with any one zone gone'),
+    price: keyed(parsePrice, 'Hourly price of one node of a group or preset, as NAME=0.77 (repeatable)'),
+    proportional: toggle('Keep the node groups in the proportions that the config gives them'),
+    survive: one(oneOf(['zone']), 'With the value zone, the pods must still fit when any one zone is down'),
     ...schedulerFlag,
     ...outputFlag,
   },
+  common: ['config', 'preset'],
   examples: [
     ['fit -f prod/fleet.yaml', 'Find the fewest nodes on which the scheduler places every pod'],
     ['fit -f prod/fleet.yaml --preset m6i.2xlarge,m6i.4xlarge', 'Compare machine types'],
     ['fit -f prod/fleet.yaml --price small=0.19 --price large=0.7', 'Find the cheapest mix of two groups'],
-    ['fit -f prod/fleet.yaml --survive zone', 'With any one zone gone'],
+    ['fit -f prod/fleet.yaml --survive zone', 'Leave room to lose any one zone'],
   ],
   async run(values, terminal) {
     const config = await configFrom(values, terminal, true);

@@ -5,7 +5,7 @@ import { labelSelector } from '../../config/kwok/schema.js';
 import { withoutEmpty } from '../../maps.js';
 import { formatCount, plural } from '../../message.js';
 import type { Displacement } from '../../outage/displaced-pods.js';
-import { recoverFakeNodes, failFakeNodes } from '../../outage/outage.js';
+import { failFakeNodes, recoverFakeNodes } from '../../outage/outage.js';
 import type { Selection } from '../../outage/selection.js';
 import type { WriteOptions } from '../../write/engine/writer.js';
 import { commaList, duration, percentage } from '../../yaml/scalars.js';
@@ -14,18 +14,20 @@ import { connector } from '../connect.js';
 import { allFleetsFlag, connectionFlags, outputFlag, paceFlags, toggle, zoneList } from '../flags/shared.js';
 import { commandLine } from '../output/advice.js';
 import { statusLine } from '../output/progress.js';
-import { withSummaryOnFailure, reportSummary } from '../output/summary.js';
+import { reportSummary, withSummaryOnFailure } from '../output/summary.js';
 import type { Terminal } from '../output/terminal.js';
 
 const sharedFlags = {
-  name: one(dnsLabel, 'The fleet (default: the only one, else fake)', { rivals: ['all-fleets'] }),
+  name: one(dnsLabel, 'Name of the fleet (default: the only fleet, or fake if there are several)', {
+    rivals: ['all-fleets'],
+  }),
   ...allFleetsFlag,
-  node: many(commaList(objectName), 'Only the node of this name; repeatable'),
-  selector: one(labelSelector, 'Only nodes with these labels', { alias: 'l' }),
-  zone: many(zoneList, 'Only nodes in this zone; repeatable', { alias: 'zones' }),
-  count: one(objectCount, 'So many of them', { hasNoVariable: true }),
-  percent: one(percentage, 'This share of them'),
-  seed: one(seedNumber, 'Seed of the draw for --count and --percent (default: 0)', {
+  node: many(commaList(objectName), 'Choose the node with this name (repeatable)'),
+  selector: one(labelSelector, 'Choose among the nodes that match this label selector', { alias: 'l' }),
+  zone: many(zoneList, 'Choose among the nodes in this zone (repeatable)', { alias: 'zones' }),
+  count: one(objectCount, 'Choose this many nodes at random', { hasNoVariable: true }),
+  percent: one(percentage, 'Choose this percentage of the nodes at random'),
+  seed: one(seedNumber, 'Seed for the random choice of --count and --percent (default: 0)', {
     needs: ['count', 'percent'],
   }),
   ...paceFlags,
@@ -35,19 +37,27 @@ const sharedFlags = {
 
 export const failCommand = defineCommand({
   flags: {
-    mode: one(failureMode, 'unreachable: the machine dies (default); not-ready: its kubelet reports trouble'),
+    mode: one(
+      failureMode,
+      'How the nodes fail: unreachable if the machine dies, or not-ready if its kubelet reports a problem (default: unreachable)',
+    ),
     detect: one(duration, 'Time until Kubernetes sees the failure (default: about 50s, or 0s if not-ready)'),
-    'taint-at-once': toggle('Start the eviction on all nodes at once, not on one of a zone every 10 s'),
-    for: one(duration, 'Have "run" recover the nodes after this long'),
+    'taint-at-once': toggle(
+      'Start evicting from all the nodes at once. Kubernetes starts on one node per zone every 10 s',
+    ),
+    for: one(duration, 'Recover the nodes after this long. "run" must be running to do that'),
     wait: toggle('Wait until the displaced pods run elsewhere, and report how long that took'),
-    timeout: one(duration, 'How long to wait (default: 10m, and 10s for each node)', { needs: ['wait'] }),
+    timeout: one(duration, 'How long --wait may take (default: 10m, plus 10s for each node)', {
+      needs: ['wait'],
+    }),
     ...sharedFlags,
   },
+  common: ['zone', 'percent', 'count', 'node', 'selector', 'name', 'seed', 'local'],
   examples: [
     ['fail --zone eu-west-1a --wait', 'Take a zone down, and time the recovery'],
-    ['fail --zone a --detect 0s --taint-at-once', 'A quick outage, for a test'],
-    ['fail --percent 10 --for 2m', 'A tenth of the nodes, for two minutes'],
-    ['fail --node fake-node-000007', 'One node, by its name'],
+    ['fail --zone a --detect 0s --taint-at-once', 'Take a zone down with no delays, for a test'],
+    ['fail --percent 10 --for 2m', 'Take a tenth of the nodes down for two minutes'],
+    ['fail --node fake-node-000007', 'Take one node down'],
   ],
   async run(values, terminal) {
     const recovery = `To bring them back: ${commandLine(values, 'recover', ...filtersOf(values))}`;
@@ -83,9 +93,10 @@ export const failCommand = defineCommand({
 
 export const recoverCommand = defineCommand({
   flags: sharedFlags,
+  common: ['zone', 'percent', 'count', 'node', 'selector', 'name', 'seed', 'local'],
   examples: [
     ['recover', 'Bring back the nodes that "fail" took down'],
-    ['recover --zone eu-west-1a', 'Only those of one zone'],
+    ['recover --zone eu-west-1a', 'Bring back only the nodes of one zone'],
   ],
   async run(values, terminal) {
     const recovering = recoverFakeNodes(connector(values, terminal), optionsFrom(values, terminal));

@@ -36,34 +36,40 @@ const flags = {
   ...fleetFlags,
   'scheduler-config': many(
     nonEmpty,
-    'A KubeSchedulerConfiguration for the local scheduler; repeat it to compare several',
+    "File with a KubeSchedulerConfiguration for the local cluster's scheduler. Repeat it to compare several",
   ),
   compare: many(
     comparedValues,
-    'key=a,b: play with each as {{values.key}}, and compare the results; repeatable',
+    'With key=a,b, play once with each value as {{values.key}}, and compare the results (repeatable)',
   ),
   ...kubeletFlags,
-  runs: one(repeatNumber, 'Play so many times with each, each time on a new local cluster', {
+  runs: one(repeatNumber, 'Play this many times with each setting, each time on a new local cluster', {
     alias: 'repeat',
   }),
-  keep: toggle('Leave what the play made in the cluster'),
+  keep: toggle('Do not delete the fleet when the scenario ends'),
   timeout: one(
     duration,
-    'How long the fleet may take to be ready (default: 5m), and each controller (default: 1m)',
+    'How long to wait for the fleet (default: 5m) and for each controller (default: 1m) to be ready',
   ),
   ...paceFlags,
   ...yesFlag,
   ...allowing(PLAY_SIDE_EFFECTS),
   ...recordingFlags,
-  namespace: one(dnsLabel, 'Namespace for objects that name none; only its pods are counted', { alias: 'n' }),
+  namespace: one(dnsLabel, 'Namespace for objects that have none. Only the pods in it are measured', {
+    alias: 'n',
+  }),
 };
 
 type PlayValues = Values<typeof flags>;
 
 export default defineCommand({
   flags,
+  common: ['config', 'local', 'set', 'html', 'expect'],
   examples: [
-    ['play --local -f spot-reclaim.yaml --html report.html', 'Play a scenario, and draw what happened'],
+    [
+      'play --local -f spot-reclaim.yaml --html report.html',
+      'Play a scenario, and write a report with charts',
+    ],
     [
       'play -f packing.yaml --scheduler-config a.yaml --scheduler-config b.yaml --runs 3',
       'Compare two scheduler configs',

@@ -4,7 +4,7 @@ import { isOfferedBy, withProvider } from '../../config/machines/providers.js';
 import { InputError } from '../../errors.js';
 import { planResources } from '../../fleet/node/node-resources.js';
 import { quote } from '../../message.js';
-import { tableOf, formatTable } from '../../results/presentation.js';
+import { formatTable, tableOf } from '../../results/presentation.js';
 import { defineCommand, one } from '../command.js';
 import { outputFlag } from '../flags/shared.js';
 
@@ -12,13 +12,13 @@ export default defineCommand({
   flags: {
     provider: one(
       providerName,
-      'Only the machines of eks, gke or aks; none shows them with nothing reserved',
+      'List only the machine types of eks, gke or aks. With none, list all with nothing reserved',
     ),
     ...outputFlag,
   },
   examples: [
-    ['config presets', 'List all machine types, with what their service leaves for pods'],
-    ['config presets m7g', 'One family'],
+    ['config presets', 'List all machine types, with the resources that are left for pods'],
+    ['config presets m7g', 'List one family'],
   ],
   run({ provider }, terminal, [word = '']) {
     const presets = allPresets()

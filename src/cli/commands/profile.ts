@@ -30,11 +30,20 @@ const url = checkedBy(httpUrl);
 const own = { hasNoVariable: true };
 
 const flags = {
-  pods: one(sizes, 'Numbers of pods to measure at (default: 1000,3000,10000)', own),
-  count: one(sizes, 'The number of nodes, or several to measure at (default: as many as the pods need)', own),
-  grow: one(parseGrowth, 'A group of the config and its sizes, as GROUP=100,1000', { needs: ['config'] }),
-  size: one(objectSize, "The size of each pod and node as stored (default: the config's, or 10Ki)"),
-  until: one(checkedBy(parseExpectation), "Stop at the first size at which this holds, as in 'PATH > 30s'"),
+  pods: one(sizes, 'Numbers of pods at which to measure (default: 1000,3000,10000)', own),
+  count: one(
+    sizes,
+    'Number of nodes, or several numbers at which to measure (default: as many as the pods need)',
+    own,
+  ),
+  grow: one(parseGrowth, 'Grow a group of the config through these counts, as GROUP=100,1000', {
+    needs: ['config'],
+  }),
+  size: one(objectSize, "Pad each pod and node to this size in JSON (default: the config's, or 10Ki)"),
+  until: one(
+    checkedBy(parseExpectation),
+    "Stop growing when a condition on a metric is true, such as 'METRIC > 30s'",
+  ),
   ...trackFlag,
   ...configFlag,
   set: fleetFlags.set,
@@ -44,28 +53,37 @@ const flags = {
     checkedBy(byteSize),
     "The memory limit to compare with, such as 512Mi (default: the manifest's)",
   ),
-  install: many(nonEmpty, "The controller's published manifest, for its CRDs, RBAC and webhooks; repeatable"),
-  env: keyed(parseVariable, 'NAME=value for its environment; repeatable'),
-  ready: one(url, 'A URL that answers with success once it is ready'),
-  metrics: one(url, 'The URL of its Prometheus metrics'),
-  pprof: one(url, "The URL of Go's profiler, to save heap and CPU profiles"),
-  'pprof-dir': one(nonEmpty, 'The folder for those profiles (default: profiles)', { needs: ['pprof'] }),
-  'webhook-port': one(webhookPort, "The port of its webhooks (default: the manifest's, or 9443)"),
+  install: many(
+    nonEmpty,
+    "The controller's install manifest, from which its CRDs, RBAC and webhooks are applied (repeatable)",
+  ),
+  env: keyed(parseVariable, 'Set the environment variable NAME=value for the controller (repeatable)'),
+  ready: one(url, 'URL that answers with success once the controller is ready'),
+  metrics: one(url, "URL of the controller's Prometheus metrics"),
+  pprof: one(url, "URL of the controller's Go pprof endpoint, from which heap and CPU profiles are saved"),
+  'pprof-dir': one(nonEmpty, 'Folder for the pprof profiles (default: profiles)', { needs: ['pprof'] }),
+  'webhook-port': one(
+    webhookPort,
+    "Port on which the controller serves its webhooks (default: the manifest's, or 9443)",
+  ),
   'webhook-cert-dir': one(
     nonEmpty,
-    "The folder for their tls.crt and tls.key (default: controller-runtime's)",
+    "Folder in which the controller looks for its webhooks' tls.crt and tls.key (default: controller-runtime's)",
   ),
-  'no-webhooks': toggle("Leave the manifest's webhooks out", {
+  'no-webhooks': toggle("Do not apply the manifest's webhooks", {
     excludes: ['webhook-port', 'webhook-cert-dir'],
   }),
-  'write-kubeconfig': one(nonEmpty, 'Also write its kubeconfig to this file, if it does not read KUBECONFIG'),
+  'write-kubeconfig': one(
+    nonEmpty,
+    'Also write the kubeconfig to this file, for a controller that does not read KUBECONFIG',
+  ),
   timeout: one(
     duration,
-    'How long it may take to be ready (default: 1m), and the first objects (default: 5m)',
+    'How long to wait for the controller (default: 1m) and for the first objects (default: 5m) to be ready',
   ),
-  'growth-timeout': one(duration, 'How long all sizes together may take (default: 10m for each wait)'),
+  'growth-timeout': one(duration, 'How long the whole growth may take (default: 10m for each wait)'),
 
-  'dry-run': toggle('Print the Fleet and the Scenario, and play nothing'),
+  'dry-run': toggle('Print the Fleet and the Scenario that would be played, and stop'),
   ...kubeletFlags,
   ...paceFlags,
   ...allowFlag,
@@ -74,12 +92,16 @@ const flags = {
 
 export default defineCommand({
   flags,
+  common: ['pods', 'count', 'config', 'set', 'name', 'install', 'limit', 'html'],
   examples: [
     [
       'profile --pods 1000,5000,20000 --limit 512Mi -- ./bin/manager',
-      'Find at how many pods it passes its limit',
+      'Find the number of pods at which a controller exceeds its memory limit',
     ],
-    ['profile -f fleet.yaml --grow db=100,1000 --install install.yaml -- ./manager', 'Grow custom resources'],
+    [
+      'profile -f fleet.yaml --grow db=100,1000 --install install.yaml -- ./manager',
+      'Measure a controller as the number of its custom resources grows',
+    ],
   ],
   async run(values, terminal, command, typed) {
     if (command.length === 0)

@@ -8,7 +8,7 @@ import { connector, makesLocal, wantsLocal } from '../connect.js';
 import { configFrom, requireLocalForKubeletFlags } from '../flags/kubelet.js';
 import { recordingFlags } from '../flags/results.js';
 import { localFlags } from '../flags/shared.js';
-import { whileRecording, deliverReport } from '../output/results.js';
+import { deliverReport, whileRecording } from '../output/results.js';
 
 export default defineCommand({
   flags: {
@@ -16,11 +16,12 @@ export default defineCommand({
     ...localFlags,
     ...recordingFlags,
   },
+  common: ['for', 'namespace', 'selector', 'local', 'html'],
   examples: [
     ['record --for 5m --html report.html', 'Watch the current context for five minutes'],
     [
       "record --expect 'scheduleSeconds.p99 < 5' -- ./load-test.sh",
-      'Measure what a script does, and gate on it',
+      'Measure what a script does, and fail if pods wait too long',
     ],
   ],
   async run(values, terminal, words) {

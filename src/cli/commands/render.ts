@@ -11,13 +11,18 @@ const NODE_TRIALS = 10_000;
 export default defineCommand({
   flags: {
     ...fleetFlags,
-    output: one(oneOf(FORMATS), 'yaml (default), json (a List) or jsonl', { alias: 'o' }),
+    output: one(
+      oneOf(FORMATS),
+      'Output format: yaml, json for one List, or jsonl for one object per line (default: yaml)',
+      { alias: 'o' },
+    ),
     ...namespaceFlag,
     ...shardFlag,
   },
+  common: ['count', 'pods', 'config', 'output'],
   examples: [
     ['render --count 100 | kubectl apply -f -', 'Create nodes through kubectl'],
-    ['render --count 1 --template node.yaml', 'See what a template gives'],
+    ['render --count 1 --template node.yaml', 'See the Node that a template produces'],
   ],
   async run(values, terminal) {
     const spec = await specFrom(values, await readConfig(values.config, terminal));

@@ -1,14 +1,17 @@
 import { RECORDING_FORMAT } from '../../results/recording/format.js';
 import { readResults, reportOn } from '../../results/results.js';
 import { defineCommand, refuseFlags } from '../command.js';
-import { resultFlags, benchGateFlags, criteriaFrom } from '../flags/results.js';
+import { benchGateFlags, criteriaFrom, resultFlags } from '../flags/results.js';
 import { deliverReport } from '../output/results.js';
 
 export default defineCommand({
   flags: { ...resultFlags, ...benchGateFlags },
   examples: [
     ['report before.json after.json', 'Compare two recordings, or two benchmarks'],
-    ['report run.json --baseline main.json --markdown pr.md', 'Judge a saved result, for a pull request'],
+    [
+      'report run.json --baseline main.json --markdown pr.md',
+      'Compare a saved result with a baseline, and write a comment for a pull request',
+    ],
     ['report shard-*.json --out all.json', 'Merge the shards of one benchmark'],
   ],
   async run(values, terminal, names, typed) {

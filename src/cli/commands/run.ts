@@ -28,12 +28,16 @@ const SMALL_HEAP = '--heap-growing-percent=30 --semi-space-growth-factor=1';
 export default defineCommand({
   flags: {
     ...configFlag,
-    name: one(dnsLabel, "The fleet to act for (default: the config's, else the only one, else fake)", {
-      rivals: ['all-fleets'],
-    }),
+    name: one(
+      dnsLabel,
+      "Name of the fleet to keep alive (default: the config's fleet, or the only fleet, or fake)",
+      {
+        rivals: ['all-fleets'],
+      },
+    ),
     ...allFleetsFlag,
-    'run-all-pods': toggle('Also run pods that are on fake nodes only because they tolerate everything'),
-    'until-deleted': toggle('End when the nodes are gone'),
+    'run-all-pods': toggle('Also run pods that are on fake nodes only because they tolerate every taint'),
+    'until-deleted': toggle('Exit when the last node has been deleted'),
     'metrics-port': one(portNumber, 'Serve /metrics on this loopback port'),
     'kubelet-port': one(portNumber, 'For the run of a local cluster: serve its API server here', {
       hidden: true,
@@ -47,6 +51,7 @@ export default defineCommand({
     ...kwokFlags,
     ...connectionFlags,
   },
+  common: ['name', 'config', 'local'],
   examples: [
     ['run', 'Keep the fleet in the current context alive'],
     ['run -f lifecycle.yaml --name shop', "Run one fleet's pods by your own rules"],
@@ -61,7 +66,7 @@ export default defineCommand({
     const { stages = [] } = config;
     if (stages.length > 0 && wantsLocal(values))
       terminal.warn(
-        'the local cluster has a run of its own, and this one leaves the nodes to it. Give the Stages to "cluster up -f" instead',
+        'the local cluster already has its own "run" process, which keeps control of the nodes. Give the Stages to "cluster up -f" instead',
       );
     const open = connector(values, terminal);
     const connect: Connect = (work) =>
@@ -84,7 +89,7 @@ export default defineCommand({
       ...terminal.hooks,
       onStarted({ nodes, pods }, fleet) {
         terminal.say(
-          `Acting as the kubelet of ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of those to come${fleet === undefined ? '' : ` in the fleet "${fleet}"`}. Ctrl-C stops.`,
+          `Acting as the kubelet of ${plural(nodes, 'node')} with ${plural(pods, 'pod')}, and of any that are added${fleet === undefined ? '' : ` in the fleet "${fleet}"`}. Ctrl-C stops.`,
         );
         if (stages.length > 0)
           terminal.say(

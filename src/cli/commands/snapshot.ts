@@ -10,7 +10,7 @@ import { describeAccess } from '../output/advice.js';
 
 export const saveCommand = defineCommand({
   flags: clusterFlag,
-  examples: [['cluster save backdrop.gz', 'Keep a full cluster, for each test to start from']],
+  examples: [['cluster save backdrop.gz', 'Save a loaded cluster, so that each test can start from it']],
   async run({ cluster = DEFAULT_CLUSTER }, terminal, words) {
     const file = fileOf(words);
     const objects = await saveCluster(cluster, file, startOptions(terminal));
@@ -22,7 +22,7 @@ export const restoreCommand = defineCommand({
   flags: clusterFlag,
   examples: [
     ['cluster restore backdrop.gz', 'Go back to what was saved'],
-    ['cluster restore backdrop.gz --cluster second', 'Make another cluster like it'],
+    ['cluster restore backdrop.gz --cluster second', 'Create a second cluster from the file'],
   ],
   async run({ cluster: name = DEFAULT_CLUSTER }, terminal, words) {
     const { cluster, objects } = await restoreCluster(name, fileOf(words), startOptions(terminal));

@@ -16,15 +16,19 @@ import { Terminal } from '../output/terminal.js';
 
 export default defineCommand({
   flags: {
-    name: one(dnsLabel, "Only this fleet (default: the config's fleet, else all)"),
+    name: one(dnsLabel, "Show only this fleet (default: the config's fleet, or all fleets)"),
     watch: toggle('Keep showing the status as it changes, until Ctrl-C', { alias: 'w' }),
     ...configFlag,
     ...outputFlag,
     ...connectionFlags,
   },
+  common: ['name', 'config', 'local', 'output'],
   examples: [
-    ['status --local', 'Nodes ready, pods by phase, how full each group and zone is, and why pods wait'],
-    ['status --local --watch', 'The same, kept up to date while a play runs in another terminal'],
+    [
+      'status --local',
+      'Show ready nodes, pods by phase, how full each group and zone is, and why pods are Pending',
+    ],
+    ['status --local --watch', 'Keep that up to date, while a scenario plays in another terminal'],
   ],
   async run(values, terminal) {
     const fleet = await readFleet(values.config, terminal);

@@ -8,7 +8,7 @@ import { allPresets } from '../../config/machines/presets.js';
 import { InputError } from '../../errors.js';
 import { buildFleet, type BuildOptions, type BuiltFleet } from '../../fleet/fleet.js';
 import { requireValuesRead } from '../../fleet/values.js';
-import { type Fields, deepMerge } from '../../maps.js';
+import { deepMerge, type Fields } from '../../maps.js';
 import { STDIN } from '../../yaml/read.js';
 import { checkedBy, keyAndValue, nonEmpty } from '../../yaml/scalars.js';
 import { keyed, one, refuseFlags, type Values } from '../command.js';
@@ -21,24 +21,27 @@ function parseLabel(text: string): [string, string] {
 }
 
 export const shapeFlags = {
-  count: one(objectCount, "Total nodes; scales a config's node groups in proportion"),
-  pods: one(objectCount, "Total pods; scales a config's pod groups in proportion"),
-  template: one(nonEmpty, 'Node template: a plain manifest, or YAML with Handlebars'),
-  set: keyed(parseAssignment, 'key=value for templates, as {{values.key}}; repeatable'),
-  label: keyed(parseLabel, 'key=value label for the nodes; repeatable'),
+  count: one(objectCount, 'Number of nodes. The node groups of a config are scaled in proportion'),
+  pods: one(objectCount, 'Number of pods. The pod groups of a config are scaled in proportion'),
+  template: one(nonEmpty, 'File with a template for the nodes: a Node manifest, which may use Handlebars'),
+  set: keyed(parseAssignment, 'Set key=value, which templates read as {{values.key}} (repeatable)'),
+  label: keyed(parseLabel, 'Give the nodes the label key=value (repeatable)'),
   cpu: one(checkedBy(parseQuantity), 'CPU of each node (default: 32)'),
   memory: one(checkedBy(parseQuantity), 'Memory of each node (default: 256Gi)'),
-  preset: one(nonEmpty, 'Cloud machine type, such as m7g.2xlarge', {
+  preset: one(nonEmpty, 'Make the nodes like this cloud machine type, such as m7g.2xlarge', {
     choices: () => allPresets().map(({ name }) => name),
   }),
   provider: one(
     providerName,
-    "Whose reservation and pod limit apply: eks, gke, aks or none (default: the preset's)",
+    "Reserve resources and limit pods as this service does: eks, gke, aks or none (default: that of the preset's cloud)",
   ),
   zones: one(zoneList, 'Zones to spread the nodes across, such as a,b,c'),
   'no-taint': toggle('Leave out the taint that keeps ordinary pods off fake nodes'),
-  'kubelet-config': one(nonEmpty, 'Kubelet settings, from which allocatable follows'),
-  seed: one(seedNumber, 'Seed of the random helpers (default: 0)'),
+  'kubelet-config': one(
+    nonEmpty,
+    "File with a KubeletConfiguration, from which the nodes' allocatable resources are worked out",
+  ),
+  seed: one(seedNumber, 'Seed for the random values in templates (default: 0)'),
 };
 
 export const fleetFlags = { ...configFlag, ...nameFlag, ...shapeFlags };

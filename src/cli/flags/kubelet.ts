@@ -12,36 +12,44 @@ import { readSchedulerConfig } from '../../config/scheduler.js';
 import { InputError } from '../../errors.js';
 import { deepMerge } from '../../maps.js';
 import { commaList, nonEmpty, oneOf } from '../../yaml/scalars.js';
-import { type Values, many, one } from '../command.js';
+import { many, one, type Values } from '../command.js';
 import { type ConnectionValues, wantsLocal } from '../connect.js';
 import { Terminal } from '../output/terminal.js';
 import { readConfig } from './fleet.js';
-import { configFlag, stageSeedFlag, kubeletFlags, toggle } from './shared.js';
+import { configFlag, kubeletFlags, stageSeedFlag, toggle } from './shared.js';
 
 /** Each option of a KwokConfiguration, under the name that kwok's own flag has. */
 export const kwokFlags = {
-  'manage-all-nodes': toggle('Act for every node; on the local cluster only'),
+  'manage-all-nodes': toggle(
+    'Be the kubelet of every node, not only of those marked as fake (local cluster only)',
+  ),
   'manage-nodes-with-annotation-selector': one(
     selectorText,
-    'Act only for fake nodes with these annotations',
+    'Be the kubelet only of fake nodes with these annotations',
   ),
-  'manage-nodes-with-label-selector': one(selectorText, 'Act only for fake nodes with these labels'),
+  'manage-nodes-with-label-selector': one(
+    selectorText,
+    'Be the kubelet only of fake nodes with these labels',
+  ),
   'disregard-status-with-annotation-selector': one(
     selectorText,
-    'Leave the status of nodes and pods with these annotations alone',
+    'Do not write the status of nodes and pods with these annotations',
   ),
   'disregard-status-with-label-selector': one(
     selectorText,
-    'Leave the status of nodes and pods with these labels alone',
+    'Do not write the status of nodes and pods with these labels',
   ),
-  cidr: one(rangeList, 'Pod addresses for nodes that have no podCIDR (default: 248.0.0.0/10)'),
-  'node-ip': one(ipAddress, 'Address for nodes that have none'),
-  'node-name': one(nonEmpty, 'What NodeName gives in the template of a Stage'),
-  'node-port': one(portNumber, 'What NodePort gives in the template of a Stage'),
-  'enable-crds': many(commaList(oneOf(['Stage'])), 'Follow the objects of this kind in the cluster: Stage'),
+  cidr: one(rangeList, 'Range of pod IP addresses for nodes that have no podCIDR (default: 248.0.0.0/10)'),
+  'node-ip': one(ipAddress, 'IP address for nodes that have none'),
+  'node-name': one(nonEmpty, 'Value of NodeName in the templates of Stages'),
+  'node-port': one(portNumber, 'Value of NodePort in the templates of Stages'),
+  'enable-crds': many(
+    commaList(oneOf(['Stage'])),
+    'With the value Stage, also run the Stage objects that are in the cluster',
+  ),
   'node-lease-duration-seconds': one(
     leaseSeconds,
-    'Duration of a lease, renewed at a quarter of it (default: 40; local cluster: 200)',
+    'Duration of node leases, which are renewed after a quarter of it (default: 40, or 200 on the local cluster)',
   ),
 };
 

@@ -13,17 +13,20 @@ import { connectionFlags, metricFlags, outputFlag } from './shared.js';
 export const resultFlags = {
   expect: many(
     parseExpectation,
-    "Exit with 3 unless this holds, as in 'PATH < 500ms' or 'PATH <= baseline + 10%'; repeatable",
+    "Exit with code 3 unless a condition on a metric is true, such as 'METRIC < 500ms' or 'METRIC <= baseline + 10%' (repeatable)",
   ),
-  baseline: one(nonEmpty, 'Exit with 3 if the result is worse than this saved one'),
-  tolerance: one(percentage, 'How much worse than the baseline is fine (default: 10%)', {
+  baseline: one(nonEmpty, 'Exit with code 3 if the result is worse than the one saved in this file'),
+  tolerance: one(percentage, 'How much worse than the baseline the result may be (default: 10%)', {
     needs: ['baseline'],
   }),
   ...outputFlag,
   out: one(nonEmpty, 'Write the result to this file, as JSON'),
-  html: one(nonEmpty, 'Write a report with charts to this file'),
-  markdown: one(nonEmpty, 'Write the verdict and expectations to this file, for a pull request'),
-  junit: one(nonEmpty, 'Write them to this file as JUnit XML, for a CI page'),
+  html: one(nonEmpty, 'Write an HTML report with charts to this file'),
+  markdown: one(
+    nonEmpty,
+    'Write the verdict and the expectations to this file as Markdown, for a pull request',
+  ),
+  junit: one(nonEmpty, 'Write the expectations to this file as JUnit XML, for a CI system'),
 };
 
 export const benchGateFlags = {
@@ -38,8 +41,8 @@ export type ResultValues = Values<typeof resultFlags> & Partial<Values<typeof be
 
 /** What `record` and `play` share. */
 export const recordingFlags = {
-  namespace: one(dnsLabel, 'Count only the pods of this namespace (default: all)', { alias: 'n' }),
-  selector: one(labelSelector, 'Count only pods with these labels', { alias: 'l' }),
+  namespace: one(dnsLabel, 'Measure only the pods in this namespace (default: all)', { alias: 'n' }),
+  selector: one(labelSelector, 'Measure only the pods that match this label selector', { alias: 'l' }),
   ...metricFlags,
   ...resultFlags,
   ...connectionFlags,

@@ -25,61 +25,74 @@ export function toggle(describe: string, options?: FlagOptions): Flag<boolean | 
 export const zoneList = commaList((zone) => labelValue(nonEmpty(zone)));
 
 export const configFlag = {
-  config: many(nonEmpty, 'Config file; repeatable, later wins; - is standard input', { alias: 'f' }),
+  config: many(
+    nonEmpty,
+    'Config file, or - for standard input. If you give several, later ones override earlier ones',
+    { alias: 'f' },
+  ),
 };
 
 export const clusterFlag = {
-  cluster: one(dnsLabel, 'Which local cluster (default: default)', { alias: 'name' }),
+  cluster: one(dnsLabel, 'Name of the local cluster (default: default)', { alias: 'name' }),
 };
-export const nameFlag = { name: one(dnsLabel, "The fleet's name (default: fake)") };
+export const nameFlag = { name: one(dnsLabel, 'Name of the fleet (default: fake)') };
 export const allFleetsFlag = {
-  'all-fleets': toggle("Act on the nodes of every fleet, and on kwok's", {
+  'all-fleets': toggle('Act on the nodes of every fleet, and on those that kwok made', {
     excludes: ['name'],
     rivals: ['name'],
   }),
 };
-export const shardFlag = { shard: one(parseShard, "This process's part of the work, as i/n with i from 0") };
+export const shardFlag = {
+  shard: one(parseShard, 'Do only one part of the work: 0/4 is the first of four parts'),
+};
 export const outputFlag = {
-  output: one(oneOf(['json']), 'json prints the result as JSON', { alias: 'o' }),
+  output: one(oneOf(['json']), 'With the value json, print the result as JSON', { alias: 'o' }),
 };
 export const namespaceFlag = {
-  namespace: one(dnsLabel, 'Namespace for objects that name none', { alias: 'n' }),
+  namespace: one(dnsLabel, 'Namespace for objects that have none', { alias: 'n' }),
 };
 export const yesFlag = {
-  yes: toggle('Add fake nodes to a cluster with real ones, without asking', { alias: 'y' }),
+  yes: toggle('Do not ask before adding fake nodes to a cluster that has real ones', { alias: 'y' }),
 };
 
 export function allowing<Effect extends string>(effects: readonly Effect[]): { allow: Flag<Effect[][]> } {
-  const describe = `Go on although this check refuses the fleet: ${effects.join(', ')}`;
+  const describe = `Skip the safety checks with these names: ${effects.join(', ')}`;
   return { allow: many(commaList(oneOf(effects)), describe) };
 }
 export const allowFlag = allowing(SIDE_EFFECTS);
 export const stageYesFlag = {
   yes: {
     ...yesFlag.yes,
-    describe: 'Let Stages for kinds other than Pod and Node act on objects that are not ours',
+    describe: 'Let Stages for kinds other than Pod and Node change objects that fake-nodes did not create',
   },
 };
 
 const [toLocal, toKubeconfig] = [{ rivals: ['kubeconfig', 'context'] }, { rivals: ['local', 'cluster'] }];
 
 export const connectionFlags = {
-  local: toggle('Use the local cluster, and start it if need be', toLocal),
-  cluster: one(dnsLabel, 'Which local cluster; implies --local (default: default)', toLocal),
-  kubeconfig: one(nonEmpty, 'Path of the kubeconfig', toKubeconfig),
-  context: one(nonEmpty, 'Context of the kubeconfig', toKubeconfig),
+  local: toggle('Use the local cluster, and start it if it is not running', toLocal),
+  cluster: one(
+    dnsLabel,
+    'Use the local cluster of this name. It implies --local (default: default)',
+    toLocal,
+  ),
+  kubeconfig: one(nonEmpty, 'Path of the kubeconfig file', toKubeconfig),
+  context: one(nonEmpty, 'Name of the kubeconfig context to use', toKubeconfig),
   as: one(nonEmpty, 'User to impersonate'),
-  'as-group': many(nonEmpty, 'Group to impersonate; repeatable'),
+  'as-group': many(nonEmpty, 'Group to impersonate (repeatable)'),
   // kubectl reads a bare number as seconds.
   'request-timeout': one(
     (text) => duration(/^\d+$/.test(text) ? `${text}s` : text),
-    'Deadline of each request (default: 30s)',
+    'How long each request may take (default: 30s)',
   ),
-  verbose: toggle('Log each request', { alias: 'v' }),
+  verbose: toggle('Log each request to the API server', { alias: 'v' }),
 };
 
 export const schedulerFlag = {
-  'scheduler-config': one(nonEmpty, "A KubeSchedulerConfiguration for the local cluster's scheduler"),
+  'scheduler-config': one(
+    nonEmpty,
+    "File with a KubeSchedulerConfiguration for the local cluster's scheduler",
+  ),
 };
 
 export const kubeletFlags = {
@@ -88,7 +101,10 @@ export const kubeletFlags = {
 };
 
 export const stageSeedFlag = {
-  seed: one(seedNumber, "Seed of the random choices of Stages (default: that of the config's fleet, else 0)"),
+  seed: one(
+    seedNumber,
+    "Seed for the random choices of Stages (default: the seed of the config's fleet, or 0)",
+  ),
 };
 
 /** What a command can change about the local cluster that it uses. */
@@ -107,17 +123,17 @@ export const destinationFlags = {
 export const trackFlag = {
   track: many(
     checkedBy(parseTrack),
-    'Time objects until a state, as in databases.example.com:condition=Ready; repeatable',
+    'Measure how long objects take to reach a state, such as databases.example.com:condition=Ready (repeatable)',
   ),
 };
 
 /** The flags that add to the metrics of a recording. */
 export const metricFlags = {
-  by: many(commaList(labelKey), 'Also split the pods by this label; repeatable'),
+  by: many(commaList(labelKey), 'Also give the pod metrics for each value of this label (repeatable)'),
   ...trackFlag,
   scrape: many(
     checkedBy(parseScrapeTarget),
-    'Measure a program by its Prometheus metrics: NAME=URL or NAME=pod/NAMESPACE/POD:PORT; repeatable',
+    'Measure a program by its Prometheus metrics: NAME=URL or NAME=pod/NAMESPACE/POD:PORT (repeatable)',
   ),
 };
 
@@ -130,8 +146,8 @@ export function metricOptionsFrom({
 }
 
 export const paceFlags = {
-  concurrency: one(concurrencyNumber, 'Most requests in flight (default: 64)'),
-  rate: one(positiveNumber, 'Most writes a second (default: no limit)'),
+  concurrency: one(concurrencyNumber, 'Maximum number of requests in flight (default: 64)'),
+  rate: one(positiveNumber, 'Maximum number of writes per second (default: no limit)'),
 };
 
 export const directFlag = {
@@ -139,6 +155,6 @@ export const directFlag = {
 };
 
 export const waitFlags = {
-  wait: toggle('Return when nodes are Ready and schedulable, and pods and workloads are ready'),
-  timeout: one(duration, 'How long to wait (default: 5m)', { needs: ['wait'] }),
+  wait: toggle('Wait until the nodes are Ready and schedulable, and the pods and workloads are ready'),
+  timeout: one(duration, 'How long --wait may take (default: 5m)', { needs: ['wait'] }),
 };

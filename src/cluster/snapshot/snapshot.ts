@@ -24,7 +24,7 @@ export async function saveCluster(name: string, file: string, options: FetchOpti
     checkStorage(settings);
     if (extraArgsOf(settings, 'kube-apiserver').some(({ key }) => key === 'encryption-provider-config'))
       options.onWarning?.(
-        'what this cluster encrypts stays so in the file, and only a cluster with the same keys can read it',
+        'objects that this cluster encrypts stay encrypted in the file, and only a cluster with the same keys can read it',
       );
     const prefix = keyPrefixOf(settings);
     async function* entries(): AsyncGenerator<KeyValue> {
@@ -68,7 +68,7 @@ async function refill(etcd: Etcd, prefix: string, file: string, signal?: AbortSi
   const writes: KeyValue[] = [];
   let bytes = 0;
   const flush = async (): Promise<void> => {
-    if (signal?.aborted) throw new ClusterError('interrupted, so the local cluster is as it was');
+    if (signal?.aborted) throw new ClusterError('interrupted, so the local cluster was left as it was');
     bytes = 0;
     await etcd.commit({ writes: writes.splice(0) });
   };

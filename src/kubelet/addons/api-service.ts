@@ -1,6 +1,6 @@
 // The APIService by which the API server passes `metrics.k8s.io` on to us. A dead one stalls the deletion of every namespace.
 import type { Metadata } from '../../api/object.js';
-import { typeMeta, API_SERVICES, type Resource, SERVICES } from '../../api/resource.js';
+import { API_SERVICES, type Resource, SERVICES, typeMeta } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
 import { kubeconfigOf } from '../../cluster/paths.js';
 import { ClusterError } from '../../errors.js';
@@ -27,7 +27,7 @@ export async function registerMetricsApi(
   await withdrawMetricsApi(client);
   if (await get(client, API_SERVICES, API_SERVICE)) {
     activity.tell(
-      message`${API_SERVICE.name} is another server's, so ${option('with', 'metrics')} does nothing. Delete that APIService, and restart`,
+      message`${API_SERVICE.name} belongs to another server, so ${option('with', 'metrics')} does nothing. Delete that APIService, and restart`,
     );
     return;
   }

@@ -1,4 +1,4 @@
-import { keyOf, type Metadata, type LiveNode, type LivePod } from '../../api/object.js';
+import { keyOf, type LiveNode, type LivePod, type Metadata } from '../../api/object.js';
 import { parseSelector } from '../../api/selector.js';
 import { timestamp } from '../../api/status.js';
 import { expected, InputError } from '../../errors.js';
@@ -113,7 +113,7 @@ export function metricsRoute({ nodes, pods, config, activity }: PodContext): Rou
     let reply: [number, object];
     try {
       if (response.req.method !== 'GET' || query.has('watch'))
-        reply = failure(405, 'MethodNotAllowed', 'metrics can only be got and listed');
+        reply = failure(405, 'MethodNotAllowed', 'metrics support only the verbs get and list');
       else reply = plural ? answer(namespace, plural, name, query) : [200, DISCOVERY];
     } catch (error) {
       reply = failure(400, 'BadRequest', expected(error, InputError).message);

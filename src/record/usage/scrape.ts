@@ -31,7 +31,7 @@ export function addScraping(
     const samples = await read().catch((error: unknown) => {
       failure = expected(error, ClusterError).message;
       if (isThorough)
-        warn(`cannot read the metrics of ${measured.name}, so some of its figures are short: ${failure}`);
+        warn(`cannot read the metrics of ${measured.name}, so some of its figures are too low: ${failure}`);
     });
     if (!samples) metrics.noteFailure();
     const { hasRestarted, values } = samples ? metrics.add(samples) : {};

@@ -52,7 +52,7 @@ function baselineOf({ baseline }: Criteria, label: string | undefined): Baseline
       `the baseline compares ${groups.map((each) => each.label).join(' with ')}, and this recording is none of those`,
     );
   const runs = group.runs.filter(({ stopped }) => stopped === undefined).map(measuredFigures);
-  if (!runs[0]) throw new InputError('the baseline has no run that got to its end');
+  if (!runs[0]) throw new InputError('the baseline has no run that finished');
   const figures = new Map(
     [...runs[0].keys()].flatMap((path) => {
       const values = runs.flatMap((run) => run.get(path) ?? []);

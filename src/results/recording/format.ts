@@ -137,7 +137,7 @@ const growthPoint = z.object({
   /** What the controller used from the count before, the restart included. */
   cpuSeconds: z.number(),
   requests: figure,
-  /** Present if the controller was still at work when it was measured. */
+  /** Present if the controller was still busy when it was measured. */
   isUnsettled: z.literal(true).optional(),
 });
 
@@ -186,7 +186,7 @@ export const recordingSchema = z.object({
       z.object({ process: z.string(), verb: z.string(), resource: z.string(), count, seconds: z.number() }),
     )
     .optional(),
-  /** Why the figures of pods show nothing, if so: no pod was seen, or pods waited for a scheduler that was not at work. */
+  /** Why the figures of pods show nothing, if so: no pod was seen, or pods waited for a scheduler that was not running. */
   unmeasured: z.enum(['no-pods', 'no-scheduler']).optional(),
   /** Why the pods that have no node at the end have none. */
   pending: z.array(z.object({ reason: z.string(), count, first: z.string() })),

@@ -31,7 +31,7 @@ export function describeGrowth(growth: Growth): string {
     describeSlopes(growth, noun),
     describeLimit(growth, noun) ?? [],
     unsettled.length > 0
-      ? `At ${unsettled.join(' and ')} ${pluralOf(noun)}, ${controller} was still at work when it was measured.`
+      ? `At ${unsettled.join(' and ')} ${pluralOf(noun)}, ${controller} was still busy when it was measured.`
       : [],
   ]
     .flat()

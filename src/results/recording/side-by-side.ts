@@ -70,24 +70,24 @@ export function sideBySide(
 function conclude(groups: RunGroup[], shown: Comparison[]): string {
   const counts = groups.map(({ runs }) => runs.filter(({ stopped }) => stopped === undefined).length);
   const empty = groups[counts.indexOf(0)];
-  if (empty) return `No winner: ${empty.label} has no run that got to its end.`;
+  if (empty) return `No winner: ${empty.label} has no run that finished.`;
   if (groups.length === 1) return `${plural(counts[0] ?? 0, 'run')} of ${groups[0]?.label ?? ''}.`;
   if (shown.every(({ outcome }) => outcome === 'same')) return 'No winner: every figure is the same.';
   if (counts.includes(1)) {
     const first = shown.find(({ outcome }) => outcome === 'one run');
-    return `${first ? `${describeComparison(first, groups)}. ` : ''}One run has no spread to judge a difference by, so no winner is named. Repeat with 3 runs of each.`;
+    return `${first ? `${describeComparison(first, groups)}. ` : ''}One run does not show how much the results vary, so no winner is named. Repeat with 3 runs of each.`;
   }
   const wins = groupBy(
     shown.filter(({ winner }) => winner !== undefined),
     ({ winner = '' }) => winner,
   );
-  if (wins.size === 0) return 'No winner: the spread of the runs covers every difference.';
+  if (wins.size === 0) return 'No winner: every difference is smaller than the variation between runs.';
   const claims = [...wins].map(([label, won]) => {
     const paths = won.map(({ path }) => path);
     return `${label} is better on ${listSome(paths, 3)}.`;
   });
   const rest = shown.some(({ outcome }) => outcome === 'within spread')
-    ? ['The spread of the runs covers the other differences.']
+    ? ['The other differences are smaller than the variation between runs.']
     : [];
   return [...claims, ...rest].join(' ');
 }

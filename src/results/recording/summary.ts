@@ -220,9 +220,8 @@ function describeFigures(metrics: Metrics): string[] {
 }
 
 export const UNMEASURED = {
-  'no-pods': 'No pod was seen, so the figures of pods meet no expectation.',
-  'no-scheduler':
-    'Pods waited for a scheduler that was not at work, so the figures of pods meet no expectation.',
+  'no-pods': 'No pod was seen, so every expectation about pods fails.',
+  'no-scheduler': 'Pods waited for a scheduler that was not running, so every expectation about pods fails.',
 };
 
 /** Why a result is no success: it ended early, or missed expectations. Undefined if it is one. */

@@ -73,7 +73,7 @@ function chooseWorkload(workloads: Manifest[], name: string): Fields | undefined
   const chosen = workloads.length > 1 ? workloads[names.indexOf(name)] : workloads[0];
   if (chosen || workloads.length === 0) return chosen?.fields;
   throw new InputError(
-    `the manifest has several Deployments. Give the controller the name of the one that it stands in for: ${names.join(', ')}`,
+    `the manifest has several Deployments. Give the controller the name of the Deployment that it replaces: ${names.join(', ')}`,
   );
 }
 

@@ -63,7 +63,7 @@ export async function saveCpuProfile(
 }
 
 async function save(file: string, profile: Buffer): Promise<void> {
-  if (!PROFILE.matches(profile)) throw new ClusterError("the reply is not a profile of Go's");
+  if (!PROFILE.matches(profile)) throw new ClusterError('the reply is not a Go pprof profile');
   await mkdir(dirname(file), { recursive: true });
   await writeOutput(file, PROFILE, Readable.from(profile));
 }

@@ -52,7 +52,7 @@ export async function watchForStrayNodes(client: Client, onWarning: Warn): Promi
     const left = (await listStrays()).filter((name) => !before.has(name));
     if (left.length > 0)
       onWarning(
-        `these fake nodes came during the play and are still there, since this cluster does not tell who made them: ${listSome(left, 5)}`,
+        `these fake nodes came during the play and are still there, since this cluster does not record who made them: ${listSome(left, 5)}`,
       );
   };
 }

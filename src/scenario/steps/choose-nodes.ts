@@ -97,9 +97,13 @@ export function drawNodes<Node extends NodeMarks>(
     (each) => test(each.node) && matches(each.labels) && (zones?.includes(zoneOf(each)) ?? true),
   );
   const wanted = count ?? Math.round(percentage(percent ?? '100') * matching.length);
+  if (matching.length === 0)
+    throw new InputError(
+      `this step has nothing to do, because the earlier steps leave no ${noun} that matches`,
+    );
   if (wanted === 0 || wanted > matching.length)
     throw new InputError(
-      `this chooses ${wanted || 'none'} of ${plural(matching.length, noun)} that match by then`,
+      `this step asks for ${wanted || 'none'} of the matching nodes, and the earlier steps leave ${plural(matching.length, noun)} to choose from`,
     );
   return matching
     .sort((a, b) => a.draw - b.draw)

@@ -81,7 +81,7 @@ async function readContents(
   const otherKind = manifests.find(({ fields }) => fields.kind !== 'Fleet');
   if (otherKind)
     throw new InputError(
-      `${otherKind.place}: a step's file holds a Fleet, or plain manifests, and nothing beside. Move this ${String(otherKind.fields.kind)} out`,
+      `${otherKind.place}: a step's file may hold a Fleet or plain manifests, but nothing else. Move this ${String(otherKind.fields.kind)} out`,
     );
   const given = await applyOverrides((await loadConfig([pathOf(file)])).fleet ?? own, { values });
   const spec = { ...given, openPlacement: own.openPlacement };

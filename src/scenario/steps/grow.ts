@@ -134,7 +134,7 @@ async function measure(
 function warnOfUnsettled(controller: string, { writing, signal }: StepContext): void {
   if (!signal.aborted)
     writing.onWarning?.(
-      `${controller} was still at work after ${prettyMs(LONGEST_SETTLING_MS)}, and was measured all the same`,
+      `${controller} was still busy after ${prettyMs(LONGEST_SETTLING_MS)}, and was measured all the same`,
     );
 }
 

@@ -159,7 +159,7 @@ function nodeStep(
     // The plan could not follow what such a step does to the nodes of the config.
     if (choice.group?.some((name) => !makers.includes(name)))
       throw new InputError(
-        "a step chooses among the nodes of the config, or among a controller's. Make two steps of it",
+        'one step cannot choose both nodes of the config and nodes that a controller made. Use two steps',
       );
     const asked = {
       fleets: fleet === undefined ? [...planned.made.keys()] : [fleet],

@@ -74,7 +74,9 @@ export function scheduleOf(
       if (cell === '') return undefined;
       const { form, seconds } = readTime(cell);
       if (form !== (first ??= form))
-        throw new InputError(`${quote(cell)} is ${form}, but the first time is ${first}. Write all alike`);
+        throw new InputError(
+          `${quote(cell)} is ${form}, but the first time is ${first}. Write all times in the same form`,
+        );
       return seconds;
     });
   const [starts, ends] = [startCells.map(secondsOf), endCells.map(secondsOf)];

@@ -32,13 +32,13 @@ export interface Rounds {
 export function planRounds(fields: RoundFields, members: PlannedObject[], key: string): Rounds {
   const { percent = '100', every, for: length } = fields;
   if (every !== undefined && length === undefined)
-    throw new InputError('every needs for, such as for: 10m, or the step would never end');
+    throw new InputError('a step with "every" also needs "for", such as for: 10m, or it would never end');
   if (every === undefined && length !== undefined) throw new InputError('for needs every, such as every: 1s');
   const [everyMs = 0, forMs = 0] = [every, length].map((time) =>
     time === undefined ? time : duration(time),
   );
   if (every !== undefined && (everyMs === 0 || forMs === 0))
-    throw new InputError('every and for must be above 0s');
+    throw new InputError('"every" and "for" must be above 0s');
   const size = Math.round(percentage(percent) * members.length);
   if (size === 0)
     throw new InputError(`${parseFloat(percent)}% of ${plural(members.length, 'object')} is none`);

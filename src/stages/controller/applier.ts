@@ -10,7 +10,7 @@ import type { NodeContext } from '../../kubelet/context.js';
 import { fieldsOf } from '../../maps.js';
 import type { ApplyAction } from '../compile/actions.js';
 import type { ResourceRef } from '../compile/schema.js';
-import { type StageScope, isOurs, madeByStage } from './context.js';
+import { isOurs, madeByStage, type StageScope } from './context.js';
 
 /** Does the `apply` of a Stage: creates an object, or patches the one that is there if that may be touched. */
 export class Applier {
@@ -56,7 +56,7 @@ export class Applier {
       kind === 'Node' || kind === 'Pod'
         ? ''
         : '. "fake-nodes run --yes" or "fake-nodes play --allow stages" lets Stages change it';
-    throw new InputError(`${name} is there already and is not ours, so it is left alone${fix}`);
+    throw new InputError(`${name} exists already and was not made by fake-nodes, so it is left alone${fix}`);
   }
 
   #mayTouch({ kind, metadata, spec }: Live): boolean {

@@ -48,5 +48,5 @@ export async function findPolicies(planned: PlannedObjects, foreign: ForeignObje
     ...planned.ofKind(AUTOSCALERS.kind).filter(scalesOthers).map(nameOfObject),
     ...(await selectingForeignPods(planned.ofKind(...SELECTING), foreign)),
   ];
-  return [{ problem: "these would govern objects that are not the fleet's", objects }];
+  return [{ problem: "these would affect objects that are not the fleet's", objects }];
 }

@@ -18,7 +18,7 @@ export async function findTraffic(planned: PlannedObjects, foreign: ForeignObjec
   };
   return [
     {
-      problem: "these Services are not the fleet's, and would send traffic to its pods, which answer none",
+      problem: "these Services are not the fleet's, and would send traffic to its pods, which cannot answer",
       objects: selecting(services, planned.pods()),
     },
     {

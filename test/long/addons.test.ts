@@ -279,7 +279,7 @@ test("the metrics API goes when run is killed, comes back with it, and never tak
   await kill('run');
   await output('cluster up');
   expect((await registered()).metadata.uid).toBe(theirs.metadata.uid);
-  await expect.poll(() => output('cluster logs run')).toContain("is another server's");
+  await expect.poll(() => output('cluster logs run')).toContain('belongs to another server');
   await api(METRICS, 'DELETE');
 });
 
