@@ -1,11 +1,11 @@
 // Copies one owner of pods into a clone. The live pods count, not their template: webhooks and limit ranges have changed them.
-import type { TextMap, LivePod, KubeObject } from '../api/object.js';
+import type { KubeObject, LivePod, TextMap } from '../api/object.js';
 import { mayRunOn } from '../api/placement.js';
 import { formatQuantity, UNIT } from '../api/quantity.js';
-import { exceeds, type Amounts, requestsOf, needsEqualLimit } from '../api/requests.js';
+import { type Amounts, exceeds, needsEqualLimit, requestsOf } from '../api/requests.js';
 import { recordNeeds } from '../fleet/cloned-needs.js';
 import { ZONE_LABEL } from '../fleet/labels.js';
-import { itemsOf, fieldsOf, withoutEmpty, filterEntries, deepMerge, mapValues, groupBy } from '../maps.js';
+import { deepMerge, fieldsOf, filterEntries, groupBy, itemsOf, mapValues, withoutEmpty } from '../maps.js';
 import type { SourcePod, SourceWorkload } from './inventory.js';
 import { lastingTaints } from './labels.js';
 import type { SourceNode } from './node-source.js';
@@ -221,7 +221,7 @@ function unbound(pod: SourcePod): SourcePod {
 }
 
 /** The spec, with whatever any of the others requests beyond it added to its first container. */
-export function asLargeAsAll(spec: object, others: object[]): object {
+function asLargeAsAll(spec: object, others: object[]): object {
   const requestsIn = (some: object): Amounts =>
     requestsOf({ spec: { containers: [], ...some } } as unknown as LivePod);
   const [main = {}, ...rest] = itemsOf(fieldsOf(spec).containers);

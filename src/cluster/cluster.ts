@@ -45,9 +45,10 @@ export async function clusterUp(
   checkKubeVersion(asked.kwokctl.kubeVersion);
   if (asked.kwokctl.securePort === false) throw new InputError(NO_PLAIN_PORT);
   const given = { ...asked, scheduler: await schedulerOf(asked) };
-  return withClusterLock(name, options, () => {
+  return withClusterLock(name, options, async () => {
     const state = readState(name);
     if (!state) return createCluster(name, given, options);
+    await checkRuntime(mergeSettings(state.settings, given));
     checkChangeable(state, given);
     return reconfigureCluster(state, given, {}, options);
   });

@@ -81,7 +81,12 @@ export function checkChangeable(state: ClusterState, asked: ClusterSettings): vo
       fix: message`Choose another cluster with ${option('clusterName')}`,
     });
   const { kwokctl, componentsPatches } = mergeSettings(settings, asked);
-  const present = fieldsOf({ ...DEFAULT_SWITCHES, ...settings.kwokctl, ...settings });
+  const present = fieldsOf({
+    ...DEFAULT_SWITCHES,
+    kubeVersion: state.kind?.version,
+    ...settings.kwokctl,
+    ...settings,
+  });
   const differing = Object.entries({ ...kwokctl, componentsPatches }).filter(
     ([key, value]) => !isDeepStrictEqual(value, present[key]),
   );

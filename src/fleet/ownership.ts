@@ -98,7 +98,7 @@ export interface Digest {
 /** The last digest. Neighbours in a group mostly differ in name alone, and comparing them is far cheaper than hashing. */
 let last: { inputs: unknown; digest: Digest } | undefined;
 
-export function digestOf(object: KubeObject): Digest {
+function digestOf(object: KubeObject): Digest {
   const { labels = {}, annotations = {}, name: _name, namespace: _namespace, ...rest } = object.metadata;
   const body = { ...object, metadata: rest };
   const inputs = [body, Object.keys(labels), Object.keys(annotations)];

@@ -2,9 +2,9 @@ import { dnsLabel } from '../api/names.js';
 import { objectCount } from '../config/fleet/schema.js';
 import { SIDE_EFFECTS } from '../config/side-effects.js';
 import { InputError } from '../errors.js';
-import { isFields, fieldsOf } from '../maps.js';
-import { type Warn, formatMessage } from '../message.js';
-import { wholeNumber, oneOf, concurrencyNumber, positiveNumber, type Parser } from '../yaml/scalars.js';
+import { fieldsOf, isFields } from '../maps.js';
+import { formatMessage, type Warn } from '../message.js';
+import { concurrencyNumber, oneOf, type Parser, positiveNumber, wholeNumber } from '../yaml/scalars.js';
 
 // JavaScript checks no types, and an option that is ignored can do harm: `dryRun` on a function that has none would write.
 
@@ -52,7 +52,7 @@ const LIST = ofType('a list', Array.isArray);
 const NUMBER = ofType('a number', (value) => typeof value === 'number' || typeof value === 'string');
 
 /** A program gets each warning as text, in the library's own terms. */
-export const ON_WARNING: OptionRule<Warn> = {
+const ON_WARNING: OptionRule<Warn> = {
   read(value) {
     const onWarning = CALLBACK.read(value) as (text: string) => void;
     return (warning) => onWarning(formatMessage(warning));

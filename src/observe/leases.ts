@@ -1,14 +1,14 @@
 // Node leases show whether anything acts as the kubelet, be it `run` or kwok, and which one holds a node.
 import type { V1Lease } from '@kubernetes/client-node';
 import type { LiveMetadata, LiveOf, Wire } from '../api/object.js';
-import { LEASE_NAMESPACE, LEASES } from '../api/resource.js';
+import { LEASE_NAMESPACE, LEASES, NODES } from '../api/resource.js';
 import { pollUntil } from '../clock.js';
 import { unlessError } from '../errors.js';
 import { fleetSelector, PRODUCT } from '../fleet/labels.js';
 import { ApiError, unless } from '../kube/http/api-error.js';
 import { type Client, withoutRetries } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
-import { list, listPage } from '../kube/list.js';
+import { list, listMetadata, listPage } from '../kube/list.js';
 
 type Lease = Pick<Wire<V1Lease>, 'spec'> & { metadata: LiveMetadata };
 
@@ -44,7 +44,10 @@ export async function hasKubelet(
     const own = await unlessError(ApiError, listPage<Lease>(withoutRetries(connection), LEASES, query, 20));
     if (own?.items?.some((lease) => isLeaseFresh(lease, Date.now()))) return true;
     const all = await nodesWithFreshLeases(connection);
-    return all && [...all].some((node) => node.startsWith(`${fleet}-`));
+    if (!all || ![...all].some((node) => node.startsWith(`${fleet}-`))) return all && false;
+    // A real node, or one of another fleet, may have a name that starts the same.
+    const listing = listMetadata(withoutRetries(connection), NODES, { labelSelector: fleetSelector(fleet) });
+    return (await unlessError(ApiError, listing))?.some(({ name }) => all.has(name));
   };
   await pollUntil(async () => (answer = await look()) !== false, { intervalMs: 50, timeoutMs });
   return answer;

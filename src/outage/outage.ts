@@ -129,7 +129,7 @@ function describeWait(pods: DisplacedPods): string {
 }
 
 /** Patches the status of each node, for as long as it is the same node and still fake. */
-export async function changeNodes(
+async function changeNodes(
   connection: Connection,
   nodes: LiveNode[],
   patchOf: (node: LiveNode) => Fields,

@@ -1,7 +1,7 @@
 import type { LiveNode } from '../api/object.js';
 import { NODES } from '../api/resource.js';
 import { parseSelector } from '../api/selector.js';
-import { simulatedClusterAt } from '../cluster/state.js';
+import { localClusterAt } from '../cluster/state.js';
 import { InputError } from '../errors.js';
 import { defaultFleet, fleetOf, isFakeNode, ZONE_LABEL } from '../fleet/labels.js';
 import { isFailed } from '../fleet/node/failure.js';
@@ -94,7 +94,7 @@ export async function selectNodes(
 
   const { isCandidate, others } = PURPOSES[purpose];
   const candidates = matching.filter(isCandidate);
-  const mayBeDeleted = purpose === 'recover' && !simulatedClusterAt(client.connection.target);
+  const mayBeDeleted = purpose === 'recover' && !localClusterAt(client.connection.target);
   if (candidates.length === 0)
     throw new InputError(
       `all the nodes${ofWhich} that match are ${others}${mayBeDeleted ? `. ${DELETED_BY_CLOUD}` : ''}`,

@@ -28,7 +28,7 @@ export interface PlannedObject extends NodeMarks {
 }
 
 /** One group, as the steps so far will have left it. */
-export class PlannedGroup {
+class PlannedGroup {
   readonly fleet: FleetSpec;
   readonly list: List;
   spec: GroupSpec;

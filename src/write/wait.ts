@@ -171,7 +171,7 @@ export function groupObstacles(obstacles: Obstacle[]): Failure[] {
 }
 
 /** Returns a function that warns, once each, of what may hold a wait up. `isHeldUp` says whether the wait is known to be stuck. */
-export function hintsFor(
+function hintsFor(
   connection: Connection,
   { groups }: BuiltFleet,
   onWarning: Warn | undefined,

@@ -8,6 +8,7 @@ import { withRuntime } from '../../src/cluster/runtime/choice.js';
 import { imageOf } from '../../src/cluster/runtime/containers.js';
 import { Engine } from '../../src/cluster/runtime/engine.js';
 import { kindConfigOf, nodeImageOf } from '../../src/cluster/runtime/kind/config.js';
+import { chooseEngine } from '../../src/cluster/runtime/kind/program.js';
 import { forTemporaryCluster } from '../../src/cluster/state.js';
 import { command } from '../support/cli.js';
 import { inHome, save } from '../support/files.js';
@@ -89,6 +90,14 @@ test.each([
     stderr: expect.stringContaining(cause),
   });
   expect(existsSync(clusterFolder('default'))).toBe(false);
+});
+
+test.each([
+  ['Docker version 28.2.2', 'docker'],
+  ['podman version 4.3.1', 'podman'],
+])('for kind, a docker that says "%s" is %s', async (version, engine) => {
+  onPath(`says-${engine}`, { docker: `echo ${version}`, podman: '' });
+  expect(await chooseEngine({ runtime: 'kind' })).toBe(engine);
 });
 
 test('a temporary cluster takes no runtime that has a real node', () => {

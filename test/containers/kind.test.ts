@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { KUBERNETES_VERSION } from '../../src/api/versions.js';
 import { networkName } from '../../src/cluster/runtime/addresses.js';
 import { installFromCondaForge } from '../support/binaries.js';
 import { command, json, outcome, output } from '../support/cli.js';
@@ -97,11 +98,24 @@ test(
       ['cluster up --with load-balancer', 'would route the made-up addresses'],
       ['cluster up --manage-all-nodes', 'would take over its real node'],
       ['cluster up --node-lease-duration-seconds 5', 'first run "fake-nodes cluster down"'],
-      ['cluster up --no-scheduler', 'first run "fake-nodes cluster down"'],
+      ['cluster up --kube-version 1.33.4', 'first run "fake-nodes cluster down"'],
+      ['cluster up --no-scheduler', 'need the scheduler'],
+      ['cluster up --cidr 10.244.0.0/16', 'from which real pods get their addresses'],
     ])
       expect(await command(refused), refused).toMatchObject({
         exitCode: 2,
         stderr: expect.stringContaining(reason),
+      });
+
+    await output(`cluster up --kube-version ${KUBERNETES_VERSION}`);
+
+    // An engine that has been pointed elsewhere lists no container.
+    save(`elsewhere/${ENGINE}`, '#!/bin/sh\n', 0o755);
+    const env = { PATH: `${inHome('elsewhere')}:${process.env.PATH}` };
+    for (const verb of ['stop', 'down'])
+      expect(await command(['cluster', verb], { env })).toMatchObject({
+        exitCode: 1,
+        stderr: expect.stringContaining('does not list it'),
       });
 
     expect(await output('cluster logs kube-controller-manager')).toMatch(/^I\d{4} .*is disabled.*ttl/m);

@@ -270,3 +270,15 @@ test('a server that is not Kubernetes is named as such', async () => {
       stderr: expect.stringMatching(/Is this a Kubernetes API server\?$/),
     });
 });
+
+test("the lease of a real node whose name starts like the fleet's does not count as its kubelet", async () => {
+  const leases = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
+  const renewTime = new Date().toISOString().replace('Z', '000Z');
+  await api(leases, 'POST', {
+    metadata: { name: 'twin-control-plane' },
+    spec: { renewTime, leaseDurationSeconds: 3600 },
+  });
+  const { stderr } = await outcome('create --name twin --count 1');
+  await output('delete --name twin');
+  expect(stderr).toContain('nothing is keeping these nodes alive');
+});

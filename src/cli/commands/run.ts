@@ -72,7 +72,7 @@ export default defineCommand({
     const connect: Connect = (work) =>
       open((connection) => {
         if (values['manage-all-nodes'] && !simulatedClusterAt(connection.target))
-          refuseFlags(typed, ['manage-all-nodes'], 'is only for the local cluster, where no node is real');
+          refuseFlags(typed, ['manage-all-nodes'], 'is only for a local cluster that has no real node');
         return work(connection);
       });
     const reason = await runKubelet(connect, {

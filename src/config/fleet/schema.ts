@@ -15,7 +15,7 @@ import { taintSchema } from './taint.js';
 
 export const API_VERSION = 'fake-nodes/v1alpha1';
 
-export const PROVIDER_NAMES = ['eks', 'gke', 'aks', 'none'] as const;
+const PROVIDER_NAMES = ['eks', 'gke', 'aks', 'none'] as const;
 export const providerName = oneOf(PROVIDER_NAMES);
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 

@@ -32,7 +32,7 @@ export function versionNumber(version: string): string {
 export const ENGINES = ['docker', 'podman', 'nerdctl'] as const;
 export type EngineName = (typeof ENGINES)[number];
 
-export const RUNTIMES = ['binary', ...ENGINES, 'kind', 'kind-podman', 'kind-nerdctl'] as const;
+const RUNTIMES = ['binary', ...ENGINES, 'kind', 'kind-podman', 'kind-nerdctl'] as const;
 export const runtimeName = oneOf(RUNTIMES);
 
 /** An image name becomes an argument of the container engine, which must not take it for a flag. */

@@ -7,7 +7,7 @@ import { execa } from 'execa';
 import type { TextMap } from '../../api/object.js';
 import { parseFields } from '../../maps.js';
 import { credentialFailure } from '../http/api-error.js';
-import { type Target, type TargetOptions, loadTarget, type UserEntry } from './kubeconfig.js';
+import { loadTarget, type Target, type TargetOptions, type UserEntry } from './kubeconfig.js';
 
 /** The `Authorization` header from a kubeconfig's `auth-provider`, whose token is refreshed if need be. */
 export async function askAuthProvider(
@@ -42,10 +42,7 @@ const REFRESH_MS = 30_000;
  * kubectl renews one that has expired. A refresh token may work only once, so its successor must go into the
  * user's kubeconfig, which we never write.
  */
-export async function oidcToken(
-  { context, user }: Target,
-  options: TargetOptions,
-): Promise<string | undefined> {
+async function oidcToken({ context, user }: Target, options: TargetOptions): Promise<string | undefined> {
   const stored = async (): Promise<TextMap> =>
     (await loadTarget({ ...options, context })).user['auth-provider']?.config ?? {};
   const first = validToken(user['auth-provider']?.config);

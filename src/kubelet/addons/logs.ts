@@ -102,7 +102,7 @@ export function linesOf(container: string, run: ContainerRun, script: string | u
 }
 
 /** The lines that a query of the log asks for. The API server has checked its values. */
-export function selectLines(lines: LogLine[], query: URLSearchParams, now: number): LogLine[] {
+function selectLines(lines: LogLine[], query: URLSearchParams, now: number): LogLine[] {
   const [sinceSeconds, sinceTime, tail] = ['sinceSeconds', 'sinceTime', 'tailLines'].map((name) =>
     query.get(name),
   );
@@ -112,7 +112,7 @@ export function selectLines(lines: LogLine[], query: URLSearchParams, now: numbe
     .filter(({ time }) => Date.parse(time) >= since);
 }
 
-export function formatLines(lines: LogLine[], query: URLSearchParams): string {
+function formatLines(lines: LogLine[], query: URLSearchParams): string {
   const hasTimes = query.get('timestamps') === 'true';
   return lines
     .map(({ time, text }) => `${hasTimes ? `${time.replace('Z', '.000000000Z')} ` : ''}${text}\n`)

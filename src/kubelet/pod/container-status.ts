@@ -110,10 +110,7 @@ function imageIdOf(image: string): string {
 }
 
 /** The resources in which a container's spec differs from its status. A server without in-place resize gives none. */
-export function resizedResources(
-  { resources: wanted }: Container,
-  status: ContainerStatus | undefined,
-): string[] {
+function resizedResources({ resources: wanted }: Container, status: ContainerStatus | undefined): string[] {
   const has = status?.resources;
   return ['cpu', 'memory'].filter(
     (name) =>

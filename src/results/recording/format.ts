@@ -107,7 +107,7 @@ export const spanMetrics = z.object({
 });
 
 /** How long after their time the writes of a timetable were done. */
-export const lagMetrics = z.object({ p50: z.number(), p99: z.number(), max: z.number() });
+const lagMetrics = z.object({ p50: z.number(), p99: z.number(), max: z.number() });
 
 /** The figures of a step that writes by a timetable. */
 const timekeeping = z.object({

@@ -219,7 +219,7 @@ function describeFigures(metrics: Metrics): string[] {
   ].filter((line) => line !== false);
 }
 
-export const UNMEASURED = {
+const UNMEASURED = {
   'no-pods': 'No pod was seen, so every expectation about pods fails.',
   'no-scheduler': 'Pods waited for a scheduler that was not running, so every expectation about pods fails.',
 };

@@ -115,7 +115,7 @@ export type ValueSource = (
   moment: CallContext,
 ) => { language: 'jq' | 'cel'; value: unknown } | undefined;
 
-export async function compileValueSource(
+async function compileValueSource(
   source: StageSpec['weightFrom'],
   location: FieldLocation,
 ): Promise<ValueSource> {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { KubeObject, Live } from '../../api/object.js';
-import { typeMeta, apiGroupOf, CRDS, resourceId, STAGES } from '../../api/resource.js';
+import { apiGroupOf, CRDS, resourceId, STAGES, typeMeta } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
 import { chooseAddons } from '../../config/addons.js';
 import { InputError } from '../../errors.js';
@@ -78,7 +78,7 @@ async function compileOrWarn({ activity, recorder }: StageContext, object: Live)
 }
 
 /** Makes the cluster serve Stages. A CRD that is there already, such as kwok's, stays as it is. */
-export async function installStageCrd({ client }: NodeContext): Promise<void> {
+async function installStageCrd({ client }: NodeContext): Promise<void> {
   const isServed = async (): Promise<boolean> =>
     (await discoverVersion(client, STAGES.apiVersion)).some(({ kind }) => kind === STAGES.kind);
   if (await isServed()) return;

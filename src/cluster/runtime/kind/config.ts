@@ -1,4 +1,5 @@
 // What kind is asked to make of a cluster's settings, and which settings it cannot follow. These functions only decide.
+import { overlap, parseRange } from '../../../api/addresses.js';
 import type { TextMap } from '../../../api/object.js';
 import { KUBERNETES_VERSION } from '../../../api/versions.js';
 import type { KwokctlOptions } from '../../../config/kwok/schema.js';
@@ -24,6 +25,8 @@ export function checkKindSettings(settings: ClusterSettings): void {
     kwok.manageAllNodes && 'manageAllNodes would take over its real node',
     [kwokctl.disableKubeScheduler, kwokctl.disableKubeControllerManager].includes(true) &&
       'its own pods need the scheduler and the controller manager. Run your scheduler beside them, under another name',
+    kwok.cidr?.split(',').some((range) => overlap(parseRange(range.trim()), parseRange(REAL_POD_RANGE))) &&
+      `cidr overlaps ${REAL_POD_RANGE}, from which real pods get their addresses`,
     kwokctl.kubeAuthorization === false && 'its real node needs RBAC',
     scheduler && 'its scheduler is a static pod, which takes no config from this machine',
     kwokctl.kubeAuditPolicy && 'its API server is a static pod, which cannot read kubeAuditPolicy',
@@ -37,7 +40,7 @@ export function checkKindSettings(settings: ClusterSettings): void {
   if (reason) throw refusalInKind('these settings cannot be used', reason);
 }
 
-export function refusalInKind(what: string, reason: string): InputError {
+function refusalInKind(what: string, reason: string): InputError {
   return new InputError(`${what} with the runtime kind: ${reason}`, {
     fix: message`For a cluster with no real node, choose another ${option('runtime')}`,
   });

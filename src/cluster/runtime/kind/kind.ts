@@ -27,7 +27,7 @@ export async function startKindNode(state: ClusterState, options: FetchOptions):
   const container = await ownContainerOf(kind);
   if (!container)
     throw new ClusterError(
-      `the node of the local cluster "${state.name}" is gone from ${kind.engine}. Run "${clusterCommand('down', state.name)}", and make the cluster again`,
+      `the node of the local cluster "${state.name}" is gone from ${kind.engine}. If you have changed the context of ${kind.engine}, change it back. Otherwise run "${clusterCommand('down', state.name)}", and make the cluster again`,
     );
   await engine.run(['start', container]);
 
@@ -46,6 +46,10 @@ export async function startKindNode(state: ClusterState, options: FetchOptions):
 /** Stops the node, and keeps the servers' logs for as long as they cannot be read from it. */
 export async function stopKindNode(state: ClusterState, graceMs: number): Promise<void> {
   const container = state.kind && (await ownContainerOf(state.kind));
+  if (state.kind && !container && isRunning(state.processes['kube-apiserver']))
+    throw new ClusterError(
+      `the node of the local cluster "${state.name}" is running, but ${state.kind.engine} does not list it. Switch ${state.kind.engine} back to the context in which the cluster was made`,
+    );
   if (!state.kind || !container) return;
   // A node that is broken must still stop.
   if (graceMs > 0) await copyKindLogs(state).catch(() => undefined);
@@ -73,7 +77,10 @@ async function createNode(state: ClusterState, options: FetchOptions): Promise<K
   // What a killed command has made by half is of no use.
   await deleteKindCluster(state);
   await findKind(state.settings.kwokctl, options);
-  const kind: KindState = { name: networkName(state.name), engine: chooseEngine(state.settings.kwokctl) };
+  const kind: KindState = {
+    name: networkName(state.name),
+    engine: await chooseEngine(state.settings.kwokctl),
+  };
   if (await containerOf(kind))
     throw new ClusterError(
       `kind already has a cluster "${kind.name}", which this one did not make. Delete it, or give this one another name`,

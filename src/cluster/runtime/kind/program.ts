@@ -6,15 +6,19 @@ import { recordChild } from '../../../temporary.js';
 import { type FetchOptions, findBinary } from '../../binaries/binaries.js';
 import { kubeconfigOf } from '../../paths.js';
 import type { ClusterState, KindState } from '../../state.js';
+import { Engine } from '../engine.js';
 
 /** The order in which kind itself looks for an engine. */
 const PROVIDERS = ['docker', 'nerdctl', 'podman'] as const;
 
 /** The engine that holds a new cluster's node: the runtime's, else the one that kind would take. */
-export function chooseEngine({ runtime = 'kind' }: KwokctlOptions): EngineName {
+export async function chooseEngine({ runtime = 'kind' }: KwokctlOptions): Promise<EngineName> {
   const named = /^kind-(.*)/.exec(runtime)?.[1] ?? (process.env.KIND_EXPERIMENTAL_PROVIDER || undefined);
   const candidates = PROVIDERS.filter((provider) => (named ?? provider) === provider);
   const engine = candidates.find((name) => which.sync(name, { nothrow: true }));
+  // The package podman-docker installs a `docker` that kind cannot drive as Docker.
+  if (engine === 'docker' && !named && /^podman/i.test((await new Engine(engine).run(['-v'])).join()))
+    return 'podman';
   if (engine) return engine;
   throw new InputError(
     candidates.length === 1

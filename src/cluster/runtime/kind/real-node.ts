@@ -15,7 +15,7 @@ import { REAL_POD_RANGE } from './config.js';
 
 const READY_DEADLINE_MS = 60_000;
 
-export function nodeNameOf({ name }: KindState): string {
+function nodeNameOf({ name }: KindState): string {
   return `${name}-control-plane`;
 }
 
