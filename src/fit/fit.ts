@@ -139,7 +139,7 @@ function checkPrices(candidates: Candidate[], { prices = {} }: FindFitOptions): 
   const unknown = Object.keys(prices).find((name) => !names.has(name));
   if (unknown !== undefined)
     throw new InputError(
-      message`${option('prices')}: no node group or preset is named ${quote(unknown)}.${didYouMean(unknown, names) || ` There is ${[...names].join(', ')}`}`,
+      message`${option('prices')}: no node group or preset is named ${quote(unknown)}.${didYouMean(unknown, names) || ` The choices are: ${[...names].join(', ')}`}`,
     );
 }
 

@@ -80,7 +80,7 @@ export async function prepareLeaving(
       // Webhooks go even if the rest is kept, since with no program behind them they would refuse every write.
       await attempt([webhooks.name], removeWebhooks);
       if (!keep) {
-        onNotice?.('Deleting what the play made.');
+        onNotice?.('Deleting the objects that this play created.');
         await controllers.revive();
         // The play's pods can end only on a node that works, and those that are put back need their room.
         await putBack('nodes', () => existing.restoreNodes({ concurrency, rate }));

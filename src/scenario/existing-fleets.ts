@@ -106,7 +106,7 @@ function choose(nodes: Node[], { choice, change, round }: ExistingChoice, seed: 
   const unknown = choice.group?.find((name) => !groups.has(name));
   if (unknown !== undefined)
     throw new InputError(
-      `no node group of this fleet is named "${unknown}".${didYouMean(unknown, groups) || ` There is ${[...groups].join(', ')}`}`,
+      `no node group of this fleet is named "${unknown}".${didYouMean(unknown, groups) || ` The choices are: ${[...groups].join(', ')}`}`,
     );
   const candidates = nodes
     .filter((node) => !node.isGone && (choice.group?.includes(groupOf(node)) ?? true))

@@ -152,7 +152,7 @@ export class PlannedState {
     const names = among.map(({ spec }) => spec.name);
     const noun = among === this.#plannedGroups ? 'group' : 'node group';
     throw new InputError(
-      `no ${noun} is named "${name}".${didYouMean(name, names) || ` There is ${names.join(', ') || 'none'}`}`,
+      `no ${noun} is named "${name}".${didYouMean(name, names) || ` The choices are: ${names.join(', ') || 'none'}`}`,
     );
   }
 }

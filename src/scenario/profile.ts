@@ -105,7 +105,7 @@ function chooseGrowth(
     const names = groupSpecsOf(fleet).map(({ name }) => name);
     if (names.includes(grow.group)) return grow;
     throw new InputError(
-      message`${option('grow')}: no group is named ${quote(grow.group)}.${didYouMean(grow.group, names) || ` There is ${names.join(', ')}`}`,
+      message`${option('grow')}: no group is named ${quote(grow.group)}.${didYouMean(grow.group, names) || ` The choices are: ${names.join(', ')}`}`,
     );
   }
   const counts = lists[0] ?? pods ?? count ?? [];

@@ -58,6 +58,18 @@ test('create makes what is missing, and delete removes it', async () => {
   expect(await output('delete')).toContain('nothing to do');
 });
 
+test("the lease of a real node whose name starts like the fleet's does not count as its kubelet", async () => {
+  const leases = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
+  const renewTime = new Date().toISOString().replace('Z', '000Z');
+  await api(leases, 'POST', {
+    metadata: { name: 'twin-control-plane' },
+    spec: { renewTime, leaseDurationSeconds: 3600 },
+  });
+  const { stderr } = await outcome('create --name twin --count 1');
+  await output('delete --name twin');
+  expect(stderr).toContain('nothing is keeping these nodes alive');
+});
+
 test('render through kubectl gives what create gives, in each format', async () => {
   const config = ['-f', inProject('test/fixtures/v1/fleet.yaml')];
   const contents = async () =>
@@ -269,16 +281,4 @@ test('a server that is not Kubernetes is named as such', async () => {
       exitCode: 1,
       stderr: expect.stringMatching(/Is this a Kubernetes API server\?$/),
     });
-});
-
-test("the lease of a real node whose name starts like the fleet's does not count as its kubelet", async () => {
-  const leases = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
-  const renewTime = new Date().toISOString().replace('Z', '000Z');
-  await api(leases, 'POST', {
-    metadata: { name: 'twin-control-plane' },
-    spec: { renewTime, leaseDurationSeconds: 3600 },
-  });
-  const { stderr } = await outcome('create --name twin --count 1');
-  await output('delete --name twin');
-  expect(stderr).toContain('nothing is keeping these nodes alive');
 });

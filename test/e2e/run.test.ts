@@ -75,7 +75,7 @@ test('after kill -9 and an outage, fake nodes and pods are revived with their ad
 
   expect(await fakeNodes('run --manage-all-nodes', { env })).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringContaining('only for the local cluster'),
+    stderr: expect.stringContaining('only for a local cluster that has no real node'),
   });
   await startRun(
     `--cidr 10.9.0.0/27 -f ${save('all.json', { kind: 'KwokConfiguration', options: { manageAllNodes: true } })}`,

@@ -46,7 +46,7 @@ test('the memory for each pod comes within 20% of the truth, and a baseline catc
   const { exitCode, stdout } = await command(['profile', ...flags, ...gate, '--', ...KNOWN_CONTROLLER]);
   expect(exitCode).toBe(3);
   expect(stdout).toMatch(
-    /^PODS +MEMORY +PEAK AT RESTART +RESTART +CPU +REQUESTS\n.*\n.*\nMissed 1 of 1 expectation. known needs .* a pod, .* It passes 200Mi at about 1\d\d pods/,
+    /^PODS +MEMORY +PEAK AT RESTART +RESTART +CPU +REQUESTS\n.*\n.*\nMissed 1 of 1 expectation. known needs .* a pod, .* It exceeds 200Mi at about 1\d\d pods/,
   );
   expect(readFileSync(inHome('report.html'), 'utf8')).toContain('"limit":{"at":200,"label":"limit 200Mi"}');
   expect((await json('cluster list')).clusters).toEqual([]);

@@ -152,7 +152,7 @@ test('apply says when it overfills nodes or strands pods, and a stranded Deploym
     exitCode: 1,
     podsLeft: 1,
     notReady: [{ kind: 'Pod', count: 1, cause: expect.stringContaining('its node is gone') }],
-    stderr: expect.stringContaining('1 pod of other owners'),
+    stderr: expect.stringContaining('1 pod that fake-nodes did not create'),
   });
   await removeWorkloads('tight');
 });

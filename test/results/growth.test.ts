@@ -23,15 +23,15 @@ function growthOf(rows, limit = 512) {
 test.each([
   [
     '1000 61 74, 5000 148 236, 20000 471 842',
-    'manager needs 22 KiB a pod, and 41 KiB at a restart. It passes 512Mi at about 11,800 pods.',
+    'manager needs 22 KiB a pod, and 41 KiB at a restart. It exceeds 512Mi at about 11,800 pods.',
   ],
   [
     '1024 100, 2048 200',
-    'manager needs 100 KiB a pod, and 100 KiB at a restart. It would pass 512Mi at about 5,240 pods, which is an estimate beyond the sizes measured.',
+    'manager needs 100 KiB a pod, and 100 KiB at a restart. It would exceed 512Mi at about 5,240 pods, which is an estimate beyond the sizes measured.',
   ],
   [
     '1024 600, 2048 800',
-    'manager needs 200 KiB a pod, and 200 KiB at a restart. It would pass 512Mi at about 573 pods, which is an estimate below the sizes measured.',
+    'manager needs 200 KiB a pod, and 200 KiB at a restart. It would exceed 512Mi at about 573 pods, which is an estimate below the sizes measured.',
   ],
   [
     '1024 900, 2048 1000',
@@ -43,7 +43,7 @@ test.each([
   ],
   [
     '1000 52, 5000 100, 20000 850',
-    'The memory of manager does not lie on a line, so there is no figure for one pod. It passes 512Mi between 5,000 and 20,000 pods.',
+    'The memory of manager does not lie on a line, so there is no figure for one pod. It exceeds 512Mi between 5,000 and 20,000 pods.',
   ],
   [
     '1000 100, 5000 200, 20000 210',
@@ -51,7 +51,7 @@ test.each([
   ],
   [
     '1024 50 100, 2048 50 200',
-    'The memory of manager does not grow with the number of pods. Its peak at a restart grows by 100 KiB a pod. It would pass 512Mi at about 5,240 pods, which is an estimate beyond the sizes measured.',
+    'The memory of manager does not grow with the number of pods. Its peak at a restart grows by 100 KiB a pod. It would exceed 512Mi at about 5,240 pods, which is an estimate beyond the sizes measured.',
   ],
   [
     '1000 50',

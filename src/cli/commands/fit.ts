@@ -107,7 +107,7 @@ function describe(
       GROUPS: describeGroups(groups) || '-',
       'COST AN HOUR': isPriced ? (costPerHour ?? '-') : undefined,
       ...Object.fromEntries(resources.map((name) => [name.toUpperCase(), percent(allocation[name])])),
-      'AT ONE FEWER':
+      'WHY NOT FEWER':
         nodes === null
           ? '-'
           : `${lostZone ? `without ${lostZone}: ` : ''}${limitedBy.slice(0, 2).join(', ')}`,
@@ -118,7 +118,7 @@ function describe(
   return [
     formatTable(tableOf(rows)),
     '',
-    `On that many nodes the scheduler placed every pod${survive ? ', and again after the loss of any one zone' : ''}. ${results.some(({ isCutShort }) => isCutShort) ? CUT_SHORT : `On ${isPriced && hasSeveralGroups && !proportional ? 'cheaper ones' : 'one fewer'} it did not.`}`,
+    `With this many nodes the scheduler placed every pod${survive ? ', and again after the loss of any one zone' : ''}. ${results.some(({ isCutShort }) => isCutShort) ? CUT_SHORT : `With ${isPriced && hasSeveralGroups && !proportional ? 'cheaper nodes' : 'one node fewer'} it did not.`}`,
     ...(dependsOnOrder ? [ORDER] : []),
     ...(hasSeveralGroups && proportional ? [PROPORTIONS] : []),
     ...(stranded.length > 0

@@ -73,7 +73,7 @@ export const failCommand = defineCommand({
       onStatus: statusLine(terminal).show,
       onWaiting: (nodes) =>
         terminal.say(
-          `Waiting for the pods of ${plural(nodes, 'node')}. By default, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,
+          `Waiting for the pods of ${plural(nodes, 'node')}. Unless their tolerations say otherwise, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,
         ),
     });
     const summary = await withSummaryOnFailure(failing, values.name ?? '', terminal);

@@ -22,7 +22,7 @@ export function growthTable({ kind, points }: Growth): Table {
   );
 }
 
-/** `manager needs 22 KiB a pod, and 41 KiB at a restart. It passes 512Mi at about 11,800 pods.` */
+/** `manager needs 22 KiB a pod, and 41 KiB at a restart. It exceeds 512Mi at about 11,800 pods.` */
 export function describeGrowth(growth: Growth): string {
   const { controller, points } = growth;
   const noun = nounOf(growth);
@@ -93,11 +93,11 @@ function describeLimit(
   const index = points.findIndex((point) => mostBytesAt(point) > limitBytes);
   const [below, above] = index < 0 ? [points.at(-1)] : [points[index - 1], points[index]];
   if (limitReachedAt && isEstimate)
-    return `It would pass ${limit} at about ${plural(limitReachedAt, noun)}, which is an estimate ${above ? 'below' : 'beyond'} the sizes measured.`;
-  if (limitReachedAt) return `It passes ${limit} at about ${plural(limitReachedAt, noun)}.`;
+    return `It would exceed ${limit} at about ${plural(limitReachedAt, noun)}, which is an estimate ${above ? 'below' : 'beyond'} the sizes measured.`;
+  if (limitReachedAt) return `It exceeds ${limit} at about ${plural(limitReachedAt, noun)}.`;
   if (!above) return `It stays below ${limit} up to ${plural(below?.count ?? 0, noun)}.`;
   return below
-    ? `It passes ${limit} between ${formatCount(below.count)} and ${plural(above.count, noun)}.`
+    ? `It exceeds ${limit} between ${formatCount(below.count)} and ${plural(above.count, noun)}.`
     : `It is above ${limit} already at ${plural(above.count, noun)}.`;
 }
 

@@ -34,7 +34,7 @@ export async function findOrphanedPods(
   const warnings = describeOverload(snapshot, changes.updated);
   if (orphans.length > 0)
     warnings.push(
-      `${plural(orphans.length, 'pod')} of other owners, such as controllers, had been bound to the deleted nodes. The cluster's garbage collector removes them within about a minute`,
+      `${plural(orphans.length, 'pod')} that fake-nodes did not create itself, such as those of Deployments, had been bound to the deleted nodes. The cluster's garbage collector removes them within about a minute`,
     );
   return { orphans, warnings };
 }
