@@ -6,8 +6,7 @@ export default defineConfig(({ mode }) => ({
     // Loading the modules anew would cost each file seconds. Its HOME is its own all the same.
     isolate: false,
     // Files that use a control plane spend part of their time waiting for it.
-    // Those that use containers share one engine, and each checks that nothing is left in it.
-    maxWorkers: mode === 'containers' ? 1 : 3,
+    maxWorkers: 3,
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 90_000, interval: 200 } },
@@ -20,6 +19,8 @@ export default defineConfig(({ mode }) => ({
         extends: true,
         test: {
           name: 'e2e',
+          // The container tests share one engine, and each checks that nothing is left in it.
+          ...(mode === 'containers' && { fileParallelism: false }),
           include: ['long', 'containers'].includes(mode)
             ? [`test/${mode}/*.test.ts`]
             : ['test/e2e/*.test.ts', 'examples/*.test.ts'],
