@@ -7,8 +7,8 @@ export const KUBERNETES_VERSION = '1.34.3';
 const TRAITS = {
   /** Up to 1.22 the scheduler also listens on all interfaces, on a port that needs no credentials. */
   closedPorts: { from: 23 },
-  /** A pod that is evicted or preempted gets the condition DisruptionTarget. */
-  disruptionConditions: { from: 26 },
+  /** A pod that is evicted or preempted does not get the condition DisruptionTarget. */
+  noDisruptionConditions: { from: 0, to: 25 },
   /** conda-forge has the servers. For Apple Silicon it is their only source. */
   condaServers: { from: 0, to: 34 },
   /** client-go asks for streaming lists by default, which conda-forge's etcd cannot serve. */

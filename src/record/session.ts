@@ -148,7 +148,7 @@ export async function recordWhile(
         label: options.label,
         settings: { namespace, selector, by, ...(controllers.length > 0 && { controllers }) },
       } as const;
-      const tellsDisruptions = versionHas(version, 'disruptionConditions');
+      const tellsDisruptions = !versionHas(version, 'noDisruptionConditions');
       const metering = {
         by,
         seesNodes: watches.has(NODES),

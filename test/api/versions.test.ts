@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { tolerates } from '../../src/api/placement.js';
+import { versionHas } from '../../src/api/versions.js';
 import { sourcesOf } from '../../src/cluster/binaries/sources.js';
 import { costlyGatesOf, gateForEtcd } from '../../src/cluster/versions.js';
 import { declaredFeaturesFor } from '../../src/fleet/node/registration.js';
@@ -34,6 +35,15 @@ test.each([
     costlyGatesOf('kube-scheduler', versions),
   ];
   expect(given.join().match(/\w+(?==false)/g) ?? []).toEqual(gates);
+});
+
+test('a server that was built from source, and gives no version, is taken to mark disrupted pods', () => {
+  const versions = ['v1.25.3', 'v1.26.0', 'v0.0.0-master+1234'];
+  expect(versions.map((version) => versionHas(version, 'noDisruptionConditions'))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 test("from 1.35 conda-forge's old etcd is taken only if it is asked for", () => {
