@@ -1,19 +1,13 @@
 import type { Command } from './command.js';
 import { sectionsOf } from './flags/sections.js';
-import { type CommandEntry, commandName, COMMANDS } from './registry.js';
+import { type CommandEntry, commandPathOf } from './registry.js';
 
 /** The widest first column. The description of a longer flag starts on the next line. */
 const COLUMN = 24;
 
 /** The help of the command that these words begin with, for a terminal of this width. */
 export async function describeCommand(words: string[], program: string, width: number): Promise<string> {
-  const path: CommandEntry[] = [];
-  for (const word of words) {
-    const next = (path.at(-1)?.children ?? (path.length > 0 ? [] : COMMANDS)).find(
-      (entry) => commandName(entry) === word,
-    );
-    if (next) path.push(next);
-  }
+  const path = commandPathOf(words);
   const entry = path.at(-1);
   const command = await entry?.load?.();
   const table = (title: string, rows: [string, string][]): string =>

@@ -1,5 +1,5 @@
 import type { Command } from './command.js';
-import { COMMANDS, type CommandEntry, commandName } from './registry.js';
+import { type CommandEntry, commandName, commandPathOf, COMMANDS } from './registry.js';
 
 /** What the scripts of `completion` call the program with, before the words so far. */
 export const COMPLETE = '--get-yargs-completions';
@@ -15,9 +15,9 @@ export async function completeWords(words: string[]): Promise<Completion[]> {
   const [current = '', ...before] = words.toReversed().filter((word) => word !== '=');
   if (before.includes('--')) return [];
 
-  let entry: Pick<CommandEntry, 'children' | 'load'> = { children: COMMANDS };
-  for (const word of before.toReversed())
-    entry = entry.children?.find((child) => commandName(child) === word) ?? entry;
+  const entry: Pick<CommandEntry, 'children' | 'load'> = commandPathOf(before.toReversed()).at(-1) ?? {
+    children: COMMANDS,
+  };
   const { flags = {}, choices = [] }: Partial<Command> = (await entry.load?.()) ?? {};
 
   const [, open] =

@@ -117,3 +117,14 @@ export const COMMANDS: CommandEntry[] = [
 export function commandName({ usage }: Pick<CommandEntry, 'usage'>): string {
   return usage.replace(/ .*/, '');
 }
+
+/** The command that these words name, after its parents. Other words, such as flags and their values, are passed over. */
+export function commandPathOf(words: string[]): CommandEntry[] {
+  const path: CommandEntry[] = [];
+  for (const word of words) {
+    const choices = path.length > 0 ? path.at(-1)?.children : COMMANDS;
+    const next = choices?.find((entry) => commandName(entry) === word);
+    if (next) path.push(next);
+  }
+  return path;
+}

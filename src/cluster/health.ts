@@ -110,7 +110,9 @@ async function probe(
   if (cluster.kind && component !== 'run' && component !== 'kube-apiserver') {
     const { isStaticPodReady } = await import('./runtime/kind/real-node.js');
     const connection = new Connection(admin, { requestTimeoutMs: PROBE_MS });
-    const isReady = await isStaticPodReady(connection, cluster, component).finally(() => connection.close());
+    const isReady = await isStaticPodReady(connection, cluster.kind, component).finally(() =>
+      connection.close(),
+    );
     return isReady ? undefined : "is not ready in kind's node";
   }
   const url = healthUrl(component, cluster);

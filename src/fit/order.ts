@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { entryOf, groupBy } from '../maps.js';
 import { seededFraction } from '../random.js';
+import { totalOf } from './arithmetic.js';
 import type { TrialNode } from './supply.js';
 import type { AdmittedShape, TrialPod } from './trial-cluster.js';
 
@@ -111,11 +112,10 @@ export function hardestFirst(shapes: AdmittedShape[], samples: TrialNode[]): Tri
 
 /** Each shape's request of the resource that would fill the most nodes, as a share of the largest such request. */
 function sizesOf(shapes: AdmittedShape[], samples: TrialNode[]): number[] {
+  const total = totalOf(shapes);
   const nodesFilled = (resource: string): number =>
-    shapes.reduce((sum, { requests, pods }) => sum + pods.length * (requests[resource] ?? 0), 0) /
-    Math.max(1e-9, ...samples.map(({ allocatable }) => allocatable[resource] ?? 0));
-  const resources = [...new Set(shapes.flatMap(({ requests }) => Object.keys(requests)))];
-  const [scarcest = ''] = resources.sort((a, b) => nodesFilled(b) - nodesFilled(a));
+    (total[resource] ?? 0) / Math.max(1e-9, ...samples.map(({ allocatable }) => allocatable[resource] ?? 0));
+  const [scarcest = ''] = Object.keys(total).sort((a, b) => nodesFilled(b) - nodesFilled(a));
   const amounts = shapes.map(({ requests }) => requests[scarcest] ?? 0);
   const largest = amounts.reduce((most, amount) => Math.max(most, amount), 0);
   return amounts.map((amount) => amount / (largest || 1));

@@ -44,7 +44,8 @@ export async function hasKubelet(
     const own = await unlessError(ApiError, listPage<Lease>(withoutRetries(connection), LEASES, query, 20));
     if (own?.items?.some((lease) => isLeaseFresh(lease, Date.now()))) return true;
     const all = await nodesWithFreshLeases(connection);
-    if (!all || ![...all].some((node) => node.startsWith(`${fleet}-`))) return all && false;
+    if (!all) return undefined;
+    if (![...all].some((node) => node.startsWith(`${fleet}-`))) return false;
     // A real node, or one of another fleet, may have a name that starts the same.
     const listing = listMetadata(withoutRetries(connection), NODES, { labelSelector: fleetSelector(fleet) });
     return (await unlessError(ApiError, listing))?.some(({ name }) => all.has(name));

@@ -186,8 +186,7 @@ export const logsCommand = defineCommand({
   ],
   async run({ cluster = DEFAULT_CLUSTER, tail }, terminal, [word]) {
     const state = requireState(cluster);
-    if (state.kind && word !== 'run')
-      await (await import('../../cluster/runtime/kind/kind.js')).copyKindLogs(state);
+    if (state.kind) await (await import('../../cluster/runtime/kind/kind.js')).copyKindLogs(state, word);
     if (word === undefined) {
       const files = enabledComponents(state.settings)
         .map((component) => logFileOf(state, component))

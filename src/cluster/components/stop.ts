@@ -12,7 +12,7 @@ export async function stopComponents(
   etcdGraceMs: number,
 ): Promise<void> {
   if (state.kind && components.includes('kube-apiserver'))
-    await (await import('../runtime/kind/kind.js')).stopKindNode(state, etcdGraceMs);
+    await (await import('../runtime/kind/kind.js')).stopKindNode(state, state.kind, etcdGraceMs);
   for (const component of components.toReversed()) {
     await stopDaemon(state.processes[component], component === 'etcd' ? etcdGraceMs : 0);
     state.processes[component] = undefined;

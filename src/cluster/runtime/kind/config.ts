@@ -6,6 +6,7 @@ import type { KwokctlOptions } from '../../../config/kwok/schema.js';
 import { InputError } from '../../../errors.js';
 import { mapValues } from '../../../maps.js';
 import { message, option } from '../../../message.js';
+import { commaList } from '../../../yaml/scalars.js';
 import { trimSlash } from '../../binaries/sources.js';
 import { extraArgsOf, type Server } from '../../components/components.js';
 import { featureGates, runtimeConfig, TUNING } from '../../components/flags.js';
@@ -25,7 +26,8 @@ export function checkKindSettings(settings: ClusterSettings): void {
     kwok.manageAllNodes && 'manageAllNodes would take over its real node',
     [kwokctl.disableKubeScheduler, kwokctl.disableKubeControllerManager].includes(true) &&
       'its own pods need the scheduler and the controller manager. Run your scheduler beside them, under another name',
-    kwok.cidr?.split(',').some((range) => overlap(parseRange(range.trim()), parseRange(REAL_POD_RANGE))) &&
+    kwok.cidr &&
+      commaList(parseRange)(kwok.cidr).some((range) => overlap(range, parseRange(REAL_POD_RANGE))) &&
       `cidr overlaps ${REAL_POD_RANGE}, from which real pods get their addresses`,
     kwokctl.kubeAuthorization === false && 'its real node needs RBAC',
     scheduler && 'its scheduler is a static pod, which takes no config from this machine',
@@ -36,14 +38,11 @@ export function checkKindSettings(settings: ClusterSettings): void {
       ({ extraEnvs, extraVolumes = [] }) => extraEnvs.length + extraVolumes.length > 0,
     ) && 'its servers take extraArgs, but no extraEnvs or extraVolumes',
   ];
-  const reason = reasons.find((each) => typeof each === 'string');
-  if (reason) throw refusalInKind('these settings cannot be used', reason);
-}
-
-function refusalInKind(what: string, reason: string): InputError {
-  return new InputError(`${what} with the runtime kind: ${reason}`, {
-    fix: message`For a cluster with no real node, choose another ${option('runtime')}`,
-  });
+  const reason = reasons.find(Boolean);
+  if (reason)
+    throw new InputError(`these settings cannot be used with the runtime kind: ${reason}`, {
+      fix: message`For a cluster with no real node, choose another ${option('runtime')}`,
+    });
 }
 
 /** The node's image, named as in kwok. Undefined leaves the choice to kind, which knows the image that suits it. */

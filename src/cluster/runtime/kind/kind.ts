@@ -40,20 +40,20 @@ export async function startKindNode(state: ClusterState, options: FetchOptions):
       writeState(state);
     },
   );
-  await untilReady(state, options.signal);
+  await untilReady(state, kind, options.signal);
 }
 
 /** Stops the node, and keeps the servers' logs for as long as they cannot be read from it. */
-export async function stopKindNode(state: ClusterState, graceMs: number): Promise<void> {
-  const container = state.kind && (await ownContainerOf(state.kind));
-  if (state.kind && !container && isRunning(state.processes['kube-apiserver']))
+export async function stopKindNode(state: ClusterState, kind: KindState, graceMs: number): Promise<void> {
+  const container = await ownContainerOf(kind);
+  if (!container && isRunning(state.processes['kube-apiserver']))
     throw new ClusterError(
-      `the node of the local cluster "${state.name}" is running, but ${state.kind.engine} does not list it. Switch ${state.kind.engine} back to the context in which the cluster was made`,
+      `the node of the local cluster "${state.name}" is running, but ${kind.engine} does not list it. Switch ${kind.engine} back to the context in which the cluster was made`,
     );
-  if (!state.kind || !container) return;
+  if (!container) return;
   // A node that is broken must still stop.
   if (graceMs > 0) await copyKindLogs(state).catch(() => undefined);
-  await new Engine(state.kind.engine).run(['stop', '-t', String(graceMs / 1000), container]);
+  await new Engine(kind.engine).run(['stop', '-t', String(graceMs / 1000), container]);
 }
 
 /** Has kind delete the cluster that it made for this one, and no other that has taken its name. */
@@ -61,11 +61,11 @@ export async function deleteKindCluster(state: ClusterState): Promise<void> {
   if (state.kind && (await ownContainerOf(state.kind))) await runKind(state, state.kind, { verb: 'delete' });
 }
 
-/** Brings the log files of the servers up to date, if the node is running. */
-export async function copyKindLogs(state: ClusterState, servers = serversOf(state)): Promise<void> {
+/** Brings the log files of the servers up to date, or only that of the one named, if the node is running. */
+export async function copyKindLogs(state: ClusterState, only?: string): Promise<void> {
   const { kind } = state;
   if (!kind?.container || !isRunning(state.processes['kube-apiserver'])) return;
-  for (const server of servers.filter((each) => serversOf(state).includes(each))) {
+  for (const server of serversOf(state).filter((each) => each === (only ?? each))) {
     // The container runtime puts a time, a stream and a flag before each line.
     const script = `cat $(ls -tr /var/log/pods/kube-system_${server}-*/*/*.log) | cut -d ' ' -f 4-`;
     const lines = await new Engine(kind.engine).run(['exec', kind.container, 'sh', '-c', script]);
@@ -105,7 +105,11 @@ async function createNode(state: ClusterState, options: FetchOptions): Promise<K
   return kind;
 }
 
-async function untilReady(state: ClusterState, signal: AbortSignal | undefined): Promise<void> {
+async function untilReady(
+  state: ClusterState,
+  kind: KindState,
+  signal: AbortSignal | undefined,
+): Promise<void> {
   const waiting = new Set(serversOf(state));
   await connectTo({ kubeconfig: kubeconfigOf(state), requestTimeoutMs: 5000 })((connection) =>
     pollUntil(
@@ -113,7 +117,7 @@ async function untilReady(state: ClusterState, signal: AbortSignal | undefined):
         if (!isRunning(state.processes['kube-apiserver'])) throw new ClusterError("kind's node has stopped");
         if ((await connection.attempt({ method: 'GET', path: '/readyz' })).error) return false;
         for (const server of waiting)
-          if (await isStaticPodReady(connection, state, server)) waiting.delete(server);
+          if (await isStaticPodReady(connection, kind, server)) waiting.delete(server);
         return waiting.size === 0;
       },
       { intervalMs: 250, timeoutMs: START_DEADLINE_MS, signal },

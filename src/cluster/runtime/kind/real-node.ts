@@ -1,6 +1,7 @@
 // The one real node of a cluster in kind, and what keeps it apart from the fake ones.
 import type { LiveNode, LivePod } from '../../../api/object.js';
 import { DAEMON_SETS, DEPLOYMENTS, NODES, PODS } from '../../../api/resource.js';
+import { isReady } from '../../../api/status.js';
 import { pollUntil } from '../../../clock.js';
 import { ClusterError, unlessError } from '../../../errors.js';
 import { HOSTNAME_LABEL } from '../../../fleet/labels.js';
@@ -9,7 +10,7 @@ import type { Connection } from '../../../kube/http/connection.js';
 import { listMetadata } from '../../../kube/list.js';
 import { get, patch } from '../../../kube/operations.js';
 import type { Server } from '../../components/components.js';
-import type { ClusterState, KindState } from '../../state.js';
+import type { KindState } from '../../state.js';
 import { Engine } from '../engine.js';
 import { REAL_POD_RANGE } from './config.js';
 
@@ -36,9 +37,13 @@ export async function prepareRealNode(client: Client, kind: KindState): Promise<
   await patch(client, NODES, { name }, { type: 'merge', body: { spec: { podCIDR: REAL_POD_RANGE } } });
   await writeNetworkConfig(kind);
 
-  const isReady = async (): Promise<boolean> =>
-    hasReadyCondition(await get<LiveNode>(client, NODES, { name }));
-  if (!(await pollUntil(isReady, { intervalMs: 250, timeoutMs: READY_DEADLINE_MS, signal: client.signal })))
+  const isNodeReady = async (): Promise<boolean> => {
+    const node = await get<LiveNode>(client, NODES, { name });
+    return node !== undefined && isReady(node);
+  };
+  if (
+    !(await pollUntil(isNodeReady, { intervalMs: 250, timeoutMs: READY_DEADLINE_MS, signal: client.signal }))
+  )
     throw new ClusterError(`kind's node did not become Ready in ${READY_DEADLINE_MS / 1000} s`);
 }
 
@@ -65,17 +70,10 @@ async function writeNetworkConfig(kind: KindState): Promise<void> {
 /** Whether the real kubelet reports this server as ready. */
 export async function isStaticPodReady(
   connection: Connection,
-  { kind }: ClusterState,
+  kind: KindState,
   server: Server,
 ): Promise<boolean> {
-  const name = { namespace: 'kube-system', name: `${server}-${kind ? nodeNameOf(kind) : ''}` };
-  return hasReadyCondition(
-    await unlessError(ClusterError, get<LivePod>(withoutRetries(connection), PODS, name)),
-  );
-}
-
-function hasReadyCondition(object: LiveNode | LivePod | undefined): boolean {
-  return (
-    object?.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false
-  );
+  const name = { namespace: 'kube-system', name: `${server}-${nodeNameOf(kind)}` };
+  const pod = await unlessError(ClusterError, get<LivePod>(withoutRetries(connection), PODS, name));
+  return pod !== undefined && isReady(pod);
 }
