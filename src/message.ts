@@ -54,7 +54,13 @@ export function warningOnce(onWarning: Warn | undefined): Warn {
   };
 }
 
-/** ` Did you mean "capacity"?`, or undefined when no name is close. */
+/** The close name as `didYouMean` gives it, or else ` The choices are: a, b`. It is for lists that are short. */
+export function suggestAmong(typed: string, names: Iterable<string>): string {
+  const choices = [...names];
+  return didYouMean(typed, choices) || ` The choices are: ${listSome(choices, 20) || 'none'}`;
+}
+
+/** ` Did you mean "capacity"?`, or an empty text when no name is close. */
 export function didYouMean(typed: string, names: Iterable<string>): string {
   const name = nearest(typed, names, Math.max(2, Math.floor(typed.length / 3)));
   return name === undefined ? '' : ` Did you mean "${name}"?`;

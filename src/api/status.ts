@@ -1,5 +1,5 @@
 import type { V1Container, V1ContainerStatus } from '@kubernetes/client-node';
-import type { LivePod, Wire, LiveNode } from './object.js';
+import type { LiveNode, LivePod, Wire } from './object.js';
 
 /** `True`, `False` or `Unknown`; nothing if the object has no such condition. */
 export function conditionOf(object: LiveNode | LivePod, type: string): string | undefined {
@@ -75,4 +75,13 @@ export function asAllocated(pod: LivePod): LivePod {
       initContainers: initContainers?.map(allocated),
     },
   };
+}
+
+/** The parts of `0/9 nodes are available: 3 Insufficient cpu, 6 Too many pods`. Any other message is one cause. */
+export function schedulerCausesIn(reason: string): { nodes: number; cause: string }[] {
+  const [, list] = /^0\/\d+ nodes are available: (.*)/s.exec(reason) ?? [];
+  return (list?.split(/, (?=\d+ )/) ?? [reason]).map((part) => {
+    const [, nodes = 1, cause = part] = (list && /^(\d+) (.*)/s.exec(part)) || [];
+    return { nodes: Number(nodes), cause };
+  });
 }

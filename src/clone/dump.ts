@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { NODES, type Resource } from '../api/resource.js';
+import { apiGroupOf, NODES, type Resource } from '../api/resource.js';
 import { InputError, messageOf } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
 import { fieldsOf } from '../maps.js';
@@ -11,7 +11,7 @@ import {
   type Path,
   type SourceDocument,
 } from '../yaml/document.js';
-import { isFolder, filesAt, displayName, readText } from '../yaml/read.js';
+import { displayName, filesAt, isFolder, readText } from '../yaml/read.js';
 import { validate } from '../yaml/schema.js';
 
 interface Entry {
@@ -61,7 +61,7 @@ export class Dump {
 
   /** An operator may have a kind of the same name in a group of its own. */
   read<T>({ apiVersion, kind }: Resource, schema: z.ZodType<T>): T[] {
-    const groupOf = (version: unknown): string => String(version).replace(/\/?[^/]*$/, '');
+    const groupOf = (version: unknown): string => apiGroupOf(String(version));
     return this.#entries
       .filter(
         (entry) => entry.kind === kind && groupOf(entry.apiVersion ?? apiVersion) === groupOf(apiVersion),

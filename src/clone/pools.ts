@@ -1,12 +1,13 @@
 import type { TextMap } from '../api/object.js';
 import { quantityAsNumber } from '../api/quantity.js';
+import { INSTANCE_TYPE_LABEL } from '../config/machines/presets.js';
 import { InputError } from '../errors.js';
 import { REGION_LABEL, ZONE_LABEL } from '../fleet/labels.js';
 import { MANIFEST_GROUP } from '../fleet/manifests/manifest-groups.js';
 import { regionOf } from '../fleet/node/node-group.js';
 import { LIMITS, MiB } from '../limits.js';
 import { type Fields, filterEntries, groupBy, omit, withoutEmpty } from '../maps.js';
-import { type Warn, formatCount, plural } from '../message.js';
+import { formatCount, plural, type Warn } from '../message.js';
 import { formatDocuments } from '../yaml/serialize.js';
 import { definingLabels, lastingTaints, lostLabels, poolOf, portableLabels, uniqueName } from './labels.js';
 import type { SourceNode } from './node-source.js';
@@ -169,7 +170,7 @@ function wantedName({ node, labels }: Member): string {
   const role = Object.keys(labels)
     .findLast((key) => key.startsWith('node-role.kubernetes.io/'))
     ?.split('/')[1];
-  return poolOf(node) ?? labels['node.kubernetes.io/instance-type'] ?? role ?? '';
+  return poolOf(node) ?? labels[INSTANCE_TYPE_LABEL] ?? role ?? '';
 }
 
 function split(members: Member[], keyOf: (member: Member) => string): Pool[] {

@@ -3,8 +3,8 @@ import {
   DISRUPTION_BUDGETS,
   NAMESPACES,
   PRIORITY_CLASSES,
-  type Resource,
   RUNTIME_CLASSES,
+  typeMeta,
 } from '../api/resource.js';
 import { InputError } from '../errors.js';
 import { HOSTNAME_LABEL } from '../fleet/labels.js';
@@ -16,7 +16,7 @@ import { CLONE_FEWER } from './folder.js';
 import type { SourceObjects } from './inventory.js';
 import { namingKeys } from './labels.js';
 import type { SourceNode } from './node-source.js';
-import { finishedJobsOf, podOwnersOf, idOf } from './owners.js';
+import { finishedJobsOf, idOf, podOwnersOf } from './owners.js';
 import type { PodSpec } from './pod-schema.js';
 import type { Loss } from './portable.js';
 import { selectedBy } from './selected.js';
@@ -77,11 +77,11 @@ export function copyWorkloads(inventory: SourceObjects, nodes: SourceNode[]): Wo
   const namespaces = inventory.namespaces.flatMap(({ metadata: { name, labels: all } }) => {
     const labels = filterEntries(all, (key) => selected.namespaces.has(key));
     return used.has(name) && Object.keys(labels).length > 0
-      ? { ...typeOf(NAMESPACES), metadata: { name, labels } }
+      ? { ...typeMeta(NAMESPACES), metadata: { name, labels } }
       : [];
   });
   const budgets = inventory.budgets.flatMap(({ metadata: { name, namespace }, spec }) =>
-    used.has(namespace) ? { ...typeOf(DISRUPTION_BUDGETS), metadata: { name, namespace }, spec } : [],
+    used.has(namespace) ? { ...typeMeta(DISRUPTION_BUDGETS), metadata: { name, namespace }, spec } : [],
   );
   const manifests = [
     ...namespaces,
@@ -101,7 +101,7 @@ function priorityClassesOf({ priorityClasses }: SourceObjects, specs: PodSpec[])
   return firstOfEach([...priorityClasses, ...told])
     .filter(({ metadata }) => !metadata.name.startsWith('system-'))
     .map(({ metadata: { name }, value = 0, preemptionPolicy }) => ({
-      ...typeOf(PRIORITY_CLASSES),
+      ...typeMeta(PRIORITY_CLASSES),
       metadata: { name },
       value,
       ...withoutEmpty({ preemptionPolicy }),
@@ -116,7 +116,7 @@ function runtimeClassesOf({ runtimeClasses }: SourceObjects, specs: PodSpec[]): 
   const names = new Set(told.map(({ metadata }) => metadata.name));
   return firstOfEach([...runtimeClasses.filter(({ metadata }) => names.has(metadata.name)), ...told]).map(
     ({ metadata: { name }, overhead, scheduling }) => ({
-      ...typeOf(RUNTIME_CLASSES),
+      ...typeMeta(RUNTIME_CLASSES),
       metadata: { name },
       handler: 'fake',
       ...withoutEmpty({ overhead, scheduling }),
@@ -138,8 +138,4 @@ function mergeAlike(groups: PodGroup[]): PodGroup[] {
 
 function firstOfEach<T extends { metadata: { name: string } }>(objects: T[]): T[] {
   return [...groupBy(objects, ({ metadata }) => metadata.name).values()].map(([first]) => first);
-}
-
-function typeOf({ apiVersion, kind }: Resource): { apiVersion: string; kind: string } {
-  return { apiVersion, kind };
 }

@@ -48,6 +48,7 @@ export async function clusterUp(
   return withClusterLock(name, options, async () => {
     const state = readState(name);
     if (!state) return createCluster(name, given, options);
+    // What the runtime can never do is refused first, or the advice would be to make the cluster again.
     await checkRuntime(mergeSettings(state.settings, given));
     checkChangeable(state, given);
     return reconfigureCluster(state, given, {}, options);

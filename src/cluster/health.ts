@@ -13,7 +13,7 @@ import { healthUrl } from './components/flags.js';
 import { componentsOf } from './overview.js';
 import { kubeconfigOf } from './paths.js';
 import { LARGE_CLUSTER_NODES } from './size.js';
-import { clusterCommand, type ClusterState, localClusterAt } from './state.js';
+import { clusterCommand, type ClusterState, isKind, localClusterAt } from './state.js';
 
 /** A component that does not keep up. */
 export interface ComponentTrouble {
@@ -44,7 +44,7 @@ export async function findTroubles(
   if (troubles.some(({ component }) => ['etcd', 'kube-apiserver', 'run'].includes(component)))
     return troubles;
   troubles.push(...((await unlessError(ApiError, readKubeletBacklog(withoutRetries(connection)))) ?? []));
-  const mayHaveOutgrown = cluster && !cluster.isLarge && !cluster.kind && troubles.length > 0;
+  const mayHaveOutgrown = cluster && !cluster.isLarge && !isKind(cluster.settings) && troubles.length > 0;
   return mayHaveOutgrown ? [...troubles, ...(await findOutgrownSettings(connection, cluster))] : troubles;
 }
 

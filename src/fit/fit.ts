@@ -6,7 +6,7 @@ import { ClusterError, InputError, INTERRUPTED } from '../errors.js';
 import { buildFleet } from '../fleet/fleet.js';
 import { priceOf } from '../fleet/labels.js';
 import { combinations, groupBy } from '../maps.js';
-import { didYouMean, listSome, message, option, quote, type Warn } from '../message.js';
+import { listSome, message, option, quote, suggestAmong, type Warn } from '../message.js';
 import { keyAndValue } from '../yaml/scalars.js';
 import { demandOf } from './demand.js';
 import type { Fit, FitResult } from './result.js';
@@ -125,7 +125,7 @@ async function withPresetFor(spec: FleetSpec, name: string, preset: string): Pro
   const index = names.indexOf(name);
   if (index < 0)
     throw new InputError(
-      message`${option('presets')}: no node group is named ${quote(name)}.${didYouMean(name, names)}`,
+      message`${option('presets')}: no node group is named ${quote(name)}.${suggestAmong(name, names)}`,
     );
   const { nodes } = await applyOverrides({ ...spec, nodes: spec.nodes.slice(index, index + 1) }, { preset });
   return { ...spec, nodes: spec.nodes.toSpliced(index, 1, ...nodes) };
@@ -139,7 +139,7 @@ function checkPrices(candidates: Candidate[], { prices = {} }: FindFitOptions): 
   const unknown = Object.keys(prices).find((name) => !names.has(name));
   if (unknown !== undefined)
     throw new InputError(
-      message`${option('prices')}: no node group or preset is named ${quote(unknown)}.${didYouMean(unknown, names) || ` The choices are: ${[...names].join(', ')}`}`,
+      message`${option('prices')}: no node group or preset is named ${quote(unknown)}.${suggestAmong(unknown, names)}`,
     );
 }
 

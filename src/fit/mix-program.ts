@@ -5,7 +5,7 @@ import { type Constraint, type Model, solve } from 'yalps';
 import { HOSTNAME_LABEL } from '../fleet/labels.js';
 import { fieldsOf, groupBy, omit } from '../maps.js';
 import { slotsOn, totalOf } from './arithmetic.js';
-import { isWithin, type Mix, nodesIn, type TrialNode } from './supply.js';
+import { extremeMixes, type Mix, type TrialNode } from './supply.js';
 import type { AdmittedShape } from './trial-cluster.js';
 
 /** A mix meets this if its counts, times these factors, add up to 1 or more. */
@@ -61,15 +61,8 @@ export function requirementsOf(
         requirements.push(samples.map((hosts, pool) => (pools[pool] ? Math.min(1, shareOf(hosts)) : 0)));
     }
   }
-  return withoutImplied(requirements);
-}
-
-/** Leaves out each requirement that another implies. Thousands of shapes then leave a handful. */
-function withoutImplied(requirements: Requirement[]): Requirement[] {
-  const kept: Requirement[] = [];
-  for (const requirement of requirements.toSorted((a, b) => nodesIn(a) - nodesIn(b)))
-    if (!kept.some((other) => isWithin(other, requirement))) kept.push(requirement);
-  return kept;
+  // A requirement implies every one with larger factors. Thousands of shapes so leave a handful.
+  return extremeMixes('smallest', requirements);
 }
 
 /** The mix of the lowest cost that meets the requirements. Undefined if the program found none. */

@@ -1,3 +1,4 @@
+import { schedulerCausesIn } from '../api/status.js';
 import type { Fold, Transition } from '../observe/transition.js';
 
 /** What the scheduler has made of the pods that are waited for. */
@@ -32,12 +33,10 @@ const IRRELEVANT_CAUSES = /untolerated taint|node affinity\/selector/;
 export function causesIn(messages: string[]): string[] {
   const counts = new Map<string, number>();
   for (const message of messages) {
-    const parts = message.replace(/^0\/\d+ nodes are available: /, '').split(/, (?=\d+ )/);
-    const relevant = parts.filter((part) => !IRRELEVANT_CAUSES.test(part));
-    for (const part of relevant.length > 0 ? relevant : parts) {
-      const [, nodes = 1, cause = part] = /^(\d+) (.*)$/.exec(part) ?? [];
-      counts.set(cause, (counts.get(cause) ?? 0) + Number(nodes));
-    }
+    const parts = schedulerCausesIn(message);
+    const relevant = parts.filter(({ cause }) => !IRRELEVANT_CAUSES.test(cause));
+    for (const { nodes, cause } of relevant.length > 0 ? relevant : parts)
+      counts.set(cause, (counts.get(cause) ?? 0) + nodes);
   }
   return [...counts].sort(([, a], [, b]) => b - a).map(([cause]) => cause);
 }

@@ -5,7 +5,7 @@ import { leastWhere, nodesFilledBy } from './arithmetic.js';
 import { likeliestCheaperMix } from './mix-program.js';
 import { type Attempt, nextCount } from './next-count.js';
 import { MixPath, nodesWantedBy, type PoolSet } from './pool-set.js';
-import { isWithin, type Mix, nodesIn, NodeSupply, without } from './supply.js';
+import { extremeMixes, type Mix, nodesIn, NodeSupply, without } from './supply.js';
 import type { SizeResult } from './trial-runner.js';
 
 /** The search for the size of one set of pools. Several go on in the same trials. */
@@ -127,7 +127,7 @@ export class SetSearch {
       const { mix: counts, isNone } = likeliestCheaperMix({
         requirements: requirements.map(narrow),
         weights: narrow(this.#supply.weights),
-        misses: withoutSmaller(failed.map(narrow)),
+        misses: extremeMixes('largest', failed.map(narrow)),
         below,
       });
       const mix = counts && this.set.start.map((_, pool) => counts[pools.indexOf(pool)] ?? 0);
@@ -149,11 +149,3 @@ const STALLS_UNTIL_ALL = 2;
 
 /** Each costs a run of the integer program, and makes the next slower. */
 const MAX_RULED_OUT = 30;
-
-/** Leaves out each mix that has no more nodes in any pool than another. */
-function withoutSmaller(mixes: Mix[]): Mix[] {
-  const kept: Mix[] = [];
-  for (const mix of mixes.toSorted((a, b) => nodesIn(b) - nodesIn(a)))
-    if (!kept.some((other) => isWithin(mix, other))) kept.push(mix);
-  return kept;
-}

@@ -112,6 +112,15 @@ export function isWithin(mix: Mix, other: Mix): boolean {
   return mix.every((count, pool) => count <= (other[pool] ?? 0));
 }
 
+/** The smallest mixes, which no other is within, or the largest, which are within no other. Of equal ones, one stays. */
+export function extremeMixes(which: 'smallest' | 'largest', mixes: Mix[]): Mix[] {
+  const sign = which === 'smallest' ? 1 : -1;
+  const kept: Mix[] = [];
+  for (const mix of mixes.toSorted((a, b) => sign * (nodesIn(a) - nodesIn(b))))
+    if (!kept.some((other) => (sign > 0 ? isWithin(other, mix) : isWithin(mix, other)))) kept.push(mix);
+  return kept;
+}
+
 export function without(zone: string | undefined, hosts: TrialNode[]): TrialNode[] {
   return zone === undefined ? hosts : hosts.filter((host) => host.zone !== zone);
 }

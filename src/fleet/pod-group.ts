@@ -5,7 +5,7 @@ import { nameWarning } from '../api/resource-warnings.js';
 import { type FleetSpec, type NodeGroupSpec, placeOf, type PodGroupSpec } from '../config/fleet/spec.js';
 import { InputError } from '../errors.js';
 import { deepMerge, fieldsOf, filterEntries, itemsOf, omit } from '../maps.js';
-import { didYouMean, type Warn } from '../message.js';
+import { suggestAmong, type Warn } from '../message.js';
 import { createRenderer, type Group, memberName } from './group.js';
 import { GROUP_LABEL } from './labels.js';
 import { markPod, requireOfNodes } from './ownership.js';
@@ -86,7 +86,7 @@ function chooseNodeGroups(spec: PodGroupSpec, { nodes }: FleetSpec): NodeGroupSp
     const group = nodes[names.indexOf(name)];
     if (group) return group;
     throw new InputError(
-      `${placeOf(spec, 'nodeGroups')}: no node group is named "${name}".${didYouMean(name, names)}`,
+      `${placeOf(spec, 'nodeGroups')}: no node group is named "${name}".${suggestAmong(name, names)}`,
     );
   });
 }

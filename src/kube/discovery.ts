@@ -25,6 +25,14 @@ export async function discoverVersion(client: Client, apiVersion: string): Promi
     .map(({ name, kind, namespaced, verbs = [] }) => ({ apiVersion, kind, plural: name, namespaced, verbs }));
 }
 
+/** How the server serves this kind. Undefined if it does not. */
+export async function discoverKind(
+  client: Client,
+  { apiVersion, kind }: Pick<Resource, 'apiVersion' | 'kind'>,
+): Promise<ServedResource | undefined> {
+  return (await discoverVersion(client, apiVersion)).find((served) => served.kind === kind);
+}
+
 /** Every kind once, in its preferred version, and the API versions that did not answer. */
 export async function discoverAll(
   client: Client,

@@ -6,7 +6,7 @@ import { InputError } from '../errors.js';
 import { atTheirLargest } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
 import { fleetOf, fleetSelector, GROUP_LABEL } from '../fleet/labels.js';
-import { discoverAll, discoverVersion } from '../kube/discovery.js';
+import { discoverAll, discoverKind } from '../kube/discovery.js';
 import type { Client } from '../kube/http/client.js';
 import { didYouMean, quote } from '../message.js';
 
@@ -67,7 +67,7 @@ export async function resolveReadyWhen(
   const tracked: Tracked[] = [];
   for (const { name, apiVersion, kind, origin, readyWhen: state } of atTheirLargest(groups)) {
     if (state === undefined) continue;
-    const resource = (await discoverVersion(client, apiVersion)).find((served) => served.kind === kind);
+    const resource = await discoverKind(client, { apiVersion, kind });
     if (!resource)
       throw new InputError(
         `${origin}: cannot follow readyWhen, since the cluster has no kind ${kind} in ${apiVersion}`,

@@ -1,3 +1,4 @@
+import { entryOf } from '../maps.js';
 import type { PodState } from '../observe/pod-state.js';
 import type { Fold, PodTransition, Transition, WorkloadTransition } from '../observe/transition.js';
 import { Latencies } from '../stats/latency.js';
@@ -105,10 +106,7 @@ export class DisplacedPods implements Fold {
   #markLost(displaced: DisplacedPod, owner: PodState['owner']): void {
     const isEnded = this.#ended.has(owner?.uid ?? '');
     Object.assign(displaced, { outcome: isEnded ? 'stranded' : 'waiting', isLost: true });
-    if (isEnded) return;
-    const unreplaced = this.#unreplaced.get(owner?.uid ?? '');
-    if (unreplaced) unreplaced.push(displaced);
-    else this.#unreplaced.set(owner?.uid ?? '', [displaced]);
+    if (!isEnded) entryOf(this.#unreplaced, owner?.uid ?? '', () => []).push(displaced);
   }
 
   #outcomes(): Record<DisplacedPod['outcome'], number> {

@@ -1,3 +1,4 @@
+import { GAP_MS } from '../kube/watch/informer.js';
 import type { Gap } from '../observe/transition.js';
 import type { ResultHeader } from '../results/expectations.js';
 import type { Growth, Recording, RecordingProgress, StepMetrics } from '../results/recording/format.js';
@@ -12,9 +13,6 @@ export type StepEntry = Recording['steps'][number];
 
 /** What a step is logged as. The metrics of all steps with the same `roundOf` are also summed under that name. */
 export type StepTitle = Pick<StepEntry, 'name' | 'what'> & { roundOf?: string };
-
-/** A pause between two watches that is shorter than this is no gap. */
-const GAP_MS = 1000;
 
 /** A recording that is under way: its meter, and those of its steps. */
 export class ActiveRecording {

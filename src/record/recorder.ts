@@ -1,3 +1,4 @@
+import { schedulerCausesIn } from '../api/status.js';
 import { groupBy } from '../maps.js';
 import type { Fold, Gap, Transition } from '../observe/transition.js';
 import type { Recording } from '../results/recording/format.js';
@@ -51,12 +52,8 @@ export class Recorder implements Fold {
 
 /** A scheduler's reason without its counts of nodes, which differ from one try to the next. */
 function withoutCounts(reason: string): string {
-  const [, causes] = /^0\/\d+ nodes are available: (.*)/s.exec(reason) ?? [];
-  return (
-    causes
-      ?.split(/, (?=\d+ )/)
-      .map((cause) => cause.replace(/^\d+ /, ''))
-      .sort()
-      .join(', ') ?? reason
-  );
+  return schedulerCausesIn(reason)
+    .map(({ cause }) => cause)
+    .sort()
+    .join(', ');
 }

@@ -5,7 +5,7 @@ import { GROUP_LABEL } from '../fleet/labels.js';
 import type { Client } from '../kube/http/client.js';
 import { Connection } from '../kube/http/connection.js';
 import { entryOf, groupBy } from '../maps.js';
-import { didYouMean } from '../message.js';
+import { suggestAmong } from '../message.js';
 import { describeOtherFleets } from '../observe/fleet-view.js';
 import type { FleetNode } from '../outage/drain.js';
 import {
@@ -106,7 +106,7 @@ function choose(nodes: Node[], { choice, change, round }: ExistingChoice, seed: 
   const unknown = choice.group?.find((name) => !groups.has(name));
   if (unknown !== undefined)
     throw new InputError(
-      `no node group of this fleet is named "${unknown}".${didYouMean(unknown, groups) || ` The choices are: ${[...groups].join(', ')}`}`,
+      `no node group of this fleet is named "${unknown}".${suggestAmong(unknown, groups)}`,
     );
   const candidates = nodes
     .filter((node) => !node.isGone && (choice.group?.includes(groupOf(node)) ?? true))

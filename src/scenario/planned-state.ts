@@ -4,7 +4,7 @@ import { type Copies, kindOfCopies } from '../fleet/copies.js';
 import { buildFleet, type ConfiguredFleet } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
 import { entryOf, type Fields } from '../maps.js';
-import { didYouMean, type Warn } from '../message.js';
+import { suggestAmong, type Warn } from '../message.js';
 import type { ExistingChoice } from './existing-fleets.js';
 
 type List = 'nodes' | 'pods' | 'objects';
@@ -151,9 +151,7 @@ export class PlannedState {
     if (plannedGroup) return plannedGroup;
     const names = among.map(({ spec }) => spec.name);
     const noun = among === this.#plannedGroups ? 'group' : 'node group';
-    throw new InputError(
-      `no ${noun} is named "${name}".${didYouMean(name, names) || ` The choices are: ${names.join(', ') || 'none'}`}`,
-    );
+    throw new InputError(`no ${noun} is named "${name}".${suggestAmong(name, names)}`);
   }
 }
 

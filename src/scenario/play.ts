@@ -232,7 +232,7 @@ async function createInitialFleet(
 ): Promise<void> {
   const { concurrency, rate, timeoutMs, signal, onWarning, onNotice, onStatus } = options;
   const [started, alive] = [performance.now(), liveComponentsAt(connection.target)];
-  options.onNotice?.(`Creating the fleet "${fleet.name}": ${plural(sizeOf(fleet.groups), 'object')}.`);
+  onNotice?.(`Creating the fleet "${fleet.name}": ${plural(sizeOf(fleet.groups), 'object')}.`);
   const summary = await createObjects(connection, fleet, {
     concurrency,
     rate,

@@ -12,7 +12,7 @@ import type { Config } from '../config/load.js';
 import { type Scenario, scenarioSchema } from '../config/scenario-schema.js';
 import { InputError } from '../errors.js';
 import { type Fields, mapValues, omit } from '../maps.js';
-import { didYouMean, message, option, quote } from '../message.js';
+import { message, option, quote, suggestAmong } from '../message.js';
 import { inlineDocument } from '../yaml/document.js';
 import { validate } from '../yaml/schema.js';
 
@@ -105,7 +105,7 @@ function chooseGrowth(
     const names = groupSpecsOf(fleet).map(({ name }) => name);
     if (names.includes(grow.group)) return grow;
     throw new InputError(
-      message`${option('grow')}: no group is named ${quote(grow.group)}.${didYouMean(grow.group, names) || ` The choices are: ${names.join(', ')}`}`,
+      message`${option('grow')}: no group is named ${quote(grow.group)}.${suggestAmong(grow.group, names)}`,
     );
   }
   const counts = lists[0] ?? pods ?? count ?? [];

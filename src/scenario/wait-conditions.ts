@@ -10,6 +10,9 @@ import type { WorkloadStatus } from '../record/metrics/replicas.js';
 /** How long no pod may come, go or be bound for the cluster to count as settled. */
 const QUIET_MS = 3000;
 
+/** Stands in an obstacle that is no single object. Messages name an obstacle by its kind and key. */
+const THE_CLUSTER = { kind: 'The', key: 'cluster' };
+
 /** Tracks what `wait` looks at: the play's own objects, pods on its nodes, and whatever was created after it began. */
 export class WaitConditions implements Fold {
   readonly snapshot = new ClusterSnapshot();
@@ -71,13 +74,13 @@ export class WaitConditions implements Fold {
     const isQuiet = now - Math.max(since, this.#lastChangeAt) >= QUIET_MS;
     return pods.length > 0 || isQuiet
       ? pods
-      : [{ kind: 'The', key: 'cluster', cause: 'pods still come, go or are bound' }];
+      : [{ ...THE_CLUSTER, cause: 'pods still come, go or are bound' }];
   }
 
   /** The obstacle to a time of `quietMs` after `since` in which no node comes or goes. Those of other fleets do not count. */
   obstaclesToStability(quietMs: number, { since, now }: { since: number; now: number }): Obstacle[] {
     const isStable = now - Math.max(since, this.#lastNodeChangeAt) >= quietMs;
-    return isStable ? [] : [{ kind: 'The', key: 'cluster', cause: 'nodes still come or go' }];
+    return isStable ? [] : [{ ...THE_CLUSTER, cause: 'nodes still come or go' }];
   }
 
   unreadyAmong(nodes: string[]): Obstacle[] {

@@ -5,7 +5,7 @@ import { namespacesOf } from '../fleet/fleet.js';
 import type { CheckedGroup } from '../fleet/group.js';
 import { GROUP_LABEL } from '../fleet/labels.js';
 import { inShard, type Shard } from '../fleet/shard.js';
-import { discoverVersion } from '../kube/discovery.js';
+import { discoverKind } from '../kube/discovery.js';
 import type { Client } from '../kube/http/client.js';
 import type { Connection } from '../kube/http/connection.js';
 import { groupBy } from '../maps.js';
@@ -148,8 +148,7 @@ function inOwnShard(liveKinds: Inventory['liveKinds'], shard: Shard | undefined)
 async function servedBatches(client: Client, groups: CheckedGroup[]): Promise<Batch[]> {
   const batches: Batch[] = [];
   for (const alike of groupBy(groups, typeId).values()) {
-    const [{ apiVersion, kind }] = alike;
-    const resource = (await discoverVersion(client, apiVersion)).find((served) => served.kind === kind);
+    const resource = await discoverKind(client, alike[0]);
     if (resource) batches.push({ resource, groups: alike });
   }
   return batches;

@@ -13,7 +13,7 @@ import {
 import { pollUntil } from '../clock.js';
 import { ClusterError, InputError } from '../errors.js';
 import { MANAGED_BY, PREREQUISITE_LABEL, PRODUCT } from '../fleet/labels.js';
-import { discoverAll, discoverVersion } from '../kube/discovery.js';
+import { discoverAll, discoverKind, discoverVersion } from '../kube/discovery.js';
 import { hasStatus, unless } from '../kube/http/api-error.js';
 import type { Client } from '../kube/http/client.js';
 import { listMetadata, type Query } from '../kube/list.js';
@@ -47,7 +47,7 @@ export async function ensurePrerequisites(
   }
   for (const { apiVersion, kind } of prerequisites.flatMap(definedResources)) {
     const isServed = async (): Promise<boolean> =>
-      (await discoverVersion(writer.client, apiVersion)).some((served) => served.kind === kind);
+      (await discoverKind(writer.client, { apiVersion, kind })) !== undefined;
     await waitUntil(
       isServed,
       writer,

@@ -5,6 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { codeOf, FakeNodesError, messageOf } from '../../errors.js';
 import { formatMessage, type Message, type Warn } from '../../message.js';
+import { EXIT } from '../command.js';
 
 /** What a command needs of its process. */
 export interface ProcessHost {
@@ -127,7 +128,7 @@ export class Terminal {
     if (this.wasInterrupted && signal === 'SIGHUP') return;
     if (this.wasInterrupted) {
       if (this.exitMessage) this.say(this.exitMessage);
-      this.host.exit(130);
+      this.host.exit(EXIT.interrupted);
     }
     this.say(`Stopping on ${signal}. Requests in flight may finish; interrupt again to exit at once.`);
     this.#interrupter.abort();

@@ -14,7 +14,7 @@ export const DEFAULT_CAPACITY: TextMap = {
   pods: '110',
 };
 
-const INSTANCE_TYPE_LABEL = 'node.kubernetes.io/instance-type';
+export const INSTANCE_TYPE_LABEL = 'node.kubernetes.io/instance-type';
 
 export type Cloud = 'aws' | 'gcp' | 'azure';
 

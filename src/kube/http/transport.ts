@@ -2,6 +2,7 @@ import { createSecureContext, type ConnectionOptions as TlsOptions } from 'node:
 import type { Dispatcher } from 'undici';
 import Pool from 'undici/lib/dispatcher/pool.js';
 import { InputError, messageOf } from '../../errors.js';
+import { entryOf } from '../../maps.js';
 import { type Credential, impersonationHeaders } from '../config/credentials.js';
 import type { Target } from '../config/kubeconfig.js';
 import { proxyFor } from '../config/proxy.js';
@@ -80,9 +81,7 @@ export class Transport {
   }
 
   #poolFor(credential: Credential): Promise<Dispatcher> {
-    let pool = this.#pools.get(credential.cert);
-    if (!pool) this.#pools.set(credential.cert, (pool = this.#openPool(credential)));
-    return pool;
+    return entryOf(this.#pools, credential.cert, () => this.#openPool(credential));
   }
 
   async #openPool(credential: Credential): Promise<Dispatcher> {

@@ -4,7 +4,7 @@ import type { Resource } from '../../api/resource.js';
 import { pause } from '../../clock.js';
 import { ApiError } from '../http/api-error.js';
 import type { Client } from '../http/client.js';
-import { listWithVersion, type HasMetadata, type Picker, type Query } from '../list.js';
+import { type HasMetadata, listWithVersion, type Picker, type Query } from '../list.js';
 import { Backoff, type Ending, recoveryFrom } from './recovery.js';
 import { watch } from './watch.js';
 
@@ -34,7 +34,7 @@ export interface Handler<Kept> {
 }
 
 /** A pause between two watches that is shorter than this loses nothing, and is no gap. */
-const GAP_MS = 1000;
+export const GAP_MS = 1000;
 
 /** A cache of one kind that one list and watch keep equal to the cluster, for any number of handlers. */
 export class Informer<Kept> {

@@ -1,5 +1,5 @@
 import { isDnsSubdomain } from '../../api/names.js';
-import { typeMeta, CSI_NODES, NODES } from '../../api/resource.js';
+import { CSI_NODES, NODES, typeMeta } from '../../api/resource.js';
 import { fleetOf, PROVISIONER } from '../../fleet/labels.js';
 import { volumeLimitOf } from '../../fleet/node/node-resources.js';
 import { unless } from '../../kube/http/api-error.js';
@@ -40,9 +40,9 @@ async function publish(
     nodeID: name,
     allocatable: { count },
   }));
-  const { apiVersion, kind } = CSI_NODES;
+
   const ownerReferences = [{ ...typeMeta(NODES), name, uid: node.metadata.uid }];
-  const body = { apiVersion, kind, metadata: { name, ownerReferences }, spec: { drivers } };
+  const body = { ...typeMeta(CSI_NODES), metadata: { name, ownerReferences }, spec: { drivers } };
   // A limit cannot be changed once it is published.
   await unless([422], patch(client, CSI_NODES, { name }, { type: 'apply', body }));
 }

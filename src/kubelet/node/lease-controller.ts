@@ -60,6 +60,8 @@ export class LeaseController {
   readonly #firstOfFleet = new Map<string | undefined, Holder>();
   readonly #isTaken: LeaseOptions['isTaken'];
   readonly #maySkip: boolean;
+  /** The duration of a lease, unless its node states another. */
+  readonly #usualSeconds: number;
 
   static async start(
     context: NodeContext,
@@ -79,10 +81,10 @@ export class LeaseController {
     { isTaken, maySkip }: Required<LeaseOptions>,
   ) {
     [this.#context, this.#isTaken, this.#maySkip] = [context, isTaken, maySkip];
-    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = context.config.kwok;
+    this.#usualSeconds = context.config.kwok.nodeLeaseDurationSeconds ?? DEFAULT_LEASE_SECONDS;
     this.#queue = new WorkQueue(context, 'renewing a lease', (name) => this.#reconcile(name), {
       concurrency: CONCURRENCY,
-      behindMs: lateRenewalMs(nodeLeaseDurationSeconds),
+      behindMs: lateRenewalMs(this.#usualSeconds),
     });
     context.nodes.subscribe({
       onChange: ({ key, now, isInitial }) => {
@@ -245,17 +247,15 @@ export class LeaseController {
     if (failure?.mode !== 'unreachable') return true;
     // The controller manager's grace period is at least the usual lease, and a quarter of that may have passed since a renewal,
     // or half if one was left out.
-    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
     return (
       Number.isFinite(failure.detectAt) &&
-      this.#context.clock.now() < failure.detectAt - (this.#maySkip ? 500 : 750) * nodeLeaseDurationSeconds
+      this.#context.clock.now() < failure.detectAt - (this.#maySkip ? 500 : 750) * this.#usualSeconds
     );
   }
 
   #seconds({ annotations }: LiveMetadata): number {
     const own = Number(annotations?.[LEASE_ANNOTATION]);
-    const { nodeLeaseDurationSeconds = DEFAULT_LEASE_SECONDS } = this.#context.config.kwok;
-    return Number.isInteger(own) && own > 0 ? own : nodeLeaseDurationSeconds;
+    return Number.isInteger(own) && own > 0 ? own : this.#usualSeconds;
   }
 
   #intervalMs(node: LiveMetadata): number {

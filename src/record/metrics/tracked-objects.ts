@@ -2,6 +2,7 @@ import type { TrackedTransition } from '../../observe/transition.js';
 import type { ObjectMetrics } from '../../results/recording/format.js';
 import { Latencies } from '../../stats/latency.js';
 import { waitsOf } from './pod-tally.js';
+import { type WaitEnd, Waiting } from './waiting.js';
 
 /** What has become of a tracked object. `name` is that of its resource in the metrics. */
 export interface ObjectMilestone {
@@ -12,31 +13,29 @@ export interface ObjectMilestone {
 
 /** Times tracked objects, from when each is first seen outside its state until it is in it. */
 export class TrackedObjects {
-  readonly #waiting = new Map<string, { name: string; since: number }>();
+  readonly #waiting = new Waiting<ObjectMilestone['name']>();
 
   follow({ key, at, isInitial, before, now }: TrackedTransition): ObjectMilestone[] {
     const name = (now ?? before)?.name ?? '';
     const id = `${name} ${key}`;
-    const since = this.#waiting.get(id)?.since;
     const isNew = !before && !isInitial;
-    const created = isNew ? [{ name, what: 'created' } as const] : [];
     const isLeaving = !now || now.isTerminating;
-    if (!isLeaving && now.obstacle !== undefined) {
-      this.#waiting.set(id, { name, since: since ?? at });
-      return created;
-    }
-    this.#waiting.delete(id);
-    if (since === undefined && !isNew) return [];
+    const isWaiting = !isLeaving && now.obstacle !== undefined;
+    if (isNew || isWaiting) this.#waiting.begin(id, key, name, at);
     return [
-      ...created,
-      isLeaving ? { name, what: 'never' } : { name, what: 'ready', waitedMs: at - (since ?? at) },
+      ...(isNew ? [{ name, what: 'created' } as const] : []),
+      ...(isWaiting ? [] : this.#waiting.end(id, isLeaving ? undefined : at).map(milestoneOf)),
     ];
   }
 
   /** A milestone for each object that is still waiting. */
-  *outstanding(): Generator<ObjectMilestone> {
-    for (const { name } of this.#waiting.values()) yield { name, what: 'never' };
+  outstanding(): ObjectMilestone[] {
+    return this.#waiting.outstanding().map(milestoneOf);
   }
+}
+
+function milestoneOf({ subject: name, waitedMs }: WaitEnd<string>): ObjectMilestone {
+  return { name, what: waitedMs === undefined ? 'never' : 'ready', waitedMs };
 }
 
 /** Adds up the milestones of one resource. */

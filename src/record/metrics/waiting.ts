@@ -10,8 +10,9 @@ export interface WaitEnd<Subject> {
 export class Waiting<Subject> {
   readonly #waiting = new Map<string, { key: string; subject: Subject; since: number }>();
 
+  /** Begins a wait, unless one of this id is under way. */
   begin(id: string, key: string, subject: Subject, at: number): void {
-    this.#waiting.set(id, { key, subject, since: at });
+    if (!this.#waiting.has(id)) this.#waiting.set(id, { key, subject, since: at });
   }
 
   /** Ends a wait, if there is one. `at` is undefined for something that has gone without getting there. */

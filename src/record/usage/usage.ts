@@ -2,7 +2,7 @@
 import { pidOf } from '../../cluster/components/daemon.js';
 import { componentsOf } from '../../cluster/overview.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
-import { localClusterAt, tryReadState } from '../../cluster/state.js';
+import { isKind, localClusterAt, tryReadState } from '../../cluster/state.js';
 import { parseScrapeTarget, type ScrapeTarget } from '../../config/controller-schema.js';
 import { ClusterError, expected } from '../../errors.js';
 import { Connection } from '../../kube/http/connection.js';
@@ -139,7 +139,11 @@ async function scrapedProcess(
 function localComponents({ target }: Connection): MeasuredProcess[] {
   const cluster = localClusterAt(target);
   return (cluster ? componentsOf(cluster) : []).flatMap(({ name, running }) => {
-    if (!cluster || !running || (name !== 'run' && (isInContainers(cluster.settings) || cluster.kind)))
+    if (
+      !cluster ||
+      !running ||
+      (name !== 'run' && (isInContainers(cluster.settings) || isKind(cluster.settings)))
+    )
       return [];
     const measured = new MeasuredProcess(name);
     const tree = new ProcessTree(measured.usage, { hasChildren: false });

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { keyOf } from '../../api/object.js';
-import { CRDS, isBuiltIn } from '../../api/resource.js';
+import { CRDS, isBuiltIn, type Resource } from '../../api/resource.js';
 import { pollUntil } from '../../clock.js';
 import { inWorkdir } from '../../cluster/paths.js';
 import { isInContainers } from '../../cluster/runtime/addresses.js';
@@ -130,6 +130,7 @@ export async function untilFinalized(
   const client = { connection };
   const defined = givenPrerequisites.flatMap((crd) => definedResources(crd).slice(0, 1));
   let held: string[] = [];
+  let resources: Resource[] | undefined;
   const isClear = async (): Promise<boolean> => {
     const lists = await Promise.all(
       defined.map(async (resource) => ({
@@ -140,7 +141,8 @@ export async function untilFinalized(
     const guarded = lists.flatMap(({ resource: { kind }, objects = [] }) =>
       objects.flatMap((metadata) => (metadata.finalizers?.length ? { kind, metadata } : [])),
     );
-    const isGarbage = garbageTest(client, guarded.length > 0 ? (await discoverAll(client)).resources : []);
+    if (guarded.length > 0) resources ??= (await discoverAll(client)).resources;
+    const isGarbage = garbageTest(client, resources ?? []);
     held = [];
     for (const object of guarded)
       if (await isGarbage(object.metadata)) held.push(`${object.kind} ${keyOf(object.metadata)}`);

@@ -3,7 +3,7 @@ import prettyMs from 'pretty-ms';
 import { type Expectation, parseExpectation } from '../../config/expectation.js';
 import type { StepFields } from '../../config/scenario-schema.js';
 import { ClusterError, InputError, INTERRUPTED } from '../../errors.js';
-import { didYouMean, formatCount } from '../../message.js';
+import { formatCount, suggestAmong } from '../../message.js';
 import type { StepResult } from '../../record/metrics/step-result.js';
 import { figuresOf, type GrowthPoint, type StepMetrics } from '../../results/recording/format.js';
 import { fitGrowth } from '../../results/recording/growth.js';
@@ -161,12 +161,8 @@ function pointOf(
 function findController(name: string, { controllers }: PlanContext): PlannedController {
   const controller = controllers.find((each) => each.name === name);
   if (controller) return controller;
-  throw new InputError(
-    `no controller is named "${name}".${didYouMean(
-      name,
-      controllers.map((each) => each.name),
-    )}`,
-  );
+  const names = controllers.map((each) => each.name);
+  throw new InputError(`no controller is named "${name}".${suggestAmong(name, names)}`);
 }
 
 function parseUntil(text: string, { pathNames }: PlanContext): Expectation {

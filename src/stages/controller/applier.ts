@@ -2,7 +2,7 @@ import { type KubeObject, type Live, typeId } from '../../api/object.js';
 import { NODES, PODS, type Resource } from '../../api/resource.js';
 import { InputError } from '../../errors.js';
 import { isFakeNode } from '../../fleet/labels.js';
-import { discoverVersion } from '../../kube/discovery.js';
+import { discoverKind } from '../../kube/discovery.js';
 import { hasStatus } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { get, patch, post } from '../../kube/operations.js';
@@ -80,10 +80,10 @@ export class Applier {
   }
 
   async #discover({ apiVersion, kind }: ResourceRef): Promise<Resource> {
-    const served = await discoverVersion(this.#context.client, apiVersion);
+    const resource = await discoverKind(this.#context.client, { apiVersion, kind });
     // To create a kind that is not stored, such as a Binding, is to act on some other object.
-    const resource = served.find((found) => found.kind === kind && found.verbs.includes('patch'));
-    if (!resource) throw new InputError(`the cluster stores no ${kind} in ${apiVersion}`);
+    if (!resource?.verbs.includes('patch'))
+      throw new InputError(`the cluster stores no ${kind} in ${apiVersion}`);
     return resource;
   }
 }

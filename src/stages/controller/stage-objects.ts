@@ -5,7 +5,7 @@ import { pollUntil } from '../../clock.js';
 import { chooseAddons } from '../../config/addons.js';
 import { InputError } from '../../errors.js';
 import { MANAGED_BY, PRODUCT } from '../../fleet/labels.js';
-import { discoverVersion } from '../../kube/discovery.js';
+import { discoverKind } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import { withoutManagedFields } from '../../kube/list.js';
 import { post } from '../../kube/operations.js';
@@ -25,7 +25,7 @@ export async function followStageObjects(context: StageContext): Promise<void> {
   await new Promise<void>((known) => {
     const following = watchKind<Live>(context, {
       target: STAGES,
-      keep: ({ metadata, spec }: Live) => withoutManagedFields({ ...STAGE_TYPE, metadata, spec }),
+      keep: ({ metadata, spec }: Live) => withoutManagedFields({ ...typeMeta(STAGES), metadata, spec }),
       use(objects) {
         obstacle = undefined;
         known(mirror(context, objects));
@@ -39,8 +39,6 @@ export async function followStageObjects(context: StageContext): Promise<void> {
     start(following.finally(known));
   });
 }
-
-const STAGE_TYPE = { apiVersion: STAGES.apiVersion, kind: STAGES.kind };
 
 /** Resolves when the set holds what the first list had. */
 function mirror(context: StageContext, objects: Informer<Live>): Promise<void> {
@@ -79,8 +77,7 @@ async function compileOrWarn({ activity, recorder }: StageContext, object: Live)
 
 /** Makes the cluster serve Stages. A CRD that is there already, such as kwok's, stays as it is. */
 async function installStageCrd({ client }: NodeContext): Promise<void> {
-  const isServed = async (): Promise<boolean> =>
-    (await discoverVersion(client, STAGES.apiVersion)).some(({ kind }) => kind === STAGES.kind);
+  const isServed = async (): Promise<boolean> => (await discoverKind(client, STAGES)) !== undefined;
   if (await isServed()) return;
   await unless([409], post(client, CRDS, stageCrd()));
   await pollUntil(isServed, { intervalMs: 50, timeoutMs: 10_000, signal: client.signal });

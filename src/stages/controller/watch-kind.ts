@@ -1,6 +1,6 @@
 import type { Resource } from '../../api/resource.js';
 import { pause } from '../../clock.js';
-import { discoverVersion } from '../../kube/discovery.js';
+import { discoverKind } from '../../kube/discovery.js';
 import { ApiError, missingPermission } from '../../kube/http/api-error.js';
 import type { Picker } from '../../kube/list.js';
 import { Informer } from '../../kube/watch/informer.js';
@@ -26,7 +26,7 @@ export async function watchKind<Kept>(
 ): Promise<void> {
   const attempt = async (tasks: Tasks): Promise<void> => {
     const own = { ...client, signal: tasks.signal };
-    const resource = (await discoverVersion(own, apiVersion)).find((served) => served.kind === kind);
+    const resource = await discoverKind(own, { apiVersion, kind });
     if (!resource?.verbs.includes('watch')) {
       onObstacle(`the cluster has no ${kind} in ${apiVersion} to watch`);
       return;

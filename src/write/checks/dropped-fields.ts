@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { droppedPaths, fieldPathsOf } from '../../api/field-paths.js';
 import { type KubeObject, type Live, typeId } from '../../api/object.js';
-import { placed, POD_TEMPLATES, PODS, type Resource } from '../../api/resource.js';
-import { discoverVersion, unlessBroken } from '../../kube/discovery.js';
+import { placed, POD_TEMPLATES, PODS, type Resource, typeMeta } from '../../api/resource.js';
+import { discoverKind, unlessBroken } from '../../kube/discovery.js';
 import { unless } from '../../kube/http/api-error.js';
 import type { Client } from '../../kube/http/client.js';
 import { postAsDryRun } from '../../kube/operations.js';
@@ -23,8 +23,7 @@ export async function findDroppedFields(
 ): Promise<Finding[]> {
   const objects: string[] = [];
   for (const group of planned.groups(() => true).filter(({ varies }) => varies)) {
-    const served = await unlessBroken(client, (lister) => discoverVersion(lister, group.apiVersion));
-    const resource = served?.find(({ kind }) => kind === group.kind);
+    const resource = await unlessBroken(client, (lister) => discoverKind(lister, group));
     const tried = new Set<string>();
     for (let index = 0; resource && index < Math.min(group.count, TRIED); index++) {
       const object = placed(group.objectAt(index), resource, client.connection.target.namespace);
@@ -62,10 +61,8 @@ async function storeOnTrial(
   const stored = (await attempt(resource, object)) ?? (await attempt(resource, { ...object, metadata }));
   if (stored || typeId(resource) !== typeId(PODS)) return stored;
   // A pod needs its account and its classes to exist, and a template of it does not.
-  const { apiVersion, kind } = POD_TEMPLATES;
   const holder = await attempt(POD_TEMPLATES, {
-    apiVersion,
-    kind,
+    ...typeMeta(POD_TEMPLATES),
     metadata,
     template: { spec: object.spec },
   });

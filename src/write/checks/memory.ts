@@ -8,7 +8,7 @@ import { tryOr } from '../../errors.js';
 import { atTheirLargest } from '../../fleet/fleet.js';
 import type { CheckedGroup } from '../../fleet/group.js';
 import { fleetSelector, GROUP_LABEL } from '../../fleet/labels.js';
-import { discoverVersion } from '../../kube/discovery.js';
+import { discoverKind } from '../../kube/discovery.js';
 import type { Client } from '../../kube/http/client.js';
 import { countObjects, list } from '../../kube/list.js';
 import { MiB } from '../../limits.js';
@@ -110,13 +110,13 @@ function meanReplicas(count: number, objectAt: CheckedGroup['objectAt']): number
 /** The number of replicas of each object of a group that exists already. It is 0 for one that is no workload. */
 async function replicasOfMembers(
   client: Client,
-  { name, apiVersion, kind }: CheckedGroup,
+  group: CheckedGroup,
   fleet: string,
   isWorkload: boolean,
 ): Promise<number[]> {
-  const resource = (await discoverVersion(client, apiVersion)).find((served) => served.kind === kind);
+  const resource = await discoverKind(client, group);
   const query = {
-    labelSelector: `${fleetSelector(fleet)},${GROUP_LABEL}=${name}`,
+    labelSelector: `${fleetSelector(fleet)},${GROUP_LABEL}=${group.name}`,
     metadataOnly: !isWorkload,
     fromCache: true,
   };

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { InputError } from '../../../errors.js';
 import type { ExecutionBudget } from '../budget.js';
-import { toJson, formatValue, goQuote } from '../format.js';
-import { fixed, type Functions, stringArg, wholeArg, intArg, variadic } from '../function.js';
-import { Float, type Value, isNil } from '../values.js';
+import { formatValue, goQuote, toJson } from '../format.js';
+import { fixed, type Functions, intArg, stringArg, variadic, wholeArg } from '../function.js';
+import { Float, isNil, type Value } from '../values.js';
 
 export const TEXTS: Functions = {
   toString: fixed([wholeArg], (value) => formatValue(value)),
@@ -105,7 +105,7 @@ export const ENCODINGS: Functions = {
   sha256sum: fixed([stringArg], (value) => hash('sha256', value)),
 };
 
-/** Parses JSON, and gives undefined for other text. */
+/** Parses JSON, and gives nil for other text. */
 function fromJson(json: string): Value {
   try {
     return JSON.parse(json, (_, value: unknown) =>
