@@ -34,7 +34,7 @@ export function pause(ms: number, signal?: AbortSignal, clock = systemClock): Pr
 
 interface PollOptions {
   /** The pause after each check, or a function of the number of checks so far. */
-  intervalMs: number | ((looks: number) => number);
+  intervalMs: number | ((checks: number) => number);
   timeoutMs?: number;
   signal?: AbortSignal;
   clock?: Clock;
@@ -46,11 +46,11 @@ export async function pollUntil(
   { intervalMs, timeoutMs = Infinity, signal, clock = systemClock }: PollOptions,
 ): Promise<boolean> {
   const deadline = clock.monotonic() + timeoutMs;
-  for (let looks = 1; !(await isDone()); looks++) {
+  for (let checks = 1; !(await isDone()); checks++) {
     const leftMs = deadline - clock.monotonic();
     if (leftMs <= 0 || signal?.aborted) return false;
     await pause(
-      Math.min(typeof intervalMs === 'number' ? intervalMs : intervalMs(looks), leftMs),
+      Math.min(typeof intervalMs === 'number' ? intervalMs : intervalMs(checks), leftMs),
       signal,
       clock,
     );

@@ -5,7 +5,7 @@ import { Latencies } from '../stats/latency.js';
 import { round } from '../stats/numbers.js';
 
 /** One object's passage through a phase, on the monotonic clock. */
-export interface Sample {
+export interface PhaseSample {
   kind: string;
   start: number;
   end: number;
@@ -15,7 +15,7 @@ export interface Sample {
 /** Collects the samples of one phase, and the client's own load while it lasts. */
 export class Sampler {
   readonly #phase: Measurement['phase'];
-  readonly #samples: Sample[] = [];
+  readonly #samples: PhaseSample[] = [];
   readonly #retries: { kind: string; status: number }[] = [];
   readonly #started = performance.now();
   readonly #cpuAtStart = process.cpuUsage();
@@ -26,7 +26,7 @@ export class Sampler {
     this.#delay.enable();
   }
 
-  add(sample: Sample): void {
+  add(sample: PhaseSample): void {
     this.#samples.push(sample);
   }
 
@@ -62,7 +62,7 @@ type Figures = Omit<
   'phase' | 'kind' | 'retries' | 'throttled' | 'clientCpu' | 'eventLoopDelayMs'
 >;
 
-export function measureSamples(samples: Sample[]): Figures {
+export function measureSamples(samples: PhaseSample[]): Figures {
   const start = samples.reduce((least, sample) => Math.min(least, sample.start), Infinity);
   const seconds = Math.max(samples.reduce((most, { end }) => Math.max(most, end), start) - start, 1) / 1000;
   const bySecond = groupBy(samples, ({ end }) => String(Math.floor((end - start) / 1000)));
@@ -83,7 +83,7 @@ export function measureSamples(samples: Sample[]): Figures {
   };
 }
 
-function tally(samples: Sample[]): { latencies: Latencies; objects: number; errors: number } {
+function tally(samples: PhaseSample[]): { latencies: Latencies; objects: number; errors: number } {
   const latencies = new Latencies();
   const succeeded = samples.filter(({ failed }) => !failed);
   for (const { start, end } of succeeded) latencies.record(end - start);

@@ -110,12 +110,12 @@ export async function keepEvicting(
       ...groupBy(waiting, ([key, { workload, owner }]) => workload ?? owner?.uid ?? key).values(),
     ];
     for (let size = 1; queues.length > 0; size *= 2) {
-      const waves = queues.map((queue) => queue.splice(0, size));
-      await writer.runUncounted(waves.flat(), ask).catch((error: unknown) => {
+      const batches = queues.map((queue) => queue.splice(0, size));
+      await writer.runUncounted(batches.flat(), ask).catch((error: unknown) => {
         if (!writer.stopped) throw error;
       });
       queues = queues.filter(
-        (queue, n) => queue.length > 0 && waves[n]?.every(([, { uid }]) => evicted.has(uid)),
+        (queue, n) => queue.length > 0 && batches[n]?.every(([, { uid }]) => evicted.has(uid)),
       );
     }
     await pause(RETRY_MS, options.signal);

@@ -15,7 +15,7 @@ import { ExistingFleets } from './existing-fleets.js';
 import type { Plan } from './plan.js';
 import type { ScenarioRunOptions } from './play.js';
 
-export interface LeavingOptions extends Pick<
+export interface TeardownOptions extends Pick<
   ScenarioRunOptions,
   'keep' | 'concurrency' | 'rate' | 'removalOf' | 'onNotice' | 'onWarning'
 > {
@@ -26,13 +26,13 @@ export interface LeavingOptions extends Pick<
  * Returns the function that ends a play, whatever has happened: it ends the controllers and, unless the play keeps its
  * fleets, deletes those and puts back what it changed of others. It gives a sentence for whatever could not be removed.
  */
-export async function prepareLeaving(
+export async function prepareTeardown(
   connection: Connection,
   controllers: Controllers,
   { made }: Plan,
   existing: ExistingFleets,
   { objects, webhooks }: Installation,
-  options: LeavingOptions,
+  options: TeardownOptions,
 ): Promise<(kubelet: KubeletHandle) => Promise<string[]>> {
   const { keep, concurrency, rate, onNotice, onWarning, onProgress } = options;
   const writing = { concurrency, rate, onNotice, onWarning, onProgress };
@@ -81,7 +81,7 @@ export async function prepareLeaving(
       await attempt([webhooks.name], removeWebhooks);
       if (!keep) {
         onNotice?.('Deleting the objects that this play created.');
-        await controllers.revive();
+        await controllers.restartExited();
         // The play's pods can end only on a node that works, and those that are put back need their room.
         await putBack('nodes', () => existing.restoreNodes({ concurrency, rate }));
         await attempt(made.keys(), () => removeWithNodes().finally(kubelet.release));

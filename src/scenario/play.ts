@@ -21,7 +21,7 @@ import type { Progress } from '../write/engine/writer.js';
 import { findPrerequisites } from '../write/prerequisites.js';
 import { checkTemporaryFleets, type TemporaryFleetOptions } from '../write/temporary-fleets.js';
 import { STATUS_MS, waitForFleet, type WaitOptions } from '../write/wait.js';
-import { prepareLeaving } from './clean-up.js';
+import { prepareTeardown } from './clean-up.js';
 import { Controllers } from './controllers/controllers.js';
 import { groupsOfFleets, install, type Installation, installationFor } from './controllers/installation.js';
 import { findOpenPlacement, tellsWhoMadeNodes, watchForStrayNodes } from './controllers/provisioned-nodes.js';
@@ -87,20 +87,20 @@ export async function playScenario(
     await checkKubeletRequest(connection.target, request);
     const client = { connection, signal: options.signal };
     const plan = await planFor(client, planned, onWarning);
-    const isBlind =
+    const cannotTellMakers =
       plan.controllers.some(({ mayCreateNodes }) => mayCreateNodes) && !tellsWhoMadeNodes(client);
-    const warnOfStrayNodes = isBlind ? await watchForStrayNodes(client, onWarning) : undefined;
+    const warnOfStrayNodes = cannotTellMakers ? await watchForStrayNodes(client, onWarning) : undefined;
     const installation = await installationFor(connection.target, plan.spec.name, plan.controllers);
     const installed = groupsOfFleets(installation.objects, installation.webhooks);
     await checkTemporaryFleets(connection, new Map([...installed, ...plan.made]), options);
     const existing = await ExistingFleets.open(client, plan.ofExistingFleets, plan.spec.seed);
     const controllers = new Controllers(connection, [plan.spec.name, ...fleets], options);
-    const cleanUp = await prepareLeaving(connection, controllers, plan, existing, installation, {
+    const cleanUp = await prepareTeardown(connection, controllers, plan, existing, installation, {
       ...options,
       onProgress: showing('Deleting', options),
     });
     const kubelet = await ensureKubelet(connection, request);
-    const leave = (): Promise<string[]> => cleanUp(kubelet).finally(warnOfStrayNodes);
+    const tearDown = (): Promise<string[]> => cleanUp(kubelet).finally(warnOfStrayNodes);
 
     const recording = await withControllers(connection, plan, installation, controllers, options, () =>
       executePlan(
@@ -110,10 +110,10 @@ export async function playScenario(
         { ...options, signal: controllers.signal },
       ),
     ).catch(async (error: unknown) => {
-      for (const trouble of await leave()) options.onWarning(trouble);
+      for (const trouble of await tearDown()) options.onWarning(trouble);
       throw error;
     });
-    const stopped = [recording.stopped ?? [], await leave()].flat().join('. And ');
+    const stopped = [recording.stopped ?? [], await tearDown()].flat().join('. And ');
     const settings = { ...recording.settings, fleet: plan.spec.name, seed: plan.spec.seed };
     return { ...recording, settings, ...(stopped && { stopped }) };
   });

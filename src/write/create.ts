@@ -7,13 +7,13 @@ import type { Consent } from './checks/checks.js';
 import type { Direct, EtcdWriter } from './direct/direct.js';
 import type { Summary, WriteResult } from './engine/tally.js';
 import { type Task, Writer, type WriterOptions } from './engine/writer.js';
-import { type LoadOptions, withClusterAdapted } from './large-load.js';
+import { type LargeLoadOptions, withClusterAdapted } from './large-load.js';
 import { createObject } from './object/create-object.js';
 import { isCurrent } from './object/patches.js';
 import { objectsOf, prepare, type PreparedBatch } from './prepare.js';
 import { listMembers } from './removal/inventory.js';
 
-export interface CreateObjectsOptions extends WriterOptions, Omit<LoadOptions, 'dryRun'> {
+export interface CreateObjectsOptions extends WriterOptions, Omit<LargeLoadOptions, 'dryRun'> {
   /** What the user has agreed to. It is absent only where the caller has run `checkSideEffects` for all that it will write. */
   consent?: Consent;
   /** Called when the checks have passed, just before the first of the fleet's objects is written. */

@@ -13,7 +13,7 @@ import { describeOtherFleets } from '../observe/fleet-view.js';
 import type { Direct } from './direct/direct.js';
 import type { Summary } from './engine/tally.js';
 import { Writer, type WriterOptions } from './engine/writer.js';
-import type { LoadOptions } from './large-load.js';
+import type { LargeLoadOptions } from './large-load.js';
 import type { Batch } from './prepare.js';
 import { removePrerequisites } from './prerequisites.js';
 import { CLAIM_GROUP } from './removal/claims.js';
@@ -28,7 +28,7 @@ import {
 import { findOrphanedPods } from './removal/orphaned-pods.js';
 import { DEFAULT_REMOVAL_TIMEOUT_MS, removeLeases, removeMembers } from './removal/removal.js';
 
-export interface DeleteObjectsOptions extends WriterOptions, Omit<LoadOptions, 'dryRun'> {
+export interface DeleteObjectsOptions extends WriterOptions, Omit<LargeLoadOptions, 'dryRun'> {
   /** Also delete the namespaces, accounts and CRDs that were made for this fleet, where nothing else is in them. */
   prerequisites?: boolean;
   /** How long to wait for finalizers. Default: one minute. */

@@ -4,7 +4,7 @@ import { LARGE_CLUSTER_NODES } from '../cluster/size.js';
 import { Writer } from './engine/writer.js';
 import type { Preparation, PreparedBatch } from './prepare.js';
 
-export interface LoadOptions extends AdaptOptions {
+export interface LargeLoadOptions extends AdaptOptions {
   /** Whether a local cluster's controllers may be paused while many nodes are written. A measurement needs them at work. */
   mayPause?: boolean;
   dryRun?: boolean;
@@ -17,7 +17,7 @@ export interface LoadOptions extends AdaptOptions {
 export async function* withClusterAdapted(
   writer: Writer,
   { batches, nodes }: Preparation,
-  options: LoadOptions,
+  options: LargeLoadOptions,
 ): AsyncGenerator<PreparedBatch> {
   const { client, tally } = writer;
   const adding = options.dryRun ? 0 : countMissingNodes(batches, nodes);

@@ -41,9 +41,10 @@ export async function startComponents(
   await writeFiles(state);
 
   announce(state, starting, options);
-  const wave = (component: Component): number => ({ etcd: 0, 'kube-apiserver': 1 })[component as string] ?? 2;
+  const startOrder = (component: Component): number =>
+    ({ etcd: 0, 'kube-apiserver': 1 })[component as string] ?? 2;
   for (const turn of [0, 1, 2]) {
-    const together = starting.filter((component) => wave(component) === turn);
+    const together = starting.filter((component) => startOrder(component) === turn);
     await startTogether(state, together, launchers, options.signal);
     if (turn === 0) await withEtcdAlone?.();
   }

@@ -36,7 +36,7 @@ export function manifestGroups(
 ): ManifestSet {
   const entries = withoutGenerated(manifests).map((manifest, index) =>
     at(manifest.place, () =>
-      entryOf(manifest, index, fleet, (warning) => warn(message`${manifest.place}: ${warning}`)),
+      toEntry(manifest, index, fleet, (warning) => warn(message`${manifest.place}: ${warning}`)),
     ),
   );
   const owned = entries.filter(({ draft }) => !isPrerequisite(draft));
@@ -57,7 +57,7 @@ export function manifestGroups(
   };
 }
 
-function entryOf({ fields, place }: Manifest, index: number, fleet: FleetSpec, warn: Warn): Entry {
+function toEntry({ fields, place }: Manifest, index: number, fleet: FleetSpec, warn: Warn): Entry {
   const { name, generateName } = fieldsOf(fields.metadata);
   // A name that the server made up could not be found again.
   const draft = toDraft(fields, `${String(generateName)}${String(index).padStart(6, '0')}`);

@@ -2,11 +2,11 @@
 
 import { hash } from 'node:crypto';
 import type { KubeObject, Metadata } from '../../api/object.js';
-import { typeMeta, DEVICE_CLASSES } from '../../api/resource.js';
+import { DEVICE_CLASSES, typeMeta } from '../../api/resource.js';
 import { type Devices, DEVICES_IN_A_SLICE, devicesSchema } from '../../config/fleet/devices.js';
 import type { NodeGroupSpec } from '../../config/fleet/spec.js';
 import { InputError } from '../../errors.js';
-import { type Fields, parseFields, groupBy, mapValues } from '../../maps.js';
+import { type Fields, groupBy, mapValues, parseFields } from '../../maps.js';
 import { inlineDocument } from '../../yaml/document.js';
 import { validate } from '../../yaml/schema.js';
 import { DEVICES_ANNOTATION } from '../labels.js';
@@ -14,7 +14,7 @@ import { DEVICES_ANNOTATION } from '../labels.js';
 const VERSION = 1;
 
 /** The devices of one driver on one node, cut into slices. */
-export interface Pool {
+export interface DevicePool {
   driver: string;
   slices: Fields[][];
 }
@@ -28,7 +28,7 @@ export function digestOfDevices(record: string): string {
   return hash('sha256', record).slice(0, 16);
 }
 
-export function poolsOf({ name, annotations }: Metadata): Pool[] {
+export function poolsOf({ name, annotations }: Metadata): DevicePool[] {
   const text = annotations?.[DEVICES_ANNOTATION];
   if (text === undefined) return [];
   const record = parseFields(text);

@@ -6,7 +6,7 @@ import { type RequestCost, RequestCounts } from './request-counts.js';
 import { ScrapedMetrics } from './scraped-metrics.js';
 
 /** A way to learn about a program. `isThorough` is set at the start and end of a span of time. */
-export interface Sampler {
+export interface ProcessSampler {
   intervalMs: number;
   sample: (isThorough: boolean) => Promise<void> | void;
 }
@@ -23,13 +23,13 @@ export class MeasuredProcess {
   /** Why the last scrape failed, for a program that is known by its metrics alone. */
   scrapeFailure: string | undefined;
   readonly name: string;
-  readonly #samplers: Sampler[] = [];
+  readonly #samplers: ProcessSampler[] = [];
 
   constructor(name: string) {
     this.name = name;
   }
 
-  addSampler({ intervalMs, sample }: Sampler): void {
+  addSampler({ intervalMs, sample }: ProcessSampler): void {
     const inTurn = pLimit(1);
     this.#samplers.push({ intervalMs, sample: (isThorough) => inTurn(sample, isThorough) });
   }

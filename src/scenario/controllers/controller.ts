@@ -39,7 +39,7 @@ interface Run {
   ended: Promise<void>;
 }
 
-interface Surroundings {
+interface ControllerContext {
   connection: Connection;
   startTimeoutMs: number;
   onWarning?: Warn;
@@ -67,7 +67,7 @@ export class Controller {
   constructor(
     plan: PlannedController,
     environment: ControllerEnvironment,
-    { connection, startTimeoutMs, onWarning, onFailure, onNodeCreated }: Surroundings,
+    { connection, startTimeoutMs, onWarning, onFailure, onNodeCreated }: ControllerContext,
   ) {
     [this.#startTimeoutMs, this.#onNodeCreated] = [startTimeoutMs, onNodeCreated];
     [this.plan, this.#environment, this.#onFailure] = [plan, environment, onFailure];
@@ -156,7 +156,7 @@ export class Controller {
     const running = runCommand(command, {
       ...{ env: { ...env, [ID_VARIABLE]: id }, folder: this.plan.folder, signal: stopper.signal },
       onSpawn: (given) => (pid = given),
-      onOutput: (line) => this.#hear(line),
+      onOutput: (line) => this.#readOutput(line),
     });
     const finish = (error?: unknown): void => {
       signalGroup(pid, 'SIGKILL');
@@ -189,7 +189,7 @@ export class Controller {
     if (requests?.forbidden) this.#refuse(requests.forbidden);
   }
 
-  #hear(line: string): void {
+  #readOutput(line: string): void {
     if (this.lastLines.push(line.slice(0, LINE_LENGTH)) > LAST_LINES) this.lastLines.shift();
     if (OUT_OF_MEMORY.test(line)) this.#outOfMemoryAt = performance.now();
     if (this.measured.requests) return;

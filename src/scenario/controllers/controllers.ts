@@ -40,7 +40,7 @@ export class Controllers {
   readonly #sampling: Promise<void>[] = [];
   /** A span for each, from its first start. */
   readonly #lifetimes = new Map<string, ReturnType<MeasuredProcess['open']>>();
-  #culprit: Controller | undefined;
+  #firstFailed: Controller | undefined;
   #haveStarted = false;
   #isProfiling = false;
 
@@ -136,13 +136,13 @@ export class Controllers {
 
   /** Shows the last output of the controller that failed or, if none did, of all. It may hold secrets, so it goes into no result. */
   showLastLines(): void {
-    for (const { plan, lastLines } of this.#culprit ? [this.#culprit] : this.#all)
+    for (const { plan, lastLines } of this.#firstFailed ? [this.#firstFailed] : this.#all)
       if (lastLines.length > 0)
         this.#options.onWarning?.([`the last output of ${plan.name}:`, ...lastLines].join('\n  '));
   }
 
   /** Starts again those that have died, since their finalizers would hold up the clean-up. */
-  async revive(): Promise<void> {
+  async restartExited(): Promise<void> {
     for (const controller of this.#haveStarted ? this.#all : [])
       if (!controller.isRunning) await unlessError(ClusterError, controller.start());
   }
@@ -161,7 +161,7 @@ export class Controllers {
   }
 
   #fail(controller: Controller, cause: string): void {
-    this.#culprit ??= controller;
+    this.#firstFailed ??= controller;
     this.failure ??= `${controller.plan.name} ${cause}`;
     this.#failed.abort();
   }

@@ -75,7 +75,7 @@ export async function prepareEnvironment(
   const group = `${MEASURED_GROUP}:${randomUUID()}`;
   const user = cluster
     ? await certificateFor(cluster, controller, namespace, group)
-    : await borrowedUserFor(connection, controller, namespace);
+    : await tokenOrOwnUserFor(connection, controller, namespace);
 
   const home = await files.newFolder();
   const kubeconfig = join(home, '.kube', 'config');
@@ -140,7 +140,7 @@ async function certificateFor(
 }
 
 /** On any other cluster, a controller gets a token of its account, or else is the user. */
-async function borrowedUserFor(
+async function tokenOrOwnUserFor(
   connection: Connection,
   { pod }: PlannedController,
   namespace: string,

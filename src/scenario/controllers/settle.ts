@@ -10,14 +10,14 @@ const WINDOW_MS = 1000;
 export const LONGEST_SETTLING_MS = 60_000;
 
 /** What tells whether a controller is at work. */
-export interface Activity {
+export interface ControllerActivity {
   usage: { cpuSeconds: number };
   requests?: Pick<RequestCounts, 'isWaiting' | 'lastRequestAt'>;
 }
 
 /** Waits until a controller uses next to no CPU and makes no request. Returns when it was last at work, on the monotonic clock. */
 export async function untilIdle(
-  { usage, requests }: Activity,
+  { usage, requests }: ControllerActivity,
   signal?: AbortSignal,
   clock = systemClock,
 ): Promise<{ isSettled: boolean; busyUntil: number }> {

@@ -86,13 +86,13 @@ export async function waitUntilClear(
   obstacles: () => Obstacle[],
   longMs = LONG_WAIT_MS,
 ): Promise<void> {
-  let nextLook = 0;
+  let nextCheck = 0;
   const isClear = (): boolean => {
     const began = performance.now();
-    if (began < nextLook) return false;
+    if (began < nextCheck) return false;
     const { length } = obstacles();
     // In a large cluster a check is slow, so checks are spaced to take at most 2% of the time that is being measured.
-    nextLook = began + 50 * (performance.now() - began);
+    nextCheck = began + 50 * (performance.now() - began);
     return length === 0;
   };
   const causes = (found = obstacles()): string[] =>

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 const DELIBERATE_MS = 100;
 /** No life of an object takes more Stages than this, with no wait between them. */
 export const LONGEST_STREAK = 20;
-const [FIRST_BRAKE_MS, HARDEST_BRAKE_MS] = [1000, 60_000];
+const [FIRST_BACK_OFF_MS, LONGEST_BACK_OFF_MS] = [1000, 60_000];
 
 /** Counts how many Stages in a row, each set off at once by the one before, have led to a change of an object. */
 export class LoopGuard {
@@ -30,5 +30,5 @@ export function streakAfter(streak: number, delayMs: number): number {
 /** The wait that is added to the last Stage of a streak. */
 export function backOffMs(streak: number): number {
   const excess = streak - LONGEST_STREAK;
-  return excess > 0 ? Math.min(FIRST_BRAKE_MS * 2 ** (excess - 1), HARDEST_BRAKE_MS) : 0;
+  return excess > 0 ? Math.min(FIRST_BACK_OFF_MS * 2 ** (excess - 1), LONGEST_BACK_OFF_MS) : 0;
 }

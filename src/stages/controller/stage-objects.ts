@@ -28,7 +28,7 @@ export async function followStageObjects(context: StageContext): Promise<void> {
       keep: ({ metadata, spec }: Live) => withoutManagedFields({ ...typeMeta(STAGES), metadata, spec }),
       use(objects) {
         obstacle = undefined;
-        known(mirror(context, objects));
+        known(syncStageSet(context, objects));
       },
       onObstacle(cause) {
         obstacle = `Stages in the cluster are not followed yet: ${cause}`;
@@ -41,13 +41,13 @@ export async function followStageObjects(context: StageContext): Promise<void> {
 }
 
 /** Resolves when the set holds what the first list had. */
-function mirror(context: StageContext, objects: Informer<Live>): Promise<void> {
+function syncStageSet(context: StageContext, objects: Informer<Live>): Promise<void> {
   const compiled = new Map<string, Promise<Stage | undefined>>();
-  let edition = 0;
+  let latestUpdate = 0;
   const publish = async (): Promise<void> => {
-    const own = ++edition;
+    const own = ++latestUpdate;
     const stages = await Promise.all(compiled.values());
-    if (own === edition) context.set.replaceObjects(stages.filter((stage) => stage !== undefined));
+    if (own === latestUpdate) context.set.replaceObjects(stages.filter((stage) => stage !== undefined));
   };
   objects.subscribe({
     onChange({ key, before, now, isInitial }) {

@@ -174,7 +174,7 @@ async function confirmGone(
     remaining = [...members.values()].filter(({ uid }) => accepted.has(uid));
     return remaining.length === 0;
   };
-  const intervalMs = (looks: number): number => Math.min(25 * 2 ** looks, 2000);
+  const intervalMs = (checks: number): number => Math.min(25 * 2 ** checks, 2000);
   await pollUntil(isGone, {
     intervalMs,
     timeoutMs: deadline - performance.now(),
