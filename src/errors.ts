@@ -4,7 +4,7 @@ import { formatMessage, joinMessages, type Message, message, type OptionRef } fr
 export type ErrorCode =
   | ('invalid-input' | 'invalid-option' | 'not-allowed' | 'no-cluster')
   | ('cluster-error' | 'unreachable' | 'unauthorized' | 'forbidden' | 'interrupted')
-  | ('incomplete' | 'expectation-missed' | 'unschedulable');
+  | ('incomplete' | 'expectation-missed' | 'unschedulable' | 'system-error');
 
 interface ErrorDetails extends ErrorOptions, Partial<OptionRef> {
   code?: ErrorCode;
@@ -34,7 +34,8 @@ export class FakeNodesError extends Error {
       given.option !== undefined || [problem].flat().some((part) => typeof part !== 'string');
     const usual =
       this instanceof InputError ? (`invalid-${isOfOption ? 'option' : 'input'}` as const) : 'cluster-error';
-    this.code = code ?? (problem === INTERRUPTED ? 'interrupted' : usual);
+    const wasInterrupted = this instanceof ClusterError && this.message.startsWith(INTERRUPTED);
+    this.code = code ?? (wasInterrupted ? 'interrupted' : usual);
     [this.parts, this.option, this.value, this.field] = [parts, named.option, named.value, field];
     this.fix = fix && formatMessage(fix);
   }
@@ -50,7 +51,7 @@ export class ClusterError extends FakeNodesError {
   override readonly name: string = 'ClusterError';
 }
 
-/** The value of a result's `stopped` field when the signal fired. */
+/** The value of a result's `stopped` field when the signal fired, and the start of the message of an error. */
 export const INTERRUPTED = 'interrupted';
 
 type ErrorClass<E> = abstract new (...args: never[]) => E;
@@ -154,6 +155,11 @@ export function codeOf(error: unknown): string | undefined {
   return hasCode && typeof error.code === 'string' ? error.code : undefined;
 }
 
+/** Whether the operating system reported the error. */
+export function isSystemError(error: unknown): boolean {
+  return /^E[A-Z]+$/.test(codeOf(error) ?? '');
+}
+
 const FILE_ERRORS: Record<string, string> = {
   ENOENT: 'no such file',
   EISDIR: 'this is a folder, not a file',
@@ -164,4 +170,10 @@ const FILE_ERRORS: Record<string, string> = {
 
 export function describeFileError(error: unknown): string {
   return FILE_ERRORS[codeOf(error) ?? ''] ?? messageOf(error);
+}
+
+/** For a file that passed its checks, and then could not be written. By then the cluster may have been changed. */
+export function writeFailure(path: string, cause: unknown): unknown {
+  const problem = `cannot write ${path}: ${describeFileError(cause)}`;
+  return isSystemError(cause) ? new FakeNodesError(problem, { code: 'system-error', cause }) : cause;
 }

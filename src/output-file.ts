@@ -3,7 +3,7 @@ import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
 import { access, open, readlink, realpath, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { codeOf, describeFileError, InputError, within } from './errors.js';
+import { describeFileError, InputError, isSystemError, within, writeFailure } from './errors.js';
 import { withTemporaryPath } from './temporary.js';
 
 /** The kind of result that a file holds. A file is replaced only by a later result of the same kind. */
@@ -16,50 +16,71 @@ export interface OutputFormat {
   mode?: number;
 }
 
+type Content = Iterable<string> | AsyncIterable<string | Buffer>;
+
 const START_BYTES = 4096;
 
 /** Refuses a file that could not, or must not, be written. With no format, no file that holds anything is replaced. */
 export async function checkOutput(file: string, format?: OutputFormat, inputs: string[] = []): Promise<void> {
-  await explainingFailure(file, async () => {
-    const { path, found, isStream } = await locateOutput(file);
-    if (isStream) return;
-    await access(dirname(path), constants.W_OK);
-    if (!found) return;
-    for (const input of inputs)
-      if (path === (await realpath(input).catch(() => undefined)))
-        throw new InputError('this command reads it. Choose another name');
-    await access(path, constants.W_OK);
-    if (found.size === 0 || format?.matches(await startOf(path))) return;
-    throw new InputError(
-      `it exists already${format ? `, and is not ${format.name}` : ''}. Remove it, or choose another name`,
-    );
+  const check = refuseUnsuitable(file, format, inputs).catch((error: unknown) => {
+    throw isSystemError(error) ? new InputError(describeFileError(error), { cause: error }) : error;
   });
+  await within(`cannot write ${file}`, check);
 }
 
 /** Writes a new file beside `file`, and puts that in its place once it is whole. */
 export async function writeOutput(
   file: string,
   format: OutputFormat | undefined,
-  content: Iterable<string> | AsyncIterable<string | Buffer>,
+  content: Content,
   signal?: AbortSignal,
 ): Promise<void> {
   await checkOutput(file, format);
-  await explainingFailure(file, async () => {
+  try {
     const { path, found, isStream } = await locateOutput(file);
-    if (isStream) return writeFile(path, content, { flag: 'a', signal });
-    await withTemporaryPath(join(dirname(path), '.fake-nodes-partial-'), async (partial) => {
-      const handle = await open(partial, 'wx', format?.mode);
-      try {
-        if (found && format?.mode === undefined) await handle.chmod(found.mode);
-        await writeFile(handle, content, { signal });
-        // Some file systems tell of a full disk only now.
-        await handle.sync();
-      } finally {
-        await handle.close();
-      }
-      await rename(partial, path);
-    });
+    if (isStream) await writeFile(path, content, { flag: 'a', signal });
+    else await replaceFile(path, content, { found, mode: format?.mode, signal });
+  } catch (error) {
+    throw writeFailure(file, error);
+  }
+}
+
+async function replaceFile(
+  path: string,
+  content: Content,
+  { found, mode, signal }: { found?: Stats; mode?: number; signal?: AbortSignal },
+): Promise<void> {
+  await withTemporaryPath(join(dirname(path), '.fake-nodes-partial-'), async (partial) => {
+    const handle = await open(partial, 'wx', mode);
+    try {
+      if (found && mode === undefined) await handle.chmod(found.mode);
+      await writeFile(handle, content, { signal });
+      // Some file systems tell of a full disk only now.
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    await rename(partial, path);
   });
+}
+
+async function refuseUnsuitable(
+  file: string,
+  format: OutputFormat | undefined,
+  inputs: string[],
+): Promise<void> {
+  const { path, found, isStream } = await locateOutput(file);
+  if (isStream) return;
+  await access(dirname(path), constants.W_OK);
+  if (!found) return;
+  for (const input of inputs)
+    if (path === (await realpath(input).catch(() => undefined)))
+      throw new InputError('this command reads it. Choose another name');
+  await access(path, constants.W_OK);
+  if (found.size === 0 || format?.matches(await startOf(path))) return;
+  throw new InputError(
+    `it exists already${format ? `, and is not ${format.name}` : ''}. Remove it, or choose another name`,
+  );
 }
 
 /** Follows links, so that a link stays one. A stream is a pipe, a device or an open descriptor, which is only added to. */
@@ -79,15 +100,4 @@ async function locateOutput(file: string): Promise<{ path: string; found?: Stats
 
 function startOf(path: string): Promise<Buffer> {
   return buffer(createReadStream(path, { end: START_BYTES }));
-}
-
-async function explainingFailure(file: string, work: () => Promise<void>): Promise<void> {
-  await within(
-    `cannot write ${file}`,
-    work().catch((error: unknown) => {
-      throw /^E[A-Z]+$/.test(codeOf(error) ?? '')
-        ? new InputError(describeFileError(error), { cause: error })
-        : error;
-    }),
-  );
 }

@@ -3,7 +3,7 @@ import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { inFlags } from '../src/cli/output/terminal.js';
 import { COMMANDS } from '../src/cli/registry.js';
-import { defineFleet, failNodes, fleetStatus, record } from '../src/index.js';
+import { ClusterError, defineFleet, failNodes, fleetStatus, InputError, record } from '../src/index.js';
 import { command } from './support/cli.js';
 import { commandsOf } from './support/commands.js';
 import { inProject } from './support/files.js';
@@ -67,6 +67,13 @@ test.each([
 ])('an error of the library is data: %#', (attempt, fields) =>
   expect(attempt()).rejects.toMatchObject(fields),
 );
+
+test.each([
+  [new ClusterError('interrupted'), 'interrupted'],
+  [new ClusterError('interrupted while the local cluster was being saved'), 'interrupted'],
+  [new ClusterError('the watch was interrupted'), 'cluster-error'],
+  [new InputError('interrupted.yaml: no such file'), 'invalid-input'],
+])('%s has the code %s', (error, code) => expect(error.code).toBe(code));
 
 test.each([
   ['create --count lots -o json', 2, 'invalid-option', '--count: expected a whole number'],

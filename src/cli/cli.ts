@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { removeLeftovers } from '../cluster/leftovers.js';
-import { codeOf, FakeNodesError, InputError } from '../errors.js';
+import { FakeNodesError, InputError, isSystemError } from '../errors.js';
 import { packageVersion } from '../package-files.js';
 import { READY_VARIABLE } from '../processes.js';
 import { EXIT } from './command.js';
@@ -23,8 +23,7 @@ export async function runCli(host: ProcessHost & Pick<NodeJS.Process, 'argv' | '
     return failure && code === EXIT.ok ? EXIT.failed : code;
   } catch (error) {
     // A system error, such as a full disk, explains itself. Anything else is our bug, and keeps its stack.
-    const isSystem = /^E[A-Z]+$/.test(codeOf(error) ?? '');
-    if (!(error instanceof FakeNodesError || isSystem)) throw error;
+    if (!(error instanceof FakeNodesError || isSystemError(error))) throw error;
     const described = describeError(error);
     if (terminal.wantsJson && !terminal.hasPrinted) terminal.printJson({ error: described });
     terminal.error(described.message);

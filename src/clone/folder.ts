@@ -1,7 +1,7 @@
 import { existsSync, renameSync, statSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { describeFileError, InputError } from '../errors.js';
+import { InputError, writeFailure } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
 import { message, option } from '../message.js';
 import { withTemporaryFolder } from '../temporary.js';
@@ -46,6 +46,6 @@ export async function writeFolder(folder: string, files: Map<string, string>): P
         if (existsSync(join(partial, name))) renameSync(join(partial, name), join(folder, name));
     });
   } catch (error) {
-    throw new InputError(`cannot write to ${folder}: ${describeFileError(error)}`, { cause: error });
+    throw writeFailure(folder, error);
   }
 }

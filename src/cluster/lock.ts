@@ -36,9 +36,7 @@ export async function withLock<T>(
     return RETRY_MS * (0.5 + Math.random());
   };
   if (!(await pollUntil(() => tryLock(path, claim), { intervalMs, signal })))
-    throw new ClusterError('interrupted while waiting for another command to finish', {
-      code: 'interrupted',
-    });
+    throw new ClusterError('interrupted while waiting for another command to finish');
   const renew = (): void => void utimes(claim, new Date(), new Date()).catch(() => undefined);
   const renewal = setInterval(renew, LAPSE_MS / 4).unref();
   try {

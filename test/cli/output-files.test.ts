@@ -100,7 +100,10 @@ test('on a full disk the old result stays, and no part of a new file is left', a
     ['config', 'init', 'full/fleet.yaml'],
     ['clone', '--from', nodes, '--out', 'full'],
   ])
-    expect((await onFullDisk(...args)).stderr).toContain('cannot write');
+    expect(await onFullDisk(...args)).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('cannot write'),
+    });
   expect(readdirSync('full')).toEqual(['old.json']);
   expect(read(file)).toBe(read(RECORDING));
 });

@@ -189,6 +189,7 @@ test('a pod that fits only if it comes first gives no sure answer, and none is g
     nodes: null,
     nodesAtBest: expect.toBeOneOf([5, 6, 7]),
     stderr: expect.stringContaining('if other pods are scheduled first'),
+    error: { code: 'unschedulable', message: expect.stringContaining('if other pods are scheduled first') },
   });
   const racked = [{ ...NODES, zones: undefined, count: 1, labels: { rack: 'r{{div index 2}}' } }];
   expect(await fit(config([web(3, '100m', apartFrom('web', 'rack'))], racked))).toMatchObject({ nodes: 5 });

@@ -74,10 +74,11 @@ export default defineCommand({
         );
       },
     });
-    if (values.output) terminal.printJson(fit);
+    const problem = describeUnplaceable(fit);
+    const error = problem ? { code: 'unschedulable', message: problem } : undefined;
+    if (values.output) terminal.printJson({ ...fit, error });
     else if (fit.results.some(({ nodes }) => nodes !== null))
       terminal.print(printable(describe(fit, values)));
-    const problem = describeUnplaceable(fit);
     if (problem) terminal.error(problem);
     return problem ? EXIT.failed : EXIT.ok;
   },

@@ -133,7 +133,6 @@ async function untilHealthy(
   };
   const polling = pollUntil(isHealthy, { intervalMs: 100, timeoutMs: START_DEADLINE_MS, signal });
   if (await polling.finally(() => connection.close())) return;
-  if (signal?.aborted)
-    throw new ClusterError('interrupted while the local cluster was starting', { code: 'interrupted' });
+  if (signal?.aborted) throw new ClusterError('interrupted while the local cluster was starting');
   throw fail(`was not healthy after ${START_DEADLINE_MS / 1000} s`);
 }

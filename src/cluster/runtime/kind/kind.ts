@@ -123,7 +123,7 @@ async function untilReady(
       { intervalMs: 250, timeoutMs: START_DEADLINE_MS, signal },
     ),
   );
-  if (signal?.aborted) throw new ClusterError(INTERRUPTED, { code: 'interrupted' });
+  if (signal?.aborted) throw new ClusterError(INTERRUPTED);
   if (waiting.size > 0)
     throw new ClusterError(
       `in kind's node, ${[...waiting].join(', ')} did not become ready in ${START_DEADLINE_MS / 1000} s`,

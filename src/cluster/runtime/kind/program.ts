@@ -60,7 +60,7 @@ export async function runKind(
     if (step) options.onProgress?.(`kind: ${step}`);
   }
   const { failed, stderr, shortMessage } = await child;
-  if (options.signal?.aborted) throw new ClusterError(INTERRUPTED, { code: 'interrupted' });
+  if (options.signal?.aborted) throw new ClusterError(INTERRUPTED);
   if (!failed) return;
   const words = /^ERROR: [^]*/m.exec(stderr)?.[0] ?? (stderr.trim() || String(shortMessage));
   // kind quotes the engine's command line, which holds the user's proxy with its password.
