@@ -236,7 +236,7 @@ test('a second kubelet leaves the pods to the first at once, before any lease co
   );
   await createFleet(await defineFleet({ name: 'twice', ...bound(4) }), { wait: true });
   expect(await phases('twice')).toEqual(Array(4).fill('Running'));
-  await expect.poll(() => warnings).toEqual([expect.stringContaining('that something else keeps alive')]);
+  await expect.poll(() => warnings).toEqual([expect.stringContaining('that another kubelet keeps alive')]);
 });
 
 test('a benchmark that misses an expectation throws, after it has written its verdict', async () => {

@@ -62,7 +62,7 @@ test("an autoscaler's nodes are the play's: measured, shown, chosen and removed"
     { name: 'scaled', ready: 4, groups: [{ name: 'autoscaler', nodes: 4 }], pods: { Running: 4 } },
   ]);
   expect((await report([recording])).verdict).toContain(
-    '4 nodes came and 3 went. The nodes cost 14,400 an hour at the peak, and 3,600 at the end.',
+    'The cluster gained 4 nodes and lost 3. The nodes cost 14,400 an hour at the peak, and 3,600 at the end.',
   );
   expect(await allNodes()).toEqual([]);
 });
@@ -230,7 +230,7 @@ test('the time in a queue is measured for Jobs and for gated pods, and split by 
   expect(gates.queueSeconds.p50).toBeGreaterThanOrEqual(1.4);
   expect(gates.queueSeconds.max).toBeLessThanOrEqual(gates.scheduleSeconds.max);
   expect((await report([recording])).text).toMatch(
-    /A queue held 5 of the Jobs and pods, and let all go.*QUEUED P50/s,
+    /A queue held 5 of the Jobs and pods, and admitted all of them.*QUEUED P50/s,
   );
 });
 

@@ -16,7 +16,7 @@ function commandOf(file) {
 
 test('a spot reclaim', async () => {
   expect(await output(commandOf('spot-reclaim/scenario.yaml'))).toMatch(
-    /^Met every expectation. shop\/web was short of pods .* of 24.*12 at the start.* 8 at the end/s,
+    /^Met every expectation. shop\/web had too few ready pods .* of 24.*12 at the start.* 8 at the end/s,
   );
   await api('/api/v1/namespaces/shop', 'GET', undefined, [404]).then(({ code }) => expect(code).toBe(404));
 });

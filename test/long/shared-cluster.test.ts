@@ -491,7 +491,7 @@ describe('the one fleet that is meant', () => {
       });
       const renewing = setInterval(() => api(`${LEASES}/held-n-000001`, 'PATCH', lease()), 300);
       onTestFinished(() => clearInterval(renewing));
-      await expect.poll(await startRun()).toContain('leaving 1 node alone');
+      await expect.poll(await startRun()).toContain('ignoring 1 node that another kubelet');
       const readiness = async () => (await membersOf('held', 'pods')).map((each) => condition(each));
       await expect.poll(readiness).toEqual(['True', undefined]);
       clearInterval(renewing);
@@ -503,7 +503,7 @@ describe('the one fleet that is meant', () => {
     await addFleets('twice');
     await startRun();
     await expect.poll(async () => (await api(LEASES)).items).toHaveLength(2);
-    await expect.poll(await startRun()).toMatch(/leaving \d nodes? alone/);
+    await expect.poll(await startRun()).toMatch(/ignoring \d nodes? that another kubelet/);
   });
 });
 

@@ -41,7 +41,7 @@ test('the zone example: a Deployment rolls out and over, drains, and survives th
   const { stdout, stderr } = await fakeNodes(
     'fail --zone eu-west-1a --detect 0s --taint-at-once --wait -o json',
   );
-  expect(stderr).toContain('Waiting for the pods of 10 nodes.');
+  expect(stderr).toContain('Waiting until the pods of 10 nodes run elsewhere.');
   const outage = JSON.parse(stdout);
   expect(outage).toMatchObject({
     updated: 10,

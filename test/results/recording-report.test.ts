@@ -128,8 +128,8 @@ describe('report', () => {
 });
 
 test.each([
-  [9, /down to 6 of 9\. /],
-  [7, /down to 6 of 9, and ended with only 7\. /],
+  [9, /at worst 6 of 9\. /],
+  [7, /at worst 6 of 9, and ended with only 7\. /],
 ])('a workload that ends with %i of 9 pods', async (last, verdict) => {
   const workloads = { 'a/b': { wanted: 9, minReady: 6, secondsBelow: 3 } };
   const readyReplicas = {
@@ -152,6 +152,6 @@ test('the steps have a column for lag only if one of them keeps a timetable', as
   const timed = { ...step, lagSeconds: { p50: 1, p99: 2, max: 2 } };
   expect((await report([{ ...SAVED, steps: [step] }])).text).toMatch(/^STEP +AT +TOOK$/m);
   expect((await report([{ ...SAVED, steps: [step, timed] }])).text).toMatch(
-    /^STEP +AT +TOOK +CHANGES +BEHIND TIME$/m,
+    /^STEP +AT +TOOK +CHANGES +LAG$/m,
   );
 });

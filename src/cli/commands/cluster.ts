@@ -215,5 +215,5 @@ function checkFiles(config: Config, dropsStages: boolean | undefined, files: str
 
 function absent(name: string): string {
   const others = clusterNames();
-  return `There is no local cluster "${name}".${others.length > 0 ? ` There is: ${others.join(', ')}.` : ''}`;
+  return `There is no local cluster "${name}".${others.length > 0 ? ` These exist: ${others.join(', ')}.` : ''}`;
 }

@@ -73,7 +73,7 @@ export const failCommand = defineCommand({
       onStatus: statusLine(terminal).show,
       onWaiting: (nodes) =>
         terminal.say(
-          `Waiting for the pods of ${plural(nodes, 'node')}. Unless their tolerations say otherwise, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,
+          `Waiting until the pods of ${plural(nodes, 'node')} run elsewhere. Unless their tolerations say otherwise, Kubernetes evicts them ${values.detect === undefined ? 'after about six minutes' : 'five minutes after it has noticed'}.`,
         ),
     });
     const summary = await withSummaryOnFailure(failing, values.name ?? '', terminal);
@@ -130,11 +130,13 @@ function optionsFrom(values: Values<typeof sharedFlags>, terminal: Terminal): Se
 function describeDisplacement(pods: Displacement): string {
   const { displaced, replaced, unplaced, stranded, returned, seconds } = pods;
   const times =
-    replaced > 0 ? ` (after p50 ${seconds.p50} s, p99 ${seconds.p99} s, all ${seconds.all} s)` : '';
+    replaced > 0
+      ? `\nTime until a replacement ran: p50 ${seconds.p50} s, p99 ${seconds.p99} s, max ${seconds.all} s`
+      : '';
   const strays =
     stranded > 0
       ? `, ${formatCount(stranded)} will not be replaced (bare pods, or those of a StatefulSet or a failed Job)`
       : '';
   const back = returned > 0 ? `, ${formatCount(returned)} came back with their nodes` : '';
-  return `${plural(displaced, 'pod')} displaced: ${formatCount(replaced)} run elsewhere${times}, ${formatCount(unplaced)} could not be placed${strays}${back}.`;
+  return `${plural(displaced, 'pod')} displaced: ${formatCount(replaced)} run elsewhere, ${formatCount(unplaced)} could not be placed${strays}${back}.${times}`;
 }

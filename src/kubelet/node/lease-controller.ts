@@ -209,8 +209,7 @@ export class LeaseController {
     nodes.hide(name);
     activity.warn(
       'other kubelet',
-      () =>
-        `leaving ${plural(nodes.hidden.size, 'node')} alone that something else keeps alive, such as ${name}`,
+      () => `ignoring ${plural(nodes.hidden.size, 'node')} that another kubelet keeps alive, such as ${name}`,
     );
   }
 

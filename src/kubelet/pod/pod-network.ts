@@ -74,7 +74,7 @@ export class NetworkPlugin {
     this.#context.activity.warn('addresses', () => {
       const { size } = this.waiting;
       return size > 0
-        ? `the pod range ${network.full} is full: ${plural(size, 'pod')} left Pending. Widen cidr, or the nodes' podCIDR`
+        ? `the pod range ${network.full} is full: ${plural(size, 'pod')} left Pending. Widen the kubelet's cidr setting, or the nodes' podCIDR`
         : undefined;
     });
     return undefined;

@@ -18,14 +18,15 @@ export function formatSeconds(seconds: number): string {
   return `${formatSignificant(seconds)} s`;
 }
 
-/** A line for some waits, or false if there were none. */
+/** A line for some waits, or false if there were none. `outcome` is what they were for, such as `got a node`. */
 export function describeWaits(
   title: string,
   { count, never, ...percentiles }: Waits,
+  outcome: string,
   noun = 'pod',
 ): string | false {
   const times = Object.entries(percentiles).map(([name, value]) => `${name} ${formatMetric(name, value)}`);
-  const parts = [count > 0 && times.join(', '), never > 0 && `${plural(never, noun)} never got there`];
+  const parts = [count > 0 && times.join(', '), never > 0 && `${plural(never, noun)} never ${outcome}`];
   return count + never > 0 && `${title}: ${parts.filter(Boolean).join('; ')}`;
 }
 

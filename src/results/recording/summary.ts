@@ -115,7 +115,7 @@ export function tablesOf(recording: Recording): Section[] {
       ['STEP', 'NODES', 'ADDED', 'REMOVED', 'COST AN HOUR', 'COST', 'WAIT P50', 'MAX'],
       scalingRows(recording),
     ),
-    section('Steps', ['STEP', 'AT', 'TOOK', ...(isTimed ? ['CHANGES', 'BEHIND TIME'] : [])], log, Infinity),
+    section('Steps', ['STEP', 'AT', 'TOOK', ...(isTimed ? ['CHANGES', 'LAG'] : [])], log, Infinity),
   ].filter(({ table }) => table.rows.length > 0);
 }
 
@@ -152,7 +152,7 @@ function describeScaling(recording: Recording): string[] {
     formatMetric('cost.', amount),
   );
   return [
-    `${plural(nodes.added ?? 0, 'node')} came and ${formatCount(nodes.removed ?? 0)} went.`,
+    `The cluster gained ${plural(nodes.added ?? 0, 'node')} and lost ${formatCount(nodes.removed ?? 0)}.`,
     typeof cost?.total === 'number'
       ? `The nodes cost ${peak} an hour at the peak, and ${end} at the end.`
       : 'Their cost is not known, since some node has no price.',
@@ -162,24 +162,24 @@ function describeScaling(recording: Recording): string[] {
 function describeQueue({ queueSeconds: queued }: Metrics): string[] {
   if (!queued || queued.count + queued.never === 0) return [];
   const { count, never, max } = queued;
-  const longest = max === null ? '' : `, after up to ${formatSeconds(max)}`;
+  const longest = max === null ? '' : ` The longest wait was ${formatSeconds(max)}.`;
   return [
-    `A queue held ${formatCount(count + never)} of the Jobs and pods, and let ${never === 0 ? 'all' : formatCount(count)} go${longest}.`,
+    `A queue held ${formatCount(count + never)} of the Jobs and pods, and admitted ${never === 0 ? 'all' : formatCount(count)} of them.${longest}`,
   ];
 }
 
 function describeWorkloads({ metrics: { workloads }, series }: Recording): string | undefined {
   const all = worstFirst(workloads);
   const [worst, ...others] = all.filter(([, { secondsBelow }]) => secondsBelow !== 0);
-  if (!worst) return all.length > 0 ? 'No workload fell short.' : undefined;
+  if (!worst) return all.length > 0 ? 'Every workload kept all its pods ready.' : undefined;
   const [name, { wanted, minReady, secondsBelow }] = worst;
   const [, last = wanted] = series.readyReplicas[name]?.at(-1) ?? [];
   const ending = last < wanted ? `, and ended with only ${formatCount(last)}` : '';
   const fate =
     secondsBelow === null
       ? `never had all its ${plural(wanted, 'pod')} ready`
-      : `was short of pods for ${formatSeconds(secondsBelow)}, down to ${formatCount(minReady)} of ${formatCount(wanted)}${ending}`;
-  return `${name} ${fate}${others.length > 0 ? `, and ${plural(others.length, 'other workload')} fell short too` : ''}.`;
+      : `had too few ready pods for ${formatSeconds(secondsBelow)}, at worst ${formatCount(minReady)} of ${formatCount(wanted)}${ending}`;
+  return `${name} ${fate}.${others.length > 0 ? ` ${plural(others.length, 'other workload')} also had too few.` : ''}`;
 }
 
 function describePlacement({ metrics: { seconds, pods }, unstarted = 0 }: Recording): string {
@@ -198,21 +198,22 @@ function describeFigures(metrics: Metrics): string[] {
   const share = (value: number | null): string => formatMetric('allocation.', value);
   const shares = Object.entries(allocation)
     .filter(([name, { peak }]) => peak > 0 && !name.endsWith('/gpu'))
-    .map(([name, { end, mean, peak }]) => `${name} ${share(end)} (${share(mean)}, ${share(peak)})`);
+    .map(([name, { end, mean, peak }]) => `${name} ${share(end)} (mean ${share(mean)}, peak ${share(peak)})`);
   const count = (value: number | null): string => formatMetric('', value);
   return [
     counts.length > 0 && `Pods: ${counts.join(', ')}`,
-    queueSeconds ? describeWaits('Wait in a queue', queueSeconds, 'workload') : false,
-    describeWaits('Wait for a node', metrics.scheduleSeconds),
-    describeWaits('Wait until ready', metrics.startSeconds),
+    queueSeconds ? describeWaits('Wait in a queue', queueSeconds, 'left the queue', 'workload') : false,
+    describeWaits('Wait for a node', metrics.scheduleSeconds, 'got a node'),
+    describeWaits('Wait until ready', metrics.startSeconds, 'became ready'),
     rate.mean !== null &&
-      `Scheduled a second: ${count(rate.mean)} on average, ${count(rate.peak)} at the peak`,
-    makespanSeconds !== null && `From the first pod to the last finished: ${formatSeconds(makespanSeconds)}`,
-    shares.length > 0 && `Allocation at the end (mean, peak): ${shares.join(', ')}`,
+      `Pods scheduled per second: ${count(rate.mean)} on average, ${count(rate.peak)} at the peak`,
+    makespanSeconds !== null &&
+      `Time from the first pod's creation to the last pod's end: ${formatSeconds(makespanSeconds)}`,
+    shares.length > 0 && `Allocation at the end: ${shares.join(', ')}`,
     nodes.end !== null &&
       `Nodes: ${count(nodes.start)} at the start, ${count(nodes.peak)} at the peak, ${count(nodes.end)} at the end, of which ${count(nodes.used)} in use`,
     nodeStartSeconds
-      ? describeWaits('Wait until a new node is schedulable', nodeStartSeconds, 'node')
+      ? describeWaits('Wait until a new node is schedulable', nodeStartSeconds, 'became schedulable', 'node')
       : false,
     Boolean(cost?.total) &&
       `Cost: ${formatMetric('cost.', cost?.total ?? null)} in all, which is ${formatMetric('cost.', cost?.perHour.mean ?? null)} an hour on average`,

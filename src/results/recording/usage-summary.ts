@@ -61,12 +61,12 @@ export function describeUsage(recording: Recording): string[] {
   return [
     ...Object.entries(steps).flatMap(([name, { stoppedAt }]) =>
       typeof stoppedAt === 'number'
-        ? `${name} stopped at ${formatCount(stoppedAt)}, where its "until" held`
+        ? `${name} stopped at ${formatCount(stoppedAt)}, where its "until" condition was met`
         : [],
     ),
     ...Object.entries(objects).map(([name, { created, ready, readySeconds }]) => {
       const counts = `${name}: ${formatCount(created)} created, ${formatCount(ready)} ready`;
-      return describeWaits(`${counts}. Wait until ready`, readySeconds, 'object') || counts;
+      return describeWaits(`${counts}. Wait until ready`, readySeconds, 'became ready', 'object') || counts;
     }),
     ...controllersOf(recording).flatMap(([name, { metrics = {}, restarts }]) => [
       ...(restarts > 0 && !recording.growth ? [`${name}: ${plural(restarts, 'restart')}`] : []),
@@ -105,7 +105,7 @@ function describeRequests(name: string, { costliestRequests = [] }: Recording): 
     .slice(0, MAX_REQUESTS)
     .map(
       ({ verb, resource, count, seconds }) =>
-        `${verb} ${resource} (${formatCount(count)} in ${formatSeconds(seconds)})`,
+        `${verb} ${resource} (${plural(count, 'request')}, ${formatSeconds(seconds)} in total)`,
     );
   return parts.length > 0 ? [`Costliest requests of ${name}: ${parts.join(', ')}`] : [];
 }
