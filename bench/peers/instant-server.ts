@@ -4,7 +4,8 @@ import { createServer, type Socket } from 'node:net';
 const reply = (status: string, body: string): string =>
   `HTTP/1.1 ${status}\r\ncontent-length: ${body.length}\r\n\r\n${body}`;
 const CREATED = reply('201 Created', '{}');
-const EMPTY_LIST = reply('200 OK', '{"metadata":{},"items":[]}');
+/** It also serves as the reply to /version. */
+const EMPTY_LIST = reply('200 OK', '{"gitVersion":"v1.34.0","metadata":{},"items":[]}');
 
 // An HTTP server of Node's would take as much CPU as the client that is being measured.
 function serve(socket: Socket): void {
