@@ -39,7 +39,8 @@ const STABLE_LABELS = [ARCH_LABEL, OS_LABEL];
  */
 export function withBetaLabels(object: KubeObject): KubeObject {
   if (object.kind !== 'Node' || object.apiVersion !== 'v1') return object;
-  const labels = { ...object.metadata.labels };
+  // V8 is several times slower at adding keys to a copy that a spread made.
+  const labels: Record<string, string> = Object.assign({}, object.metadata.labels);
   for (const key of STABLE_LABELS) if (labels[key] !== undefined) labels[`beta.${key}`] ??= labels[key];
   return { ...object, metadata: { ...object.metadata, labels } };
 }
