@@ -1,7 +1,7 @@
 import { existsSync, renameSync, statSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { InputError, writeFailure } from '../errors.js';
+import { describeFileError, InputError, writeFailure } from '../errors.js';
 import { LIMITS, MiB } from '../limits.js';
 import { message, option } from '../message.js';
 import { withTemporaryFolder } from '../temporary.js';
@@ -33,8 +33,10 @@ export async function writeFolder(folder: string, files: Map<string, string>): P
         fix: CLONE_FEWER,
       });
   }
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw new InputError(`cannot write to ${folder}: ${describeFileError(error)}`, { cause: error });
+  });
   try {
-    await mkdir(folder, { recursive: true });
     await withTemporaryFolder(join(folder, '.fake-nodes-partial-'), async (partial) => {
       for (const [name, text] of files) {
         await mkdir(dirname(join(partial, name)), { recursive: true });

@@ -107,3 +107,15 @@ test('on a full disk the old result stays, and no part of a new file is left', a
   expect(readdirSync('full')).toEqual(['old.json']);
   expect(read(file)).toBe(read(RECORDING));
 });
+
+test('a folder for a clone that cannot be made is a mistake in the input', async () => {
+  const nodes = save('node.json', {
+    kind: 'NodeList',
+    items: [{ metadata: { name: 'n' }, status: { capacity: { cpu: '1' } } }],
+  });
+  symlinkSync('absent/folder', 'dangling');
+  expect(await command(['clone', '--from', nodes, '--out', 'dangling'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('cannot write to dangling'),
+  });
+});
