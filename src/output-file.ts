@@ -3,7 +3,7 @@ import { constants, createReadStream, existsSync, type Stats } from 'node:fs';
 import { access, open, readlink, realpath, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { describeFileError, InputError, isSystemError, within, writeFailure } from './errors.js';
+import { describeFileError, InputError, isSystemError, locate, writeFailure } from './errors.js';
 import { withTemporaryPath } from './temporary.js';
 
 /** The kind of result that a file holds. A file is replaced only by a later result of the same kind. */
@@ -18,14 +18,28 @@ export interface OutputFormat {
 
 type Content = Iterable<string> | AsyncIterable<string | Buffer>;
 
+interface Destination {
+  path: string;
+  found?: Stats;
+  isStream: boolean;
+}
+
 const START_BYTES = 4096;
 
 /** Refuses a file that could not, or must not, be written. With no format, no file that holds anything is replaced. */
-export async function checkOutput(file: string, format?: OutputFormat, inputs: string[] = []): Promise<void> {
-  const check = refuseUnsuitable(file, format, inputs).catch((error: unknown) => {
-    throw isSystemError(error) ? new InputError(describeFileError(error), { cause: error }) : error;
-  });
-  await within(`cannot write ${file}`, check);
+export async function checkOutput(
+  file: string,
+  format?: OutputFormat,
+  inputs: string[] = [],
+): Promise<Destination> {
+  try {
+    const destination = await locateOutput(file);
+    await refuseUnsuitable(destination, format, inputs);
+    return destination;
+  } catch (error) {
+    const problem = isSystemError(error) ? new InputError(describeFileError(error), { cause: error }) : error;
+    throw locate(`cannot write ${file}`, problem);
+  }
 }
 
 /** Writes a new file beside `file`, and puts that in its place once it is whole. */
@@ -35,9 +49,8 @@ export async function writeOutput(
   content: Content,
   signal?: AbortSignal,
 ): Promise<void> {
-  await checkOutput(file, format);
+  const { path, found, isStream } = await checkOutput(file, format);
   try {
-    const { path, found, isStream } = await locateOutput(file);
     if (isStream) await writeFile(path, content, { flag: 'a', signal });
     else await replaceFile(path, content, { found, mode: format?.mode, signal });
   } catch (error) {
@@ -65,11 +78,10 @@ async function replaceFile(
 }
 
 async function refuseUnsuitable(
-  file: string,
+  { path, found, isStream }: Destination,
   format: OutputFormat | undefined,
   inputs: string[],
 ): Promise<void> {
-  const { path, found, isStream } = await locateOutput(file);
   if (isStream) return;
   await access(dirname(path), constants.W_OK);
   if (!found) return;
@@ -84,7 +96,7 @@ async function refuseUnsuitable(
 }
 
 /** Follows links, so that a link stays one. A stream is a pipe, a device or an open descriptor, which is only added to. */
-async function locateOutput(file: string): Promise<{ path: string; found?: Stats; isStream: boolean }> {
+async function locateOutput(file: string): Promise<Destination> {
   if (file === '-') throw new InputError('name a file, or /dev/stdout');
   if (!existsSync(file)) {
     const target = await readlink(file).catch(() => undefined);
